@@ -1,0 +1,45 @@
+"""Options that every command takes."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trimtab.state import StateDir
+
+
+def common_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `workspace: Path`, `state: StateDir` and `as_json: bool`."""
+
+    @click.option(
+        "-w",
+        "--workspace",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        default=".",
+        envvar="TRIMTAB_WORKSPACE",
+        help="The agent's workspace.  [default: here]",
+    )
+    @click.option(
+        "--state-dir",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar="TRIMTAB_STATE_DIR",
+        help="Where Trimtab keeps its files.  [default: WORKSPACE/.trimtab]",
+    )
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+    @functools.wraps(function)
+    def with_state(workspace: Path, state_dir: Path | None, **options: Any) -> None:
+        function(workspace=workspace, state=StateDir.of(workspace, state_dir), **options)
+
+    return with_state
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2, default=_as_text))
+
+
+def _as_text(value: object) -> str:
+    to_iso = getattr(value, "isoformat", None)
+    return str(to_iso()).replace("+00:00", "Z") if to_iso else str(value)

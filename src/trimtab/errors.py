@@ -1,0 +1,44 @@
+"""Errors whose message is written for the operator, and the record of a skipped input."""
+
+from typing import NamedTuple
+
+
+class TrimtabError(Exception):
+    """A failure that the command line prints as it is, with no traceback."""
+
+    exit_code = 1
+
+
+class UsageError(TrimtabError):
+    """Wrong arguments or settings."""
+
+    exit_code = 2
+
+
+class InputError(TrimtabError):
+    """One input cannot be used. The caller names the file, counts it and goes on."""
+
+    def __init__(self, reason: str, detail: str, line: int | None = None) -> None:
+        super().__init__(reason, detail, line)
+        self.reason = reason
+        self.detail = detail
+        self.line = line
+
+    def __str__(self) -> str:
+        return self.detail
+
+    def skipped(self, path: object) -> "Skipped":
+        return Skipped(str(path), self.line, self.reason, self.detail)
+
+
+class Skipped(NamedTuple):
+    """A file or line that was left out. `reason` is a short key, counted in `coverage`."""
+
+    path: str
+    line: int | None
+    reason: str
+    detail: str
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.detail}"

@@ -1,0 +1,51 @@
+"""What a session can be shown to have done, whichever input shows it."""
+
+from dataclasses import dataclass
+
+MAX_COMMITS = 50
+MAX_FILES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    subject: str = ""
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Facts only. The grader decides what is bookkeeping, so stored facts can be regraded."""
+
+    commits: tuple[Commit, ...] = ()
+    files: tuple[str, ...] = ()
+    """Distinct files written, relative to the project where it is known."""
+    prs_opened: int = 0
+    prs_merged: int = 0
+    ci_fixes: int = 0
+    issues_closed: int = 0
+    published: int = 0
+    """Posts, releases and deployments."""
+    interactions: int = 0
+    """Reviews, comments, replies and issues filed."""
+    other_output: int = 0
+    """Finished work that a journal or record reports without naming a commit or file."""
+
+    tool_calls: int | None = None
+    """None where the input does not say, as in a journal."""
+    tool_failures: int = 0
+    active: bool | None = None
+    """Whether it did anything at all. False is a dead session; None is not known."""
+    found_nothing: bool = False
+    """It says that it looked and found nothing to do."""
+    watched_ci: bool = False
+    """It only polled CI on work already sent, and restated task status."""
+    only_bookkeeping: bool = False
+    """It reports nothing but upkeep of its own state, whatever the files are called."""
+    blocked: bool = False
+    """Its own work stopped to wait for a review, an approval or a person."""
+    failed: bool = False
+    """It ended without doing what it set out to do, through errors."""
+    answered: bool = False
+    """It was asked a question and simply answered it."""
+    outage: str | None = None
+    """The provider error that ended it before it could work."""

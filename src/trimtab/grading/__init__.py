@@ -1,0 +1,1 @@
+"""From evidence to a grade between 0 and 1."""

@@ -1,0 +1,58 @@
+"""Tells an agent's upkeep of its own notes from output."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal
+
+from trimtab.evidence import Commit
+from trimtab.settings.grading import GradingSettings
+
+Role = Literal["journal", "state", "output"]
+
+# `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
+_NOTE_SUFFIXES = frozenset({"", ".md", ".txt", ".json", ".jsonl", ".log", ".csv", ".lock"})
+_JOURNAL = r"journals?|work ?logs?|diary|session[ -](?:logs?|notes?|summary|reports?|wrap-?up)"
+_STATE = r"state|status|tasks?|queue|handoff|heartbeat|memory|progress|metadata|bookkeeping"
+_UPKEEP = r"update[sd]?|add(?:ed|s)?|write|append|record|log|sync|save|refresh|bump|finali[sz]e"
+_ENDING = r"(?: (?:entry|entries|files?|notes?|logs?|update))?(?:$| (?:for|with|and|after) | ?\W )"
+
+
+def _subject_pattern(nouns: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:chore|docs|wip)\((?:{nouns})\)"
+        rf"|\[?(?:{nouns})[\]:]"
+        rf"|(?:(?:chore|docs|wip)(?:\([^)]*\))?: )?(?:(?:{_UPKEEP}) )?"
+        rf"(?:(?:the|my|today's|daily|work|task|agent|session|cycle|[\d-]+) ){{0,3}}"
+        rf"(?:{nouns}){_ENDING}",
+        re.IGNORECASE,
+    )
+
+
+_JOURNAL_SUBJECT = _subject_pattern(_JOURNAL)
+_STATE_SUBJECT = _subject_pattern(_STATE)
+
+
+def path_role(path: str, settings: GradingSettings) -> Role:
+    lowered = "/" + path.replace("\\", "/").lower()
+    if PurePosixPath(lowered).suffix not in _NOTE_SUFFIXES:
+        return "output"
+    if _is_among(lowered, settings.journal_paths):
+        return "journal"
+    return "state" if _is_among(lowered, settings.state_paths) else "output"
+
+
+def commit_role(commit: Commit, settings: GradingSettings) -> Role:
+    """By the files it changed where they are known, since a subject can claim anything."""
+    if roles := {path_role(path, settings) for path in commit.paths}:
+        return "output" if "output" in roles else "state" if "state" in roles else "journal"
+    subject = commit.subject.strip()[:200]
+    if _JOURNAL_SUBJECT.match(subject):
+        return "journal"
+    return "state" if _STATE_SUBJECT.match(subject) else "output"
+
+
+def _is_among(path: str, places: tuple[str, ...]) -> bool:
+    return any(
+        f"/{place}" in path if place.endswith("/") else path.endswith(f"/{place}")
+        for place in map(str.lower, places)
+    )

@@ -1,0 +1,13 @@
+"""Limits on one input, set well above real use. Past one, that input is refused by name."""
+
+MIB = 1024 * 1024
+
+MAX_TEXT_FILE_BYTES = 16 * MIB  # Journals, tasks, settings, label lists.
+MAX_RECORDS_FILE_BYTES = 1024 * MIB
+MAX_RECORD_LINE_BYTES = 4 * MIB
+MAX_TRANSCRIPT_BYTES = 8192 * MIB
+MAX_TRANSCRIPT_LINE_BYTES = 64 * MIB  # Screenshots travel as base64 on one line.
+MAX_TRANSCRIPT_DOCUMENT_BYTES = 128 * MIB  # Formats that are one JSON object cannot be streamed.
+MAX_FRONT_MATTER_CHARS = 256 * 1024
+MAX_YAML_NESTING = 32
+MAX_YAML_ALIASES = 64

@@ -1,0 +1,7 @@
+"""The `[alerts]` table."""
+
+from trimtab.settings.base import Section
+
+
+class AlertSettings(Section):
+    pass

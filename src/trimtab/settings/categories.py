@@ -1,0 +1,21 @@
+"""The `[categories]` table."""
+
+from pydantic import field_validator
+
+from trimtab import taxonomy
+from trimtab.settings.base import Section
+
+
+class CategorySettings(Section):
+    lanes: tuple[str, ...] = ()
+    """Lanes to steer towards even before a session has used them."""
+    aliases: dict[str, str] = {}
+    """Other names for a category, such as `{ docs = "content" }`."""
+
+    @field_validator("aliases")
+    @classmethod
+    def _as_slugs(cls, aliases: dict[str, str]) -> dict[str, str]:
+        return {taxonomy.slugify(name): taxonomy.slugify(to) for name, to in aliases.items()}
+
+    def canonical(self, name: str | None) -> str | None:
+        return taxonomy.canonical(name, self.aliases)

@@ -1,0 +1,7 @@
+"""The `[health]` table."""
+
+from trimtab.settings.base import Section
+
+
+class HealthSettings(Section):
+    pass

@@ -1,0 +1,42 @@
+"""The `[inputs]` table."""
+
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BeforeValidator, field_validator
+
+from trimtab.settings.base import Section
+
+Paths = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+
+
+class InputSettings(Section):
+    journals: Paths = ("journal",)
+    """Folders or files of Markdown journals, relative to the workspace."""
+    records: Paths = ("state/sessions/session-records.jsonl",)
+    """Files of session records, one JSON object a line."""
+    transcripts: Paths = ()
+    """Folders or files of transcripts, of any supported harness."""
+    tasks: Paths = ("tasks",)
+    """Folders of gptodo task files."""
+    discover: bool = False
+    """Also read each harness's own folder, outside the workspace."""
+    project: str | None = None
+    """Keep only the discovered sessions that ran in this folder, or in a folder of this name."""
+    timezone: str = "UTC"
+    """The zone of times that name none."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise ValueError(f"{name!r} is not a time zone such as Europe/Sofia") from error
+        return name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)

@@ -1,0 +1,7 @@
+"""The `[report]` table."""
+
+from trimtab.settings.base import Section
+
+
+class ReportSettings(Section):
+    pass

@@ -1,0 +1,79 @@
+"""The whole of the settings, and errors that name the key."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from trimtab.errors import InputError, UsageError
+from trimtab.files import read_text
+from trimtab.settings.alerts import AlertSettings
+from trimtab.settings.categories import CategorySettings
+from trimtab.settings.classifier import ClassifierSettings
+from trimtab.settings.grading import GradingSettings
+from trimtab.settings.health import HealthSettings
+from trimtab.settings.inputs import InputSettings
+from trimtab.settings.judge import JudgeSettings
+from trimtab.settings.report import ReportSettings
+from trimtab.settings.selector import SelectorSettings
+from trimtab.settings.steering import SteeringSettings
+
+
+class Settings(BaseSettings):
+    """A key that the file leaves out can be set as `TRIMTAB_<TABLE>__<KEY>`."""
+
+    model_config = SettingsConfigDict(
+        extra="forbid", frozen=True, env_prefix="TRIMTAB_", env_nested_delimiter="__"
+    )
+
+    inputs: InputSettings = InputSettings()
+    categories: CategorySettings = CategorySettings()
+    classifier: ClassifierSettings = ClassifierSettings()
+    health: HealthSettings = HealthSettings()
+    grading: GradingSettings = GradingSettings()
+    judge: JudgeSettings = JudgeSettings()
+    alerts: AlertSettings = AlertSettings()
+    steering: SteeringSettings = SteeringSettings()
+    selector: SelectorSettings = SelectorSettings()
+    report: ReportSettings = ReportSettings()
+
+
+def load_settings(workspace: Path, inputs: Mapping[str, Any] | None = None) -> Settings:
+    """Read the workspace's `trimtab.toml`, with `inputs` from the command line laid over it."""
+    path = workspace / "trimtab.toml"
+    try:
+        values = tomllib.loads(read_text(path)) if path.exists() else {}
+        if inputs and isinstance(table := values.setdefault("inputs", {}), dict):
+            table.update(inputs)
+        # BaseSettings would take a key such as `_env_file` as an order.
+        if reserved := [key for key in values if key.startswith("_")]:
+            raise UsageError(f"{path}: unknown setting `{reserved[0]}`")
+        return Settings(**values)
+    except (InputError, tomllib.TOMLDecodeError, SettingsError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from error
+    except ValidationError as error:
+        raise UsageError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from error
+
+
+def setting_keys(model: type[BaseModel] = Settings, prefix: str = "") -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(prefix + name)
+        if isinstance(field.default, BaseModel):
+            keys += setting_keys(type(field.default), f"{prefix}{name}.")
+    return keys
+
+
+def _explain(error: ErrorDetails) -> str:
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] != "extra_forbidden":
+        return f"`{key}`: {error['msg'].removeprefix('Value error, ')}"
+    known = setting_keys()
+    misplaced = [name for name in known if name.endswith(f".{error['loc'][-1]}")]
+    close = misplaced or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.7)
+    return f"unknown setting `{key}`" + (f"; did you mean `{close[0]}`?" if close else "")

@@ -1,0 +1,7 @@
+"""The `[selector]` table."""
+
+from trimtab.settings.base import Section
+
+
+class SelectorSettings(Section):
+    pass

@@ -1,0 +1,103 @@
+"""Where state lives, and how its durable files are read and written.
+
+`trimtab next` imports this module, so it uses only the quick parts of the standard library.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from trimtab.errors import TrimtabError
+from trimtab.files import write_atomically
+
+FORMAT_VERSION = 1
+
+
+class NewerStateError(TrimtabError):
+    def __init__(self, path: Path, version: int) -> None:
+        super().__init__(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. It was left untouched; upgrade Trimtab to use it."
+        )
+
+
+class StateDir:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Published: replaced atomically, and safe to read during a run.
+        self.recommendation = root / "recommendation.json"
+        self.status = root / "status.json"
+        self.snapshot = root / "sessions.parquet"
+        self.report = root / "report.html"
+        # Append-only: no input could rebuild these.
+        self.labels = root / "labels.jsonl"
+        self.verdicts = root / "verdicts.jsonl"
+        self.advice_log = root / "advice.jsonl"
+        self.acceptances = root / "accepted.jsonl"
+        # Working state.
+        self.warehouse = root / "warehouse.duckdb"
+        self.run_lock = root / "run.lock"
+        self.last_run = root / "last-run.json"
+        self.claims = root / "claims.json"
+        self.notified = root / "notified.json"
+        self.dagster_home = root / "dagster"
+
+    @classmethod
+    def of(cls, workspace: Path, state_dir: Path | None = None) -> "StateDir":
+        return cls((state_dir or workspace / ".trimtab").resolve())
+
+    def create(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        if not (self.root / ".gitignore").exists():
+            write_atomically(self.root / ".gitignore", "*\n")
+
+
+def read_document(path: Path) -> dict[str, Any] | None:
+    """A JSON state file, or None if it is missing or damaged."""
+    try:
+        return _versioned(path.read_bytes(), path)
+    except OSError:
+        return None
+
+
+def write_document(path: Path, document: Mapping[str, Any]) -> None:
+    write_atomically(path, json.dumps({"schema_version": FORMAT_VERSION, **document}, indent=2))
+
+
+def read_log(path: Path) -> list[dict[str, Any]]:
+    """The rows of an append-only file, oldest first. A line torn by a crash is passed over."""
+    try:
+        lines = path.read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
+    return [row for line in lines if (row := _versioned(line, path)) is not None]
+
+
+def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Add rows in one synced write, so that processes can append at the same time."""
+    lines = "".join(json.dumps({"schema_version": FORMAT_VERSION, **row}) + "\n" for row in rows)
+    if not lines:
+        return
+    with path.open("a+b") as file:
+        if size := file.seek(0, os.SEEK_END):
+            file.seek(size - 1)
+            if file.read(1) != b"\n":
+                lines = "\n" + lines  # Never glue a row to a torn one.
+        file.write(lines.encode())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _versioned(data: bytes, path: Path) -> dict[str, Any] | None:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(document, dict):
+        return None
+    version = document.get("schema_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerStateError(path, version)
+    return document

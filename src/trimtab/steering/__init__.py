@@ -1,0 +1,1 @@
+"""From graded sessions, oldest first, to the heartbeat, lanes, weights and diversity."""

@@ -1,0 +1,66 @@
+"""The fleet's rolling mean grade, and whether it is in drift."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimtab.recommendation import Heartbeat, Status
+from trimtab.session import Session
+from trimtab.settings.steering import SteeringSettings
+from trimtab.steering.means import DIGITS, mean
+
+
+def measure_heartbeat(
+    sessions: Sequence[Session], settings: SteeringSettings, now: datetime
+) -> Heartbeat:
+    graded = [session for session in sessions if session.grade is not None]
+    grades = [session.grade for session in graded if session.grade is not None]
+    window = grades[-settings.window :]
+    status: Status = "insufficient_data"
+    if len(window) >= settings.min_sessions:
+        restraint = np.array([session.kind == "restraint" for session in graded])
+        status = "drift" if replay_drift(np.array(grades), restraint, settings)[-1] else "healthy"
+    last_session = graded[-1].time if graded else None
+    return Heartbeat(
+        status=status,
+        mean=mean(window) if window else None,
+        n=len(window),
+        w7=mean(grades[-settings.trend_window :]) if grades else None,
+        low=sum(grade < settings.threshold for grade in window),
+        high=sum(grade >= settings.high for grade in window),
+        threshold=settings.threshold,
+        stale=last_session is not None and now - last_session > timedelta(settings.stale_days),
+        last_session=last_session,
+        session_ids=[session.id for session in graded[-settings.window :]],
+    )
+
+
+def replay_drift(
+    grades: NDArray[np.float64], restraint: NDArray[np.bool_], settings: SteeringSettings
+) -> NDArray[np.bool_]:
+    """Whether the fleet was in drift after each session.
+
+    Restraint counts in the mean, but can neither start drift nor prolong it on its own: the
+    sessions that did work must be under the threshold too.
+    """
+    everyone = rolling_mean(grades, settings.window)
+    working = rolling_mean(grades, settings.window, counted=~restraint)
+    level = np.where(np.isnan(working), np.inf, np.maximum(everyone, working))
+    position = np.arange(len(grades))
+    starts = (level < settings.threshold) & (position + 1 >= settings.min_sessions)
+    ends = level >= round(settings.threshold + settings.recovery_margin, DIGITS)
+    last_start = np.maximum.accumulate(np.where(starts, position, -1))
+    return last_start > np.maximum.accumulate(np.where(ends, position, -1))
+
+
+def rolling_mean(
+    grades: NDArray[np.float64], window: int, counted: NDArray[np.bool_] | None = None
+) -> NDArray[np.float64]:
+    """The mean of the counted grades in the window that ends at each session, or NaN."""
+    weights = np.ones(len(grades)) if counted is None else counted.astype(float)
+    totals = np.convolve(grades * weights, np.ones(window))[: len(grades)]
+    counts = np.convolve(weights, np.ones(window))[: len(grades)]
+    means = np.divide(totals, counts, out=np.full(len(grades), np.nan), where=counts > 0)
+    return np.asarray(means.round(DIGITS), dtype=np.float64)

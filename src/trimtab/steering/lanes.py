@@ -1,0 +1,59 @@
+"""Rolling means by category."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from trimtab.recommendation import Lane, LaneState
+from trimtab.session import Session
+from trimtab.settings import Settings
+from trimtab.settings.steering import SteeringSettings
+from trimtab.steering.means import DIGITS, mean, standard_error
+from trimtab.taxonomy import NOT_LANES
+
+
+def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
+    """Each category in the window, the heaviest total drag first."""
+    graded = [session for session in sessions if session.grade is not None]
+    by_category = defaultdict(list)
+    for session in graded[-settings.lane_window :]:
+        by_category[session.category].append(session)
+    lanes = {category: _measure(members, settings) for category, members in by_category.items()}
+    return dict(sorted(lanes.items(), key=lambda item: (-item[1].total_drag, item[0])))
+
+
+def lanes_in_use(sessions: Sequence[Session], settings: Settings) -> list[str]:
+    """Lanes that the workspace has worked in or configured: only these are picked or missed."""
+    configured = {settings.categories.canonical(name) for name in settings.categories.lanes}
+    used = {session.category for session in sessions}
+    return sorted(name for name in configured | used if name and name not in NOT_LANES)
+
+
+def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:
+    grades = [s.grade for s in sessions if s.grade is not None and s.kind != "restraint"]
+    idle = len(sessions) - len(grades)
+    level = mean(grades) if grades else None
+    trend = mean(grades[-settings.trend_window :]) if grades else None
+    state: LaneState = "insufficient_data"
+    recovering = False
+    if level is not None and trend is not None and len(grades) >= settings.lane_min_sessions:
+        state = _state(level, settings)
+        gain = round(trend - level, DIGITS)
+        recovering = level < settings.threshold <= trend and gain >= settings.recovering_gain
+    return Lane(
+        n=len(grades),
+        mean=level,
+        w7=trend,
+        state=state,
+        recovering=recovering,
+        total_drag=0 if level is None else round(len(grades) * (settings.threshold - level), 4),
+        low=sum(grade < settings.threshold for grade in grades),
+        standard_error=standard_error(grades),
+        idle=idle,
+        idle_rate=round(idle / len(sessions), DIGITS),
+    )
+
+
+def _state(level: float, settings: SteeringSettings) -> LaneState:
+    if level >= settings.threshold:
+        return "healthy"
+    return "drag" if level <= settings.drag_floor else "subcritical"

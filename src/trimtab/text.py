@@ -1,0 +1,25 @@
+"""Untrusted text made safe to store and show."""
+
+import re
+
+# Terminal escapes and other controls, lone surrogates, and marks that hide or reorder text.
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-?]{0,32}[ -/]{0,8}[@-~]"
+    "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff"
+    "\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+)
+
+
+def printable(text: str) -> str:
+    """Drop what a terminal would obey or DuckDB would refuse. Tabs and newlines stay."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    """One printable line of at most `limit` characters."""
+    line = " ".join(printable(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"

@@ -1,0 +1,1 @@
+"""The DuckDB warehouse, and the Parquet snapshot that readers use instead."""

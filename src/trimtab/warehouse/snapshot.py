@@ -1,0 +1,80 @@
+"""`sessions.parquet`: every session, readable while a run holds the warehouse."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from trimtab.errors import TrimtabError
+from trimtab.session import DURATION_BUCKETS, Session
+from trimtab.state import FORMAT_VERSION, NewerStateError
+from trimtab.warehouse.rows import (
+    CONNECTION_CONFIG,
+    Connection,
+    columns_of,
+    fetch_dicts,
+    in_utc,
+    stage,
+)
+
+SESSION_COLUMNS = columns_of(Session)
+DURATION_BUCKET_SQL = "CASE {} END".format(
+    " ".join(
+        f"WHEN duration_seconds < {top or 1e308} THEN '{name}'"
+        for name, top in DURATION_BUCKETS.items()
+    )
+)
+_TUPLE_FIELDS = [name for name, kind in SESSION_COLUMNS.items() if kind.endswith("[]")]
+_FIELDS = ", ".join(f'"{name}"' for name in SESSION_COLUMNS)
+
+
+def export_snapshot(connection: Connection, table: str, path: Path) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        connection.execute(
+            f"COPY (SELECT {_FIELDS} FROM {table}) TO ? "
+            f"(FORMAT parquet, KV_METADATA {{schema_version: '{FORMAT_VERSION}'}})",
+            [str(partial)],
+        )
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_snapshot(sessions: Iterable[Session], path: Path) -> None:
+    with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
+        export_snapshot(connection, stage(connection, sessions, SESSION_COLUMNS), path)
+
+
+@contextmanager
+def open_snapshot(path: Path) -> Iterator[Connection]:
+    """A private connection with a `sessions` view: Session's fields, and `duration_bucket`."""
+    if not path.exists():
+        raise TrimtabError(f"No run has left sessions in {path.parent} yet. Run `trimtab run`.")
+    # DuckDB reads a path as a glob.
+    literal = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
+    with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
+        try:
+            versions = connection.execute(
+                "SELECT decode(value)::INT FROM parquet_kv_metadata(?) "
+                "WHERE key = 'schema_version'",
+                [literal],
+            ).fetchall()
+        except duckdb.Error as error:
+            raise TrimtabError(f"{path} is damaged. Run `trimtab run --force`.") from error
+        if versions and versions[0][0] > FORMAT_VERSION:
+            raise NewerStateError(path, versions[0][0])
+        connection.execute(
+            f"CREATE VIEW sessions AS SELECT *, {DURATION_BUCKET_SQL} AS duration_bucket "
+            f"FROM read_parquet({duckdb.ConstantExpression(literal)}, hive_partitioning = false)"
+        )
+        yield connection
+
+
+def select_sessions(connection: Connection, source: str, *parameters: object) -> list[Session]:
+    """Sessions from `source`, the SQL that follows FROM, such as `sessions WHERE id = ?`."""
+    rows = fetch_dicts(connection, f"SELECT {_FIELDS} FROM {source}", *parameters)
+    for row in rows:
+        row.update((name, tuple(row[name])) for name in _TUPLE_FIELDS)
+    return [Session(**row) for row in rows]

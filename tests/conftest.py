@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+KEPT_VARIABLES = ("PATH", "LANG", "CI", "TMPDIR", "SYSTEMROOT")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def scratch_environment(tmp_path_factory):
+    """No test sees this machine's agent logs, settings or API keys."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name not in KEPT_VARIABLES and not name.startswith("PYTEST_"):
+                patch.delenv(name)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        yield
