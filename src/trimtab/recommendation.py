@@ -69,6 +69,64 @@ class Friction(Published):
     blocked_rate: float = Field(0.0, ge=0, le=1)
     failure_rate: float = Field(0.0, ge=0, le=1)
     idle_rate: float = Field(0.0, ge=0, le=1)
+    """Sessions that looked and rightly did nothing. They are never counted as noops."""
+    n: int = 0
+    """Sessions behind the noop, blocked and failure rates, which leave monitoring out."""
+    failures: dict[str, int] = {}
+    """Those that failed, by category."""
+    warnings: list[str] = []
+
+
+class PrQueue(Published):
+    status: Literal["green", "yellow", "red", "unknown"] = "unknown"
+    open: int | None = None
+    """Open pull requests."""
+    stale: int | None = None
+    """Those that have been open for long, where the source gives their dates."""
+    repositories: dict[str, int] = {}
+    reason: str | None = None
+    """Why the status is unknown."""
+
+
+class Estimate(Published):
+    """What the selector expects of a lane. It is derived from the sessions on every run."""
+
+    mean: float | None = Field(ge=0, le=1)
+    """The posterior mean grade of a session that finds work. None without a grade."""
+    observed_mean: float | None = Field(ge=0, le=1)
+    """The plain mean of the same grades."""
+    n: int
+    """Grades in use: the lane's newest, since its last change of level, restraint aside."""
+    effective_n: float
+    """What they weigh, once the older ones are discounted."""
+    previous_mean: float | None = Field(None, ge=0, le=1)
+    """The level before a sudden change, if one was found."""
+    age_sessions: int | None = None
+    """Sessions since the newest of those grades."""
+    last_graded: datetime | None = None
+    stale: bool = False
+    """The evidence is old. It still stands: age never improves a lane."""
+    idle_rate: float = Field(0.0, ge=0, le=1)
+    """The share of visits that found nothing to do, weighted to the newest."""
+    empty_visits: int = 0
+    """How many of its latest visits in a row produced nothing."""
+
+
+class Wait(Published):
+    until: datetime
+    reason: str
+
+
+class FollowThrough(Published):
+    """An observation, not an effect: agents choose when to follow advice."""
+
+    advised: int = 0
+    """Sessions of a known category that started under advice."""
+    followed: int = 0
+    """Those that worked in the advised category."""
+    follow_rate: float | None = Field(None, ge=0, le=1)
+    mean_grade_followed: float | None = Field(None, ge=0, le=1)
+    mean_grade_not_followed: float | None = Field(None, ge=0, le=1)
 
 
 class Pick(Published):
@@ -80,6 +138,12 @@ class Pick(Published):
     probe: bool = False
     """A deliberate visit to an avoided or neglected lane, to see whether it has recovered."""
     reasons: list[str]
+    title: str = ""
+    """The task's title, or what the lane is for: one line of plain text."""
+    terms: dict[str, float] = {}
+    """The points that add up to `score`."""
+    override: str | None = None
+    """Why it is offered although its lane is avoided or overused."""
 
 
 class Alert(Published):
@@ -122,3 +186,16 @@ class Recommendation(Published):
     picks: list[Pick]
     alerts: list[Alert]
     coverage: Coverage
+    wait: Wait | None = None
+    """Set when nothing is worth running now."""
+    fallback_picks: list[Pick] = []
+    """The ranking without regard to grades, for use after `valid_until`."""
+    estimates: dict[str, Estimate] = {}
+    pr_queue: PrQueue = PrQueue()
+    tasks: dict[str, int] = {}
+    """How many tasks are `ready`, `blocked` and `closed`."""
+    notes: list[str] = []
+    """Reasons to trust the ranking less."""
+    follow_through: FollowThrough = FollowThrough()
+    claim_minutes: float = 60
+    """How long a session's claim on a pick lasts."""
