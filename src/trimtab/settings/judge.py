@@ -1,7 +1,80 @@
 """The `[judge]` table."""
 
-from trimtab.settings.base import Section
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+)
+
+from trimtab.settings.base import Section, Share
+
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 class JudgeSettings(Section):
-    pass
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    model: str = ""
+    """The model that judges sessions. The judge is off until this is set."""
+    provider: Literal["openai", "anthropic"] = "openai"
+    """`anthropic`, or `openai` for any compatible endpoint: Ollama, llama.cpp, OpenRouter."""
+    base_url: str = ""
+    """An endpoint other than the provider's own, such as `http://localhost:11434/v1`."""
+    api_key_env: str = ""
+    """The name of the variable that holds the key. A `base_url` gets no key without it."""
+    goals: tuple[str, ...] = ()
+    """What the fleet is for, in your own words. Changing them makes a new judge."""
+    teach_classifier: bool = False
+    """Let the workspace's classifier learn from the categories that the judge suggests."""
+    max_per_run: NonNegativeInt = 25
+    """Sessions sent in one run."""
+    max_per_day: NonNegativeInt = 200
+    """Sessions sent in one UTC day."""
+    max_reply_tokens: PositiveInt = 2000
+    """The longest reply that is paid for, reasoning included."""
+    concurrency: int = Field(4, ge=1, le=64)
+    """Requests in flight at once."""
+    timeout_seconds: Seconds = 60
+    """How long one reply may take."""
+    run_seconds: Seconds = 300
+    """A run starts no request after judging for this long."""
+    retries: int = Field(2, ge=0, le=10)
+    """Repeats, within a run, of a request that met a rate limit or an outage."""
+    max_attempts: int = Field(3, ge=1, le=10)
+    """Runs in which a session may time out or be rejected before it is left unscored."""
+    pause_seconds: Seconds = 900
+    """The wait before left-over work goes on. It doubles with each attempt at a session."""
+    far_from_evidence: Share = 0.40
+    """A score this far from the grade that the evidence earns is flagged."""
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.model)
+
+    @field_validator("goals", mode="before")
+    @classmethod
+    def _one_goal_or_many(cls, goals: object) -> object:
+        return (goals,) if isinstance(goals, str) else goals
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _a_name_not_a_key(cls, name: str) -> str:
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
+            raise ValueError("give the variable's name, such as OPENROUTER_API_KEY, not the key")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _a_web_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+            raise ValueError("give a whole address, such as http://localhost:11434/v1")
+        if "@" in parts.netloc:
+            raise ValueError("keep credentials out of the address; name the key in `api_key_env`")
+        return url.rstrip("/")

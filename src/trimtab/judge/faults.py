@@ -1,0 +1,35 @@
+"""The ways in which a session gets no score, and what follows from each."""
+
+REMEDIES = {
+    "unparseable": "Use a model that can follow a JSON schema.",
+    "out_of_range": "Use a model that keeps to scores from 0 to 1.",
+    "truncated": "Raise `judge.max_reply_tokens`, and these sessions are sent again.",
+    "declined": "These sessions keep the grade that their evidence earns.",
+    "timeout": "If the model is slow, raise `judge.timeout_seconds` or lower `judge.concurrency`.",
+    "rejected": "Check `judge.model`, and that its context holds 4,000 tokens and the reply.",
+    "interrupted": "Judging goes on in a later run.",
+    "server_error": "Judging goes on in a later run.",
+    "unreachable": "Check that the server is up, and `judge.base_url` if you set one.",
+    "rate_limited": "Judging goes on when the provider allows it.",
+    "quota": "Add credit with the provider.",
+    "unauthorized": "Check the key, and that `judge.api_key_env` names its variable.",
+    "not_found": "Check `judge.model` and `judge.base_url`, which for `openai` often ends in /v1.",
+}
+UNUSABLE_REPLY = frozenset({"unparseable", "out_of_range", "truncated", "declined"})
+"""Paid for, so final."""
+NOT_SERVED = frozenset({"unreachable", "rate_limited", "quota", "unauthorized", "not_found"})
+"""Free, and no fault of the session: they end the round, and use no budget and no attempt."""
+PASSING = frozenset({"unreachable", "rate_limited", "server_error"})
+"""Worth repeating within a run. A timeout is not: the reply may still be written and billed."""
+
+
+class JudgeError(Exception):
+    def __init__(self, failure: str, detail: str, wait_seconds: float | None = None) -> None:
+        super().__init__(detail)
+        self.failure = failure
+        self.wait_seconds = wait_seconds
+        """How long the provider asked to be left alone."""
+
+
+class SetupError(Exception):
+    """The judge cannot be asked at all. The message says what to install or set."""
