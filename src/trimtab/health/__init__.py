@@ -1,0 +1,1 @@
+"""How a session went: its outcome, tool health and context, scored out of 100."""

@@ -1,0 +1,1 @@
+"""Transcripts of every harness, read into signals and evidence."""

@@ -1,0 +1,68 @@
+"""Values taken from JSON whose types differ between harness versions."""
+
+from typing import Any
+
+import orjson
+
+Record = dict[str, Any]
+
+_MAX_COUNT = 10**12
+
+
+def as_record(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_records(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_id(value: object) -> str:
+    return value if isinstance(value, str) else str(value) if isinstance(value, int) else ""
+
+
+def as_exit_code(value: object) -> int | None:
+    if isinstance(value, str) and len(value) < 12 and value.removeprefix("-").isdecimal():
+        return int(value)
+    return value if type(value) is int else None
+
+
+def total(record: Record, *keys: str) -> int:
+    """The sum of the counts under these keys. Anything but a sane number is nothing."""
+    found = 0
+    for key in keys:
+        value = record.get(key)
+        if value and isinstance(value, (int, float)) and 0 < value < _MAX_COUNT:
+            found += int(value)
+    return found
+
+
+def text_of(content: object) -> str:
+    """The text of a message or result: a string, one block, or a list of either."""
+    if isinstance(content, str):
+        return content
+    blocks = content if isinstance(content, list) else (content,)
+    texts = [block.get("text") if isinstance(block, dict) else block for block in blocks]
+    return "\n".join([text for text in texts if isinstance(text, str)])
+
+
+def error_text(error: object) -> str:
+    """An error's message, given as a string or inside an object."""
+    if not isinstance(error, dict):
+        return as_text(error)
+    message = error.get("message") or as_record(error.get("data")).get("message")
+    return as_text(message or error.get("name"))
+
+
+def decoded(value: object) -> object:
+    """The object inside a JSON string. Anything else is returned as it is."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            return orjson.loads(value)
+        except orjson.JSONDecodeError:
+            pass
+    return value

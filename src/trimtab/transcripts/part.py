@@ -1,0 +1,107 @@
+"""The common event model: what is kept of one log, whichever harness wrote it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+StepKind = Literal["prompt", "reply", "call", "compaction", "interrupt", "outage", "error"]
+"""An outage is the provider's error; an error is any other that stopped the harness."""
+
+Status = Literal["ok", "failed", "no_match", "refused", "unanswered"]
+
+Purpose = Literal[
+    "work",
+    "control",  # Plans, to-do lists and `complete`: the harness's own levers.
+    "poll",  # Waiting for a process, a sub-agent or the clock.
+    "status",  # A glance at the agent's own tasks or working tree.
+    "survey",  # Listing pull requests, issues or notifications.
+    "ci_list",
+    "ci_check",  # The state of one run or pull request.
+    "ci_wait",  # The same, blocking or after a sleep.
+    "ci_log",  # Reading why a run failed.
+]
+
+Deed = Literal["prs_opened", "prs_merged", "issues_closed", "published", "interactions"]
+
+
+@dataclass(frozen=True, slots=True)
+class MadeCommit:
+    subject: str
+    paths: tuple[str, ...] = ()
+    """The files that the command or its output names. They may be only some."""
+    files_changed: int | None = None
+    amends: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """What one call did to the world."""
+
+    edited: tuple[str, ...] = ()
+    """Files that an edit tool aimed at. The call's status says whether it wrote them."""
+    written: tuple[str, ...] = ()
+    """Files that a shell command wrote."""
+    staged: tuple[str, ...] = ()
+    """What `git add` was given. A dot is everything."""
+    commits: tuple[MadeCommit, ...] = ()
+    deeds: tuple[Deed, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    kind: StepKind
+    key: int
+    """The same in every copy of the log, so that a step counts once."""
+    tool: str = ""
+    signature: int = 0
+    """A checksum of the call's input."""
+    status: Status = "ok"
+    purpose: Purpose = "work"
+    effects: Effects | None = None
+    at: datetime | None = None
+    """Kept for prompts, since a resumed session starts at its first new one."""
+
+
+@dataclass(frozen=True, slots=True)
+class ContextPeak:
+    model: str | None
+    tokens: int
+    window: int | None = None
+    """The model's context window, where the transcript states it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One agent's log in one file. A session is made of one or more."""
+
+    path: str
+    harness: str
+    session_id: str
+    links: tuple[str, ...]
+    """Parts that share a link, directly or through others, are combined together."""
+    start: datetime
+    end: datetime
+    is_timed: bool = True
+    """False if the log has no timestamps, so that both times are the file's."""
+    parent_id: str | None = None
+    """The session that this sub-agent worked for."""
+    resumes: tuple[str, ...] = ()
+    """Sessions whose history this log opens with."""
+    is_conversion: bool = False
+    """Made from a native log, which is preferred where both are found."""
+    headless: bool = False
+    finished: bool = False
+    model: str | None = None
+    cwd: str | None = None
+    title: str = ""
+    prompt: str = ""
+    last_message: str = ""
+    error: str = ""
+    commands: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    usage: tuple[tuple[int, int], ...] = ()
+    """A key and the tokens for each model response."""
+    stated_tokens: int = 0
+    stated_seconds: float | None = None
+    peaks: tuple[ContextPeak, ...] = ()
+    unknown_events: dict[str, int] = field(default_factory=dict)

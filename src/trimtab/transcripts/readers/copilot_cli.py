@@ -1,0 +1,119 @@
+"""GitHub Copilot CLI's `events.jsonl`."""
+
+import re
+
+from trimtab.transcripts.fields import (
+    Record,
+    as_id,
+    as_record,
+    as_records,
+    as_text,
+    decoded,
+    error_text,
+    text_of,
+    total,
+)
+from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.recorder import Recorder
+from trimtab.transcripts.results import Result
+
+_OPENING = ("session.start", "session.resume", "user.message", "assistant.message")
+_QUIET = (
+    "assistant.intent", "assistant.message_", "assistant.reasoning", "assistant.turn_",
+    "assistant.usage", "hook.", "permission.", "session.compaction_start", "session.context_",
+    "session.handoff", "session.idle", "session.info", "session.mode_changed", "session.plan_",
+    "session.resume", "session.usage_", "session.warning", "session.workspace_", "skill.",
+    "subagent.", "system.", "tool.execution_p", "tool.user_requested",
+)  # fmt: skip
+_EXIT_CODE = re.compile(r"<(?:exited|[^<>\n]{0,60} completed) with exit code (-?\d{1,10})>\s*$")
+_TAIL_CHARS = 120
+
+
+class CopilotReader(Reader):
+    harness = "copilot-cli"
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return record.get("type") in _OPENING and isinstance(record.get("data"), dict)
+
+    def read(self, record: Record) -> None:
+        kind, data, log = record.get("type"), as_record(record.get("data")), self.log
+        log.at(record.get("timestamp"))
+        if kind == "assistant.message":
+            self._read_assistant(data)
+        elif kind == "tool.execution_start":  # Some executions have no request.
+            self._call(data, data.get("toolName"))
+        elif kind == "tool.execution_complete":
+            log.model = log.model or as_text(data.get("model"))
+            call_id = as_id(data.get("toolCallId"))
+            request = log.awaited(call_id)
+            is_shell = bool(request and (request.command or request.purpose == "poll"))
+            log.result(call_id, _result(data, is_shell))
+        elif kind == "user.message":
+            if data.get("source") in (None, "user"):
+                log.prompt(text_of(data.get("content")))
+        elif kind == "abort":
+            log.interrupt()
+        elif not (self._read_session(kind, data) or str(kind).startswith(_QUIET)):
+            log.unknown(kind)
+
+    def logs(self) -> list[Recorder]:
+        if not self.log.session_id and self.origin.path.name == "events.jsonl":
+            self.log.session_id = self.origin.path.parent.name
+        return [self.log]
+
+    def _read_session(self, kind: object, data: Record) -> bool:
+        log = self.log
+        if kind == "session.start":
+            log.session_id = log.session_id or as_id(data.get("sessionId"))
+            log.cwd = as_text(as_record(data.get("context")).get("cwd"))
+            log.model = as_text(data.get("selectedModel"))
+        elif kind == "session.model_change":
+            log.model = as_text(data.get("newModel"))
+        elif kind == "session.title_changed":
+            log.title = as_text(data.get("title"))
+        elif kind == "session.task_complete":
+            log.reply(as_text(data.get("summary")))
+        elif kind == "session.error":
+            log.error(error_text(data))
+        elif kind == "session.compaction_complete":
+            if data.get("success") is not False:
+                log.compaction()
+                log.usage("", total(data, "preCompactionTokens"), 0)
+        elif kind == "session.truncation":
+            log.windows[log.model] = total(data, "tokenLimit")
+        elif kind == "session.shutdown":
+            log.finished = True
+            for metrics in as_record(data.get("modelMetrics")).values():
+                usage = as_record(as_record(metrics).get("usage"))
+                log.stated_tokens += total(usage, "inputTokens", "outputTokens")
+            if data.get("shutdownType") == "error":
+                log.error(as_text(data.get("errorReason")), provider=False)
+        else:
+            return False
+        return True
+
+    def _read_assistant(self, data: Record) -> None:
+        log = self.log
+        if not data.get("parentToolCallId"):
+            log.model = as_text(data.get("model")) or log.model
+            log.reply(text_of(data.get("content")))
+        for request in as_records(data.get("toolRequests")):
+            self._call(request, request.get("name"))
+
+    def _call(self, data: Record, tool: object) -> None:
+        if self.log.awaited(call_id := as_id(data.get("toolCallId"))) is None:
+            self.log.call(call_id, as_text(tool), decoded(data.get("arguments")))
+
+
+def _result(data: Record, is_shell: bool) -> Result:
+    if data.get("success") is False:
+        message = error_text(data.get("error"))
+        by_a_person = as_record(data.get("error")).get("code") == "rejected"
+        return Result(message, True, refused=by_a_person or message.startswith("The user rejected"))
+    result = data.get("result")
+    output = text_of(result.get("content") if isinstance(result, dict) else result)
+    # A shell that exits non-zero is still reported as a success.
+    if is_shell and (found := _EXIT_CODE.search(output, max(len(output) - _TAIL_CHARS, 0))):
+        return Result(output[: found.start()], exit_code=int(found[1]))
+    return Result(output)

@@ -1,0 +1,126 @@
+"""Splits a shell line into the commands that it runs, so that quoted text is never one."""
+
+import re
+from dataclasses import dataclass, field
+
+MAX_LINE_CHARS = 20_000
+MAX_HEREDOCS = 50
+
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_][\w-]{0,60})['"]?""")
+_HEREDOC_MARK = re.compile(r"<<(\d{1,2})\b")
+_TOKEN = re.compile(
+    r"""#[^\n]*+|&&|\|\||[\d&]?>[>|&]?|<+\d*|[;|&()\n]"""
+    r"""|(?:[^\s;&|<>()'"\\]++|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\.)++""",
+    re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?""", re.DOTALL)
+_REDIRECT = re.compile(r"[\d&]?>[>|&]?|<+")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_SEPARATORS = frozenset({"&&", "||", ";", "|", "&", "(", ")", "\n"})
+_PREFIXES = frozenset(
+    {"!", "$", "{", "}", "do", "done", "elif", "else", "env", "fi", "if", "nohup", "sudo", "then",
+     "time", "timeout", "until", "while", "xargs", "npx", "rtk"}
+)  # fmt: skip
+_OPTIONS_BEFORE_A_VERB = frozenset({"-C", "-c", "-R", "--repo", "--git-dir", "--work-tree"})
+SHELLS = frozenset({"bash", "sh", "zsh", "pwsh", "powershell"})
+
+
+@dataclass(slots=True)
+class Command:
+    program: str = ""
+    arguments: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    """Files that its standard output goes to."""
+    heredoc: str = ""
+    then: str = ""
+    """The operator that joins it to the next command."""
+
+    def verb(self, length: int) -> str:
+        """The program with its first subcommands: `git commit`, `gh pr create`."""
+        return " ".join([self.program, *self.arguments[:length]])
+
+    def has(self, *options: str) -> bool:
+        return any(argument.partition("=")[0] in options for argument in self.arguments)
+
+
+def split_commands(line: str, *, nested: bool = False) -> list[Command]:
+    line, heredocs = _without_heredocs(line) if "<<" in line else (line, [])
+    commands: list[Command] = []
+    command, redirect = Command(), ""
+    for token in _TOKEN.findall(line[:MAX_LINE_CHARS].replace("\\\n", " ")):
+        if token in _SEPARATORS:
+            if command.program or command.targets:
+                command.then = token
+                commands.append(command)
+                command = Command()
+            elif commands and commands[-1].then == ")":
+                commands[-1].then = token
+            continue
+        if token[0] == "#":
+            continue
+        if heredocs and (mark := _HEREDOC_MARK.search(token)) and int(mark[1]) < len(heredocs):
+            command.heredoc = heredocs[int(mark[1])]
+        if len(token) < 4 and _REDIRECT.fullmatch(token):
+            redirect = token
+            continue
+        word = _unquoted(token) if "'" in token or '"' in token else token
+        if redirect:
+            if redirect in (">", ">>", "1>", "1>>", ">|"):
+                command.targets.append(word)
+            redirect = ""
+        elif command.program:
+            command.arguments.append(word)
+        elif not _comes_before_a_program(word):
+            command.program = program_name(word)
+    if command.program or command.targets:
+        commands.append(command)
+    return [inner for outer in commands for inner in _unwrapped(outer, nested)]
+
+
+def program_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def _comes_before_a_program(word: str) -> bool:
+    return (
+        word in _PREFIXES
+        or word[:1] in "-0123456789"
+        or ("=" in word and _ASSIGNMENT.match(word) is not None)
+    )
+
+
+def _unwrapped(command: Command, nested: bool) -> list[Command]:
+    """The commands inside `bash -c`; or this one, less the options before its subcommand."""
+    arguments = command.arguments
+    if command.program in ("git", "gh"):
+        skip = 0
+        while skip < len(arguments) and arguments[skip].startswith("-"):
+            skip += 2 if arguments[skip] in _OPTIONS_BEFORE_A_VERB else 1
+        del arguments[:skip]
+    elif command.program in SHELLS and not nested and command.has("-c", "-lc", "-Command"):
+        if inner := split_commands(arguments[-1], nested=True):
+            inner[-1].then = command.then
+        return inner
+    return [command]
+
+
+def _unquoted(token: str) -> str:
+    return _QUOTED.sub(lambda found: found[1] or (found[2] or "").replace('\\"', '"'), token)
+
+
+def _without_heredocs(line: str) -> tuple[str, list[str]]:
+    """The line with each here-document cut out and marked `<<N`, and their bodies."""
+    kept: list[str] = []
+    bodies: list[str] = []
+    position = 0
+    while len(bodies) < MAX_HEREDOCS and (found := _HEREDOC.search(line, position)):
+        start = line.find("\n", found.end())
+        closing = start >= 0 and re.compile(rf"\n[ \t]{{0,16}}{found[1]}(?![^\r\n)\"])").search(
+            line, start
+        )
+        if not closing:
+            break
+        kept += [line[position : found.start()], f"<<{len(bodies)} ", line[found.end() : start]]
+        bodies.append(line[start + 1 : closing.start()])
+        position = closing.end()
+    return "".join(kept) + line[position:], bodies

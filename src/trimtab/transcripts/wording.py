@@ -1,0 +1,85 @@
+"""What the words of a prompt or a closing message say. Only short excerpts are searched."""
+
+import re
+
+_AUTOMATIC_STARTS = (
+    "<system>", "<system_", "<system-", "<task-notification", "<local-command-", "<bash-",
+    "<user-prompt-submit-hook", "<environment_context", "<user_instructions", "<turn_aborted",
+    "<user_shell_command", "<user_action", "<subagent_notification", "<skill>", "<permissions",
+    "<goal_context", "<codex_internal_context", "<recommended_plugins", "<hook_prompt",
+    "<session_context", "<state_snapshot", "# AGENTS.md instructions", "Stop hook feedback:",
+    "Caveat: The messages below", "This session is being continued from a previous",
+    "System: Please continue.", "Warning: apply_patch was requested",
+)  # fmt: skip
+_PREAMBLE_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "current_datetime")
+_PREAMBLE_STARTS = tuple(f"<{tag}>" for tag in _PREAMBLE_TAGS)
+_MAX_PREAMBLES = 20
+
+_QUESTION = re.compile(
+    r"\W{0,3}(?:(?:please|can you|could you) )?"
+    r"(?:what|why|how|where|which|who|explain|describe|summari[sz]e|tell me|show me)\b"
+    r"|.*?\b(?:reply|respond|answer) (?:with|in|only)\b"
+)
+_REQUEST = re.compile(r"\W{0,3}(?:(?:can|could|would|will) (?:you|we)|please)\b")
+_QUESTION_MARK = re.compile(r"[?？](?:[\s\"']|$)")
+_MAX_QUESTION_CHARS = 600
+
+_FOUND_NOTHING = re.compile(
+    r"\bnothing (?:\w+ ){0,2}?(?:to (?:do|act|report|triage|review|fix|address|reply|respond)"
+    r"|needs|requires|actionable|new\b)"
+    r"|\bno (?:\w+ ){0,2}?(?:action|work|changes?|intervention) (?:is |was |are )?"
+    r"(?:needed|required|necessary|found|to do)"
+    r"|\bno (?:actionable|new|open|pending|unread|failing) (?:\w+ )?(?:items?|work|prs?|issues?"
+    r"|pull requests?|notifications?|mentions?|messages?|runs?|checks?|failures?|activity)"
+    r"|\bfound nothing\b|\ball (?:clear|quiet)\b|\bheartbeat_ok\b"
+)
+_BLOCKED = re.compile(
+    r"(?<!not )(?<!longer )\bblocked (?:on|until|pending|waiting)\b|\b(?:i am|i'm|still) blocked\b"
+    r"|\b(?:waiting (?:on|for)|awaiting) (?:\w+ ){0,2}?(?:review|approval|sign-off|decision)"
+    r"|\bcan(?:not|'t) (?:proceed|continue) (?:until|without)\b"
+)
+_GAVE_UP = re.compile(
+    r"\bi(?: am|'m| was) (?:unable|not able) to\b|\bi(?: give|'m giving| am giving) up\b"
+    r"|\bi (?:cannot|can't|could not|couldn't) (?:proceed|continue|complete|finish|fix)\b"
+    r"|\bi (?:don't|do not) have access\b"
+)
+
+
+def without_preamble(prompt: str) -> str:
+    """A prompt less the context that a harness or editor put in front of it."""
+    prompt = prompt.lstrip()
+    for _ in range(_MAX_PREAMBLES):
+        if not prompt.startswith(_PREAMBLE_STARTS):
+            break
+        prompt = prompt.partition(f"</{prompt[1 : prompt.index('>')]}>")[2].lstrip()
+    return prompt
+
+
+def is_automatic(prompt: str) -> bool:
+    return not prompt or prompt.startswith(_AUTOMATIC_STARTS)
+
+
+def is_question(prompt: str) -> bool:
+    """Whether it asks for an answer rather than for work."""
+    opening = prompt.partition("\n\n")[0].lower()
+    if len(opening) > _MAX_QUESTION_CHARS:
+        return False
+    return bool(
+        _QUESTION.match(opening) or (_QUESTION_MARK.search(opening) and not _REQUEST.match(opening))
+    )
+
+
+def says_found_nothing(message: str) -> bool:
+    return _says(_FOUND_NOTHING, message)
+
+
+def says_blocked(message: str) -> bool:
+    return _says(_BLOCKED, message)
+
+
+def says_gave_up(message: str) -> bool:
+    return _says(_GAVE_UP, message)
+
+
+def _says(pattern: re.Pattern[str], message: str) -> bool:
+    return pattern.search(message.lower().replace("’", "'")) is not None
