@@ -52,7 +52,7 @@ def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evide
         watched_ci=watched_ci,
         blocked=wording.says_blocked(lead.last_message),
         failed=failed,
-        answered=was_asked and signals.ending == "reply" and not (is_a_scan or failed),
+        answered=was_asked and signals.ending == "reply" and not (is_a_scan or failed or files),
         outage=(lead.error or "an error") if signals.ending == "outage" else None,
     )
 

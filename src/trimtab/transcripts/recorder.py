@@ -28,6 +28,7 @@ UNIQUE_ID_CHARS = 20
 """Shorter ids, such as `call_0`, recur in unrelated calls and sessions."""
 
 _FIRST_YEAR = 2000
+_GREETING_CHARS = 8
 _AWAITING_RESULT = Step("call", 0)
 
 
@@ -95,7 +96,8 @@ class Recorder:
         text = without_preamble(text)
         if is_automatic(text):
             return
-        self._prompt = self._prompt or text
+        if not self._prompt or (len(self._prompt) < _GREETING_CHARS and not self._seen_calls):
+            self._prompt = text
         self._last_message, self.finished = "", False
         self._add("prompt", text[:200])
 
@@ -188,7 +190,7 @@ class Recorder:
             cwd=excerpt(self.cwd, EXCERPT_CHARS) or None,
             title=_name(self.title),
             prompt=excerpt(self._prompt, EXCERPT_CHARS),
-            last_message=excerpt(self._last_message, EXCERPT_CHARS).strip(),
+            last_message=_both_ends(self._last_message),
             error=_name(self._error),
             commands=tuple(excerpt(command, NAME_CHARS) for command in self._commands),
             steps=tuple(self._steps),
@@ -232,6 +234,12 @@ class Recorder:
         self._steps[index] = Step(
             "call", key, _tool_name(tool), signature, status, purpose, effects
         )
+
+
+def _both_ends(message: str) -> str:
+    """A closing message gives its verdict first or last."""
+    text, half = excerpt(message, 4 * EXCERPT_CHARS).strip(), EXCERPT_CHARS // 2
+    return text if len(text) <= EXCERPT_CHARS else f"{text[:half]} … {text[-half:]}"
 
 
 def _name(text: str) -> str:

@@ -6,6 +6,7 @@ from trimtab.transcripts.fields import Record, as_id, as_record, as_records, as_
 from trimtab.transcripts.readers.base import Reader
 from trimtab.transcripts.recorder import UNIQUE_ID_CHARS, Origin, Recorder
 from trimtab.transcripts.results import Result
+from trimtab.transcripts.wording import without_preamble
 
 _BOOKKEEPING = frozenset(
     {"agent-color", "agent-name", "agent-setting", "attachment", "attribution-snapshot",
@@ -139,7 +140,7 @@ class ClaudeCodeReader(Reader):
                 log.result(as_id(block.get("tool_use_id")), _result(block))
         if has_results or record.get("isCompactSummary") or record.get("isSynthetic"):
             return
-        text = text_of(content)
+        text = without_preamble(text_of(content))
         if record.get("isMeta"):
             if self._slash_command and not text.startswith(("<", "Caveat:")):
                 self._slash_command += f"\n\n{text}"
