@@ -1,0 +1,1 @@
+"""Markdown journals, read into one entry for each session."""

@@ -1,7 +1,70 @@
 """The `[classifier]` table."""
 
-from trimtab.settings.base import Section
+import re
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
+
+from trimtab.settings.base import Section, Share
+
+
+class SectionWeights(Section):
+    title: NonNegativeFloat = 3.0
+    """Weight of a phrase in the title."""
+    outcome: NonNegativeFloat = 2.0
+    """In the goal, outcome or summary."""
+    deliverables: NonNegativeFloat = 2.0
+    """In the list of deliverables."""
+    execution: NonNegativeFloat = 1.5
+    """In the account of the work."""
+    body: NonNegativeFloat = 1.0
+    """In text under no known heading."""
+    commit_subjects: NonNegativeFloat = 2.0
+    """In the subjects of commits."""
+    paths: NonNegativeFloat = 2.0
+    """Weight of the files written."""
+    commands: NonNegativeFloat = 1.5
+    """Weight of the commands run."""
+    label: NonNegativeFloat = 10.0
+    """Added where the title begins with the category's name, as in `Research: caching`."""
+
+
+class CategoryRules(Section):
+    strong: tuple[str, ...] = ()
+    """Phrases that nearly settle the category."""
+    phrases: tuple[str, ...] = ()
+    """Phrases that point to it."""
+    weak: tuple[str, ...] = ()
+    """Words that only lean towards it."""
+    labels: tuple[str, ...] = ()
+    """Prefixes of a title or commit subject, besides the category's name."""
+    paths: tuple[str, ...] = ()
+    """Globs of the files that such work writes."""
+    commands: tuple[str, ...] = ()
+    """Commands that such work runs."""
+
+    @field_validator("strong", "phrases", "weak", "labels", "paths", "commands", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("strong", "phrases", "weak", "labels", "commands")
+    @classmethod
+    def _has_words(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
+        for phrase in phrases:
+            if not re.search(r"[^\W\d_]", phrase):
+                raise ValueError(f"{phrase!r} has no word in it")
+        return phrases
 
 
 class ClassifierSettings(Section):
-    pass
+    min_score: PositiveFloat = 1.0
+    """The score under which there is no evidence, and the category is `unknown`."""
+    secondary_share: Share = 0.6
+    """The share of the top score that makes the runner-up a secondary category."""
+    learn: bool = True
+    """Train a model on labels and declared categories, and use it if it beats the rules."""
+    min_examples: int = Field(default=20, ge=5)
+    """Labelled sessions needed before a model is tried."""
+    rules: dict[str, CategoryRules] = {}
+    """Your own rules by category, such as `{ finance = { phrases = ["paid invoice"] } }`."""
+    weights: SectionWeights = SectionWeights()

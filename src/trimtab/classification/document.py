@@ -1,0 +1,53 @@
+"""What the classifier reads, whether it came from a journal, a transcript, a record or a task."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from trimtab.journals.boilerplate import line_hash
+from trimtab.journals.entry import Entry, Role
+from trimtab.journals.evidence import commits_in, files_in, own_claims
+from trimtab.journals.headings import subject_of
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str = ""
+    outcome: str = ""
+    deliverables: str = ""
+    execution: str = ""
+    body: str = ""
+    paths: tuple[str, ...] = ()
+    commit_subjects: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    routine: str = ""
+    """Lines that recur through the workspace. They count only if nothing else does."""
+
+
+def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
+    routine: list[str] = []
+    dropped = set(entry.line_hashes).intersection(recurring)
+
+    def own(role: Role) -> str:
+        if not dropped:
+            return entry.text_of(role)
+        kept: list[str] = []
+        for line in entry.text_of(role).splitlines():
+            (routine if line_hash(line) in dropped else kept).append(line)
+        return "\n".join(kept)
+
+    titles = [entry.title, entry.topic]
+    goal = entry.text_of("goal")
+    if not subject_of(entry.title):  # Under "Session 12", the stated goal is the real title.
+        first, _, goal = goal.partition("\n")
+        titles.append(first)
+    claims = own_claims(entry, recurring)
+    return Document(
+        title="\n".join(filter(None, titles)),
+        outcome="\n".join(filter(None, (goal, own("outcome")))),
+        deliverables=entry.text_of("deliverables"),
+        execution=own("execution"),
+        body=own("body"),
+        paths=files_in(claims),
+        commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
+        routine="\n".join(routine),
+    )

@@ -1,0 +1,87 @@
+"""Finds many phrases in a text in one pass.
+
+A phrase is words in order. `a|b` is either word, and `...` is a gap of up to four words.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trimtab.classification.words import BREAK, stems
+
+_GAP = 4
+_NEGATIONS = frozenset(stems("no not never without nothing none skipped nor"))
+_NEGATION_REACH = 3
+
+
+class Phrase(NamedTuple):
+    category: str
+    strength: float
+    rest: tuple[tuple[frozenset[str], int], ...]
+    """For each word after the first: its alternatives, and how many words may come before it."""
+    number: int
+
+
+class Match(NamedTuple):
+    phrase: Phrase
+    start: int
+    end: int
+
+
+class PhraseIndex:
+    def __init__(self) -> None:
+        self._by_first_word: defaultdict[str, list[Phrase]] = defaultdict(list)
+        self._count = 0
+
+    def add(self, text: str, category: str, strength: float) -> None:
+        slots: list[tuple[frozenset[str], int]] = []
+        gap = 0
+        for part in text.replace("...", " ... ").split():
+            if part == "...":
+                gap = _GAP
+                continue
+            if "|" in part:
+                choices = [frozenset(stem for word in part.split("|") for stem in stems(word)[:1])]
+            else:
+                choices = [frozenset({stem}) for stem in stems(part) if stem != BREAK]
+            for choice in choices:
+                slots.append((choice, gap))
+                gap = 0
+        self._count += 1
+        phrase = Phrase(category, strength, tuple(slots[1:]), self._count)
+        for word in slots[0][0] if slots else ():
+            self._by_first_word[word].append(phrase)
+
+    def find(self, words: list[str]) -> Iterator[Match]:
+        """Every phrase in `words`, save those that are denied, as in "no new tests"."""
+        denied_until = -1
+        for start, word in enumerate(words):
+            if word == BREAK:
+                denied_until = -1
+                continue
+            if word in _NEGATIONS:
+                denied_until = start + _NEGATION_REACH
+            elif start <= denied_until:
+                continue
+            if phrases := self._by_first_word.get(word):
+                ahead = words[start + 1 : start + 2 + _GAP]
+                for phrase in phrases:
+                    if not phrase.rest:
+                        yield Match(phrase, start, start + 1)
+                    elif not phrase.rest[0][0].isdisjoint(ahead) and (
+                        end := _end_of(phrase, words, start + 1)
+                    ):
+                        yield Match(phrase, start, end)
+
+
+def _end_of(phrase: Phrase, words: list[str], position: int) -> int:
+    for choices, gap in phrase.rest:
+        for word in words[position : position + gap + 1]:
+            position += 1
+            if word in choices:
+                break
+            if word == BREAK or word in _NEGATIONS:
+                return 0
+        else:
+            return 0
+    return position

@@ -1,0 +1,167 @@
+"""Scores a document for each category, by the rules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from trimtab.classification.document import Document
+from trimtab.classification.rules import PLAIN, STRONG, Rules, rules_for
+from trimtab.classification.words import spellings, stems
+from trimtab.evidence import Commit
+from trimtab.grading.bookkeeping import commit_role, path_role
+from trimtab.settings import Settings
+from trimtab.taxonomy import NOOP, UNKNOWN, slugify
+
+TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
+_MAX_CHARACTERS = 4000
+_MAX_ITEMS = 200
+_REPEAT = 0.35
+"""What a phrase's second use adds, as a share of its first. Later uses add less again."""
+_FULL = 6.0
+"""No section gives a category more than this before weighting, however long it is."""
+_PREFIX = re.compile(
+    r"(?:^|[:—–|] |- )\[?([^\W\d][\w -]{1,23}?)(?:\([^()]{0,40}\))?!?(?::|\]| [-—–] )"
+)
+
+
+class Hit(NamedTuple):
+    category: str
+    section: str
+    points: float
+    what: tuple[str, ...]
+    """The stems of a phrase, or a path, label or command as it was written."""
+
+
+@dataclass(slots=True)
+class Scores:
+    category: str = UNKNOWN
+    totals: dict[str, float] = field(default_factory=dict)
+    hits: list[Hit] = field(default_factory=list)
+    words: dict[str, list[str]] = field(default_factory=dict)
+    """The stems of each section."""
+    texts: dict[str, str] = field(default_factory=dict)
+    paths: list[str] = field(default_factory=list)
+
+    def ranked(self) -> list[tuple[str, float]]:
+        return sorted(self.totals.items(), key=lambda item: (-item[1], item[0]))
+
+    def reasons(self, category: str) -> tuple[str, ...]:
+        """One line for each section that speaks for the category, with its best phrases."""
+        sections: defaultdict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
+        for hit in sorted(self.hits, key=lambda hit: -hit.points):
+            if hit.category == category:
+                sections[hit.section][hit.what] = None
+        lines = []
+        for section, found in list(sections.items())[:4]:
+            written = spellings(self.texts.get(section, ""))
+            quoted = (
+                " ".join(written.get(stem, stem) for stem in what) for what in list(found)[:3]
+            )
+            lines.append(f"{section.replace('_', ' ')}: " + ", ".join(f'"{q}"' for q in quoted))
+        return tuple(lines)
+
+
+class Scorer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._weights = settings.classifier.weights
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return rules_for(self._settings)
+
+    def score(self, document: Document) -> Scores:
+        texts = {name: getattr(document, name)[:_MAX_CHARACTERS] for name in TEXT_SECTIONS}
+        scores = self._score(document, texts)
+        if document.routine and scores.category == UNKNOWN:
+            return self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
+        return scores
+
+    def _score(self, document: Document, texts: dict[str, str]) -> Scores:
+        rules, grading = self._rules, self._settings.grading
+        paths = [p for p in document.paths[:_MAX_ITEMS] if path_role(p, grading) == "output"]
+        subjects = [
+            subject[:200]
+            for subject in document.commit_subjects[:_MAX_ITEMS]
+            if commit_role(Commit(subject), grading) == "output"
+        ]
+        if texts["deliverables"]:
+            lines = texts["deliverables"].split("\n")
+            work = (line for line in lines if commit_role(Commit(line), grading) == "output")
+            texts = texts | {"deliverables": "\n".join(work)}
+        texts = texts | {"commit_subjects": "\n".join(subjects)}
+        scores = Scores(texts=texts, paths=paths)
+        for section, text in texts.items():
+            if text:
+                words = scores.words[section] = stems(text)
+                hits = list(_phrase_hits(rules, section, words))
+                if section == "commit_subjects":
+                    hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
+                self._add(scores, hits)
+        self._add(scores, _path_hits(rules, paths))
+        # Every session looks around first; commands tell only when that is all it did.
+        if document.commands and not (paths or subjects):
+            self._add(scores, _command_hits(rules, document.commands))
+        title = document.title.partition("\n")[0][:200]
+        for hit in _label_hits(rules, "title label", [title], self._weights.label):
+            scores.totals[hit.category] = scores.totals.get(hit.category, 0) + hit.points
+            scores.hits.append(hit)
+        if paths or subjects:
+            scores.totals.pop(NOOP, None)
+        for category, score in scores.ranked()[:1]:
+            if score >= self._settings.classifier.min_score:
+                scores.category = category
+        return scores
+
+    def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:
+        """Add one section's hits, with diminishing returns."""
+        sums: defaultdict[str, float] = defaultdict(float)
+        weight = 0.0
+        for hit in hits:
+            weight = getattr(self._weights, hit.section)
+            sums[hit.category] += hit.points
+            if weight:
+                scores.hits.append(Hit(hit.category, hit.section, hit.points * weight, hit.what))
+        # In a section that speaks of everything, the categories keep their proportions.
+        top = max(sums.values(), default=0)
+        for category, points in sums.items():
+            gain = weight * points * _FULL / (_FULL + top)
+            scores.totals[category] = scores.totals.get(category, 0) + gain
+
+
+def _phrase_hits(rules: Rules, section: str, words: list[str]) -> Iterator[Hit]:
+    uses: dict[int, int] = {}
+    for phrase, start, end in rules.phrases.find(words):
+        earlier = uses.get(phrase.number, 0)
+        uses[phrase.number] = earlier + 1
+        points = phrase.strength * (_REPEAT / earlier if earlier else 1)
+        yield Hit(phrase.category, section, points, tuple(words[start:end]))
+
+
+def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
+    for line in lines:
+        for label in _PREFIX.findall(line):
+            if category := rules.labels.get(slugify(label)):
+                yield Hit(category, section, points, (f"{label}:",))
+                break
+
+
+def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
+    points = STRONG / len(paths) ** 0.5 if paths else 0
+    for path in paths:
+        if category := rules.category_of_path(path):
+            yield Hit(category, "paths", points, (path[-60:],))
+
+
+def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
+    text = (
+        " "
+        + re.sub(r"[\s;&|()\"']+", " ", " ".join(c[:200] for c in commands[:_MAX_ITEMS])).lower()
+        + " "
+    )
+    for command, category in rules.commands:
+        if f" {command} " in text:
+            yield Hit(category, "commands", PLAIN, (command,))

@@ -1,0 +1,85 @@
+"""Text as stems, so that "Fix the tests" and "fixed 3 tests" read alike."""
+
+import re
+from functools import lru_cache
+
+BREAK = "."
+"""Stands between sentences. No phrase reaches across it."""
+
+_TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]+|[\n;!?]")
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_][^\W_\u3040-\u30ff\u3400-\u9fff]*")
+_SOURCE_FILE = re.compile(
+    r"\w\.(?:py|[cm]?[jt]sx?|rs|go|java|kt|swift|rb|php|cs|cpp|cc|[ch]|lean|hs|ml|exs?|scala|lua"
+    r"|dart|zig|sol|sql|vue|svelte|s?css)$"
+)
+_OTHER_FILE = re.compile(r"\w\.(?:md|rst|txt|jsonl?|ya?ml|toml|sh|ps1|xml|html|csv)$|/.*/")
+_IDENTIFIER = re.compile(r"[a-z]_[a-z]|^[a-z]{2,}[A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]")
+_SKIPPED = frozenset({"a", "an", "the", "my", "our", "its", "their", "this", "some", "s"})
+_IRREGULAR = {
+    "wrote": "write", "written": "write", "rewrote": "rewrite", "rewritten": "rewrite",
+    "built": "build", "rebuilt": "rebuild", "ran": "run", "sent": "send", "made": "make",
+    "found": "find", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
+    "analyses": "analysis", "zero": "no", "news": "newz", "docs": "doc", "prs": "pr", "dms": "dm",
+}  # fmt: skip
+# These mean something other than their stems do.
+_KEPT = frozenset({"planning", "monitoring", "learnings", "findings", "tooling", "following"})
+
+
+def stems(text: str) -> list[str]:
+    return [stem for token in _TOKEN.findall(text) for stem in _stems_of(token[:80])]
+
+
+@lru_cache(maxsize=65536)
+def _stems_of(token: str) -> tuple[str, ...]:
+    if token in "\n;!?":
+        return (BREAK,)
+    end = (BREAK,) if token.endswith(".") else ()
+    token = token.strip(".`'")
+    # The words inside a path or an identifier name its subject, not the kind of work.
+    if _SOURCE_FILE.search(token):
+        return ("sourcefil", *end)
+    if _OTHER_FILE.search(token):
+        name = token.rpartition("/")[2].partition(".")[0].lower()
+        return (_stem(name) if name in ("readme", "changelog", "roadmap") else "fil", *end)
+    if _IDENTIFIER.search(token):
+        return ("identifier", *end)
+    if token == "0":
+        return ("no", *end)
+    lowered = token.casefold()
+    if lowered.endswith(("n't", "n’t")):
+        return ("not", *end)
+    return (*(_stem(word) for word in _WORD.findall(lowered) if word not in _SKIPPED), *end)
+
+
+def _stem(word: str) -> str:
+    word = _IRREGULAR.get(word, word)
+    if len(word) <= 3 or word in _KEPT:
+        return word
+    if word.endswith(("ies", "ied")):
+        word = word[:-3] + "y"
+    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-1]
+    for suffix in ("ing", "ed"):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "nothing":
+            word = word.removesuffix(suffix)
+            break
+    word = word.removesuffix("e") if len(word) > 3 else word
+    if len(word) > 3 and word[-1] == word[-2]:
+        word = word[:-1]
+    return word.replace("iz", "is").replace("yz", "ys")
+
+
+def spellings(text: str) -> dict[str, str]:
+    """For each stem, a word of the text that has it."""
+    written: dict[str, str] = {}
+    for token in _TOKEN.findall(text):
+        written.update(_spellings_of(token[:80]))
+    return written
+
+
+@lru_cache(maxsize=65536)
+def _spellings_of(token: str) -> dict[str, str]:
+    found = [stem for stem in _stems_of(token) if stem != BREAK]
+    if len(found) == 1:
+        return {found[0]: token.strip(".`'").lower()}
+    return {_stem(word): word for word in _WORD.findall(token.casefold())}

@@ -1,0 +1,56 @@
+"""Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
+
+import dataclasses
+
+from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
+from trimtab.journals.claims import claims_in
+from trimtab.journals.entry import Claim, Role, Section
+from trimtab.journals.headings import Part
+from trimtab.journals.statements import Statement
+from trimtab.redaction import redact
+
+MAX_CLAIMS = 60
+_MAX_LINE = 240
+_CHARACTERS: dict[Role, int] = {
+    "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
+}  # fmt: skip
+_ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {"background": "body"}
+_VAGUE = ("result", "finding", "interaction", "upkeep")
+
+
+def digest(
+    title: str, statements: list[Statement]
+) -> tuple[tuple[Section, ...], tuple[Claim, ...], tuple[int, ...]]:
+    lines: dict[Role, list[str]] = {role: [] for role in _CHARACTERS}
+    room = dict(_CHARACTERS)
+    claims: list[Claim] = []
+    hashes: dict[int, None] = {}
+    # Background comes last, so that it takes only the room that the work leaves.
+    for statement in sorted(statements, key=lambda statement: statement.part == "background"):
+        if (role := _ROLES.get(statement.part)) is None:
+            continue
+        is_report = statement.part not in ("goal", "background") and len(claims) < MAX_CLAIMS
+        made = list(claims_in(statement)) if is_report else []
+        if not made and room[role] <= 0:
+            continue
+        text = redact(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
+        line = 0
+        is_headline = role != "body" and not lines[role]
+        is_concrete = role != "body" and any(claim.kind not in _VAGUE for claim in made)
+        may_recur = role not in ("goal", "deliverables") and not (is_headline or is_concrete)
+        if may_recur and len(hashes) < MAX_LINE_HASHES:
+            hashes[line := line_hash(text)] = None
+        claims += (_stored(claim, line) for claim in made)
+        if room[role] > 0:
+            lines[role].append(text)
+            room[role] -= len(text) + 1
+    if not any(claim.kind != "finding" for claim in claims):
+        headline = Statement("outcome", title)
+        claims += (_stored(claim, 0) for claim in claims_in(headline) if title[:1].isupper())
+    sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
+    return sections, tuple(claims[:MAX_CLAIMS]), tuple(hashes)
+
+
+def _stored(claim: Claim, line: int) -> Claim:
+    name, subject = redact(claim.name), redact(claim.subject)
+    return dataclasses.replace(claim, name=name, subject=subject, line=line)

@@ -1,0 +1,62 @@
+"""What is kept of one session's journal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
+ClaimKind = Literal[
+    "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
+    "interaction", "result", "finding", "upkeep",
+]  # fmt: skip
+Stance = Literal["found_nothing", "watched_ci", "blocked", "failed", "dead", "looked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    role: Role
+    text: str
+    """Plain statements, one a line, from every heading that plays this role."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One thing that the journal says this session did."""
+
+    kind: ClaimKind
+    name: str = ""
+    """The path, number or hash that identifies it, so that two mentions count once."""
+    subject: str = ""
+    """A commit's subject."""
+    line: int = 0
+    """The hash of its statement, or 0 where that could not be boilerplate."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    anchor: str = ""
+    """Tells the entry from others in its file. Empty if it is the only one."""
+    title: str = ""
+    topic: str = ""
+    """The words of the file's name, where they add to the title."""
+    time: datetime | None = None
+    time_source: str | None = None
+    """name, folder or header."""
+    has_clock_time: bool = False
+    position: int = 0
+    """Its place in its file, oldest first, for ordering entries that have no date."""
+    session_id: str | None = None
+    category: str | None = None
+    harness: str | None = None
+    model: str | None = None
+    duration_seconds: float | None = None
+    sections: tuple[Section, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    stances: tuple[Stance, ...] = ()
+    """How it says the session went."""
+    line_hashes: tuple[int, ...] = ()
+    warning: str | None = None
+    """Something in the file that could not be read, such as an ambiguous date."""
+
+    def text_of(self, role: Role) -> str:
+        return next((section.text for section in self.sections if section.role == role), "")

@@ -1,0 +1,139 @@
+"""Markdown as a flat run of headings and plain lines, with the formatting taken off."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+
+
+class Block(NamedTuple):
+    kind: Literal["heading", "line", "quote", "fence"]
+    text: str
+    level: int = 0
+    """Of a heading."""
+    language: str = ""
+    """Of a fence."""
+    after_gap: bool = False
+    """A line that opens a new paragraph, rather than going on with a list."""
+    is_open_task: bool = False
+
+
+def _parser(*rules: str) -> MarkdownIt:
+    return MarkdownIt("zero").enable(rules).disable(["inline", "text_join"])
+
+
+# Only the outline is parsed: lists and inline markup would triple the time, to be thrown away.
+_PARSER = _parser("heading", "fence")
+_PARSER_WITH_UNDERLINES = _parser("heading", "fence", "lheading")
+_UNDERLINE = re.compile(r"\S ?\n(?:={3,}|-{3,}) *$", re.MULTILINE)
+_FENCE_IN_BULLET = re.compile(r"^ {0,8}(?:[-*+]|\d{1,3}[.)]) +(?=```|~~~)", re.MULTILINE)
+_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
+_MARKER = re.compile(r"(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[([ xX~])\]\s*)?|\[([ xX])\]\s+")
+_RULE = re.compile(r"[-=*_|:\s]*")
+_LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\(([^()\s]{0,300})\)")
+_FORGE_URL = re.compile(
+    r"<?https?://[^\s/]{1,80}/[^\s]{1,120}?/(pull|merge_requests|issues|commit)/(\w{1,40})\S{0,80}"
+)
+_FORGE_WORDS = {"pull": "PR #", "merge_requests": "PR #", "issues": "issue #", "commit": ""}
+_EMPHASIS = re.compile(
+    r"~~[^~]{1,300}~~|[*`]+|(?<![\w/.])_{1,2}(?=[^\W_])|(?<=[^\s_])_{1,2}(?![\w/.])"
+    r"|</?(?:b|i|em|strong|code|br|details|summary) ?/?>"
+)
+_ORNAMENT = re.compile("[\u2190-\u2191\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
+_TYPOGRAPHY = str.maketrans("‘’“”：", "''\"\":")
+_MAX_LINE = 4000
+_WRAPPED_FROM = 50
+
+
+def read_blocks(text: str) -> list[Block]:
+    if "<!--" in text:
+        text = _COMMENT.sub("", text)
+    text = _FENCE_IN_BULLET.sub("", text)
+    source = text.split("\n")
+    parser = _PARSER_WITH_UNDERLINES if _UNDERLINE.search(text) else _PARSER
+    tokens = parser.parse(text)
+    blocks: list[Block] = []
+    done = 0
+    for index, token in enumerate(tokens):
+        if token.map is None or token.type not in ("fence", "heading_open"):
+            continue
+        start, end = token.map
+        if token.type == "fence":
+            block = Block("fence", token.content, language=token.info.strip().lower())
+        elif _is_meant_as_heading(source[start:end], token.markup):
+            block = Block("heading", plain(tokens[index + 1].content), int(token.tag[1]))
+        else:
+            continue
+        blocks += [*_lines(source[done:start]), block]
+        done = end
+    return blocks + list(_lines(source[done:]))
+
+
+def plain(text: str) -> str:
+    """One line without emphasis, link targets or emoji."""
+    text = text[:_MAX_LINE]
+    if "](" in text:
+        text = _LINK.sub(_link_text, text)
+    if "://" in text:
+        text = _FORGE_URL.sub(lambda url: _FORGE_WORDS[url[1]] + url[2], text)
+    if "_" in text or "<" in text or "~~" in text:
+        text = _EMPHASIS.sub("", text)
+    else:
+        text = text.replace("*", "").replace("`", "")
+    if not text.isascii():
+        text = _ORNAMENT.sub("", text).translate(_TYPOGRAPHY)
+    return " ".join(text.split())
+
+
+def _link_text(link: re.Match[str]) -> str:
+    is_bare_pull_request = link[1].startswith("#") and "/pull/" in link[2]
+    return f"PR {link[1]}" if is_bare_pull_request else link[1]
+
+
+def _is_meant_as_heading(lines: list[str], markup: str) -> bool:
+    if markup.startswith("#"):
+        return not lines[0].startswith(("    ", "\t"))
+    # Writers put a rule straight under a list or a field, and mean no heading by it.
+    is_field = markup == "-" and ":" in lines[0]
+    return len(lines) == 2 and not (is_field or lines[0].endswith(".") or lines[0][0] in "-*>| ")
+
+
+def _lines(source: list[str]) -> Iterator[Block]:
+    """One block for each list item, table row or paragraph, however it was wrapped."""
+    parts: list[str] = []
+    after_gap = starts_after_gap = is_open = False
+    for raw in [*source, ""]:
+        line = raw.strip()
+        marker = _MARKER.match(line)
+        is_blank = _RULE.fullmatch(line) is not None
+        if parts and not (marker or is_blank) and _continues(parts[-1], raw, line):
+            parts.append(line)
+            continue
+        if parts and (text := _row(plain(" ".join(parts)))):
+            yield Block("line", text, after_gap=starts_after_gap, is_open_task=is_open)
+        parts = []
+        if is_blank:
+            after_gap = after_gap or not line
+        elif line[0] == ">":
+            yield Block("quote", plain(line.lstrip("> -")))
+        else:
+            parts = [line[marker.end() :] if marker else line]
+            is_open = marker is not None and " " in marker.groups()
+            starts_after_gap, after_gap = after_gap and not marker, False
+
+
+def _continues(previous: str, raw: str, line: str) -> bool:
+    if line.startswith(("**", "|", ">")) or previous.startswith("|"):
+        return False
+    if raw[0].isspace():
+        return True
+    return len(previous) >= _WRAPPED_FROM and not line[0].isupper() and ": " not in line[:20]
+
+
+def _row(text: str) -> str:
+    """A table row of two cells reads as `key: value`."""
+    if not text.startswith("|"):
+        return text
+    cells = [cell for cell in map(str.strip, text.split("|")) if cell]
+    return (": " if len(cells) == 2 else " | ").join(cells)

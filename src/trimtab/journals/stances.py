@@ -1,0 +1,75 @@
+"""How a journal says its session went: idle, blocked, failed or only waiting."""
+
+import re
+
+from trimtab.journals.entry import Stance
+from trimtab.journals.statements import Content
+
+_NOTHING_TO_DO = re.compile(
+    r"\b(?:nothing (?:\w+ )?(?:to (?:do|act|report|fix|triage|review|reply|answer|change)|actionable"
+    r"|new|found|needed|need(?:s|ing)|requir\w+|changed)|found nothing|none (?:found|needed|actionable)"
+    r"|no (?:\w+ ){0,2}(?:actions?|work|changes?|intervention|follow-up|repl(?:y|ies)) (?:\w+ )?(?:needed"
+    r"|required|necessary|taken|available|identified|found|to do)|no (?:new|actionable|open|unread"
+    r"|pending|unblocked) \w+|no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts) (?:found"
+    r"|detected)|all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)|idle|no-?op"
+    r"|steady.state|quiet (?:day|session|cycle|run)|(?:queue|inbox) (?:is |was )?empty|heartbeat.ok)\b"
+)
+_WAITING_ON_CI = re.compile(
+    r"\b(?:(?:wait\w*|watch\w*|poll\w*) (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)"
+    r"|(?:ci|checks?|tests?|build|pipeline) (?:\w+ ){0,2}(?:still (?:running|pending|queued)"
+    r"|pending|in progress))\b"
+)
+_BLOCKED = re.compile(
+    r"\b(?:(?<!not )(?<!longer )blocked (?:on|by|until|session|state|cycle)|(?:still|all|am|remains?)"
+    r" (?:\w+ ){0,2}blocked|(?:awaiting|wait(?:ing)? (?:on|for)) (?:\w+'?s? ){0,2}(?:review|approval"
+    r"|input|response|decision|sign-off|feedback|human|maintainer|owner|operator|credentials|access))\b"
+    r"|^blocked\b"
+)
+_FAILED = re.compile(
+    r"^(?:fail(?:ed|ure)|error(?:ed)?|aborted|crashed|timed out|timeout|incomplete|unsuccessful)"
+    r"(?:\W*$|[.:,;]| [-—–(]| to\b)|\b(?:(?:session|run|attempts?|cycle) (?:\w+ )?(?:failed|crashed"
+    r"|aborted|timed out)|gave up|giving up|ran out of (?:time|turns|context|tokens|budget)"
+    r"|(?:could ?n[o']t|unable to|failed to|did ?n[o']t) (?:complete|finish|fix|get|resolve|proceed"
+    r"|reproduce|ship|land)|reverted (?:everything|all|the change|my)|no progress)\b"
+)
+_DEAD = re.compile(
+    r"\b(?:no tool calls|never (?:started|ran)|(?:died|crashed|exited) (?:at|on|before) (?:start|launch"
+    r"|doing)\w*|empty session|did nothing)\b"
+)
+_LOOKED = re.compile(
+    r"\b(?:(?:re-?)?check|scann|review|look|verifi|inspect|monitor|investigat|search|examin|tri"
+    r"|attempt|analy[sz]|audit|test|explor|evaluat|assess|poll|research|debugg|work|survey)ed\b"
+    r"|\b(?:ran|read|spent)\b"
+)
+_UNFINISHED = re.compile(r"\W*(?:in.progress|wip|started|pending|incomplete)\b")
+_SHORT_ENTRY = 12
+
+
+def read_stances(title: str, content: Content) -> tuple[Stance, ...]:
+    said = [s for s in content.statements if s.part in ("outcome", "execution", "body")]
+    everything = _unquoted([title, *(statement.text for statement in said[:80])])
+    # In a long journal, a passing "no new issues" or "attempt failed" is not the verdict.
+    outcome = [statement.text for statement in said if statement.part == "outcome"]
+    status = content.fields.get("status", "")
+    ends = said if len(said) <= _SHORT_ENTRY else [*said[:3], *said[-2:]]
+    verdict = _unquoted([title, status, *outcome[:12], *(statement.text for statement in ends)])
+    lines = verdict.split("\n")
+    blockers = [s.text.lower() for s in content.statements if s.part == "blockers"]
+    nothing = _NOTHING_TO_DO.search(verdict) is not None
+    unfinished = not outcome and bool(
+        _UNFINISHED.match(status.lower()) or content.open_tasks > max(2, len(said) / 3)
+    )
+    found: dict[Stance, object] = {
+        "found_nothing": nothing,
+        "watched_ci": not nothing and _WAITING_ON_CI.search(verdict),
+        "blocked": any(map(_BLOCKED.search, lines))
+        or any(not line.startswith(("no ", "none", "nothing")) for line in blockers),
+        "failed": unfinished or any(map(_FAILED.search, lines)),
+        "dead": _DEAD.search(verdict),
+        "looked": len(said) >= 3 or _LOOKED.search(everything),
+    }
+    return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _unquoted(lines: list[str]) -> str:
+    return re.sub(r'"[^"\n]{1,400}"', "", "\n".join(line[:400] for line in lines).lower())

@@ -1,0 +1,190 @@
+"""An entry's blocks, sorted into its fields and its statements about the session."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from trimtab.errors import InputError
+from trimtab.front_matter import load_yaml
+from trimtab.journals.headings import Part, part_named, part_under
+from trimtab.journals.markdown import Block, plain
+
+MAX_STATEMENTS = 300
+
+_FIELD = re.compile(r"([^\W\d][\w /&'()-]{0,39}?) ?:(?: +(.*)|$)")
+_NEXT_FIELD = re.compile(r" [|·•] (?=[A-Z][\w ]{1,20}: )")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.) (?=[A-Z])")
+_LOG_LINE = re.compile(r"^[0-9a-f]{7,40} .*", re.MULTILINE)
+_OUTCOME_KEY = re.compile(r"^outcome:", re.MULTILINE | re.IGNORECASE)
+_INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:drafts?|quot\w+|excerpt)\b.{0,60}:$")
+_PLAN = re.compile(
+    r"(?i)(?:next(?:,| up| time| session| cycle| run| steps?| i| we)|tomorrow|todo|later,"
+    r"|(?:(?:i|we) )?(?:will|should|must|could|might|(?:still )?needs? to|plan(?:ning)? to"
+    r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
+)
+_EMPTY = re.compile(r"(?i)\W*(?:(?:none|null|n/a|nil|tbd|todo)(?: this \w+| yet)?)?\W*")
+_METADATA = re.compile(
+    r"(?:start(?:ed|ing)?|end(?:ed)?|created|updated|session|run|utc|local|expected|elapsed)?[ ]?"
+    r"(?:date|time|datetime|timestamp|at|id|uuid|number|duration|commit)?|date ?(?:/|and|&) ?time"
+    r"|when|day|cycle|branch|worktree|agent|author|operator|model|llm|harness|backend|runtime"
+    r"|repo(?:sitory)?|project|(?:work |session )?category|lane|(?:time ?)?zone|tz|draft|title"
+    r"|layout|version|tokens|recommended category"
+)
+
+
+class Statement(NamedTuple):
+    part: Part
+    text: str
+    label: str = ""
+    """The heading or field that it stands under."""
+
+
+@dataclass(slots=True)
+class Content:
+    fields: dict[str, str] = field(default_factory=dict)
+    statements: list[Statement] = field(default_factory=list)
+    open_tasks: int = 0
+
+    def add(self, part: Part, text: str, label: str = "") -> None:
+        if part == "ignored" or len(self.statements) >= MAX_STATEMENTS:
+            return
+        for sentence in _SENTENCE_END.split(text) if ". " in text else (text,):
+            if sentence.startswith("Next:"):
+                return
+            is_plan = part != "goal" and _PLAN.match(sentence)
+            if not (is_plan or _EMPTY.fullmatch(sentence)):
+                self.statements.append(Statement(part, sentence, label))
+
+    def add_field(self, label: str, value: str) -> bool:
+        """Take a `label: value` of the header. False if it is ordinary text."""
+        key = " ".join(re.sub(r"\(.*|[_-]", " ", label.lower()).split())
+        if "utc" in label.lower():
+            value += " UTC"
+        if not _EMPTY.fullmatch(value) and value != "~":
+            self.fields.setdefault(key, value)
+        if key != "commit" and _METADATA.fullmatch(key):
+            return True
+        if (part := part_named(key)) is None:
+            return False
+        self.add(part, value, label)
+        return True
+
+    def add_yaml(self, source: str) -> None:
+        for key, value in _yaml_fields(source).items():
+            for item in value if isinstance(value, list) else [value]:
+                for line in _flatten(item).splitlines():
+                    self.add_field(key, plain(line.removeprefix("- ")))
+
+
+def read_content(blocks: list[Block], front_matter: str = "") -> Content:
+    content = Content()
+    if front_matter:
+        content.add_yaml(front_matter)
+    parents: list[tuple[int, Part]] = []
+    start = 0
+    heading = ""
+    ends = [index for index, block in enumerate(blocks) if block.kind == "heading"]
+    for end in [*ends, len(blocks)]:
+        part = parents[-1][1] if parents else "details"
+        _read_section(content, blocks[start:end], part, heading)
+        if end < len(blocks):
+            level, heading, start = blocks[end].level, blocks[end].text, end + 1
+            parents = [parent for parent in parents if parent[0] < level]
+            parents.append((level, part_under(parents[-1][1] if parents else None, heading)))
+    return content
+
+
+def _read_section(content: Content, blocks: list[Block], part: Part, heading: str) -> None:
+    if part == "ignored":
+        return
+    is_header = part == "details" or (part in ("outcome", "goal") and len(content.statements) < 8)
+    part = "body" if part == "details" else part
+    if topic := _topic_of(heading, blocks):
+        content.add(part, topic, heading)
+    scope: tuple[Part, str] | None = None
+    scope_is_new = False
+    for block in blocks:
+        if block.kind == "fence":
+            _read_fence(content, block, part, heading)
+        elif block.kind == "quote":
+            if is_header and (found := _FIELD.fullmatch(block.text)) and not heading:
+                content.fields.setdefault(found[1].lower(), found[2] or "")
+        elif block.is_open_task:
+            content.open_tasks += part in ("body", "execution", "deliverables")
+        elif label := _label_of(block.text):
+            inner = part_under(None if part == "body" else part, label)
+            scope, scope_is_new = (inner, label), True
+            if part_named(label) is None and not _INTRODUCES_QUOTE.search(block.text):
+                content.add(inner, label, heading)
+        else:
+            if block.after_gap and not scope_is_new:
+                scope = None
+            scope_is_new = False
+            _read_line(content, block.text, *(scope or (part, heading)), is_header)
+
+
+def _read_line(content: Content, text: str, part: Part, label: str, is_header: bool) -> None:
+    if part == "ignored" or (text.endswith(":") and _INTRODUCES_QUOTE.search(text)):
+        return
+    for piece in _NEXT_FIELD.split(text) if is_header else (text,):
+        found = _FIELD.fullmatch(piece) if ":" in piece[:42] else None
+        if found and is_header and content.add_field(found[1], found[2] or ""):
+            continue
+        if found and part_named(found[1]) is not None:
+            content.add(part_under(part, found[1]), found[2] or "", found[1])
+        else:
+            content.add(part, piece, label)
+
+
+def _read_fence(content: Content, fence: Block, part: Part, heading: str) -> None:
+    """Fenced text is quoted, save a YAML outcome and the log under "Commits"."""
+    if fence.language in ("yaml", "yml") and _OUTCOME_KEY.search(fence.text):
+        content.add_yaml(fence.text)
+    elif part == "deliverables":
+        for line in _LOG_LINE.findall(fence.text):
+            content.add(part, plain(line), heading)
+
+
+def _topic_of(heading: str, blocks: list[Block]) -> str:
+    """What a heading says beyond naming its section. One over a mere quotation says nothing."""
+    if blocks and all(b.kind != "line" or _INTRODUCES_QUOTE.search(b.text) for b in blocks):
+        return ""
+    if part_named(heading) is None:
+        return re.sub(r"^\d{1,2}[.)] ", "", heading)
+    last = re.split(r": | [-—–] ", heading)[-1]
+    return "" if part_named(last) else last
+
+
+def _label_of(text: str) -> str:
+    """A short line that acts as a heading, such as `Next steps:`."""
+    if len(text) > 40 or text.count(" ") > 3:
+        return ""
+    if text.endswith(":"):
+        return text[:-1]
+    is_name = text.replace(" ", "").isalpha() and text[0].isupper()
+    is_title = is_name and (text.istitle() or text.lower().startswith(("next", "what")))
+    return text if is_title and part_named(text) not in (None, "background") else ""
+
+
+def _yaml_fields(source: str) -> dict[str, Any]:
+    try:
+        return load_yaml(source)
+    except InputError as error:
+        if error.reason != "bad_yaml":
+            raise
+    # Agents leave colons unquoted, and the meaning is still plain.
+    fields: dict[str, list[str]] = {}
+    values: list[str] = []
+    for line in source.splitlines():
+        if found := _FIELD.fullmatch(line.rstrip()):
+            values = fields.setdefault(found[1].lower(), [])
+            line = found[2] or ""
+        values.append(line.strip().removeprefix("- ").strip("\"'"))
+    return fields
+
+
+def _flatten(value: object) -> str:
+    """One level deep only: YAML aliases can make a small file a vast tree."""
+    if isinstance(value, dict):
+        return " ".join(f"{key}: {item}" for key, item in value.items() if isinstance(item, str))
+    return value if isinstance(value, str) else ""
