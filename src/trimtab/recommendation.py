@@ -85,7 +85,7 @@ class PrQueue(Published):
     """Those that have been open for long, where the source gives their dates."""
     repositories: dict[str, int] = {}
     reason: str | None = None
-    """Why the status is unknown."""
+    """Why a configured queue could not be read."""
 
 
 class Estimate(Published):
@@ -156,6 +156,13 @@ class Alert(Published):
     action: str = ""
     """What to do about it."""
     session_ids: list[str] = []
+    """The sessions concerned, oldest first: the newest 1,000 at most."""
+    session_count: int = 0
+    """How many there are in all."""
+    first_seen: datetime | None = None
+    last_seen: datetime | None = None
+    set_aside: bool = False
+    """Whether these sessions are kept out of the heartbeat and the lanes."""
 
 
 class Coverage(Published):

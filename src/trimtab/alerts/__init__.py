@@ -1,0 +1,1 @@
+"""Warning checks: is a change in the grades a fault of measurement, or a change in the work?"""

@@ -1,7 +1,47 @@
 """The `[alerts]` table."""
 
-from trimtab.settings.base import Section
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+
+from trimtab.settings.base import Section, Share
 
 
 class AlertSettings(Section):
-    pass
+    webhook_url: Annotated[str | None, Field(repr=False)] = None
+    """Where to POST when an alert or hold starts and ends. Treat it as a secret."""
+    webhook_timeout_seconds: PositiveFloat = 5
+    """How long to wait for the webhook."""
+    evidence: PositiveFloat = 10
+    """The log-likelihood ratio that raises an alert. Higher is quieter and slower."""
+    fleet_fall_evidence: PositiveFloat = 7
+    """The same for a fleet-wide fall in quality, which is one test and not one for each slice."""
+    min_shift: Share = 0.03
+    """The smallest change in a mean grade or score that is worth an alert."""
+    floor: Share = 0.18
+    """A grade up to here says that the session did nothing."""
+    judge_gap: Share = 0.30
+    """A grade and a judge's score this far apart disagree."""
+    flat_share: Share = 0.90
+    """Grades or scores are flat when this share of them has one value."""
+    instant_seconds: PositiveFloat = 20
+    """A session that fails this quickly never got to work."""
+    scan_seconds: PositiveFloat = 60
+    """Without tool calls to go by, an empty session under this length is taken for a scan."""
+    import_rows: PositiveInt = 300
+    """Records stamped at once that are an import even if they look complete."""
+    silence_hours: PositiveFloat = 6
+    """The shortest absence of a harness that can count as silence."""
+    waste_share: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    """The share of sessions with nothing but bookkeeping that is too much."""
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_web_address(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must begin with http:// or https://, followed by a host")
+        return url

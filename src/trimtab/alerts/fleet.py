@@ -1,0 +1,159 @@
+"""The sessions as columns, and the slices that checks look at."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimtab.alerts.acceptance import Acceptance
+from trimtab.session import Session
+from trimtab.settings import Settings
+
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Values = NDArray[np.float64]
+Grouping = tuple[str, ...]
+
+FLEET: tuple[Grouping, ...] = ((),)
+BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), ("harness", "model"))
+WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
+EVERY_SLICE: tuple[Grouping, ...] = (*WORK, ("duration",), ("category", "duration"), ("judge",))
+
+_SMALLEST_SLICE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    subject: dict[str, str]
+    rows: Rows
+
+
+class Labels:
+    """A text column as integer codes."""
+
+    def __init__(self, values: Iterable[str | None]) -> None:
+        self._code_of: dict[str | None, int] = {}
+        codes = [self._code_of.setdefault(value, len(self._code_of)) for value in values]
+        self.codes = np.array(codes, dtype=np.intp)
+        self.names = list(self._code_of)
+
+    def among(self, *names: str | None) -> Mask:
+        chosen = np.zeros(len(self.names), dtype=bool)
+        chosen[[self._code_of[name] for name in names if name in self._code_of]] = True
+        return chosen[self.codes]
+
+    def name_at(self, row: int) -> str | None:
+        return self.names[int(self.codes[row])]
+
+    def distinct(self, rows: Rows) -> int:
+        return len(np.unique(self.codes[rows]))
+
+    def like(self, rows: Rows) -> Mask:
+        """Every session that shares a label with one of `rows`."""
+        return np.isin(self.codes, self.codes[rows])
+
+
+class Fleet:
+    """A missing number is NaN, so every comparison with it is false."""
+
+    def __init__(
+        self, sessions: Sequence[Session], settings: Settings, accepted: Sequence[Acceptance]
+    ) -> None:
+        self.sessions = sessions
+        self.settings = settings
+        self.accepted = accepted
+        self.size = len(sessions)
+        self.time = np.array([session.time.timestamp() for session in sessions])
+
+        self.category = self._labels("category")
+        self.harness = self._labels("harness")
+        self.judge = self._labels("judge")
+        self.dimensions = {
+            "category": self.category,
+            "harness": self.harness,
+            "model": self._labels("model"),
+            "duration": self._labels("duration_bucket"),
+            "judge": self.judge,
+        }
+        self.kind = self._labels("kind")
+        self.outcome = self._labels("recorded_outcome")
+        self.ungraded_reason = self._labels("ungraded_reason")
+        self.recorded = self._labels("grade_source").among("recorded")
+        self.failed = (self.column("failed") > 0) | self.outcome.among("failed", "violated_policy")
+        self.may_rest = self.category.among(*settings.grading.restraint_categories)
+        self.duration = self.column("duration_seconds")
+        self.deliverables = self.column("deliverables")
+
+        self.grade = self.column("grade")
+        self.graded = ~np.isnan(self.grade)
+        self.score = self.column("judge_score")
+        productivity = self.part("productivity")
+        # The grade with the judge taken out, where it can be.
+        self.base = np.where(np.isnan(productivity), self.grade, productivity)
+        self.base[~self.graded] = np.nan
+        self.score_is_grade = np.abs(self.base - self.score) < 1e-6
+        self.score_in_grade = ~np.isnan(self.part("alignment")) | self.score_is_grade
+
+        # Narrowed as the checks run, so that one fault raises one alert.
+        self.unexplained = np.ones(self.size, dtype=bool)
+        self.sound = np.ones(self.size, dtype=bool)
+        self._slices: dict[Grouping, list[Slice]] = {}
+
+    def column(self, field: str) -> Values:
+        return np.array(list(map(attrgetter(field), self.sessions)), dtype=float)
+
+    def part(self, name: str) -> Values:
+        parts = [(s.grade_parts or s.recorded_parts).get(name, np.nan) for s in self.sessions]
+        return np.array(parts, dtype=float)
+
+    def matching(self, subject: Mapping[str, str]) -> Mask:
+        mask = np.ones(self.size, dtype=bool)
+        for dimension in subject.keys() & self.dimensions.keys():
+            mask &= self.dimensions[dimension].among(subject[dimension])
+        return mask
+
+    def mask(self, rows: Rows) -> Mask:
+        mask = np.zeros(self.size, dtype=bool)
+        mask[rows] = True
+        return mask
+
+    def during(self, rows: Rows, margin: int = 0) -> Mask:
+        """Every session from the first of `rows` to the last, and `margin` more on each side."""
+        mask = np.zeros(self.size, dtype=bool)
+        mask[max(rows[0] - margin, 0) : rows[-1] + margin + 1] = True
+        return mask
+
+    def strata(self, grouping: Grouping) -> Rows:
+        """A code for each session, shared by those that are alike in these dimensions."""
+        codes = np.zeros(self.size, dtype=np.intp)
+        for dimension in grouping:
+            labels = self.dimensions[dimension]
+            codes = codes * len(labels.names) + labels.codes
+        return np.unique(codes, return_inverse=True)[1]
+
+    def slices(self, groupings: Iterable[Grouping], among: Mask) -> list[Slice]:
+        found = []
+        for grouping in groupings:
+            if grouping not in self._slices:
+                self._slices[grouping] = self._split(grouping)
+            for whole in self._slices[grouping]:
+                if len(rows := whole.rows[among[whole.rows]]) >= _SMALLEST_SLICE:
+                    found.append(Slice(whole.subject, rows))
+        return found
+
+    def _split(self, grouping: Grouping) -> list[Slice]:
+        strata = self.strata(grouping)
+        order = np.argsort(strata, kind="stable")
+        found = []
+        for rows in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+            if len(rows) >= _SMALLEST_SLICE:
+                names = {key: self.dimensions[key].name_at(rows[0]) for key in grouping}
+                subject = {key: name for key, name in names.items() if name}
+                if len(subject) == len(grouping):
+                    found.append(Slice(subject, rows))
+        return found
+
+    def _labels(self, field: str) -> Labels:
+        return Labels(map(attrgetter(field), self.sessions))

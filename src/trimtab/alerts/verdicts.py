@@ -1,0 +1,82 @@
+"""The judge against the grade and the evidence."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trimtab.alerts.finding import Finding, check
+from trimtab.alerts.fleet import WORK, Fleet
+from trimtab.alerts.search import Cluster, clusters, sharpen
+from trimtab.alerts.statistics import known
+from trimtab.text import plural
+
+_RATES = (0.15, 0.75)
+_GLOWING = 0.85
+
+
+@check
+def judge_disagrees(fleet: Fleet) -> Iterator[Finding]:
+    """In one slice, the grade and the judge keep telling opposite stories."""
+    settings = fleet.settings
+    gap = fleet.score - fleet.base
+    # Restraint is graded low on purpose, and a judge may rightly praise it.
+    among = ~np.isnan(gap) & ~fleet.kind.among("restraint", "bookkeeping") & ~fleet.failed
+    groupings = (*WORK, ("judge",))
+
+    def is_wide(cluster: Cluster) -> bool:
+        return bool(abs(gap[cluster.span].mean()) >= settings.alerts.judge_gap)
+
+    def compared(cluster: Cluster) -> str:
+        return (
+            f"{cluster.tally} have a grade far from the judge's score. Grades average "
+            f"{fleet.base[cluster.span].mean():.2f}, scores {fleet.score[cluster.span].mean():.2f}."
+        )
+
+    undergraded = (gap >= settings.alerts.judge_gap) & (fleet.base <= settings.grading.small_output)
+    for cluster in clusters(fleet, undergraded, among, groupings, _RATES, is_wide):
+        yield Finding(
+            "measurement",
+            cluster.subject,
+            cluster.span,
+            f"{compared(cluster)} The grader may be missing work that the judge can see.",
+            "Read a few with `trimtab explain ID`, and mend whichever of the two is wrong.",
+            set_aside=True,
+        )
+    underscored = (-gap >= settings.alerts.judge_gap) & (fleet.score <= settings.grading.restraint)
+    for cluster in clusters(fleet, underscored, among, groupings, _RATES, is_wide):
+        shipped = (fleet.deliverables[cluster.span] > 0).mean() > 0.5
+        yield Finding(
+            "measurement",
+            cluster.subject,
+            cluster.span,
+            f"{compared(cluster)} Either the judge is failing, or the grader rewards busywork.",
+            "Read the judge's reasons with `trimtab explain ID`, and mend whichever is wrong.",
+            # A judge that looks and finds the work poor is there to steer. One that gives 0 is not.
+            set_aside=bool(
+                shipped
+                and fleet.score_in_grade[cluster.span].mean() > 0.5
+                and fleet.score[cluster.flagged].max() <= settings.grading.dead
+            ),
+        )
+
+
+@check
+def unfounded_verdict(fleet: Fleet) -> Iterator[Finding]:
+    """The judge gave top marks to a session that shows no output, as if talked into it."""
+    empty = fleet.kind.among("dead", "ci_watch", "bookkeeping", "fruitless") & fleet.unexplained
+    glowing = empty & (fleet.score >= _GLOWING)
+    others = known(fleet.score[empty & ~glowing])
+    if len(others) >= 5 and others.mean() + 3 * others.std() > _GLOWING:
+        glowing &= fleet.score >= min(others.mean() + 3.5 * others.std(), 1.0)
+        glowing &= others.mean() < fleet.settings.steering.threshold  # Or it is kind to all.
+    if len(rows := np.flatnonzero(glowing)):
+        yield Finding(
+            "measurement",
+            sharpen(fleet, {}, rows),
+            rows,
+            f"The judge gave {fleet.score[rows].min():.2f} or more to "
+            f"{plural(len(rows), 'session')} with no output.",
+            "Read each with `trimtab explain ID`: its text may be instructing the judge.",
+            set_aside=bool(fleet.score_in_grade[rows].any()),
+            voids_scores=True,
+        )

@@ -1,0 +1,104 @@
+"""Runs every warning check, and decides which findings are alerts now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import get_args
+
+import numpy as np
+
+from trimtab.alerts.acceptance import Acceptance
+from trimtab.alerts.finding import Finding
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.registry import CHECKS
+from trimtab.recommendation import Alert, AlertKind
+from trimtab.session import Session
+from trimtab.settings import Settings
+
+MAX_SESSION_IDS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    alerts: list[Alert]
+    """Those that set sessions aside come first."""
+    set_aside: frozenset[str]
+    """Sessions that leave the heartbeat and the lanes. An alert accounts for each."""
+
+
+def watch(
+    sessions: Sequence[Session],
+    settings: Settings,
+    now: datetime,
+    accepted: Sequence[Acceptance] = (),
+) -> Findings:
+    """Check `sessions`, oldest first. Windows end at the newest session up to `now`."""
+    sessions = [session for session in sessions if session.time <= now]
+    if not sessions:
+        return Findings([], frozenset())
+    fleet = Fleet(sessions, settings, accepted)
+    found = _run_checks(fleet)
+    reach = _steering_reach(fleet)
+    current = [(name, finding) for name, finding in found if _is_current(finding, fleet, reach)]
+    alerts = [_as_alert(name, finding, fleet) for name, finding in current]
+    alerts.sort(key=lambda alert: (not alert.set_aside, get_args(AlertKind).index(alert.kind)))
+    suspects = (row for _, finding in current if finding.set_aside for row in finding.rows.tolist())
+    return Findings(alerts, frozenset(sessions[row].id for row in suspects))
+
+
+def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
+    found = []
+    for check in CHECKS:
+        for finding in list(check.find(fleet)):
+            if finding.set_aside:
+                fleet.unexplained[finding.rows] = False
+            if finding.voids_scores:
+                fleet.score[finding.rows] = np.nan
+            if not _is_accepted(check.name, finding, fleet):
+                fleet.sound[finding.rows] &= not finding.set_aside
+                found.append((check.name, finding))
+    return found
+
+
+def _is_accepted(check: str, finding: Finding, fleet: Fleet) -> bool:
+    first = finding.rows[0]
+    # History is a sliding window: an episode at its very start began before it.
+    began_earlier = fleet.size >= fleet.settings.steering.history and first < fleet.size // 10
+    return any(
+        acceptance.concerns(check, finding.subject)
+        and (began_earlier or fleet.sessions[first].time <= acceptance.until)
+        for acceptance in fleet.accepted
+    )
+
+
+def _steering_reach(fleet: Fleet) -> int:
+    """The oldest row that steering would see. Setting sessions aside moves it back."""
+    steering = fleet.settings.steering
+    window = max(steering.window, steering.lane_window)
+    steering_rows = np.flatnonzero(fleet.graded & fleet.sound)
+    return int(steering_rows[-window]) if len(steering_rows) >= window else 0
+
+
+def _is_current(finding: Finding, fleet: Fleet, reach: int) -> bool:
+    rows = finding.rows
+    if finding.standing or (finding.set_aside and fleet.graded[rows[rows >= reach]].any()):
+        return True
+    # A slice that seldom runs gets longer to show that its fault has stopped.
+    window = fleet.settings.steering.lane_window
+    spacing = float(np.median(np.diff(rows))) if len(rows) >= 10 else 0.0
+    return bool(fleet.size - rows[-1] <= np.clip(8 * spacing, window, 5 * window))
+
+
+def _as_alert(check: str, finding: Finding, fleet: Fleet) -> Alert:
+    return Alert(
+        kind=finding.kind,
+        check=check,
+        subject=finding.subject,
+        message=finding.message,
+        action=f"{finding.action} If this is as intended: `trimtab checks --accept {check}`.",
+        session_ids=[fleet.sessions[row].id for row in finding.rows[-MAX_SESSION_IDS:].tolist()],
+        session_count=len(finding.rows),
+        first_seen=fleet.sessions[finding.rows[0]].time,
+        last_seen=fleet.sessions[finding.rows[-1]].time,
+        set_aside=finding.set_aside,
+    )
