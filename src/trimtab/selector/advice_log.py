@@ -1,0 +1,78 @@
+"""The append-only record of what was advised. `trimtab next` writes claims to it."""
+
+import json
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from trimtab.state import FORMAT_VERSION, NewerStateError, StateDir, append_log
+
+if TYPE_CHECKING:
+    from trimtab.recommendation import Recommendation
+
+_READ_BYTES = 1024 * 1024  # About 5,000 rows, as many as there are steering sessions.
+_LAST_ROWS_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    time: datetime
+    until: datetime
+    category: str | None
+    """None where the advice was to wait, or there was nothing to pick."""
+    task: str | None = None
+    claim: str | None = None
+    """The session that it was handed to. None for advice published to all."""
+
+
+def read_advice(state: StateDir) -> list[Advice]:
+    """The newest rows, oldest first."""
+    return sorted(_tail(state, _READ_BYTES), key=lambda advice: advice.time)
+
+
+def log_advice(state: StateDir, recommendation: "Recommendation") -> None:
+    """Record the first pick, unless the same advice already stands."""
+    first = recommendation.picks[0] if recommendation.picks and not recommendation.wait else None
+    category, task = (first.category, first.task) if first else (None, None)
+    published = [row for row in _tail(state, _LAST_ROWS_BYTES) if row.claim is None]
+    last = published[-1] if published else None
+    stands = last is not None and recommendation.as_of < last.until
+    if (category, task) != ((last.category, last.task) if last and stands else (None, None)):
+        append_advice(
+            state, Advice(recommendation.as_of, recommendation.valid_until, category, task)
+        )
+
+
+def append_advice(state: StateDir, advice: Advice) -> None:
+    state.create()
+    times = {"time": advice.time.isoformat(), "until": advice.until.isoformat()}
+    what = {"category": advice.category, "task": advice.task, "claim": advice.claim}
+    append_log(state.advice_log, [times | what])
+
+
+def _tail(state: StateDir, size: int) -> list[Advice]:
+    try:
+        with state.advice_log.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            lines = file.read().splitlines()
+    except FileNotFoundError:
+        return []
+    rows = []
+    for line in lines:
+        try:
+            row = json.loads(line)
+            if row["schema_version"] > FORMAT_VERSION:
+                raise NewerStateError(state.advice_log, row["schema_version"])
+            rows.append(_advice(row))
+        except (ValueError, KeyError, TypeError, RecursionError):
+            continue  # The line that the seek cut, or one torn by a crash.
+    return rows
+
+
+def _advice(row: dict[str, Any]) -> Advice:
+    time, until = datetime.fromisoformat(row["time"]), datetime.fromisoformat(row["until"])
+    names = [row.get(key) for key in ("category", "task", "claim")]
+    if not (time.tzinfo and until.tzinfo and all(isinstance(n, str | None) for n in names)):
+        raise ValueError("not a row of advice")
+    return Advice(time, until, *names)

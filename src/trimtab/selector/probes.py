@@ -1,0 +1,34 @@
+"""Which lane is due a visit. A lane that is never tried could never be seen to recover."""
+
+import random
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from trimtab.selector.situation import Candidate, Situation
+
+_DECLINED_PROBE_CHANCE = 0.25
+
+
+def lane_to_probe(candidates: Sequence[Candidate], situation: Situation) -> str | None:
+    """The lane of these candidates that has waited longest, if it has waited long enough."""
+    selector = situation.settings.selector
+    waits: dict[str, int] = {}
+    for candidate in candidates:
+        lane, wait = candidate.category, _wait(candidate, situation)
+        avoided = lane in situation.avoid
+        if wait >= (selector.probe_avoided_after if avoided else selector.probe_after):
+            waits[lane] = max(wait, waits.get(lane, 0))
+    due = [lane for lane, wait in waits.items() if wait <= selector.probe_until]
+    # A lane that the agent cannot or will not take must not hold the first place for ever.
+    chance = random.Random(f"{situation.seed}/probe")
+    if not due and waits and chance.random() < _DECLINED_PROBE_CHANCE:
+        return chance.choice(sorted(waits))
+    return max(sorted(due), key=waits.__getitem__, default=None)
+
+
+def _wait(candidate: Candidate, situation: Situation) -> int:
+    """A task has not been kept waiting for longer than it has existed."""
+    wait, sessions = situation.waits[candidate.category], situation.sessions
+    if candidate.task and (created := candidate.task.created):
+        return min(wait, len(sessions) - bisect_left(sessions, created, key=lambda s: s.time))
+    return wait
