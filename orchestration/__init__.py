@@ -1,0 +1,1 @@
+"""How the assets are run: definitions, automation, and the Dagster instance."""

@@ -1,0 +1,1 @@
+"""What assets use to reach the world: the workspace, the warehouse, the judge and GitHub."""

@@ -13,6 +13,7 @@ from trimtab.errors import TrimtabError
 from trimtab.files import write_atomically
 
 FORMAT_VERSION = 1
+_LOG_TAIL_BYTES = 64 * 1024
 
 
 class NewerStateError(TrimtabError):
@@ -40,6 +41,7 @@ class StateDir:
         self.warehouse = root / "warehouse.duckdb"
         self.run_lock = root / "run.lock"
         self.last_run = root / "last-run.json"
+        self.model = root / "model.json"
         self.claims = root / "claims.json"
         self.notified = root / "notified.json"
         self.dagster_home = root / "dagster"
@@ -88,6 +90,19 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         file.write(lines.encode())
         file.flush()
         os.fsync(file.fileno())
+
+
+def refuse_newer_files(state: StateDir) -> None:
+    """Call before writing anything, so that a newer release's state stays as it is."""
+    for path in (state.recommendation, state.status, state.last_run, state.claims, state.notified):
+        read_document(path)
+    for path in (state.labels, state.verdicts, state.advice_log, state.acceptances):
+        if path.exists():
+            # A log can be long, and only an appended row can be newer than the rest.
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - _LOG_TAIL_BYTES, 0))
+                for line in file:
+                    _versioned(line, path)
 
 
 def _versioned(data: bytes, path: Path) -> dict[str, Any] | None:

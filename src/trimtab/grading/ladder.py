@@ -25,14 +25,14 @@ def grade_evidence(evidence: Evidence, category: str, settings: GradingSettings)
         kind, value = "output", _output_grade(output, category, settings)
         reason = f"Output: {output.description}"
     elif evidence.outage:
-        return _ungraded("outage", f"The provider failed: {evidence.outage}")
+        return ungraded("outage", f"The provider failed: {evidence.outage}")
     elif evidence.answered:
-        return _ungraded("answered", "A question was asked and answered")
+        return ungraded("answered", "A question was asked and answered")
     elif without_output := _kind_without_output(evidence, output, category, settings):
         kind, reason = without_output
         value = getattr(settings, kind)
     else:
-        return _ungraded("no_evidence", "Nothing shows what the session did or did not do")
+        return ungraded("no_evidence", "Nothing shows what the session did or did not do")
 
     reasons = [f"{reason} ({value:.2f})"]
     if kind != "restraint" and _error_rate(evidence) > settings.error_rate:
@@ -92,5 +92,5 @@ def _error_rate(evidence: Evidence) -> float:
     return evidence.tool_failures / evidence.tool_calls if evidence.tool_calls else 0.0
 
 
-def _ungraded(key: str, reason: str) -> BaseGrade:
+def ungraded(key: str, reason: str) -> BaseGrade:
     return BaseGrade(None, None, (reason,), ungraded_reason=key)

@@ -1,0 +1,1 @@
+"""The blocking checks, and what is published or held because of them."""

@@ -1,0 +1,1 @@
+"""Session records, as gptme-sessions and home-made runners write them."""

@@ -1,6 +1,5 @@
 """Moves typed rows into and out of DuckDB."""
 
-import dataclasses
 import types
 import typing
 from collections.abc import Iterable, Mapping
@@ -29,9 +28,8 @@ def in_utc(connection: Connection) -> Connection:
 
 
 def columns_of(row_type: type) -> dict[str, str]:
-    """The SQL type of each field of a dataclass."""
-    hints = typing.get_type_hints(row_type)
-    return {field.name: _sql_type(hints[field.name]) for field in dataclasses.fields(row_type)}
+    """The SQL type of each field of a dataclass or named tuple."""
+    return {name: _sql_type(hint) for name, hint in typing.get_type_hints(row_type).items()}
 
 
 def stage(connection: Connection, rows: Iterable[object], columns: Mapping[str, str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from trimtab.errors import TrimtabError
+from trimtab.errors import TrimtabError, UsageError
 from trimtab.session import DURATION_BUCKETS, Session
 from trimtab.state import FORMAT_VERSION, NewerStateError
 from trimtab.warehouse.rows import (
@@ -70,6 +70,24 @@ def open_snapshot(path: Path) -> Iterator[Connection]:
             f"FROM read_parquet({duckdb.ConstantExpression(literal)}, hive_partitioning = false)"
         )
         yield connection
+
+
+def find_session(connection: Connection, name: str) -> Session:
+    """By its id or path, or by a part of the id that no other session has."""
+    name = name.removeprefix("…")
+    tests = (
+        "id = $1",
+        "$1 IN (journal_path, transcript_path)",
+        "starts_with(id, $1)",
+        "contains(id, $1) OR contains(journal_path, $1) OR contains(transcript_path, $1)",
+    )
+    for test in tests:
+        found = select_sessions(connection, f"sessions WHERE {test} ORDER BY id LIMIT 4", name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise UsageError(f"{name!r} could be any of {', '.join(s.id for s in found)}")
+    raise TrimtabError(f"No session is called {name!r}. `trimtab sessions` lists them.")
 
 
 def select_sessions(connection: Connection, source: str, *parameters: object) -> list[Session]:

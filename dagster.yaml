@@ -1,0 +1,3 @@
+# Read by `dagster dev` in a checkout. `trimtab up` writes its own.
+telemetry:
+  enabled: false

@@ -1,0 +1,50 @@
+"""One factory of definitions serves the command line, the daemon, the UI and the tests."""
+
+import json
+import os
+from pathlib import Path
+
+import dagster as dg
+
+from trimtab.assets import backlog, grading, inputs, outputs, steering
+from trimtab.last_run import Request
+from trimtab.orchestration.automation import hourly_refresh, input_sensor
+from trimtab.orchestration.jobs import refresh
+from trimtab.resources.github import GitHubResource
+from trimtab.resources.judge import JudgeResource
+from trimtab.resources.warehouse import WarehouseResource
+from trimtab.resources.workspace import WorkspaceResource
+from trimtab.state import StateDir
+
+
+def build_definitions(request: Request) -> dg.Definitions:
+    workspace = WorkspaceResource.for_request(request)
+    return dg.Definitions(
+        assets=dg.load_assets_from_modules([inputs, grading, steering, backlog, outputs]),
+        asset_checks=[grading.grader_checks],
+        jobs=[refresh],
+        sensors=[input_sensor],
+        schedules=[hourly_refresh],
+        resources={
+            "workspace": workspace,
+            "warehouse": WarehouseResource(
+                database=str(request.state.warehouse), workspace=workspace
+            ),
+            "judge": JudgeResource(),
+            "github": GitHubResource(),
+        },
+        # A process for each step would take a minute where this takes seconds.
+        executor=dg.in_process_executor,
+    )
+
+
+def request_from_environment() -> Request:
+    workspace = Path(os.environ.get("TRIMTAB_WORKSPACE", ".")).resolve()
+    state_dir = os.environ.get("TRIMTAB_STATE_DIR")
+    state = StateDir.of(workspace, Path(state_dir) if state_dir else None)
+    return Request(workspace, state, json.loads(os.environ.get("TRIMTAB_RUN_INPUTS", "{}")))
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    return build_definitions(request_from_environment())

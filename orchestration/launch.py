@@ -1,0 +1,71 @@
+"""Runs the job in this process, or hands this process over to the Dagster daemon and UI."""
+
+import json
+import os
+import sys
+from datetime import timedelta
+from typing import NoReturn
+
+import dagster as dg
+
+from trimtab.errors import TrimtabError
+from trimtab.last_run import Request
+from trimtab.locking import run_lock
+from trimtab.orchestration.definitions import build_definitions
+from trimtab.orchestration.instance import open_instance
+from trimtab.resources.history import live_runs
+from trimtab.warehouse.opening import is_marked_damaged, refuse_newer_warehouse
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_job(request: Request) -> None:
+    """Returns when the run has published or is held. Any other end raises."""
+    with run_lock(request.state):
+        refuse_newer_warehouse(request.state.warehouse)
+        job = build_definitions(request).resolve_job_def("refresh")
+        with open_instance(request.state) as instance:
+            result = job.execute_in_process(_QUIET, instance, raise_on_error=False)
+            if is_marked_damaged(request.state.warehouse):
+                result = job.execute_in_process(_QUIET, instance, raise_on_error=False)
+    if not result.success and not _was_held(result):
+        raise TrimtabError(f"The run failed, and the last good files stay. {_cause(result)}")
+
+
+def serve(request: Request, port: int) -> NoReturn:
+    """Become `dagster dev`, so that signals reach it and nothing is left behind."""
+    state = request.state
+    with run_lock(state):
+        refuse_newer_warehouse(state.warehouse)
+        with open_instance(state) as instance:
+            live_runs(instance, allowance=timedelta(0))
+    environment = os.environ | {
+        "DAGSTER_HOME": str(state.dagster_home),
+        "TRIMTAB_WORKSPACE": str(request.workspace),
+        "TRIMTAB_STATE_DIR": str(state.root),
+        "TRIMTAB_RUN_INPUTS": json.dumps(request.inputs),
+    }
+    # Dagster loads `.env` and modules from its working folder, which must not be the agent's.
+    os.chdir(state.dagster_home)
+    command = [sys.executable, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
+    options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
+    sys.stdout.flush()
+    os.execve(
+        sys.executable, [*command, *options, "--code-server-log-level", "warning"], environment
+    )
+
+
+def _was_held(result: dg.ExecuteInProcessResult) -> bool:
+    checks = result.get_asset_check_evaluations()
+    return any(
+        not check.passed and check.severity == dg.AssetCheckSeverity.ERROR for check in checks
+    )
+
+
+def _cause(result: dg.ExecuteInProcessResult) -> str:
+    for event in result.all_events:
+        if error := getattr(event.event_specific_data, "error", None):
+            while error.cause and error.cls_name.startswith("Dagster"):
+                error = error.cause
+            return f"In {event.step_key or 'starting'}: {error.message.strip()}"
+    return "See the run in `trimtab up`."

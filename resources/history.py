@@ -1,0 +1,87 @@
+"""Keeps Dagster's own record of runs true and small."""
+
+import os
+import shutil
+import socket
+import sqlite3
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import dagster as dg
+
+RUNS_KEPT = 100
+PRUNED_AT_ONCE = 25
+START_UP_ALLOWANCE = timedelta(minutes=2)
+PROCESS_TAG = "trimtab/process"
+
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+
+
+def claim_run(instance: dg.DagsterInstance, run_id: str) -> None:
+    if instance.has_run(run_id):
+        instance.add_run_tags(run_id, {PROCESS_TAG: f"{socket.gethostname()}:{os.getpid()}"})
+
+
+def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLOWANCE) -> int:
+    """Count the runs in progress, having failed those whose process is gone."""
+    live = 0
+    for record in instance.get_run_records(dg.RunsFilter(job_name="refresh", statuses=_UNFINISHED)):
+        run = record.dagster_run
+        if process := run.tags.get(PROCESS_TAG):
+            alive = _is_alive(process)
+        else:
+            alive = datetime.now(UTC) - record.create_timestamp < allowance
+        if alive:
+            live += 1
+        else:
+            instance.report_run_failed(run, "Its process was killed. The next run takes over.")
+    return live
+
+
+def tidy_history(instance: dg.DagsterInstance, home: Path) -> None:
+    """Only in Trimtab's own instance: one that the operator runs may hold other projects."""
+    if instance.is_ephemeral or Path(instance.root_directory).resolve() != home:
+        return
+    live_runs(instance)
+    if instance.get_runs_count() < RUNS_KEPT + PRUNED_AT_ONCE:
+        return
+    expired = [run.run_id for run in instance.get_runs()[RUNS_KEPT:]]
+    for run_id in expired:
+        instance.delete_run(run_id)
+        # Deleting a run leaves its files behind.
+        for file in home.glob(f"history/runs/{run_id}.db*"):
+            file.unlink(missing_ok=True)
+        shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
+    _compact(home / "history" / "runs" / "index.db", expired)
+
+
+def _compact(index: Path, expired: list[str]) -> None:
+    """Dagster also keeps each check's result for ever, and has no call that removes one."""
+    if not index.exists():
+        return
+    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(index)) as database:
+        with database:
+            database.executemany(
+                "DELETE FROM asset_check_executions WHERE run_id = ?", [(run,) for run in expired]
+            )
+        database.execute("VACUUM")
+
+
+def _is_alive(process: str) -> bool:
+    host, _, pid = process.rpartition(":")
+    if host != socket.gethostname():
+        return False  # The warehouse has one writing machine, so that was an earlier container.
+    try:
+        os.kill(int(pid), 0)
+    except OSError:
+        return False
+    with suppress(OSError):  # Killed, but not yet reaped.
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return True

@@ -1,0 +1,16 @@
+"""The LLM judge."""
+
+from collections.abc import Iterable
+
+import dagster as dg
+
+from trimtab.judge.digest import Digest
+from trimtab.judge.judging import Round, judge_sessions
+from trimtab.stages.run import Run
+
+
+class JudgeResource(dg.ConfigurableResource[None]):
+    """Calls the model that `[judge]` names. It is off until that table is filled in."""
+
+    def judge(self, digests: Iterable[Digest], run: Run) -> Round:
+        return judge_sessions(digests, run.settings, run.state, run.now)

@@ -1,0 +1,67 @@
+"""The DuckDB warehouse, held by one run at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Self
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+from pydantic import PrivateAttr
+
+from trimtab.errors import UsageError
+from trimtab.last_run import Request, take_survey
+from trimtab.locking import run_lock
+from trimtab.publishing.status import Hold, RunStatus
+from trimtab.resources.history import claim_run, tidy_history
+from trimtab.resources.workspace import WorkspaceResource
+from trimtab.stages.lifecycle import open_for_run
+from trimtab.stages.run import Run
+from trimtab.state import write_document
+from trimtab.warehouse.rows import Connection
+from trimtab.warehouse.store import Warehouse
+
+
+class WarehouseResource(DuckDBResource):
+    """One connection and one lock for a whole run, released however the run ends."""
+
+    workspace: WorkspaceResource
+
+    _store: Warehouse = PrivateAttr()
+    _run: Run = PrivateAttr()
+
+    @property
+    def store(self) -> Warehouse:
+        return self._store
+
+    @property
+    def run(self) -> Run:
+        return self._run
+
+    @contextmanager
+    def get_connection(self) -> Iterator[Connection]:
+        yield self._store.connection
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        request = self.workspace.request()
+        if context.instance and context.run_id:
+            claim_run(context.instance, context.run_id)
+        with run_lock(request.state):
+            if context.instance:
+                tidy_history(context.instance, request.state.dagster_home)
+            self._run = _begin(request)
+            with open_for_run(self._run) as self._store:
+                yield self
+
+
+def _begin(request: Request) -> Run:
+    try:
+        return Run.begin(request, take_survey(request))
+    except UsageError as error:
+        # Under the daemon nobody sees an exit status, so the next session is told.
+        hold = Hold(check="settings", message=str(error), command="correct it, then `trimtab run`")
+        status = RunStatus(state="failed", as_of=datetime.now(UTC), hold=hold)
+        write_document(request.state.status, status.model_dump(mode="json"))
+        request.state.last_run.unlink(missing_ok=True)
+        raise

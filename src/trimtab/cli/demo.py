@@ -1,0 +1,62 @@
+"""`trimtab demo`."""
+
+import os
+import shlex
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.running import refresh
+from trimtab.cli.summary import print_summary, run_document
+from trimtab.demo.fleet import BROKEN_GRADER, SETTINGS, is_free_for_demo, write_fleet
+from trimtab.last_run import Request
+from trimtab.selector.briefing import brief
+from trimtab.state import StateDir, read_document
+
+
+@click.command("demo")
+@click.option(
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Where to build it.  [default: the workspace if it is empty, else trimtab-demo/ in it]",
+)
+@click.option("--regression", is_flag=True, help="Then break the grader, and see it caught.")
+@common_options
+def command(
+    workspace: Path, state: StateDir, as_json: bool, folder: Path | None, regression: bool
+) -> None:
+    """Build a sample fleet that drifts, run the pipeline on it, and show the advice."""
+    folder = folder or (workspace if is_free_for_demo(workspace) else workspace / "trimtab-demo")
+    place = f"-w {shlex.quote(min(os.path.relpath(folder), str(folder), key=len))}"
+    if state.root == StateDir.of(workspace).root:
+        state = StateDir.of(folder)
+    else:
+        place += f" --state-dir {shlex.quote(str(state.root))}"
+    now = datetime.now(UTC)
+    write_fleet(folder, now)
+    request = Request(folder, state, {})
+
+    def run_and_show(heading: str) -> None:
+        refresh(request)
+        if not as_json:
+            click.secho(f"\n{heading}\n", bold=True)
+            print_summary(run_document(state, ran=True), state)
+
+    run_and_show("A sample fleet: two good weeks, then two days of busywork.")
+    if regression:
+        (folder / "trimtab.toml").write_text(f"{SETTINGS}\n{BROKEN_GRADER}")
+        run_and_show("Now an edit to trimtab.toml drops monitoring from `restraint_categories`.")
+    if as_json:
+        return print_json({"workspace": folder, **run_document(state, ran=True)})
+    click.secho("\nWhat the next session reads (`trimtab next`):\n", bold=True)
+    click.echo(
+        brief(read_document(state.recommendation), read_document(state.status), datetime.now(UTC))
+    )
+    others = (
+        ("checks", "regrade", "report") if regression else ("report", "heartbeat", "sessions", "up")
+    )
+    click.secho("\nTry:", bold=True)
+    return click.echo("\n".join(f"  trimtab {name} {place}" for name in others))

@@ -1,0 +1,85 @@
+"""`trimtab explain`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import say
+from trimtab.session import Session
+from trimtab.state import StateDir, read_document
+from trimtab.warehouse.snapshot import find_session, open_snapshot
+
+_NOT_STEERING = {
+    "interactive": "A person drove it turn by turn, so it does not steer",
+    "other_project": "It ran outside this workspace, so it does not steer",
+}
+
+
+@click.command("explain")
+@click.argument("session_id", metavar="ID")
+@common_options
+def command(workspace: Path, state: StateDir, as_json: bool, session_id: str) -> None:
+    """Show why a session got its category and grade. Any unique part of its id will do."""
+    with open_snapshot(state.snapshot) as snapshot:
+        session = find_session(snapshot, session_id)
+    published = read_document(state.recommendation) or {}
+    alerts = [alert for alert in published.get("alerts", []) if session.id in alert["session_ids"]]
+    set_aside = session.id in (read_document(state.status) or {}).get("set_aside", [])
+    if as_json:
+        about = [{key: alert[key] for key in ("kind", "check", "message")} for alert in alerts]
+        return print_json({**asdict(session), "set_aside": set_aside, "alerts": about})
+
+    _section(session.title or session.id, _circumstances(session))
+    secondary = f", also {session.secondary}" if session.secondary else ""
+    _section(
+        f"Category: {session.category}{secondary} "
+        f"(by {session.category_source}, confidence {session.confidence:.2f})",
+        session.category_reasons,
+    )
+    grade = f"none ({session.ungraded_reason})"
+    if session.grade is not None:
+        grade = f"{session.grade:.2f} (source: {session.grade_source})"
+    _section(f"Grade: {grade}", [*session.grade_reasons, _judgement(session)])
+    if session.outcome:
+        score = (
+            f"{session.health_grade}, {session.health_score}"
+            if session.health_grade
+            else "unscored"
+        )
+        _section(
+            f"Health: {score} ({session.outcome}, {session.outcome_confidence} confidence)",
+            (f"-{points} {name.replace('_', ' ')}" for name, points in session.penalties.items()),
+        )
+    notes = [_NOT_STEERING.get(session.not_steering or ""), *(alert["message"] for alert in alerts)]
+    if any(notes):
+        _section("Steering" + (": set aside" if set_aside else ""), notes)
+    return None
+
+
+def _circumstances(session: Session) -> list[str | None]:
+    duration = session.duration_seconds
+    facts = (session.harness, session.model, session.project, duration and f"{duration:,.0f} s")
+    return [
+        f"{session.id}, {session.time:%Y-%m-%d %H:%M} UTC (time from: {session.time_source})",
+        ", ".join(str(fact) for fact in facts if fact),
+        session.journal_path and f"Journal: {session.journal_path}",
+        session.transcript_path and f"Transcript: {session.transcript_path}",
+    ]
+
+
+def _judgement(session: Session) -> str | None:
+    if session.judge_score is not None:
+        return (
+            f"Judge {session.judge or ''}: {session.judge_score:.2f}. {session.judge_reason or ''}"
+        )
+    return session.judge_failure and f"The judge gave no score: {session.judge_failure}"
+
+
+def _section(heading: str, lines: Iterable[str | None]) -> None:
+    say(heading, "bold")
+    for line in filter(None, lines):
+        say(f"  {line}")
+    say()

@@ -1,0 +1,76 @@
+"""`trimtab sessions`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trimtab.cli.filters import filter_options, where_clause
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import print_table, say
+from trimtab.state import StateDir
+from trimtab.text import one_line, plural
+from trimtab.warehouse.rows import fetch_dicts
+from trimtab.warehouse.snapshot import open_snapshot
+
+DEFAULT_LIMIT = 20
+
+
+@click.command("sessions")
+@filter_options
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(0),
+    help=f"How many, newest first; 0 for all.  [default: {DEFAULT_LIMIT}, or all in an export]",
+)
+@click.option(
+    "--export",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write them to a .csv or .parquet file.",
+)
+@common_options
+def command(
+    workspace: Path,
+    state: StateDir,
+    as_json: bool,
+    limit: int | None,
+    export: Path | None,
+    **filters: Any,
+) -> None:
+    """List, filter or export sessions."""
+    where, parameters = where_clause(workspace, filters)
+    if limit is None and not export:
+        limit = DEFAULT_LIMIT
+    query = f"SELECT * FROM sessions WHERE {where} ORDER BY time DESC, id DESC LIMIT ?"
+    with open_snapshot(state.snapshot) as snapshot:
+        if export:
+            from trimtab.report.export import export_sessions
+
+            count = export_sessions(snapshot, query, [*parameters, limit or None], export)
+            if as_json:
+                return print_json({"path": export, "sessions": count})
+            return say(f"Wrote {plural(count, 'session')} to {export}")
+        rows = fetch_dicts(snapshot, query, *parameters, limit or None)
+        [(total,)] = snapshot.execute(
+            f"SELECT count(*) FROM sessions WHERE {where}", parameters
+        ).fetchall()
+    if as_json:
+        return print_json(
+            [{**row, "path": row["transcript_path"] or row["journal_path"]} for row in rows]
+        )
+    if rows:
+        print_table(["time (UTC)", "id", "category", "grade", "health", "title"], map(_cells, rows))
+    more = " `--limit 0` lists all." if len(rows) < total else ""
+    return say(f"{len(rows):,} of {plural(total, 'matching session')}.{more}", "dim")
+
+
+def _cells(row: dict[str, Any]) -> list[object]:
+    return [
+        f"{row['time']:%Y-%m-%d %H:%M}",
+        row["id"] if len(row["id"]) <= 36 else "…" + row["id"][-35:],
+        row["category"] + (f"+{row['secondary']}" if row["secondary"] else ""),
+        row["ungraded_reason"] or row["grade"],
+        " ".join(filter(None, (row["health_grade"], row["outcome"]))) or None,
+        one_line(row["title"], 50),
+    ]

@@ -1,0 +1,104 @@
+"""The few lines that a run prints."""
+
+from typing import Any
+
+import click
+
+from trimtab.cli.options import print_json
+from trimtab.errors import Skipped
+from trimtab.state import StateDir, read_document
+from trimtab.text import one_line, plural, printable
+
+SHOWN = 5
+_WHY_NOT_STEERING = {
+    "interactive": "a person drove them; set `steering.include_interactive` to count them",
+    "other_project": "they ran outside this workspace",
+}
+
+Document = dict[str, Any]
+
+
+def run_document(state: StateDir, ran: bool) -> Document:
+    status = read_document(state.status) or {}
+    kept = {key: status.get(key) for key in ("state", "hold", "skipped", "warnings", "looked_in")}
+    return {"ran": ran, **kept, "recommendation": read_document(state.recommendation)}
+
+
+def finish(state: StateDir, ran: bool, as_json: bool) -> None:
+    """Print how the run ended, and exit with 1 if it is held."""
+    document = run_document(state, ran)
+    if as_json:
+        print_json(document)
+    else:
+        print_summary(document, state)
+    if document["hold"]:
+        raise SystemExit(1)
+
+
+def print_summary(document: Document, state: StateDir) -> None:
+    if hold := document["hold"]:
+        _line("Held", f"{hold['check']}: {hold['message']}", "red")
+        _line("To end it", hold["command"])
+        kept = document["recommendation"]
+        _line("Kept", f"the recommendation of {kept['as_of']}" if kept else "nothing: none yet")
+        return
+    published = document["recommendation"]
+    _print_coverage(published["coverage"], document)
+    _line("Heartbeat", heartbeat_text(published["heartbeat"]))
+    for name in ("avoid", "prefer"):
+        if published[name]:
+            _line(name.title(), ", ".join(published[name]))
+    for pick in published["picks"][:1]:
+        _line("Next", pick["category"] + (f": {pick['title']}" if pick["task"] else ""))
+    for alert in published["alerts"][:SHOWN]:
+        _line("Alert", f"{alert['kind']}: {alert['message']}", "yellow")
+    if len(published["alerts"]) > SHOWN:
+        _line("", f"and {len(published['alerts']) - SHOWN} more: see `trimtab checks`")
+    for warning in document["warnings"]:
+        _line("Warning", warning, "yellow")
+    _line("Published" if document["ran"] else "Up to date", str(state.recommendation), "green")
+
+
+def heartbeat_text(heartbeat: Document) -> str:
+    if heartbeat["status"] == "insufficient_data":
+        return f"insufficient_data: too few recent, sound grades (n={heartbeat['n']})"
+    stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
+    return (
+        f"{heartbeat['status']}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
+        f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
+    ) + (stale if heartbeat["stale"] else "")
+
+
+def _print_coverage(coverage: Document, document: Document) -> None:
+    if coverage["sessions"]:
+        ungraded = f"; ungraded: {_counts(coverage['ungraded'])}" if coverage["ungraded"] else ""
+        _line(
+            "Sessions",
+            f"{coverage['sessions']:,}, of which {coverage['graded']:,} graded{ungraded}",
+        )
+    else:
+        _line("Sessions", "none found. Looked in:")
+        for place in document["looked_in"]:
+            _line("", f"  {place}")
+        _line("", "Point to yours with --journals, --records, --transcripts or --discover.")
+    for reason, count in coverage["not_steering"].items():
+        _line(
+            "", f"{plural(count, 'session')} listed but not steering: {_WHY_NOT_STEERING[reason]}"
+        )
+    if coverage["set_aside"]:
+        _line("", f"{plural(coverage['set_aside'], 'session')} set aside by an alert")
+    if coverage["skipped"]:
+        _line("Skipped", _counts(coverage["skipped"]), "yellow")
+    named = [item for item in document["skipped"] if item["reason"] != "not_a_transcript"]
+    for item in named[:SHOWN]:
+        _line("", one_line(str(Skipped(**item)), 400))
+    if len(named) > SHOWN:
+        _line("", "More are listed in status.json.")
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items())
+
+
+def _line(label: str, text: str, colour: str | None = None) -> None:
+    click.echo(click.style(f"{label:<11}", fg=colour, bold=True) + printable(text))

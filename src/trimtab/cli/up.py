@@ -1,0 +1,51 @@
+"""`trimtab up`."""
+
+import socket
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.running import build_request, input_options
+from trimtab.errors import TrimtabError
+from trimtab.state import StateDir
+
+FIRST_PORT = 3000
+
+
+@click.command("up")
+@input_options
+@click.option(
+    "-p", "--port", type=click.IntRange(1, 65535), help="[default: the first free from 3000]"
+)
+@common_options
+def command(
+    workspace: Path, state: StateDir, as_json: bool, port: int | None, **options: Any
+) -> None:
+    """Start the Dagster UI and daemon, and keep the recommendation fresh."""
+    from trimtab.settings import load_settings
+
+    request = build_request(workspace, state, **options)
+    load_settings(workspace, request.inputs)
+    candidates = [port] if port else range(FIRST_PORT, FIRST_PORT + 100)
+    free = next(filter(_is_free, candidates), None)
+    if free is None:
+        raise TrimtabError(f"Port {port or FIRST_PORT} is in use. Choose another with --port.")
+
+    from trimtab.orchestration.launch import serve
+
+    url = f"http://127.0.0.1:{free}"
+    if as_json:
+        print_json({"url": url, "workspace": workspace, "state_dir": state.root})
+    else:
+        click.echo(f"Watching {workspace}\nThe Dagster UI is starting at {url} (Ctrl-C stops it)")
+    serve(request, free)
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,58 @@
+"""Which of the claims on a session's category wins."""
+
+from dataclasses import dataclass
+
+from trimtab.classification.classifier import Classifier
+from trimtab.grading.joined import Joined
+from trimtab.grading.output import measure_output
+from trimtab.settings import Settings
+from trimtab.taxonomy import NOOP
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    category: str
+    secondary: str | None
+    category_source: str
+    confidence: float
+    category_reasons: tuple[str, ...]
+
+
+def decide_category(
+    session: Joined, label: str | None, classifier: Classifier, settings: Settings
+) -> Category:
+    """The operator's label, then a declared category, then what the classifier reads.
+
+    A session with no output takes the category that it was sent to do.
+    """
+    canonical = settings.categories.canonical
+    if labelled := canonical(label):
+        return Category(labelled, None, "label", 1.0, ("Labelled by the operator",))
+
+    record, journal = session.record, session.journal
+    by_record = canonical(record.category) if record else None
+    declared = by_record or (canonical(journal.category) if journal else None)
+    sent_to = canonical(record.recommended_category) if record else None
+    if sent_to and declared in (None, NOOP) and not _has_output(session, settings):
+        return Category(sent_to, None, "intent", 1.0, ("Sent to do this, and made no output",))
+
+    if declared:
+        reason = f"Declared in its {'record' if by_record else 'journal'}"
+        return Category(
+            declared, _second_theme(session, declared, classifier), "declared", 1.0, (reason,)
+        )
+    read = classifier.classify(session.document())
+    return Category(read.category, read.secondary, read.source, read.confidence, read.reasons)
+
+
+def _second_theme(session: Joined, declared: str, classifier: Classifier) -> str | None:
+    if not (session.journal or session.transcript):
+        return None
+    read = classifier.classify(session.document())
+    return read.secondary if read.category == declared else None
+
+
+def _has_output(session: Joined, settings: Settings) -> bool:
+    return any(
+        measure_output(found, settings.grading).pieces for found in session.evidence.values()
+    )

@@ -1,0 +1,109 @@
+"""Gathers all that is known of a session into its row."""
+
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from trimtab.grading.category import Category
+from trimtab.grading.grader import grade_session
+from trimtab.grading.joined import Joined
+from trimtab.records.record import Record
+from trimtab.session import Session
+from trimtab.settings import Settings
+from trimtab.text import one_line
+
+
+class Opinion(NamedTuple):
+    """What a judge made of a session."""
+
+    judge: str | None = None
+    judge_score: float | None = None
+    judge_reason: str | None = None
+    judge_failure: str | None = None
+
+
+def describe_session(
+    session: Joined, category: Category, opinion: Opinion, settings: Settings, grader_version: str
+) -> Session:
+    grade = grade_session(session, category.category, opinion.judge_score, settings.grading)
+    record, transcript = session.record, session.transcript
+    if record and opinion.judge_score is None:
+        opinion = _recorded_opinion(record) or opinion
+    deliverables = grade.base.deliverables
+    if deliverables is None and record and record.deliverables is not None:
+        deliverables = 0
+    evidence = session.evidence.values()
+    return Session(
+        id=session.id,
+        time=session.time,
+        time_source=session.time_source,
+        title=one_line(session.title),
+        journal_path=session.journal_path,
+        transcript_path=session.transcript_path,
+        not_steering=session.not_steering,
+        grade=grade.value,
+        grade_source=grade.source,
+        grade_parts=grade.parts,
+        grade_reasons=grade.reasons,
+        grader_version=grader_version,
+        ungraded_reason=grade.ungraded_reason,
+        kind=grade.base.kind,
+        evidence_grade=grade.base.value,
+        deliverables=deliverables,
+        blocked=any(found.blocked for found in evidence),
+        failed=any(found.failed for found in evidence),
+        unknown_events=transcript.unknown_events if transcript else {},
+        **asdict(category),
+        **opinion._asdict(),
+        **_circumstances(session),
+        **(_from_record(record, settings) if record else {})
+        | (asdict(session.health) if session.health else {}),
+    )
+
+
+def _circumstances(session: Joined) -> dict[str, Any]:
+    record, transcript, journal = session.record, session.transcript, session.journal
+
+    def first(name: str) -> Any:
+        values = (getattr(source, name, None) for source in (record, transcript, journal))
+        return next(filter(None, values), None)
+
+    folder = (transcript and transcript.cwd) or (record and record.project)
+    durations = (
+        record and record.duration,
+        transcript and transcript.duration_seconds,
+        journal and journal.duration_seconds,
+    )
+    known = [seconds for seconds in durations if seconds is not None]
+    return {
+        "harness": first("harness"),
+        "model": first("model"),
+        "project": PurePosixPath(folder.replace("\\", "/")).name or None if folder else None,
+        "duration_seconds": next(filter(None, known), 0.0) if known else None,
+        "tokens": first("tokens") or first("token_count"),
+    }
+
+
+def _from_record(record: Record, settings: Settings) -> dict[str, Any]:
+    return {
+        "has_record": True,
+        "recommended_category": settings.categories.canonical(record.recommended_category),
+        "recorded_grade": record.trajectory_grade,
+        "recorded_parts": record.grades,
+        "recorded_outcome": record.outcome,
+        "exit_code": record.exit_code,
+        "tool_calls": record.tool_calls,
+        "tool_failures": record.tool_failures,
+    }
+
+
+def _recorded_opinion(record: Record) -> Opinion | None:
+    score = record.llm_judge_score
+    if score is None:
+        score = record.grades.get("alignment")
+    judge = " ".join(filter(None, (record.llm_judge_model, record.llm_judge_rubric))) or None
+    if score is None:
+        return Opinion(judge, judge_failure="no score was recorded") if judge else None
+    if not 0 <= score <= 1:
+        return Opinion(judge, judge_failure=f"the score {score:g} is not between 0 and 1")
+    return Opinion(judge, score, record.llm_judge_reason)

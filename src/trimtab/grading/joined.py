@@ -1,0 +1,78 @@
+"""A session's record, journal and transcript, side by side."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from trimtab.classification.document import Document, journal_document
+from trimtab.evidence import Evidence
+from trimtab.health.score import Health
+from trimtab.journals.entry import Entry
+from trimtab.journals.evidence import journal_evidence
+from trimtab.records.evidence import record_evidence
+from trimtab.records.record import Record
+from trimtab.transcripts.transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Joined:
+    id: str
+    time: datetime
+    time_source: str = "record"
+    not_steering: str | None = None
+    record: Record | None = None
+    journal: Entry | None = None
+    journal_path: str | None = None
+    recurring: frozenset[int] = frozenset()
+    """The journal's lines that recur through the workspace."""
+    transcript: Transcript | None = None
+    transcript_path: str | None = None
+    health: Health | None = None
+    unreadable: str | None = None
+    """Why its transcript was not understood."""
+    settled: bool = True
+
+    @cached_property
+    def evidence(self) -> dict[str, Evidence]:
+        """By source, the most trustworthy first."""
+        found = {}
+        if self.transcript:
+            found["transcript"] = self.transcript.evidence
+        if self.journal:
+            found["journal"] = journal_evidence(self.journal, self.recurring)
+        if self.record:
+            found["record"] = record_evidence(self.record)
+        return found
+
+    @property
+    def title(self) -> str:
+        titles = (
+            self.journal and self.journal.title,
+            self.transcript and self.transcript.title,
+            self.record
+            and (self.record.session_name or next(iter(self.record.deliverables or ()), "")),
+        )
+        return next((title for title in titles if isinstance(title, str) and title), "")
+
+    def document(self) -> Document:
+        """What the classifier reads: the journal's words, and the others' hard facts."""
+        document = journal_document(self.journal, self.recurring) if self.journal else Document()
+        if transcript := self.transcript:
+            document = replace(
+                document,
+                title=document.title or transcript.title,
+                execution=document.execution or transcript.prompt,
+                outcome=document.outcome or transcript.last_message,
+                commands=transcript.commands,
+            )
+            facts = transcript.evidence
+        elif self.record:
+            facts = record_evidence(self.record)
+        else:
+            return document
+        subjects = tuple(commit.subject for commit in facts.commits if commit.subject)
+        return replace(
+            document,
+            paths=facts.files or document.paths,
+            commit_subjects=subjects or document.commit_subjects,
+        )

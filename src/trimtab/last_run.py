@@ -1,0 +1,74 @@
+"""`last-run.json`: what the last whole run saw, so that an idle refresh costs only a survey."""
+
+import json
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trimtab.state import StateDir, read_document, write_document
+from trimtab.survey import Sources, Survey, digest
+from trimtab.transcripts.locations import harness_folders
+from trimtab.versions import code_version
+
+
+class Request(NamedTuple):
+    """What a run is asked to do."""
+
+    workspace: Path
+    state: StateDir
+    inputs: dict[str, Any]
+    """Laid over the `[inputs]` table."""
+    as_of: str | None = None
+    force: bool = False
+    """Read and grade everything again."""
+
+    def digest(self) -> str:
+        from_environment = sorted(
+            f"{name}={value}"
+            for name, value in os.environ.items()
+            if name.upper().startswith("TRIMTAB_") and "__" in name
+        )
+        asked = json.dumps([str(self.workspace), self.inputs, self.as_of], sort_keys=True)
+        folders = map(str, harness_folders(os.environ))
+        return digest(asked, code_version(), *from_environment, *folders)
+
+
+class Check(NamedTuple):
+    reason: str | None
+    """Why a run is needed, or None."""
+    survey: Survey | None = None
+
+
+def remember(request: Request, sources: Sources, seen: str, due: datetime) -> None:
+    write_document(
+        request.state.last_run,
+        {"request": request.digest(), "sources": sources, "seen": seen, "due": due.isoformat()},
+    )
+
+
+def check_for_work(request: Request, now: datetime) -> Check:
+    state = request.state
+    last = read_document(state.last_run)
+    outputs = (state.recommendation, state.status, state.snapshot, state.report, state.warehouse)
+    if not last or not all(path.exists() for path in outputs):
+        return Check("no finished run")
+    if last["request"] != request.digest():
+        return Check("the options or the code changed")
+    if request.as_of is None and now >= datetime.fromisoformat(last["due"]):
+        return Check("a refresh is due")
+    survey = Survey(Sources(*last["sources"]))
+    return Check(None if survey.digest() == last["seen"] else "the inputs changed", survey)
+
+
+# Dagster builds resources from plain configuration, so an object cannot be passed through it.
+_handed_over: dict[Path, Survey] = {}
+
+
+def hand_over_survey(request: Request, survey: Survey) -> None:
+    """Spare a run that starts in this process from listing every file a second time."""
+    _handed_over[request.state.root] = survey
+
+
+def take_survey(request: Request) -> Survey | None:
+    return _handed_over.pop(request.state.root, None)

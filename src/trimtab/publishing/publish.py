@@ -1,0 +1,144 @@
+"""Publishes the recommendation, or holds it and says why."""
+
+from contextlib import suppress
+
+import duckdb
+from pydantic import TypeAdapter
+
+from trimtab.alerts.registry import CHECKS
+from trimtab.alerts.webhook import notify
+from trimtab.errors import TrimtabError
+from trimtab.files import write_atomically
+from trimtab.publishing.coverage import list_skipped, measure_coverage
+from trimtab.publishing.gate import run_blocking_checks
+from trimtab.publishing.notices import current_notices
+from trimtab.publishing.regrade import adopt_live_grader, grader_change
+from trimtab.publishing.status import CheckResult, Hold, RunStatus
+from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommendation
+from trimtab.report.render import write_report
+from trimtab.selector.advice_log import log_advice, read_advice
+from trimtab.selector.recommend import recommend
+from trimtab.selector.tasks import Task
+from trimtab.stages.provenance import outdated_stages
+from trimtab.stages.run import Run
+from trimtab.stages.steering import result_of, sound_history
+from trimtab.state import write_document
+from trimtab.steering.weights import Steering
+from trimtab.text import one_line
+from trimtab.warehouse.store import Warehouse
+
+UPSTREAM = ("steering_weights", "diversity", "friction", "tasks", "pr_queue")
+
+
+class HeldError(TrimtabError):
+    """A blocking check failed. `status.json` already says which."""
+
+
+def publish(warehouse: Warehouse, run: Run) -> Recommendation:
+    """Dagster skips the checks of assets that a run leaves out, so they are verified here too."""
+    if failed := [check for check in _verify(warehouse, run) if not check.passed]:
+        hold(warehouse, run)
+        raise HeldError(f"Held by {failed[0].name}: {failed[0].message}")
+    adopt_live_grader(warehouse, run)
+    set_aside = result_of(warehouse, "set_aside", list[str])
+    alerts = result_of(warehouse, "alerts", list[Alert]) + current_notices(warehouse, run)
+    recommendation = recommend(
+        sessions=sound_history(warehouse, run),
+        steering=result_of(warehouse, "steering", Steering),
+        diversity=result_of(warehouse, "diversity", Diversity),
+        friction=result_of(warehouse, "friction", Friction),
+        tasks=_tasks(warehouse),
+        pr_queue=result_of(warehouse, "pr_queue", PrQueue),
+        alerts=alerts,
+        coverage=measure_coverage(warehouse, set_aside),
+        advice_log=read_advice(run.state),
+        settings=run.settings,
+        now=run.now,
+    )
+    write_atomically(run.state.recommendation, recommendation.model_dump_json(indent=2) + "\n")
+    log_advice(run.state, recommendation)
+    run.warnings += notify(run.state, run.settings.alerts, alerts, None, run.now)
+    status = _status(warehouse, run)
+    status.checks += warning_results(alerts)
+    status.set_aside = set_aside
+    write_document(run.state.status, status.model_dump(mode="json"))
+    return recommendation
+
+
+def hold(warehouse: Warehouse, run: Run) -> None:
+    """Say which blocking check failed. The last good recommendation stays."""
+    failed = next(check for check in run.checks.values() if not check.passed)
+    status = _status(warehouse, run)
+    status.state = "held"
+    status.grader_change = grader_change(warehouse, run)
+    status.hold = Hold(check=failed.name, message=failed.message, command=failed.command or "")
+    status.set_aside = warehouse.get("set_aside", list[str]) or []
+    _stop(run, status)
+
+
+def record_failure(run: Run, stage: str, error: Exception) -> None:
+    cause = str(error) if isinstance(error, TrimtabError) else f"{type(error).__name__}: {error}"
+    status = RunStatus(
+        state="failed", as_of=run.now, looked_in=run.looked_in(), request=_options(run)
+    )
+    status.hold = Hold(check=stage, message=one_line(cause, 600), command="trimtab run")
+    # On a full disk this fails too, and the first error is the one to show.
+    with suppress(OSError, duckdb.Error, TrimtabError):
+        _stop(run, status)
+
+
+def warning_results(alerts: list[Alert]) -> list[CheckResult]:
+    results = []
+    for check in CHECKS:
+        messages = [alert.message for alert in alerts if alert.check == check.name]
+        results.append(
+            CheckResult(
+                name=check.name,
+                description=check.description,
+                blocking=False,
+                passed=not messages,
+                message=" ".join(messages) or "No alert",
+            )
+        )
+    return results
+
+
+def _verify(warehouse: Warehouse, run: Run) -> list[CheckResult]:
+    run_blocking_checks(warehouse, run)
+    if outdated := outdated_stages(warehouse, run, UPSTREAM):
+        run.checks["provenance"] = CheckResult(
+            name="provenance",
+            description="Everything upstream was built with the live code and settings.",
+            passed=False,
+            message=f"not built with the live code and settings: {', '.join(outdated)}",
+            command="trimtab run",
+        )
+    return list(run.checks.values())
+
+
+def _stop(run: Run, status: RunStatus) -> None:
+    reason = status.hold and f"{status.hold.check}: {status.hold.message}"
+    status.warnings += notify(run.state, run.settings.alerts, None, reason, run.now)
+    write_document(run.state.status, status.model_dump(mode="json"))
+    write_report(run.state, run.settings, run.now)
+
+
+def _status(warehouse: Warehouse, run: Run) -> RunStatus:
+    return RunStatus(
+        state="published",
+        as_of=run.now,
+        checks=list(run.checks.values()),
+        regrade=run.regrade,
+        skipped=list_skipped(warehouse),
+        warnings=run.warnings,
+        looked_in=run.looked_in(),
+        request=_options(run),
+    )
+
+
+def _options(run: Run) -> dict[str, object]:
+    return {"inputs": run.request.inputs, "as_of": run.request.as_of}
+
+
+def _tasks(warehouse: Warehouse) -> list[Task]:
+    return TypeAdapter(list[Task]).validate_python(warehouse.rows("FROM tasks ORDER BY id"))

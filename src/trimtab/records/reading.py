@@ -1,0 +1,55 @@
+"""Reads a records file line by line, so that a bad line costs only itself."""
+
+import json
+from contextlib import suppress
+from datetime import tzinfo
+from pathlib import Path
+
+import orjson
+from pydantic import ValidationError
+
+from trimtab.errors import InputError
+from trimtab.files import decode, open_input
+from trimtab.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_FILE_BYTES, MIB
+from trimtab.records.record import Record
+from trimtab.text import one_line
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. A JSON array gives a line an item."""
+    with open_input(path, MAX_RECORDS_FILE_BYTES) as file:
+        text = decode(file.read())
+    lines = text.split("\n")
+    if text[:100].lstrip().startswith("["):
+        with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
+            lines = [orjson.dumps(item).decode() for item in orjson.loads(text)]
+    # Joining files leaves a byte-order mark at the start of a line.
+    stripped = (line.strip(" \t\ufeff\0") for line in lines)
+    return [(number, line) for number, line in enumerate(stripped, 1) if line]
+
+
+def parse_record(line: str, zone: tzinfo) -> Record:
+    if len(line) > MAX_RECORD_LINE_BYTES:
+        raise InputError("too_large", f"a line longer than {MAX_RECORD_LINE_BYTES // MIB} MiB")
+    row = _load(line)
+    if not isinstance(row, dict):
+        raise InputError("bad_json", "not a JSON object")
+    try:
+        return Record.model_validate(row, context=zone)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = f"`{first['loc'][0]}`: " if first["loc"] else ""
+        detail = field + first["msg"].removeprefix("Value error, ")
+        raise InputError("bad_record", one_line(detail, 200)) from error
+    except (RecursionError, OverflowError) as error:
+        raise InputError("too_large", "a value too large or too deeply nested") from error
+
+
+def _load(line: str) -> object:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        try:
+            return json.loads(line)  # Python's own writer emits NaN and lone surrogates.
+        except (ValueError, RecursionError):
+            raise InputError("bad_json", f"not valid JSON: {error.msg}") from error

@@ -1,0 +1,85 @@
+"""`sessions`: a record, a journal and a transcript of the same session become one row."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from trimtab.grading.joined import Joined
+from trimtab.health.score import Health
+from trimtab.journals.boilerplate import RECURRING_FROM
+from trimtab.journals.entry import Entry
+from trimtab.records.record import Record
+from trimtab.stages.run import Facts, Run, absolute_path
+from trimtab.stages.transcripts import named_by_records
+from trimtab.transcripts.transcript import Transcript
+from trimtab.warehouse.store import Row, Warehouse, from_json
+
+CLOCK_ERROR = timedelta(days=7)
+"""A session dated further ahead than this would stay the newest for ever, so it is skipped."""
+
+WITH_INPUTS = """
+    SELECT stale.*, s.* EXCLUDE (id, source, fingerprint),
+           record, entry, transcript, health, unreadable
+    FROM stale JOIN sessions AS s USING (id)
+    LEFT JOIN session_records AS r ON r.key = s.record_key
+    LEFT JOIN journal_sections AS j ON j.key = s.journal_key
+    LEFT JOIN session_health AS h ON h.key = s.transcript_key"""
+"""The rows of `stale`, with all that `as_joined` needs."""
+
+
+def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
+    sources, project = run.survey.sources, run.settings.inputs.project
+    variables = {
+        "workspace": str(run.workspace),
+        "given": sources.transcripts,
+        "discovered": sources.discovered,
+        "project": project,
+        "project_folder": absolute_path(run.workspace, project or "."),
+        "horizon": run.now if run.request.as_of else run.now + CLOCK_ERROR,
+        "beyond": "later" if run.request.as_of else "future",
+        "include_interactive": run.settings.steering.include_interactive,
+        "recurring_from": RECURRING_FROM,
+    }
+    for name, value in variables.items():
+        warehouse.execute(f"SET VARIABLE {name} = ?", value)
+    warehouse.lend("named", file=named_by_records(warehouse, run))
+    warehouse.execute(Path(__file__).with_suffix(".sql").read_text())
+    with warehouse.transaction():
+        warehouse.execute(
+            "DELETE FROM sessions WHERE rowid IN "
+            "(SELECT rowid FROM sessions ANTI JOIN joined USING (id, fingerprint, source))"
+        )
+        warehouse.execute("""
+            INSERT INTO sessions BY NAME
+            WITH new AS MATERIALIZED (FROM joined ANTI JOIN sessions USING (id))
+            FROM new LEFT JOIN (
+                SELECT journal_key, list(line) AS recurring
+                FROM (SELECT journal_key, unnest(line_hashes) AS line
+                      FROM new JOIN journal_sections ON journal_key = key)
+                SEMI JOIN recurring_lines USING (line) GROUP BY 1
+            ) USING (journal_key)""")
+        warehouse.execute("DELETE FROM left_out; INSERT INTO left_out BY NAME FROM dropped")
+    for table in ("t", "r", "j", "runs", "named_journal", "run_journal", "joined"):
+        warehouse.execute(f"DROP TABLE temp.{table}")
+    [counts] = warehouse.rows(
+        "SELECT count(record_key) AS with_record, count(journal_key) AS with_journal, "
+        "count(transcript_key) AS with_transcript FROM sessions"
+    )
+    return counts
+
+
+def as_joined(row: Row) -> Joined:
+    return Joined(
+        id=row["id"],
+        time=row["time"],
+        time_source=row["time_source"],
+        not_steering=row["not_steering"],
+        record=from_json(Record, row["record"]),
+        journal=from_json(Entry, row["entry"]),
+        journal_path=row["journal_key"],
+        recurring=frozenset(row["recurring"] or ()),
+        transcript=from_json(Transcript, row["transcript"]),
+        transcript_path=row["transcript_path"],
+        health=from_json(Health, row["health"]),
+        unreadable=row["unreadable"],
+        settled=row["settled"],
+    )

@@ -1,0 +1,146 @@
+"""Queries and incremental writes on an open warehouse."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import duckdb
+import pandas as pd
+from pydantic import TypeAdapter
+
+from trimtab.warehouse.rows import Connection, fetch_dicts, in_utc, stage
+from trimtab.warehouse.schema import TABLES
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+BATCH_ROWS = 2048
+
+
+class Warehouse:
+    """Table names and SQL fragments come from the code. Values travel only as parameters."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def execute(self, query: str, *parameters: object) -> None:
+        self.connection.execute(query, parameters)
+
+    def rows(self, query: str, *parameters: object) -> list[Row]:
+        return fetch_dicts(self.connection, query, *parameters)
+
+    def pairs(self, query: str, *parameters: object) -> dict[Any, Any]:
+        return dict(self.connection.execute(query, parameters).fetchall())
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.connection.execute(query, parameters).fetchall()]
+
+    def value(self, query: str, *parameters: object) -> Any:
+        return next(iter(self.column(query, *parameters)), None)
+
+    def count(self, source: str, *parameters: object) -> int:
+        return int(self.value(f"SELECT count(*) FROM {source}", *parameters))
+
+    def lend(self, name: str, **columns: Iterable[str]) -> None:
+        """Show columns of text to SQL as a view."""
+        series = {key: pd.Series(list(values), dtype=object) for key, values in columns.items()}
+        self.connection.register(f"{name}_frame", pd.DataFrame(series))
+        self.execute(
+            f"CREATE OR REPLACE TEMP VIEW {name} AS SELECT COLUMNS(*)::VARCHAR FROM {name}_frame"
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):  # A fatal error has ended the transaction already.
+                self.connection.rollback()
+            raise
+        self.connection.commit()
+
+    def insert(self, table: str, rows: Sequence[object]) -> None:
+        if rows:
+            self.execute(
+                f"INSERT INTO {table} BY NAME FROM {stage(self.connection, rows, TABLES[table])}"
+            )
+
+    def replace(self, table: str, rows: Sequence[object]) -> None:
+        with self.transaction():
+            self.execute(f"DELETE FROM {table}")
+            self.insert(table, rows)
+
+    def mirror(self, table: str, source: str, keys: str) -> None:
+        """Make a table equal to `source`, writing only the rows whose `keys` differ."""
+        self.execute(
+            f"DELETE FROM {table} WHERE rowid IN "
+            f"(SELECT rowid FROM {table} ANTI JOIN {source} USING ({keys}))"
+        )
+        self.execute(f"INSERT INTO {table} BY NAME FROM {source} ANTI JOIN {table} USING ({keys})")
+
+    def refresh(
+        self,
+        table: str,
+        *,
+        key: str = "id",
+        wanted: str,
+        parameters: Sequence[object] = (),
+        inputs: str,
+        build: Callable[[Row], Iterable[Mapping[str, object]]],
+    ) -> int:
+        """Bring a derived table up to date, and count the keys that had to be built.
+
+        `wanted` selects each `key` with its `fingerprint`. `inputs` selects from `stale`, the
+        wanted rows that the table lacks, and `build` turns each result into the table's rows.
+        """
+        self.execute(f"CREATE OR REPLACE TEMP TABLE wanted AS {wanted}", *parameters)
+        matching = f"USING ({key}, fingerprint)"
+        stale = self.connection.sql(f"FROM wanted ANTI JOIN {table} {matching}").df()
+        with self.transaction():
+            self.execute(
+                f"DELETE FROM {table} WHERE rowid IN "
+                f"(SELECT rowid FROM {table} ANTI JOIN wanted {matching})"
+            )
+            for batch in self.stream(inputs, stale=stale) if len(stale) else ():
+                self.insert(
+                    table,
+                    [
+                        {**built, key: row[key], "fingerprint": row["fingerprint"]}
+                        for row in batch
+                        for built in build(row)
+                    ],
+                )
+        return len(stale)
+
+    def stream(self, query: str, **frames: pd.DataFrame) -> Iterator[list[Row]]:
+        """A query's rows in batches, on a connection of their own so that this one can write."""
+        with in_utc(self.connection.cursor()) as reader:
+            for name, frame in frames.items():
+                reader.register(name, frame)
+            names = [column[0] for column in reader.execute(query).description]
+            while batch := reader.fetchmany(BATCH_ROWS):
+                yield [dict(zip(names, row, strict=True)) for row in batch]
+
+    def put(self, name: str, shape: type[T], value: T) -> None:
+        """Keep a small result as JSON."""
+        self.execute(
+            "MERGE INTO documents USING (SELECT ? AS name, ? AS body) AS new USING (name) "
+            "WHEN MATCHED AND documents.body <> new.body THEN UPDATE WHEN NOT MATCHED THEN INSERT",
+            name,
+            _adapter(shape).dump_json(value).decode(),
+        )
+
+    def get(self, name: str, shape: type[T]) -> T | None:
+        return from_json(shape, self.value("SELECT body FROM documents WHERE name = ?", name))
+
+
+def from_json(shape: type[T], text: str | None) -> T | None:
+    if text is None:
+        return None
+    value: T = _adapter(shape).validate_json(text)
+    return value
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
