@@ -15,9 +15,9 @@ _HEADLINES = ("title", "outcome", "commit_subjects")
 def term_counts(scores: Scores) -> Counter[str]:
     counts: Counter[str] = Counter()
     for section, words in scores.words.items():
-        counts.update(words * (3 if section == "title" else 1))
+        counts.update(words.stems * (3 if section == "title" else 1))
         if section in _HEADLINES:
-            counts.update(f"{a} {b}" for a, b in pairwise(words) if BREAK not in (a, b))
+            counts.update(f"{a} {b}" for a, b in pairwise(words.stems) if BREAK not in (a, b))
     for path in scores.paths:
         *folders, name = path.lower().split("/")
         counts.update([*(f"{folder}/" for folder in folders[-3:]), f"*.{name.rpartition('.')[2]}"])
@@ -35,3 +35,13 @@ def features(counts: Counter[str], scores: Scores, idf: Mapping[str, float]) -> 
             (RULE + name, 0.5 * (score / top) ** 2) for name, score in scores.totals.items()
         )
     return vector
+
+
+def as_written(term: str, scores: Scores) -> str:
+    """A term in the document's own words."""
+    wanted = term.split(" ")
+    for words in scores.words.values():
+        for start, stem in enumerate(words.stems):
+            if stem == wanted[0] and words.stems[start : start + len(wanted)] == wanted:
+                return words.quote(start, start + len(wanted))
+    return term

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trimtab.classification.document import Document
-from trimtab.classification.features import RULE, features, term_counts
+from trimtab.classification.features import RULE, as_written, features, term_counts
 from trimtab.classification.scoring import Scorer, Scores
-from trimtab.classification.words import spellings
 from trimtab.errors import TrimtabError
 from trimtab.settings import Settings
 from trimtab.state import FORMAT_VERSION
@@ -70,14 +69,9 @@ class WorkspaceModel:
         odds = [math.exp(logit - logits[best]) for logit in logits]
         ranked = [(name, odd / sum(odds)) for name, odd in zip(self.categories, odds, strict=True)]
         terms.sort(key=lambda item: -item[1] * item[2][best])
-        written = spellings("\n".join(scores.texts.values()))
         return Guess(
             sorted(ranked, key=lambda item: -item[1]),
-            [
-                '"' + " ".join(written.get(stem, stem) for stem in name.split(" ")) + '"'
-                for name, _, row in terms[:3]
-                if row[best] > 0
-            ],
+            [f'"{as_written(name, scores)}"' for name, _, row in terms[:3] if row[best] > 0],
         )
 
     def to_json(self) -> str:

@@ -3,6 +3,7 @@
 A phrase is words in order. `a|b` is either word, and `...` is a gap of up to four words.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from trimtab.classification.words import BREAK, stems
 _GAP = 4
 _NEGATIONS = frozenset(stems("no not never without nothing none skipped nor"))
 _NEGATION_REACH = 3
+_ENDS_A_GAP = _NEGATIONS | {BREAK, *stems("with for that which because but from by after when so")}
 
 
 class Phrase(NamedTuple):
@@ -50,10 +52,10 @@ class PhraseIndex:
         self._count += 1
         phrase = Phrase(category, strength, tuple(slots[1:]), self._count)
         for word in slots[0][0] if slots else ():
-            self._by_first_word[word].append(phrase)
+            insort(self._by_first_word[word], phrase, key=lambda other: -other.strength)
 
     def find(self, words: list[str]) -> Iterator[Match]:
-        """Every phrase in `words`, save those that are denied, as in "no new tests"."""
+        """The strongest phrases that start at each word, unless denied, as in "no new tests"."""
         denied_until = -1
         for start, word in enumerate(words):
             if word == BREAK:
@@ -65,12 +67,14 @@ class PhraseIndex:
                 continue
             if phrases := self._by_first_word.get(word):
                 ahead = words[start + 1 : start + 2 + _GAP]
+                best = 0.0
                 for phrase in phrases:
-                    if not phrase.rest:
-                        yield Match(phrase, start, start + 1)
-                    elif not phrase.rest[0][0].isdisjoint(ahead) and (
-                        end := _end_of(phrase, words, start + 1)
-                    ):
+                    if phrase.strength < best:
+                        break
+                    if phrase.rest and phrase.rest[0][0].isdisjoint(ahead):
+                        continue
+                    if end := _end_of(phrase, words, start + 1):
+                        best = phrase.strength
                         yield Match(phrase, start, end)
 
 
@@ -80,7 +84,7 @@ def _end_of(phrase: Phrase, words: list[str], position: int) -> int:
             position += 1
             if word in choices:
                 break
-            if word == BREAK or word in _NEGATIONS:
+            if word in _ENDS_A_GAP:
                 return 0
         else:
             return 0

@@ -9,15 +9,22 @@ from typing import NamedTuple
 
 from trimtab.classification.document import Document
 from trimtab.classification.rules import PLAIN, STRONG, Rules, rules_for
-from trimtab.classification.words import spellings, stems
+from trimtab.classification.words import BREAK, Words, stems
 from trimtab.evidence import Commit
 from trimtab.grading.bookkeeping import commit_role, path_role
 from trimtab.settings import Settings
 from trimtab.taxonomy import NOOP, UNKNOWN, slugify
+from trimtab.text import one_line
 
 TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
+_MAX_REASONS = 6
+_OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
+_IN_PASSING = 0.5
+"""The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
+_HEAD = 1.5
+"""What a phrase gains by opening or closing a title: "Research on CI", "CI retrospective"."""
 _REPEAT = 0.35
 """What a phrase's second use adds, as a share of its first. Later uses add less again."""
 _FULL = 6.0
@@ -31,8 +38,8 @@ class Hit(NamedTuple):
     category: str
     section: str
     points: float
-    what: tuple[str, ...]
-    """The stems of a phrase, or a path, label or command as it was written."""
+    what: str | tuple[int, int]
+    """A path, label or command, or where a phrase lies among the section's stems."""
 
 
 @dataclass(slots=True)
@@ -40,9 +47,7 @@ class Scores:
     category: str = UNKNOWN
     totals: dict[str, float] = field(default_factory=dict)
     hits: list[Hit] = field(default_factory=list)
-    words: dict[str, list[str]] = field(default_factory=dict)
-    """The stems of each section."""
-    texts: dict[str, str] = field(default_factory=dict)
+    words: dict[str, Words] = field(default_factory=dict)
     paths: list[str] = field(default_factory=list)
 
     def ranked(self) -> list[tuple[str, float]]:
@@ -50,18 +55,15 @@ class Scores:
 
     def reasons(self, category: str) -> tuple[str, ...]:
         """One line for each section that speaks for the category, with its best phrases."""
-        sections: defaultdict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
-        for hit in sorted(self.hits, key=lambda hit: -hit.points):
-            if hit.category == category:
-                sections[hit.section][hit.what] = None
-        lines = []
-        for section, found in list(sections.items())[:4]:
-            written = spellings(self.texts.get(section, ""))
-            quoted = (
-                " ".join(written.get(stem, stem) for stem in what) for what in list(found)[:3]
-            )
-            lines.append(f"{section.replace('_', ' ')}: " + ", ".join(f'"{q}"' for q in quoted))
-        return tuple(lines)
+        sections: defaultdict[str, list[str]] = defaultdict(list)
+        own = (hit for hit in self.hits if hit.category == category)
+        for _, section, _, what in sorted(own, key=lambda hit: -hit.points)[:_MAX_REASONS]:
+            quote = what if isinstance(what, str) else self.words[section].quote(*what)
+            sections[section].append(f'"{one_line(quote, 60)}"')
+        return tuple(
+            f"{section.replace('_', ' ')}: {', '.join(dict.fromkeys(quotes))}"
+            for section, quotes in sections.items()
+        )
 
 
 class Scorer:
@@ -93,11 +95,11 @@ class Scorer:
             work = (line for line in lines if commit_role(Commit(line), grading) == "output")
             texts = texts | {"deliverables": "\n".join(work)}
         texts = texts | {"commit_subjects": "\n".join(subjects)}
-        scores = Scores(texts=texts, paths=paths)
+        scores = Scores(paths=paths)
         for section, text in texts.items():
             if text:
-                words = scores.words[section] = stems(text)
-                hits = list(_phrase_hits(rules, section, words))
+                words = scores.words[section] = Words(text)
+                hits = list(_phrase_hits(rules, section, words.stems))
                 if section == "commit_subjects":
                     hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
                 self._add(scores, hits)
@@ -138,14 +140,19 @@ def _phrase_hits(rules: Rules, section: str, words: list[str]) -> Iterator[Hit]:
         earlier = uses.get(phrase.number, 0)
         uses[phrase.number] = earlier + 1
         points = phrase.strength * (_REPEAT / earlier if earlier else 1)
-        yield Hit(phrase.category, section, points, tuple(words[start:end]))
+        opens = start == 0 or words[start - 1] in _OPENERS
+        if section != "title":
+            points *= 1 if opens else _IN_PASSING
+        elif opens or words[end : end + 1] in ([], [BREAK]):
+            points *= _HEAD
+        yield Hit(phrase.category, section, points, (start, end))
 
 
 def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
     for line in lines:
         for label in _PREFIX.findall(line):
             if category := rules.labels.get(slugify(label)):
-                yield Hit(category, section, points, (f"{label}:",))
+                yield Hit(category, section, points, f"{label}:")
                 break
 
 
@@ -153,7 +160,7 @@ def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
     points = STRONG / len(paths) ** 0.5 if paths else 0
     for path in paths:
         if category := rules.category_of_path(path):
-            yield Hit(category, "paths", points, (path[-60:],))
+            yield Hit(category, "paths", points, path[-60:])
 
 
 def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
@@ -164,4 +171,4 @@ def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
     )
     for command, category in rules.commands:
         if f" {command} " in text:
-            yield Hit(category, "commands", PLAIN, (command,))
+            yield Hit(category, "commands", PLAIN, command)

@@ -1,12 +1,14 @@
 """Text as stems, so that "Fix the tests" and "fixed 3 tests" read alike."""
 
 import re
-from functools import lru_cache
+from bisect import bisect
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain
 
 BREAK = "."
 """Stands between sentences. No phrase reaches across it."""
 
-_TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]+|[\n;!?]")
+_TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]{1,120}|[\n;:!?—–|]")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_][^\W_\u3040-\u30ff\u3400-\u9fff]*")
 _SOURCE_FILE = re.compile(
     r"\w\.(?:py|[cm]?[jt]sx?|rs|go|java|kt|swift|rb|php|cs|cpp|cc|[ch]|lean|hs|ml|exs?|scala|lua"
@@ -25,17 +27,35 @@ _IRREGULAR = {
 _KEPT = frozenset({"planning", "monitoring", "learnings", "findings", "tooling", "following"})
 
 
+class Words:
+    def __init__(self, text: str) -> None:
+        self._tokens = _TOKEN.findall(text)
+        self._groups = list(map(_stems_of, self._tokens))
+        self.stems = list(chain.from_iterable(self._groups))
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(accumulate(map(len, self._groups)))
+
+    def quote(self, start: int, end: int) -> str:
+        """The words behind `stems[start:end]`, as they were written."""
+        first, last = bisect(self._ends, start), bisect(self._ends, end - 1)
+        return " ".join(self._tokens[first : last + 1]).strip(".`'")
+
+
 def stems(text: str) -> list[str]:
-    return [stem for token in _TOKEN.findall(text) for stem in _stems_of(token[:80])]
+    return Words(text).stems
 
 
 @lru_cache(maxsize=65536)
 def _stems_of(token: str) -> tuple[str, ...]:
-    if token in "\n;!?":
+    if token in "\n;:!?—–|-":
         return (BREAK,)
     end = (BREAK,) if token.endswith(".") else ()
     token = token.strip(".`'")
     # The words inside a path or an identifier name its subject, not the kind of work.
+    if token.isalpha() and token[1:].islower():
+        return (*_word_stems(token.casefold()), *end)
     if _SOURCE_FILE.search(token):
         return ("sourcefil", *end)
     if _OTHER_FILE.search(token):
@@ -48,7 +68,11 @@ def _stems_of(token: str) -> tuple[str, ...]:
     lowered = token.casefold()
     if lowered.endswith(("n't", "n’t")):
         return ("not", *end)
-    return (*(_stem(word) for word in _WORD.findall(lowered) if word not in _SKIPPED), *end)
+    return (*_word_stems(lowered), *end)
+
+
+def _word_stems(text: str) -> list[str]:
+    return [_stem(word) for word in _WORD.findall(text) if word not in _SKIPPED]
 
 
 def _stem(word: str) -> str:
@@ -67,19 +91,3 @@ def _stem(word: str) -> str:
     if len(word) > 3 and word[-1] == word[-2]:
         word = word[:-1]
     return word.replace("iz", "is").replace("yz", "ys")
-
-
-def spellings(text: str) -> dict[str, str]:
-    """For each stem, a word of the text that has it."""
-    written: dict[str, str] = {}
-    for token in _TOKEN.findall(text):
-        written.update(_spellings_of(token[:80]))
-    return written
-
-
-@lru_cache(maxsize=65536)
-def _spellings_of(token: str) -> dict[str, str]:
-    found = [stem for stem in _stems_of(token) if stem != BREAK]
-    if len(found) == 1:
-        return {found[0]: token.strip(".`'").lower()}
-    return {_stem(word): word for word in _WORD.findall(token.casefold())}

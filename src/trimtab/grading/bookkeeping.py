@@ -11,25 +11,27 @@ Role = Literal["journal", "state", "output"]
 
 # `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
 _NOTE_SUFFIXES = frozenset({"", ".md", ".txt", ".json", ".jsonl", ".log", ".csv", ".lock"})
-_JOURNAL = r"journals?|work ?logs?|diary|session[ -](?:logs?|notes?|summary|reports?|wrap-?up)"
+_JOURNAL = (
+    r"journals?|work ?logs?|diary|session[ -](?:\d+ )?(?:logs?|notes?|summary|reports?|wrap-?up)"
+)
 _STATE = r"state|status|tasks?|queue|handoff|heartbeat|memory|progress|metadata|bookkeeping"
-_UPKEEP = r"update[sd]?|add(?:ed|s)?|write|append|record|log|sync|save|refresh|bump|finali[sz]e"
+_UPKEEP = r"update[sd]?|add(?:ed|s)?|write|append|record|log|sync|save|refresh|bump|finali[sz]e|complete|create"
 _ENDING = r"(?: (?:entry|entries|files?|notes?|logs?|update))?(?:$| (?:for|with|and|after) | ?\W )"
 
 
-def _subject_pattern(nouns: str) -> re.Pattern[str]:
+def _subject_pattern(nouns: str, scopes: str) -> re.Pattern[str]:
     return re.compile(
-        rf"(?:chore|docs|wip)\((?:{nouns})\)"
-        rf"|\[?(?:{nouns})[\]:]"
-        rf"|(?:(?:chore|docs|wip)(?:\([^)]*\))?: )?(?:(?:{_UPKEEP}) )?"
+        rf"(?:chore|docs|wip)\((?:{nouns}|{scopes})\)"
+        rf"|\[?(?:{nouns})(?:\([^)]*\))?[\]:]"
+        rf"|(?:(?:chore|docs|wip)(?:\([^)]*\))?: |\[\w+\] )?(?:(?:{_UPKEEP}) )?"
         rf"(?:(?:the|my|today's|daily|work|task|agent|session|cycle|[\d-]+) ){{0,3}}"
         rf"(?:{nouns}){_ENDING}",
         re.IGNORECASE,
     )
 
 
-_JOURNAL_SUBJECT = _subject_pattern(_JOURNAL)
-_STATE_SUBJECT = _subject_pattern(_STATE)
+_JOURNAL_SUBJECT = _subject_pattern(_JOURNAL, "sessions?|logs?")
+_STATE_SUBJECT = _subject_pattern(_STATE, "todo|tracking")
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from trimtab.journals.entry import Claim, ClaimKind
 from trimtab.journals.statements import Statement
@@ -34,6 +35,8 @@ _FOUND = "found identified discovered diagnosed concluded traced determined meas
 _CHANGE_VERBS, _FINDING_VERBS = frozenset(_CHANGED.split()), frozenset(_FOUND.split())
 _VERBS = _CHANGE_VERBS | _FINDING_VERBS | frozenset(_SENT.split())
 
+_AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
+
 _CLAUSE_BREAK = re.compile(r"[;:,] | [-—–|→+] | (?:and|then|but|so|&) |\(")
 _LEAD_IN = re.compile(
     r"(?:(?:i|we|i've|we've|have|and|then|also|just|now|finally|first|successfully|today|so"
@@ -52,6 +55,7 @@ _NOTHING = re.compile(r"(?:no|not|nothing|none|zero|0)\b")
 _ELSEWHERE = _pattern(
     r"(?:merged|closed|opened|created|fixed|pushed) by (?!me\b|pr\b|#)@?\w+|already|yesterday"
     r"|(?:in|from|during) (?:the |a |an )?(?:last|previous|prior|earlier) (?:session|cycle|run)"
+    r"|(?:in|from|by) (?:session|cycle) \d+"
 )
 _UNDONE = _pattern(r"reverted|rolled (?:it )?back|discarded|abandoned")
 _PATH = re.compile(
@@ -79,9 +83,14 @@ _PUBLICATION = _pattern(
 )
 _CI = _pattern(r"ci|(?:failing|broken|red) (?:build|checks?|pipeline|workflow)|build failure")
 _FINDINGS = re.compile(r"(?i)finding|discover|root cause|diagnos|analysis|conclusion|what .*found")
+_DONE = re.compile(
+    r"(?i)accomplish|achieve|implementation$|implemented|landed|changes|changed|built|fix(?:es|ed)|solution"
+)
+_ONLY_LOOKED = re.compile(r"(?:re-?)?(?:\w+ed|ran|read)\b")
+_VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
 UPKEEP = _pattern(
     r"journal(?: entry)?|work ?log|diary|(?:session|daily|progress|activity) (?:logs?|notes?|summary"
-    r"|entry|report|count(?:er)?|history|record)|this (?:log|entry|file)|hand-?off|bookkeeping"
+    r"|entry|report|findings|count(?:er)?|history|record)|this (?:log|entry|file)|hand-?off|bookkeeping"
     r"|(?:state|status|memory|progress|tracking|task|todo|queue)[ -](?:files?|updates?|docs?|sync"
     r"|status|metadata|list|notes?)|(?:work|task|manual) queue|counters?|timestamps?"
     r"|^(?:\w+ )?(?:the |my |its )?(?:agent |current )?(?:state|status|memory|memories|queue|tasks?"
@@ -102,10 +111,14 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
     lowered = text.lower()
     if len(lowered) != len(text):
         text = lowered
-    actions = list(_actions(lowered))
-    if not (actions or is_listed or "commit" in lowered or _FINDINGS.search(label)):
+    if statement.part == "background":
+        yield from [Claim("verified")] if _VERIFIED.search(lowered) else []
         return
-    if _ELSEWHERE.search(lowered) or (_UNDONE.search(lowered) and not is_listed):
+    actions = list(_actions(lowered))
+    is_found, is_done = _reading_of(label)
+    if not (actions or is_listed or is_found or is_done or "commit" in lowered):
+        return
+    if _ELSEWHERE.search(f"{label} {lowered}") or (_UNDONE.search(lowered) and not is_listed):
         return
     if commit := _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions]):
         yield commit
@@ -113,10 +126,23 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
             return
     if is_listed and not actions and not _NOTHING.match(lowered):
         yield from _listed(text, lowered, label)
-    elif not actions and _FINDINGS.search(label) and not _DENIED.search(lowered[:40]):
-        yield Claim("finding")
+    elif not actions and (is_found or is_done) and not _DENIED.search(lowered[:40]):
+        if is_found:
+            yield Claim("finding")
+        elif (
+            lowered.count(" ") >= 2
+            and not _ONLY_LOOKED.match(lowered)
+            and not UPKEEP.search(lowered)
+        ):
+            yield Claim("item")
     for verb, start, end in actions:
         yield from _claims_of(verb, text[start:end], lowered[start:end], lowered)
+
+
+@lru_cache(maxsize=1024)
+def _reading_of(label: str) -> tuple[bool, bool]:
+    """Whether a heading says that its items were found out, and whether that they were done."""
+    return bool(_FINDINGS.search(label)), bool(_DONE.search(label))
 
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -135,7 +161,7 @@ def _actions(text: str) -> Iterator[tuple[str, int, int]]:
             verbs.append(("" if is_denied else verb, start))
         elif start == 0 and (passive := _PASSIVE.match(text[:end].rstrip(" ,;:(—–-"))):
             # "PR #7 opened" reports work; "PR #7 merged" may report anyone's.
-            is_own = passive[1] in _VERBS and passive[1] not in ("merged", "closed", "approved")
+            is_own = passive[1] in _VERBS and passive[1] not in _AMBIGUOUS_PASSIVES
             if is_own and not _DENIED.search(text[: passive.end(1)]):
                 verbs.append((passive[1], start))
     for index, (verb, start) in enumerate(verbs):
@@ -159,7 +185,11 @@ def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[st
         return None
     subject = conventional[0] if conventional else _HASH.sub("", text)
     subject = re.sub(r"(?i)^\W*(?:commit(?:ted|s)?|pushed)?\W*", "", subject).strip(' "()|')[:100]
-    if UPKEEP.search(subject.lower()[:60]) and not conventional:
+    if (
+        UPKEEP.search(subject.lower()[:60])
+        and not conventional
+        and not _is_engineering("", subject)
+    ):
         return Claim("upkeep", _upkeep_name(subject.lower()))
     return Claim("commit", sha[0][:7] if sha else "", subject)
 
@@ -193,7 +223,7 @@ def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim
         yield Claim("upkeep", number[1] if number else _upkeep_name(near))
     elif kind := _kind_of(verb, near, whole):
         numbers = _NUMBER.findall(lowered if "#" in near else near) or _NUMBER.findall(whole)[:1]
-        if kind.startswith("pr_") and not re.search(r"\bprs\b|requests\b|\band (?:pr )?#", near):
+        if not re.search(r"\b(?:prs|requests|issues|tickets)\b|#\d+(?:,| and) (?:pr )?#", near):
             numbers = numbers[:1]
         for name in numbers[:_MAX_COUNT] or _unnamed(near):
             yield Claim(kind, name)

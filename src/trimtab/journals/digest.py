@@ -1,7 +1,5 @@
 """Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
 
-import dataclasses
-
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.journals.claims import claims_in
 from trimtab.journals.entry import Claim, Role, Section
@@ -15,7 +13,7 @@ _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
 }  # fmt: skip
 _ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {"background": "body"}
-_VAGUE = ("result", "finding", "interaction", "upkeep")
+_VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
 
 def digest(
@@ -29,7 +27,7 @@ def digest(
     for statement in sorted(statements, key=lambda statement: statement.part == "background"):
         if (role := _ROLES.get(statement.part)) is None:
             continue
-        is_report = statement.part not in ("goal", "background") and len(claims) < MAX_CLAIMS
+        is_report = statement.part != "goal" and len(claims) < MAX_CLAIMS
         made = list(claims_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue
@@ -44,7 +42,7 @@ def digest(
         if room[role] > 0:
             lines[role].append(text)
             room[role] -= len(text) + 1
-    if not any(claim.kind != "finding" for claim in claims):
+    if not any(claim.kind not in ("item", "finding", "verified") for claim in claims):
         headline = Statement("outcome", title)
         claims += (_stored(claim, 0) for claim in claims_in(headline) if title[:1].isupper())
     sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
@@ -52,5 +50,6 @@ def digest(
 
 
 def _stored(claim: Claim, line: int) -> Claim:
-    name, subject = redact(claim.name), redact(claim.subject)
-    return dataclasses.replace(claim, name=name, subject=subject, line=line)
+    return Claim(
+        claim.kind, claim.name and redact(claim.name), claim.subject and redact(claim.subject), line
+    )

@@ -7,8 +7,10 @@ from typing import Literal
 Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
 ClaimKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
-    "interaction", "result", "finding", "upkeep",
+    "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
+"""A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
+`upkeep` is the agent's care of its own notes."""
 Stance = Literal["found_nothing", "watched_ci", "blocked", "failed", "dead", "looked"]
 
 

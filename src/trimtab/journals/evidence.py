@@ -4,51 +4,80 @@ from collections import Counter
 from collections.abc import Collection
 
 from trimtab.evidence import MAX_COMMITS, Commit, Evidence
-from trimtab.journals.entry import Claim, ClaimKind, Entry
+from trimtab.journals.entry import Claim, ClaimKind, Entry, Stance
 
-_FINDINGS_FROM = 2
+_FINDINGS_A_RESULT = 2
+_MAX_ITEMS = 3
+_SUPPORTING = ("item", "finding", "verified")
+_HALTS = frozenset({"found_nothing", "watched_ci", "blocked", "failed", "dead"})
 _OWN_JOURNAL = "JOURNAL.md"
 
 
 def journal_evidence(entry: Entry, recurring: Collection[int] = ()) -> Evidence:
     claims = own_claims(entry, recurring)
     stances = set(entry.stances)
-    upkeep = Counter(claim.name for claim in claims if claim.kind == "upkeep")
-    kinds = Counter(claim.kind for claim in claims)
-    files = files_in(claims)
-    results = kinds["result"]
-    # An investigation's output is what it found out, if it got to the end and found something.
-    if kinds["finding"] >= _FINDINGS_FROM and stances.isdisjoint(
-        ("found_nothing", "watched_ci", "failed")
-    ):
-        results += 1
-    # Loose words such as "updated" in a failed session describe attempts.
-    if "failed" in stances:
-        results = 0
+    upkeep = {claim.name for claim in claims if claim.kind == "upkeep"}
+    if _is_mostly_upkeep(claims):
+        claims = [claim for claim in claims if claim.kind == "upkeep"]
+    elif not stances.isdisjoint(("found_nothing", "failed")) and _only_bare_commits(claims):
+        claims = []  # With no work to show, what it committed is this journal.
+    kinds = {claim.kind for claim in claims}
+    only_journal = "journal" in upkeep and "looked" not in stances
     did_something = bool(claims or stances - {"dead", "failed"})
     return Evidence(
         commits=commits_in(claims),
-        files=files or ((_OWN_JOURNAL,) if upkeep["journal"] and "looked" not in stances else ()),
+        files=files_in(claims) or ((_OWN_JOURNAL,) if only_journal else ()),
         prs_opened=_count(claims, "pr_opened"),
         prs_merged=_count(claims, "pr_merged", except_for=upkeep),
         ci_fixes=min(_count(claims, "ci_fix"), 2),
         issues_closed=_count(claims, "issue_closed"),
         published=_count(claims, "published"),
         interactions=_count(claims, "interaction"),
-        other_output=results,
+        other_output=_results(claims, stances),
         active=False if "dead" in stances and not claims else did_something or None,
-        found_nothing="found_nothing" in stances,
+        # Stopping because all work waits on someone else is restraint too.
+        found_nothing="found_nothing" in stances or stances & _HALTS == {"blocked"},
         watched_ci="watched_ci" in stances,
-        only_bookkeeping=bool(upkeep["state"]) and set(kinds) <= {"upkeep", "finding"},
+        only_bookkeeping=bool(upkeep - {"journal"}) and kinds <= {"upkeep", *_SUPPORTING},
         blocked="blocked" in stances,
         failed="failed" in stances,
+    )
+
+
+def _results(claims: list[Claim], stances: set[Stance]) -> int:
+    """Finished work that names no artefact."""
+    kinds = Counter(claim.kind for claim in claims)
+    if "failed" in stances:  # There, "added" and "changed" describe attempts.
+        return 0
+    results = kinds["result"]
+    if stances.isdisjoint(_HALTS):
+        results += min(kinds["item"], _MAX_ITEMS)
+        # An investigation's output is what it found out.
+        results += min(kinds["finding"] // _FINDINGS_A_RESULT, _MAX_ITEMS)
+    if kinds["verified"] and (results or kinds["file"]):
+        results += 1
+    return results
+
+
+def _is_mostly_upkeep(claims: list[Claim]) -> bool:
+    """Whether its loose claims only dress up a session of bookkeeping, in which nothing was made."""
+    upkeep = [claim for claim in claims if claim.kind == "upkeep" and claim.name != "journal"]
+    work = [claim for claim in claims if claim.kind not in ("upkeep", *_SUPPORTING)]
+    is_loose = all(claim.kind in ("result", "issue_closed") for claim in work)
+    return is_loose and len(upkeep) >= max(len(work), 1)
+
+
+def _only_bare_commits(claims: list[Claim]) -> bool:
+    return all(
+        claim.kind in _SUPPORTING or (claim.kind == "commit" and not claim.subject)
+        for claim in claims
     )
 
 
 def own_claims(entry: Entry, recurring: Collection[int]) -> list[Claim]:
     """Claims outside boilerplate. Where every journal is alike, they are all it has to say."""
     fresh = [claim for claim in entry.claims if claim.line not in recurring]
-    has_verdict = not {"found_nothing", "watched_ci", "failed", "dead"}.isdisjoint(entry.stances)
+    has_verdict = not _HALTS.isdisjoint(entry.stances)
     return fresh if fresh or has_verdict else list(entry.claims)
 
 

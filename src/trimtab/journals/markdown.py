@@ -19,27 +19,18 @@ class Block(NamedTuple):
     is_open_task: bool = False
 
 
-def _parser(*rules: str) -> MarkdownIt:
-    return MarkdownIt("zero").enable(rules).disable(["inline", "text_join"])
-
-
-# Only the outline is parsed: lists and inline markup would triple the time, to be thrown away.
-_PARSER = _parser("heading", "fence")
-_PARSER_WITH_UNDERLINES = _parser("heading", "fence", "lheading")
-_UNDERLINE = re.compile(r"\S ?\n(?:={3,}|-{3,}) *$", re.MULTILINE)
+_PARSER = MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline"])
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,}) *")
 _FENCE_IN_BULLET = re.compile(r"^ {0,8}(?:[-*+]|\d{1,3}[.)]) +(?=```|~~~)", re.MULTILINE)
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[([ xX~])\]\s*)?|\[([ xX])\]\s+")
-_RULE = re.compile(r"[-=*_|:\s]*")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\(([^()\s]{0,300})\)")
 _FORGE_URL = re.compile(
     r"<?https?://[^\s/]{1,80}/[^\s]{1,120}?/(pull|merge_requests|issues|commit)/(\w{1,40})\S{0,80}"
 )
 _FORGE_WORDS = {"pull": "PR #", "merge_requests": "PR #", "issues": "issue #", "commit": ""}
-_EMPHASIS = re.compile(
-    r"~~[^~]{1,300}~~|[*`]+|(?<![\w/.])_{1,2}(?=[^\W_])|(?<=[^\s_])_{1,2}(?![\w/.])"
-    r"|</?(?:b|i|em|strong|code|br|details|summary) ?/?>"
-)
+_STRUCK_OR_TAG = re.compile(r"~~[^~]{1,300}~~|</?(?:b|i|em|strong|code|br|details|summary) ?/?>")
+_UNDERSCORES = re.compile(r"(?<![\w/.])(__?)(?=[^\W_])(.{1,300}?)\1(?![\w/]|\.\w)")
 _ORNAMENT = re.compile("[\u2190-\u2191\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
 _TYPOGRAPHY = str.maketrans("‘’“”：", "''\"\":")
 _MAX_LINE = 4000
@@ -49,25 +40,38 @@ _WRAPPED_FROM = 50
 def read_blocks(text: str) -> list[Block]:
     if "<!--" in text:
         text = _COMMENT.sub("", text)
-    text = _FENCE_IN_BULLET.sub("", text)
+    if " ```" in text or " ~~~" in text:
+        text = _FENCE_IN_BULLET.sub("", text)
     source = text.split("\n")
-    parser = _PARSER_WITH_UNDERLINES if _UNDERLINE.search(text) else _PARSER
-    tokens = parser.parse(text)
+    numbers = list(_outline(source))
+    tokens = _PARSER.parse("\n".join(source[number] for number in numbers) + "\n\n")
+    numbers += [len(source)] * 2  # Where a fence that is never closed ends.
     blocks: list[Block] = []
     done = 0
     for index, token in enumerate(tokens):
         if token.map is None or token.type not in ("fence", "heading_open"):
             continue
-        start, end = token.map
+        start, last = numbers[token.map[0]], numbers[token.map[1] - 1]
         if token.type == "fence":
-            block = Block("fence", token.content, language=token.info.strip().lower())
-        elif _is_meant_as_heading(source[start:end], token.markup):
-            block = Block("heading", plain(tokens[index + 1].content), int(token.tag[1]))
+            content = "\n".join(source[start + 1 : last])
+            block = Block("fence", content, language=token.info.strip().lower())
         else:
-            continue
+            block = Block("heading", plain(tokens[index + 1].content), int(token.tag[1]))
         blocks += [*_lines(source[done:start]), block]
-        done = end
+        done = last + 1
     return blocks + list(_lines(source[done:]))
+
+
+def _outline(source: list[str]) -> Iterator[int]:
+    """The lines that could be headings or fences. Parsing the rest would triple the time."""
+    for number, line in enumerate(source):
+        start = line.lstrip()[:3]
+        if start in ("```", "~~~") or (start[:1] == "#" and not line.startswith(("    ", "\t"))):
+            yield number
+        elif start in ("===", "---") and number and _UNDERLINE.fullmatch(line):
+            stands_alone = number == 1 or not source[number - 2].strip()
+            if stands_alone and _could_be_heading(source[number - 1], line):
+                yield from (number - 1, number)
 
 
 def plain(text: str) -> str:
@@ -77,10 +81,11 @@ def plain(text: str) -> str:
         text = _LINK.sub(_link_text, text)
     if "://" in text:
         text = _FORGE_URL.sub(lambda url: _FORGE_WORDS[url[1]] + url[2], text)
-    if "_" in text or "<" in text or "~~" in text:
-        text = _EMPHASIS.sub("", text)
-    else:
-        text = text.replace("*", "").replace("`", "")
+    text = text.replace("*", "").replace("`", "")
+    if "<" in text or "~~" in text:
+        text = _STRUCK_OR_TAG.sub("", text)
+    if " _" in text or text.startswith("_"):
+        text = _UNDERSCORES.sub(r"\2", text)
     if not text.isascii():
         text = _ORNAMENT.sub("", text).translate(_TYPOGRAPHY)
     return " ".join(text.split())
@@ -91,12 +96,10 @@ def _link_text(link: re.Match[str]) -> str:
     return f"PR {link[1]}" if is_bare_pull_request else link[1]
 
 
-def _is_meant_as_heading(lines: list[str], markup: str) -> bool:
-    if markup.startswith("#"):
-        return not lines[0].startswith(("    ", "\t"))
-    # Writers put a rule straight under a list or a field, and mean no heading by it.
-    is_field = markup == "-" and ":" in lines[0]
-    return len(lines) == 2 and not (is_field or lines[0].endswith(".") or lines[0][0] in "-*>| ")
+def _could_be_heading(text: str, underline: str) -> bool:
+    """Writers put a rule straight under a list, a field or a sentence, and mean no heading."""
+    is_field = underline[0] == "-" and ":" in text
+    return text[:1].isalnum() and not (is_field or text.endswith(".") or _MARKER.match(text))
 
 
 def _lines(source: list[str]) -> Iterator[Block]:
@@ -105,8 +108,8 @@ def _lines(source: list[str]) -> Iterator[Block]:
     after_gap = starts_after_gap = is_open = False
     for raw in [*source, ""]:
         line = raw.strip()
-        marker = _MARKER.match(line)
-        is_blank = _RULE.fullmatch(line) is not None
+        marker = _MARKER.match(line) if line else None
+        is_blank = not line.strip("-=*_|: ")
         if parts and not (marker or is_blank) and _continues(parts[-1], raw, line):
             parts.append(line)
             continue

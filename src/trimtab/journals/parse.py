@@ -22,6 +22,8 @@ from trimtab.journals.statements import Content, read_content
 from trimtab.redaction import redact
 from trimtab.text import one_line, printable
 
+__all__ = ["Entry", "parse_journal", "read_journal"]
+
 _TEMPLATE_NAME = re.compile(r"(?i)[_.]?(?:[a-z]+[-_.])?template")
 _PLACEHOLDER = re.compile(r"(?i)\{\{ ?(?:date|title|session)|yyyy-mm-dd|[\[<{](?:date|title)[\]>}]")
 _DRAFT = re.compile(
@@ -44,6 +46,8 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
     ):
         raise InputError("template", "a template, not a session")
     text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
+        text = redact(text)
     front_matter, body = split_front_matter(text)
     if not _KEY_LINE.search(front_matter) or re.search(r"^(?:##|\*\*)", front_matter, re.MULTILINE):
         front_matter, body = "", text  # Two rules with prose between them.

@@ -12,7 +12,7 @@ _NOTHING_TO_DO = re.compile(
     r"|required|necessary|taken|available|identified|found|to do)|no (?:new|actionable|open|unread"
     r"|pending|unblocked) \w+|no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts) (?:found"
     r"|detected)|all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)|idle|no-?op"
-    r"|steady.state|quiet (?:day|session|cycle|run)|(?:queue|inbox) (?:is |was )?empty|heartbeat.ok)\b"
+    r"|steady.state|quiet (?:day|session|cycle|run)|(?:queue|inbox) (?:is |was )?empty|heartbeat.ok|already (?:been )?(?:completed|done|fixed|resolved|addressed))\b"
 )
 _WAITING_ON_CI = re.compile(
     r"\b(?:(?:wait\w*|watch\w*|poll\w*) (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)"
