@@ -117,7 +117,12 @@ def _row_of_session(session: Session) -> Row:
 
 def _row_of_error(path: Path, error: InputError) -> Row:
     return _row(
-        None, path=str(path), error=error.detail, ungraded_reason=error.reason, penalties={}, basis=[]
+        None,
+        path=str(path),
+        error=error.detail,
+        ungraded_reason=error.reason,
+        penalties={},
+        basis=[],
     )
 
 

@@ -60,6 +60,7 @@ class Recorder:
         """The context window by model, or under an empty name for whichever model ran."""
         self.now: datetime | None = None
         self._start = self._end = self.now
+        self._last_timestamp: object = None
         self._steps: list[Step] = []
         self._open_calls: dict[str, tuple[int, int, str, int, Request]] = {}
         self._seen_calls: set[int] = set()
@@ -74,8 +75,9 @@ class Recorder:
 
     def at(self, timestamp: object) -> None:
         """Timestamps may step backwards, be missing or be nonsense."""
-        if not timestamp:
+        if not timestamp or timestamp == self._last_timestamp:
             return
+        self._last_timestamp = timestamp
         try:
             if isinstance(timestamp, str) and timestamp[-1] == "Z":
                 now = datetime.fromisoformat(timestamp)
@@ -231,9 +233,7 @@ class Recorder:
             effects = replace(effects, edited=edited) if effects else Effects(edited)
         elif request.deed and status == "ok":
             effects = Effects(deeds=(request.deed,))
-        self._steps[index] = Step(
-            "call", key, _tool_name(tool), signature, status, purpose, effects
-        )
+        self._steps[index] = Step("call", key, _name(tool), signature, status, purpose, effects)
 
 
 def _both_ends(message: str) -> str:
@@ -242,12 +242,9 @@ def _both_ends(message: str) -> str:
     return text if len(text) <= EXCERPT_CHARS else f"{text[:half]} … {text[-half:]}"
 
 
+@lru_cache(maxsize=512)  # A long log's steps then share one string for each tool.
 def _name(text: str) -> str:
     return one_line(excerpt(text, 2 * NAME_CHARS), NAME_CHARS) if text else ""
-
-
-# Cached so that a long log's steps share one string for each tool.
-_tool_name = lru_cache(maxsize=512)(_name)
 
 
 def _checksum(arguments: object) -> int:

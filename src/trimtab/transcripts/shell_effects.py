@@ -1,4 +1,4 @@
-"""What a shell line was for, and what its result proves that it did."""
+"""What a shell line's result proves that it did."""
 
 import re
 
@@ -6,11 +6,13 @@ from trimtab.evidence import MAX_FILES
 from trimtab.transcripts import commits
 from trimtab.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.transcripts.paths import patched_files, project_path, within
+from trimtab.transcripts.purposes import purpose_of
 from trimtab.transcripts.results import Result, edges, shows_trouble
 from trimtab.transcripts.shell import Command, split_commands
 
 MAX_COMMIT_OUTPUT_CHARS = 200_000
 
+_NOTHING = Effects()
 _DEEDS: dict[str, Deed] = {
     "gh pr create": "prs_opened", "glab mr create": "prs_opened",
     "gh pr merge": "prs_merged", "glab mr merge": "prs_merged",
@@ -31,98 +33,60 @@ _RECEIPTS: dict[Deed, re.Pattern[str]] = {
     "prs_merged": re.compile(r"(?i)✓ (?:\w+ and )?merged pull request"),
     "issues_closed": re.compile(r"✓ Closed issue"),
 }
-_PURPOSES: dict[str, Purpose] = {
-    "gh pr list": "survey", "gh issue list": "survey", "gh pr status": "survey",
-    "gh issue status": "survey", "gh status": "survey", "gh search": "survey",
-    "glab mr list": "survey", "glab issue list": "survey",
-    "gh run list": "ci_list", "glab ci list": "ci_list",
-    "gh pr checks": "ci_check", "gh run view": "ci_check", "glab ci status": "ci_check",
-    "gh run watch": "ci_wait",
-    "gh pr view": "status", "git status": "status", "git log": "status", "gptodo": "status",
-    "sleep": "poll", "start-sleep": "poll",
-}  # fmt: skip
-_TELLING_FIRST: tuple[Purpose, ...] = (
-    "ci_log", "ci_wait", "survey", "ci_check", "ci_list", "poll", "status",
-)  # fmt: skip
 _AUTHORS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
 _LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
 # Most lines hold none of these, and are spared the parse.
-_WORTH_PARSING = re.compile(
-    r"gh |glab |git |gptodo|leep |commit|publish|upload|deploy|tee |sed -[a-zA-Z ]{0,6}i|perl "
-    r"|apply_?patch|-Content |Out-File|cp |mv |>(?!&| ?/dev/null)"
-)
+_TELLING_WORDS = (
+    "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
+    "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
+    "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File",
+)  # fmt: skip
+_TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
 
 
 def examine(line: str, result: Result, folder: str, cwd: str) -> tuple[Purpose, Effects | None]:
-    if not _WORTH_PARSING.search(line):
-        return "work", None
+    if not _is_worth_parsing(line):
+        return "status" if line.startswith(("git status", "git log")) else "work", None
     commands = split_commands(line)
-    if result.refused or result.running:
-        return _purpose(commands), None
+    if not (result.refused or result.running):
+        effects = _effects(commands, result, folder, cwd)
+        if effects != _NOTHING:
+            return "work", effects
+    return purpose_of(commands), None
+
+
+def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> Effects:
     written: list[str] = []
     staged: list[str] = []
     deeds: list[Deed] = []
     committers: list[tuple[Command, bool]] = []
-    last_loose = max(
-        (index for index, each in enumerate(commands[:-1]) if each.then != "&&"), default=-1
-    )
-    has_failed = result.failed or bool(result.exit_code)
-    is_troubled: bool | None = None
+    exited_well = not (result.failed or result.exit_code)
+    # The exit code speaks only for the final `&&` chain; for the rest, the output must.
+    last_loose = max((i for i, each in enumerate(commands[:-1]) if each.then != "&&"), default=-1)
     for index, command in enumerate(commands):
         if command.program == "cd" and command.arguments:
             folder = within(folder, command.arguments[-1])
-            continue
-        files, deed = _files_written(command), _deed(command)
-        is_commit = commits.makes_commits(command)
-        if command.verb(1) == "git add":
+        elif command.verb(1) == "git add":
             staged += commits.named_paths(command)
-        if not (files or deed or is_commit):
-            continue
-        if is_troubled is None:
-            is_troubled = shows_trouble(result.output)
-        # The exit code speaks only for the final `&&` chain; for the rest, the output must.
-        succeeded = not has_failed and (index > last_loose or not is_troubled)
-        if is_commit:
-            committers.append((command, succeeded and not is_troubled))
-        if deed:
+        # What follows `||` may never have run, so only a receipt proves it.
+        ran_well = exited_well and not (index and commands[index - 1].then == "||")
+        is_vouched_for = index > last_loose
+        if commits.makes_commits(command):
+            committers.append((command, ran_well))
+        elif deed := _deed(command):
+            succeeded = ran_well and (is_vouched_for or not shows_trouble(result.output))
             deeds += _proven(deed, succeeded, result.output, deeds)
-        # A file is written even if the test that follows it in the same line fails.
-        if succeeded or (index <= last_loose and not _names_any(result.output, files)):
-            paths = (within(folder, file) for file in files)
+        elif files := _files_written(command):
+            # A file is written even if a later command in the same line fails.
+            succeeded = ran_well if is_vouched_for else not _complains_of(files, result.output)
+            paths = (within(folder, file) for file in files if succeeded)
             written += filter(None, (project_path(path, cwd) for path in paths if "$" not in path))
     made = _commits(committers, result.output)
-    if not (written or staged or deeds or made):
-        return _purpose(commands), None
-    return "work", Effects((), tuple(written[:MAX_FILES]), tuple(staged), made, tuple(deeds))
+    return Effects((), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds))
 
 
-def _purpose(commands: list[Command]) -> Purpose:
-    found = {_purpose_of(command) for command in commands}
-    if "poll" in found and found & {"ci_check", "ci_list"}:
-        found.add("ci_wait")
-    return next((purpose for purpose in _TELLING_FIRST if purpose in found), "work")
-
-
-def _purpose_of(command: Command) -> Purpose:
-    purpose = (
-        _PURPOSES.get(command.verb(2))
-        or _PURPOSES.get(command.verb(1))
-        or _PURPOSES.get(command.program, "work")
-    )
-    if command.program != "gh":
-        return purpose
-    words = " ".join(command.arguments)
-    if purpose == "ci_check" and command.has("--log", "--log-failed"):
-        return "ci_log"
-    if purpose == "ci_check" and command.has("--watch"):
-        return "ci_wait"
-    if "statusCheckRollup" in words and purpose == "status":
-        return "ci_check"
-    if words.startswith("api "):
-        if "check-runs" in words or "actions/runs" in words:
-            return "ci_check"
-        return "survey" if "notifications" in words else "work"
-    return purpose
+def _is_worth_parsing(line: str) -> bool:
+    return any(map(line.__contains__, _TELLING_WORDS)) or _TO_A_FILE.search(line) is not None
 
 
 def _deed(command: Command) -> Deed | None:
@@ -167,6 +131,8 @@ def _commits(committers: list[tuple[Command, bool]], output: str) -> tuple[MadeC
     output = output[-MAX_COMMIT_OUTPUT_CHARS:]
     if reported := commits.reported_commits([command for command, _ in committers], output):
         return tuple(reported)
+    if shows_trouble(output):
+        return ()
     return tuple(
         commits.quiet_commit(command)
         for command, succeeded in committers
@@ -194,9 +160,6 @@ def _files_written(command: Command) -> list[str]:
     return [file for file in files if file not in ("", ".") and not file.endswith(_LEFTOVERS)]
 
 
-def _names_any(output: str, files: list[str]) -> bool:
-    """Whether the shell complained about one of these files."""
-    return any(
-        shows_trouble(line) and any(file in line for file in files[:MAX_FILES])
-        for line in edges(output).splitlines()
-    )
+def _complains_of(files: list[str], output: str) -> bool:
+    lines = edges(output).splitlines()
+    return any(shows_trouble(line) for file in files[:MAX_FILES] for line in lines if file in line)

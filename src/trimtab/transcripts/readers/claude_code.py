@@ -116,13 +116,13 @@ class ClaudeCodeReader(Reader):
             self._slash_command = ""
         log.model = as_text(model) or log.model
         if isinstance(content, str):
-            log.reply(content)
+            _say(content, log)
         for block in as_records(content):
             kind = block.get("type")
             if kind == "tool_use":
                 log.call(as_id(block.get("id")), as_text(block.get("name")), block.get("input"))
             elif kind == "text":
-                log.reply(as_text(block.get("text")))
+                _say(as_text(block.get("text")), log)
             elif kind not in _QUIET_BLOCKS and not str(kind).endswith("_tool_result"):
                 log.unknown(f"assistant/{kind}")
         if usage := as_record(message.get("usage")):
@@ -169,7 +169,7 @@ class ClaudeCodeReader(Reader):
         elif record.get("is_error"):
             log.error(as_text(record.get("result")))
         elif self._has_messages:
-            log.reply(as_text(record.get("result")))
+            _say(as_text(record.get("result")), log)
         else:
             log.unknown("result without its messages")
         log.finished = True
@@ -180,6 +180,14 @@ class ClaudeCodeReader(Reader):
         for model, usage in as_record(record.get("modelUsage")).items():
             log.stated_tokens += total(as_record(usage), *counts)
             log.windows[model.removesuffix("[1m]")] = total(as_record(usage), "contextWindow")
+
+
+def _say(text: str, log: Recorder) -> None:
+    """Some versions pass a provider's error off as the model's own words."""
+    if text.startswith("API Error:"):
+        log.error(text)
+    else:
+        log.reply(text)
 
 
 def _result(block: Record) -> Result:

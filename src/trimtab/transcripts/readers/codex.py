@@ -2,6 +2,7 @@
 
 from trimtab.transcripts.fields import (
     Record,
+    as_exit_code,
     as_id,
     as_record,
     as_text,
@@ -15,7 +16,9 @@ from trimtab.transcripts.readers.codex_output import codex_result
 from trimtab.transcripts.recorder import Origin
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-_QUIET_LINES = frozenset({"inter_agent_communication_metadata", "world_state"})
+_QUIET_LINES = frozenset(
+    {"inter_agent_communication_metadata", "token_usage_record", "world_state"}
+)
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _OUTPUTS = frozenset({f"{call}_output" for call in _CALLS})
 # The provider runs the last four itself, and gives no result that could fail.
@@ -40,6 +43,7 @@ class CodexReader(Reader):
         super().__init__(origin)
         self._tokens_so_far = 0
         self._last_prompt = ""
+        self._exit_in_script: int | None = None
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -88,9 +92,12 @@ class CodexReader(Reader):
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             call_id = as_id(item.get("call_id") or item.get("id"))
             log.call(call_id, as_text(item.get("name", "local_shell")), decoded(arguments))
-            self._last_prompt = ""
+            self._last_prompt, self._exit_in_script = "", None
         elif kind in _OUTPUTS:
-            log.result(as_id(item.get("call_id")), codex_result(item.get("output")))
+            result = codex_result(item.get("output"))
+            if kind == "custom_tool_call_output" and result.exit_code is None:
+                result.exit_code, self._exit_in_script = self._exit_in_script, None
+            log.result(as_id(item.get("call_id")), result)
         elif kind == "message":
             self._read_message(item.get("role"), text_of(item.get("content")))
         elif kind not in _QUIET_ITEMS:
@@ -122,6 +129,10 @@ class CodexReader(Reader):
             log.interrupt()
         elif kind == "error":
             log.error(error_text(event))
+        elif kind == "item_completed":
+            # A script need not print the exit codes of the commands that it ran.
+            code = as_exit_code(as_record(event.get("item")).get("exit_code"))
+            self._exit_in_script = self._exit_in_script or code
         elif kind == "thread_name_updated":
             log.title = as_text(event.get("thread_name"))
         elif not str(kind).startswith(_QUIET_EVENTS):

@@ -62,7 +62,7 @@ class PiReader(Reader):
         # A branch names the file that it was copied from: `<time>_<id>.jsonl`.
         if original := as_text(header.get("parentSession") or header.get("branchedFrom")):
             log.resumes.append(PurePosixPath(original.replace("\\", "/")).stem.rpartition("_")[2])
-        if ".openclaw" in log.cwd:
+        if ".openclaw" in log.cwd or ".openclaw" in self.origin.path.parts:
             log.harness = "openclaw"
 
     def _read_message(self, message: Record) -> None:
