@@ -16,7 +16,7 @@ _UNNAMED_STEP = 0.08
 @check
 def judge_changed(fleet: Fleet) -> Iterator[Finding]:
     """The judge or its rubric changed, and the scores may have stepped with it."""
-    judges = [j for j in fleet.slices([("judge",)], fleet.unexplained & ~np.isnan(fleet.score))]
+    judges = fleet.slices([("judge",)], fleet.unexplained & ~np.isnan(fleet.score))
     judges = [judge for judge in judges if len(judge.rows) >= _ESTABLISHED_FROM]
     if len(judges) < 2:
         return
