@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+STALL_SECONDS = 20
+
 
 @dataclass
 class Request:
@@ -36,7 +38,7 @@ class Answer:
     raw: bytes | None = None
     """A body to send as it is."""
     stall: str | None = None
-    """`silent` sends nothing, `drip` sends blanks for ever, `drop` hangs up."""
+    """`silent` sends nothing, `drip` sends blanks, `drop` hangs up."""
 
 
 def verdict(score=0.8, **fields):
@@ -83,14 +85,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, answer):
         if answer.stall == "silent":
-            self.server.closing.wait()
+            self.server.closing.wait(STALL_SECONDS)
         if answer.stall in ("silent", "drop"):
             return
         self.send_response(answer.status)
         for name, value in ({"content-type": "application/json"} | answer.headers).items():
             self.send_header(name, value)
         self.end_headers()
-        while answer.stall == "drip" and not self.server.closing.wait(0.02):
+        for _ in range(STALL_SECONDS * 50 if answer.stall == "drip" else 0):
+            self.server.closing.wait(1 / 50)
             self.wfile.write(b"\n")
         self.wfile.write(answer.raw or json.dumps(self._document(answer)).encode())
 

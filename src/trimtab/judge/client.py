@@ -22,6 +22,7 @@ MAX_WAIT_SECONDS = 86_400
 _PROTOCOL_HEADERS = frozenset({
     "host", "accept", "accept-encoding", "connection", "content-length", "content-type",
     "user-agent", "anthropic-version",
+    "x-stainless-raw-response",  # The SDKs read this back, to leave the body unread.
 })  # fmt: skip
 _FAILURE_OF_STATUS = {
     401: "unauthorized", 402: "quota", 403: "unauthorized", 404: "not_found", 405: "not_found",
