@@ -1,9 +1,11 @@
 """The operator's corrections, kept in an append-only file."""
 
+import os
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
+from trimtab.stages.names import relative_to
 from trimtab.state import StateDir, append_log, read_log
 
 
@@ -32,6 +34,9 @@ def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> N
     )
 
 
-def journal_path(file: Path, workspace: Path) -> str:
-    """How a journal is named: relative to the workspace, or absolute if it lies outside."""
-    return (file.relative_to(workspace) if file.is_relative_to(workspace) else file).as_posix()
+def journal_name(file: str, workspace: Path) -> str:
+    """What a run calls a journal, even one that was reached through a link to the workspace."""
+    inside = (
+        path for path in (file, os.path.realpath(file)) if Path(path).is_relative_to(workspace)
+    )
+    return relative_to(str(workspace), next(inside, file))

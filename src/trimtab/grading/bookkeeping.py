@@ -32,6 +32,12 @@ def _subject_pattern(nouns: str, scopes: str) -> re.Pattern[str]:
 
 _JOURNAL_SUBJECT = _subject_pattern(_JOURNAL, "sessions?|logs?")
 _STATE_SUBJECT = _subject_pattern(_STATE, "todo|tracking")
+# "Add the triage session log" writes one; "Add search to the session log" builds something.
+_WRITES_A_JOURNAL = re.compile(
+    rf"(?:\w+(?:\([^)]*\))?: )?(?:{_UPKEEP}) (?:(?!(?:to|in|of|for|on|from|with) )\S+ ){{0,5}}"
+    r"(?:session log|journal entry)$",
+    re.IGNORECASE,
+)
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
@@ -48,7 +54,7 @@ def commit_role(commit: Commit, settings: GradingSettings) -> Role:
     if roles := {path_role(path, settings) for path in commit.paths}:
         return "output" if "output" in roles else "state" if "state" in roles else "journal"
     subject = commit.subject.strip()[:200]
-    if _JOURNAL_SUBJECT.match(subject):
+    if _JOURNAL_SUBJECT.match(subject) or _WRITES_A_JOURNAL.match(subject):
         return "journal"
     return "state" if _STATE_SUBJECT.match(subject) else "output"
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from trimtab.journals.entry import Claim, ClaimKind
 from trimtab.journals.statements import Statement
@@ -55,7 +54,7 @@ _NOTHING = re.compile(r"(?:no|not|nothing|none|zero|0)\b")
 _ELSEWHERE = _pattern(
     r"(?:merged|closed|opened|created|fixed|pushed) by (?!me\b|pr\b|#)@?\w+|already|yesterday"
     r"|(?:in|from|during) (?:the |a |an )?(?:last|previous|prior|earlier) (?:session|cycle|run)"
-    r"|(?:in|from|by) (?:session|cycle) \d+"
+    r"|(?:in|from|by) (?:session|cycle) \d+|session \d+[:)]"
 )
 _UNDONE = _pattern(r"reverted|rolled (?:it )?back|discarded|abandoned")
 _PATH = re.compile(
@@ -83,9 +82,6 @@ _PUBLICATION = _pattern(
 )
 _CI = _pattern(r"ci|(?:failing|broken|red) (?:build|checks?|pipeline|workflow)|build failure")
 _FINDINGS = re.compile(r"(?i)finding|discover|root cause|diagnos|analysis|conclusion|what .*found")
-_DONE = re.compile(
-    r"(?i)accomplish|achieve|implementation$|implemented|landed|changes|changed|built|fix(?:es|ed)|solution"
-)
 _ONLY_LOOKED = re.compile(r"(?:re-?)?(?:\w+ed|ran|read)\b")
 _VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
 UPKEEP = _pattern(
@@ -115,7 +111,7 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
         yield from [Claim("verified")] if _VERIFIED.search(lowered) else []
         return
     actions = list(_actions(lowered))
-    is_found, is_done = _reading_of(label)
+    is_found, is_done = _FINDINGS.search(label), statement.is_done
     if not (actions or is_listed or is_found or is_done or "commit" in lowered):
         return
     if _ELSEWHERE.search(f"{label} {lowered}") or (_UNDONE.search(lowered) and not is_listed):
@@ -127,22 +123,13 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
     if is_listed and not actions and not _NOTHING.match(lowered):
         yield from _listed(text, lowered, label)
     elif not actions and (is_found or is_done) and not _DENIED.search(lowered[:40]):
-        if is_found:
-            yield Claim("finding")
-        elif (
-            lowered.count(" ") >= 2
-            and not _ONLY_LOOKED.match(lowered)
-            and not UPKEEP.search(lowered)
-        ):
-            yield Claim("item")
+        yield from [Claim("finding")] if is_found else _item(text, lowered)
+    elif is_done and actions and actions[0][1] and _PATH.match(text):
+        yield from _item(text, lowered)
     for verb, start, end in actions:
-        yield from _claims_of(verb, text[start:end], lowered[start:end], lowered)
-
-
-@lru_cache(maxsize=1024)
-def _reading_of(label: str) -> tuple[bool, bool]:
-    """Whether a heading says that its items were found out, and whether that they were done."""
-    return bool(_FINDINGS.search(label)), bool(_DONE.search(label))
+        for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered):
+            # Under "Findings", a change is something seen rather than something made.
+            yield Claim("finding") if is_found and claim.kind == "result" else claim
 
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -157,7 +144,11 @@ def _actions(text: str) -> Iterator[tuple[str, int, int]]:
         verb, _, rest = text[lead_in.end() :].partition(" ")
         verb = verb.rstrip(":,.")
         if verb in _VERBS:
-            is_denied = _NOTHING.match(rest) or (start and _NOTHING.match(text) and not rest)
+            is_denied = (
+                _NOTHING.match(rest)
+                or (start and rest.startswith("by "))
+                or (start and _NOTHING.match(text) and not rest)
+            )
             verbs.append(("" if is_denied else verb, start))
         elif start == 0 and (passive := _PASSIVE.match(text[:end].rstrip(" ,;:(—–-"))):
             # "PR #7 opened" reports work; "PR #7 merged" may report anyone's.
@@ -213,6 +204,16 @@ def _listed(text: str, lowered: str, label: str) -> Iterator[Claim]:
         yield Claim("result")
 
 
+def _item(text: str, lowered: str) -> Iterator[Claim]:
+    """An item under "Changes" or "Accomplished" that does not open with a verb."""
+    if _ONLY_LOOKED.match(lowered) or UPKEEP.search(lowered):
+        return
+    if (_PATH.match(text) or lowered.startswith(("new ", "a new "))) and (paths := _paths(text)):
+        yield Claim("file", paths[0])
+    elif lowered.count(" ") >= 2:
+        yield Claim("item")
+
+
 def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim]:
     near = " ".join(lowered.split()[:7])
     if verb in _FINDING_VERBS:
@@ -251,6 +252,8 @@ def _kind_of(verb: str, near: str, whole: str) -> ClaimKind | None:
             return "pr_opened"
         if verb == "filed" or _ISSUE.search(near[:30]) or _REMARK.search(near[:30]):
             return "interaction"
+    if verb in ("opened", "created") and near.startswith(f"{verb} #"):
+        return "interaction"
     if verb == "closed" and (about_pr or "#" in near or _ISSUE.search(near)):
         return "issue_closed"
     if verb in ("published", "released", "deployed", "tweeted"):

@@ -12,7 +12,10 @@ _MAX_LINE = 240
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
 }  # fmt: skip
-_ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {"background": "body"}
+_ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {
+    "background": "body",
+    "plan": "body",
+}
 _VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
 
@@ -24,10 +27,10 @@ def digest(
     claims: list[Claim] = []
     hashes: dict[int, None] = {}
     # Background comes last, so that it takes only the room that the work leaves.
-    for statement in sorted(statements, key=lambda statement: statement.part == "background"):
+    for statement in sorted(statements, key=lambda statement: statement.part not in _CHARACTERS):
         if (role := _ROLES.get(statement.part)) is None:
             continue
-        is_report = statement.part != "goal" and len(claims) < MAX_CLAIMS
+        is_report = statement.part not in ("goal", "plan") and len(claims) < MAX_CLAIMS
         made = list(claims_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue

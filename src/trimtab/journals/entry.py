@@ -11,7 +11,8 @@ ClaimKind = Literal[
 ]  # fmt: skip
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
 `upkeep` is the agent's care of its own notes."""
-Stance = Literal["found_nothing", "watched_ci", "blocked", "failed", "dead", "looked"]
+Stance = Literal["idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked"]
+"""`idle` is `found_nothing` said in the title or the first words, as the session's verdict."""
 
 
 @dataclass(frozen=True, slots=True)

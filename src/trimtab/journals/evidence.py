@@ -4,26 +4,36 @@ from collections import Counter
 from collections.abc import Collection
 
 from trimtab.evidence import MAX_COMMITS, Commit, Evidence
+from trimtab.grading.bookkeeping import path_role
 from trimtab.journals.entry import Claim, ClaimKind, Entry, Stance
+from trimtab.settings.grading import GradingSettings
 
-_FINDINGS_A_RESULT = 2
+_DEFAULTS = GradingSettings()
+_FINDINGS_A_RESULT = 3
 _MAX_ITEMS = 3
 _SUPPORTING = ("item", "finding", "verified")
-_HALTS = frozenset({"found_nothing", "watched_ci", "blocked", "failed", "dead"})
+"""Claims that add to other output, or count only in a session that ran to its end."""
+_CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead"})
+_HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
 _OWN_JOURNAL = "JOURNAL.md"
 
 
-def journal_evidence(entry: Entry, recurring: Collection[int] = ()) -> Evidence:
+def journal_evidence(
+    entry: Entry, recurring: Collection[int] = (), settings: GradingSettings = _DEFAULTS
+) -> Evidence:
     claims = own_claims(entry, recurring)
     stances = set(entry.stances)
     upkeep = {claim.name for claim in claims if claim.kind == "upkeep"}
-    if _is_mostly_upkeep(claims):
-        claims = [claim for claim in claims if claim.kind == "upkeep"]
-    elif not stances.isdisjoint(("found_nothing", "failed")) and _only_bare_commits(claims):
-        claims = []  # With no work to show, what it committed is this journal.
-    kinds = {claim.kind for claim in claims}
+    if not stances.isdisjoint(_CAME_TO_NOTHING):
+        # By its own verdict, "added" and "changed" describe attempts or other people's work.
+        claims = [claim for claim in claims if claim.kind not in ("result", *_SUPPORTING)]
+    chores = [claim for claim in claims if _is_chore(claim, settings)]
+    work = [c for c in claims if c.kind not in _SUPPORTING and not _is_chore(c, settings)]
+    kept_state = any(claim.name != "journal" for claim in chores if claim.kind == "upkeep")
+    if _is_only_wrapping(work, chores, stances):
+        claims, work = chores, []
     only_journal = "journal" in upkeep and "looked" not in stances
-    did_something = bool(claims or stances - {"dead", "failed"})
+    did_something = bool(entry.claims or stances - {"dead", "failed"})
     return Evidence(
         commits=commits_in(claims),
         files=files_in(claims) or ((_OWN_JOURNAL,) if only_journal else ()),
@@ -38,39 +48,9 @@ def journal_evidence(entry: Entry, recurring: Collection[int] = ()) -> Evidence:
         # Stopping because all work waits on someone else is restraint too.
         found_nothing="found_nothing" in stances or stances & _HALTS == {"blocked"},
         watched_ci="watched_ci" in stances,
-        only_bookkeeping=bool(upkeep - {"journal"}) and kinds <= {"upkeep", *_SUPPORTING},
+        only_bookkeeping=kept_state and not work,
         blocked="blocked" in stances,
         failed="failed" in stances,
-    )
-
-
-def _results(claims: list[Claim], stances: set[Stance]) -> int:
-    """Finished work that names no artefact."""
-    kinds = Counter(claim.kind for claim in claims)
-    if "failed" in stances:  # There, "added" and "changed" describe attempts.
-        return 0
-    results = kinds["result"]
-    if stances.isdisjoint(_HALTS):
-        results += min(kinds["item"], _MAX_ITEMS)
-        # An investigation's output is what it found out.
-        results += min(kinds["finding"] // _FINDINGS_A_RESULT, _MAX_ITEMS)
-    if kinds["verified"] and (results or kinds["file"]):
-        results += 1
-    return results
-
-
-def _is_mostly_upkeep(claims: list[Claim]) -> bool:
-    """Whether its loose claims only dress up a session of bookkeeping, in which nothing was made."""
-    upkeep = [claim for claim in claims if claim.kind == "upkeep" and claim.name != "journal"]
-    work = [claim for claim in claims if claim.kind not in ("upkeep", *_SUPPORTING)]
-    is_loose = all(claim.kind in ("result", "issue_closed") for claim in work)
-    return is_loose and len(upkeep) >= max(len(work), 1)
-
-
-def _only_bare_commits(claims: list[Claim]) -> bool:
-    return all(
-        claim.kind in _SUPPORTING or (claim.kind == "commit" and not claim.subject)
-        for claim in claims
     )
 
 
@@ -79,6 +59,46 @@ def own_claims(entry: Entry, recurring: Collection[int]) -> list[Claim]:
     fresh = [claim for claim in entry.claims if claim.line not in recurring]
     has_verdict = not _HALTS.isdisjoint(entry.stances)
     return fresh if fresh or has_verdict else list(entry.claims)
+
+
+def _is_chore(claim: Claim, settings: GradingSettings) -> bool:
+    return claim.kind == "upkeep" or (
+        claim.kind == "file" and path_role(claim.name, settings) != "output"
+    )
+
+
+def _is_only_wrapping(work: list[Claim], chores: list[Claim], stances: set[Stance]) -> bool:
+    """Whether what looks like work is only how bookkeeping was described and sent.
+
+    An agent that updates its notes also commits them, opens a PR for them and closes its ticket.
+    """
+    loose = sum(claim.kind == "result" for claim in work)
+    bare = sum(claim.kind == "commit" and not claim.subject for claim in work)
+    vehicles = {(c.kind, c.name) for c in work if c.kind in ("pr_opened", "issue_closed")}
+    if any(claim.kind not in ("result", "commit", "pr_opened", "issue_closed") for claim in work):
+        return False
+    if len(vehicles) > 1 or any(claim.subject for claim in work):
+        return False
+    if "idle" in stances:
+        return all(kind != "pr_opened" or name.startswith("?") for kind, name in vehicles)
+    if bare and not (vehicles or loose) and not stances.isdisjoint(("found_nothing", "failed")):
+        return True
+    upkeep = sum(c.name != "journal" and "journal" not in c.name.lower() for c in chores)
+    is_numbered_pr = any(kind == "pr_opened" and name.isdigit() for kind, name in vehicles)
+    return upkeep >= max(loose, 1) + is_numbered_pr * (1 + loose)
+
+
+def _results(claims: list[Claim], stances: set[Stance]) -> int:
+    """Finished work that names no artefact."""
+    kinds = Counter(claim.kind for claim in claims)
+    results = kinds["result"]
+    if results or kinds["file"] or stances.isdisjoint(_HALTS):
+        results += min(kinds["item"], _MAX_ITEMS)
+        # An investigation's output is what it found out.
+        results += min(kinds["finding"] // _FINDINGS_A_RESULT, _MAX_ITEMS)
+    if kinds["verified"] and (results or kinds["file"]):
+        results += 1
+    return results
 
 
 def commits_in(claims: list[Claim]) -> tuple[Commit, ...]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from trimtab.journals.entry import Role
 
-Part = Role | Literal["details", "background", "blockers", "status", "ignored"]
+Part = Role | Literal["details", "background", "plan", "blockers", "status", "ignored"]
 """`details` holds metadata. `background` is the topic, but not this session's work."""
 
 _NUMBERING = re.compile(
@@ -91,9 +91,10 @@ _NAMES: tuple[tuple[Part, str], ...] = (
         |accomplishments?|achievements?|progress(?:\ made)?|(?:code\ )?changes|change\ ?log|timeline
         |solutions?|fix(?:es)?|tasks|steps|updates?|wins|do|act|step\ 3
     """),
+    ("plan", r"(?:\w+\ )?plan|(?:proposed|possible)\ \w+"),
     ("background", r"""
         context(?:\ \w+)?|background|motivation|problem(?:\ statement)?|situation|why\b.*|rationale
-        |(?:\w+\ )?plan|approach|decisions?(?:\ (?:made|and\ \w+))?|impact|benefits?|trigger
+        |approach|decisions?(?:\ (?:made|and\ \w+))?|impact|benefits?|trigger
         |(?:lessons?|learnings?|insights?|takeaways?|reflections?|challenges?|patterns?)(?:\ \w+)?
         |what\ (?:i|we)\ learn\w+|what\ (?:worked|went\ \w+|did\ ?n.t|fell|could|to\ improve)\b.*
         |verification(?:\ \w+)?|validation|testing|tests?(?:\ results)?|recommendations?|risks?
@@ -101,7 +102,11 @@ _NAMES: tuple[tuple[Part, str], ...] = (
     """),
 )  # fmt: skip
 _PATTERNS = [(part, re.compile(names, re.VERBOSE)) for part, names in _NAMES]
-_OWN_OUTPUT = re.compile(r"(?i)\b(?:commits?|files|changes)\b.{0,20}\bthis (?:session|cycle|run)")
+_OWN_WORK = re.compile(r"(?i)\bthis (?:session|cycle|run)\b|^step 3\b")
+_FINISHED = re.compile(r"(?i)^(?:work )?(?:completed|done|accomplished|execution|deliverables)$")
+_CHANGES = re.compile(
+    r"(?i)accomplish|achieve|implement|landed|change[sd]|built|fix(?:es|ed)|solution"
+)
 
 _COUNTER = r"(?:session|cycle|run|day|iteration|entry|turn|round|wake|tick|shift|loop|heartbeat)"
 NUMBERED_SESSION = re.compile(
@@ -134,11 +139,25 @@ def part_named(heading: str) -> Part | None:
 def part_under(parent: Part | None, heading: str) -> Part:
     """A section includes its subsections, unless they say that they are something else."""
     own = part_named(heading)
-    if parent in ("ignored", "status"):
-        return "deliverables" if _OWN_OUTPUT.search(heading) else parent
+    if parent in ("ignored", "status", "plan"):
+        return parent
     if own is None:
         return "body" if parent in (None, "details") else parent
     return "execution" if parent == "execution" and own in ("goal", "outcome", "details") else own
+
+
+def part_of_heading(parent: Part | None, heading: str) -> Part:
+    """Reports of work are often filed under "Status" or "Session end", and are work all the same."""
+    own = part_named(heading)
+    if own in ("execution", "deliverables", "outcome") and (
+        _OWN_WORK.search(heading) or (parent == "status" and _FINISHED.search(heading))
+    ):
+        return part_under(None if parent in ("ignored", "status") else parent, heading)
+    return part_under(parent, heading)
+
+
+def says_done(heading: str) -> bool:
+    return part_named(heading) == "execution" and _CHANGES.search(heading) is not None
 
 
 def subject_of(title: str) -> str:

@@ -2,8 +2,9 @@
 
 import re
 
+from trimtab.journals.claims import claims_in
 from trimtab.journals.entry import Stance
-from trimtab.journals.statements import Content
+from trimtab.journals.statements import Content, Statement
 
 _NOTHING_TO_DO = re.compile(
     r"\b(?:nothing (?:\w+ )?(?:to (?:do|act|report|fix|triage|review|reply|answer|change)|actionable"
@@ -13,6 +14,11 @@ _NOTHING_TO_DO = re.compile(
     r"|pending|unblocked) \w+|no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts) (?:found"
     r"|detected)|all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)|idle|no-?op"
     r"|steady.state|quiet (?:day|session|cycle|run)|(?:queue|inbox) (?:is |was )?empty|heartbeat.ok|already (?:been )?(?:completed|done|fixed|resolved|addressed))\b"
+)
+_IDLE = re.compile(
+    r"\b(?:(?:idle|no-?op)(?! \w)|nothing (?:\w+ )?(?:to do|actionable)|(?:idle|no-?op|blocked|skipped|empty) (?:session|cycle|run)"
+    r"|all (?:\w+ ){0,2}blocked|already (?:been )?(?:completed|done)|no (?:new |actionable )?(?:work|content"
+    r"|output|posts?)(?: (?:was |were )?(?:done|created|produced|available|needed|to do|this \w+)|\W*$|[.,;)]))"
 )
 _WAITING_ON_CI = re.compile(
     r"\b(?:(?:wait\w*|watch\w*|poll\w*) (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)"
@@ -54,21 +60,39 @@ def read_stances(title: str, content: Content) -> tuple[Stance, ...]:
     ends = said if len(said) <= _SHORT_ENTRY else [*said[:3], *said[-2:]]
     verdict = _unquoted([title, status, *outcome[:12], *(statement.text for statement in ends)])
     lines = verdict.split("\n")
+    stated = [status.lower(), content.fields.get("outcome", "").lower()]
     blockers = [s.text.lower() for s in content.statements if s.part == "blockers"]
-    nothing = _NOTHING_TO_DO.search(verdict) is not None
+    headline = [title, *(outcome[:2] or (statement.text for statement in said[:1]))]
+    worked = _opens_with_work([*headline, *outcome[2:4]])
+    idle = not worked and any(map(_IDLE.search, _unquoted(headline).split("\n")))
+    nothing = idle or _NOTHING_TO_DO.search(verdict) is not None
+    # Nearly every session that ships ends with CI pending; this one says so from the start.
+    is_short = len(said) <= _SHORT_ENTRY
+    waits = _WAITING_ON_CI.search(
+        verdict if is_short else _unquoted([status, *headline, *outcome[:6]])
+    )
     unfinished = not outcome and bool(
         _UNFINISHED.match(status.lower()) or content.open_tasks > max(2, len(said) / 3)
     )
     found: dict[Stance, object] = {
+        "idle": idle,
         "found_nothing": nothing,
-        "watched_ci": not nothing and _WAITING_ON_CI.search(verdict),
+        "watched_ci": waits and not nothing and not worked,
         "blocked": any(map(_BLOCKED.search, lines))
         or any(not line.startswith(("no ", "none", "nothing")) for line in blockers),
-        "failed": unfinished or any(map(_FAILED.search, lines)),
+        "failed": unfinished or any(map(_FAILED.search, stated if worked else lines)),
         "dead": _DEAD.search(verdict),
         "looked": len(said) >= 3 or _LOOKED.search(everything),
     }
     return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _opens_with_work(headline: list[str]) -> bool:
+    return any(
+        claim.kind not in ("upkeep", "finding")
+        for line in headline
+        for claim in claims_in(Statement("outcome", line))
+    )
 
 
 def _unquoted(lines: list[str]) -> str:

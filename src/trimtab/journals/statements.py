@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trimtab.errors import InputError
 from trimtab.front_matter import load_yaml
-from trimtab.journals.headings import Part, part_named, part_under
+from trimtab.journals.headings import Part, part_named, part_of_heading, part_under, says_done
 from trimtab.journals.markdown import Block, plain
 
 MAX_STATEMENTS = 300
@@ -37,6 +37,14 @@ class Statement(NamedTuple):
     text: str
     label: str = ""
     """The heading or field that it stands under."""
+    is_done: bool = False
+    """It stands somewhere under a heading such as "Accomplished"."""
+
+
+class _Heading(NamedTuple):
+    level: int
+    part: Part
+    text: str
 
 
 @dataclass(slots=True)
@@ -80,24 +88,29 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
     content = Content()
     if front_matter:
         content.add_yaml(front_matter)
-    parents: list[tuple[int, Part]] = []
+    parents: list[_Heading] = []
     start = 0
-    heading = ""
     ends = [index for index, block in enumerate(blocks) if block.kind == "heading"]
     for end in [*ends, len(blocks)]:
-        part = parents[-1][1] if parents else "details"
-        _read_section(content, blocks[start:end], part, heading)
+        _, part, text = parents[-1] if parents else _Heading(0, "details", "")
+        first = len(content.statements)
+        _read_section(content, blocks[start:end], part, text)
+        if part == "execution" and any(says_done(parent.text) for parent in parents):
+            content.statements[first:] = [
+                s._replace(is_done=True) for s in content.statements[first:]
+            ]
         if end < len(blocks):
-            level, heading, start = blocks[end].level, blocks[end].text, end + 1
-            parents = [parent for parent in parents if parent[0] < level]
-            parents.append((level, part_under(parents[-1][1] if parents else None, heading)))
+            level, text, start = blocks[end].level, blocks[end].text, end + 1
+            parents = [parent for parent in parents if parent.level < level]
+            above = parents[-1].part if parents else None
+            parents.append(_Heading(level, part_of_heading(above, text), text))
     return content
 
 
 def _read_section(content: Content, blocks: list[Block], part: Part, heading: str) -> None:
     if part == "ignored":
         return
-    is_header = part == "details" or (part in ("outcome", "goal") and len(content.statements) < 8)
+    is_header = part in ("details", "outcome", "goal")
     part = "body" if part == "details" else part
     if topic := _topic_of(heading, blocks):
         content.add(part, topic, heading)

@@ -1,0 +1,91 @@
+"""`trimtab classify`: the category and grade of journals, with no run."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trimtab.classification.standalone import Verdict, classify_files
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import print_table, say
+from trimtab.errors import TrimtabError
+from trimtab.settings import load_settings
+from trimtab.state import StateDir
+from trimtab.text import one_line
+
+_NOT_SESSIONS = ("template", "draft", "stub", "index")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--why", is_flag=True, help="Show the phrases and evidence behind each answer.")
+@common_options
+def command(
+    paths: tuple[Path, ...], why: bool, workspace: Path, state: StateDir, as_json: bool
+) -> None:
+    """Classify and grade journal files or folders. Needs no run."""
+    places = [_locate(path, workspace) for path in paths]
+    verdicts, skipped = classify_files(places, workspace, state, load_settings(workspace))
+    if as_json:
+        print_json([_as_item(verdict) for verdict in verdicts])
+    elif why:
+        for verdict in verdicts:
+            _explain(verdict)
+    elif verdicts:
+        headers = ("Journal", "Title", "Category", "Secondary", "Confidence", "Grade")
+        print_table(headers, map(_as_row, verdicts))
+    for problem in skipped:
+        say(f"Skipped {problem}", "yellow", stderr=True)
+    for journal, _, _ in verdicts:
+        if journal.entry.warning:
+            say(f"{journal.id}: {journal.entry.warning}", "yellow", stderr=True)
+    if not verdicts and any(problem.reason not in _NOT_SESSIONS for problem in skipped):
+        raise TrimtabError("No journal could be read.")
+    if not (verdicts or skipped):
+        say(f"No Markdown journals in {', '.join(map(str, paths))}.", stderr=True)
+
+
+def _locate(path: Path, workspace: Path) -> Path:
+    for place in (path, workspace / path):
+        if place.exists():
+            return place
+    raise click.BadParameter(f"{one_line(str(path), 300)} does not exist.", param_hint="PATHS")
+
+
+def _as_item(verdict: Verdict) -> dict[str, Any]:
+    journal, category, grade = verdict
+    return {
+        "path": journal.path,
+        "id": journal.id,
+        "title": journal.entry.title,
+        "time": journal.entry.time,
+        "time_source": journal.entry.time_source,
+        "category": category.category,
+        "secondary": category.secondary,
+        "confidence": category.confidence,
+        "category_source": category.category_source,
+        "category_reasons": category.category_reasons,
+        "grade": grade.value,
+        "kind": grade.kind,
+        "grade_reasons": grade.reasons,
+    }
+
+
+def _as_row(verdict: Verdict) -> tuple[object, ...]:
+    journal, category, grade = verdict
+    title = one_line(journal.entry.title, 50)
+    return (
+        journal.id,
+        title,
+        category.category,
+        category.secondary,
+        category.confidence,
+        grade.value,
+    )
+
+
+def _explain(verdict: Verdict) -> None:
+    journal, category, grade = verdict
+    say(f"{journal.id}: {category.category} ({category.confidence:.0%})", "bold")
+    for reason in (*category.category_reasons, *grade.reasons):
+        say(f"  {reason}")
