@@ -17,6 +17,7 @@ from pathlib import Path
 import orjson
 
 from trimtab.health.score import Health, assess
+from trimtab.health.tools import FAILURE_STREAK
 from trimtab.settings.health import HealthSettings
 from trimtab.transcripts.combine import combine
 from trimtab.transcripts.reading import read_transcript
@@ -49,8 +50,10 @@ def outcome_difference(session: Transcript) -> str:
     signals = session.signals
     if signals.ending in ENDINGS:
         return ENDINGS[signals.ending]
-    if signals.final_failure_streak:
+    if signals.final_failure_streak >= FAILURE_STREAK:
         return f"its last {signals.final_failure_streak} calls failed"
+    if signals.ending == "reply":
+        return "the agent answered the last prompt, and only commands such as /exit follow"
     return f"it has {signals.messages} messages, and ends on: {signals.ending}"
 
 

@@ -59,7 +59,8 @@ class Recorder:
         self.windows: dict[str, int] = {}
         """The context window by model, or under an empty name for whichever model ran."""
         self.now: datetime | None = None
-        self._start = self._end = self.now
+        self._start: datetime | None = None
+        self._end: datetime | None = None
         self._last_timestamp: object = None
         self._steps: list[Step] = []
         self._open_calls: dict[str, tuple[int, int, str, int, Request]] = {}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 MAX_LINE_CHARS = 20_000
+MAX_COMMANDS_IN_A_LINE = 200
 MAX_HEREDOCS = 50
 
 _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_][\w-]{0,60})['"]?""")
@@ -74,6 +75,7 @@ def split_commands(line: str, *, nested: bool = False) -> list[Command]:
             command.program = program_name(word)
     if command.program or command.targets:
         commands.append(command)
+    del commands[MAX_COMMANDS_IN_A_LINE:]
     return [inner for outer in commands for inner in _unwrapped(outer, nested)]
 
 

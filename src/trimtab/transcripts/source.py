@@ -31,7 +31,7 @@ class Damage(str):
 
 def records_in(file: IO[bytes]) -> Iterator[tuple[int, Any]]:
     """Each record with its line number. A half-written last line is left out in silence."""
-    stream = _unpacked(io.BufferedReader(file, BUFFER_BYTES))  # type: ignore[type-var]
+    stream = _unpacked(io.BufferedReader(file, BUFFER_BYTES))  # type: ignore[arg-type]
     head = stream.peek(len(codecs.BOM_UTF8))[:4096]
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>` saves this.
         head = decode(_whole(stream)).encode()
@@ -61,7 +61,7 @@ def _unpacked(stream: io.BufferedReader) -> io.BufferedReader:
         import zstandard
 
         reader = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-        return io.BufferedReader(reader, BUFFER_BYTES)  # type: ignore[type-var]
+        return io.BufferedReader(reader, BUFFER_BYTES)
     return stream
 
 
