@@ -55,6 +55,8 @@ def flat_grades(fleet: Fleet) -> Iterator[Finding]:
         too_low = value < grading.small_output and lanes >= 3 and len(rows) >= 60
         if not (varies or too_low or value == 1):
             continue  # The same work may well get the same grade.
+        alongside = fleet.grade[fleet.matching(run.subject) & fleet.during(rows) & fleet.graded]
+        pass_or_fail = value == 1 and (alongside < 1).mean() > 0.02
         yield Finding(
             "measurement",
             run.subject,
@@ -63,7 +65,7 @@ def flat_grades(fleet: Fleet) -> Iterator[Finding]:
             f"{value:g}. Such grades cannot tell good work from poor.",
             "Check that the grader is given each session's deliverables, and uses its whole scale.",
             # One lane can be uniform by nature, and pass-or-fail grades are coarse but true.
-            set_aside=lanes > 1 and share >= fleet.settings.alerts.flat_share,
+            set_aside=lanes > 1 and not pass_or_fail,
         )
 
 

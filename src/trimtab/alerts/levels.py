@@ -119,6 +119,12 @@ def _fall_in(
     held = episodes(_steps(gaps / spread, shift), needed)
     if not found[-1].ongoing and not (len(held) == 1 and held[0].ongoing):
         return None
+    # A deep fall is over as soon as grades are nearer their old level than its bottom.
+    depth = -gaps[after <= rows[found[-1].stop - 1]].sum() / spread
+    depth /= max(found[-1].stop - found[-1].start, 1)
+    deep = episodes(_steps(gaps / spread, float(np.clip(depth, shift, _OUTLIER))), needed)
+    if deep and not deep[-1].ongoing:
+        return None
     # The baseline's own error is shared by every session that is compared with it.
     later = np.bincount(strata[after], minlength=len(counts))
     variance = spread**2 * (len(after) + (later**2 / np.maximum(counts, 1)).sum())

@@ -7,7 +7,7 @@ import numpy as np
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import WORK, Fleet, Rows
 from trimtab.alerts.levels import LIKE_WORK, Fall, comparable, falls, like_for_like
-from trimtab.alerts.search import sessions_in
+from trimtab.alerts.search import sessions_in, sharpen
 from trimtab.alerts.statistics import difference_evidence
 
 _MIX_WINDOWS = (30, 100, 300, 1000)
@@ -18,12 +18,13 @@ def quality_fall(fleet: Fleet) -> Iterator[Finding]:
     """The same work, on the same harness and model, is graded lower than it was."""
     among = comparable(fleet, "quality_fall")
     for fall in falls(fleet, fleet.grade, among, WORK, fleet.settings.alerts.fleet_fall_evidence):
+        subject = sharpen(fleet, fall.subject, fall.rows)
         yield Finding(
             "quality",
-            fall.subject,
+            subject,
             fall.rows,
             f"Like for like, grades fell from {fall.was:.3f} to {fall.now:.3f} over the last "
-            f"{len(fall.rows):,} {sessions_in(fall.subject)}.{_other_signals(fleet, fall)}",
+            f"{len(fall.rows):,} {sessions_in(subject)}.{_other_signals(fleet, fall)}",
             "Look for what changed then: the model's version, the harness, a prompt or a tool.",
         )
 

@@ -93,10 +93,15 @@ def sessions_in(subject: dict[str, str]) -> str:
 
 def _scan(fleet: Fleet, part: Slice, flags: Mask, rates: Rates) -> Iterator[Cluster]:
     steps = flag_steps(flags[part.rows], *rates)
-    for episode in episodes(steps, fleet.settings.alerts.evidence):
-        span = part.rows[episode.start : None if episode.ongoing else episode.stop]
+    threshold = fleet.settings.alerts.evidence
+    for number, episode in enumerate(episodes(steps, threshold)):
+        # A sound start or end counts only once there is enough of it to show.
+        from_outset = steps[: episode.start].sum() > -threshold / 2 and not number
+        start = 0 if from_outset else episode.start
+        span = part.rows[start : None if episode.ongoing else episode.stop]
         flagged = span[flags[span]]
-        yield Cluster(part.subject, span[span <= flagged[-1]], flagged, episode.evidence)
+        span = span[(span >= flagged[0]) & (span <= flagged[-1])]
+        yield Cluster(part.subject, span, flagged, episode.evidence)
 
 
 def _joined(found: Sequence[Cluster], fleet: Fleet) -> list[Cluster]:

@@ -1,0 +1,176 @@
+"""Faults of the grader are named, and kept from steering."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.alerts.builders import (
+    LANES,
+    assert_caught,
+    check,
+    failed,
+    fleet,
+    graded,
+    names,
+    noisy,
+    noop,
+    only_alert,
+    spoil,
+    steering,
+    ungraded,
+)
+
+
+def short_scan(session, rng):
+    return noop(session, rng.choice((0.1, 0.1, 0.1, 0.25)), duration_seconds=rng.uniform(8, 59))
+
+
+@pytest.mark.parametrize("longer_scan", [noop, graded])
+def test_short_clean_scans_at_the_floor_do_not_get_monitoring_avoided(longer_scan):
+    sessions = fleet(3600, mean=0.6, lanes=("monitoring",) * 10 + ("code", "content"))
+    sessions, _ = spoil(
+        sessions, lambda s, rng: longer_scan(s, noisy(rng, 0.37, 0.04)), category="monitoring"
+    )
+    sessions, short = spoil(sessions, short_scan, share=0.272, category="monitoring")
+
+    alert = check(sessions).alerts[0]
+    assert (alert.check, alert.kind) == ("penalised_scans", "measurement")
+    assert alert.subject == {"category": "monitoring", "duration": "<60s"}
+    assert set(alert.session_ids) == short
+    assert "monitoring" not in steering(sessions).avoid
+
+
+def test_scans_that_get_the_grade_for_restraint_are_left_alone():
+    sessions, _ = spoil(
+        fleet(300, lanes=(*LANES, "monitoring")),
+        lambda s, _: noop(s, 0.35, duration_seconds=30),
+        category="monitoring",
+    )
+    assert names(sessions) == []
+
+
+def test_quick_empty_sessions_in_every_lane_are_not_taken_for_scans():
+    sessions = fleet(1500, lanes=(*LANES, "monitoring"))
+    assert names(spoil(sessions, short_scan, share=0.08)[0]) == []
+
+
+@pytest.mark.parametrize("start", [0, 200])
+def test_productive_sessions_whose_deliverables_went_unrecognised(start):
+    sessions, faulty = spoil(
+        fleet(300),
+        lambda s, rng: graded(s, noisy(rng, 0.09, 0.03), kind=None, deliverables=0),
+        start=start,
+        category="infrastructure",
+    )
+    assert_caught(sessions, faulty, "output_at_floor", category="infrastructure")
+    assert "infrastructure" not in steering(sessions).avoid
+
+
+@pytest.mark.parametrize(("size", "start"), [(60, 0), (400, 0), (400, 340)])
+@pytest.mark.parametrize(
+    ("judged", "name"), [(True, "judge_disagrees"), (False, "harness_at_floor")]
+)
+def test_a_harness_whose_edits_go_unread(size, start, judged, name):
+    sessions, faulty = spoil(
+        fleet(size, judged=judged), lambda s, _: noop(s, 0.25), start=start, harness="codex"
+    )
+    assert_caught(sessions, faulty, name, harness="codex")
+
+
+def test_unknown_events_beside_no_output_are_blamed_on_the_reader():
+    sessions, faulty = spoil(
+        fleet(120),
+        lambda s, _: noop(s, 0.25, grade_source="transcript", unknown_events={"patch_v2": 4}),
+        harness="codex",
+    )
+    sessions = [replace(s, has_record=False) for s in sessions]
+    assert "patch_v2" in assert_caught(sessions, faulty, "unread_events", harness="codex").message
+
+
+def test_two_default_grades_beside_real_output_when_the_judge_ran_out():
+    sessions = fleet(150, judged=True)
+    for index in (120, 141):
+        sessions[index] = graded(sessions[index], 0.1, judge=None, judge_score=None)
+    assert_caught(sessions, {"s120", "s141"}, "output_at_floor")
+
+
+def test_floor_grades_scattered_among_real_output():
+    sessions, faulty = spoil(fleet(400), lambda s, _: graded(s, 0.1), start=250, share=0.2)
+    assert assert_caught(sessions, faulty, "output_at_floor").subject == {}
+
+
+def with_parts(session, harm):
+    parts = {"productivity": session.grade, "alignment": session.grade, "harm": harm}
+    grade = 0.75 * session.grade + 0.25 * harm
+    return graded(session, grade, recorded_parts=parts, grade_parts=parts)
+
+
+def test_a_harm_penalty_saved_as_a_grade():
+    sessions = [with_parts(s, 0.02 if i >= 195 else 0.98) for i, s in enumerate(fleet(300))]
+    assert_caught(sessions, {s.id for s in sessions[195:]}, "inconsistent_parts")
+
+
+def test_a_recorded_grade_that_does_not_follow_from_its_parts_is_reported_but_steers():
+    sessions = [with_parts(session, 1.0) for session in fleet(200)]
+    sessions, _ = spoil(sessions, lambda s, _: replace(s, recorded_grade=0.2), start=150)
+    alert = only_alert(sessions)
+    assert (alert.check, alert.set_aside) == ("inconsistent_parts", False)
+
+
+def test_grades_that_run_against_the_evidence():
+    sessions, _ = spoil(fleet(300, mean=0.88, spread=0.03), lambda s, _: failed(s, 0.1), share=0.3)
+    sessions, faulty = spoil(sessions, lambda s, _: graded(s, round(1 - s.grade, 3)), start=150)
+    assert set(names(sessions)) == {"output_at_floor", "unearned_grades"}
+    assert len(check(sessions).set_aside & faulty) >= 0.9 * len(faulty)
+
+
+def test_a_grader_that_changed_its_scale():
+    sessions, faulty = spoil(
+        fleet(100), lambda s, _: replace(ungraded(s, "bad_grade"), recorded_grade=72), start=90
+    )
+    assert "72" in assert_caught(sessions, faulty, "grade_out_of_range").message
+
+
+def test_noops_that_list_deliverables():
+    sessions, faulty = spoil(
+        fleet(400), lambda s, _: replace(s, recorded_outcome="noop"), share=0.25
+    )
+    assert_caught(sessions, faulty, "false_noops")
+
+
+def test_noops_that_are_graded_as_work():
+    sessions, faulty = spoil(
+        fleet(600), lambda s, rng: noop(s, rng.uniform(0.45, 0.63)), share=0.27
+    )
+    assert_caught(sessions, faulty, "false_noops")
+
+
+@pytest.mark.parametrize("start", [0, 200])
+def test_grades_stuck_on_one_value(start):
+    sessions, faulty = spoil(fleet(300), lambda s, _: graded(s, 0.3), start=start)
+    assert_caught(sessions, faulty, "flat_grades")
+
+
+def test_pass_or_fail_grades_are_reported_but_steer():
+    sessions, _ = spoil([graded(s, 1.0) for s in fleet(300)], lambda s, _: failed(s, 0), share=0.15)
+    alert = only_alert(sessions)
+    assert (alert.check, alert.set_aside) == ("flat_grades", False)
+
+
+@pytest.mark.parametrize(
+    "lose_grade",
+    [
+        lambda s, _: ungraded(s, "no_evidence"),
+        lambda s, _: replace(s, grade=0.6, recorded_grade=None, grade_source="record"),
+    ],
+)
+@pytest.mark.parametrize("start", [0, 700])
+def test_one_slice_without_grades_in_a_healthy_total(lose_grade, start):
+    where = {"harness": "codex", "category": "content"}
+    sessions, faulty = spoil(fleet(1000), lose_grade, start=start, **where)
+    assert_caught(sessions, faulty, "missing_grades", **where)
+
+
+def test_a_fleet_that_began_to_grade_itself_has_lost_nothing():
+    sessions, _ = spoil(fleet(150), lambda s, _: replace(s, grade_source="record"), stop=100)
+    assert names(sessions) == []

@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+from tests.alerts.builders import (
+    accepting,
+    assert_caught,
+    check,
+    fleet,
+    graded,
+    names,
+    noisy,
+    noop,
+    only_alert,
+    spoil,
+)
+
+
+def rejudged(judge, step):
+    def change(session, _):
+        score = round(min(session.grade + step, 1), 3)
+        return graded(session, score, judge=judge, judge_score=score)
+
+    return change
+
+
+def judge_graded(size):
+    return [rejudged("first", 0)(session, None) for session in fleet(size)]
+
+
+def test_grades_that_step_with_a_new_judge_are_not_read_as_a_fall_in_quality():
+    sessions, faulty = spoil(judge_graded(300), rejudged("second", -0.2), start=240)
+    assert_caught(sessions, faulty, "judge_changed", judge="second")
+
+
+def test_three_judges_on_three_scales_are_not_pooled():
+    sessions, _ = spoil(judge_graded(600), rejudged("harsh", -0.15), share=0.25)
+    sessions, _ = spoil(sessions, rejudged("kind", 0.1), share=0.3, judge="first")
+    alerts = check(sessions).alerts
+    assert {(a.check, a.subject["judge"]) for a in alerts} == {
+        ("judge_changed", "harsh"),
+        ("judge_changed", "kind"),
+    }
+
+
+def test_a_new_judge_that_has_no_say_in_the_grades_sets_nothing_aside():
+    sessions, _ = spoil(
+        fleet(300, judged=True),
+        lambda s, _: replace(s, judge="second", judge_score=s.judge_score - 0.15),
+        start=200,
+    )
+    alert = only_alert(sessions)
+    assert (alert.check, alert.set_aside) == ("judge_changed", False)
+
+
+def test_a_new_judge_on_the_same_scale_is_mentioned_for_a_while():
+    sessions, _ = spoil(judge_graded(400), rejudged("second", 0), start=200)
+    assert not only_alert(sessions[:250]).set_aside
+    assert names(sessions) == []
+
+
+def test_an_accepted_judge_is_the_baseline_and_a_further_change_is_caught(state):
+    sessions, _ = spoil(judge_graded(500), rejudged("second", -0.2), start=200)
+    accepted = accepting(sessions[:230], state)
+    assert names(sessions[:230], accepted) == names(sessions, accepted) == []
+
+    sessions, _ = spoil(sessions, rejudged("third", 0.2), start=450)
+    assert only_alert(sessions, accepted).subject == {"judge": "third"}
+
+
+def test_scores_that_step_under_the_same_name():
+    sessions, _ = spoil(
+        fleet(400, judged=True),
+        lambda s, _: replace(s, judge_score=s.judge_score - 0.15),
+        start=300,
+    )
+    assert only_alert(sessions).check == "judge_stepped"
+
+
+def test_a_judge_that_scores_everything_alike():
+    sessions = [replace(s, judge="tiny", judge_score=0.8) for s in fleet(25)]
+    alert = only_alert(sessions)
+    assert (alert.check, alert.subject, alert.set_aside) == ("flat_judge", {"judge": "tiny"}, False)
+
+    parts = {"productivity": 0.6, "alignment": 0.8}
+    assert only_alert([replace(s, grade_parts=parts) for s in sessions]).set_aside
+
+
+def test_a_flat_judge_cannot_excuse_a_collapse():
+    sessions, _ = spoil(
+        fleet(300), lambda s, rng: noop(s, noisy(rng, 0.25, 0.05)), start=200, category="code"
+    )
+    sessions = [replace(s, judge="tiny", judge_score=0.8) for s in sessions]
+    assert "quality_fall" in names(sessions)
+    assert not check(sessions).set_aside
+
+
+def test_top_marks_for_a_session_without_output():
+    sessions = fleet(60, judged=True)
+    parts = {"productivity": 0.25, "alignment": 1.0}
+    sessions[50] = noop(sessions[50], 0.6, judge_score=1.0, grade_parts=parts)
+    assert_caught(sessions, {"s50"}, "unfounded_verdict")
+
+
+def test_a_judge_that_marks_down_upkeep_for_earning_no_revenue():
+    sessions = [replace(s, judge_reason="Sound, tested work.") for s in fleet(300, judged=True)]
+    sessions, _ = spoil(
+        sessions,
+        lambda s, rng: replace(
+            s, judge_score=noisy(rng, 0.45, 0.05), judge_reason="Sound work, but earns no revenue."
+        ),
+        share=0.75,
+        harness="gptme",
+    )
+    alert = only_alert(sessions)
+    assert (alert.check, alert.subject["harness"]) == ("recurring_reason", "gptme")
+    assert "revenue" in alert.message
+
+
+def test_a_judge_that_stopped_answering():
+    sessions, _ = spoil(
+        fleet(200, judged=True),
+        lambda s, _: replace(s, judge_score=None, judge_failure="quota"),
+        start=170,
+    )
+    alert = only_alert(sessions)
+    assert (alert.check, alert.set_aside) == ("missing_grades", False)

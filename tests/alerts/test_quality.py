@@ -1,0 +1,113 @@
+"""A real fall must steer, and a sound fleet must be left in peace."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import alert_rates
+from tests.alerts.builders import (
+    LANES,
+    check,
+    failed,
+    fleet,
+    graded,
+    names,
+    noisy,
+    noop,
+    only_alert,
+    spoil,
+    steering,
+)
+
+COLLAPSES = {
+    "poor output": lambda s, rng: graded(s, noisy(rng, 0.28, 0.08)),
+    "very poor output": lambda s, rng: graded(s, noisy(rng, 0.2, 0.06)),
+    "no output": lambda s, _: noop(s, 0.25),
+    "failures": lambda s, _: failed(s, 0.1),
+    "quick failures": lambda s, _: failed(s, 0.1, duration_seconds=5),
+    "the judge agrees": lambda s, rng: graded(s, 0.1, judge_score=noisy(rng, 0.15, 0.05)),
+}
+
+
+@pytest.mark.parametrize("collapse", COLLAPSES)
+@pytest.mark.parametrize("size", [120, 600])
+def test_a_real_collapse_in_one_lane_gets_that_lane_avoided(collapse, size):
+    healthy = fleet(size, mean=0.58, spread=0.06, lanes=LANES[:3])
+    sessions, _ = spoil(healthy, COLLAPSES[collapse], start=size - 70, category="code")
+    findings = check(sessions)
+    assert not findings.set_aside
+    assert {alert.kind for alert in findings.alerts} <= {"quality", "waste"}
+    assert [a.subject["category"] for a in findings.alerts if a.kind == "quality"] == ["code"]
+    assert steering(sessions).avoid == ["code"]
+
+
+@pytest.mark.parametrize("spread", [0, 0.1])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_low_lanes_that_nothing_contradicts_steer(spread, shuffled):
+    rng = random.Random(1)
+    lanes = {"infrastructure": (36, 0.585), "content": (24, 0.539), "cleanup": (11, 0.492)}
+    lanes["triage"] = (20, 0.318)
+    work = [(lane, mean) for lane, (count, mean) in lanes.items() for _ in range(count)]
+    if shuffled:
+        rng.shuffle(work)
+    sessions = [
+        graded(s, noisy(rng, mean, spread), category=lane)
+        for s, (lane, mean) in zip(fleet(91), work, strict=True)
+    ]
+    sessions, _ = spoil(
+        sessions, lambda s, _: replace(s, model="haiku"), share=0.65, category="triage"
+    )
+    assert not check(sessions).set_aside
+    assert steering(sessions).avoid[0] == "triage"
+
+
+def test_a_vendor_regression_well_above_the_threshold_while_the_judge_rises():
+    healthy = [
+        replace(s, deliverables=12) for s in fleet(1900, mean=0.712, spread=0.15, judged=True)
+    ]
+    sessions, _ = spoil(
+        healthy,
+        lambda s, rng: graded(
+            s, noisy(rng, 0.655, 0.15), deliverables=6, judge_score=noisy(rng, 0.8)
+        ),
+        start=1400,
+    )
+    alert = only_alert(sessions)
+    assert (alert.check, alert.kind, alert.subject) == ("quality_fall", "quality", {})
+    assert "Deliverables went from 12.0 to 6." in alert.message
+
+
+def test_a_fall_on_one_model_names_it():
+    sessions, _ = spoil(fleet(800), lambda s, _: graded(s, s.grade - 0.1), start=600, model="gpt")
+    assert only_alert(sessions).subject["model"] == "gpt"
+
+
+def test_more_of_a_low_lane_is_a_change_of_mix_and_no_fall():
+    sessions, _ = spoil(
+        fleet(600), lambda s, _: replace(s, category="cleanup"), start=500, share=0.7
+    )
+    sessions, _ = spoil(sessions, lambda s, _: graded(s, s.grade - 0.2), category="cleanup")
+    alert = only_alert(sessions)
+    assert (alert.kind, alert.subject) == ("mix", {"category": "cleanup"})
+
+
+@pytest.mark.parametrize("weights", [(1, 1, 1), (1, 6, 3), (1, 7, 2)])
+def test_a_coarse_ladder_of_grades_is_not_flat(weights):
+    rng = random.Random(2)
+    sessions = [graded(s, rng.choices((0.55, 0.6, 0.7), weights)[0]) for s in fleet(1000)]
+    assert all("flat_grades" not in names(sessions[:size]) for size in range(60, 1000, 94))
+
+
+def test_healthy_fleets_raise_at_most_one_false_alert_in_2000_sessions():
+    rng = random.Random(0)
+    means = [alert_rates.HEALTHY] * 2000
+    fleets = [alert_rates.simulate(rng, shape, means) for shape in alert_rates.SHAPES]
+    assert sum(alert_rates.false_alerts(f, step=125).total() for f in fleets) <= len(fleets)
+
+
+def test_a_small_fleet_wide_fall_is_caught_within_a_median_of_100_sessions():
+    rng = random.Random(0)
+    means = [alert_rates.HEALTHY] * 1400 + [alert_rates.FALLEN] * 100
+    fleets = (alert_rates.simulate(rng, "plain", means) for _ in range(21))
+    assert sum("quality_fall" in names(sessions) for sessions in fleets) > 21 / 2
