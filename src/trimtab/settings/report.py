@@ -1,7 +1,12 @@
 """The `[report]` table."""
 
+from pydantic import Field
+
 from trimtab.settings.base import Section
 
 
 class ReportSettings(Section):
-    pass
+    listed_sessions: int = Field(2000, ge=1)
+    """The newest sessions in the list, as far as they fit. Aggregates cover every session."""
+    heartbeat_sessions: int = Field(400, ge=10, le=5000)
+    """Graded sessions in the heartbeat chart's recent view."""
