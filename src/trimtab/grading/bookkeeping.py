@@ -38,6 +38,10 @@ _WRITES_A_JOURNAL = re.compile(
     r"(?:session log|journal entry)$",
     re.IGNORECASE,
 )
+_TIDIES_A_NOTE = re.compile(
+    r"chore(?:\([^)]*\))?: (?:\S+ ){1,3}(?!readme|changelog|contributing|\S*docs?/)\S+\.md(?: file)?(?: \W|$)",
+    re.IGNORECASE,
+)
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
@@ -56,7 +60,7 @@ def commit_role(commit: Commit, settings: GradingSettings) -> Role:
     subject = commit.subject.strip()[:200]
     if _JOURNAL_SUBJECT.match(subject) or _WRITES_A_JOURNAL.match(subject):
         return "journal"
-    return "state" if _STATE_SUBJECT.match(subject) else "output"
+    return "state" if _STATE_SUBJECT.match(subject) or _TIDIES_A_NOTE.match(subject) else "output"
 
 
 def _is_among(path: str, places: tuple[str, ...]) -> bool:

@@ -7,12 +7,18 @@ from typing import Literal
 Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
 ClaimKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
-    "interaction", "result", "item", "finding", "verified", "upkeep",
+    "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
 `upkeep` is the agent's care of its own notes."""
-Stance = Literal["idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked"]
-"""`idle` is `found_nothing` said in the title or the first words, as the session's verdict."""
+Stance = Literal[
+    "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward"
+]
+"""`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
+An `inward` session speaks mostly of the agent's own records and earlier sessions."""
+
+BUILT = "built"
+"""The name of a `result` that was implemented or written, rather than updated."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from trimtab.evidence import MAX_COMMITS, Commit, Evidence
 from trimtab.grading.bookkeeping import path_role
-from trimtab.journals.entry import Claim, ClaimKind, Entry, Stance
+from trimtab.journals.entry import BUILT, Claim, ClaimKind, Entry, Stance
+from trimtab.journals.wording import NOTE_SUFFIXES
 from trimtab.settings.grading import GradingSettings
 
 _DEFAULTS = GradingSettings()
@@ -27,11 +28,15 @@ def journal_evidence(
     if not stances.isdisjoint(_CAME_TO_NOTHING):
         # By its own verdict, "added" and "changed" describe attempts or other people's work.
         claims = [claim for claim in claims if claim.kind not in ("result", *_SUPPORTING)]
+    if "failed" in stances and not commits_in(claims):  # Its edits were never kept.
+        claims = [claim for claim in claims if claim.kind != "file"]
     chores = [claim for claim in claims if _is_chore(claim, settings)]
     work = [c for c in claims if c.kind not in _SUPPORTING and not _is_chore(c, settings)]
     kept_state = any(claim.name != "journal" for claim in chores if claim.kind == "upkeep")
     if _is_only_wrapping(work, chores, stances):
         claims, work = chores, []
+    elif "inward" in stances and not _reaches_outward(claims, work):
+        claims, work, kept_state = chores, [], kept_state or bool(work)
     only_journal = "journal" in upkeep and "looked" not in stances
     did_something = bool(entry.claims or stances - {"dead", "failed"})
     return Evidence(
@@ -42,8 +47,8 @@ def journal_evidence(
         ci_fixes=min(_count(claims, "ci_fix"), 2),
         issues_closed=_count(claims, "issue_closed"),
         published=_count(claims, "published"),
-        interactions=_count(claims, "interaction"),
-        other_output=_results(claims, stances),
+        interactions=_count(claims, "interaction") + _count(claims, "issue_filed"),
+        other_output=_results([c for c in claims if not _is_chore(c, settings)], stances),
         active=False if "dead" in stances and not claims else did_something or None,
         # Stopping because all work waits on someone else is restraint too.
         found_nothing="found_nothing" in stances or stances & _HALTS == {"blocked"},
@@ -80,12 +85,27 @@ def _is_only_wrapping(work: list[Claim], chores: list[Claim], stances: set[Stanc
     if len(vehicles) > 1 or any(claim.subject for claim in work):
         return False
     if "idle" in stances:
-        return all(kind != "pr_opened" or name.startswith("?") for kind, name in vehicles)
+        return bool(chores) or all(
+            kind != "pr_opened" or name.startswith("?") for kind, name in vehicles
+        )
     if bare and not (vehicles or loose) and not stances.isdisjoint(("found_nothing", "failed")):
         return True
     upkeep = sum(c.name != "journal" and "journal" not in c.name.lower() for c in chores)
     is_numbered_pr = any(kind == "pr_opened" and name.isdigit() for kind, name in vehicles)
     return upkeep >= max(loose, 1) + is_numbered_pr * (1 + loose)
+
+
+def _reaches_outward(claims: list[Claim], work: list[Claim]) -> bool:
+    """Whether a session that speaks mostly of itself also made something for others."""
+    upkeep = {claim.name for claim in claims if claim.kind == "upkeep"}
+    return _count(work, "interaction") >= 3 or any(
+        claim.kind in ("pr_opened", "published", "ci_fix", "issue_filed")
+        or (claim.kind == "pr_merged" and claim.name not in upkeep)
+        or (claim.kind == "file" and not claim.name.endswith(NOTE_SUFFIXES))
+        or claim.subject.startswith(("feat", "fix", "refactor", "perf", "test"))
+        or claim.name == BUILT
+        for claim in work
+    )
 
 
 def _results(claims: list[Claim], stances: set[Stance]) -> int:

@@ -12,7 +12,8 @@ _TIME_KEYS = (
     "created", "created at",
 )  # fmt: skip
 _NOT_WORK = frozenset({"journal", "log", "daily", "diary", "notes", "session", "uncategorized"})
-_ID = re.compile(r"#?([\w.:-]{1,80})(?:$|[ ,])")
+_ID = re.compile(r"\w(?:[\w.-]{0,78}\w)?(?![\w:])")
+_HEX_ID = re.compile(r"(?<=\()[0-9a-f]{6,32}(?=\))")
 _SPAN = re.compile(r"(?i)(\d{1,6}(?:[.,]\d{1,3})?) ?(h|m|s)(?:ours?|rs?|in\w*|ec\w*)?(?![a-z])")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 
@@ -24,14 +25,14 @@ def time_texts(fields: Mapping[str, str], title: str) -> list[str]:
 
 
 def declared_id(fields: Mapping[str, str], title: str) -> str | None:
-    for key in ("session id", "session uuid", "run id", "session", "id"):
-        found = _ID.match(fields.get(key, ""))
-        if (
-            found
-            and (key != "session" or any(map(str.isdigit, found[1])))
-            and ":" not in found[1][:3]
-        ):
-            return excerpt(found[1], 80)
+    for key in ("session id", "session uuid", "run id", "id"):
+        if found := _ID.match(fields.get(key, "")):
+            return excerpt(found[0], 80)
+    # `Session:` often holds a description, such as "review (4f2a9c1e)" or "Autonomous 09:01".
+    described = fields.get("session", "")
+    found = _HEX_ID.search(described[:200]) or _ID.match(described)
+    if found and any(map(str.isdigit, found[0])):
+        return excerpt(found[0], 80)
     numbered = NUMBERED_SESSION.search(title)
     is_session = numbered and numbered[0].lower().startswith("session")
     return numbered[1] if numbered and is_session and numbered[1].count("-") != 2 else None

@@ -16,7 +16,8 @@ class Block(NamedTuple):
     """Of a fence."""
     after_gap: bool = False
     """A line that opens a new paragraph, rather than going on with a list."""
-    is_open_task: bool = False
+    box: Literal["open", "ticked"] | None = None
+    """Of an item in a task list."""
 
 
 _PARSER = MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline"])
@@ -24,6 +25,7 @@ _UNDERLINE = re.compile(r"(?:={3,}|-{3,}) *")
 _FENCE_IN_BULLET = re.compile(r"^ {0,8}(?:[-*+]|\d{1,3}[.)]) +(?=```|~~~)", re.MULTILINE)
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[([ xX~])\]\s*)?|\[([ xX])\]\s+")
+_BOXES: dict[str, Literal["open", "ticked"]] = {" ": "open", "x": "ticked", "X": "ticked"}
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\(([^()\s]{0,300})\)")
 _FORGE_URL = re.compile(
     r"<?https?://[^\s/]{1,80}/[^\s]{1,120}?/(pull|merge_requests|issues|commit)/(\w{1,40})\S{0,80}"
@@ -105,7 +107,8 @@ def _could_be_heading(text: str, underline: str) -> bool:
 def _lines(source: list[str]) -> Iterator[Block]:
     """One block for each list item, table row or paragraph, however it was wrapped."""
     parts: list[str] = []
-    after_gap = starts_after_gap = is_open = False
+    after_gap = starts_after_gap = False
+    box = None
     for raw in [*source, ""]:
         line = raw.strip()
         marker = _MARKER.match(line) if line else None
@@ -114,7 +117,7 @@ def _lines(source: list[str]) -> Iterator[Block]:
             parts.append(line)
             continue
         if parts and (text := _row(plain(" ".join(parts)))):
-            yield Block("line", text, after_gap=starts_after_gap, is_open_task=is_open)
+            yield Block("line", text, after_gap=starts_after_gap, box=box)
         parts = []
         if is_blank:
             after_gap = after_gap or not line
@@ -122,7 +125,7 @@ def _lines(source: list[str]) -> Iterator[Block]:
             yield Block("quote", plain(line.lstrip("> -")))
         else:
             parts = [line[marker.end() :] if marker else line]
-            is_open = marker is not None and " " in marker.groups()
+            box = _BOXES.get(marker[1] or marker[2]) if marker else None
             starts_after_gap, after_gap = after_gap and not marker, False
 
 

@@ -81,7 +81,7 @@ def read_header(texts: Iterable[str]) -> Reading:
 
 def reconcile(path: Reading, header: Reading, zone: tzinfo) -> Reading:
     """The path dates a one-session file, unless its header is more exact."""
-    if path.day and header.clock is not None and header.zone:
+    if path.day and not path.zone and header.clock is not None and header.zone:
         stated = header._replace(day=header.day or path.day)
         one, other = stated.moment(zone), path.moment(zone)
         assert one and other

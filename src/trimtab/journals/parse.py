@@ -12,6 +12,7 @@ from trimtab.files import read_text
 from trimtab.front_matter import split_front_matter
 from trimtab.journals import fields, moments
 from trimtab.journals.boilerplate import line_hash
+from trimtab.journals.claims import claims_in
 from trimtab.journals.digest import digest
 from trimtab.journals.entry import Entry
 from trimtab.journals.headings import NUMBERED_SESSION, subject_of
@@ -77,9 +78,9 @@ def _only_entry(piece: Piece, front_matter: str, file: PurePosixPath, zone: tzin
 def _refuse_if_no_session(
     title: str, content: Content, file: PurePosixPath, is_dated: bool
 ) -> None:
-    parts = {statement.part for statement in content.statements}
-    reports_work = (
-        not parts.isdisjoint(("execution", "deliverables")) or "outcome" in content.fields
+    reports_work = "outcome" in content.fields or any(
+        statement.part in ("execution", "deliverables") and any(claims_in(statement))
+        for statement in content.statements
     )
     if not is_dated and _PLACEHOLDER.search(f"{title} {content.fields.get('date', '')}"):
         raise InputError("template", "a template, not a session")

@@ -45,7 +45,13 @@ _DEAD = re.compile(
 _LOOKED = re.compile(
     r"\b(?:(?:re-?)?check|scann|review|look|verifi|inspect|monitor|investigat|search|examin|tri"
     r"|attempt|analy[sz]|audit|test|explor|evaluat|assess|poll|research|debugg|work|survey)ed\b"
-    r"|\b(?:ran|read|spent)\b"
+    r"|\b(?:ran|read|spent|planned|green|healthy|passing|unchanged)\b"
+)
+_OWN_RECORDS = re.compile(
+    r"\b(?:journals?|work ?logs?|(?:session|progress) (?:logs?|entry|notes)|hand-?offs?|checklists?"
+    r"|(?:state|progress|status|memory|queue[\w-]*)\.(?:md|json)|state (?:files?|updates?)|bookkeeping"
+    r"|(?:cycle|session)s? #?\d+|(?:previous|last|prior) (?:session|cycle)|(?:work|task|post) queue"
+    r"|queue (?:counts?|status|is|at)|counters|receipts?|anchors?|citations?)\b"
 )
 _UNFINISHED = re.compile(r"\W*(?:in.progress|wip|started|pending|incomplete)\b")
 _SHORT_ENTRY = 12
@@ -82,9 +88,16 @@ def read_stances(title: str, content: Content) -> tuple[Stance, ...]:
         or any(not line.startswith(("no ", "none", "nothing")) for line in blockers),
         "failed": unfinished or any(map(_FAILED.search, stated if worked else lines)),
         "dead": _DEAD.search(verdict),
-        "looked": len(said) >= 3 or _LOOKED.search(everything),
+        "looked": _LOOKED.search(everything),
+        "inward": _is_inward(said),
     }
     return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _is_inward(said: list[Statement]) -> bool:
+    opening = [s.text.lower() for s in said[:40] if s.text.count(" ") >= 3][:_SHORT_ENTRY]
+    about_itself = sum(_OWN_RECORDS.search(line) is not None for line in opening)
+    return about_itself >= max(2, len(opening) / 2)
 
 
 def _opens_with_work(headline: list[str]) -> bool:

@@ -22,6 +22,13 @@ _PLAN = re.compile(
     r"|(?:(?:i|we) )?(?:will|should|must|could|might|(?:still )?needs? to|plan(?:ning)? to"
     r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
 )
+_ORDER = re.compile(
+    r"(?i)(?:add|build|convert|create|design|document|draft|extend|fix|implement|improve|integrate"
+    r"|migrate|port|refactor|remove|rename|replace|rewrite|set up|support|update|wire|write) "
+)
+_TABLE_OF_FILES = re.compile(
+    r"(?i)files?(?::| \|) (?:changes?|action|modifications?|what changed)\b"
+)
 _EMPTY = re.compile(r"(?i)\W*(?:(?:none|null|n/a|nil|tbd|todo)(?: this \w+| yet)?)?\W*")
 _METADATA = re.compile(
     r"(?:start(?:ed|ing)?|end(?:ed)?|created|updated|session|run|utc|local|expected|elapsed)?[ ]?"
@@ -38,7 +45,7 @@ class Statement(NamedTuple):
     label: str = ""
     """The heading or field that it stands under."""
     is_done: bool = False
-    """It stands somewhere under a heading such as "Accomplished"."""
+    """It stands somewhere under a heading such as "Accomplished", or is a ticked task."""
 
 
 class _Heading(NamedTuple):
@@ -62,6 +69,9 @@ class Content:
             is_plan = part != "goal" and _PLAN.match(sentence)
             if not (is_plan or _EMPTY.fullmatch(sentence)):
                 self.statements.append(Statement(part, sentence, label))
+
+    def mark_done(self, first: int) -> None:
+        self.statements[first:] = [s._replace(is_done=True) for s in self.statements[first:]]
 
     def add_field(self, label: str, value: str) -> bool:
         """Take a `label: value` of the header. False if it is ordinary text."""
@@ -96,9 +106,7 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
         first = len(content.statements)
         _read_section(content, blocks[start:end], part, text)
         if part == "execution" and any(says_done(parent.text) for parent in parents):
-            content.statements[first:] = [
-                s._replace(is_done=True) for s in content.statements[first:]
-            ]
+            content.mark_done(first)
         if end < len(blocks):
             level, text, start = blocks[end].level, blocks[end].text, end + 1
             parents = [parent for parent in parents if parent.level < level]
@@ -122,7 +130,7 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
         elif block.kind == "quote":
             if is_header and (found := _FIELD.fullmatch(block.text)) and not heading:
                 content.fields.setdefault(found[1].lower(), found[2] or "")
-        elif block.is_open_task:
+        elif block.box == "open":
             content.open_tasks += part in ("body", "execution", "deliverables")
         elif label := _label_of(block.text):
             inner = part_under(None if part == "body" else part, label)
@@ -133,7 +141,10 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
             if block.after_gap and not scope_is_new:
                 scope = None
             scope_is_new = False
+            first = len(content.statements)
             _read_line(content, block.text, *(scope or (part, heading)), is_header)
+            if block.box == "ticked" and _ORDER.match(block.text):
+                content.mark_done(first)
 
 
 def _read_line(content: Content, text: str, part: Part, label: str, is_header: bool) -> None:
@@ -170,6 +181,8 @@ def _topic_of(heading: str, blocks: list[Block]) -> str:
 
 def _label_of(text: str) -> str:
     """A short line that acts as a heading, such as `Next steps:`."""
+    if _TABLE_OF_FILES.match(text):
+        return "Files changed"
     if len(text) > 40 or text.count(" ") > 3:
         return ""
     if text.endswith(":"):

@@ -1,0 +1,112 @@
+"""The words in which journals report work. Patterns are for lower-case text, save PATH."""
+
+import re
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """Words to find anywhere in a lower-case clause."""
+    return re.compile(rf"\b(?:{source})(?!\w)")
+
+
+_CHANGED = """
+    added adapted adjusted applied archived authored automated built bumped changed cleaned
+    compiled completed composed configured consolidated converted corrected created deleted
+    delivered deprecated designed developed disabled documented drafted edited eliminated enabled
+    enhanced established expanded extended extracted finalized finalised finished fixed generated
+    hardened implemented improved initialized installed integrated introduced made migrated modified
+    moved optimized optimised patched polished ported prepared produced proved provisioned pruned
+    rebased rebuilt redesigned reduced refactored refined refreshed regenerated removed renamed
+    reorganized repaired replaced resolved restored restructured reworked rewrote rotated saved
+    scaffolded set simplified solved split standardized switched tightened translated trimmed tuned
+    updated upgraded wired wrote addressed appended recorded logged marked synced incremented
+    re-anchored renumbered queued staged scheduled compressed
+"""
+_SENT = """
+    answered approved assigned closed commented committed deployed emailed filed labeled labelled
+    landed launched merged opened posted published pushed raised released replied responded
+    reviewed sent shipped submitted tagged triaged tweeted dispatched
+"""
+_FOUND = "found identified discovered diagnosed concluded traced determined measured compared"
+CHANGE_VERBS, FINDING_VERBS = frozenset(_CHANGED.split()), frozenset(_FOUND.split())
+VERBS = CHANGE_VERBS | FINDING_VERBS | frozenset(_SENT.split())
+
+RESULT_VERBS = (CHANGE_VERBS | {"shipped", "landed", "triaged", "labeled", "labelled"}) - {
+    "recorded", "logged", "marked", "completed", "finished", "made", "set",
+}  # fmt: skip
+"""Verbs that report work even where no file is named."""
+AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
+
+CLAUSE_BREAK = re.compile(r"[;:,] | [-—–|→+] | (?:and|then|but|so|&) |\(")
+LEAD_IN = re.compile(
+    r"(?:(?:i|we|i've|we've|have|and|then|also|just|now|finally|first|successfully|today|so"
+    r"|only|both|this (?:session|cycle|run|one)|task \d+|\w+ly) )*"
+)
+PASSIVE = re.compile(
+    r"(?:[^\s]+ ){1,5}?(\w+ed|written|built|sent)(?: (?:successfully|at|to|in|with|for|as)\b.*|\W*)$"
+)
+QUOTATION = re.compile(r'"[^"]{12,600}"')
+DENIED = _pattern(
+    r"no|not|never|nothing|none|zero|0|\w+n't|without|cannot|unable|skipped|already|previously"
+    r"|yesterday|last|earlier|will|would|should|to be|needs?|until|awaiting|waiting|pending|if|when"
+    r"|was|were|been|is|are"
+)
+NOTHING = re.compile(r"(?:no|not|nothing|none|zero|0)\b")
+ELSEWHERE = _pattern(
+    r"(?:merged|closed|opened|created|fixed|pushed) by (?!me\b|pr\b|#)@?\w+|already|yesterday"
+    r"|(?:in|from|during) (?:the |a |an )?(?:last|previous|prior|earlier) (?:session|cycle|run)"
+    r"|(?:in|from|by) (?:session|cycle) \d+|session \d+[:)]"
+)
+UNDONE = _pattern(r"reverted|rolled (?:it )?back|discarded|abandoned")
+PATH = re.compile(
+    r"(?<![\w/.:@~-])(?:[\w.~/-]{0,160}\w\.(?:py|pyi|ipynb|[cm]?[jt]sx?|rs|go|java|kt|swift|rb|php"
+    r"|cs|cpp|cc|[ch]|hpp|lean|hs|ml|exs?|scala|lua|dart|zig|sol|sql|sh|psm?1|vue|svelte|html|s?css"
+    r"|mdx?|rst|txt|tex|jsonl?|ya?ml|toml|ini|cfg|conf|xml|csv|lock|tf|nix|service|timer)"
+    r"|Dockerfile|Makefile)(?![\w/(-]|\.\w)"
+)
+NOT_FILES = frozenset({"node.js", "next.js", "vue.js", "three.js", "d3.js", "chart.js"})
+HASH = re.compile(
+    r"(?<![\w#/.-])(?=[a-f]{0,39}\d)(?:(?=\d{0,39}[a-f])[0-9a-f]{7,40}|\d{7})(?![\w/-])"
+)
+CONVENTIONAL = re.compile(
+    r"\b(?:feat|fix|docs|chore|refactor|test|ci|build|perf|style)(?:\([^()]{1,40}\))?!?: .{3,}"
+)
+PULL_REQUEST = _pattern(r"prs?|pull requests?|mrs?|merge requests?")
+NUMBER = re.compile(r"(?:#|\b(?:pr|issue|request) )(\d{1,7})\b")
+COUNT = re.compile(r"(?:\w+ ){0,1}?(\d{1,2}|two|three|four|five|six) (?!line|min|hour)")
+NUMBER_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+ISSUE = _pattern(r"issues?|tickets?|duplicates?|bugs? reports?")
+REMARK = _pattern(r"comments?|repl(?:y|ies)|responses?|reviews?|feedback|threads?|e-?mails?|dms?")
+PUBLICATION = _pattern(
+    r"posts?|blog|articles?|tweets?|threads?|newsletters?|release|v?\d+\.\d+[\d.]*|videos?"
+    r"|episodes?|essays?|to (?:prod\w*|staging|npm|pypi|crates)"
+)
+CI = _pattern(r"ci|(?:failing|broken|red) (?:build|checks?|pipeline|workflow)|build failure")
+FINDINGS = re.compile(
+    r"(?i)finding|discover|root cause|diagnos|analysis|conclusion|what .*found|(?:issues|bugs|problems|gaps) (?:found|identified)"
+)
+ONLY_LOOKED = re.compile(r"(?:re-?)?(?:\w+ed|ran|read)\b")
+VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
+UPKEEP = _pattern(
+    r"journal(?: entry)?|work ?log|diary|(?:session|daily|progress|activity) (?:logs?|notes?|summary"
+    r"|entry|report|findings|count(?:er)?|history|record)|this (?:log|entry|file)|hand-?off|bookkeeping"
+    r"|(?:state|status|memory|progress|tracking|task|todo|queue)[ -](?:files?|updates?|docs?|sync"
+    r"|status|metadata|list|notes?)|(?:work|task|manual) queue|counters?|timestamps?"
+    r"|^(?:\w+ )?(?:the |my |its )?(?:agent |current )?(?:state|status|memory|memories|queue|tasks?"
+    r"|progress|metrics|tracker|tracking)(?= *$| (?:with|to|for|and|after|as|in)\b|[.,])"
+    r"|(?:state|status|progress|memory|tasks|todo|current|queue[\w-]*)\.(?:md|jsonl?|ya?ml)"
+    r"|(?:queue|follower|pr) counts?|(?:freshness|stale) markers?|line (?:numbers?|anchors?"
+    r"|references?|citations?)|re-?anchor\w*|(?:review|cycle) art[ie]facts?|opening comment"
+)
+
+
+SIZE_OF_WORK = re.compile(
+    r"\b\d+ (?:new (?:lines|tests)|lines (?:added|changed))\b|\(\+\d+ lines"
+    r"|(?<!not )(?<!nothing )(?<!none )(?<!code )\b(?:shipped|ships|lands)\b"
+)
+NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
+BUILDING_VERBS = ("implemented", "built", "refactored", "designed", "proved")
+NEW_STATE = _pattern(
+    r"now (?:supports|handles|works|accepts|returns|uses|shows|renders|has)"
+    r"|(?:was|were|has been|have been) (?:added|built|created|fixed|implemented|moved|refactored"
+    r"|removed|replaced|rewritten|written)"
+)
