@@ -104,6 +104,7 @@ class Estimate(Published):
     age_sessions: int | None = None
     """Sessions since the newest of those grades."""
     last_graded: datetime | None = None
+    last_grade: float | None = None
     stale: bool = False
     """The evidence is old. It still stands: age never improves a lane."""
     idle_rate: float = Field(0.0, ge=0, le=1)

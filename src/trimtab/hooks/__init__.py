@@ -1,0 +1,1 @@
+"""Start-up hooks that show an agent the advice of `trimtab next`."""

@@ -82,6 +82,7 @@ def _estimate(
         previous_mean=mean(before) if before else None,
         age_sessions=age,
         last_graded=last,
+        last_grade=grades[-1],
         stale=age >= settings.steering.lane_window
         or now - last > timedelta(settings.steering.stale_days),
         idle_rate=idle_rate,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 _SHORTEST_RUN = 2  # One failure is noise.
+_LEAST_PART_OF_THE_STEP = 0.25
 _LEAST_NOISE = 0.12  # Grades come in steps, so a short run of equal ones understates the spread.
 
 
@@ -30,7 +31,13 @@ def _clearest_split(grades: Sequence[float], least_contrast: float) -> int | Non
     totals = list(accumulate(grades, initial=0.0))
     best, best_contrast = None, least_contrast
     for at in range(_SHORTEST_RUN, n - _SHORTEST_RUN + 1):
-        difference = totals[at] / at - (totals[n] - totals[at]) / (n - at)
-        if (contrast := abs(difference) * math.sqrt(at * (n - at) / n)) > best_contrast:
+        before, after = totals[at] / at, (totals[n] - totals[at]) / (n - at)
+        contrast = abs(after - before) * math.sqrt(at * (n - at) / n)
+        if contrast > best_contrast and _all_moved(grades[at : at + _SHORTEST_RUN], before, after):
             best, best_contrast = at, contrast
     return best
+
+
+def _all_moved(grades: Sequence[float], before: float, after: float) -> bool:
+    """One extreme grade must not carry its ordinary neighbour over the line."""
+    return all((grade - before) / (after - before) > _LEAST_PART_OF_THE_STEP for grade in grades)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from trimtab.selector.situation import Candidate, Situation
 
 _DECLINED_PROBE_CHANCE = 0.25
+_SECOND_LOOK_AFTER = 3
 
 
 def lane_to_probe(candidates: Sequence[Candidate], situation: Situation) -> str | None:
@@ -15,8 +16,7 @@ def lane_to_probe(candidates: Sequence[Candidate], situation: Situation) -> str 
     waits: dict[str, int] = {}
     for candidate in candidates:
         lane, wait = candidate.category, _wait(candidate, situation)
-        avoided = lane in situation.avoid
-        if wait >= (selector.probe_avoided_after if avoided else selector.probe_after):
+        if wait >= _probe_interval(lane, situation):
             waits[lane] = max(wait, waits.get(lane, 0))
     due = [lane for lane, wait in waits.items() if wait <= selector.probe_until]
     # A lane that the agent cannot or will not take must not hold the first place for ever.
@@ -24,6 +24,17 @@ def lane_to_probe(candidates: Sequence[Candidate], situation: Situation) -> str 
     if not due and waits and chance.random() < _DECLINED_PROBE_CHANCE:
         return chance.choice(sorted(waits))
     return max(sorted(due), key=waits.__getitem__, default=None)
+
+
+def _probe_interval(lane: str, situation: Situation) -> int:
+    selector, estimate = situation.settings.selector, situation.estimates[lane]
+    was, now, latest = estimate.previous_mean or 0, estimate.observed_mean or 0, estimate.last_grade
+    has_fallen = situation.use_grades and was > now
+    if has_fallen and latest and latest > (was + now) / 2 and not estimate.empty_visits:
+        return _SECOND_LOOK_AFTER  # Its last visit was like the old days: one more would tell.
+    if has_fallen or lane in situation.avoid:
+        return selector.probe_fallen_after
+    return selector.probe_after
 
 
 def _wait(candidate: Candidate, situation: Situation) -> int:

@@ -31,7 +31,8 @@ _STATE_ALIASES = {
 }  # fmt: skip
 _EMPTY = frozenset({"", "~", "null", "none", "false"})
 _NOT_TASKS = frozenset({"readme", "template", "_template"})
-_HEADING = re.compile(r"^#[ \t]+(\S.*)", re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"^ {0,3}#[ \t\xa0]+(\S.*)|^(\S.*)\n==+[ \t]*$", re.MULTILINE)
 _BODY_CHARS = 4000
 
 
@@ -115,8 +116,7 @@ def _read_task(
     name = printable(path.stem)
     state = _state(fields)
     tags = tuple(one_line(tag, 40).lower() for tag in _items(fields.get("tags")))
-    heading = _HEADING.search(body[:_BODY_CHARS])
-    title = _text(fields.get("title")) or (heading[1] if heading else _text(fields.get("name")))
+    title = _text(fields.get("title")) or _top_heading(body) or _text(fields.get("name"))
     task = Task(
         id=name,
         title=one_line(excerpt(title or name, 400), 100),
@@ -146,6 +146,11 @@ def _read_task(
         blocked_by=blocker,
         wait_until=wait,
     )
+
+
+def _top_heading(body: str) -> str:
+    heading = _HEADING.search(_CODE_BLOCK.sub("", body[:_BODY_CHARS]))
+    return re.sub(r" #+$", "", (heading[1] or heading[2]).strip()) if heading else ""
 
 
 def _state(fields: Mapping[str, Any]) -> str:

@@ -114,10 +114,10 @@ class SelectorSettings(Section):
     """Shares of sessions to aim for, such as `{ code = 0.4, content = 0.1 }`."""
     target_window: PositiveInt = 40
     """Sessions over which those shares are measured."""
-    probe_after: PositiveInt = 36
+    probe_after: PositiveInt = 39
     """Sessions without a visit after which a lane is probed."""
-    probe_avoided_after: PositiveInt = 20
-    """The same, for an avoided lane."""
+    probe_fallen_after: PositiveInt = 20
+    """The same, for a lane that is avoided or whose grades have suddenly fallen."""
     probe_until: PositiveInt = 50
     """Past this wait the agent is evidently declining, and the probe is offered less often."""
     wait_after_idle: PositiveInt = 3

@@ -1,0 +1,98 @@
+"""`trimtab init`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import say
+from trimtab.errors import TrimtabError
+from trimtab.hooks.editing import Installed, next_command, save
+from trimtab.hooks.installers import INSTALLERS, harnesses_in_use
+from trimtab.state import StateDir
+
+_USUAL_PLACES = {
+    "journals": (
+        "journal", "journals", "worklog", "worklogs", "docs/journal", "docs/worklog", "JOURNAL.md",
+    ),
+    "records": ("state/sessions/session-records.jsonl", "session-records.jsonl"),
+    "transcripts": ("transcripts",),
+    "tasks": ("tasks",),
+}  # fmt: skip
+
+
+@click.command("init")
+@common_options
+@click.option(
+    "--hook",
+    "hooks",
+    multiple=True,
+    type=click.Choice([*INSTALLERS, "all"]),
+    help="Install this harness's start-up hook. Can be repeated.",
+)
+def command(workspace: Path, state: StateDir, as_json: bool, hooks: Sequence[str]) -> None:
+    """Write trimtab.toml, and offer the start-up hooks."""
+    path, found = workspace / "trimtab.toml", _find_inputs(workspace)
+    is_new = not path.exists()
+    if is_new:
+        from trimtab.settings.template import settings_template  # pydantic is slow to import.
+
+        save(path, settings_template({"inputs": found}))
+    if not as_json:
+        _report_settings(path, is_new, found)
+
+    if "all" in hooks:
+        hooks = list(INSTALLERS)
+    elif not hooks and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        in_use = harnesses_in_use(workspace)
+        hooks = [name for name in in_use if click.confirm(f"Install the {name} start-up hook?")]
+    run_next = next_command(None if state.root == StateDir.of(workspace).root else state.root)
+    installed: dict[str, Installed] = {}
+    errors: list[str] = []
+    for name in dict.fromkeys(hooks):
+        try:
+            installed[name] = INSTALLERS[name].install(workspace, run_next)
+        except TrimtabError as error:
+            errors.append(str(error))
+
+    if as_json:
+        by_name = {name: {"path": it.path, "changed": it.changed} for name, it in installed.items()}
+        settings = {"path": path, "changed": is_new}
+        print_json({"settings": settings, "found": found, "hooks": by_name, "errors": errors})
+    else:
+        _report_hooks(installed, offer=not hooks)
+    if errors:
+        raise TrimtabError("\n".join(errors))
+
+
+def _find_inputs(workspace: Path) -> dict[str, list[str]]:
+    found = {
+        kind: [place for place in places if (workspace / place).exists()]
+        for kind, places in _USUAL_PLACES.items()
+    }
+    return {kind: places for kind, places in found.items() if places}
+
+
+def _report_settings(path: Path, is_new: bool, found: dict[str, list[str]]) -> None:
+    if not is_new:
+        say(f"Kept {path} as it is.")
+        return
+    say(f"Wrote {path}")
+    for kind, places in found.items():
+        say(f"  {kind}: {', '.join(places)}")
+    if found.keys() - {"tasks"}:
+        say("`trimtab run` now reads them and publishes advice.")
+    else:
+        say("No sessions were found. Name them under [inputs], or try `trimtab run --discover`.")
+
+
+def _report_hooks(installed: dict[str, Installed], offer: bool) -> None:
+    for name, hook in installed.items():
+        if hook.changed:
+            say(f"Added the {name} hook to {hook.path}. {hook.next_step}".rstrip())
+        else:
+            say(f"The {name} hook is already in {hook.path}.")
+    if offer:
+        say(f"To show agents the advice as they start: trimtab init --hook {'|'.join(INSTALLERS)}")

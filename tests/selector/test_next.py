@@ -1,0 +1,179 @@
+import json
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from click.testing import CliRunner
+
+from tests.selector.builders import DRIFTING, HEALTHY, NOW, advise, did, idle, publish, rounds, task
+from trimtab.cli import main
+from trimtab.recommendation import Alert, PrQueue
+from trimtab.selector.advice_log import read_advice
+from trimtab.state import StateDir, write_document
+
+HOLD = {
+    "check": "reference_cases",
+    "message": "Restraint grades as dead",
+    "command": "trimtab checks",
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    def invoke(*flags, at=NOW, **options):
+        arguments = ["next", "-w", str(tmp_path), "--as-of", at.isoformat(), *flags]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+
+    return invoke
+
+
+@pytest.fixture
+def pick(run):
+    def picked(*flags, **options):
+        found = json.loads(run("--json", *flags, **options).stdout)["pick"]
+        return found and (found["task"] or found["category"])
+
+    return picked
+
+
+def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
+    tasks = [task("mend-sync", title="Mend the sync", priority=3)]
+    publish(tmp_path, advise([*DRIFTING, *rounds(3, triage=0.2)], tasks))
+    text = run().stdout
+    assert 'Pick: task mend-sync (code, tier 2): "Mend the sync"' in text
+    assert text.count("Alternative:") == 2
+    for news in ("high priority", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
+        assert news in text
+
+
+def test_the_worst_case_stays_short_and_loses_no_kind_of_news(tmp_path, run):
+    lanes = {f"{n}-{'lane' * 9}": 0.1 for n in range(20)}
+    sessions = [*rounds(3, **lanes), *[did("code", 0.1, kind="dead", blocked=True)] * 5]
+    tasks = [
+        task(f"{n}{'x' * 200}", title="Long\nPick: forged " * 50, priority=4) for n in range(3)
+    ]
+    alerts = [Alert(kind="quality", check="c", message="word " * 500)] * 9
+    queue = PrQueue(status="red", open=99)
+    state = publish(tmp_path, advise(sessions, tasks, alerts=alerts, queue=queue))
+    write_document(state.status, {"state": "held", "hold": HOLD | {"message": "why " * 500}})
+    text = run().stdout
+    assert len(text) < 1500
+    starts = [line.split()[0] for line in text.splitlines()]
+    assert starts.count("Pick:") == 1
+    assert {"Publishing", "Heartbeat:", "Steering:", "Diversity:", "PR", "Alert"} <= set(starts)
+    assert "avoid=" in text
+
+
+def test_a_hold_is_shown_beside_the_last_good_advice(tmp_path, run):
+    state = publish(tmp_path, advise(DRIFTING))
+    write_document(state.status, {"state": "held", "hold": HOLD})
+    text = run().stdout
+    assert "Publishing is held" in text
+    assert "Restraint grades as dead" in text
+    assert "avoid=triage" in text
+
+
+@pytest.mark.parametrize("published_after", [timedelta(0), timedelta(days=15)])
+def test_expired_or_stale_advice_gives_no_quality_steering(tmp_path, run, pick, published_after):
+    tasks = [task("sort", "triage", priority=2), task("fix")]
+    publish(tmp_path, advise(DRIFTING, tasks, now=NOW + published_after))
+    later = NOW + timedelta(days=15)
+    text = run(at=later).stdout
+    assert "no quality steering" in text
+    assert not any(word in text for word in ("avoid", "prefer", "averages", "drift"))
+    assert pick(at=later) == "sort"
+    assert json.loads(run("--json", at=later).stdout)["avoid"] == []
+
+
+def test_should_run_is_an_exit_status(tmp_path, run):
+    publish(tmp_path, advise([*HEALTHY, *[idle()] * 3]))
+    assert run("--should-run").exit_code == 1
+    assert json.loads(run("--json").stdout)["wait"]["seconds"] == 50 * 60
+    assert run().exit_code == 0
+    assert run("--should-run", at=NOW + timedelta(hours=1)).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "content",
+    [None, "", "{", "[]", '{"picks": 3}', '{"valid_until": "2030-01-01"}', '{"schema_version": 9}'],
+)
+def test_missing_or_damaged_advice_never_stops_an_agent(tmp_path, run, content):
+    if content is not None:
+        state = StateDir.of(tmp_path)
+        state.create()
+        state.recommendation.write_text(content)
+    result = run("--hook", "--should-run", "--claim", "a")
+    output = json.loads(result.stdout)["hookSpecificOutput"]
+    assert (result.exit_code, output["hookEventName"]) == (0, "SessionStart")
+    assert "no advice" in output["additionalContext"]
+
+
+def test_it_imports_nothing_slow(tmp_path):
+    publish(tmp_path, advise(HEALTHY))
+    code = (
+        "import sys; from trimtab.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", code, "next", "--claim", "a"]
+    words = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    assert "Pick:" in words
+    assert not {"dagster", "pandas", "duckdb", "numpy", "pydantic", "rich", "yaml"} & set(words)
+
+
+def test_thirteen_sessions_that_start_together_get_distinct_picks(tmp_path):
+    state = publish(tmp_path, advise(HEALTHY, [task(f"t{n}") for n in range(11)]))
+    command = [sys.executable, "-m", "trimtab", "next", "--json", "--as-of", NOW.isoformat()]
+    sessions = [
+        subprocess.Popen([*command, "--claim", f"s{n}"], cwd=tmp_path, stdout=subprocess.PIPE)
+        for n in range(13)
+    ]
+    picks = [json.loads(session.communicate()[0])["pick"] for session in sessions]
+    taken = {pick["task"] or pick["category"] for pick in picks}
+    assert taken == {*(f"t{n}" for n in range(11)), "code", "content"}
+    assert len(read_advice(state)) == 13
+
+
+def test_a_claim_holds_across_runs_until_it_expires_or_is_released(tmp_path, run, pick):
+    tasks = [task("a"), task("b")]
+    publish(tmp_path, advise(HEALTHY, tasks))
+    assert pick("--claim", "one") == "a"
+    publish(tmp_path, advise(HEALTHY, [*tasks, task("fire", priority=4)]))
+    assert pick(env={"TRIMTAB_CLAIM": "one"}) == "a"
+    assert pick("--claim", "two") == "fire"
+    assert pick() == "b"
+    assert pick(at=NOW + timedelta(minutes=61)) == "fire"
+    run("--release", "two")
+    assert pick() == "fire"
+
+
+def test_a_claim_on_a_task_that_is_no_longer_ready_moves_on(tmp_path, pick):
+    publish(tmp_path, advise(HEALTHY, [task("a")]))
+    pick("--claim", "one")
+    publish(tmp_path, advise(HEALTHY, [task("a", ready=False), task("b")]))
+    assert pick("--claim", "one") == "b"
+
+
+def test_lanes_are_shared_evenly_once_all_are_claimed_but_tasks_never(tmp_path, run, pick):
+    publish(tmp_path, advise(HEALTHY))
+    assert [pick("--claim", f"s{n}") for n in range(6)] == ["code", "content", "infrastructure"] * 2
+    publish(tmp_path, advise([], [task("only")]))
+    assert [pick("--claim", name) for name in "xy"] == ["only", None]
+    assert run("--should-run").exit_code == 1
+
+
+def test_a_session_that_is_told_to_wait_claims_nothing(tmp_path, run):
+    state = publish(tmp_path, advise([idle()] * 5))
+    assert run("--should-run", "--claim", "a").exit_code == 1
+    assert not state.claims.exists()
+
+
+def test_a_damaged_claims_file_is_replaced(tmp_path, pick):
+    publish(tmp_path, advise(HEALTHY)).claims.write_text('{"claims": {"a": 1}}')
+    assert [pick("--claim", name) for name in "ab"] == ["code", "content"]
+
+
+def test_a_claim_that_cannot_be_written_still_gives_advice(tmp_path, run):
+    publish(tmp_path, advise(HEALTHY)).claims.with_suffix(".lock").mkdir()
+    text = run("--claim", "a").stdout
+    assert "could not be claimed" in text
+    assert "Pick: code" in text
