@@ -15,7 +15,10 @@ _JOURNAL = (
     r"journals?|work ?logs?|diary|session[ -](?:\d+ )?(?:logs?|notes?|summary|reports?|wrap-?up)"
 )
 _STATE = r"state|status|tasks?|queue|handoff|heartbeat|memory|progress|metadata|bookkeeping"
-_UPKEEP = r"update[sd]?|add(?:ed|s)?|write|append|record|log|sync|save|refresh|bump|finali[sz]e|complete|create"
+_UPKEEP = (
+    r"update[sd]?|add(?:ed|s)?|write|append|record|log|sync|save|refresh|bump|finali[sz]e"
+    r"|complete|create"
+)
 _ENDING = r"(?: (?:entry|entries|files?|notes?|logs?|update))?(?:$| (?:for|with|and|after) | ?\W )"
 
 
@@ -39,7 +42,8 @@ _WRITES_A_JOURNAL = re.compile(
     re.IGNORECASE,
 )
 _TIDIES_A_NOTE = re.compile(
-    r"chore(?:\([^)]*\))?: (?:\S+ ){1,3}(?!readme|changelog|contributing|\S*docs?/)\S+\.md(?: file)?(?: \W|$)",
+    r"chore(?:\([^)]*\))?: (?:\S+ ){1,3}"
+    r"(?!readme|changelog|contributing|\S*docs?/)\S+\.md(?: file)?(?: \W|$)",
     re.IGNORECASE,
 )
 

@@ -2,50 +2,86 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from trimtab.journals import wording as says
-from trimtab.journals.entry import BUILT, Claim, ClaimKind
+from trimtab.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind
 from trimtab.journals.statements import Statement
 
 _MAX_COUNT = 6
+_MAX_LENGTH = 600
+_PUNCTUATION = str.maketrans(",.:;()!", " " * 7)
+_CUES = says.VERBS | {
+    "commit",
+    "commits",
+    "written",
+    "rewritten",
+    "now",
+    "lines",
+    "new",
+    "ships",
+    "lands",
+}
 
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
-    text = statement.text[:600]
-    label = statement.label.lower()
-    is_listed = statement.part == "deliverables"
-    if '"' in text and not is_listed and "ommit" not in text + label:
-        text = says.QUOTATION.sub("", text)
-    lowered = text.lower()
-    if len(lowered) != len(text):
-        text = lowered
-    if says.VERIFIED.search(lowered):
+    lowered = statement.text[:_MAX_LENGTH].lower()
+    words = set(lowered.translate(_PUNCTUATION).split())
+    if not words.isdisjoint(says.PASSING) and says.VERIFIED.search(lowered):
         yield Claim("verified")
     if statement.part == "background":
         return
-    actions = list(_actions(lowered))
-    is_found, is_done = says.FINDINGS.search(label), statement.is_done
-    if not (actions or is_listed or is_found or is_done or "commit" in lowered):
-        yield from _told_indirectly(lowered, statement.part == "outcome")
-        return
+    is_listed = statement.part == "deliverables"
+    # Most statements claim nothing, and their words show it at a glance.
+    if (
+        is_listed
+        or statement.is_done
+        or _lists_findings(statement.label)
+        or not words.isdisjoint(_CUES)
+    ):
+        yield from _reported(statement, is_listed)
+
+
+def _reported(statement: Statement, is_listed: bool) -> Iterator[Claim]:
+    text, label = statement.text[:_MAX_LENGTH], statement.label.lower()
+    if '"' in text and not is_listed and "ommit" not in text + label:
+        text = says.QUOTATION.sub("", text)
+    lowered = text.lower()
+    if len(lowered) != len(text):  # Places in one must be places in the other.
+        text = lowered
     if says.ELSEWHERE.search(f"{label} {lowered}") or (
-        says.UNDONE.search(lowered) and not is_listed
+        not is_listed and says.UNDONE.search(lowered)
     ):
         return
-    if commit := _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions]):
+    actions = list(_actions(lowered))
+    commit = _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions])
+    is_found = _lists_findings(statement.label)
+    claims = [
+        # Under "Findings", a change is something seen rather than something made.
+        Claim("finding") if is_found and claim.kind == "result" else claim
+        for verb, start, end in actions
+        for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered)
+    ]
+    if actions:
+        if statement.is_done and actions[0][1] and says.PATH.match(text):
+            claims += _item(text, lowered)
+    elif is_listed:
+        claims += () if says.NOTHING.match(lowered) else _listed(text, lowered, label)
+    elif not (is_found or statement.is_done):
+        claims += _told_indirectly(lowered, statement.part == "outcome")
+    elif not says.DENIED.search(lowered[:40]) and text not in statement.label:
+        claims += [Claim("finding")] if is_found else _item(text, lowered)
+    elif not is_found:
+        claims += _item(text, lowered) if says.PATH.match(text) else ()
+    if commit:
         yield commit
-        if is_listed and not says.PULL_REQUEST.search(lowered):
-            return
-    if is_listed and not actions and not says.NOTHING.match(lowered):
-        yield from _listed(text, lowered, label)
-    elif not actions and (is_found or is_done) and not says.DENIED.search(lowered[:40]):
-        yield from [Claim("finding")] if is_found else _item(text, lowered)
-    elif is_done and actions and actions[0][1] and says.PATH.match(text):
-        yield from _item(text, lowered)
-    for verb, start, end in actions:
-        for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered):
-            # Under "Findings", a change is something seen rather than something made.
-            yield Claim("finding") if is_found and claim.kind == "result" else claim
+    # The rest of a listed commit is its subject, not more work.
+    yield from (c for c in claims if not (commit and is_listed) or c.kind.startswith("pr_"))
+
+
+@lru_cache(maxsize=1024)
+def _lists_findings(label: str) -> bool:
+    return says.FINDINGS.search(label) is not None
 
 
 def _told_indirectly(text: str, is_outcome: bool) -> Iterator[Claim]:
@@ -60,8 +96,6 @@ def _told_indirectly(text: str, is_outcome: bool) -> Iterator[Claim]:
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
     """Each verb of finished work that heads a clause, with the span that it governs."""
-    if says.VERBS.isdisjoint(text.replace(",", " ").replace(".", " ").replace(":", " ").split()):
-        return
     starts = [0, *(found.end() for found in says.CLAUSE_BREAK.finditer(text))]
     verbs: list[tuple[str, int]] = []
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
@@ -87,8 +121,10 @@ def _actions(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[str]) -> Claim | None:
+    if not (is_listed or verbs or lowered.startswith("commit")):
+        return None
     sha = says.HASH.search(lowered)
-    conventional = says.CONVENTIONAL.search(text)
+    conventional = says.CONVENTIONAL.search(text) if ": " in text else None
     committed = "committed" in verbs or ("pushed" in verbs and bool(sha or "commit" in lowered))
     is_named = sha and (
         is_listed
@@ -114,7 +150,7 @@ def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[st
 def _listed(text: str, lowered: str, label: str) -> Iterator[Claim]:
     """An item under "Deliverables" needs no verb; its heading may supply one."""
     verb = next((word for word in label.split() if word in says.VERBS), "")
-    if says.PULL_REQUEST.search(f"{label} {lowered[:40]}") and (
+    if says.PULL_REQUEST.search(f"{label} {lowered[:20]}") and (
         number := says.NUMBER.search(lowered)
     ):
         # A bare `PR: #7` field names the PR that the session was about, not one that it opened.
@@ -208,7 +244,9 @@ def _is_engineering(verb: str, text: str) -> bool:
 
 def _upkeep_name(text: str) -> str:
     is_journal = re.search(r"journal|log\b|diary|entry|session (?:notes?|summary)|comment", text)
-    return "journal" if is_journal else "state"
+    if is_journal:
+        return "journal"
+    return STATE_FILE if "file" in text or says.PATH.search(text) else "notes"
 
 
 def _unnamed(near: str) -> list[str]:

@@ -1,14 +1,18 @@
 """Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
 
+import re
+
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.journals.claims import claims_in
-from trimtab.journals.entry import Claim, Role, Section
+from trimtab.journals.entry import SUPPORTING, Claim, Role, Section
 from trimtab.journals.headings import Part
 from trimtab.journals.statements import Statement
 from trimtab.redaction import redact
 
 MAX_CLAIMS = 60
 _MAX_LINE = 240
+_LONG_WORD = re.compile(r"[\w-]{16}|eyJ")
+_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://")
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
 }  # fmt: skip
@@ -34,7 +38,7 @@ def digest(
         made = list(claims_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue
-        text = redact(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
+        text = _redacted(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
         line = 0
         is_headline = role != "body" and not lines[role]
         is_concrete = role != "body" and any(claim.kind not in _VAGUE for claim in made)
@@ -45,7 +49,7 @@ def digest(
         if room[role] > 0:
             lines[role].append(text)
             room[role] -= len(text) + 1
-    if not any(claim.kind not in ("item", "finding", "verified") for claim in claims):
+    if not any(claim.kind not in SUPPORTING for claim in claims):
         headline = Statement("outcome", title)
         claims += (_stored(claim, 0) for claim in claims_in(headline) if title[:1].isupper())
     sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
@@ -54,5 +58,15 @@ def digest(
 
 def _stored(claim: Claim, line: int) -> Claim:
     return Claim(
-        claim.kind, claim.name and redact(claim.name), claim.subject and redact(claim.subject), line
+        claim.kind,
+        claim.name and _redacted(claim.name),
+        claim.subject and _redacted(claim.subject),
+        line,
     )
+
+
+def _redacted(text: str) -> str:
+    """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
+    lowered = text.lower()
+    is_suspect = _LONG_WORD.search(text) or any(map(lowered.__contains__, _NEAR_SECRETS))
+    return redact(text) if is_suspect else text

@@ -17,6 +17,10 @@ Stance = Literal[
 """`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
 An `inward` session speaks mostly of the agent's own records and earlier sessions."""
 
+SUPPORTING = ("item", "finding", "verified")
+"""Claims that add to other output, or count only in a session that ran to its end."""
+STATE_FILE = "state"
+"""The name of `upkeep` that wrote a file other than the journal."""
 BUILT = "built"
 """The name of a `result` that was implemented or written, rather than updated."""
 

@@ -5,15 +5,13 @@ from collections.abc import Collection
 
 from trimtab.evidence import MAX_COMMITS, Commit, Evidence
 from trimtab.grading.bookkeeping import path_role
-from trimtab.journals.entry import BUILT, Claim, ClaimKind, Entry, Stance
+from trimtab.journals.entry import BUILT, STATE_FILE, SUPPORTING, Claim, ClaimKind, Entry, Stance
 from trimtab.journals.wording import NOTE_SUFFIXES
 from trimtab.settings.grading import GradingSettings
 
 _DEFAULTS = GradingSettings()
 _FINDINGS_A_RESULT = 3
 _MAX_ITEMS = 3
-_SUPPORTING = ("item", "finding", "verified")
-"""Claims that add to other output, or count only in a session that ran to its end."""
 _CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
 _OWN_JOURNAL = "JOURNAL.md"
@@ -27,16 +25,18 @@ def journal_evidence(
     upkeep = {claim.name for claim in claims if claim.kind == "upkeep"}
     if not stances.isdisjoint(_CAME_TO_NOTHING):
         # By its own verdict, "added" and "changed" describe attempts or other people's work.
-        claims = [claim for claim in claims if claim.kind not in ("result", *_SUPPORTING)]
+        claims = [claim for claim in claims if claim.kind not in ("result", *SUPPORTING)]
     if "failed" in stances and not commits_in(claims):  # Its edits were never kept.
         claims = [claim for claim in claims if claim.kind != "file"]
     chores = [claim for claim in claims if _is_chore(claim, settings)]
-    work = [c for c in claims if c.kind not in _SUPPORTING and not _is_chore(c, settings)]
+    work = [c for c in claims if c.kind not in SUPPORTING and not _is_chore(c, settings)]
     kept_state = any(claim.name != "journal" for claim in chores if claim.kind == "upkeep")
     if _is_only_wrapping(work, chores, stances):
         claims, work = chores, []
     elif "inward" in stances and not _reaches_outward(claims, work):
         claims, work, kept_state = chores, [], kept_state or bool(work)
+    # Stopping because all work waits on someone else is restraint too.
+    found_nothing = "found_nothing" in stances or stances & _HALTS == {"blocked"}
     only_journal = "journal" in upkeep and "looked" not in stances
     did_something = bool(entry.claims or stances - {"dead", "failed"})
     return Evidence(
@@ -50,10 +50,10 @@ def journal_evidence(
         interactions=_count(claims, "interaction") + _count(claims, "issue_filed"),
         other_output=_results([c for c in claims if not _is_chore(c, settings)], stances),
         active=False if "dead" in stances and not claims else did_something or None,
-        # Stopping because all work waits on someone else is restraint too.
-        found_nothing="found_nothing" in stances or stances & _HALTS == {"blocked"},
+        found_nothing=found_nothing,
         watched_ci="watched_ci" in stances,
-        only_bookkeeping=kept_state and not work,
+        # Noting down that there was nothing to do is part of looking.
+        only_bookkeeping=kept_state and not work and (STATE_FILE in upkeep or not found_nothing),
         blocked="blocked" in stances,
         failed="failed" in stances,
     )

@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, cast
 
 from trimtab.journals.entry import Role
+from trimtab.journals.wording import alternatives
 
 Part = Role | Literal["details", "background", "plan", "blockers", "status", "ignored"]
 """`details` holds metadata. `background` is the topic, but not this session's work."""
@@ -19,89 +20,102 @@ _FILLER = re.compile(
     r"| (?:(?:in|for|during|from) )?(?:this (?:session|cycle|run|iteration)|today|so far)$"
 )
 _DID = (
-    "completed|done|performed|taken|made|accomplished|achieved|applied|implemented|executed"
+    "did|completed|done|performed|taken|made|accomplished|achieved|applied|implemented|executed"
     "|worked on|fixed|resolved|addressed|finished"
 )
 _MADE = (
     "created|changed|modified|touched|updated|added|written|edited|produced|delivered|shipped"
     "|opened|merged|closed|filed|submitted|published|posted|pushed|generated|made|affected"
 )
+_OF_THE_MOMENT = (
+    "current|initial|starting|ending|system|project|repo|repository|workspace|task|queue|pr|ci|git"
+    r"|service|fleet|agent|pipeline|build|environment|infrastructure|situation|state|status|health"
+    r"|pre-\w+|post-\w+"
+)
+_FUTURE = r"""
+    (?:.* )?next|(?:.* )?next (?:steps?|actions?|sessions?|cycles?|runs?|time|up|tasks?)\b.*
+    (?:.* )?next (?:priorit\w+|focus|iterations?|moves?|work|agent|day|week|issue|wake)\b.*
+    what(?:'?s| is) (?:next|left)\b.*|what (?:remains|to do)\b.*|left to do
+    (?:future|tomorrow|upcoming|remaining|outstanding|unfinished|commitments?)\b.*
+    (?:out.of.scope|not (?:yet )?done|still (?:to do|open|needed)|action items?)\b.*
+    (?:open (?:questions?|items?|threads?)|looking ahead|going forward|carry.?(?:over|forward))\b.*
+    (?:follow.?ups?|to.?dos?|deferred|planned|pending|hand.?(?:off|over))(?: (?!fix)\w+){0,2}
+    .* (?:for (?:tomorrow|later|the future)|remaining)|later|backlog
+"""
+_NOT_ITS_OWN = r"""
+    related(?: \w+)?|references?|see also|(?:cross.)?links?|sources?|resources|tags|appendix.*
+    (?:quoted?|draft(?:ed)?|proposed|suggested) (?:reply|response|text|message|comment|e-?mail).*
+    draft|draft (?:post|issue)|quote|quoted .*|(?:reply|comment|e-?mail|message) draft
+    (?:previous|prior|last|earlier|recent) (?:sessions?|cycles?|runs?|work|commit\w*|activity)\b.*
+    .* since last\b.*|already .*|lessons applied
+"""
+_ROUTINE = r"""
+    .*\b(?:protocol compliance|checklist|anti.?starvation|loose ends|friction analysis)\b.*
+    .*\b(?:task selection|work selection|cascade|pre.?flight|boilerplate)\b.*
+    (?:start.?up|start|end|boot|orientation|wake.?up)(?: (?:protocol|checks?|routine|sequence))?
+    initiali[sz]ation|close.?out|sign.?off|friction|diversity(?: check)?|protocol|compliance
+    (?:context|memor(?:y|ies))(?: \w+)? (?:retriev\w+|loaded|read|recovery)
+    (?:\w+ )?(?:metrics?|stats|statistics)(?: (?:deltas?|snapshot|update))?|quality(?: deltas?)?
+    time(?: (?:spent|breakdown|management|tracking|and \w+))|(?:token )?(?:usage|budget|cost)
+    (?:success|completion|acceptance) criteria|(?:commit )?receipts|(?:skill|tool) inventory
+    (?:files?|memories|docs|documents) (?:read|examined|reviewed|consulted)
+    lint output|step [0124]
+"""
+_STATUS = rf"""
+    (?:(?:{_OF_THE_MOMENT}) ){{0,2}}(?:status|state|assessment|snapshot|dashboard)(?:\W\W.*)?
+    (?:(?:{_OF_THE_MOMENT}) )?(?:status|state|assessment) (?:check|report|summary|update|and .*)
+    (?:status|state) (?:overview|at \w+)|(?:(?:system|service|workspace|repo) )?health
+    open (?:issues|prs|pull requests)\b.*|pr queue|environment|assess
+"""
+_GOAL = """
+    objectives?|goals?|focus|purpose|mission|intent(?:ion)?|aim|scope|assignment|topic|theme|subject
+    (?:user )?request|task(?: description)?|issue|ticket|prompt|(?:selected|chosen)(?: [a-z]+)?
+    (?:work |task |activity )?type|mode|kind
+"""
+_DELIVERABLES = rf"""
+    deliver(?:ables?|y|ed)|art[ie]facts?(?: (?:{_MADE}))?|outputs?|(?:what (?:\w+ )?)?shipped
+    (?:git )?commits?(?: (?:{_MADE}|details|log|hash|sha|message))?
+    files?|file changes|prs?|pull requests?|(?:{_MADE}|new) (?:files?|prs?|pull requests?)
+    (?:files?|prs?|pull requests?|issues?|posts?|docs|content|tests?) (?:{_MADE})(?:\W+\w+){{0,2}}
+"""
+_OUTCOME = """
+    (?:work |execution |task )?(?:summary|outcomes?|results?|overview)(?: (?:of|and) .*)?
+    tl;?dr|conclusions?|recap|verdict|resolution|highlights?|headline|bottom line|in short
+    abstract|synopsis|description|wrap.?up
+"""
+_EXECUTION = rf"""
+    (?:(?:work|tasks?|actions?|steps?|changes?|fix(?:es)?|solutions?|items?|things) )?(?:{_DID})
+    (?:issues?|bugs?) (?:{_DID})|(?:{_DID}) (?:work|tasks?|items?|actions?|steps)
+    what (?:(?:was|got|has been|i|we|i've|we've) )*(?:{_DID}|happened|changed|landed|built)\b.*
+    (?:execution|implementation)(?! plan)\b.*|execute|step 3|do|act
+    work(?: ?log)?|log|actions?|activit(?:y|ies)(?: log)?|timeline|tasks|steps|updates?
+    accomplishments?|achievements?|wins|progress(?: made)?
+    (?:code )?changes|change ?log|solutions?|fix(?:es)?
+"""
+_BACKGROUND = r"""
+    context(?: \w+)?|background|motivation|problem(?: statement)?|situation|trigger
+    why\b.*|rationale|approach|decisions?(?: (?:made|and \w+))?|options|alternatives(?: \w+)?
+    (?:lessons?|learnings?|insights?|takeaways?|reflections?|challenges?|patterns?)(?: \w+)?
+    what (?:i|we) learn\w+|what (?:worked|went \w+|did ?n.t|fell|could|to improve)\b.*
+    verification(?: \w+)?|validation|testing|tests?(?: results)?
+    impact|benefits?|recommendations?|risks?|known \w+|ideas(?: and \w+)?
+"""
 # The first that matches the whole heading wins.
-_NAMES: tuple[tuple[Part, str], ...] = (
-    ("ignored", r"""
-        (?:.*\ )?next(?:\ (?:steps?|actions?|sessions?|cycles?|runs?|time|up|tasks?|priorit\w+
-            |focus|iterations?|moves?|work|agent|day|week|issue|wake)\b.*)?
-        |(?:up\ next|what'?s\ (?:next|left)|what\ (?:remains|is\ (?:next|left)|to\ do)|future
-            |tomorrow|upcoming|remaining|follow.?ups?(?!\ on)|to.?dos?|out.of.scope|not\ (?:yet\ )?done
-            |still\ (?:to\ do|open|needed)|open\ (?:questions?|items?|threads?)|looking\ ahead
-            |going\ forward|hand.?(?:off|over)|carry.?(?:over|forward)|deferred|outstanding
-            |commitments?|planned|unfinished|left\ to\ do|action\ items?)\b.*
-        |.*\ (?:for\ (?:tomorrow|later|the\ future)|remaining)|pending(?:\ \w+)?|later|backlog
-        |(?:related|references?|see\ also|(?:cross.)?links?|sources?|resources|tags|appendix)
-            (?:\ \w+)?
-        |(?:quoted?|draft(?:ed)?|proposed|suggested)(?:\ (?:reply|response|text|message|comment
-            |e-?mail|post|issue|draft|below))*|quoted\ .*|(?:reply|comment|e-?mail|message)\ draft
-        |.*\b(?:protocol\ compliance|checklist|anti.?starvation|loose\ ends|friction\ analysis
-            |task\ selection|work\ selection|cascade|pre.?flight|boilerplate)\b.*
-        |(?:start.?up|start|end|boot(?:strap)?|orientation|wake.?up|initiali[sz]ation|wrap.?up
-            |close.?out|sign.?off|friction|diversity|protocol|compliance)(?:\ (?:protocol|checks?
-            |routine|sequence|steps|results))?
-        |(?:context|memor(?:y|ies))(?:\ \w+)?\ (?:retriev\w+|loaded|read|recovery)
-        |(?:previous|prior|last|earlier|recent)\ (?:sessions?|cycles?|runs?|work|commits?|activity
-            |commitments?|context)\b.*|.*\ since\ last\b.*|already\ .*|lessons\ applied
-        |(?:\w+\ )?(?:metrics?|stats|statistics)(?:\ (?:deltas?|snapshot|update))?|quality(?:\ deltas?)?
-        |time(?:\ (?:spent|breakdown|management|tracking|and\ \w+))|(?:token\ )?(?:usage|budget|cost)
-        |(?:success|completion|acceptance)\ criteria|(?:commit\ )?receipts|\w+\ inventory
-        |(?:files?|memories|docs|documents)\ (?:read|examined|reviewed|consulted)
-        |git\ (?:state|status)|lint\ output|step\ [0124]
-    """),
-    ("status", r"""
-        (?:(?:current|initial|starting|ending|system|project|repo(?:sitory)?|workspace|task|queue
-            |pr|ci|service|fleet|agent|pipeline|build|environment|infrastructure|situation|state
-            |status|health|pre-\w+|post-\w+)\ ){0,2}(?:status|state|assessment|snapshot|dashboard)
-            (?:\ (?:check|report|summary|overview|update|at\ \w+|and\ .*|[-—–/]\ .*))?
-        |(?:system|service|workspace|repo)\ health|health|open\ (?:issues|prs|pull\ requests)\b.*
-        |pr\ queue|environment|assess
-    """),
-    ("blockers", r"(?:current\ )?block(?:ers?|ed|ing)(?:\ (?:on|by|issues|items))?|waiting\ (?:on|for)"),
-    ("details", r"info(?:rmation)?|meta(?:data)?|details|header|properties"),
-    ("goal", r"""
-        (?:objectives?|goals?|focus|purpose|mission|intent(?:ion)?|aim|scope|assignment|topic|theme
-            |request|user\ request|task(?:\ description)?|type|mode|kind|selected(?:\ \w+)?|subject
-            |chosen\ \w+|work\ type|task\ type|activity\ type|issue|ticket|prompt)
-    """),
-    ("deliverables", rf"""
-        deliver(?:ables?|y|ed)|art[ie]facts?(?:\ (?:{_MADE}))?|outputs?|shipped|what\ (?:was\ |i\ |we\ )?shipped
-        |(?:git\ )?commits?(?:\ (?:{_MADE}|details|log|hash|sha|message))?|files?|prs?|pull\ requests?
-        |(?:files?|prs?|pull\ requests?|issues?|posts?|documents?|docs|content|tests?)
-            \ (?:{_MADE})(?:(?:/|\ and\ |\ or\ |\ /\ )\w+)?
-        |(?:{_MADE}|new)\ (?:files?|prs?|pull\ requests?)|file\ changes
-    """),
-    ("outcome", r"""
-        (?:work\ |execution\ |task\ )?(?:summary|outcomes?|results?|overview)|tl;?dr|conclusions?|recap
-        |verdict|resolution|highlights?|headline|bottom\ line|in\ short|abstract|synopsis|description
-        |summary\ of\ .*|(?:outcome|result)s?\ and\ \w+
-    """),
-    ("execution", rf"""
-        (?:(?:work|tasks?|actions?|steps?|changes?|fix(?:es)?|solutions?|items?|things|issues?|bugs?)\ )?
-            (?:{_DID})(?:\ (?:work|tasks?|items?|actions?|steps))?
-        |what\ (?:(?:was|got|has\ been|i|we|i've|we've)\ )*(?:{_DID}|did|happened|changed|landed
-            |built|shipped|found)\b.*
-        |(?:execution|implementation)(?!\ plan)\b.*|execute|work(?:\ ?log)?|log|actions?|activit(?:y|ies)(?:\ log)?
-        |accomplishments?|achievements?|progress(?:\ made)?|(?:code\ )?changes|change\ ?log|timeline
-        |solutions?|fix(?:es)?|tasks|steps|updates?|wins|do|act|step\ 3
-    """),
-    ("plan", r"(?:\w+\ )?plan|(?:proposed|possible)\ \w+"),
-    ("background", r"""
-        context(?:\ \w+)?|background|motivation|problem(?:\ statement)?|situation|why\b.*|rationale
-        |approach|decisions?(?:\ (?:made|and\ \w+))?|impact|benefits?|trigger
-        |(?:lessons?|learnings?|insights?|takeaways?|reflections?|challenges?|patterns?)(?:\ \w+)?
-        |what\ (?:i|we)\ learn\w+|what\ (?:worked|went\ \w+|did\ ?n.t|fell|could|to\ improve)\b.*
-        |verification(?:\ \w+)?|validation|testing|tests?(?:\ results)?|recommendations?|risks?
-        |known\ \w+|options|alternatives(?:\ \w+)?|ideas(?:\ and\ \w+)?
-    """),
-)  # fmt: skip
-_PATTERNS = [(part, re.compile(names, re.VERBOSE)) for part, names in _NAMES]
+_NAMES: dict[Part, str] = {
+    "ignored": _FUTURE.rstrip() + _NOT_ITS_OWN.rstrip() + _ROUTINE,
+    "status": _STATUS,
+    "blockers": "(?:current )?block(?:ers?|ed|ing)(?: (?:on|by|issues|items))?|waiting (?:on|for)",
+    "details": "info(?:rmation)?|meta(?:data)?|details|header|properties",
+    "goal": _GOAL,
+    "deliverables": _DELIVERABLES,
+    "outcome": _OUTCOME,
+    "plan": r"(?:\w+ )?plan|(?:proposed|possible) \w+",
+    "execution": _EXECUTION,
+    "background": _BACKGROUND,
+}
+_ANY_NAME = re.compile("|".join(f"(?P<{p}>{alternatives(names)})" for p, names in _NAMES.items()))
+# "Fixed the release checklist" reports work, whatever it goes on to name.
+_REPORTS_WORK = re.compile(r"(?:fix|add|implement|updat|improv|refactor|creat|buil[dt])(?:e|ed)? ")
 _OWN_WORK = re.compile(r"(?i)\bthis (?:session|cycle|run)\b|^step 3\b")
 _FINISHED = re.compile(r"(?i)^(?:work )?(?:completed|done|accomplished|execution|deliverables)$")
 _CHANGES = re.compile(
@@ -110,7 +124,8 @@ _CHANGES = re.compile(
 
 _COUNTER = r"(?:session|cycle|run|day|iteration|entry|turn|round|wake|tick|shift|loop|heartbeat)"
 NUMBERED_SESSION = re.compile(
-    rf"(?i)(?<![\w-]){_COUNTER}[ _-]?(?:#|no\. ?|s(?=\d))?(\d[\w-]{{0,39}}|[a-f]{{1,7}}\d[\da-f]*)\b"
+    rf"(?i)(?<![\w-]){_COUNTER}[ _-]?(?:#|no\. ?|s(?=\d))?(\d[\w-]{{0,39}}"
+    rf"|[a-f]{{1,7}}\d[\da-f]*)\b"
 )
 _GENERIC_WORDS = re.compile(
     rf"(?i)\b(?:{_COUNTER}s?|journal|(?:work|dev) ?log|logs?|diary|notes?|progress|report|summary"
@@ -130,9 +145,9 @@ def part_named(heading: str) -> Part | None:
     lead = re.split(r": | [-—–] ", unnumbered, maxsplit=1)[0]
     for candidate in dict.fromkeys((unnumbered, lead)):
         candidate = _FILLER.sub("", candidate)
-        for part, pattern in _PATTERNS:
-            if pattern.fullmatch(candidate):
-                return part
+        found = _ANY_NAME.fullmatch(candidate)
+        if found and not (found.lastgroup == "ignored" and _REPORTS_WORK.match(candidate)):
+            return cast(Part, found.lastgroup)
     return None
 
 
@@ -147,7 +162,7 @@ def part_under(parent: Part | None, heading: str) -> Part:
 
 
 def part_of_heading(parent: Part | None, heading: str) -> Part:
-    """Reports of work are often filed under "Status" or "Session end", and are work all the same."""
+    """Work that is filed under "Status" or "Session end" is work all the same."""
     own = part_named(heading)
     if own in ("execution", "deliverables", "outcome") and (
         _OWN_WORK.search(heading) or (parent == "status" and _FINISHED.search(heading))

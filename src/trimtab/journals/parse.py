@@ -174,7 +174,7 @@ def _entry(title: str, content: Content, reading: moments.Reading, zone: tzinfo)
         duration_seconds=fields.declared_duration(content.fields),
         sections=sections,
         claims=claims,
-        stances=read_stances(title, content),
+        stances=read_stances(title, content, claims),
         line_hashes=line_hashes,
         warning=None if reading.day else reading.problem,
     )

@@ -3,9 +3,13 @@
 import re
 
 
-def _pattern(source: str) -> re.Pattern[str]:
-    """Words to find anywhere in a lower-case clause."""
-    return re.compile(rf"\b(?:{source})(?!\w)")
+def any_of(lines: str) -> re.Pattern[str]:
+    """A pattern for whole words, from one alternative a line."""
+    return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)")
+
+
+def alternatives(lines: str) -> str:
+    return "|".join(line.strip() for line in lines.strip().splitlines())
 
 
 _CHANGED = """
@@ -42,21 +46,22 @@ LEAD_IN = re.compile(
     r"|only|both|this (?:session|cycle|run|one)|task \d+|\w+ly) )*"
 )
 PASSIVE = re.compile(
-    r"(?:[^\s]+ ){1,5}?(\w+ed|written|built|sent)(?: (?:successfully|at|to|in|with|for|as)\b.*|\W*)$"
+    r"(?:[^\s]+ ){1,5}?(\w+ed|written|built|sent)"
+    r"(?: (?:successfully|at|to|in|with|for|as)\b.*|\W*)$"
 )
 QUOTATION = re.compile(r'"[^"]{12,600}"')
-DENIED = _pattern(
+DENIED = any_of(
     r"no|not|never|nothing|none|zero|0|\w+n't|without|cannot|unable|skipped|already|previously"
     r"|yesterday|last|earlier|will|would|should|to be|needs?|until|awaiting|waiting|pending|if|when"
     r"|was|were|been|is|are"
 )
 NOTHING = re.compile(r"(?:no|not|nothing|none|zero|0)\b")
-ELSEWHERE = _pattern(
+ELSEWHERE = any_of(
     r"(?:merged|closed|opened|created|fixed|pushed) by (?!me\b|pr\b|#)@?\w+|already|yesterday"
     r"|(?:in|from|during) (?:the |a |an )?(?:last|previous|prior|earlier) (?:session|cycle|run)"
     r"|(?:in|from|by) (?:session|cycle) \d+|session \d+[:)]"
 )
-UNDONE = _pattern(r"reverted|rolled (?:it )?back|discarded|abandoned")
+UNDONE = any_of(r"reverted|rolled (?:it )?back|discarded|abandoned")
 PATH = re.compile(
     r"(?<![\w/.:@~-])(?:[\w.~/-]{0,160}\w\.(?:py|pyi|ipynb|[cm]?[jt]sx?|rs|go|java|kt|swift|rb|php"
     r"|cs|cpp|cc|[ch]|hpp|lean|hs|ml|exs?|scala|lua|dart|zig|sol|sql|sh|psm?1|vue|svelte|html|s?css"
@@ -70,42 +75,46 @@ HASH = re.compile(
 CONVENTIONAL = re.compile(
     r"\b(?:feat|fix|docs|chore|refactor|test|ci|build|perf|style)(?:\([^()]{1,40}\))?!?: .{3,}"
 )
-PULL_REQUEST = _pattern(r"prs?|pull requests?|mrs?|merge requests?")
+PULL_REQUEST = any_of(r"prs?|pull requests?|mrs?|merge requests?")
 NUMBER = re.compile(r"(?:#|\b(?:pr|issue|request) )(\d{1,7})\b")
 COUNT = re.compile(r"(?:\w+ ){0,1}?(\d{1,2}|two|three|four|five|six) (?!line|min|hour)")
 NUMBER_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-ISSUE = _pattern(r"issues?|tickets?|duplicates?|bugs? reports?")
-REMARK = _pattern(r"comments?|repl(?:y|ies)|responses?|reviews?|feedback|threads?|e-?mails?|dms?")
-PUBLICATION = _pattern(
+ISSUE = any_of(r"issues?|tickets?|duplicates?|bugs? reports?")
+REMARK = any_of(r"comments?|repl(?:y|ies)|responses?|reviews?|feedback|threads?|e-?mails?|dms?")
+PUBLICATION = any_of(
     r"posts?|blog|articles?|tweets?|threads?|newsletters?|release|v?\d+\.\d+[\d.]*|videos?"
     r"|episodes?|essays?|to (?:prod\w*|staging|npm|pypi|crates)"
 )
-CI = _pattern(r"ci|(?:failing|broken|red) (?:build|checks?|pipeline|workflow)|build failure")
+CI = any_of(r"ci|(?:failing|broken|red) (?:build|checks?|pipeline|workflow)|build failure")
 FINDINGS = re.compile(
-    r"(?i)finding|discover|root cause|diagnos|analysis|conclusion|what .*found|(?:issues|bugs|problems|gaps) (?:found|identified)"
+    r"(?i)finding|discover|root cause|diagnos|analysis|conclusion|what .*found"
+    r"|(?:issues|bugs|problems|gaps) (?:found|identified)"
 )
 ONLY_LOOKED = re.compile(r"(?:re-?)?(?:\w+ed|ran|read)\b")
-VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
-UPKEEP = _pattern(
-    r"journal(?: entry)?|work ?log|diary|(?:session|daily|progress|activity) (?:logs?|notes?|summary"
-    r"|entry|report|findings|count(?:er)?|history|record)|this (?:log|entry|file)|hand-?off|bookkeeping"
-    r"|(?:state|status|memory|progress|tracking|task|todo|queue)[ -](?:files?|updates?|docs?|sync"
-    r"|status|metadata|list|notes?)|(?:work|task|manual) queue|counters?|timestamps?"
-    r"|^(?:\w+ )?(?:the |my |its )?(?:agent |current )?(?:state|status|memory|memories|queue|tasks?"
-    r"|progress|metrics|tracker|tracking)(?= *$| (?:with|to|for|and|after|as|in)\b|[.,])"
-    r"|(?:state|status|progress|memory|tasks|todo|current|queue[\w-]*)\.(?:md|jsonl?|ya?ml)"
-    r"|(?:queue|follower|pr) counts?|(?:freshness|stale) markers?|line (?:numbers?|anchors?"
-    r"|references?|citations?)|re-?anchor\w*|(?:review|cycle) art[ie]facts?|opening comment"
+PASSING = frozenset(
+    {"pass", "passes", "passed", "passing", "green", "succeeds", "successfully", "clean"}
 )
-
-
+VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
+_NOTES = "state|status|memory|memories|progress|tracking|tracker|tasks?|todo|queue|metrics"
+UPKEEP = any_of(rf"""
+    journal|work ?log|diary|hand-?off|bookkeeping|this (?:log|entry|file)
+    (?:session|daily|progress|activity) (?:logs?|notes?|summary|entry|report|findings|history)
+    (?:{_NOTES})[ -](?:files?|updates?|docs?|sync|status|metadata|list|notes?)
+    (?:{_NOTES}|current|queue[\w-]*)\.(?:md|jsonl?|ya?ml)
+    ^(?:\w+ )?(?:the |my |agent )?(?:{_NOTES})(?=$|[.,]| (?:with|to|for|and|after|as|in)\b)
+    (?:work|task|manual) queue
+    counters|timestamps|(?:session|queue|follower|pr) count(?:s|er)?|(?:freshness|stale) markers?
+    line (?:numbers?|anchors?|references?|citations?)|re-?anchor\w*
+    (?:review|cycle) art[ie]facts?|opening comment
+""")
+"""The agent's own records, as the object of a verb."""
 SIZE_OF_WORK = re.compile(
     r"\b\d+ (?:new (?:lines|tests)|lines (?:added|changed))\b|\(\+\d+ lines"
     r"|(?<!not )(?<!nothing )(?<!none )(?<!code )\b(?:shipped|ships|lands)\b"
 )
 NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
 BUILDING_VERBS = ("implemented", "built", "refactored", "designed", "proved")
-NEW_STATE = _pattern(
+NEW_STATE = any_of(
     r"now (?:supports|handles|works|accepts|returns|uses|shows|renders|has)"
     r"|(?:was|were|has been|have been) (?:added|built|created|fixed|implemented|moved|refactored"
     r"|removed|replaced|rewritten|written)"
