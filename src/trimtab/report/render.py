@@ -1,19 +1,115 @@
-"""Writes `report.html` from the published files alone."""
+"""Writes `report.html` from the published files alone, so it works during a run or a hold."""
 
+import base64
+import hashlib
 from datetime import datetime
+from importlib.resources import files
 from pathlib import Path
+from typing import Any, TypeVar
 
-from jinja2 import Environment, PackageLoader
+import duckdb
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import BaseModel, ValidationError
 
+from trimtab import __version__
+from trimtab.errors import TrimtabError
 from trimtab.files import write_atomically
+from trimtab.publishing.status import RunStatus
+from trimtab.recommendation import Alert, Recommendation
+from trimtab.report import wording
+from trimtab.report.figures import measure
+from trimtab.report.history import drift_periods, read_beats
+from trimtab.report.listing import Listing, list_sessions
 from trimtab.settings import Settings
-from trimtab.state import StateDir, read_document
+from trimtab.state import NewerStateError, StateDir, read_document
+from trimtab.text import plural, printable
+from trimtab.warehouse.snapshot import open_snapshot
+
+MAX_ALERTS = 100
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
-    environment = Environment(loader=PackageLoader("trimtab.report"), autoescape=True)
-    page = environment.get_template("page.html.jinja").render(
-        advice=read_document(state.recommendation), status=read_document(state.status), now=now
+    """Any of the files may be missing or damaged: the page shows what there is, and says so."""
+    damaged: list[str] = []
+    advice = _read(state.recommendation, Recommendation, damaged)
+    status = _read(state.status, RunStatus, damaged)
+    alerts = advice.alerts[:MAX_ALERTS] if advice else []
+    sessions: dict[str, Any] = {"figures": None, "beats": [], "listing": Listing()}
+    try:
+        if state.snapshot.exists():
+            sessions = _read_sessions(
+                state, alerts, set(status.set_aside if status else ()), settings
+            )
+    except NewerStateError:
+        raise
+    except (TrimtabError, duckdb.IOException, duckdb.InvalidInputException, duckdb.BinderException):
+        damaged.append(state.snapshot.name)
+
+    script = _asset("report.js")
+    page = (
+        _environment()
+        .get_template("page.html.jinja")
+        .render(
+            **sessions,
+            advice=advice,
+            status=status,
+            hold=status.hold if status else None,
+            alerts=alerts,
+            damaged=damaged,
+            settings=settings,
+            now=now,
+            version=__version__,
+            style=_asset("report.css"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )
-    write_atomically(state.report, page)
+    state.create()
+    write_atomically(state.report, printable(page))
     return state.report
+
+
+def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
+    try:
+        return model.model_validate(read_document(path)) if path.exists() else None
+    except ValidationError:
+        damaged.append(path.name)
+        return None
+
+
+def _read_sessions(
+    state: StateDir, alerts: list[Alert], set_aside: set[str], settings: Settings
+) -> dict[str, Any]:
+    with open_snapshot(state.snapshot) as connection:
+        return {
+            "figures": measure(connection, settings.steering.threshold),
+            "beats": read_beats(connection, set_aside, settings),
+            "listing": list_sessions(connection, alerts, set_aside, settings),
+        }
+
+
+def _asset(name: str) -> str:
+    return (files("trimtab.report") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _environment() -> Environment:
+    from trimtab.report import charts  # pygal is slow to import, and the sensor never draws.
+
+    environment = Environment(
+        loader=PackageLoader("trimtab.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "fixed": wording.fixed,
+        "percent": wording.percent,
+        "moment": wording.moment,
+        "prose": wording.prose,
+        "plural": plural,
+    }
+    environment.globals.update(charts=charts, drift_periods=drift_periods)
+    return environment

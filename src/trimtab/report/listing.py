@@ -1,0 +1,84 @@
+"""The sessions that the page can list: the newest, and older ones that an alert names."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from trimtab.judge.verdicts import doubt
+from trimtab.recommendation import Alert
+from trimtab.settings import Settings
+from trimtab.warehouse.rows import Connection, fetch_dicts
+
+# Together these leave room for the rest of the page under 5 MB, however wordy the sessions.
+NEWEST_BYTES = 3_000_000
+CITED_BYTES = 1_000_000
+MAX_CITED = 1000
+
+_FIELDS = """
+    id, strftime(time, '%Y-%m-%d %H:%M') AS at, time_source, title, harness, model, project,
+    duration_seconds, tokens, journal_path, transcript_path, not_steering, category, secondary,
+    category_source, confidence, category_reasons, recommended_category, grade, grade_source,
+    grade_parts, grade_reasons, ungraded_reason, evidence_grade, judge, judge_score, judge_reason,
+    judge_failure, outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
+    max_failure_streak, compactions, mid_task_compactions, context_pressure_max, health_score,
+    health_grade, penalties, basis"""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    json: str = "[]"
+    """Newest first, and safe inside a script element."""
+    newest: int = 0
+    back_to: str = ""
+    cited: int = 0
+    """Older sessions, listed because an alert names them."""
+    per_alert: tuple[int, ...] = ()
+    """How many of each alert's sessions are listed."""
+
+
+def list_sessions(
+    connection: Connection, alerts: Sequence[Alert], set_aside: Collection[str], settings: Settings
+) -> Listing:
+    alerts_of: dict[str, list[int]] = {}
+    for number, alert in enumerate(alerts):
+        for session_id in alert.session_ids:
+            alerts_of.setdefault(session_id, []).append(number)
+    each = max(MAX_CITED // max(len(alerts), 1), 1)
+    cited = {session_id for alert in alerts for session_id in alert.session_ids[-each:]}
+    limit = settings.report.listed_sessions
+    rows = fetch_dicts(
+        connection,
+        f"""
+        SELECT {_FIELDS} FROM sessions WHERE id IN (
+            (SELECT id FROM sessions ORDER BY time DESC, id DESC LIMIT ?)
+            UNION SELECT unnest(from_json(?, '["VARCHAR"]')))
+        ORDER BY time DESC, id DESC""",
+        limit,
+        orjson.dumps(list(cited)).decode(),
+    )
+
+    documents: list[bytes] = []
+    per_alert = [0] * len(alerts)
+    newest = size = 0
+    for position, row in enumerate(rows):
+        row["alerts"] = alerts_of.get(row["id"])
+        row["set_aside"] = row["id"] in set_aside or None
+        row["doubt"] = doubt(row["judge_score"], row["evidence_grade"], settings.judge)
+        document = orjson.dumps({name: value for name, value in row.items() if value is not None})
+        document = document.replace(b"<", b"\\u003c")  # No text can end the script element.
+        if position == newest < limit and size + len(document) <= NEWEST_BYTES:
+            newest += 1
+        elif row["id"] not in cited or size + len(document) > NEWEST_BYTES + CITED_BYTES:
+            continue
+        documents.append(document)
+        size += len(document)
+        for number in row["alerts"] or ():
+            per_alert[number] += 1
+    return Listing(
+        json=f"[{b','.join(documents).decode()}]",
+        newest=newest,
+        back_to=rows[newest - 1]["at"] if newest else "",
+        cited=len(documents) - newest,
+        per_alert=tuple(per_alert),
+    )

@@ -1,0 +1,312 @@
+// The session list and its panel. Session text enters the page only as text nodes.
+const PAGE = 25;
+const LETTER_TONES = { A: "good", B: "good", C: "warn", D: "warn", F: "bad" };
+const OUTCOME_TONES = { completed: "good", abandoned: "warn", errored: "bad" };
+const BAND_TONES = { high: "good", middle: "good", low: "warn", none: "quiet" };
+const UNGRADED = {
+  unreadable: "Its transcript could not be read, which says nothing about the work.",
+  unsettled: "It may still be running.",
+  outage: "The provider failed before it could work.",
+  refused: "The launch stood down.",
+  answered: "It was asked a question and simply answered it.",
+  bad_grade: "Its record holds a grade that is not a number from 0 to 1.",
+  no_evidence: "Nothing shows what it did or did not do.",
+};
+const GRADED_BY = {
+  recorded: "the fleet's own grade, as recorded",
+  transcript: "from its transcript",
+  journal: "from its journal",
+  record: "from its record",
+};
+const CLASSIFIED_BY = {
+  label: "by your label",
+  declared: "as its record or journal declares",
+  intent: "by what it was sent to do",
+  model: "by the workspace's model",
+  rules: "by the rules",
+  none: "with no evidence to go on",
+};
+const NOT_STEERING = {
+  interactive: "A person drove it turn by turn, so it does not steer.",
+  other_project: "It ran outside this workspace, so it does not steer.",
+};
+
+const byId = (id) => document.getElementById(id);
+const words = (key) => key.replaceAll("_", " ");
+const count = (number) => number.toLocaleString("en");
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const linkTo = (session) => `#session=${encodeURIComponent(session.id)}`;
+const present = (children) => children.flat().filter((child) => child || child === 0);
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...present(children));
+  return node;
+}
+const note = (text) => element("p", { className: "note" }, text);
+const chip = (text, tone = "") => element("span", { className: `chip ${tone}` }, text);
+const chips = (...all) => present(all).length > 0 && element("p", { className: "chips" }, ...all);
+const bullets = (lines) =>
+  lines.length > 0 && element("ul", { className: "reasons" }, lines.map((l) => element("li", {}, l)));
+const facts = (pairs) =>
+  element("dl", { className: "facts" }, Object.entries(pairs).flatMap(([name, value]) =>
+    value || value === 0 ? [element("dt", {}, name), element("dd", {}, value)] : []));
+
+function gradeBadge(session, tag) {
+  const text = session.grade === undefined ? "none" : session.grade.toFixed(2);
+  const className = `badge ${BAND_TONES[session.band]}`;
+  return element(tag, { className }, session.band === "low" ? `▾ ${text}` : text);
+}
+
+function healthBadge(session, tag) {
+  const className = `badge ${LETTER_TONES[session.health_grade] ?? "quiet"}`;
+  const text = session.health_grade && `${session.health_grade} ${session.health_score}`;
+  return element(tag, { className }, text ?? "unscored");
+}
+
+// The panel
+
+function healthPart(session) {
+  if (!session.outcome) {
+    return note(session.transcript_path
+      ? "Unscored: its transcript could not be read."
+      : "Unscored: health is read from a transcript, and this session has none.");
+  }
+  const { compactions, mid_task_compactions: midTask, context_pressure_max: pressure } = session;
+  const outcome = `${session.outcome}, ${session.outcome_confidence} confidence`;
+  const penalties = Object.entries(session.penalties);
+  return [
+    chips(
+      healthBadge(session, "b"),
+      chip(outcome, OUTCOME_TONES[session.outcome]),
+      compactions > 0 && chip(plural(compactions, "compaction")),
+      midTask > 0 && chip(`${midTask} mid-task`, "warn"),
+    ),
+    !session.health_grade &&
+      note("Unscored: the outcome is unknown, and there are no tool calls or context figures."),
+    facts({
+      Basis: chips(session.basis.map((name) => chip(words(name)))),
+      Penalties: session.health_grade &&
+        (chips(penalties.map(([name, cost]) => chip(`−${cost} ${words(name)}`, "bad"))) || "None"),
+      "Tool calls": `${count(session.tool_calls ?? 0)}, of which ${session.tool_failures ?? 0} failed`,
+      Retries: session.retries || null,
+      "Edit churn": session.edit_churn > 0 && plural(session.edit_churn, "file"),
+      "Failures in a row": session.max_failure_streak > 1 && session.max_failure_streak,
+      "Peak context": pressure !== undefined && `${Math.round(pressure * 100)}%`,
+    }),
+  ];
+}
+
+function gradePart(session) {
+  const why = session.grade === undefined
+    ? `Ungraded. ${UNGRADED[session.ungraded_reason] ?? words(session.ungraded_reason ?? "")}`
+    : GRADED_BY[session.grade_source];
+  const parts = Object.entries(session.grade_parts);
+  const scored = session.judge_score !== undefined;
+  const verdict = scored ? `${session.judge_score.toFixed(2)}.` : `No score (${session.judge_failure}).`;
+  return [
+    chips(gradeBadge(session, "b"), element("span", { className: "note" }, why)),
+    bullets(session.grade_reasons),
+    facts({
+      Parts: parts.length > 1 && chips(parts.map(([name, part]) => chip(`${name} ${part.toFixed(2)}`))),
+      "From evidence": session.evidence_grade !== session.grade && session.evidence_grade?.toFixed(2),
+      Verdict: (scored || session.judge_failure) && `${verdict} ${session.judge_reason ?? ""}`,
+      Judge: session.judge,
+    }),
+    session.doubt && element("p", { className: "notice warn" }, `${session.doubt}.`),
+  ];
+}
+
+function categoryPart(session) {
+  const how = CLASSIFIED_BY[session.category_source] ?? session.category_source;
+  return [
+    chips(
+      chip(session.category),
+      session.secondary && chip(`also ${session.secondary}`),
+      element("span", { className: "note" }, `${how}, confidence ${session.confidence.toFixed(2)}`),
+    ),
+    bullets(session.category_reasons),
+    session.recommended_category && note(`It was advised to do ${session.recommended_category}.`),
+  ];
+}
+
+function duration(seconds) {
+  if (seconds === undefined) return null;
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+function panelOf(session) {
+  const code = (text) => text && element("code", {}, text);
+  const notices = [
+    ...(session.alerts ?? []).map((n) => byId(`alert-${n}`).querySelector(".message").textContent),
+    session.set_aside && "An alert keeps it out of the heartbeat and the lanes.",
+    NOT_STEERING[session.not_steering],
+  ];
+  const circumstances = [`${session.at} UTC`, session.harness, duration(session.duration_seconds)];
+  return [
+    element("h2", { id: "panel-title" }, session.title || session.id),
+    note(present(circumstances).join(" · ")),
+    element("h3", {}, "Value grade"), gradePart(session),
+    element("h3", {}, "Health"), healthPart(session),
+    element("h3", {}, "Category"), categoryPart(session),
+    present(notices).length > 0 && [element("h3", {}, "Steering"), bullets(present(notices))],
+    element("h3", {}, "Source"),
+    facts({
+      Id: code(session.id),
+      Model: session.model,
+      Project: session.project,
+      Tokens: session.tokens && count(session.tokens),
+      "Time from": words(session.time_source),
+      Journal: code(session.journal_path),
+      Transcript: code(session.transcript_path),
+    }),
+    element("p", {}, element("a", { href: linkTo(session) }, "Link to this panel")),
+  ];
+}
+
+function missingPanel(id) {
+  return [
+    element("h2", { id: "panel-title" }, "Not in this list"),
+    element("p", {}, "This page holds no session called ", element("code", {}, id), "."),
+    note("If it is older than the list, trimtab explain shows it in a terminal."),
+  ];
+}
+
+// The list
+
+function rowOf(session) {
+  const opening = (badge, what) => Object.assign(badge, {
+    href: linkTo(session),
+    ariaLabel: `${what} ${badge.textContent.replace("▾", "low,")}: ${session.title || session.id}`,
+  });
+  const flag = session.set_aside ? "set aside" : session.doubt && "judge in doubt";
+  return element("tr", {},
+    element("td", {}, opening(gradeBadge(session, "a"), "Grade")),
+    element("td", {}, session.outcome && opening(healthBadge(session, "a"), "Health")),
+    element("td", { className: "title" },
+      element("a", { href: linkTo(session), tabIndex: -1 }, session.title || session.id),
+      flag && element("span", { className: "note" }, flag)),
+    [session.category, session.harness, session.outcome, session.at].map((t) => element("td", {}, t)));
+}
+
+function startList(sessions) {
+  const form = byId("filters"), panel = byId("panel"), table = byId("list");
+  const view = { sort: "at", descending: true, shown: PAGE, alert: null };
+  const choices = ["category", "harness", "outcome", "band", "health_grade"];
+
+  for (const session of sessions) {
+    const { grade, title, id, category, harness, model, project } = session;
+    session.band = grade === undefined ? "none"
+      : grade < Number(form.dataset.threshold) ? "low"
+      : grade < Number(form.dataset.high) ? "middle" : "high";
+    session.text = [title, id, category, harness, model, project, session.journal_path,
+      session.transcript_path].join(" ").toLowerCase();
+  }
+  for (const name of choices.filter((name) => form.elements[name].length === 1)) {
+    const values = present([...new Set(sessions.map((session) => session[name]))]).sort();
+    form.elements[name].append(...values.map((value) => new Option(value, value)));
+  }
+
+  function matching() {
+    const wanted = Object.fromEntries(new FormData(form));
+    const terms = present(wanted.text.toLowerCase().split(/\s+/));
+    return sessions.filter((session) =>
+      (view.alert === null || session.alerts?.includes(view.alert)) &&
+      choices.every((name) => !wanted[name] || session[name] === wanted[name]) &&
+      session.at >= wanted.from && (!wanted.to || session.at.slice(0, 10) <= wanted.to) &&
+      terms.every((term) => session.text.includes(term)));
+  }
+
+  function compare(one, other) {
+    const [a, b] = [one[view.sort], other[view.sort]];
+    if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
+    return (typeof a === "string" ? a.localeCompare(b) : a - b) * (view.descending ? -1 : 1);
+  }
+
+  function draw(shown = PAGE) {
+    view.shown = shown;
+    const found = matching().sort(compare);
+    table.tBodies[0].replaceChildren(...found.slice(0, shown).map(rowOf));
+    const alert = view.alert !== null && byId(`alert-${view.alert}`).querySelector(".name").textContent;
+    const filtered = alert || [...new FormData(form).values()].some(Boolean);
+    byId("found").textContent = (found.length ? plural(found.length, "session") : "No session") +
+      (alert ? ` in the alert “${alert}”` : filtered ? " found" : "");
+    form.querySelector("[type=reset]").hidden = !filtered;
+    byId("more").hidden = found.length <= shown;
+    for (const button of table.querySelectorAll("[data-sort]")) {
+      const order = view.descending ? "descending" : "ascending";
+      button.parentNode.ariaSort = button.dataset.sort === view.sort ? order : null;
+    }
+  }
+
+  function showOnly(alert) {
+    for (const field of form.querySelectorAll("input, select")) field.value = "";
+    view.alert = alert;
+    draw();
+  }
+
+  const forgetAddress = () => history.replaceState(null, "", location.href.split("#")[0]);
+
+  function followAddress() {
+    const address = new URLSearchParams(location.hash.slice(1));
+    const id = address.get("session");
+    if (id !== null) {
+      const session = sessions.find((candidate) => candidate.id === id);
+      byId("panel-body").replaceChildren(...present(session ? panelOf(session) : missingPanel(id)));
+      if (!panel.open) panel.showModal();
+      panel.scrollTop = 0;
+      return;
+    }
+    panel.close();
+    if (byId(`alert-${address.get("alert")}`)) {
+      showOnly(Number(address.get("alert")));
+      byId("sessions-title").focus({ preventScroll: true });
+      byId("sessions").scrollIntoView();
+    }
+  }
+
+  form.addEventListener("input", () => draw());
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("reset", () => {
+    showOnly(null);
+    forgetAddress();
+    form.elements.text.focus();
+  });
+  table.tHead.addEventListener("click", ({ target: { dataset: { sort } } }) => {
+    if (!sort) return;
+    Object.assign(view, { sort, descending: sort === view.sort ? !view.descending : sort === "at" });
+    draw();
+  });
+  byId("more").addEventListener("click", () => {
+    const firstNew = view.shown;
+    draw(firstNew + 4 * PAGE);
+    table.tBodies[0].rows[firstNew].querySelector("a").focus();
+  });
+  // A link must work a second time, when the address already holds it. The browser's own
+  // jump would also take the focus from the link, where closing the panel should return it.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#session='], a[href^='#alert=']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+    followAddress();
+  });
+  panel.addEventListener("click", (event) => event.target === panel && panel.close());
+  panel.addEventListener("close", () => {
+    if (!panel.open && location.hash.startsWith("#session=")) forgetAddress();
+  });
+  addEventListener("hashchange", followAddress);
+  draw();
+  followAddress();
+}
+
+byId("theme").addEventListener("click", () => {
+  const { style } = document.documentElement;
+  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  style.colorScheme = (style.colorScheme || usual) === "dark" ? "light" : "dark";
+});
+// The file may be opened long after it was written.
+const expired = byId("expired");
+if (expired && Date.now() > Date.parse(expired.dataset.after)) expired.hidden = false;
+if (byId("list")) startList(JSON.parse(byId("session-data").textContent));

@@ -1,0 +1,48 @@
+"""How the report writes numbers, dates and messages."""
+
+from datetime import UTC, datetime
+
+from markupsafe import Markup, escape
+
+MISSING = "–"
+
+
+def fixed(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def percent(share: float | None) -> str:
+    """A share that is neither nothing nor everything is never rounded to either."""
+    if share is None:
+        return MISSING
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def moment(time: datetime) -> str:
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def day(time: datetime, first: datetime, last: datetime) -> str:
+    """With its year only where the chart, from `first` to `last`, spans more than one."""
+    return f"{time.day} {time:%b}" + ("" if first.year == last.year else f" ’{time:%y}")
+
+
+def period(start: datetime, unit: str, first: datetime, last: datetime) -> str:
+    return {
+        "hour": f"{start:%a %H:%M}",
+        "month": f"{start:%b %Y}",
+        "quarter": f"Q{(start.month + 2) // 3} {start.year}",
+        "year": str(start.year),
+    }.get(unit) or day(start, first, last)
+
+
+def prose(message: str) -> Markup:
+    """A message as text, with what it puts in backticks set as code."""
+    parts = message.split("`")
+    if len(parts) % 2 == 0:
+        return escape(message)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
