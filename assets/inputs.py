@@ -1,8 +1,11 @@
 """What agents leave behind."""
 
+from functools import partial
+
 import dagster as dg
 
 from trimtab.assets.stage import Result, materialise, stage_asset
+from trimtab.resources.cluster import ClusterResource
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.stages.health import score_health
 from trimtab.stages.journals import list_journals, parse_journals
@@ -33,9 +36,12 @@ def session_records(context: dg.AssetExecutionContext, warehouse: WarehouseResou
 
 
 @stage_asset("inputs", ["session_records"])
-def transcripts(context: dg.AssetExecutionContext, warehouse: WarehouseResource) -> Result:
+def transcripts(
+    context: dg.AssetExecutionContext, warehouse: WarehouseResource, cluster: ClusterResource
+) -> Result:
     """Signals from each transcript file, and from those that records point to. They outlive it."""
-    return materialise(context, warehouse, read_transcripts)
+    parse = partial(cluster.parse, run=warehouse.run, instance=context.instance)
+    return materialise(context, warehouse, read_transcripts, parse)
 
 
 @stage_asset("inputs", ["transcripts"])

@@ -10,6 +10,7 @@ from trimtab.assets import backlog, grading, inputs, outputs, steering
 from trimtab.last_run import Request
 from trimtab.orchestration.automation import hourly_refresh, input_sensor
 from trimtab.orchestration.jobs import refresh
+from trimtab.resources.cluster import ClusterResource
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.judge import JudgeResource
 from trimtab.resources.warehouse import WarehouseResource
@@ -31,6 +32,7 @@ def build_definitions(request: Request) -> dg.Definitions:
                 database=str(request.state.warehouse), workspace=workspace
             ),
             "judge": JudgeResource(),
+            "cluster": ClusterResource(job_module="trimtab.orchestration.sharding"),
             "github": GitHubResource(),
         },
         # A process for each step would take a minute where this takes seconds.

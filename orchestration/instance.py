@@ -1,11 +1,17 @@
 """The Dagster instance in the state folder, which `trimtab run` and `trimtab up` share."""
 
+import os
+import shutil
+from importlib.util import find_spec
 from typing import Any
 
 import dagster as dg
 import yaml
+from sqlalchemy.exc import DatabaseError, OperationalError
 
+from trimtab.errors import TrimtabError, UsageError
 from trimtab.files import write_atomically
+from trimtab.settings.cluster import INSTALL_HINT, POSTGRES_URL
 from trimtab.state import StateDir
 
 _CONFIG: dict[str, Any] = {
@@ -27,8 +33,33 @@ _HEADER = "# Trimtab rewrites this file at each start.\n"
 
 def open_instance(state: StateDir) -> dg.DagsterInstance:
     """The caller holds the run lock: two processes cannot create its databases at once."""
-    config_file = state.dagster_home / "dagster.yaml"
-    config = _HEADER + yaml.safe_dump(_CONFIG)
-    if not config_file.exists() or config_file.read_text() != config:
-        write_atomically(config_file, config)
-    return dg.DagsterInstance.from_config(str(state.dagster_home))
+    home = state.dagster_home
+    # A first start that was killed leaves half-made databases, which Dagster never repairs.
+    unfinished = state.root / "dagster.unfinished"
+    if unfinished.exists() or not home.exists():
+        unfinished.touch()
+        shutil.rmtree(home, ignore_errors=True)
+    config = _HEADER + yaml.safe_dump(_CONFIG | _storage(state))
+    if not (home / "dagster.yaml").exists() or (home / "dagster.yaml").read_text() != config:
+        write_atomically(home / "dagster.yaml", config)
+    try:
+        instance = dg.DagsterInstance.from_config(str(home))
+    except DatabaseError as error:
+        hint = (
+            "" if isinstance(error, OperationalError) else " It holds only run history: delete it."
+        )
+        raise TrimtabError(f"{home} cannot be opened: {error.orig}.{hint}") from error
+    unfinished.unlink(missing_ok=True)
+    return instance
+
+
+def _storage(state: StateDir) -> dict[str, Any]:
+    if not (url := os.environ.get(POSTGRES_URL)):
+        base_dir = str(state.dagster_home / "history" / "runs")
+        pooled = {"module": "trimtab.orchestration.event_log", "class": "PooledEventLog"}
+        return {"event_log_storage": {**pooled, "config": {"base_dir": base_dir}}}
+    if not find_spec("dagster_postgres"):
+        raise UsageError(f"{POSTGRES_URL} is set. {INSTALL_HINT}")
+    if not url.startswith("postgresql+psycopg2://"):
+        raise UsageError(f"{POSTGRES_URL} must begin with postgresql+psycopg2://")
+    return {"storage": {"postgres": {"postgres_url": {"env": POSTGRES_URL}}}}

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from datetime import timedelta
+from functools import partial
 from typing import NoReturn
 
 import dagster as dg
@@ -13,7 +14,7 @@ from trimtab.last_run import Request
 from trimtab.locking import run_lock
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
-from trimtab.resources.history import live_runs
+from trimtab.resources.history import live_runs, run_tags
 from trimtab.warehouse.opening import is_marked_damaged, refuse_newer_warehouse
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -25,9 +26,12 @@ def run_job(request: Request) -> None:
         refuse_newer_warehouse(request.state.warehouse)
         job = build_definitions(request).resolve_job_def("refresh")
         with open_instance(request.state) as instance:
-            result = job.execute_in_process(_QUIET, instance, raise_on_error=False)
+            execute = partial(
+                job.execute_in_process, _QUIET, instance, raise_on_error=False, tags=run_tags()
+            )
+            result = execute()
             if is_marked_damaged(request.state.warehouse):
-                result = job.execute_in_process(_QUIET, instance, raise_on_error=False)
+                result = execute()
     if not result.success and not _was_held(result):
         raise TrimtabError(f"The run failed, and the last good files stay. {_cause(result)}")
 

@@ -13,6 +13,7 @@ import dagster as dg
 RUNS_KEPT = 100
 PRUNED_AT_ONCE = 25
 START_UP_ALLOWANCE = timedelta(minutes=2)
+PROJECT_TAG = "trimtab"
 PROCESS_TAG = "trimtab/process"
 
 _UNFINISHED = [
@@ -26,18 +27,24 @@ _UNFINISHED = [
 
 def claim_run(instance: dg.DagsterInstance, run_id: str) -> None:
     if instance.has_run(run_id):
-        instance.add_run_tags(run_id, {PROCESS_TAG: f"{socket.gethostname()}:{os.getpid()}"})
+        instance.add_run_tags(run_id, run_tags())
+
+
+def run_tags() -> dict[str, str]:
+    return {PROJECT_TAG: "true", PROCESS_TAG: f"{socket.gethostname()}:{os.getpid()}"}
 
 
 def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLOWANCE) -> int:
     """Count the runs in progress, having failed those whose process is gone."""
     live = 0
-    for record in instance.get_run_records(dg.RunsFilter(job_name="refresh", statuses=_UNFINISHED)):
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run = record.dagster_run
         if process := run.tags.get(PROCESS_TAG):
             alive = _is_alive(process)
-        else:
+        elif run.job_name == "refresh":
             alive = datetime.now(UTC) - record.create_timestamp < allowance
+        else:
+            continue  # In a shared instance, it may be another project's.
         if alive:
             live += 1
         else:
@@ -50,9 +57,10 @@ def tidy_history(instance: dg.DagsterInstance, home: Path) -> None:
     if instance.is_ephemeral or Path(instance.root_directory).resolve() != home:
         return
     live_runs(instance)
-    if instance.get_runs_count() < RUNS_KEPT + PRUNED_AT_ONCE:
+    ours = dg.RunsFilter(tags={PROJECT_TAG: "true"})
+    if instance.get_runs_count(ours) < RUNS_KEPT + PRUNED_AT_ONCE:
         return
-    expired = [run.run_id for run in instance.get_runs()[RUNS_KEPT:]]
+    expired = [run.run_id for run in instance.get_runs(ours)[RUNS_KEPT:]]
     for run_id in expired:
         instance.delete_run(run_id)
         # Deleting a run leaves its files behind.

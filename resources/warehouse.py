@@ -45,8 +45,8 @@ class WarehouseResource(DuckDBResource):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         request = self.workspace.request()
-        if context.instance and context.run_id:
-            claim_run(context.instance, context.run_id)
+        if context.instance and context.run:
+            claim_run(context.instance, context.run.run_id)
         with run_lock(request.state):
             if context.instance:
                 tidy_history(context.instance, request.state.dagster_home)

@@ -18,3 +18,10 @@ def scratch_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    from tests.fleet import Fleet
+
+    return Fleet(tmp_path / "agent")

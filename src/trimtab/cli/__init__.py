@@ -11,7 +11,7 @@ from trimtab.text import printable
 
 COMMANDS = (
     "demo", "init", "run", "up", "next", "heartbeat", "sessions", "explain", "stats", "health",
-    "report", "classify", "label", "checks", "regrade",
+    "report", "classify", "label", "checks", "regrade", "worker",
 )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """What the commands that start a run have in common."""
 
+import gc
 import logging
 import os
 import sys
@@ -69,16 +70,28 @@ def refresh(request: Request) -> bool:
             hand_over_survey(request, check.survey)
 
     with _progress():
-        from trimtab.publishing.own_cases import read_own_cases
-        from trimtab.settings import load_settings
+        with _without_garbage_collection():
+            from trimtab.publishing.own_cases import read_own_cases
+            from trimtab.settings import load_settings
 
-        settings = load_settings(request.workspace, request.inputs)
-        read_own_cases(request.workspace / settings.grading.reference_cases)
+            # Wrong settings are reported at once, before Dagster is even loaded.
+            settings = load_settings(request.workspace, request.inputs)
+            read_own_cases(request.workspace / settings.grading.reference_cases)
 
-        from trimtab.orchestration.launch import run_job
-
+            from trimtab.orchestration.launch import run_job
         run_job(request)
     return True
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Imports make a million objects that live to the end. Looking at them wastes a second."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:

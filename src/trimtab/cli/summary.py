@@ -49,7 +49,8 @@ def print_summary(document: Document, state: StateDir) -> None:
         if published[name]:
             _line(name.title(), ", ".join(published[name]))
     for pick in published["picks"][:1]:
-        _line("Next", pick["category"] + (f": {pick['title']}" if pick["task"] else ""))
+        task = f": {pick['title']}" if pick["task"] else ""
+        _line("Next", pick["category"] + task + (" (a probe)" if pick["probe"] else ""))
     for alert in published["alerts"][:SHOWN]:
         _line("Alert", f"{alert['kind']}: {alert['message']}", "yellow")
     if len(published["alerts"]) > SHOWN:

@@ -15,6 +15,7 @@ from trimtab.files import read_text
 from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
 from trimtab.settings.classifier import ClassifierSettings
+from trimtab.settings.cluster import ClusterSettings
 from trimtab.settings.grading import GradingSettings
 from trimtab.settings.health import HealthSettings
 from trimtab.settings.inputs import InputSettings
@@ -41,6 +42,7 @@ class Settings(BaseSettings):
     steering: SteeringSettings = SteeringSettings()
     selector: SelectorSettings = SelectorSettings()
     report: ReportSettings = ReportSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
 
 def load_settings(workspace: Path, inputs: Mapping[str, Any] | None = None) -> Settings:

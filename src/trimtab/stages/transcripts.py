@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 
 from trimtab.stages import ingest
-from trimtab.stages.parsers import Job, Parsed, parse_transcript_file
+from trimtab.stages.parsers import Job, Parsed
 from trimtab.stages.run import Facts, Run
-from trimtab.stages.workers import parse_all
 from trimtab.warehouse.store import Warehouse
 
 STAGE = "transcripts"
@@ -14,11 +13,7 @@ STAGE = "transcripts"
 ParseMany = Callable[[Sequence[Job]], Iterable[Parsed]]
 
 
-def parse_here(jobs: Sequence[Job]) -> Iterable[Parsed]:
-    return parse_all(parse_transcript_file, jobs)
-
-
-def read_transcripts(warehouse: Warehouse, run: Run, parse: ParseMany = parse_here) -> Facts:
+def read_transcripts(warehouse: Warehouse, run: Run, parse: ParseMany) -> Facts:
     run.survey.include_named(named_by_records(warehouse, run))
     ingest.show_listing(warehouse, STAGE, run.survey.transcripts)
     ingest.forget_missing(warehouse, STAGE, "listed", keep="part IS NOT NULL")

@@ -36,7 +36,7 @@ def parse_all(parser: Parser, jobs: Sequence[Job]) -> Iterator[Parsed]:
         return
     # Forking would copy DuckDB's threads and the run lock into each worker.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_exit_with_parent) as pool:
+    with ProcessPoolExecutor(workers, context, initializer=exit_with_parent) as pool:
         pending: deque[Future[list[Parsed]]] = deque()
         for shard in shards:
             pending.append(pool.submit(_parse_shard, parser, shard))
@@ -54,7 +54,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     """A pool's workers would otherwise wait for ever on a parent that was killed."""
 
     def watch() -> None:

@@ -52,8 +52,7 @@ def open_snapshot(path: Path) -> Iterator[Connection]:
     """A private connection with a `sessions` view: Session's fields, and `duration_bucket`."""
     if not path.exists():
         raise TrimtabError(f"No run has left sessions in {path.parent} yet. Run `trimtab run`.")
-    # DuckDB reads a path as a glob.
-    literal = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
+    literal = unglobbed(path)
     with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
         try:
             versions = connection.execute(
@@ -70,6 +69,11 @@ def open_snapshot(path: Path) -> Iterator[Connection]:
             f"FROM read_parquet({duckdb.ConstantExpression(literal)}, hive_partitioning = false)"
         )
         yield connection
+
+
+def unglobbed(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
 
 
 def find_session(connection: Connection, name: str) -> Session:

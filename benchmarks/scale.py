@@ -1,0 +1,216 @@
+"""Speed and memory of whole runs, each beside its floor or its smaller twin in the same run.
+
+python benchmarks/scale.py transcripts CORPUS   # 1,000 transcripts made from real ones
+python benchmarks/scale.py history              # 1,000 to 100,000 records and journals
+python benchmarks/scale.py latency              # a new record, under `trimtab up`
+python benchmarks/scale.py giant                # one 1 GB transcript
+python benchmarks/scale.py month                # Dagster's history on disk
+"""
+
+import argparse
+import json
+import os
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from random import Random
+
+import orjson
+import psutil
+
+from trimtab.demo.work import HEALTHY
+from trimtab.scripted import Script, Shell
+
+MB = 1e6
+TRIMTAB = [sys.executable, "-m", "trimtab"]
+START = datetime(2024, 1, 1, tzinfo=UTC)
+_UUID_HEAD = re.compile(rb"[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)")
+_CALL_ID = re.compile(rb'"(toolu_|msg_|call_|tooluse_)(?=\w{12})')
+
+
+def environment(workspace):
+    return {"PATH": os.environ["PATH"], "HOME": str(workspace)}
+
+
+def run(workspace, *options):
+    """Seconds, and the peak memory in MB of the process and its workers together."""
+    began, peak = time.perf_counter(), 0
+    command = [*TRIMTAB, "run", "-w", workspace, *options]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment(workspace))
+    while True:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        with suppress(psutil.TimeoutExpired):
+            assert process.wait(0.1) == 0
+            return time.perf_counter() - began, peak / MB
+
+
+def sessions_in(workspace):
+    published = json.loads((workspace / ".trimtab/recommendation.json").read_text())
+    return published["coverage"]["sessions"]
+
+
+def floor(files):
+    began = time.perf_counter()
+    for file in files:
+        with file.open("rb") as lines:
+            for line in lines:
+                with suppress(orjson.JSONDecodeError):
+                    orjson.loads(line)
+    return time.perf_counter() - began
+
+
+def transcripts(workspace, corpus):
+    """Copies of real files, with their ids changed so that each is a session of its own."""
+    harnesses = ("claude-code", "claude-code-stream", "codex", "copilot-cli", "pi")
+    originals = [path for name in harnesses for path in sorted((corpus / name).rglob("*.jsonl"))]
+    contents = sorted((path.read_bytes() for path in originals), key=len)
+    middle, rng, written = len(contents) // 2, Random(0), 0
+    (workspace / "logs").mkdir()
+    for n in range(1000):
+        content = rng.choice(contents[middle:] if written <= n * 0.46 * MB else contents[:middle])
+        content = _CALL_ID.sub(rb'"\g<1>%04x' % n, _UUID_HEAD.sub(b"%04x" % n, content))
+        written += (workspace / f"logs/{n}.jsonl").write_bytes(content)
+    options = ("--transcripts", workspace / "logs")
+    floors, colds = [], []
+    for attempt in range(3):
+        floors.append(floor((workspace / "logs").iterdir()))
+        state = ("--state-dir", workspace / f"state{attempt}") if attempt else ()
+        colds.append(run(workspace, *options, *state))
+    base, (cold, memory) = statistics.median(floors), sorted(colds)[1]
+    idle = statistics.median(run(workspace, *options)[0] for _ in range(7))
+    print(
+        f"1,000 files, {written / MB:.0f} MB, {sessions_in(workspace)} sessions; floor {base:.2f} s"
+    )
+    print(f"cold run: {cold:.2f} s, {cold / base:.1f} x the floor, {memory:.0f} MB")
+    print(f"nothing new: {idle:.2f} s")
+
+
+def add_sessions(workspace, numbers):
+    """A record and a journal each. Half of the records declare no category."""
+    records = workspace / "state/sessions/session-records.jsonl"
+    records.parent.mkdir(parents=True, exist_ok=True)
+    with records.open("a") as file:
+        for n in numbers:
+            rng = Random(n)
+            work = rng.choices(list(HEALTHY), list(HEALTHY.values()))[0](rng)
+            moment = START + timedelta(minutes=7 * n)
+            path = f"journal/{moment:%Y-%m-%d/%H%M%S}-work.md"
+            notes = "".join(f"- Looked at item {rng.getrandbits(40):x} closely\n" for _ in range(8))
+            (workspace / path).parent.mkdir(parents=True, exist_ok=True)
+            (workspace / path).write_text(
+                f"# {work.title}\n\n## Assessment\n\n- All services are healthy today\n\n"
+                f"## Work done\n\n{work.summary}\n\n{notes}\n"
+                f"## Deliverables\n\n- Commit {rng.getrandbits(32):08x}: {work.title}\n"
+            )
+            record = {
+                "session_id": f"{n:08x}",
+                "timestamp": moment.isoformat(),
+                "harness": rng.choice(["claude-code", "codex", "gptme"]),
+                "model": rng.choice(["large", "small"]),
+                "category": work.category if n % 2 else None,
+                "outcome": "productive",
+                "duration_seconds": work.seconds,
+                "trajectory_grade": round(min(max(rng.gauss(0.65, 0.15), 0), 1), 3),
+                "journal_path": path,
+            }
+            file.write(json.dumps(record) + "\n")
+
+
+def history(root, corpus):
+    cold, step = {}, {}
+    for size in (1000, 10_000, 100_000):
+        workspace = root / str(size)
+        add_sessions(workspace, range(size))
+        cold[size], memory = run(workspace)
+        steps = []
+        for n in range(size, size + 3):
+            add_sessions(workspace, [n])
+            steps.append(run(workspace)[0])
+        step[size] = statistics.median(steps)
+        assert sessions_in(workspace) == size + 3
+        print(f"{size:>7,}: cold {cold[size]:.1f} s, {memory:.0f} MB; one more {step[size]:.2f} s")
+    print(f"cold, 100,000 against 10,000: {cold[100_000] / cold[10_000]:.1f} x")
+    print(f"one new session, 100,000 against 1,000: {step[100_000] / step[1000]:.2f} x")
+
+
+def latency(workspace, corpus):
+    def await_sessions(count):
+        began = time.perf_counter()
+        while time.perf_counter() - began < 120:
+            with suppress(FileNotFoundError):
+                if sessions_in(workspace) == count:
+                    return time.perf_counter() - began
+            time.sleep(0.05)
+        raise TimeoutError
+
+    add_sessions(workspace, range(1000))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+    command = [*TRIMTAB, "up", "-w", workspace, "--port", port]
+    daemon = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment(workspace))
+    try:
+        await_sessions(1000)
+        waits = []
+        for n in range(1000, 1011):
+            time.sleep(5 + (n - 1000) * 5 / 11)  # At every phase of the daemon's loop.
+            add_sessions(workspace, [n])
+            waits.append(await_sessions(n + 1))
+    finally:
+        daemon.terminate()
+        daemon.wait()
+    print(f"median {statistics.median(waits):.1f} s, from {min(waits):.1f} to {max(waits):.1f} s")
+
+
+def giant(workspace, corpus):
+    file = workspace / "giant.jsonl"
+    with file.open("w") as log:
+        for n in range(10**6):
+            steps = [
+                Shell(f"cat notes/{n}-{i}.txt", "a line of output\n" * 300) for i in range(200)
+            ]
+            turn = Script(f"turn{n}", START + timedelta(minutes=n), "Go on.", steps, "Done.")
+            log.write(
+                turn.as_claude_code().replace(f'"sessionId": "turn{n}"', '"sessionId": "one"')
+            )
+            if log.tell() >= 1000 * MB:
+                break
+    base = floor([file])
+    seconds, memory = run(workspace, "--transcripts", file)
+    assert sessions_in(workspace) == 1
+    print(f"1 GB: {seconds:.1f} s, {seconds / base:.1f} x the floor, {memory:.0f} MB")
+
+
+def month(workspace, corpus):
+    """In one process, to save the imports. History is full once it has been pruned."""
+    from trimtab.cli.running import refresh
+    from trimtab.last_run import Request
+    from trimtab.state import StateDir
+
+    state = StateDir.of(workspace)
+    for n in range(720):
+        add_sessions(workspace, [n])
+        refresh(Request(workspace, state, {}))
+        if n % 120 == 119:
+            size = sum(file.stat().st_size for file in state.dagster_home.rglob("*"))
+            print(f"{n + 1} runs: {size / MB:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    benchmarks = {f.__name__: f for f in (transcripts, history, latency, giant, month)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("benchmark", choices=benchmarks)
+    parser.add_argument("corpus", nargs="?", type=Path, help="a folder of transcripts by harness")
+    arguments = parser.parse_args()
+    if arguments.benchmark == "transcripts" and not arguments.corpus:
+        parser.error("`transcripts` needs a corpus")
+    with tempfile.TemporaryDirectory() as folder:
+        benchmarks[arguments.benchmark](Path(folder).resolve(), arguments.corpus)

@@ -1,0 +1,147 @@
+"""A workspace that tests fill with sessions and run the real commands on."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+import psutil
+from click.testing import CliRunner
+
+from trimtab.cli import main
+from trimtab.scripted import Script, Shell, commit
+from trimtab.state import StateDir
+
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+AS_OF = "2026-03-08T00:00:00Z"
+TRIMTAB = [sys.executable, "-m", "trimtab"]
+
+SCAN = [Shell("gh pr list --state open", "no open pull requests"), Shell("gh run list", "success")]
+FIX = commit("fix(parser): accept empty input", "src/parser.py")
+
+
+def record(n, category="code", grade=0.7, **fields):
+    time = (START + timedelta(hours=n)).isoformat()
+    return {
+        "session_id": f"s{n:03}",
+        "timestamp": time,
+        "category": category,
+        "trajectory_grade": grade,
+    } | fields
+
+
+def script(name, steps, n=0, prompt="Begin.", reply="Done.", **fields):
+    return Script(name, START + timedelta(hours=n), prompt, steps, reply, **fields)
+
+
+def journal(title="Fix the date parser", work="Fixed a bug and added a regression test.", head=""):
+    return (
+        f"# {title}\n\n{head}\n\n## Work done\n\n{work}\n\n"
+        f"## Deliverables\n\n- Commit 4be91c7: {title.lower()}\n"
+    )
+
+
+class Fleet:
+    def __init__(self, root):
+        self.root = root
+        self.root.mkdir(exist_ok=True)
+        self.state = StateDir.of(root)
+        self.records = root / "state/sessions/session-records.jsonl"
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def append(self, *rows):
+        self.records.parent.mkdir(parents=True, exist_ok=True)
+        with self.records.open("a") as file:
+            file.write("".join((r if isinstance(r, str) else json.dumps(r)) + "\n" for r in rows))
+
+    def transcript(self, script, folder="transcripts"):
+        return self.write(f"{folder}/{script.id}.jsonl", script.as_claude_code())
+
+    def configure(self, text=""):
+        self.write("trimtab.toml", f'[inputs]\ntranscripts = "transcripts"\n{text}')
+
+    def cli(self, *arguments, expect=0):
+        command = [*map(str, arguments), "-w", str(self.root)]
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        assert result.exit_code == expect, result.output
+        return result
+
+    def json(self, *arguments, expect=0):
+        return json.loads(self.cli(*arguments, "--json", expect=expect).stdout)
+
+    def run(self, *arguments, expect=0):
+        return self.cli("run", "--as-of", AS_OF, *arguments, expect=expect).output
+
+    def spawn(self, *arguments, prefix=(), **options):
+        command = [*prefix, *TRIMTAB, *map(str, arguments), "-w", str(self.root)]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
+        return subprocess.Popen(command, text=True, start_new_session=True, **options)
+
+    @property
+    def published(self):
+        return json.loads(self.state.recommendation.read_text())
+
+    @property
+    def status(self):
+        return json.loads(self.state.status.read_text())
+
+    @property
+    def sessions(self):
+        return {row["id"]: row for row in self.json("sessions", "--limit", "0")}
+
+    def result(self):
+        """All that a run gives, less what depends on when earlier runs happened."""
+        return {**self.published, "follow_through": None}, self.sessions
+
+    def rebuilt_result(self, state_dir):
+        StateDir(state_dir).create()
+        if self.state.labels.exists():
+            StateDir(state_dir).labels.write_bytes(self.state.labels.read_bytes())
+        published = self.json("run", "--as-of", AS_OF, "--state-dir", state_dir)["recommendation"]
+        rows = self.json("sessions", "--limit", "0", "--state-dir", state_dir)
+        return {**published, "follow_through": None}, {row["id"]: row for row in rows}
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def kill_tree(process):
+    """`kill -9` a process that the test started, and all its descendants."""
+    with suppress(psutil.NoSuchProcess):
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGKILL)
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+    process.wait()
+    if process.stdout:
+        process.stdout.close()
+
+
+@contextmanager
+def running(process):
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            kill_tree(process)

@@ -1,0 +1,89 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import dagster as dg
+import pytest
+
+from tests.fleet import FIX, record
+from trimtab.assets.stage import as_table
+from trimtab.last_run import Request, check_for_work
+from trimtab.orchestration.automation import input_sensor
+from trimtab.orchestration.definitions import build_definitions
+from trimtab.orchestration.instance import open_instance
+from trimtab.resources import history
+from trimtab.resources.workspace import WorkspaceResource
+from trimtab.scripted import Script
+
+
+@pytest.fixture
+def request_(fleet):
+    return Request(fleet.root, fleet.state, {})
+
+
+@pytest.fixture
+def tick(request_):
+    resources = {"workspace": WorkspaceResource.for_request(request_)}
+    context = dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral(), resources=resources)
+    return lambda: isinstance(input_sensor(context), dg.RunRequest)
+
+
+def test_the_graph_runs_from_journals_to_the_report(request_):
+    definitions = build_definitions(request_)
+    dg.Definitions.validate_loadable(definitions)
+    specs = {spec.key.path[-1]: spec for spec in definitions.resolve_all_asset_specs()}
+    chain = (
+        "raw_journals", "journal_sections", "sessions", "classifications", "grades",
+        "category_means", "steering_weights", "recommendation", "report",
+    )  # fmt: skip
+    for upstream, downstream in pairwise(chain):
+        assert dg.AssetKey(upstream) in {dep.asset_key for dep in specs[downstream].deps}
+    assert all(spec.description and spec.code_version for spec in specs.values())
+    assert specs["recommendation"].freshness_policy
+
+
+def test_the_sensor_fires_on_any_change_and_only_then(fleet, tick):
+    fleet.configure()
+    fleet.cli("run")
+    assert not tick()
+    for path in ("journal/a.md", "transcripts/a.jsonl", "tasks/a.md", "trimtab-cases.toml"):
+        fleet.write(path, "")
+        assert tick(), path
+
+
+def test_the_sensor_backs_off_after_a_failure_until_something_changes(fleet, tick):
+    fleet.write("trimtab.toml", "nonsense = 1")
+    assert [tick(), tick()] == [True, False]
+    fleet.configure()
+    assert tick()
+
+
+def test_a_refresh_is_due_when_a_transcript_settles(fleet, request_):
+    fleet.configure()
+    now = datetime.now(UTC)
+    fleet.transcript(Script("live", now - timedelta(minutes=1), "Fix it.", FIX, "Done."))
+    fleet.cli("run")
+    assert check_for_work(request_, now + timedelta(minutes=8)).reason is None
+    assert check_for_work(request_, now + timedelta(minutes=11)).reason == "a refresh is due"
+
+
+def test_run_history_on_disk_stays_bounded(fleet, monkeypatch):
+    monkeypatch.setattr(history, "RUNS_KEPT", 2)
+    monkeypatch.setattr(history, "PRUNED_AT_ONCE", 1)
+    for n in range(6):
+        fleet.append(record(n))
+        fleet.run()
+    with open_instance(fleet.state) as instance:
+        kept = {run.run_id for run in instance.get_runs()}
+    runs = fleet.state.dagster_home / "history/runs"
+    assert len(kept) == 2
+    assert {file.name.partition(".")[0] for file in runs.iterdir()} == kept | {"index"}
+    with closing(sqlite3.connect(runs / "index.db")) as index:
+        for table in ("event_logs", "asset_check_executions"):
+            assert {row[0] for row in index.execute(f"SELECT run_id FROM {table}")} == kept
+
+
+def test_text_in_a_preview_stays_text():
+    table = as_table([{"title": "![x](http://a/b) | <img src=x>\nnext"}]).md_str
+    assert table.splitlines()[2] == r"| \!\[x\]\(http\:\/\/a\/b\) \| \<img src\=x\> next |"

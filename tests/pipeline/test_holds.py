@@ -1,0 +1,169 @@
+from dataclasses import replace
+
+import dagster as dg
+import duckdb
+import pytest
+
+from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
+from trimtab.grading import grader, joined
+from trimtab.last_run import Request
+from trimtab.orchestration.definitions import build_definitions
+from trimtab.publishing import regrade
+from trimtab.stages import provenance
+
+BROKEN = "[grading]\nrestraint = 0.14"
+SHIFTED = "[grading]\nrestraint = 0.39"
+
+
+@pytest.fixture
+def good(fleet):
+    """The recommendation that a sound grader published for a small fleet."""
+    fleet.configure()
+    for n in range(8):
+        fleet.transcript(script(f"s{n:03}", (FIX, SCAN)[n % 2], n))
+        fleet.append(record(n, ("code", "monitoring")[n % 2], None))
+    fleet.run()
+    return fleet.state.recommendation.read_bytes()
+
+
+def materialise(fleet, *assets):
+    definitions = build_definitions(Request(fleet.root, fleet.state, {}, AS_OF))
+    return dg.materialize(
+        definitions.assets,
+        selection=dg.AssetSelection.assets(*assets).without_checks(),
+        resources=definitions.resources,
+        raise_on_error=False,
+    )
+
+
+def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
+    fleet.configure(BROKEN)
+    assert "a clean monitoring scan (0.14) must grade above" in fleet.run(expect=1)
+    assert fleet.state.recommendation.read_bytes() == good
+    assert (fleet.status["state"], fleet.status["hold"]["check"]) == ("held", "reference_cases")
+    assert "must grade above" in fleet.state.report.read_text()
+    assert "reference_cases" in fleet.cli("next", "--as-of", AS_OF).output
+
+    fleet.cli("regrade", "--accept", expect=1)
+    assert fleet.state.recommendation.read_bytes() == good
+    fleet.configure()
+    fleet.run()
+    assert fleet.status["hold"] is None
+
+
+def test_materialising_only_the_recommendation_does_not_get_past_the_checks(fleet, good):
+    fleet.configure(BROKEN)
+    assert not materialise(fleet, "recommendation").success
+    assert fleet.status["hold"]["check"] == "reference_cases"
+
+    # Nor do grades from the broken grader, once the settings are mended.
+    assert materialise(
+        fleet, "classifications", "grades", "alerts", "category_means", "steering_weights"
+    ).success
+    fleet.configure()
+    assert materialise(fleet, "classifications", "grades").success
+    assert not materialise(fleet, "recommendation").success
+    assert fleet.status["hold"]["check"] == "provenance"
+    assert fleet.state.recommendation.read_bytes() == good
+
+
+def test_any_asset_can_be_rerun_alone(fleet, good):
+    for name in provenance.RECIPES:
+        assert materialise(fleet, name).success, name
+    assert fleet.state.recommendation.read_bytes() == good
+
+
+def test_a_shift_in_one_slice_holds_until_it_is_seen_and_accepted(fleet, good):
+    fleet.configure(SHIFTED)
+    assert "trimtab regrade --accept" in fleet.run(expect=1)
+    shown = {(s["by"], s["name"]): s for s in fleet.json("regrade")["slices"]}
+    monitoring = shown["category", "monitoring"]
+    assert (monitoring["before"], monitoring["after"], monitoring["beyond_tolerance"]) == (
+        0.35,
+        0.39,
+        True,
+    )
+    assert not shown["fleet", "all"]["beyond_tolerance"]
+    assert {("harness", "claude-code"), ("duration", "<60s")} <= shown.keys()
+    assert fleet.state.recommendation.read_bytes() == good
+
+    assert "beyond tolerance" in fleet.cli("regrade", "--accept").output
+    assert fleet.published["heartbeat"]["mean"] == pytest.approx(0.495)
+    fleet.configure()
+    fleet.run(expect=1)  # Going back is a change too.
+
+
+def change_the_code(monkeypatch):
+    real = grader.grade_evidence
+
+    def generous(*arguments):
+        base = real(*arguments)
+        return replace(base, value=base.value + 0.05) if base.kind == "output" else base
+
+    monkeypatch.setattr(grader, "grade_evidence", generous)
+    for module in (provenance, regrade):
+        monkeypatch.setattr(module, "code_version", lambda *names: "changed")
+
+
+def test_a_local_change_to_the_code_holds_but_a_release_only_alerts(fleet, good, monkeypatch):
+    change_the_code(monkeypatch)
+    assert "category code by 0.05" in fleet.run("--force", expect=1)
+    monkeypatch.setattr(regrade, "__version__", "99.0")
+    fleet.run()
+    assert [alert["check"] for alert in fleet.published["alerts"]] == ["grader_upgraded"]
+
+
+def test_labels_never_hold_even_beside_a_small_change(fleet, good):
+    for n in (1, 3, 5, 7):
+        fleet.cli("label", f"s{n:03}", "code")
+    fleet.configure("[grading]\nceiling = 0.9")
+    fleet.run()
+    assert fleet.sessions["s001"]["grade"] == 0.25
+
+
+def test_the_operators_own_cases_are_checked(fleet):
+    fleet.write("cases/fix.md", journal())
+    case = '[[case]]\nname = "a real fix"\njournal = "cases/fix.md"\n'
+    fleet.write("trimtab-cases.toml", case + 'category = "code"\nmin_grade = 0.5')
+    fleet.run()
+    fleet.write("trimtab-cases.toml", case + "min_grade = 0.9")
+    assert "“a real fix” gets 0.60, not 0.90 to 1.00" in fleet.run(expect=1)
+    fleet.write("trimtab-cases.toml", case)
+    assert "case 1: give a `category`" in fleet.run(expect=2)
+
+
+def test_a_classifier_that_reads_boilerplate_is_held(fleet, monkeypatch):
+    from trimtab.publishing import trial
+
+    real = trial.parse_journal
+    monkeypatch.setattr(
+        trial,
+        "parse_journal",
+        lambda text, *rest: real(text.replace("Assessment", "Outcome"), *rest),
+    )
+    monkeypatch.setattr(joined.Joined, "document", _outcome_only)
+    assert "invariance: status boilerplate turns" in fleet.run(expect=1)
+
+
+def _outcome_only(session, document=joined.Joined.document):
+    return joined.Document(outcome=document(session).outcome)
+
+
+@pytest.mark.parametrize(
+    ("damage", "check"),
+    [
+        ("UPDATE grades SET grade = 1.5 WHERE id = 's000'", "grades_in_range"),
+        ("DELETE FROM session_records WHERE session_id = 's000'", "rows_reconcile"),
+    ],
+)
+def test_a_wrong_or_lost_row_holds_until_the_named_command_is_run(fleet, good, damage, check):
+    with duckdb.connect(fleet.state.warehouse) as warehouse:
+        warehouse.execute(damage)
+    fleet.state.last_run.unlink()
+    fleet.run(expect=1)
+    assert (fleet.status["hold"]["check"], fleet.status["hold"]["command"]) == (
+        check,
+        "trimtab run --force",
+    )
+    fleet.run("--force")
+    assert fleet.state.recommendation.read_bytes() == good

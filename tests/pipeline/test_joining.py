@@ -1,0 +1,80 @@
+import subprocess
+
+from tests.fleet import FIX, journal, record, script
+from trimtab.scripted import Write
+
+
+def joined(fleet):
+    return {name: row["journal_path"] for name, row in fleet.sessions.items()}
+
+
+def test_a_journal_joins_the_session_that_names_it_wrote_it_or_ran_at_its_time(fleet):
+    fleet.configure()
+    for name in ("named", "written", "session-d126", "150500-during"):
+        fleet.write(f"journal/2026-03-02/{name}.md", journal())
+    fleet.write("journal/2026-03-02/declares.md", journal(head="**Session ID**: s001"))
+    fleet.transcript(script("writer", [*FIX, Write("journal/2026-03-02/written.md")], 3))
+    fleet.append(
+        record(0, journal_path="/home/other/agent/journal/2026-03-02/named.md"),
+        record(1),
+        record(2, session_id="d126"),
+        record(6, start_time="2026-03-02T15:00:00Z", duration_seconds=600),
+    )
+    fleet.run()
+    assert joined(fleet) == {
+        "s000": "journal/2026-03-02/named.md",
+        "s001": "journal/2026-03-02/declares.md",
+        "d126": "journal/2026-03-02/session-d126.md",
+        "writer": "journal/2026-03-02/written.md",
+        "s006": "journal/2026-03-02/150500-during.md",
+    }
+
+
+def test_a_doubtful_match_is_not_merged(fleet):
+    fleet.write("journal/2026-03-02/150500-either.md", journal())
+    fleet.write("journal/2026-03-02/same-day.md", journal())
+    overlapping = {"start_time": "2026-03-02T15:00:00Z", "duration_seconds": 600}
+    fleet.append(record(6, **overlapping), record(7, **overlapping))
+    fleet.run()
+    assert len(fleet.sessions) == 4
+
+
+def test_a_short_id_that_recurs_days_later_is_another_session(fleet):
+    fleet.append(*(record(n, grade=n / 100, session_id="d126") for n in (0, 1, 90)))
+    fleet.run()
+    assert {name: row["grade"] for name, row in fleet.sessions.items()} == {
+        "d126": 0.01,
+        "d126~2": 0.9,
+    }
+
+
+def test_a_label_beats_a_declared_category_and_survives_a_join(fleet):
+    path = "journal/2026-03-02/fix.md"
+    fleet.write(path, journal())
+    fleet.cli("label", path, "research")
+    fleet.append(
+        record(0, "pm-react", journal_path=path), record(1, "pm-react"), record(2, "Legal Work")
+    )
+    fleet.run()
+    categories = {name: row["category"] for name, row in fleet.sessions.items()}
+    assert categories == {"s000": "research", "s001": "monitoring", "s002": "legal-work"}
+
+
+def test_an_undated_journal_takes_its_time_from_git_once_it_is_committed(fleet, monkeypatch):
+    fleet.write("journal/fix.md", journal())
+    fleet.cli("run")
+    assert fleet.sessions["journal/fix.md"]["time_source"] == "mtime"
+    for role in ("AUTHOR", "COMMITTER"):
+        for field, value in {
+            "NAME": "a",
+            "EMAIL": "a@example.com",
+            "DATE": "2026-03-01T08:00:00Z",
+        }.items():
+            monkeypatch.setenv(f"GIT_{role}_{field}", value)
+    subprocess.run(
+        "git init -q && git add journal && git commit -qm x", shell=True, cwd=fleet.root, check=True
+    )
+    fleet.append(record(0))
+    fleet.cli("run")
+    session = fleet.sessions["journal/fix.md"]
+    assert (session["time"], session["time_source"]) == ("2026-03-01T08:00:00Z", "git")
