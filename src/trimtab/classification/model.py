@@ -133,7 +133,7 @@ def _cross_validated(rows: list[_Example]) -> float:
 def _fit(rows: list[_Example]) -> WorkspaceModel:
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
     labels = [row.category for row in rows]
     frequency = Counter(term for row in rows for term in row.counts)

@@ -30,7 +30,7 @@ _REPEAT = 0.35
 _FULL = 6.0
 """No section gives a category more than this before weighting, however long it is."""
 _PREFIX = re.compile(
-    r"(?:^|[:—–|] |- )\[?([^\W\d][\w -]{1,23}?)(?:\([^()]{0,40}\))?!?(?::|\]| [-—–] )"
+    r"(?:^|[:—–|] |- )\[?([^\W\d][\w -]{1,23}?)(?:\([^()]{0,40}\))?!?(?=:|\]| [-—–] )"
 )
 
 

@@ -1,25 +1,28 @@
 """Lines that recur through a workspace's journals say nothing about any one session."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from hashlib import blake2b
 
 from trimtab.journals.entry import Entry
+from trimtab.journals.wording import bare_words
 
 RECURRING_FROM = 5
 """A line is boilerplate once this many entries hold it."""
 MAX_LINE_HASHES = 60
 
-_WORD = re.compile(r"[^\W\d_]+")
 # Counts change from day to day in a routine line, but each PR or commit is a new one.
-_NAMES_OUTPUT = re.compile(r"\b(?:opened|merged|closed|filed|commit(?:ted)?|submitted|created)\b")
+_NAMES_OUTPUT = frozenset(
+    {"opened", "merged", "closed", "filed", "commit", "committed", "submitted", "created"}
+)
 
 
 def line_hash(line: str, *, exact: bool = False) -> int:
-    line = line.casefold()
-    words = line.split() if exact or _NAMES_OUTPUT.search(line) else _WORD.findall(line)
-    digest = blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest()
+    """Blind to case, punctuation and, unless `exact`, figures."""
+    words = bare_words(line.casefold())
+    if exact or not _NAMES_OUTPUT.isdisjoint(words):
+        words = bare_words(line.casefold(), numbers=True)
+    digest = blake2b(" ".join(words).encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 

@@ -10,23 +10,14 @@ from trimtab.journals.statements import Statement
 
 _MAX_COUNT = 6
 _MAX_LENGTH = 600
-_PUNCTUATION = str.maketrans(",.:;()!", " " * 7)
 _CUES = says.VERBS | {
-    "commit",
-    "commits",
-    "written",
-    "rewritten",
-    "now",
-    "lines",
-    "new",
-    "ships",
-    "lands",
-}
+    "commit", "commits", "written", "anchored", "now", "lines", "new", "ships", "lands",
+}  # fmt: skip
 
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
     lowered = statement.text[:_MAX_LENGTH].lower()
-    words = set(lowered.translate(_PUNCTUATION).split())
+    words = set(says.bare_words(lowered))
     if not words.isdisjoint(says.PASSING) and says.VERIFIED.search(lowered):
         yield Claim("verified")
     if statement.part == "background":
@@ -44,8 +35,6 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
 
 def _reported(statement: Statement, is_listed: bool) -> Iterator[Claim]:
     text, label = statement.text[:_MAX_LENGTH], statement.label.lower()
-    if '"' in text and not is_listed and "ommit" not in text + label:
-        text = says.QUOTATION.sub("", text)
     lowered = text.lower()
     if len(lowered) != len(text):  # Places in one must be places in the other.
         text = lowered

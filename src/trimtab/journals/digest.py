@@ -11,8 +11,9 @@ from trimtab.redaction import redact
 
 MAX_CLAIMS = 60
 _MAX_LINE = 240
-_LONG_WORD = re.compile(r"[\w-]{16}|eyJ")
-_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://")
+_SHORTEST_TOKEN = 15
+_TOKEN_LIKE = re.compile(r"[\w-]{15}|eyJ")
+_NEAR_SECRETS = re.compile("key|token|secret|passw|bearer|authorization|://")
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
 }  # fmt: skip
@@ -20,6 +21,8 @@ _ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {
     "background": "body",
     "plan": "body",
 }
+_TURNS: dict[Part, int] = {"outcome": 0, "deliverables": 0, "background": 2, "plan": 2}
+"""Room goes first to what matters most, wherever in the journal it was written."""
 _VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
 
@@ -30,8 +33,7 @@ def digest(
     room = dict(_CHARACTERS)
     claims: list[Claim] = []
     hashes: dict[int, None] = {}
-    # Background comes last, so that it takes only the room that the work leaves.
-    for statement in sorted(statements, key=lambda statement: statement.part not in _CHARACTERS):
+    for statement in sorted(statements, key=lambda statement: _TURNS.get(statement.part, 1)):
         if (role := _ROLES.get(statement.part)) is None:
             continue
         is_report = statement.part not in ("goal", "plan") and len(claims) < MAX_CLAIMS
@@ -67,6 +69,7 @@ def _stored(claim: Claim, line: int) -> Claim:
 
 def _redacted(text: str) -> str:
     """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
-    lowered = text.lower()
-    is_suspect = _LONG_WORD.search(text) or any(map(lowered.__contains__, _NEAR_SECRETS))
+    is_suspect = _NEAR_SECRETS.search(text.lower()) or (
+        max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN and _TOKEN_LIKE.search(text)
+    )
     return redact(text) if is_suspect else text

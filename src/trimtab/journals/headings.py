@@ -175,6 +175,7 @@ def says_done(heading: str) -> bool:
     return part_named(heading) == "execution" and _CHANGES.search(heading) is not None
 
 
+@lru_cache(maxsize=256)
 def subject_of(title: str) -> str:
     """What a title says besides dates, counters and words such as "session"."""
     return " ".join(re.findall(r"[^\W\d_]{2,}", _GENERIC_WORDS.sub(" ", title[:300])))

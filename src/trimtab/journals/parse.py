@@ -93,7 +93,9 @@ def _refuse_if_no_session(
     if file.stem.lower() in ("readme", "index") and not is_dated:
         raise InputError("index", "describes the folder, not a session")
     said = [s.text for s in content.statements if not _POINTER.match(s.text)]
-    if not (said or subject_of(title) or fields.declared_category(content.fields)):
+    if not (
+        said or content.status or subject_of(title) or fields.declared_category(content.fields)
+    ):
         raise InputError("stub", "says nothing about a session")
 
 
@@ -108,7 +110,9 @@ def _many_entries(
     anchors: Counter[str] = Counter()
     for piece in pieces:
         content = read_content(piece.blocks)
-        if _PLACEHOLDER.search(piece.title) or not (content.statements or subject_of(piece.title)):
+        if _PLACEHOLDER.search(piece.title) or not (
+            content.statements or content.status or subject_of(piece.title)
+        ):
             continue
         for key in ("harness", "model"):
             if key in shared:
@@ -158,9 +162,9 @@ def _counters(title: str) -> list[int]:
 
 def _entry(title: str, content: Content, reading: moments.Reading, zone: tzinfo) -> Entry:
     title = one_line(redact(title[:1000]), 200)
-    if not subject_of(title) and all(s.part == "status" for s in content.statements):
+    if not (subject_of(title) or content.statements):
         # A status report is noise beside a session's work, but here it is all there is.
-        content.statements = [s._replace(part="body") for s in content.statements]
+        content.statements = [statement._replace(part="body") for statement in content.status]
     sections, claims, line_hashes = digest(title, content.statements)
     return Entry(
         title=title,

@@ -8,15 +8,18 @@ from trimtab.errors import InputError
 from trimtab.front_matter import load_yaml
 from trimtab.journals.headings import Part, part_named, part_of_heading, part_under, says_done
 from trimtab.journals.markdown import Block, plain
+from trimtab.journals.wording import CONVENTIONAL
 
-MAX_STATEMENTS = 300
+MAX_STATEMENTS = 120
+"""Of the story. As many again are kept for the outcome and deliverables, which often come last."""
 
 _FIELD = re.compile(r"([^\W\d][\w /&'()-]{0,39}?) ?:(?: +(.*)|$)")
 _NEXT_FIELD = re.compile(r" [|·•] (?=[A-Z][\w ]{1,20}: )")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.) (?=[A-Z])")
 _LOG_LINE = re.compile(r"^[0-9a-f]{7,40} .*", re.MULTILINE)
 _OUTCOME_KEY = re.compile(r"^outcome:", re.MULTILINE | re.IGNORECASE)
-_INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:drafts?|quot\w+|excerpt)\b.{0,60}:$")
+_INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:draft(?:s|ed)?|quot\w+|excerpt)\b.{0,60}:$")
+_QUOTATION = re.compile(r'(?<!\w)"(?=[^"]{24})[^"]{1,2000}"')
 _PLAN = re.compile(
     r"(?i)(?:next(?:,| up| time| session| cycle| run| steps?| i| we)|tomorrow|todo|later,"
     r"|(?:(?:i|we) )?(?:will|should|must|could|might|(?:still )?needs? to|plan(?:ning)? to"
@@ -58,17 +61,23 @@ class _Heading(NamedTuple):
 class Content:
     fields: dict[str, str] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
+    status: list[Statement] = field(default_factory=list)
+    """Kept apart, so that adding a status report changes nothing else."""
     open_tasks: int = 0
 
     def add(self, part: Part, text: str, label: str = "") -> None:
-        if part == "ignored" or len(self.statements) >= MAX_STATEMENTS:
+        limit = MAX_STATEMENTS * (2 if part in ("outcome", "deliverables") else 1)
+        kept = self.status if part == "status" else self.statements
+        if part == "ignored" or len(kept) >= limit:
             return
+        if '"' in text and part not in ("goal", "deliverables") and "ommit" not in text + label:
+            text = _QUOTATION.sub("", text).strip()
         for sentence in _SENTENCE_END.split(text) if ". " in text else (text,):
             if sentence.startswith("Next:"):
                 return
             is_plan = part != "goal" and _PLAN.match(sentence)
             if not (is_plan or _EMPTY.fullmatch(sentence)):
-                self.statements.append(Statement(part, sentence, label))
+                kept.append(Statement(part, sentence, label))
 
     def mark_done(self, first: int) -> None:
         self.statements[first:] = [s._replace(is_done=True) for s in self.statements[first:]]
@@ -80,11 +89,13 @@ class Content:
             value += " UTC"
         if not _EMPTY.fullmatch(value) and value != "~":
             self.fields.setdefault(key, value)
+        if key in ("created", "updated") and not re.search(r"\d{4}", value):
+            return False
         if key != "commit" and _METADATA.fullmatch(key):
             return True
         if (part := part_named(key)) is None:
             return False
-        self.add(part, value, label)
+        self.add(part, f"{label}: {value}" if part == "execution" else value, label)
         return True
 
     def add_yaml(self, source: str) -> None:
@@ -151,10 +162,11 @@ def _read_line(content: Content, text: str, part: Part, label: str, is_header: b
     if part == "ignored" or (text.endswith(":") and _INTRODUCES_QUOTE.search(text)):
         return
     for piece in _NEXT_FIELD.split(text) if is_header else (text,):
-        found = _FIELD.fullmatch(piece) if ":" in piece[:42] else None
+        is_field = ":" in piece[:42] and not CONVENTIONAL.match(piece)
+        found = _FIELD.fullmatch(piece) if is_field else None
         if found and is_header and content.add_field(found[1], found[2] or ""):
             continue
-        if found and part_named(found[1]) is not None:
+        if found and part_named(found[1]) not in (None, "execution"):
             content.add(part_under(part, found[1]), found[2] or "", found[1])
         else:
             content.add(part, piece, label)

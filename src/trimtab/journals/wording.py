@@ -1,11 +1,23 @@
 """The words in which journals report work. Patterns are for lower-case text, save PATH."""
 
 import re
+import string
+
+_PUNCTUATION, _PUNCTUATION_AND_DIGITS = (
+    bytes.maketrans(signs.encode(), b" " * len(signs))
+    for signs in (string.punctuation, string.punctuation + string.digits)
+)
 
 
 def any_of(lines: str) -> re.Pattern[str]:
     """A pattern for whole words, from one alternative a line."""
     return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)")
+
+
+def bare_words(lowered: str, *, numbers: bool = False) -> list[str]:
+    """Words without punctuation. Bytes translate several times faster than a pattern matches."""
+    table = _PUNCTUATION if numbers else _PUNCTUATION_AND_DIGITS
+    return lowered.encode(errors="replace").translate(table).decode().split()
 
 
 def alternatives(lines: str) -> str:
@@ -49,7 +61,6 @@ PASSIVE = re.compile(
     r"(?:[^\s]+ ){1,5}?(\w+ed|written|built|sent)"
     r"(?: (?:successfully|at|to|in|with|for|as)\b.*|\W*)$"
 )
-QUOTATION = re.compile(r'"[^"]{12,600}"')
 DENIED = any_of(
     r"no|not|never|nothing|none|zero|0|\w+n't|without|cannot|unable|skipped|already|previously"
     r"|yesterday|last|earlier|will|would|should|to be|needs?|until|awaiting|waiting|pending|if|when"
@@ -77,7 +88,7 @@ CONVENTIONAL = re.compile(
 )
 PULL_REQUEST = any_of(r"prs?|pull requests?|mrs?|merge requests?")
 NUMBER = re.compile(r"(?:#|\b(?:pr|issue|request) )(\d{1,7})\b")
-COUNT = re.compile(r"(?:\w+ ){0,1}?(\d{1,2}|two|three|four|five|six) (?!line|min|hour)")
+COUNT = re.compile(r"(?:\w+ (?:to |on )?)??(\d{1,2}|two|three|four|five|six) (?!line|min|hour)")
 NUMBER_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 ISSUE = any_of(r"issues?|tickets?|duplicates?|bugs? reports?")
 REMARK = any_of(r"comments?|repl(?:y|ies)|responses?|reviews?|feedback|threads?|e-?mails?|dms?")

@@ -1,0 +1,102 @@
+import pytest
+from pydantic import ValidationError
+
+from tests.journals.builders import SETTINGS, verdict_of
+from trimtab.classification.classifier import Classifier
+from trimtab.classification.document import Document
+from trimtab.settings import Settings
+
+
+def classify(settings=SETTINGS, **fields):
+    return Classifier(settings).classify(Document(**fields))
+
+
+@pytest.mark.parametrize(
+    ("title", "category"),
+    [
+        ("Fix flaky sync", "code"),
+        ("IMPLEMENTED RETRIES", "code"),
+        ("Fix the flaky CI job", "infrastructure"),
+        ("Go through open issues", "triage"),
+        ("Plan the next quarter", "strategic"),
+        ("Write a blog post about docker", "content"),
+        ("Compare vector databases", "research"),
+        ("Hourly health check", "monitoring"),
+        ("Remove unused imports", "cleanup"),
+        ("Reply to mentions on Bluesky", "social"),
+        ("Reflect on what went wrong", "self-review"),
+        ("Nothing to do", "noop"),
+        ("Session 9 — Research: fix rates of parser bugs", "research"),
+        ("Lorem ipsum", "unknown"),
+        ("No bugs fixed", "unknown"),
+    ],
+)
+def test_a_title_or_a_task_names_its_kind_of_work(title, category):
+    assert classify(title=title).category == category
+
+
+def test_no_evidence_is_unknown_never_noop():
+    assert (classify().category, classify().source, classify().confidence) == ("unknown", "none", 0)
+
+
+def test_the_numbered_steps_layout_is_read_through_its_boilerplate():
+    verdict = verdict_of(
+        "# Session 12\n```yaml\noutcome: Wrote a blog post on drift\n```\n"
+        "### Step 1\n- Restarted the systemd service, fixed the CI pipeline, deployed\n"
+        "### Step 3\nRevised the article twice.\n### Deliverables\n1. `blog/drift.md`\n"
+        "### Anti-Starvation\nInfrastructure and triage are missing."
+    )
+    assert (verdict.category.category, verdict.category.secondary) == ("content", None)
+    assert any(reason.startswith("outcome: ") for reason in verdict.category.category_reasons)
+
+
+def test_a_title_outweighs_the_same_evidence_in_the_story():
+    assert classify(title="Triaged issues", execution="Researched caches").category == "triage"
+    assert classify(execution="Triaged issues", title="Researched caches").category == "research"
+
+
+def test_a_mixed_session_has_a_secondary_category_and_less_confidence():
+    plain = classify(outcome="Triaged the backlog.")
+    mixed = classify(outcome="Triaged the backlog. Implemented retries.")
+    assert (plain.secondary, {mixed.category, mixed.secondary}) == (None, {"triage", "code"})
+    assert mixed.confidence < plain.confidence
+
+
+def test_reasons_quote_the_phrase_and_name_the_section():
+    assert classify(execution="Triaged 12 issues.").reasons == ('execution: "Triaged"',)
+
+
+def test_looking_is_monitoring_only_when_nothing_was_written():
+    commands = ("gh pr list --state open", "cd x && gh run list")
+    assert classify(commands=commands).category == "monitoring"
+    shipped = classify(commands=commands, paths=("src/a.py",), commit_subjects=("fix: pager",))
+    assert (shipped.category, shipped.secondary) == ("code", None)
+
+
+def test_bookkeeping_counts_toward_no_category():
+    chores = {"paths": ("journal/a.md",) * 9, "commit_subjects": ("docs(journal): entry",) * 9}
+    assert classify(**chores).category == "unknown"
+    assert classify(title="Fix the pager", **chores) == classify(title="Fix the pager")
+
+
+def test_a_session_that_wrote_something_is_never_noop():
+    assert classify(title="Idle cycle", paths=("src/a.py",)).category == "code"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"title": "Paid the three overdue invoices"},
+        {"title": "Finance: March"},
+        {"paths": ("books/2026/march.md",)},
+        {"title": "支付发票"},
+    ],
+)
+def test_users_add_rules_and_lanes_of_their_own(document):
+    rules = {"Finance": {"phrases": ["pay|paid ... invoice", "发票"], "paths": "books/"}}
+    assert classify(Settings(classifier={"rules": rules}), **document).category == "finance"
+
+
+def test_a_rule_with_no_words_is_refused():
+    with pytest.raises(ValidationError, match="has no word"):
+        Settings(classifier={"rules": {"code": {"phrases": ["..."]}}})

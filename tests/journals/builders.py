@@ -1,0 +1,35 @@
+from trimtab.classification.classifier import Classifier
+from trimtab.classification.standalone import Journal, judge_journal
+from trimtab.journals.parse import parse_journal
+from trimtab.settings import Settings
+
+SETTINGS = Settings.model_construct()
+PATH = "journal/2026-03-04.md"
+
+CODE_SESSION = """\
+# Session 41
+
+**Date**: 2026-03-04 09:30 UTC
+
+## Work done
+- Fixed the off-by-one in the pager, in `src/pager.py`
+- Added tests for empty pages
+
+## Deliverables
+- fix(pager): count the last page (4be91c2)
+- PR #77: pager fix
+"""
+
+
+def entry_of(text, path=PATH, **options):
+    [entry] = parse_journal(text, path, **options)
+    return entry
+
+
+def verdict_of(text, recurring=frozenset()):
+    return judge_journal(Journal(PATH, entry_of(text)), recurring, Classifier(SETTINGS), SETTINGS)
+
+
+def category_and_grade(text, recurring=frozenset()):
+    verdict = verdict_of(text, recurring)
+    return verdict.category.category, verdict.grade.value

@@ -1,0 +1,129 @@
+import pytest
+
+from tests.journals.builders import CODE_SESSION, category_and_grade, entry_of, verdict_of
+from trimtab.evidence import Commit
+from trimtab.journals.boilerplate import RECURRING_FROM, recurring_lines
+from trimtab.journals.evidence import journal_evidence
+
+
+def evidence_of(work):
+    return journal_evidence(entry_of(f"# Session 3\n## Work\n{work}"))
+
+
+@pytest.mark.parametrize(
+    ("work", "field", "expected"),
+    [
+        ("- Opened PR #7 for the pager\n- PR #7 created", "prs_opened", 1),
+        ("I reviewed and merged PRs #7 and #8.", "prs_merged", 2),
+        ("- Closed #1, #2 and #3 as duplicates", "issues_closed", 3),
+        ("- Published the post on drift", "published", 1),
+        ("- Fixed the failing build", "ci_fixes", 1),
+        ("- Replied to 2 questions\n- Filed issue #4", "interactions", 3),
+        ("- Rewrote `src/a.py`\n- Tidied up, then updated a.py", "files", ("src/a.py",)),
+        ("| File | Change |\n|-|-|\n| `src/a.py` | cache |", "files", ("src/a.py",)),
+        ("- [x] Add the login form\n- [x] Read the notes\n- [ ] Add logout", "other_output", 1),
+        ("### Commits\n```\n4be91c2 fix: pager\n```", "commits", (Commit("fix: pager"),)),
+    ],
+)
+def test_reported_work_is_counted_once(work, field, expected):
+    assert getattr(evidence_of(work), field) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Read commit 4be91c2 and PR #7.",
+        "I will open a PR tomorrow. Next: fixed width in `a.py`.",
+        "PR #7 was merged by the maintainer.",
+        "Opened no PRs. No files changed.",
+        "- [ ] Added tests",
+        "> Opened PR #7",
+        "```\nFixed a.py, committed 4be91c2\n```",
+        'The mail said "we tested it, and merged PR #7 today".',
+        "Added a cache in `a.py`, then reverted it.",
+        "## Deliverables\n- None",
+    ],
+)
+def test_plans_quotations_denials_and_others_work_are_not_output(text):
+    assert verdict_of(f"# Pager\n## Work\nChecked the pager.\n\n{text}").grade.deliverables == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("# Session 3\nThe session crashed at startup, with no tool calls.", "dead"),
+        ("# Session 3\nChecked CI on PR #7: still running. Waiting for checks.", "ci_watch"),
+        ("# Session 3\n- Updated the state file\n- Committed 4be91c2", "bookkeeping"),
+        (
+            "# Session 3\nNo work available.\n- Updated `state/now.md`\n- Opened PR #7",
+            "bookkeeping",
+        ),
+        ("# Session 3\n## Commits\n- chore(journal): session 3", "bookkeeping"),
+        ("# Fix the pager\nTried three approaches, and gave up.", "fruitless"),
+        ("# Fix the pager\n**Outcome**: Failed.\n## Work\n- Edited `a.py`", "fruitless"),
+        ("# Health check\nChecked the dashboards. The run timed out.", "fruitless"),
+        (
+            "# Health check\nChecked the dashboards. Nothing to do.\n- Wrote the journal",
+            "restraint",
+        ),
+        ("# Session 3\nEvery task is waiting on review.", "restraint"),
+        ("# Session 3\nThe first attempt failed. Fixed the race. Waiting for CI.", "output"),
+        ("# Fix idle connections\nFixed the leak. The release is blocked on review.", "output"),
+        ("# Journal parser\n- Implemented the journal parser in `src/journal.py`", "output"),
+    ],
+)
+def test_output_churn_restraint_and_failure_are_told_apart(text, kind):
+    assert verdict_of(text).grade.kind == kind
+
+
+def test_a_journal_that_is_not_understood_is_ungraded_rather_than_bad():
+    text = "# 修复解析器\n## 工作\n- 修复了解析器的错误\n- 添加了测试\n- 完成"
+    assert category_and_grade(text) == ("unknown", None)
+
+
+def test_being_blocked_is_noted_without_undoing_the_work():
+    evidence = evidence_of("- Opened PR #7\n## Blockers\n- The staging password")
+    assert (evidence.blocked, evidence.prs_opened) == (True, 1)
+    assert not evidence_of("- Opened PR #7\n## Blockers\nNone.").blocked
+
+
+SESSIONS = [
+    CODE_SESSION,
+    "# Session 42\n\n## Summary\n- Checked CI and the inbox\n- Nothing to do\n",
+    "# Session 43\n\n- Wrote a blog post on drift\n- Published the post\n",
+]
+STATUS = "- Restarted the systemd service; merged PR #1\n- All blocked. Timeout: 10% failed\n"
+DRAFT = "Session failed: timeout. Closed 3 issues, deployed docker, gave up."
+CHANGES = {
+    "assessment": lambda text: f"{text}\n## Step 1 — Friction Analysis & Loose Ends\n{STATUS}",
+    "status": lambda text: f"{text}\n## System status\n{STATUS * 100}",
+    "numbers": lambda text: text.replace("\n- ", "\n1. "),
+    "bold": lambda text: "\n".join(
+        f"**{line[2:]}**" if line.startswith("- ") else line for line in text.split("\n")
+    ),
+    "quote": lambda text: f"{text}\nI drafted this reply:\n\n> {DRAFT}\n",
+    "fence": lambda text: f"{text}\n## A reply\n```\n## Outcome\n{DRAFT}\n```\n",
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("text", SESSIONS)
+def test_boilerplate_formatting_and_quotations_move_neither_label_nor_grade(text, change):
+    assert category_and_grade(CHANGES[change](text)) == category_and_grade(text)
+
+
+def test_lines_that_recur_under_an_unknown_heading_carry_no_weight():
+    routine = "\n## Morning round\n- Restarted {} docker containers\n- Upgraded the CI runner\n"
+    idle = "# Session 1\nChecked the inbox. Nothing to do.\n"
+    recurring = recurring_lines(entry_of(idle + routine.format(n)) for n in range(RECURRING_FROM))
+    assert category_and_grade(idle + routine.format(9))[0] == "infrastructure"
+    fresh = "# Session 1\nChecked the alerts. Nothing to do.\n"
+    assert category_and_grade(fresh + routine.format(9), recurring) == category_and_grade(fresh)
+
+
+@pytest.mark.parametrize("text", [*SESSIONS, "# Session 1\n- Fixed the bug in the pager"])
+def test_a_fleet_whose_journals_are_all_alike_is_still_read(text):
+    recurring = recurring_lines([entry_of(text)] * RECURRING_FROM)
+    assert recurring
+    assert category_and_grade(text, recurring) == category_and_grade(text)

@@ -1,0 +1,60 @@
+import pytest
+
+from tests.journals.builders import PATH
+from trimtab.journals.parse import parse_journal
+
+
+def journal(*headings, top="# Journal\n"):
+    return top + "".join(f"\n{heading}\n\nFixed the {heading[-3:]} bug.\n" for heading in headings)
+
+
+@pytest.mark.parametrize(
+    ("top", "headings"),
+    [
+        ("# Journal\n", ["## Cycle 8: pager", "## Cycle 9: cache"]),
+        ("", ["# Session 1", "# Session 2"]),
+        ("", ["## 2026-03-04: pager", "## 2026-03-05: cache"]),
+        ("# Pager project notes\n", ["## March 4, 2026", "## March 5, 2026"]),
+        ("# 2026-03-04\n", ["## 09:00 pager", "## 11:30 cache"]),
+        ("# Log\n## Sessions\n", ["### Run 1", "### Run 2", "### Run 3"]),
+        ("# 2026-03-04\n", ["## Digest", "## Link sweep", "## Pager"]),
+    ],
+)
+def test_each_session_of_a_file_is_an_entry(top, headings):
+    entries = parse_journal(journal(*headings, top=top), PATH)
+    assert [entry.title for entry in entries] == [heading.lstrip("# ") for heading in headings]
+
+
+@pytest.mark.parametrize(
+    ("top", "headings"),
+    [
+        ("# Session 4\n", ["## Session 2 review", "## Session 3 review"]),
+        ("# Pager fix\n", ["## 09:00 Reproduce", "## 09:30 Fix"]),
+        ("# 2026-03-04\n## Work log\n", ["### 09:00 pager", "### 09:30 cache"]),
+        ("# 2026-03-04\n", ["## Summary", "## Pager", "## Next steps"]),
+        ("# Pager fix\n", ["## Attempt 1", "## Attempt 2"]),
+    ],
+)
+def test_the_steps_of_one_session_are_not_sessions(top, headings):
+    assert [entry.anchor for entry in parse_journal(journal(*headings, top=top), PATH)] == [""]
+
+
+def test_times_come_from_an_entrys_heading_and_those_above_it():
+    text = journal("## 2026-01-02\n### 09:00 a", "### 11:00 b", "## 2026-01-03\n### 08:00 c")
+    times = [f"{entry.time:%d %H}" for entry in parse_journal(text, "JOURNAL.md")]
+    assert times == ["02 09", "02 11", "03 08"]
+
+
+def test_anchors_hold_when_entries_are_added_above_or_below():
+    middle = "## 2026-03-04\nFixed the pager.\n## 2026-03-04\nWrote a post.\n"
+    before = parse_journal(middle, PATH)
+    after = parse_journal(f"## 2026-03-04\nRead mail.\n{middle}## 2026-03-04\nRested.", PATH)
+    assert [entry.anchor for entry in after[1:3]] == [entry.anchor for entry in before]
+    assert len({entry.anchor for entry in after}) == 4
+
+
+@pytest.mark.parametrize("numbers", [(9, 10, 11), (11, 10, 9)])
+def test_one_days_entries_keep_their_order_whichever_end_is_newest(numbers):
+    entries = parse_journal(journal(*(f"## Cycle {n}" for n in numbers)), PATH)
+    for order in (lambda entry: entry.time, lambda entry: entry.position):
+        assert [e.title for e in sorted(entries, key=order)] == ["Cycle 9", "Cycle 10", "Cycle 11"]
