@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from trimtab.classification.labels import journal_name
 from trimtab.errors import InputError, Skipped, UsageError
@@ -58,7 +59,9 @@ class Corrections:
     def target(self, name: str, folders: Iterable[Path]) -> str:
         """The lasting name of the one session that an id, an id's prefix or a path means."""
         path, _, anchor = name.rpartition("#")
-        spellings = [(name, ""), (name.replace("\\", "/"), ""), (path, anchor)]
+        # Windows writes backslashes, and macOS takes accented letters apart.
+        forms = (name, name.replace("\\", "/"), normalize("NFC", name), normalize("NFD", name))
+        spellings = [*((form, "") for form in dict.fromkeys(forms)), (path, anchor)]
         for folder, (path, anchor) in product(folders, spellings):
             if os.path.isfile(file := os.path.abspath(folder / path)):
                 return self._in_file(file, anchor)
@@ -141,7 +144,7 @@ def _rows(text: str, delimiter: str) -> list[Row] | None:
     rows = []
     for cells in reader:
         row = dict(zip(names, map(str.strip, cells), strict=False))
-        if any(row.values()):
+        if any(cell.strip("`") for cell in row.values()):
             target = row.get("path") or row.get("id") or ""
             rows.append(Row(reader.line_num, target, row.get("category", "")))
     return rows

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import unicodedata
 from collections import Counter
 from datetime import UTC, timedelta, tzinfo
 from itertools import pairwise
@@ -47,6 +48,8 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
     ):
         raise InputError("template", "a template, not a session")
     text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
         text = redact(text)
     front_matter, body = split_front_matter(text)
