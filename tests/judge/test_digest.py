@@ -61,9 +61,12 @@ def test_session_text_cannot_leave_its_fence(text):
 
 def test_a_score_far_from_the_evidence_is_flagged_in_either_direction():
     settings = JudgeSettings()
-    assert "1.00 is far from the 0.25" in doubt(1.0, 0.25, settings)
-    assert doubt(0.1, 0.7, settings)
-    assert [doubt(*pair, settings) for pair in [(0.8, 0.6), (None, 0.6), (1.0, None)]] == [None] * 3
+    assert "1.00 is far from the 0.25" in doubt(1.0, 0.25, "bookkeeping", settings)
+    assert doubt(0.1, 0.7, "output", settings)
+    assert doubt(0.8, 0.35, "restraint", settings) is None
+    assert [
+        doubt(*pair, "output", settings) for pair in [(0.8, 0.6), (None, 0.6), (1.0, None)]
+    ] == [None] * 3
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import pytest
 
 from tests.judge.builders import NOW, digest, digests
 from tests.judge.server import Answer, error, verdict
+from trimtab.alerts.watch import watch
 from trimtab.evidence import Evidence
 from trimtab.judge import ledger
 from trimtab.judge.digest import make_digest
 from trimtab.judge.judging import Round, judge_sessions
+from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.state import read_log
 
@@ -144,6 +146,24 @@ def test_a_stub_is_not_sent_to_be_marked_down(judge):
     stub = make_digest(title="Run 12", category="code", sections={"work": " "}, evidence=Evidence())
     assert judge.run([stub]) == Round()
     assert judge.server.requests == []
+
+
+def test_a_judge_that_scores_everything_alike_is_noticed(judge):
+    judge.answers(verdict(0.2))
+    judge.run(digests(25))
+    sessions = [
+        Session(
+            id=f"s{n}",
+            time=NOW - timedelta(hours=25 - n),
+            kind="output" if n % 2 else "fruitless",
+            grade=0.7 if n % 2 else 0.25,
+            evidence_grade=0.7 if n % 2 else 0.25,
+            judge=found.judge,
+            judge_score=found.score,
+        )
+        for n, found in enumerate(judge.verdicts)
+    ]
+    assert "flat_judge" in [alert.check for alert in watch(sessions, Settings(), NOW).alerts]
 
 
 def test_the_judge_may_suggest_a_lane_of_the_workspaces_own(judge):

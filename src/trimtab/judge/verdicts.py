@@ -6,6 +6,7 @@ from contextlib import suppress
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from trimtab.judge.rubric import rubric_hash
+from trimtab.session import WorkKind
 from trimtab.settings.base import Share
 from trimtab.settings.judge import JudgeSettings
 from trimtab.state import StateDir, append_log, read_log
@@ -71,9 +72,15 @@ def record_verdict(state: StateDir, verdict: Verdict) -> None:
     append_log(state.verdicts, [verdict.model_dump(mode="json", exclude_none=True)])
 
 
-def doubt(score: float | None, evidence_grade: float | None, settings: JudgeSettings) -> str | None:
+def doubt(
+    score: float | None,
+    evidence_grade: float | None,
+    kind: WorkKind | None,
+    settings: JudgeSettings,
+) -> str | None:
     """A flag for a score that the evidence does not bear out, as when a journal asks for 1.0."""
-    if score is None or evidence_grade is None:
+    # The rubric prizes restraint above the ladder's neutral rung, on purpose.
+    if score is None or evidence_grade is None or kind == "restraint":
         return None
     if round(abs(score - evidence_grade), 6) < settings.far_from_evidence:
         return None

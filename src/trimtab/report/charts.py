@@ -1,162 +1,146 @@
 """Charts as inline SVG, drawn by pygal and coloured by the page's own style sheet."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
 from pygal import XY, StackedBar
 from pygal.etree import etree
-from pygal.style import Style
 
-from trimtab.report.figures import Figures
+from trimtab.report.figures import Figures, Row
 from trimtab.report.history import Beat, drift_periods
 from trimtab.report.wording import day, period
 
-FULL, HALF, PHONE = 1040, 500, 320
-PIXELS_PER_LABEL = 105
+# The style sheet thins these out on a phone.
+FULL_WIDTH_LABELS, HALF_WIDTH_LABELS = 7, 5
 _OPTIONS = {
-    "css": [], "js": [], "show_legend": False, "margin": 4, "margin_top": 10, "margin_right": 24,
-    "truncate_label": -1, "style": Style(label_font_size=11, major_label_font_size=11),
+    "width": 600, "height": 250, "margin": 0, "css": [], "js": [], "show_legend": False,
+    "truncate_label": -1, "show_dots": False, "dots_size": 3,
 }  # fmt: skip
 
 
 def heartbeat_chart(beats: Sequence[Beat], threshold: float) -> Markup:
+    means, trends = [beat.mean for beat in beats], [beat.trend for beat in beats]
+    times = [datetime.fromisoformat(beat.time) for beat in beats]
+    one_day = times[0].date() == times[-1].date()
+    ticks = {
+        f"{times[index]:%H:%M}" if one_day else day(times[index], times[0], times[-1]): index
+        for index in _ticks(len(beats), FULL_WIDTH_LABELS)
+    }
     last = len(beats) - 1
-    low, high = _bounds([threshold, *(b.mean for b in beats), *(b.trend for b in beats)], 0.1, 1)
-    one_day = beats[0].time[:10] == beats[-1].time[:10]
-    moments = [datetime.fromisoformat(beat.time) for beat in beats]
-    labels = [
-        f"{moment:%H:%M}" if one_day else day(moment, moments[0], moments[-1]) for moment in moments
-    ]
+    chart = _lines(ticks, [threshold, *means, *trends], top=1)
+    low, high = chart.config.range
     bands = []
     for first, final in drift_periods(beats):
         start, end = max(first - 0.5, 0), min(final + 0.5, last)
         bands += [(start, low), (start, high), (end, high), (end, low)]
-
-    def draw(width: int) -> Any:
-        chart = _lines(width, labels, low, high, 0.1)
-        chart.add("drift", bands, fill=True)
-        chart.add("threshold", [(0, threshold), (last, threshold)])
-        chart.add("trend", list(enumerate(beat.trend for beat in beats)))
-        chart.add("mean", list(enumerate(beat.mean for beat in beats)))
-        chart.add(
-            "latest",
-            [{"value": (last, beats[-1].mean), "label": f"{beats[-1].mean:.3f}"}],
-            show_dots=True,
-        )
-        return chart
-
-    summary = f"The heartbeat went from {beats[0].mean:.2f} to {beats[-1].mean:.2f}"
-    return _for_each_width(draw, FULL, summary)
+    chart.add("drift", bands, fill=True)
+    chart.add("threshold", [(0, threshold), (last, threshold)])
+    chart.add("trend", list(enumerate(trends)))
+    chart.add("mean", list(enumerate(means)))
+    chart.add("latest", [{"value": (last, means[-1]), "label": f"{means[-1]:.3f}"}], show_dots=True)
+    return _inline(chart, f"The heartbeat went from {means[0]:.2f} to {means[-1]:.2f}")
 
 
 def trend_chart(figures: Figures, measure: str, threshold: float | None = None) -> Markup:
     """The mean `grade`, or health `score`, of each period that has one."""
     periods = [row for row in figures.periods if row[measure] is not None]
-    labels = period_labels(figures, periods)
-    values = [row[measure] for row in periods]
-    top, step, digits = (1, 0.1, 2) if measure == "grade" else (100, 10, 0)
-    low, high = _bounds([*values, threshold or top], step, top)
-
-    def draw(width: int) -> Any:
-        chart = _lines(width, labels, low, high, step)
-        if threshold is not None:
-            chart.add("threshold", [(0, threshold), (len(values) - 1, threshold)])
-        points = [
-            {"value": (index, value), "label": f"{labels[index]}: {value:.{digits}f}"}
-            for index, value in enumerate(values)
-        ]
-        chart.add("mean", points, show_dots=True)
-        return chart
-
-    summary = f"The mean {measure} went from {values[0]:.{digits}f} to {values[-1]:.{digits}f}"
-    return _for_each_width(draw, HALF, summary)
+    labels, values = period_labels(figures, periods), [row[measure] for row in periods]
+    ticks = {labels[index]: index for index in _ticks(len(labels), HALF_WIDTH_LABELS)}
+    # An axis that hugged the values would make a cliff of a point or two.
+    top, digits, in_view = (100, 0, [75, 100]) if threshold is None else (1, 2, [threshold])
+    chart = _lines(ticks, values + in_view, top)
+    if threshold is not None:
+        chart.add("threshold", [(0, threshold), (len(values) - 1, threshold)])
+    points = [
+        {"value": (index, value), "label": f"{labels[index]}: {value:.{digits}f}"}
+        for index, value in enumerate(values)
+    ]
+    chart.add("mean", points, show_dots=True)
+    change = f"from {values[0]:.{digits}f} to {values[-1]:.{digits}f}"
+    return _inline(chart, f"The mean {measure} went {change}")
 
 
 def mix_chart(figures: Figures) -> Markup:
     labels = period_labels(figures, figures.periods)
-
-    def draw(width: int) -> Any:
-        chart = StackedBar(
-            width=width, height=_height(width), range=(0, 1), show_minor_x_labels=False, **_OPTIONS
-        )
-        chart.y_labels = [{"value": share, "label": f"{share:.0%}"} for share in (0, 0.5, 1)]
-        chart.x_labels = labels
-        chart.x_labels_major = [labels[index] for index in _ticks(len(labels), width)]
-        for number, (category, counts) in enumerate(figures.mix.items()):
-            bars = [
-                {
-                    "value": count / row["n"],
-                    "label": f"{label}: {category}, {count:,} of {row['n']:,}",
-                }
-                for label, row, count in zip(labels, figures.periods, counts, strict=True)
-            ]
-            chart.add(f"mix-{number}", bars)
-        return chart
-
-    return _for_each_width(draw, HALF, f"Each category's share of sessions, by {figures.unit}")
+    chart = StackedBar(range=(0, 1), show_minor_x_labels=False, **_OPTIONS)
+    chart.y_labels = [{"value": share, "label": f"{share:.0%}"} for share in (0, 0.5, 1)]
+    chart.x_labels = labels
+    chart.x_labels_major = [labels[index] for index in _ticks(len(labels), HALF_WIDTH_LABELS)]
+    sizes = [row["n"] for row in figures.periods]
+    for number, (category, counts) in enumerate(figures.mix.items()):
+        bars = [
+            {"value": count / size or None, "label": f"{label}: {category}, {count:,} of {size:,}"}
+            for label, size, count in zip(labels, sizes, counts, strict=True)
+        ]
+        chart.add(f"mix-{number}", bars)
+    return _inline(chart, f"Each category's share of sessions, by {figures.unit}")
 
 
-def period_labels(figures: Figures, periods: Sequence[dict[str, Any]]) -> list[str]:
-    first, last = figures.totals["first"], figures.totals["last"]
+def period_labels(figures: Figures, periods: Sequence[Row]) -> list[str]:
+    first, last = figures.periods[0]["start"], figures.periods[-1]["start"]
     return [period(row["start"], figures.unit, first, last) for row in periods]
 
 
-def _lines(width: int, labels: Sequence[str], low: float, high: float, step: float) -> Any:
-    chart = XY(
-        width=width,
-        height=_height(width),
-        range=(low, high),
-        xrange=(0, len(labels) - 1),
-        show_dots=False,
-        dots_size=3,
-        **_OPTIONS,
-    )
-    steps = round((high - low) / step)
-    levels = [low + step * index for index in range(0, steps + 1, 2 if steps > 6 else 1)]
-    chart.y_labels = [{"value": level, "label": f"{level:.{int(step < 1)}f}"} for level in levels]
-    ticks = {labels[index]: index for index in _ticks(len(labels), width)}
+def _lines(ticks: dict[str, int], in_view: Sequence[float], top: float) -> Any:
+    """Axes for values from 0 to `top`, cut to the tenths of it that are in view."""
+    low = max(math.floor(10 * min(in_view) / top - 0.1), 0)
+    high = min(math.ceil(10 * max(in_view) / top + 0.1), 10)
+    chart = XY(range=(low * top / 10, high * top / 10), **_OPTIONS)
+    levels = [tenth * top / 10 for tenth in range(low, high + 1, 2 if high - low > 6 else 1)]
+    chart.y_labels = [{"value": level, "label": f"{level:.{int(top == 1)}f}"} for level in levels]
     chart.x_labels = [{"value": index, "label": label} for label, index in ticks.items()]
     return chart
 
 
-def _bounds(values: Sequence[float], step: float, top: float) -> tuple[float, float]:
-    low = math.floor(min(values) / step - 0.1) * step
-    return max(low, 0), min(math.ceil(max(values) / step + 0.1) * step, top)
-
-
-def _ticks(count: int, width: int) -> range:
+def _ticks(count: int, most: int) -> range:
     """Evenly spaced positions, of which the newest is always one."""
-    stride = max(math.ceil((count - 1) / (width // PIXELS_PER_LABEL)), 1)
+    stride = max(math.ceil((count - 1) / (most - 1)), 1)
     return range((count - 1) % stride, count, stride)
 
 
-def _height(width: int) -> int:
-    return 200 if width == PHONE else 260
+def _inline(chart: Any, summary: str) -> Markup:
+    """The plot alone, without pygal's script and styles, made to fit any width.
 
-
-def _for_each_width(draw: Callable[[int], Any], width: int, summary: str) -> Markup:
-    """Drawn twice, as text that is scaled down to a phone cannot be read."""
+    Lines and bars stretch. Text and dots are placed by percentage instead, so that they keep
+    their size and shape from a phone to a desktop.
+    """
     etree.to_etree()  # pygal would switch to lxml wherever that happens to be installed.
-    return _inline(draw(width), "wide", summary) + _inline(draw(PHONE), "narrow", summary)
-
-
-def _inline(chart: Any, size: str, summary: str) -> Markup:
-    """Only the plot: pygal's script, styles and dated comments stay out of the page."""
     drawn = chart.render_tree()
-    attributes = {"viewBox": drawn.get("viewBox"), "role": "img", "aria-label": summary}
-    svg = ElementTree.Element("svg", attributes | {"class": f"chart {size}"})
-    svg.extend(drawn.findall("g/g[@class='plot']") + drawn.findall("g/g[@class='plot overlay']"))
-    for group in svg.iter("g"):
-        if (classes := group.get("class", "")).startswith("series "):
-            number = int(classes.split()[1].removeprefix("serie-"))
-            group.set("class", chart.raw_series[number][1]["title"])
+    plot, dots = (drawn.find(f"g/g[@class='{name}']") for name in ("plot", "plot overlay"))
+    for layer in (plot, dots):
+        _tidy(layer, [options["title"] for _, options in chart.raw_series])
+    width, height = (plot.find("rect").get(side) for side in ("width", "height"))
+    svg = Element("svg", {"class": "chart", "height": height, "role": "img", "aria-label": summary})
+    SubElement(svg, "svg", viewBox=f"0 0 {width} {height}", preserveAspectRatio="none").extend(plot)
+    svg.extend(dots)
+    for axis in ("x", "y"):
+        labels = SubElement(svg, "g", {"class": f"labels {axis}"})
+        for guide in plot.findall(f"g[@class='axis {axis}']/g[text]"):
+            labels.append(guide.find("text"))
+            guide.remove(labels[-1])
+    for name, marks in (
+        ("x", svg.findall("g[@class='labels x']/text")),
+        ("cx", svg.iter("circle")),
+    ):
+        for mark in marks:
+            mark.set(name, f"{float(mark.attrib[name]) / float(width):.2%}")
+    return Markup(tostring(svg, encoding="unicode"))
+
+
+def _tidy(layer: Element, series_names: Sequence[str]) -> None:
+    """Name each series for the style sheet, and turn labels into the browser's own tooltips."""
+    for group in layer.iter("g"):
+        kind, *details = group.get("class", "none").split()
+        if kind == "series":
+            group.set("class", series_names[int(details[0].removeprefix("serie-"))])
+        elif kind == "axis":
+            group.set("class", f"axis {details[0]}")
         for note in group.findall("title") + group.findall("desc"):
             if note.get("class") == "label":
-                note.tag = "title"  # The browser's own tooltip.
+                note.tag = "title"
             else:
                 group.remove(note)
-    return Markup(ElementTree.tostring(svg, encoding="unicode"))

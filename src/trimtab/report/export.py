@@ -13,7 +13,7 @@ from trimtab.warehouse.rows import Connection
 
 # What a spreadsheet would run: at the start of a cell, or where a locale that splits on
 # semicolons or tabs would start one.
-_FORMULA = r"(^|[;\t\r\n])([\s\x22]*[=+\-@＝＋－＠])"
+_FORMULA = r"((?:^|[;\t\r\n])[\s\x22]*)([=+\-@＝＋－＠])"
 
 
 def export_sessions(

@@ -58,7 +58,8 @@ def measure(connection: Connection, threshold: float) -> Figures | None:
         """
         CREATE TEMP TABLE facts AS
         SELECT make_timestamp(epoch_us(time) // 3600000000 * 3600000000) AS hour, category, grade,
-            grade < ? AS low, duration_bucket, coalesce(model, 'not recorded') AS model,
+            grade < ? AS low, kind IS DISTINCT FROM 'restraint' AS worked,
+            duration_bucket, coalesce(model, 'not recorded') AS model,
             coalesce(harness, 'not recorded') AS harness,
             coalesce(project, 'not recorded') AS project,
             outcome, health_score, health_grade, tool_calls, tool_failures, compactions,
@@ -66,11 +67,7 @@ def measure(connection: Connection, threshold: float) -> Figures | None:
         FROM sessions""",
         [threshold],
     )
-    [totals] = fetch_dicts(
-        connection,
-        "SELECT count(*) AS n, count(grade) AS graded, min(hour) AS first, max(hour) AS last "
-        "FROM facts",
-    )
+    [totals] = fetch_dicts(connection, "SELECT count(*) AS n, count(grade) AS graded FROM facts")
     if not totals["n"]:
         return None
     unit = _finest_unit(connection)
@@ -86,7 +83,8 @@ def measure(connection: Connection, threshold: float) -> Figures | None:
         unit=unit,
         periods=periods,
         mix=_mix(connection, unit, periods),
-        by_model=_matrix(connection, "model", 6),
+        # As in the lanes, or a model that is given the quiet scans would look weak.
+        by_model=_matrix(connection, "model", 7, among="worked"),
         by_duration=_matrix(connection, "duration_bucket", len(DURATION_BUCKETS)),
         health=_health(connection),
     )
@@ -123,8 +121,8 @@ def _mix(connection: Connection, unit: str, periods: list[Row]) -> dict[str, lis
     return {name: mix[name] for name in _by_size({name: sum(n) for name, n in mix.items()})}
 
 
-def _matrix(connection: Connection, column: str, width: int) -> Matrix:
-    where = f"grade IS NOT NULL AND {column} IS NOT NULL"
+def _matrix(connection: Connection, column: str, width: int, among: str = "true") -> Matrix:
+    where = f"{among} AND grade IS NOT NULL AND {column} IS NOT NULL"
     found = fetch_dicts(
         connection,
         f"""

@@ -19,8 +19,9 @@ _FIELDS = """
     id, strftime(time, '%Y-%m-%d %H:%M') AS at, time_source, title, harness, model, project,
     duration_seconds, tokens, journal_path, transcript_path, not_steering, category, secondary,
     category_source, confidence, category_reasons, recommended_category, grade, grade_source,
-    grade_parts, grade_reasons, ungraded_reason, evidence_grade, judge, judge_score, judge_reason,
-    judge_failure, outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
+    grade_parts, grade_reasons, ungraded_reason, kind, evidence_grade,
+    judge, judge_score, judge_reason, judge_failure,
+    outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
     max_failure_streak, compactions, mid_task_compactions, context_pressure_max, health_score,
     health_grade, penalties, basis"""
 
@@ -64,7 +65,7 @@ def list_sessions(
     for position, row in enumerate(rows):
         row["alerts"] = alerts_of.get(row["id"])
         row["set_aside"] = row["id"] in set_aside or None
-        row["doubt"] = doubt(row["judge_score"], row["evidence_grade"], settings.judge)
+        row["doubt"] = doubt(row["judge_score"], row["evidence_grade"], row["kind"], settings.judge)
         document = orjson.dumps({name: value for name, value in row.items() if value is not None})
         document = document.replace(b"<", b"\\u003c")  # No text can end the script element.
         if position == newest < limit and size + len(document) <= NEWEST_BYTES:

@@ -39,9 +39,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     sessions: dict[str, Any] = {"figures": None, "beats": [], "listing": Listing()}
     try:
         if state.snapshot.exists():
-            sessions = _read_sessions(
-                state, alerts, set(status.set_aside if status else ()), settings
-            )
+            sessions = _read_sessions(state, alerts, _set_aside(status, alerts), settings)
     except NewerStateError:
         raise
     except (TrimtabError, duckdb.IOException, duckdb.InvalidInputException, duckdb.BinderException):
@@ -77,6 +75,13 @@ def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
     except ValidationError:
         damaged.append(path.name)
         return None
+
+
+def _set_aside(status: RunStatus | None, alerts: list[Alert]) -> set[str]:
+    if status and status.state != "failed":
+        return set(status.set_aside)
+    # A run that failed knows of none, and the last good heartbeat still leaves these out.
+    return {session_id for alert in alerts if alert.set_aside for session_id in alert.session_ids}
 
 
 def _read_sessions(

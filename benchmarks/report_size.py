@@ -1,0 +1,87 @@
+"""The report's size, and the time to write and to open it, for small and large fleets.
+
+    python benchmarks/report_size.py [SESSIONS ...]
+
+Each fleet is the demo's, repeated back through time. Each write is in a fresh process that has
+loaded what a pipeline run has loaded by then (DuckDB, pandas, the settings), and includes the
+report's own imports, Jinja2 and pygal among them.
+"""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from trimtab.state import StateDir
+from trimtab.warehouse.snapshot import export_snapshot, open_snapshot
+
+REPEATS = 5
+WRITE = """
+import datetime, pathlib, sys, time
+import pandas, trimtab.recommendation, trimtab.settings, trimtab.warehouse.snapshot
+settings, state = trimtab.settings.Settings(), trimtab.state.StateDir(pathlib.Path(sys.argv[1]))
+cpu, wall = time.process_time(), time.perf_counter()
+from trimtab.report.render import write_report
+write_report(state, settings, datetime.datetime.now(datetime.UTC))
+print(time.process_time() - cpu, time.perf_counter() - wall)
+"""
+
+
+def grow(demo: StateDir, state: StateDir, size: int) -> None:
+    state.create()
+    shutil.copy(demo.recommendation, state.recommendation)
+    shutil.copy(demo.status, state.status)
+    with open_snapshot(demo.snapshot) as connection:
+        connection.execute(
+            """
+            CREATE TEMP TABLE fleet AS
+            SELECT sessions.* REPLACE (
+                if(range = 0, id, md5(id || range)) AS id, title || ' #' || range AS title,
+                time - to_hours(range * 48) AS time, journal_path || range AS journal_path,
+                transcript_path || range AS transcript_path)
+            FROM sessions, range($1 // 100 + 1) ORDER BY range, id LIMIT $1""",
+            [size],
+        )
+        export_snapshot(connection, "(FROM fleet ORDER BY hash(id))", state.snapshot)
+
+
+def seconds_to_write(state: StateDir) -> list[float]:
+    command = [sys.executable, "-c", WRITE, state.root]
+    runs = [map(float, subprocess.check_output(command).split()) for _ in range(REPEATS)]
+    return [statistics.median(column) for column in zip(*runs, strict=True)]
+
+
+def seconds_to_open(report: Path) -> float:
+    """Until the session list is on the page."""
+    times = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(REPEATS):
+            with browser.new_page() as page:
+                start = time.perf_counter()
+                page.goto(report.as_uri())
+                page.wait_for_selector("#list tbody tr")
+                times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Path(scratch, "demo")
+        subprocess.check_output([sys.executable, "-m", "trimtab", "demo", "--dir", workspace])
+        print("sessions      MB  write, CPU s  write, wall s  open, wall s")
+        for size in map(int, sys.argv[1:] or (1000, 100_000)):
+            state = StateDir(Path(scratch, str(size)))
+            grow(StateDir.of(workspace), state, size)
+            cpu, wall = seconds_to_write(state)
+            megabytes, opening = state.report.stat().st_size / 1e6, seconds_to_open(state.report)
+            print(f"{size:8,} {megabytes:7.2f} {cpu:13.2f} {wall:14.2f} {opening:13.2f}")
+
+
+if __name__ == "__main__":
+    main()

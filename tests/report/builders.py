@@ -1,0 +1,45 @@
+from datetime import UTC, datetime, timedelta
+
+from trimtab.publishing.status import RunStatus
+from trimtab.recommendation import Coverage, Diversity, Friction, Pick, Recommendation
+from trimtab.report.render import write_report
+from trimtab.session import Session
+from trimtab.settings import Settings
+from trimtab.state import write_document
+from trimtab.steering.heartbeat import measure_heartbeat
+from trimtab.steering.lanes import measure_lanes
+from trimtab.warehouse.snapshot import write_snapshot
+
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+def session(n, grade=0.7, **fields):
+    usual = {"id": f"s{n:03}", "time": START + timedelta(hours=6 * n), "title": f"Session {n}"}
+    return Session(**usual | {"category": "code", "grade": grade} | fields)
+
+
+def publish(state, sessions, *, status=None, settings=None, **advice):
+    """Leave what a run would publish, and return the report made of it."""
+    settings = settings or Settings()
+    now = max((s.time for s in sessions), default=START)
+    status = RunStatus(**{"state": "published", "as_of": now} | (status or {}))
+    sound = [s for s in sessions if not s.not_steering and s.id not in status.set_aside]
+    usual = {
+        "as_of": now,
+        "valid_until": now + timedelta(days=1),
+        "heartbeat": measure_heartbeat(sound, settings.steering, now),
+        "categories": measure_lanes(sound, settings.steering),
+        "avoid": [],
+        "prefer": [],
+        "diversity": Diversity(),
+        "friction": Friction(),
+        "picks": [Pick(tier=3, task=None, category="code", score=1, reasons=["It does well"])],
+        "alerts": [],
+        "coverage": Coverage(sessions=len(sessions)),
+    }
+    state.create()
+    write_snapshot(sessions[::-1], state.snapshot)
+    write_document(state.status, status.model_dump(mode="json"))
+    state.recommendation.write_text(Recommendation(**usual | advice).model_dump_json())
+    return write_report(state, settings, now)
