@@ -100,3 +100,11 @@ def test_users_add_rules_and_lanes_of_their_own(document):
 def test_a_rule_with_no_words_is_refused():
     with pytest.raises(ValidationError, match="has no word"):
         Settings(classifier={"rules": {"code": {"phrases": ["..."]}}})
+
+
+def test_writing_about_code_is_not_code():
+    story = "The parser handles each request in `read_all`. Its implementation has two bugs."
+    assert verdict_of(f"# Session 2\n{story} Analyzed it.").category.category == "research"
+    written = verdict_of(f"# Session 2\n{story} Created `docs/a.md` covering `src/a.py`.")
+    assert written.category.category == "content"
+    assert verdict_of(f"# Session 2\n{story} Fixed `src/a.py`.").category.category == "code"

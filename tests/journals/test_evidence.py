@@ -66,6 +66,7 @@ def test_plans_quotations_denials_and_others_work_are_not_output(text):
             "# Health check\nChecked the dashboards. Nothing to do.\n- Wrote the journal",
             "restraint",
         ),
+        ("# Fix the pager\n## Work\nStatus: in progress\n\nThe pager is slow.", "fruitless"),
         ("# Session 3\nEvery task is waiting on review.", "restraint"),
         ("# Session 3\nThe first attempt failed. Fixed the race. Waiting for CI.", "output"),
         ("# Fix idle connections\nFixed the leak. The release is blocked on review.", "output"),

@@ -54,6 +54,10 @@ def test_a_rule_straight_under_a_list_makes_no_heading():
     assert entry_of("# Pager\n## Work\n\n- Fixed it\n---\n").text_of("execution") == "Fixed it"
 
 
+def test_no_break_spaces_are_spaces():
+    assert entry_of(CODE_SESSION.replace(" ", "\xa0")) == entry_of(CODE_SESSION)
+
+
 def test_a_wrapped_line_is_one_statement():
     entry = entry_of("# Pager\n## Work\n- Fixed the pager in\n  `src/pager.py`\n- Added tests")
     assert entry.text_of("execution") == "Fixed the pager in src/pager.py\nAdded tests"

@@ -4,9 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from trimtab.journals.boilerplate import line_hash
-from trimtab.journals.entry import Entry, Role
+from trimtab.journals.entry import Claim, Entry, Role
 from trimtab.journals.evidence import commits_in, files_in, own_claims
 from trimtab.journals.headings import subject_of
+from trimtab.journals.wording import NOTE_SUFFIXES
+
+_MANY = 3
+_CHANGES = ("commit", "file", "pr_opened", "pr_merged", "ci_fix", "published", "result", "item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,8 @@ class Document:
     paths: tuple[str, ...] = ()
     commit_subjects: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
+    made_nothing: bool = False
+    """A journal that reports no change: what it says of code is its topic, not its work."""
     routine: str = ""
     """Lines that recur through the workspace. They count only if nothing else does."""
 
@@ -47,7 +53,16 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         deliverables=entry.text_of("deliverables"),
         execution=own("execution"),
         body=own("body"),
-        paths=files_in(claims),
+        paths=_telling_paths(claims),
         commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
+        made_nothing=entry.sections != () and not any(c.kind in _CHANGES for c in claims),
         routine="\n".join(routine),
     )
+
+
+def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:
+    """A story that names one document among many unnamed changes is not about that document."""
+    paths = files_in(claims)
+    unnamed = sum(claim.kind == "result" for claim in claims)
+    is_aside = len(paths) == 1 and paths[0].endswith(NOTE_SUFFIXES) and unnamed >= _MANY
+    return () if is_aside else paths

@@ -19,6 +19,7 @@ from trimtab.text import one_line
 TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
+_BUILDING = ("code", "infrastructure")
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.5
@@ -103,7 +104,10 @@ class Scorer:
                 if section == "commit_subjects":
                     hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
                 self._add(scores, hits)
-        self._add(scores, _path_hits(rules, paths))
+        path_hits = list(_path_hits(rules, paths))
+        self._add(scores, path_hits)
+        for category in _only_spoken_of(document, path_hits, subjects) & scores.totals.keys():
+            scores.totals[category] *= _IN_PASSING
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
@@ -132,6 +136,15 @@ class Scorer:
         for category, points in sums.items():
             gain = weight * points * _FULL / (_FULL + top)
             scores.totals[category] = scores.totals.get(category, 0) + gain
+
+
+def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str]) -> set[str]:
+    """Research, reviews and documents are full of the words of code, but change none."""
+    if path_hits:
+        wrote_a_program = any(hit.category in _BUILDING for hit in path_hits)
+        is_described = any(subject.startswith(("feat", "fix", "refactor")) for subject in subjects)
+        return set() if wrote_a_program or is_described else set(_BUILDING)
+    return set(_BUILDING) if document.made_nothing and not subjects else set()
 
 
 def _phrase_hits(rules: Rules, section: str, words: list[str]) -> Iterator[Hit]:

@@ -15,7 +15,7 @@ _SOURCE_FILE = re.compile(
     r"|dart|zig|sol|sql|vue|svelte|s?css)$"
 )
 _OTHER_FILE = re.compile(r"\w\.(?:md|rst|txt|jsonl?|ya?ml|toml|sh|ps1|xml|html|csv)$|/.*/")
-_IDENTIFIER = re.compile(r"[a-z]_[a-z]|^[a-z]{2,}[A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]")
+_IDENTIFIER = re.compile(r"^(?:--|/)[a-z]|[a-z]_[a-z]|^[a-z]{2,}[A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]")
 _SKIPPED = frozenset({"a", "an", "the", "my", "our", "its", "their", "this", "some", "s"})
 _IRREGULAR = {
     "wrote": "write", "written": "write", "rewrote": "rewrite", "rewritten": "rewrite",

@@ -246,6 +246,16 @@ def _unnamed(near: str) -> list[str]:
 
 
 def _paths(text: str) -> list[str]:
+    """The first file named and those listed with it. Later ones are what it is about."""
     if "." not in text and "file" not in text:
         return []
-    return [path for path in says.PATH.findall(text)[:8] if path.lower() not in says.NOT_FILES]
+    paths: list[str] = []
+    end = 0
+    for found in says.PATH.finditer(text):
+        before = text[end : found.start()]
+        if says.ABOUT.search(before.lower()) or (paths and not says.LIST_JOINT.fullmatch(before)):
+            break
+        if found[0].lower() not in says.NOT_FILES:
+            paths.append(found[0])
+        end = found.end()
+    return paths[:8]

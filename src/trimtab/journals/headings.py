@@ -58,7 +58,7 @@ _ROUTINE = r"""
     (?:\w+ )?(?:metrics?|stats|statistics)(?: (?:deltas?|snapshot|update))?|quality(?: deltas?)?
     time(?: (?:spent|breakdown|management|tracking|and \w+))|(?:token )?(?:usage|budget|cost)
     (?:success|completion|acceptance) criteria|(?:commit )?receipts|(?:skill|tool) inventory
-    (?:files?|memories|docs|documents) (?:read|examined|reviewed|consulted)
+    (?:files?|memories|docs|documents) (?:read|examined|reviewed|consulted|analy[sz]ed|explored)
     lint output|step [0124]
 """
 _STATUS = rf"""
@@ -97,6 +97,7 @@ _BACKGROUND = r"""
     why\b.*|rationale|approach|decisions?(?: (?:made|and \w+))?|options|alternatives(?: \w+)?
     (?:lessons?|learnings?|insights?|takeaways?|reflections?|challenges?|patterns?)(?: \w+)?
     what (?:i|we) learn\w+|what (?:worked|went \w+|did ?n.t|fell|could|to improve)\b.*
+    (?:key|relevant|important|source|core) files
     verification(?: \w+)?|validation|testing|tests?(?: results)?
     impact|benefits?|recommendations?|risks?|known \w+|ideas(?: and \w+)?
 """
@@ -144,8 +145,7 @@ def part_named(heading: str) -> Part | None:
     # "Step 3: Execution — the parser" is named by what comes before the dash.
     lead = re.split(r": | [-—–] ", unnumbered, maxsplit=1)[0]
     for candidate in dict.fromkeys((unnumbered, lead)):
-        candidate = _FILLER.sub("", candidate)
-        found = _ANY_NAME.fullmatch(candidate)
+        found = _ANY_NAME.fullmatch(candidate) or _ANY_NAME.fullmatch(_FILLER.sub("", candidate))
         if found and not (found.lastgroup == "ignored" and _REPORTS_WORK.match(candidate)):
             return cast(Part, found.lastgroup)
     return None

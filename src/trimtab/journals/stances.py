@@ -66,7 +66,6 @@ _OWN_RECORDS = any_of(r"""
     (?:work|task|post) queue|queue (?:counts?|status|is|at)
     checklists?|counters|receipts?|anchors?|citations?
 """)
-_UNFINISHED = re.compile(r"\W*(?:in.progress|wip|started|pending|incomplete)\b")
 _QUOTED = re.compile(r'"[^"\n]{1,400}"')
 _SHORT_ENTRY = 12
 
@@ -88,14 +87,14 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
     # Sessions that ship also meet errors on the way, and end with CI still running.
     worked = any(map(_is_work, claims))
     failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else verdict)
-    unfinished = _UNFINISHED.match(status.lower()) or content.open_tasks > max(2, len(said) / 3)
+    unfinished = content.is_unfinished or content.open_tasks > max(2, len(said) / 3)
     blockers = (s.text.lower() for s in content.statements if s.part == "blockers")
     found: dict[Stance, object] = {
         "idle": idle,
         "found_nothing": nothing,
         "watched_ci": not (nothing or worked) and _says(_WAITING_ON_CI, verdict),
         "blocked": _says(_BLOCKED, verdict) or any(not b.startswith("no") for b in blockers),
-        "failed": failed or (unfinished and not (outcome or worked)),
+        "failed": failed or (unfinished and not (outcome or worked or nothing)),
         "dead": not worked and _says(_DEAD, verdict),
         "looked": _says(_LOOKED, _own_words([title, *story[:40]])),
         "inward": _is_inward(story),

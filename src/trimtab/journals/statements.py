@@ -32,6 +32,7 @@ _ORDER = re.compile(
 _TABLE_OF_FILES = re.compile(
     r"(?i)files?(?::| \|) (?:changes?|action|modifications?|what changed)\b"
 )
+_UNFINISHED = re.compile(r"(?i)\W*(?:in.progress|wip|incomplete)\b")
 _EMPTY = re.compile(r"(?i)\W*(?:(?:none|null|n/a|nil|tbd|todo)(?: this \w+| yet)?)?\W*")
 _METADATA = re.compile(
     r"(?:start(?:ed|ing)?|end(?:ed)?|created|updated|session|run|utc|local|expected|elapsed)?[ ]?"
@@ -64,6 +65,8 @@ class Content:
     status: list[Statement] = field(default_factory=list)
     """Kept apart, so that adding a status report changes nothing else."""
     open_tasks: int = 0
+    is_unfinished: bool = False
+    """It was left saying that its work is in progress."""
 
     def add(self, part: Part, text: str, label: str = "") -> None:
         limit = MAX_STATEMENTS * (2 if part in ("outcome", "deliverables") else 1)
@@ -89,6 +92,7 @@ class Content:
             value += " UTC"
         if not _EMPTY.fullmatch(value) and value != "~":
             self.fields.setdefault(key, value)
+        self.is_unfinished |= key in ("status", "outcome") and bool(_UNFINISHED.match(value))
         if key in ("created", "updated") and not re.search(r"\d{4}", value):
             return False
         if key != "commit" and _METADATA.fullmatch(key):
@@ -142,6 +146,7 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
             if is_header and (found := _FIELD.fullmatch(block.text)) and not heading:
                 content.fields.setdefault(found[1].lower(), found[2] or "")
         elif block.box == "open":
+            content.is_unfinished |= part != "status" and bool(_UNFINISHED.match(heading))
             content.open_tasks += part in ("body", "execution", "deliverables")
         elif label := _label_of(block.text):
             inner = part_under(None if part == "body" else part, label)
@@ -166,6 +171,8 @@ def _read_line(content: Content, text: str, part: Part, label: str, is_header: b
         found = _FIELD.fullmatch(piece) if is_field else None
         if found and is_header and content.add_field(found[1], found[2] or ""):
             continue
+        if found and part != "status" and found[1].lower().endswith("status"):
+            content.is_unfinished |= bool(_UNFINISHED.match(found[2] or ""))
         if found and part_named(found[1]) not in (None, "execution"):
             content.add(part_under(part, found[1]), found[2] or "", found[1])
         else:

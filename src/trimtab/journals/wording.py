@@ -79,6 +79,8 @@ PATH = re.compile(
     r"|mdx?|rst|txt|tex|jsonl?|ya?ml|toml|ini|cfg|conf|xml|csv|lock|tf|nix|service|timer)"
     r"|Dockerfile|Makefile)(?![\w/(-]|\.\w)"
 )
+ABOUT = any_of("about|covering|describing|documented|explaining|(?:analysis|review|overview) of")
+LIST_JOINT = re.compile(r"(?: \([^()]{0,40}\))?[,;]? (?:(?:and|to|into|&|\+|→|->|/) )?")
 NOT_FILES = frozenset({"node.js", "next.js", "vue.js", "three.js", "d3.js", "chart.js"})
 HASH = re.compile(
     r"(?<![\w#/.-])(?=[a-f]{0,39}\d)(?:(?=\d{0,39}[a-f])[0-9a-f]{7,40}|\d{7})(?![\w/-])"
