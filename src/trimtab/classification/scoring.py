@@ -20,6 +20,8 @@ TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
 _BUILDING = ("code", "infrastructure")
+_ONLY_SPOKEN_OF = 0.35
+"""The share that those two keep in a session that built nothing."""
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.5
@@ -107,7 +109,7 @@ class Scorer:
         path_hits = list(_path_hits(rules, paths))
         self._add(scores, path_hits)
         for category in _only_spoken_of(document, path_hits, subjects) & scores.totals.keys():
-            scores.totals[category] *= _IN_PASSING
+            scores.totals[category] *= _ONLY_SPOKEN_OF
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
