@@ -82,6 +82,15 @@ def test_a_spent_quota_or_wrong_key_costs_one_request_and_gives_no_number(
     assert either_judge.run(digests(10)).judged == 10
 
 
+@pytest.mark.parametrize(
+    "answer", [error(403, "Flagged by moderation"), error(429, "Request too large for this tier")]
+)
+def test_a_refusal_of_one_session_is_not_taken_for_a_bad_key_or_a_rate_limit(judge, answer):
+    judge.answers(answer, verdict())
+    outcome = judge.run(digests(3))
+    assert (outcome.judged, outcome.failed) == (2, 1)
+
+
 @pytest.mark.parametrize("body", [b"<html>Sign in</html>", b'{"error": "upstream"}', b"[]"])
 def test_a_200_without_a_completion_is_an_outage_not_a_verdict(either_judge, body):
     either_judge.answers(Answer(raw=body))

@@ -28,6 +28,13 @@ _FAILURE_OF_STATUS = {
     401: "unauthorized", 402: "quota", 403: "unauthorized", 404: "not_found", 405: "not_found",
     408: "timeout", 429: "rate_limited", 503: "unreachable", 504: "timeout", 529: "unreachable",
 }  # fmt: skip
+# Statuses that mislead. The last two are about one session, which must not hold up the rest.
+_FAILURE_OF_WORDS = {
+    "insufficient_quota": "quota",
+    "credit balance": "quota",
+    "moderation": "rejected",
+    "request too large": "rejected",
+}
 
 
 class Client:
@@ -112,8 +119,8 @@ class Client:
         response: Any = getattr(error, "response", None)
         usual = "server_error" if status >= 500 else "rejected" if status >= 400 else "not_found"
         failure = _FAILURE_OF_STATUS.get(status, usual)
-        if any(words in str(error) for words in ("insufficient_quota", "credit balance")):
-            failure = "quota"
+        said = str(error).lower()
+        failure = next((f for words, f in _FAILURE_OF_WORDS.items() if words in said), failure)
         detail = f"HTTP {status}: {self._shown(_message_in(getattr(error, 'body', None)))}"
         return JudgeError(failure, detail.removesuffix(": "), _wait_asked_for(response.headers))
 

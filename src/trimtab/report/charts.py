@@ -7,8 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
-from pygal import XY, StackedBar
-from pygal.etree import etree
+from pygal import XY, StackedBar  # type: ignore[import-untyped]
+from pygal.etree import etree  # type: ignore[import-untyped]
 
 from trimtab.report.figures import Figures, Row
 from trimtab.report.history import Beat, drift_periods
@@ -26,11 +26,11 @@ def heartbeat_chart(beats: Sequence[Beat], threshold: float) -> Markup:
     means, trends = [beat.mean for beat in beats], [beat.trend for beat in beats]
     times = [datetime.fromisoformat(beat.time) for beat in beats]
     one_day = times[0].date() == times[-1].date()
+    last = len(beats) - 1
     ticks = {
         f"{times[index]:%H:%M}" if one_day else day(times[index], times[0], times[-1]): index
-        for index in _ticks(len(beats), FULL_WIDTH_LABELS)
+        for index in (last * n // (FULL_WIDTH_LABELS - 1) for n in range(FULL_WIDTH_LABELS))
     }
-    last = len(beats) - 1
     chart = _lines(ticks, [threshold, *means, *trends], top=1)
     low, high = chart.config.range
     bands = []
@@ -49,7 +49,7 @@ def trend_chart(figures: Figures, measure: str, threshold: float | None = None) 
     """The mean `grade`, or health `score`, of each period that has one."""
     periods = [row for row in figures.periods if row[measure] is not None]
     labels, values = period_labels(figures, periods), [row[measure] for row in periods]
-    ticks = {labels[index]: index for index in _ticks(len(labels), HALF_WIDTH_LABELS)}
+    ticks = {labels[index]: index for index in _ticks(len(labels))}
     # An axis that hugged the values would make a cliff of a point or two.
     top, digits, in_view = (100, 0, [75, 100]) if threshold is None else (1, 2, [threshold])
     chart = _lines(ticks, values + in_view, top)
@@ -69,7 +69,7 @@ def mix_chart(figures: Figures) -> Markup:
     chart = StackedBar(range=(0, 1), show_minor_x_labels=False, **_OPTIONS)
     chart.y_labels = [{"value": share, "label": f"{share:.0%}"} for share in (0, 0.5, 1)]
     chart.x_labels = labels
-    chart.x_labels_major = [labels[index] for index in _ticks(len(labels), HALF_WIDTH_LABELS)]
+    chart.x_labels_major = [labels[index] for index in _ticks(len(labels))]
     sizes = [row["n"] for row in figures.periods]
     for number, (category, counts) in enumerate(figures.mix.items()):
         bars = [
@@ -96,9 +96,9 @@ def _lines(ticks: dict[str, int], in_view: Sequence[float], top: float) -> Any:
     return chart
 
 
-def _ticks(count: int, most: int) -> range:
+def _ticks(count: int) -> range:
     """Evenly spaced positions, of which the newest is always one."""
-    stride = max(math.ceil((count - 1) / (most - 1)), 1)
+    stride = max(math.ceil((count - 1) / (HALF_WIDTH_LABELS - 1)), 1)
     return range((count - 1) % stride, count, stride)
 
 
