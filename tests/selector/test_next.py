@@ -177,3 +177,8 @@ def test_a_claim_that_cannot_be_written_still_gives_advice(tmp_path, run):
     text = run("--claim", "a").stdout
     assert "could not be claimed" in text
     assert "Pick: code" in text
+
+
+def test_a_low_mean_that_is_only_idle_scans_is_explained(tmp_path, run):
+    publish(tmp_path, advise([did("code"), idle(), idle()] * 7))
+    assert "healthy, idle sessions aside" in run().stdout

@@ -91,7 +91,7 @@ def test_one_failing_repository_does_not_pass_for_a_short_queue(tmp_path, gh):
         {"open": 17},
         {"total": 17, "health": "green", "prs": []},
         {"prs": [{"number": 1}] * 17},
-        [{"state": "OPEN"}] * 17 + [{"state": "MERGED"}] * 20,
+        [{"state": "OPEN"}] * 16 + [{"state": None}] + [{"state": "MERGED"}] * 20,
     ],
 )
 def test_a_file_can_stand_in_for_gh(tmp_path, document):

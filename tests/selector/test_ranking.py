@@ -181,7 +181,7 @@ def test_a_neglected_lane_is_probed():
 
 
 def test_an_avoided_lane_is_probed_now_and_then():
-    result = advise([*rounds(5, triage=0.2), *rounds(7, code=0.53, content=0.53, social=0.53)])
+    result = advise([*rounds(5, triage=0.2), *rounds(9, code=0.53, content=0.53, social=0.53)])
     assert result.avoid == ["triage"]
     assert (result.picks[0].category, result.picks[0].probe) == ("triage", True)
 

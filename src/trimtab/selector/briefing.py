@@ -81,8 +81,10 @@ def _steering(reading: Reading) -> Iterator[str]:
     if heartbeat["status"] == "insufficient_data":
         yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
         return
+    is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
+    status = "healthy, idle sessions aside" if is_idling else heartbeat["status"]
     yield (
-        f"Heartbeat: {heartbeat['status']}, mean {heartbeat['mean']:.3f} over "
+        f"Heartbeat: {status}; mean {heartbeat['mean']:.3f} over "
         f"{plural(heartbeat['n'], 'session')} (threshold {heartbeat['threshold']:.2f}, "
         f"w7 {heartbeat['w7']:.2f})"
     )

@@ -23,6 +23,7 @@ _ALL_PAGES = "10000"  # gh fetches page after page until it reaches `--limit`.
 _LOGGED_OUT = 4  # See `gh help exit-codes`.
 _COUNT_KEYS = ("open", "total", "count", "total_count", "open_prs")
 _LIST_KEYS = ("prs", "pull_requests", "items")
+_GONE = ("closed", "merged")
 
 
 class _UnknownQueueError(Exception):
@@ -103,7 +104,7 @@ def _parse(text: str, source: str) -> Any:
 def _open_among(document: object, source: str) -> list[PullRequest]:
     if not isinstance(document, list) or not all(isinstance(pr, dict) for pr in document):
         raise _UnknownQueueError(f"{source} holds no list or count of pull requests")
-    return [pr for pr in document if str(pr.get("state", "open")).lower() == "open"]
+    return [pr for pr in document if str(pr.get("state")).strip().lower() not in _GONE]
 
 
 def _from_list(prs: Sequence[PullRequest], settings: SelectorSettings, now: datetime) -> PrQueue:

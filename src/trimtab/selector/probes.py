@@ -28,13 +28,12 @@ def lane_to_probe(candidates: Sequence[Candidate], situation: Situation) -> str 
 
 def _probe_interval(lane: str, situation: Situation) -> int:
     selector, estimate = situation.settings.selector, situation.estimates[lane]
-    was, now, latest = estimate.previous_mean or 0, estimate.observed_mean or 0, estimate.last_grade
-    has_fallen = situation.use_grades and was > now
-    if has_fallen and latest and latest > (was + now) / 2 and not estimate.empty_visits:
-        return _SECOND_LOOK_AFTER  # Its last visit was like the old days: one more would tell.
-    if has_fallen or lane in situation.avoid:
-        return selector.probe_fallen_after
-    return selector.probe_after
+    was, now, latest = estimate.previous_mean, estimate.observed_mean, estimate.last_grade
+    if not situation.use_grades or was is None or now is None or latest is None:
+        return selector.probe_unsettled_after if lane in situation.avoid else selector.probe_after
+    if latest > (was + now) / 2 > now and not estimate.empty_visits:
+        return _SECOND_LOOK_AFTER  # It fell, but its last visit was good: one more would tell.
+    return selector.probe_unsettled_after
 
 
 def _wait(candidate: Candidate, situation: Situation) -> int:

@@ -149,7 +149,7 @@ def _read_task(
 
 
 def _top_heading(body: str) -> str:
-    heading = _HEADING.search(_CODE_BLOCK.sub("", body[:_BODY_CHARS]))
+    heading = _HEADING.search(_CODE_BLOCK.sub("", printable(body[:_BODY_CHARS])))
     return re.sub(r" #+$", "", (heading[1] or heading[2]).strip()) if heading else ""
 
 

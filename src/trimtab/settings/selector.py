@@ -44,7 +44,7 @@ class Points(Section):
     """Taken from a standing lane, times its idle rate."""
     overused: NonNegativeFloat = 3.5
     """Taken from a lane that is overrepresented or on a streak."""
-    missing: NonNegativeFloat = 0.3
+    missing: NonNegativeFloat = 0.2
     """For a lane that is absent from the last few sessions."""
     target: NonNegativeFloat = 4.0
     """Times the part of its target share that a lane lacks; taken away for an excess."""
@@ -59,7 +59,7 @@ class Points(Section):
 
 
 class BanditSettings(Section):
-    sharpness: PositiveFloat = 60.0
+    sharpness: PositiveFloat = 40.0
     """How many observations one grade counts as in a draw. 1 is plain Thompson sampling."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.99
     """What a grade's weight is multiplied by at each later session of the same lane."""
@@ -114,10 +114,10 @@ class SelectorSettings(Section):
     """Shares of sessions to aim for, such as `{ code = 0.4, content = 0.1 }`."""
     target_window: PositiveInt = 40
     """Sessions over which those shares are measured."""
-    probe_after: PositiveInt = 39
+    probe_after: PositiveInt = 40
     """Sessions without a visit after which a lane is probed."""
-    probe_fallen_after: PositiveInt = 20
-    """The same, for a lane that is avoided or whose grades have suddenly fallen."""
+    probe_unsettled_after: PositiveInt = 25
+    """The same, for a lane that is avoided or whose grades have suddenly changed."""
     probe_until: PositiveInt = 50
     """Past this wait the agent is evidently declining, and the probe is offered less often."""
     wait_after_idle: PositiveInt = 3

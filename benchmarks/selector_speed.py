@@ -1,0 +1,93 @@
+"""CPU time of `recommend` on a full history, and of `trimtab next` against Python's own start.
+
+python benchmarks/selector_speed.py
+"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from trimtab.recommendation import Coverage, PrQueue, Recommendation
+from trimtab.selector.advice_log import Advice
+from trimtab.selector.friction import measure_friction
+from trimtab.selector.recommend import recommend
+from trimtab.selector.tasks import Task
+from trimtab.session import Session
+from trimtab.settings import Settings
+from trimtab.state import StateDir
+from trimtab.steering.diversity import measure_diversity
+from trimtab.steering.heartbeat import measure_heartbeat
+from trimtab.steering.lanes import measure_lanes
+from trimtab.steering.weights import steer
+from trimtab.taxonomy import LANES
+
+SESSIONS, TASKS, REPEATS = 5000, 200, 21
+
+
+def main() -> None:
+    call = full_workspace()
+    print(f"recommend, {SESSIONS} sessions and {TASKS} ready tasks: {median_ms(call):.0f} ms")
+    with tempfile.TemporaryDirectory() as folder:
+        state = StateDir.of(Path(folder))
+        state.create()
+        state.recommendation.write_text(call().model_dump_json(indent=2), encoding="utf-8")
+        bare = child_ms([sys.executable, "-c", "import click"])
+        print(f"Python importing click: {bare:.0f} ms")
+        for flags in ([], ["--claim", "a"]):
+            taken = child_ms([sys.executable, "-m", "trimtab", "next", "-w", folder, *flags])
+            print(f"{' '.join(['trimtab next', *flags])}: {taken:.0f} ms ({taken / bare:.1f}x)")
+
+
+def full_workspace() -> Callable[[], Recommendation]:
+    chance, settings, now = random.Random(0), Settings(), datetime.now(UTC)
+    times = [now - timedelta(hours=SESSIONS - n) for n in range(SESSIONS)]
+    sessions = [
+        Session(id=str(at), time=at, category=chance.choice(LANES), grade=chance.random())
+        for at in times
+    ]
+    rules = settings.steering
+    return partial(
+        recommend,
+        sessions=sessions,
+        steering=steer(
+            measure_heartbeat(sessions, rules, now), measure_lanes(sessions, rules), rules
+        ),
+        diversity=measure_diversity(sessions, LANES, rules),
+        friction=measure_friction(sessions, settings),
+        tasks=[
+            Task(f"t{n}", category=chance.choice(LANES), ready=True, priority=n % 4, created=at)
+            for n, at in enumerate(times[:TASKS])
+        ],
+        pr_queue=PrQueue(status="red", open=30),
+        alerts=(),
+        coverage=Coverage(),
+        advice_log=[Advice(at, at + timedelta(days=1), chance.choice(LANES)) for at in times],
+        settings=settings,
+        now=now,
+    )
+
+
+def median_ms(call: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    def once() -> float:
+        start = clock()
+        call()
+        return clock() - start
+
+    return 1000 * median(once() for _ in range(REPEATS))
+
+
+def child_ms(command: Sequence[str]) -> float:
+    run = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
+    return median_ms(run, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+
+
+if __name__ == "__main__":
+    main()
