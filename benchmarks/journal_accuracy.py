@@ -9,6 +9,7 @@ Exits 1 if a target is missed.
 
 import argparse
 import csv
+import gc
 import random
 import statistics
 import sys
@@ -147,6 +148,7 @@ def main() -> int:
         Case(row["path"], row["category"], row["also_ok"].split("|"), row["value"])
         for row in csv.DictReader(read_text(corpus / "labels.csv").splitlines())
     ]
+    gc.freeze()  # The collector would charge the journals for scanning scikit-learn's modules.
     started = time.process_time()
     recurring = cold_start(cases, corpus)
     milliseconds = 1000 * (time.process_time() - started) / len(cases)

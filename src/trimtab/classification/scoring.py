@@ -99,17 +99,16 @@ class Scorer:
             texts = texts | {"deliverables": "\n".join(work)}
         texts = texts | {"commit_subjects": "\n".join(subjects)}
         scores = Scores(paths=paths)
+        path_hits = list(_path_hits(rules, paths))
+        topics = _only_spoken_of(document, path_hits, subjects)
         for section, text in texts.items():
             if text:
                 words = scores.words[section] = Words(text)
-                hits = list(_phrase_hits(rules, section, words.stems))
+                hits = list(_phrase_hits(rules, section, words.stems, topics))
                 if section == "commit_subjects":
                     hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
                 self._add(scores, hits)
-        path_hits = list(_path_hits(rules, paths))
         self._add(scores, path_hits)
-        for category in _only_spoken_of(document, path_hits, subjects) & scores.totals.keys():
-            scores.totals[category] *= _ONLY_SPOKEN_OF
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
@@ -149,12 +148,13 @@ def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str
     return set(_BUILDING) if document.made_nothing and not subjects else set()
 
 
-def _phrase_hits(rules: Rules, section: str, words: list[str]) -> Iterator[Hit]:
+def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str]) -> Iterator[Hit]:
     uses: dict[int, int] = {}
     for phrase, start, end in rules.phrases.find(words):
         earlier = uses.get(phrase.number, 0)
         uses[phrase.number] = earlier + 1
         points = phrase.strength * (_REPEAT / earlier if earlier else 1)
+        points *= _ONLY_SPOKEN_OF if phrase.category in topics else 1
         opens = start == 0 or words[start - 1] in _OPENERS
         if section != "title":
             points *= 1 if opens else _IN_PASSING

@@ -8,7 +8,7 @@ from trimtab.errors import InputError
 from trimtab.front_matter import load_yaml
 from trimtab.journals.headings import Part, part_named, part_of_heading, part_under, says_done
 from trimtab.journals.markdown import Block, plain
-from trimtab.journals.wording import CONVENTIONAL
+from trimtab.journals.wording import CONVENTIONAL, VERBS
 
 MAX_STATEMENTS = 120
 """Of the story. As many again are kept for the outcome and deliverables, which often come last."""
@@ -119,6 +119,11 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
     for end in [*ends, len(blocks)]:
         _, part, text = parents[-1] if parents else _Heading(0, "details", "")
         first = len(content.statements)
+        has_subsections = (
+            bool(parents) and end < len(blocks) and blocks[end].level > parents[-1].level
+        )
+        if topic := _topic_of(text, blocks[start:end], has_subsections):
+            content.add("body" if part == "details" else part, topic, text)
         _read_section(content, blocks[start:end], part, text)
         if part == "execution" and any(says_done(parent.text) for parent in parents):
             content.mark_done(first)
@@ -135,8 +140,6 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
         return
     is_header = part in ("details", "outcome", "goal")
     part = "body" if part == "details" else part
-    if topic := _topic_of(heading, blocks):
-        content.add(part, topic, heading)
     scope: tuple[Part, str] | None = None
     scope_is_new = False
     for block in blocks:
@@ -188,9 +191,10 @@ def _read_fence(content: Content, fence: Block, part: Part, heading: str) -> Non
             content.add(part, plain(line), heading)
 
 
-def _topic_of(heading: str, blocks: list[Block]) -> str:
+def _topic_of(heading: str, blocks: list[Block], has_subsections: bool) -> str:
     """What a heading says beyond naming its section. One over a mere quotation says nothing."""
-    if blocks and all(b.kind != "line" or _INTRODUCES_QUOTE.search(b.text) for b in blocks):
+    has_text = any(b.kind == "line" and not _INTRODUCES_QUOTE.search(b.text) for b in blocks)
+    if not (has_text or has_subsections or heading.lower().partition(" ")[0] in VERBS):
         return ""
     if part_named(heading) is None:
         return re.sub(r"^\d{1,2}[.)] ", "", heading)
