@@ -56,31 +56,35 @@ def seconds_to_write(state: StateDir) -> list[float]:
     return [statistics.median(column) for column in zip(*runs, strict=True)]
 
 
-def seconds_to_open(report: Path) -> float:
-    """Until the session list is on the page."""
+def seconds_to_open(report: Path) -> list[float]:
+    """CPU time of the page's main thread, and wall time, until the session list is shown."""
     times = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(REPEATS):
             with browser.new_page() as page:
+                tools = page.context.new_cdp_session(page)
+                tools.send("Performance.enable")
                 start = time.perf_counter()
                 page.goto(report.as_uri())
                 page.wait_for_selector("#list tbody tr")
-                times.append(time.perf_counter() - start)
-    return statistics.median(times)
+                wall = time.perf_counter() - start
+                metrics = tools.send("Performance.getMetrics")["metrics"]
+                times.append([next(m["value"] for m in metrics if m["name"] == "ThreadTime"), wall])
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Path(scratch, "demo")
         subprocess.check_output([sys.executable, "-m", "trimtab", "demo", "--dir", workspace])
-        print("sessions      MB  write, CPU s  write, wall s  open, wall s")
+        print("sessions      MB  write, CPU s  write, wall s  open, CPU s  open, wall s")
         for size in map(int, sys.argv[1:] or (1000, 100_000)):
             state = StateDir(Path(scratch, str(size)))
             grow(StateDir.of(workspace), state, size)
-            cpu, wall = seconds_to_write(state)
-            megabytes, opening = state.report.stat().st_size / 1e6, seconds_to_open(state.report)
-            print(f"{size:8,} {megabytes:7.2f} {cpu:13.2f} {wall:14.2f} {opening:13.2f}")
+            seconds = seconds_to_write(state) + seconds_to_open(state.report)
+            megabytes = state.report.stat().st_size / 1e6
+            print(f"{size:8,} {megabytes:7.2f}", *(f"{value:13.2f}" for value in seconds))
 
 
 if __name__ == "__main__":

@@ -108,6 +108,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Each template is compiled for one use.
     )
     environment.filters |= {
         "fixed": wording.fixed,
