@@ -10,9 +10,8 @@ from trimtab.journals.statements import Statement
 
 _MAX_COUNT = 6
 _MAX_LENGTH = 600
-_CUES = says.VERBS | {
-    "commit", "commits", "written", "anchored", "now", "lines", "new", "ships", "lands",
-}  # fmt: skip
+_VERB_CUES = says.VERBS | {"written", "anchored"}
+_CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands"}
 
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
@@ -30,19 +29,15 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
         or _lists_findings(statement.label)
         or not words.isdisjoint(_CUES)
     ):
-        yield from _reported(statement, is_listed)
+        yield from _reported(statement, is_listed, has_verb=not words.isdisjoint(_VERB_CUES))
 
 
-def _reported(statement: Statement, is_listed: bool) -> Iterator[Claim]:
+def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Claim]:
     text, label = statement.text[:_MAX_LENGTH], statement.label.lower()
     lowered = text.lower()
     if len(lowered) != len(text):  # Places in one must be places in the other.
         text = lowered
-    if says.ELSEWHERE.search(f"{label} {lowered}") or (
-        not is_listed and says.UNDONE.search(lowered)
-    ):
-        return
-    actions = list(_actions(lowered))
+    actions = list(_actions(lowered)) if has_verb else []
     commit = _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions])
     is_found = _lists_findings(statement.label)
     claims = [
@@ -62,6 +57,10 @@ def _reported(statement: Statement, is_listed: bool) -> Iterator[Claim]:
         claims += [Claim("finding")] if is_found else _item(text, lowered)
     elif not is_found:
         claims += _item(text, lowered) if says.PATH.match(text) else ()
+    if not (commit or claims) or says.ELSEWHERE.search(f"{label} {lowered}"):
+        return
+    if not is_listed and says.UNDONE.search(lowered):
+        return
     if commit:
         yield commit
     # The rest of a listed commit is its subject, not more work.

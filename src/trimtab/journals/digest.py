@@ -15,7 +15,7 @@ _SHORTEST_TOKEN = 15
 _TOKEN_LIKE = re.compile(r"[\w-]{15}|eyJ")
 _NEAR_SECRETS = re.compile("key|token|secret|passw|bearer|authorization|://")
 _CHARACTERS: dict[Role, int] = {
-    "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1800, "body": 1600,
+    "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1500, "body": 1000,
 }  # fmt: skip
 _ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {
     "background": "body",

@@ -33,8 +33,8 @@ _FORGE_URL = re.compile(
 _FORGE_WORDS = {"pull": "PR #", "merge_requests": "PR #", "issues": "issue #", "commit": ""}
 _STRUCK_OR_TAG = re.compile(r"~~[^~]{1,300}~~|</?(?:b|i|em|strong|code|br|details|summary) ?/?>")
 _UNDERSCORES = re.compile(r"(?<![\w/.])(__?)(?=[^\W_])(.{1,300}?)\1(?![\w/]|\.\w)")
-_ORNAMENT = re.compile("[\u2190-\u2191\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
-_TYPOGRAPHY = str.maketrans("‘’“”：", "''\"\":")
+_PLAIN_SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "：": ":"}
+_SIGNS = re.compile("[‘’“”：\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
 _MAX_LINE = 4000
 _WRAPPED_FROM = 50
 
@@ -89,7 +89,7 @@ def plain(text: str) -> str:
     if " _" in text or text.startswith("_"):
         text = _UNDERSCORES.sub(r"\2", text)
     if not text.isascii():
-        text = _ORNAMENT.sub("", text).translate(_TYPOGRAPHY)
+        text = _SIGNS.sub(lambda sign: _PLAIN_SIGNS.get(sign[0], ""), text)
     return " ".join(text.split())
 
 
