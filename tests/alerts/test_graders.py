@@ -72,7 +72,10 @@ def test_productive_sessions_whose_deliverables_went_unrecognised(start):
 )
 def test_a_harness_whose_edits_go_unread(size, start, judged, name):
     sessions, faulty = spoil(
-        fleet(size, judged=judged), lambda s, _: noop(s, 0.25), start=start, harness="codex"
+        fleet(size, judged=judged, lanes=(*LANES, "research")),
+        lambda s, _: noop(s, 0.25),
+        start=start,
+        harness="codex",
     )
     assert_caught(sessions, faulty, name, harness="codex")
 
@@ -120,8 +123,26 @@ def test_a_recorded_grade_that_does_not_follow_from_its_parts_is_reported_but_st
 def test_grades_that_run_against_the_evidence():
     sessions, _ = spoil(fleet(300, mean=0.88, spread=0.03), lambda s, _: failed(s, 0.1), share=0.3)
     sessions, faulty = spoil(sessions, lambda s, _: graded(s, round(1 - s.grade, 3)), start=150)
-    assert set(names(sessions)) == {"output_at_floor", "unearned_grades"}
-    assert len(check(sessions).set_aside & faulty) >= 0.9 * len(faulty)
+    assert_caught(sessions, faulty, "inverted_grades")
+
+
+@pytest.mark.parametrize("stop", [None, 340])
+def test_grades_that_shrink_while_the_judge_and_the_output_stay_level(stop):
+    sessions, faulty = spoil(
+        fleet(400, judged=True),
+        lambda s, _: graded(s, 0.65 * s.grade),
+        start=220,
+        stop=stop,
+        harness="gptme",
+    )
+    assert_caught(sessions, faulty, "grades_stepped", harness="gptme")
+
+
+def test_a_middling_default_grade_wherever_the_judge_gave_no_score():
+    sessions, faulty = spoil(
+        fleet(100, judged=True), lambda s, _: graded(s, 0.5, judge_score=None), start=80
+    )
+    assert_caught(sessions, faulty, "missing_grades")
 
 
 def test_a_grader_that_changed_its_scale():

@@ -31,7 +31,7 @@ def test_grades_that_step_with_a_new_judge_are_not_read_as_a_fall_in_quality():
     assert_caught(sessions, faulty, "judge_changed", judge="second")
 
 
-def test_three_judges_on_three_scales_are_not_pooled():
+def test_three_judges_on_three_scales_are_not_pooled_until_accepted(state):
     sessions, _ = spoil(judge_graded(600), rejudged("harsh", -0.15), share=0.25)
     sessions, _ = spoil(sessions, rejudged("kind", 0.1), share=0.3, judge="first")
     alerts = check(sessions).alerts
@@ -39,6 +39,7 @@ def test_three_judges_on_three_scales_are_not_pooled():
         ("judge_changed", "harsh"),
         ("judge_changed", "kind"),
     }
+    assert names(sessions, accepting(sessions, state)) == []
 
 
 def test_a_new_judge_that_has_no_say_in_the_grades_sets_nothing_aside():

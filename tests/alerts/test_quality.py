@@ -78,6 +78,15 @@ def test_a_vendor_regression_well_above_the_threshold_while_the_judge_rises():
     assert "Deliverables went from 12.0 to 6." in alert.message
 
 
+def test_halved_output_exposes_a_fall_too_small_to_show_in_the_grades_yet():
+    healthy = [replace(s, deliverables=s.deliverables + 9) for s in fleet(150, spread=0.15)]
+    slightly_lower, _ = spoil(healthy, lambda s, _: graded(s, s.grade - 0.05), start=110)
+    halved, _ = spoil(
+        slightly_lower, lambda s, _: replace(s, deliverables=s.deliverables // 2), start=110
+    )
+    assert (names(slightly_lower), names(halved)) == ([], ["quality_fall"])
+
+
 def test_a_fall_on_one_model_names_it():
     sessions, _ = spoil(fleet(800), lambda s, _: graded(s, s.grade - 0.1), start=600, model="gpt")
     assert only_alert(sessions).subject["model"] == "gpt"

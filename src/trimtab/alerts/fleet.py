@@ -94,7 +94,11 @@ class Fleet:
         self.base = np.where(np.isnan(productivity), self.grade, productivity)
         self.base[~self.graded] = np.nan
         self.score_is_grade = np.abs(self.base - self.score) < 1e-6
-        self.score_in_grade = ~np.isnan(self.part("alignment")) | self.score_is_grade
+        self.score_is_part = ~np.isnan(self.part("alignment"))
+        self.score_in_grade = self.score_is_part | self.score_is_grade
+        self.empty = self.kind.among("dead", "ci_watch", "bookkeeping", "fruitless")
+        # Restraint is graded low on purpose. Graded like failure, it may be misread work.
+        self.rested = self.kind.among("restraint") & (self.base > settings.grading.fruitless)
 
         # Narrowed as the checks run, so that one fault raises one alert.
         self.unexplained = np.ones(self.size, dtype=bool)

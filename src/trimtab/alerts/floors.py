@@ -9,13 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import EVERY_SLICE, Fleet, Mask
-from trimtab.alerts.search import Cluster, clusters, sessions_in, sharpen
+from trimtab.alerts.fleet import EVERY_SLICE, Fleet, Mask, Rows
+from trimtab.alerts.search import Cluster, bunches, clusters, sessions_in, sharpen
 from trimtab.alerts.statistics import commonest, excess_evidence, known
 
 _OUTPUT_RATES = (0.004, 0.15)
 _HARNESS_RATES = (0.25, 0.85)
 _SHOULDER = 0.15
+_TIGHT_SPREAD = 0.045
 _REGRADE = "Read a few with `trimtab explain ID`, mend what the grader misses, and regrade them."
 
 
@@ -25,14 +26,17 @@ def output_at_floor(fleet: Fleet) -> Iterator[Finding]:
     floor = _at_floor(fleet)
     doubted = floor & _unopposed(fleet)
     output = (fleet.deliverables > 0) & fleet.recorded
-    yield from _fallbacks(fleet, doubted & output)
+    fallbacks = [r for r in bunches(fleet, _is_fallback(fleet, doubted & output)) if len(r) > 1]
+    yield from (_fallback(fleet, rows) for rows in fallbacks)
 
     def is_misread(cluster: Cluster) -> bool:
         usual = fleet.deliverables[output & ~floor]
         shrank = len(usual) and fleet.deliverables[cluster.flagged].mean() < usual.mean() / 3
         return not shrank and _is_pile(fleet, cluster, floor, output)
 
-    among = output & ~_is_fallback(fleet, doubted & output)
+    among = output.copy()
+    for rows in fallbacks:
+        among[rows] = False
     for cluster in clusters(fleet, doubted, among, EVERY_SLICE, _OUTPUT_RATES, is_misread):
         rows = cluster.flagged
         yield Finding(
@@ -70,10 +74,10 @@ def output_at_floor(fleet: Fleet) -> Iterator[Finding]:
 def harness_at_floor(fleet: Fleet) -> Iterator[Finding]:
     """One harness seems to do nothing, while the same work goes well on the others."""
     settings = fleet.settings
-    floor = _at_floor(fleet)
     noop = fleet.outcome.among("noop") & (fleet.base <= settings.grading.restraint)
-    blank = floor | noop
-    among = fleet.graded & ~fleet.kind.among("restraint", "bookkeeping", "ci_watch")
+    floor = _at_floor(fleet) | noop
+    blank = floor | (fleet.base <= settings.grading.fruitless + _TIGHT_SPREAD)
+    among = fleet.graded & ~fleet.rested & ~fleet.kind.among("bookkeeping", "ci_watch")
 
     def peers_of(cluster: Cluster) -> Mask:
         same_work = fleet.category.like(cluster.flagged) & ~fleet.harness.like(cluster.flagged)
@@ -81,10 +85,14 @@ def harness_at_floor(fleet: Fleet) -> Iterator[Finding]:
 
     def stands_out(cluster: Cluster) -> bool:
         peers = blank[peers_of(cluster)]
+        is_pile = fleet.base[cluster.span].std() <= _TIGHT_SPREAD or (
+            floor[cluster.flagged].mean() >= 0.9
+            and _is_pile(fleet, cluster, floor, among & fleet.matching(cluster.subject))
+        )
         return (
             excess_evidence(blank[cluster.span], peers) >= settings.alerts.evidence
             and peers.mean() < cluster.share / 3
-            and _is_pile(fleet, cluster, blank, among & fleet.matching(cluster.subject))
+            and is_pile
         )
 
     flags = blank & _unopposed(fleet)
@@ -103,20 +111,18 @@ def harness_at_floor(fleet: Fleet) -> Iterator[Finding]:
         )
 
 
-def _fallbacks(fleet: Fleet, doubted: Mask) -> Iterator[Finding]:
-    rows = np.flatnonzero(_is_fallback(fleet, doubted))
-    if len(rows):
-        subject = sharpen(fleet, {}, rows)
-        yield Finding(
-            "measurement",
-            subject,
-            rows,
-            f"{len(rows):,} {sessions_in(subject)} with real output got "
-            f"{commonest(fleet.base[rows])[0]:.2f} and no verdict, in a fleet that is usually "
-            "judged. That looks like a default for a judge that failed.",
-            "Check the judge's quota, record no grade when it fails, and regrade these.",
-            set_aside=True,
-        )
+def _fallback(fleet: Fleet, rows: Rows) -> Finding:
+    subject = sharpen(fleet, {}, rows)
+    return Finding(
+        "measurement",
+        subject,
+        rows,
+        f"{len(rows):,} {sessions_in(subject)} with real output got {fleet.base[rows[0]]:.2f} and "
+        "no verdict, in a fleet that is usually judged. That looks like a default for a judge "
+        "that failed.",
+        "Check the judge's quota, record no grade when it fails, and regrade these.",
+        set_aside=True,
+    )
 
 
 def _is_fallback(fleet: Fleet, doubted: Mask) -> Mask:
@@ -129,7 +135,7 @@ def _is_fallback(fleet: Fleet, doubted: Mask) -> Mask:
     value, _ = commonest(fleet.base[suspects])
     suspects &= fleet.base.round(3) == value
     judged_alike = (fleet.base.round(3) == value) & doubted & ~unjudged
-    return suspects & (suspects.sum() >= max(2, 2 * judged_alike.sum()))
+    return suspects & bool(suspects.sum() >= max(2, 2 * judged_alike.sum()))
 
 
 def _at_floor(fleet: Fleet) -> Mask:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import FLEET, Fleet, Rows, Slice, Values
-from trimtab.alerts.levels import comparable, falls, like_for_like
+from trimtab.alerts.fleet import Fleet, Rows, Slice, Values
 from trimtab.alerts.statistics import difference_evidence
 
 _ESTABLISHED_FROM = 8
-_UNNAMED_STEP = 0.08
 
 
 @check
@@ -26,45 +24,28 @@ def judge_changed(fleet: Fleet) -> Iterator[Finding]:
             yield from _compare(fleet, judge, baseline)
 
 
-@check
-def judge_stepped(fleet: Fleet) -> Iterator[Finding]:
-    """One judge's scores stepped up or down while the grades stayed level."""
-    among = comparable(fleet, "judge_stepped") & ~np.isnan(fleet.score) & ~fleet.score_is_grade
-    alerts = fleet.settings.alerts
-    for sign, verb in ((1, "fell"), (-1, "rose")):
-        for step in falls(fleet, sign * fleet.score, among, FLEET, alerts.evidence, ("judge",)):
-            before, after = like_for_like(fleet, fleet.base, step.before, step.rows)
-            if step.size >= _UNNAMED_STEP and abs(after - before) < step.size / 3:
-                yield Finding(
-                    "measurement",
-                    step.subject,
-                    step.rows,
-                    f"The judge's scores {verb} from {sign * step.was:.2f} to "
-                    f"{sign * step.now:.2f} over the last {len(step.rows):,} sessions, while "
-                    f"grades for the same work stayed near {after:.2f}.",
-                    "Check whether the judge's prompt, or the model behind its name, has changed.",
-                    set_aside=bool(fleet.score_in_grade[step.rows].mean() > 0.5),
-                    voids_scores=True,
-                )
-
-
 def _baseline(fleet: Fleet, judges: list[Slice]) -> Slice:
-    """The judge that was accepted last; else the first, or the busiest of those that began so."""
-    for acceptance in reversed(fleet.accepted):
-        for judge in judges:
-            if acceptance.concerns("judge_changed", judge.subject):
-                return judge
+    """The busiest of the first judges, until one that has taken over from it is accepted."""
     established = min(judge.rows[_ESTABLISHED_FROM - 1] for judge in judges)
-    return max((j for j in judges if j.rows[0] <= established), key=lambda j: len(j.rows))
+    baseline = max((j for j in judges if j.rows[0] <= established), key=lambda j: len(j.rows))
+    for acceptance in fleet.accepted:
+        for judge in judges:
+            took_over = np.median(judge.rows) > baseline.rows[-1]
+            if took_over and acceptance.concerns("judge_changed", judge.subject):
+                baseline = judge
+    return baseline
 
 
 def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
     name, old_name = judge.subject["judge"], baseline.subject["judge"]
     rows = judge.rows
-    step = _step(fleet, fleet.score, rows, baseline.rows)
-    if step:
-        grade_step = _step(fleet, fleet.grade, rows, baseline.rows)
-        moves_grades = grade_step * step > 0 or fleet.score_in_grade[rows].mean() > 0.5
+    step, evidence = _step(fleet, fleet.score, rows, baseline.rows)
+    alerts = fleet.settings.alerts
+    # One comparison for each judge, at a known moment, needs less evidence than a search does.
+    if abs(step) >= alerts.min_shift and evidence >= 0.7 * alerts.evidence:
+        grade_step, grade_evidence = _step(fleet, fleet.grade, rows, baseline.rows)
+        follows = grade_step / step >= 0.25 and grade_evidence >= 0.3 * alerts.evidence
+        moves_grades = follows or fleet.score_in_grade[rows].mean() > 0.5
         yield Finding(
             "measurement",
             judge.subject,
@@ -86,17 +67,15 @@ def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
         )
 
 
-def _step(fleet: Fleet, values: Values, rows: Rows, baseline: Rows) -> float:
-    """How far `rows` lie from `baseline` in the same categories, or 0 if it may be chance."""
+def _step(fleet: Fleet, values: Values, rows: Rows, baseline: Rows) -> tuple[float, float]:
+    """How far `rows` lie from `baseline` in the same categories, and the evidence for it."""
     rows, baseline = rows[~np.isnan(values[rows])], baseline[~np.isnan(values[baseline])]
+    if not len(rows) or not len(baseline):
+        return 0.0, 0.0
     both = np.r_[rows, baseline]
     codes = fleet.category.codes
     counts = np.bincount(codes[both], minlength=codes.max() + 1)
     means = np.bincount(codes[both], values[both], len(counts)) / np.maximum(counts, 1)
     residuals = values - means[codes]
-    alerts = fleet.settings.alerts
-    # One comparison for each judge, at a known moment, needs less than a search does.
-    if difference_evidence(residuals[rows], residuals[baseline]) < 0.7 * alerts.evidence:
-        return 0.0
     step = float(residuals[rows].mean() - residuals[baseline].mean())
-    return step if abs(step) >= alerts.min_shift else 0.0
+    return step, difference_evidence(residuals[rows], residuals[baseline])

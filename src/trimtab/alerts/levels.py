@@ -8,7 +8,7 @@ import numpy as np
 
 from trimtab.alerts.fleet import Fleet, Grouping, Mask, Rows, Slice, Values
 from trimtab.alerts.search import MOST_SLICES, NARROWING_COST
-from trimtab.alerts.statistics import LEAST_SPREAD, episodes
+from trimtab.alerts.statistics import LEAST_SPREAD, episodes, known
 
 LIKE_WORK: Grouping = ("harness", "model", "category")
 
@@ -26,7 +26,9 @@ class Fall:
     was: float
     """What these sessions would have averaged at their kinds' earlier means."""
     now: float
-    evidence: float
+    shortfall: float
+    """The total fall over its standard error, in the units of the values."""
+    ongoing: bool
 
     @property
     def size(self) -> float:
@@ -50,11 +52,20 @@ def falls(
     groupings: Iterable[Grouping],
     fleet_evidence: float,
     also_alike: Grouping = (),
+    *,
+    even_if_over: bool = False,
 ) -> Iterator[Fall]:
-    """Falls that are still going on, each under the slice that explains it best."""
-    strata = fleet.strata(LIKE_WORK + also_alike)
+    """The latest falls, each under the slice that explains it best."""
+    # A grade with a judge's score in it is on another scale than one without.
+    strata = 2 * fleet.strata(LIKE_WORK + also_alike) + fleet.score_is_part
     residuals = _surprises(values, strata, np.flatnonzero(among))
     candidates = fleet.slices(groupings, among)
+
+    def merit(fall: Fall) -> float:
+        # Slices compete on one scale, whatever their own spreads.
+        evidence = (fall.shortfall / _spread(known(residuals))) ** 2 / 2
+        return evidence - NARROWING_COST * len(fall.subject)
+
     for _ in range(MOST_SLICES):
         found = []
         for part in candidates:
@@ -62,13 +73,15 @@ def falls(
             tests = ((_SLIDE, evidence if part.subject else fleet_evidence), (_COLLAPSE, evidence))
             for shift, needed in tests:
                 fall = _fall_in(part, values, strata, residuals, shift, needed)
-                if fall and fall.size >= fleet.settings.alerts.min_shift:
+                if (
+                    fall
+                    and (fall.ongoing or even_if_over)
+                    and fall.size >= fleet.settings.alerts.min_shift
+                ):
                     found.append((part, fall))
         if not found:
             return
-        best = max(
-            (f for _, f in found), key=lambda f: f.evidence - NARROWING_COST * len(f.subject)
-        )
+        best = max((fall for _, fall in found), key=merit)
         yield best
         rest = ~fleet.matching(best.subject)
         parts = {id(part): part for part, _ in found}.values()
@@ -106,33 +119,41 @@ def _fall_in(
     rows = part.rows[~np.isnan(residuals[part.rows])]
     if len(rows) < _FEWEST:
         return None
-    spread = max(math.sqrt(residuals[rows] @ residuals[rows] / len(rows)), LEAST_SPREAD)
+    spread = _spread(residuals[rows])
     found = episodes(_steps(residuals[rows] / spread, shift), needed)
     if not found:
         return None
     # From the onset on, hold the baseline still: a running mean would come to accept the fall.
-    onset = rows[found[-1].start]
+    latest = found[-1]
+    onset, bottom = rows[latest.start], rows[latest.stop - 1]
     before, after = part.rows[part.rows < onset], part.rows[part.rows >= onset]
     expected, counts = _expected(values, strata, before, after)
     after, expected = after[~np.isnan(expected)], expected[~np.isnan(expected)]
-    gaps = values[after] - expected
-    held = episodes(_steps(gaps / spread, shift), needed)
-    if not found[-1].ongoing and not (len(held) == 1 and held[0].ongoing):
+    scores = (values[after] - expected) / spread
+    if not (after <= bottom).any():
         return None
-    # A deep fall is over as soon as grades are nearer their old level than its bottom.
-    depth = -gaps[after <= rows[found[-1].stop - 1]].sum() / spread
-    depth /= max(found[-1].stop - found[-1].start, 1)
-    deep = episodes(_steps(gaps / spread, float(np.clip(depth, shift, _OUTLIER))), needed)
-    if deep and not deep[-1].ongoing:
-        return None
+    # Scanned again at its own depth, a fall is over once grades are nearer their old level.
+    depth = float(np.clip(-scores[after <= bottom].mean(), shift, _OUTLIER))
+    held = episodes(_steps(scores, depth), needed)
+    ongoing = held[-1].ongoing if held else latest.ongoing
+    if held:
+        lasted = slice(held[0].start, None if ongoing else held[-1].stop)
+        after, expected, scores = after[lasted], expected[lasted], scores[lasted]
     # The baseline's own error is shared by every session that is compared with it.
     later = np.bincount(strata[after], minlength=len(counts))
-    variance = spread**2 * (len(after) + (later**2 / np.maximum(counts, 1)).sum())
-    evidence = float(gaps.sum() ** 2 / variance / 2) if len(after) else 0.0
-    if evidence < (needed / 2 if found[-1].ongoing else needed):
+    variance = len(after) + (later**2 / np.maximum(counts, 1)).sum()
+    significance = float(-scores.sum() / math.sqrt(variance))
+    if significance**2 / 2 < (needed / 2 if latest.ongoing else needed):
         return None
     was, now = float(expected.mean()), float(values[after].mean())
-    return Fall(part.subject, before, after, was, now, evidence)
+    return Fall(part.subject, before, after, was, now, significance * spread, ongoing)
+
+
+def _spread(residuals: Values) -> float:
+    """A collapse must not hide in the spread that it adds. It adds little between neighbours."""
+    jumps = np.diff(residuals)
+    overall, local = residuals @ residuals / len(residuals), jumps @ jumps / len(jumps) / 2
+    return max(math.sqrt(min(overall, 1.5 * local)), LEAST_SPREAD)
 
 
 def _steps(scores: Values, shift: float) -> Values:

@@ -40,7 +40,7 @@ def outage(fleet: Fleet) -> Iterator[Finding]:
         )
 
     limit = fleet.settings.alerts.instant_seconds
-    instant = fleet.duration <= limit
+    instant = fleet.duration <= np.where(fleet.failed, limit, limit / 3)
     worked = (fleet.deliverables > 0) | (fleet.base > fleet.settings.grading.restraint)
     if (instant & worked).sum() > worked.sum() / 2:
         return  # Real work is as quick here, or durations are not filled in.
@@ -59,8 +59,9 @@ def outage(fleet: Fleet) -> Iterator[Finding]:
             "operational",
             cluster.subject,
             np.flatnonzero(hit & fleet.unexplained),
-            f"{cluster.tally} ended within {limit:g} seconds with nothing done. That looks like "
-            "an outage, not like poor work.",
+            f"{cluster.tally} ended with nothing done, after a median of "
+            f"{np.median(fleet.duration[cluster.flagged]):.0f} s. That looks like an outage, not "
+            "like poor work.",
             action,
             set_aside=True,
         )

@@ -5,28 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import WORK, Fleet, Rows
+from trimtab.alerts.fleet import BACKENDS, WORK, Fleet, Rows
 from trimtab.alerts.levels import LIKE_WORK, Fall, comparable, falls, like_for_like
 from trimtab.alerts.search import sessions_in, sharpen
 from trimtab.alerts.statistics import difference_evidence
 
 _MIX_WINDOWS = (30, 100, 300, 1000)
+_OUTPUT_FALL = 0.3
+"""In log deliverables: about a quarter fewer."""
 
 
 @check
 def quality_fall(fleet: Fleet) -> Iterator[Finding]:
     """The same work, on the same harness and model, is graded lower than it was."""
     among = comparable(fleet, "quality_fall")
-    for fall in falls(fleet, fleet.grade, among, WORK, fleet.settings.alerts.fleet_fall_evidence):
-        subject = sharpen(fleet, fall.subject, fall.rows)
-        yield Finding(
-            "quality",
-            subject,
-            fall.rows,
-            f"Like for like, grades fell from {fall.was:.3f} to {fall.now:.3f} over the last "
-            f"{len(fall.rows):,} {sessions_in(subject)}.{_other_signals(fleet, fall)}",
-            "Look for what changed then: the model's version, the harness, a prompt or a tool.",
-        )
+    alerts = fleet.settings.alerts
+    for fall in falls(fleet, fleet.grade, among, WORK, alerts.fleet_fall_evidence):
+        among &= ~fleet.matching(fall.subject)
+        yield _as_finding(fleet, fall, fall.was, fall.now)
+
+    # Output can halve while grades barely move, and then it shows the fall much sooner.
+    output = np.log1p(fleet.deliverables)
+    for fall in falls(fleet, output, among & (fleet.deliverables > 0), BACKENDS, alerts.evidence):
+        was, now = like_for_like(fleet, fleet.grade, fall.before, fall.rows)
+        if fall.size >= _OUTPUT_FALL and was - now >= alerts.min_shift / 2:
+            yield _as_finding(fleet, fall, was, now)
 
 
 @check
@@ -54,6 +57,18 @@ def mix_shift(fleet: Fleet) -> Iterator[Finding]:
         f"from {was:.3f} to {now:.3f}. The {dimension} {name} went from {old_share:.0%} of "
         f"sessions to {new_share:.0%}.",
         "Check what is choosing the work, or the backend that it runs on.",
+    )
+
+
+def _as_finding(fleet: Fleet, fall: Fall, was: float, now: float) -> Finding:
+    subject = sharpen(fleet, fall.subject, fall.rows)
+    return Finding(
+        "quality",
+        subject,
+        fall.rows,
+        f"Like for like, grades fell from {was:.3f} to {now:.3f} over the last "
+        f"{len(fall.rows):,} {sessions_in(subject)}.{_other_signals(fleet, fall)}",
+        "Look for what changed then: the model's version, the harness, a prompt or a tool.",
     )
 
 

@@ -18,6 +18,7 @@ from trimtab.alerts import (
     scans,
     shares,
     silence,
+    steps,
     verdicts,
 )
 
@@ -32,6 +33,7 @@ CHECKS = (
     shares.unread_events,
     flatness.flat_judge,
     judges.judge_changed,
+    outcomes.inverted_grades,
     scans.penalised_scans,
     verdicts.judge_disagrees,
     verdicts.unfounded_verdict,
@@ -40,7 +42,8 @@ CHECKS = (
     outcomes.false_noops,
     outcomes.unearned_grades,
     flatness.flat_grades,
-    judges.judge_stepped,
+    steps.grades_stepped,
+    steps.judge_stepped,
     reasons.recurring_reason,
     shares.unknown_categories,
     categories.lookalike_category,

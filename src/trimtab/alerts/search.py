@@ -71,6 +71,19 @@ def clusters(
         candidates = [Slice(part.subject, part.rows[among[part.rows]]) for part, _ in scanned]
 
 
+def reach_of(fleet: Fleet, cluster: Cluster) -> Mask:
+    """Every graded session of the cluster's slice while it lasted, eligible or not."""
+    in_slice = fleet.matching(cluster.subject) & fleet.during(cluster.span)
+    return in_slice & fleet.graded & fleet.unexplained
+
+
+def bunches(fleet: Fleet, flags: Mask) -> list[Rows]:
+    """Flagged sessions that each matter, split wherever a lane window passes without one."""
+    rows = np.flatnonzero(flags)
+    breaks = np.flatnonzero(np.diff(rows) > fleet.settings.steering.lane_window) + 1
+    return np.split(rows, breaks) if len(rows) else []
+
+
 def sharpen(fleet: Fleet, subject: dict[str, str], rows: Rows) -> dict[str, str]:
     """Add what else these sessions all have in common, where that is no coincidence."""
     sharper = {}

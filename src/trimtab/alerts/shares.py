@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Slice
+from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Rows, Slice
 from trimtab.alerts.search import Cluster, Rates, clusters
-from trimtab.alerts.statistics import excess_evidence
+from trimtab.alerts.statistics import commonest, excess_evidence
 from trimtab.taxonomy import NOOP, UNKNOWN
 from trimtab.text import one_line
 
@@ -43,12 +43,15 @@ def missing_grades(fleet: Fleet) -> Iterator[Finding]:
     lost = failed | (unscored & fleet.recorded)
     among = ~reported & (lost | ~unscored)
     for cluster, usual in _excesses(fleet, lost, among, _NOT_BY_CATEGORY, ceiling=0.5):
+        default = _default_grade(fleet, cluster.flagged)
+        fallen_back = "" if default is None else f" They are graded {default:g}, as if by default."
         yield Finding(
             "measurement",
             cluster.subject,
             cluster.flagged,
-            f"{cluster.tally} have no score from the judge, against {usual}.",
+            f"{cluster.tally} have no score from the judge, against {usual}.{fallen_back}",
             "Check the judge's quota, credentials and replies.",
+            set_aside=default is not None,
         )
 
 
@@ -115,6 +118,17 @@ def bookkeeping_only(fleet: Fleet) -> Iterator[Finding]:
                 f"{cluster.tally} produced nothing but bookkeeping ({cluster.share:.0%}).",
                 "Mark blocked tasks as waiting, and start no session just to record status.",
             )
+
+
+def _default_grade(fleet: Fleet, rows: Rows) -> float | None:
+    """The one recorded grade that these sessions share, though few others with output have it."""
+    shipped = fleet.recorded & fleet.graded & (fleet.deliverables > 0)
+    if shipped[rows].mean() <= 0.5:
+        return None
+    value, share = commonest(fleet.grade[rows[shipped[rows]]])
+    others = fleet.grade[shipped & ~fleet.mask(rows)].round(3) == value
+    is_default = share >= fleet.settings.alerts.flat_share and others.sum() <= len(others) / 4
+    return value if is_default else None
 
 
 def _excesses(

@@ -24,7 +24,7 @@ def episodes(steps: Values, threshold: float) -> list[Episode]:
     An episode is called once the steps add up to `threshold`, and is over once they have lost as
     much again. The gap between the two keeps an alert from flickering.
     """
-    found = []
+    found: list[Episode] = []
     total = np.concatenate(([0.0], np.cumsum(steps)))
     origin = 0
     while True:

@@ -6,12 +6,12 @@ import numpy as np
 
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import WORK, Fleet
-from trimtab.alerts.search import Cluster, clusters, sharpen
+from trimtab.alerts.search import Cluster, bunches, clusters, sharpen
 from trimtab.alerts.statistics import known
 from trimtab.text import plural
 
 _RATES = (0.15, 0.75)
-_GLOWING = 0.85
+_GLOWING = 0.9
 
 
 @check
@@ -19,8 +19,7 @@ def judge_disagrees(fleet: Fleet) -> Iterator[Finding]:
     """In one slice, the grade and the judge keep telling opposite stories."""
     settings = fleet.settings
     gap = fleet.score - fleet.base
-    # Restraint is graded low on purpose, and a judge may rightly praise it.
-    among = ~np.isnan(gap) & ~fleet.kind.among("restraint", "bookkeeping") & ~fleet.failed
+    among = ~np.isnan(gap) & ~fleet.rested & ~fleet.kind.among("bookkeeping") & ~fleet.failed
     groupings = (*WORK, ("judge",))
 
     def is_wide(cluster: Cluster) -> bool:
@@ -63,13 +62,13 @@ def judge_disagrees(fleet: Fleet) -> Iterator[Finding]:
 @check
 def unfounded_verdict(fleet: Fleet) -> Iterator[Finding]:
     """The judge gave top marks to a session that shows no output, as if talked into it."""
-    empty = fleet.kind.among("dead", "ci_watch", "bookkeeping", "fruitless") & fleet.unexplained
+    empty = fleet.empty & fleet.unexplained
     glowing = empty & (fleet.score >= _GLOWING)
     others = known(fleet.score[empty & ~glowing])
     if len(others) >= 5 and others.mean() + 3 * others.std() > _GLOWING:
         glowing &= fleet.score >= min(others.mean() + 3.5 * others.std(), 1.0)
         glowing &= others.mean() < fleet.settings.steering.threshold  # Or it is kind to all.
-    if len(rows := np.flatnonzero(glowing)):
+    for rows in bunches(fleet, glowing):
         yield Finding(
             "measurement",
             sharpen(fleet, {}, rows),

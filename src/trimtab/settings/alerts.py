@@ -25,8 +25,8 @@ class AlertSettings(Section):
     """A grade and a judge's score this far apart disagree."""
     flat_share: Share = 0.90
     """Grades or scores are flat when this share of them has one value."""
-    instant_seconds: PositiveFloat = 20
-    """A session that fails this quickly never got to work."""
+    instant_seconds: PositiveFloat = 60
+    """A session that fails this quickly, or ends empty in a third of it, never got to work."""
     scan_seconds: PositiveFloat = 60
     """Without tool calls to go by, an empty session under this length is taken for a scan."""
     import_rows: PositiveInt = 300
