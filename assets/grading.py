@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from trimtab.assets.stage import Result, materialise, recorded, stage_asset
+from trimtab.assets.stage import Result, check_results, materialise, recorded, stage_asset
 from trimtab.publishing.gate import BLOCKING_CHECKS, run_blocking_checks
 from trimtab.publishing.publish import hold
 from trimtab.resources.judge import JudgeResource
@@ -59,12 +59,4 @@ def grader_checks(
         results = run_blocking_checks(warehouse.store, warehouse.run)
         if not all(result.passed for result in results):
             hold(warehouse.store, warehouse.run)
-    selected = {key.name for key in context.selected_asset_check_keys}
-    for result in results:
-        if result.name in selected:
-            yield dg.AssetCheckResult(
-                check_name=result.name,
-                passed=result.passed,
-                metadata={"finding": result.message}
-                | ({"to end the hold": result.command} if result.command else {}),
-            )
+    yield from check_results(context, results)

@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 
 from trimtab.publishing.publish import HeldError, record_failure
+from trimtab.publishing.status import CheckResult
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.stages.provenance import RECIPES, record_lineage
 from trimtab.stages.run import Facts
@@ -44,6 +45,8 @@ def stage_asset(
             kinds={kind},
             code_version=code_version(*RECIPES[name].code),
             metadata=metadata,
+            # The recommendation should not wait for what only reports on it.
+            op_tags={"dagster/priority": "1"},
             **options,
         )
         definition: dg.AssetsDefinition = decorator(function)
@@ -87,6 +90,20 @@ def materialise(
             metadata["preview"] = as_table(rows)
     run.finished_stages.add(name)
     return dg.MaterializeResult(metadata=metadata)
+
+
+def check_results(
+    context: dg.AssetCheckExecutionContext, results: Sequence[CheckResult]
+) -> Iterator[dg.AssetCheckResult]:
+    selected = {key.name for key in context.selected_asset_check_keys}
+    for result in results:
+        if result.name in selected:
+            yield dg.AssetCheckResult(
+                check_name=result.name,
+                passed=result.passed,
+                severity=dg.AssetCheckSeverity("ERROR" if result.blocking else "WARN"),
+                metadata=result.model_dump(include={"message", "command"}, exclude_none=True),
+            )
 
 
 def as_table(rows: Sequence[Row]) -> dg.MarkdownMetadataValue:

@@ -5,33 +5,31 @@ from collections.abc import Iterator
 import dagster as dg
 
 from trimtab.alerts.registry import CHECKS
-from trimtab.assets.stage import Result, materialise, stage_asset
+from trimtab.assets.stage import Result, check_results, materialise, stage_asset
 from trimtab.publishing.publish import warning_results
 from trimtab.recommendation import Alert
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.stages import steering
 
 
-@stage_asset(
-    "steering",
-    ["grades"],
-    check_specs=[
+@stage_asset("steering", ["grades"])
+def alerts(context: dg.AssetExecutionContext, warehouse: WarehouseResource) -> Result:
+    """What looks wrong in the data. Sessions under a suspect measurement do not steer."""
+    return materialise(context, warehouse, steering.raise_alerts)
+
+
+@dg.multi_asset_check(
+    specs=[
         dg.AssetCheckSpec(check.name, asset="alerts", description=check.description)
         for check in CHECKS
     ],
+    can_subset=True,
 )
-def alerts(
-    context: dg.AssetExecutionContext, warehouse: WarehouseResource
-) -> Iterator[Result | dg.AssetCheckResult]:
-    """What looks wrong in the data. Sessions under a suspect measurement do not steer."""
-    yield materialise(context, warehouse, steering.raise_alerts)
-    for check in warning_results(steering.result_of(warehouse.store, "alerts", list[Alert])):
-        yield dg.AssetCheckResult(
-            check_name=check.name,
-            passed=check.passed,
-            severity=dg.AssetCheckSeverity.WARN,
-            metadata={} if check.passed else {"finding": check.message},
-        )
+def warning_checks(
+    context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
+) -> Iterator[dg.AssetCheckResult]:
+    found = steering.result_of(warehouse.store, "alerts", list[Alert])
+    yield from check_results(context, warning_results(found))
 
 
 @stage_asset("steering", ["grades", "alerts"])

@@ -22,7 +22,7 @@ def build_definitions(request: Request) -> dg.Definitions:
     workspace = WorkspaceResource.for_request(request)
     return dg.Definitions(
         assets=dg.load_assets_from_modules([inputs, grading, steering, backlog, outputs]),
-        asset_checks=[grading.grader_checks],
+        asset_checks=[grading.grader_checks, steering.warning_checks],
         jobs=[refresh],
         sensors=[input_sensor],
         schedules=[hourly_refresh],

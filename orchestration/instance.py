@@ -7,9 +7,8 @@ from typing import Any
 
 import dagster as dg
 import yaml
-from sqlalchemy.exc import DatabaseError, OperationalError
 
-from trimtab.errors import TrimtabError, UsageError
+from trimtab.errors import UsageError
 from trimtab.files import write_atomically
 from trimtab.settings.cluster import INSTALL_HINT, POSTGRES_URL
 from trimtab.state import StateDir
@@ -42,13 +41,7 @@ def open_instance(state: StateDir) -> dg.DagsterInstance:
     config = _HEADER + yaml.safe_dump(_CONFIG | _storage(state))
     if not (home / "dagster.yaml").exists() or (home / "dagster.yaml").read_text() != config:
         write_atomically(home / "dagster.yaml", config)
-    try:
-        instance = dg.DagsterInstance.from_config(str(home))
-    except DatabaseError as error:
-        hint = (
-            "" if isinstance(error, OperationalError) else " It holds only run history: delete it."
-        )
-        raise TrimtabError(f"{home} cannot be opened: {error.orig}.{hint}") from error
+    instance = dg.DagsterInstance.from_config(str(home))
     unfinished.unlink(missing_ok=True)
     return instance
 

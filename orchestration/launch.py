@@ -3,11 +3,14 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from typing import NoReturn
 
 import dagster as dg
+from sqlalchemy.exc import DatabaseError
 
 from trimtab.errors import TrimtabError
 from trimtab.last_run import Request
@@ -22,7 +25,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run_job(request: Request) -> None:
     """Returns when the run has published or is held. Any other end raises."""
-    with run_lock(request.state):
+    with run_lock(request.state), _history_errors(request):
         refuse_newer_warehouse(request.state.warehouse)
         job = build_definitions(request).resolve_job_def("refresh")
         with open_instance(request.state) as instance:
@@ -39,7 +42,7 @@ def run_job(request: Request) -> None:
 def serve(request: Request, port: int) -> NoReturn:
     """Become `dagster dev`, so that signals reach it and nothing is left behind."""
     state = request.state
-    with run_lock(state):
+    with run_lock(state), _history_errors(request):
         refuse_newer_warehouse(state.warehouse)
         with open_instance(state) as instance:
             live_runs(instance, allowance=timedelta(0))
@@ -57,6 +60,17 @@ def serve(request: Request, port: int) -> NoReturn:
     os.execve(
         sys.executable, [*command, *options, "--code-server-log-level", "warning"], environment
     )
+
+
+@contextmanager
+def _history_errors(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise TrimtabError(
+            f"Dagster's storage failed: {error.orig}. The last good files stay. If it is damaged, "
+            f"delete {request.state.dagster_home}: it holds only the history of runs."
+        ) from error
 
 
 def _was_held(result: dg.ExecuteInProcessResult) -> bool:

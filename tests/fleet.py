@@ -112,7 +112,7 @@ class Fleet:
         return {**published, "follow_through": None}, {row["id"]: row for row in rows}
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"

@@ -1,12 +1,17 @@
 """One run at a time, whoever starts it."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from trimtab.errors import TrimtabError
+from trimtab.limits import MIB
 from trimtab.state import StateDir, refuse_newer_files
+
+SPACE_NEEDED = 16 * MIB
 
 progress = logging.getLogger("trimtab.progress")
 
@@ -16,6 +21,11 @@ def run_lock(state: StateDir) -> Iterator[None]:
     """Reentrant within a process. The system releases it if the process is killed."""
     refuse_newer_files(state)
     state.create()
+    if (free := shutil.disk_usage(state.root).free) < SPACE_NEEDED:
+        raise TrimtabError(
+            f"The disk under {state.root} is full: {free // MIB} MiB free, and a run needs "
+            f"{SPACE_NEEDED // MIB}. The last good files stay."
+        )
     lock = FileLock(state.run_lock, is_singleton=True, thread_local=False)
     try:
         lock.acquire(blocking=False)

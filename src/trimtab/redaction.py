@@ -18,13 +18,16 @@ _AFTER_A_NAME = re.compile(
     r"|--(?:password|token|api-key)[ \t]|\bbearer[ \t]|authorization:[ \t]?(?:basic|token)[ \t])"
     r"[^\s\"']{6,}"
 )
+_TELLTALES = ("passw", "secret", "token", "key", "bearer", "authorization")
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)")
 
 
 def redact(text: str) -> str:
     text = _TOKENS.sub(REDACTED, text)
-    text = _AFTER_A_NAME.sub(rf"\1{REDACTED}", text)
-    return _URL_PASSWORD.sub(rf"\1{REDACTED}", text)
+    lowered = text.lower()
+    if any(word in lowered for word in _TELLTALES):  # Far quicker than the pattern.
+        text = _AFTER_A_NAME.sub(rf"\1{REDACTED}", text)
+    return _URL_PASSWORD.sub(rf"\1{REDACTED}", text) if "@" in text else text
 
 
 def excerpt(text: str, limit: int) -> str:

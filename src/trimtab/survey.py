@@ -98,7 +98,7 @@ def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: s
     while folders or links:
         folder = folders.pop() if folders else links.pop(links.index(min(links)))
         real = os.path.realpath(folder)
-        if real in visited:
+        if real in visited or _is_gptme_project(folder):
             continue
         visited.add(real)
         try:
@@ -117,6 +117,12 @@ def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: s
                         _note(entry.path, listing)
         except OSError as error:
             _skip(folder, error.strerror or str(error), listing)
+
+
+def _is_gptme_project(folder: str) -> bool:
+    """gptme keeps a link to the whole project beside each log."""
+    parent, name = os.path.split(folder)
+    return name == "workspace" and os.path.exists(os.path.join(parent, "conversation.jsonl"))
 
 
 def _is_shadow(entry: os.DirEntry[str], root: str, wanted: Callable[[str], bool]) -> bool:

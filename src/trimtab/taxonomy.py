@@ -22,6 +22,7 @@ ALIASES = {
     "coding": "code",
     "infra": "infrastructure",
     "strategy": "strategic",
+    "maintenance": "cleanup",
     "clean-up": "cleanup",
     "selfreview": "self-review",
     "no-op": NOOP,

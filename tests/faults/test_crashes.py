@@ -1,9 +1,9 @@
 import json
 import os
-import shutil
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from itertools import cycle
 from random import Random
 
@@ -105,29 +105,33 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.parametrize("free_kilobytes", [0, 1500])
+@pytest.mark.parametrize("full_from_the_start", [True, False])
 def test_a_full_disk_fails_clearly_and_keeps_the_last_good_file(
-    small_disk, tmp_path, free_kilobytes
+    small_disk, tmp_path, full_from_the_start
 ):
     fleet = Fleet(small_disk / "agent")
     fleet.append(*map(record, range(10)))
-    assert fleet.spawn("run", "--as-of", AS_OF).wait() == 0
-    fleet.append(
-        *(record(n % 100, session_id=f"more{n}", error=os.urandom(200).hex()) for n in range(4000))
-    )
-    filler = fleet.write(
-        "filler", bytes(shutil.disk_usage(small_disk).free - free_kilobytes * 1024)
-    )
+    fleet.run()
+    fleet.append(*map(record, range(10, 100)))
 
+    def fill_the_disk():
+        with suppress(OSError):
+            fleet.write("filler", bytes(64 * 1024 * 1024))
+
+    if full_from_the_start:
+        fill_the_disk()
     process = fleet.spawn("run", "--as-of", AS_OF)
+    if not full_from_the_start:
+        wait_for(lambda: not fleet.state.last_run.exists())
+        fill_the_disk()
     output = process.communicate()[0]
     assert process.returncode == 1, output
-    assert "disk" in output.lower() and "Traceback" not in output, output
+    assert "is full" in output or "No space" in output, output
+    assert "Traceback" not in output, output
     assert fleet.published["coverage"]["sessions"] == 10
 
-    filler.unlink()
-    process = fleet.spawn("run", "--as-of", AS_OF)
-    assert process.wait() == 0, process.stdout.read()
+    (fleet.root / "filler").unlink()
+    fleet.run()
     assert fleet.result() == fleet.rebuilt_result(tmp_path / "clean")
 
 

@@ -64,7 +64,8 @@ def test_workers_give_the_embedded_result_even_if_one_is_killed(
     fleet.configure()
     embedded = fleet.rebuilt_result(tmp_path / "embedded")
 
-    shared = f'[cluster]\nshared_dir = "{tmp_path}/shared"\nfrom_megabytes = 0\nshard_megabytes = 0.001\n'
+    shared = f'[cluster]\nshared_dir = "{tmp_path}/shared"\n'
+    shared += "from_megabytes = 0\nshard_megabytes = 0.001\n"
     fleet.configure(shared)
     process = fleet.spawn("run", "--as-of", AS_OF, env=os.environ | urls)
     output = process.communicate()[0]

@@ -28,12 +28,9 @@ def good(fleet):
 
 def materialise(fleet, *assets):
     definitions = build_definitions(Request(fleet.root, fleet.state, {}, AS_OF))
-    return dg.materialize(
-        definitions.assets,
-        selection=dg.AssetSelection.assets(*assets).without_checks(),
-        resources=definitions.resources,
-        raise_on_error=False,
-    )
+    job = dg.define_asset_job("part", dg.AssetSelection.assets(*assets).without_checks())
+    partial = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def("part")
+    return partial.execute_in_process(raise_on_error=False)
 
 
 def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
@@ -42,7 +39,7 @@ def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
     assert fleet.state.recommendation.read_bytes() == good
     assert (fleet.status["state"], fleet.status["hold"]["check"]) == ("held", "reference_cases")
     assert "must grade above" in fleet.state.report.read_text()
-    assert "reference_cases" in fleet.cli("next", "--as-of", AS_OF).output
+    assert "held" in fleet.cli("next", "--as-of", AS_OF).output
 
     fleet.cli("regrade", "--accept", expect=1)
     assert fleet.state.recommendation.read_bytes() == good

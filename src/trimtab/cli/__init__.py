@@ -31,6 +31,10 @@ class LazyCommands(click.Group):
         except TrimtabError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise  # Click ends quietly, as `| head` expects.
+        except OSError as error:
+            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -11,6 +11,7 @@ from trimtab.journals.entry import Entry
 from trimtab.journals.evidence import journal_evidence
 from trimtab.records.evidence import record_evidence
 from trimtab.records.record import Record
+from trimtab.settings.grading import GradingSettings
 from trimtab.transcripts.transcript import Transcript
 
 
@@ -18,6 +19,7 @@ from trimtab.transcripts.transcript import Transcript
 class Joined:
     id: str
     time: datetime
+    grading: GradingSettings
     time_source: str = "record"
     not_steering: str | None = None
     record: Record | None = None
@@ -39,7 +41,7 @@ class Joined:
         if self.transcript:
             found["transcript"] = self.transcript.evidence
         if self.journal:
-            found["journal"] = journal_evidence(self.journal, self.recurring)
+            found["journal"] = journal_evidence(self.journal, self.recurring, self.grading)
         if self.record:
             found["record"] = record_evidence(self.record)
         return found
@@ -73,6 +75,7 @@ class Joined:
         subjects = tuple(commit.subject for commit in facts.commits if commit.subject)
         return replace(
             document,
+            made_nothing=document.made_nothing and not (facts.files or facts.commits),
             paths=facts.files or document.paths,
             commit_subjects=subjects or document.commit_subjects,
         )

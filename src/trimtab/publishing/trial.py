@@ -41,6 +41,7 @@ class Trial:
         session = Joined(
             "case",
             SOME_TIME,
+            self.settings.grading,
             record=parse_record(record, zone) if record else None,
             journal=next(iter(entries), None),
             transcript=next(iter(transcripts), None),

@@ -20,7 +20,7 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
     classifier = Classifier(run.settings, stored_model(warehouse))
 
     def build(row: Row) -> list[Row]:
-        category = decide_category(as_joined(row), row["label"], classifier, run.settings)
+        category = decide_category(as_joined(row, run), row["label"], classifier, run.settings)
         return [{**asdict(category), "label": row["label"]}]
 
     built = warehouse.refresh(

@@ -23,7 +23,7 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
             tuple(row["category_reasons"]),
         )
         opinion = Opinion(*(row[name] for name in Opinion._fields))
-        session = describe_session(as_joined(row), category, opinion, run.settings, version)
+        session = describe_session(as_joined(row, run), category, opinion, run.settings, version)
         return [
             {name: getattr(session, name) for name in SESSION_COLUMNS} | {"source": row["source"]}
         ]

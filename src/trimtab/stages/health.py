@@ -39,12 +39,12 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
         wanted="""
             SELECT coalesce(family, key) AS family, list(key) AS members,
                    bit_xor(hash(key, source)) AS source,
-                   bit_xor(hash(key, fingerprint, ?::VARCHAR)) AS fingerprint
+                   bit_xor(hash(key, source, fingerprint, ?::VARCHAR)) AS fingerprint
             FROM transcripts LEFT JOIN related USING (key) GROUP BY 1""",
         parameters=[stage_version(STAGE, run)],
         inputs="""
             SELECT family, s.source, s.fingerprint, list(part) AS parts, min(file) AS file,
-                   min(modified) AS modified, min(unreadable) AS unreadable
+                   max(modified) AS modified, min(unreadable) AS unreadable
             FROM (SELECT * EXCLUDE (members), unnest(members) AS key FROM stale) AS s
             JOIN transcripts USING (key) GROUP BY ALL""",
         build=lambda row: _sessions_of(row, run, settle),
@@ -79,12 +79,15 @@ def _sessions_of(family: Row, run: Run, settle: timedelta) -> Iterator[Row]:
         return
     parts = [part for text in family["parts"] if (part := from_json(Part, text))]
     for transcript in combine(parts):
-        settled = transcript.finished or transcript.end <= run.now - settle
+        # A log with no zone, written east of UTC, seems to end in the future.
+        ended = min(transcript.end, family["modified"])
+        settled = transcript.finished or ended <= run.now - settle
         health = assess(transcript, run.settings.health, settled=settled)
         yield {
             **_identity(transcript),
             "key": f"{family['family']}#{transcript.id}",
             "source": family["source"],
+            "ended": ended,
             "settled": settled,
             "outcome": health.outcome,
             "health_score": health.health_score,
@@ -102,7 +105,6 @@ def _identity(transcript: Transcript) -> Row:
         "harness": transcript.harness,
         "cwd": transcript.cwd,
         "started": transcript.start,
-        "ended": transcript.end,
         "finished": transcript.finished,
         "interactive": transcript.interactive,
         "names": sorted({*names.by_id(transcript.id), *by_path}),

@@ -10,6 +10,7 @@ from trimtab.stages.workers import parse_all
 from trimtab.warehouse.store import Warehouse
 
 SECTIONS = "journal_sections"
+WARNINGS_SHOWN = 5
 
 
 def list_journals(warehouse: Warehouse, run: Run) -> Facts:
@@ -24,6 +25,10 @@ def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
     jobs = ingest.changed_files(warehouse, run, SECTIONS, "raw_journals")
     ingest.store_parsed(warehouse, run, SECTIONS, parse_all(parse_journal_file, jobs), len(jobs))
     _date_from_git(warehouse)
+    run.warnings += warehouse.column(
+        f"SELECT key || ': ' || warning FROM {SECTIONS} WHERE warning IS NOT NULL "
+        f"ORDER BY key LIMIT {WARNINGS_SHOWN}"
+    )
     return {
         "files_read": len(jobs),
         "skipped": warehouse.count("skipped WHERE stage = ?", SECTIONS),
@@ -40,6 +45,7 @@ def _date_from_git(warehouse: Warehouse) -> None:
     if known:
         warehouse.lend("committed", file=known, time=known.values())
         warehouse.execute(
-            f"UPDATE {SECTIONS} AS j SET time = c.time::TIMESTAMPTZ, time_source = 'git' "
+            f"UPDATE {SECTIONS} AS j "
+            "SET time = c.time::TIMESTAMPTZ + to_milliseconds(position), time_source = 'git' "
             "FROM committed AS c WHERE j.file = c.file AND j.time_source = 'mtime'"
         )

@@ -86,7 +86,7 @@ def _train(warehouse: Warehouse, run: Run, examples: pd.DataFrame, fingerprint: 
     if examples.empty:
         return Trained(fingerprint, None, "no labels to learn from")
     rows = [row for batch in warehouse.stream(WITH_INPUTS, stale=examples) for row in batch]
-    sessions = [as_joined(row) for row in rows]
+    sessions = [as_joined(row, run) for row in rows]
     # Boilerplate among the examples alone, so that no other journal can change the model.
     recurring = recurring_lines(session.journal for session in sessions if session.journal)
     pairs = [

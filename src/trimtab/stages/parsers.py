@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -65,7 +65,9 @@ def parse_journal_file(job: Job) -> Parsed:
                 "key": f"{path}#{entry.anchor}" if entry.anchor else path,
                 "file": job.file,
                 "title": entry.title,
-                "time": entry.time or job.modified,
+                "time": entry.time or job.modified + timedelta(milliseconds=entry.position),
+                "position": entry.position,
+                "warning": entry.warning,
                 "time_source": entry.time_source if entry.time else "mtime",
                 "has_clock_time": bool(entry.time and entry.has_clock_time),
                 "declared_category": entry.category,

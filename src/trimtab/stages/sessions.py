@@ -67,10 +67,11 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     return counts
 
 
-def as_joined(row: Row) -> Joined:
+def as_joined(row: Row, run: Run) -> Joined:
     return Joined(
         id=row["id"],
         time=row["time"],
+        grading=run.settings.grading,
         time_source=row["time_source"],
         not_steering=row["not_steering"],
         record=from_json(Record, row["record"]),

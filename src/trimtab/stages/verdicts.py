@@ -59,7 +59,7 @@ def collect_verdicts(
 
 
 def _digest_row(row: Row, run: Run) -> Row:
-    session = as_joined(row)
+    session = as_joined(row, run)
     evidence = next(iter(session.evidence.values()), None)
     # Nothing can be said of a session that never ran, or of a bare record.
     has_content = (

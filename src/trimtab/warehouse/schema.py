@@ -44,6 +44,8 @@ TABLES: dict[str, dict[str, str]] = {
         "time": TIME,
         "time_source": TEXT,
         "has_clock_time": "BOOLEAN",
+        "position": "BIGINT",
+        "warning": TEXT,
         "declared_category": TEXT,
         "names": "VARCHAR[]",
         "line_hashes": "BIGINT[]",
