@@ -34,16 +34,22 @@ SESSIONS, TASKS, REPEATS = 5000, 200, 21
 
 def main() -> None:
     call = full_workspace()
-    print(f"recommend, {SESSIONS} sessions and {TASKS} ready tasks: {median_ms(call):.0f} ms")
+    taken = median(cpu_ms(call, time.process_time) for _ in range(REPEATS))
+    print(f"recommend, {SESSIONS} sessions and {TASKS} ready tasks: {taken:.0f} ms")
     with tempfile.TemporaryDirectory() as folder:
         state = StateDir.of(Path(folder))
         state.create()
         state.recommendation.write_text(call().model_dump_json(indent=2), encoding="utf-8")
-        bare = child_ms([sys.executable, "-c", "import click"])
-        print(f"Python importing click: {bare:.0f} ms")
-        for flags in ([], ["--claim", "a"]):
-            taken = child_ms([sys.executable, "-m", "trimtab", "next", "-w", folder, *flags])
-            print(f"{' '.join(['trimtab next', *flags])}: {taken:.0f} ms ({taken / bare:.1f}x)")
+        commands = {
+            "Python importing click": ["-c", "import click"],
+            "trimtab next": ["-m", "trimtab", "next", "-w", folder],
+            "trimtab next --claim": ["-m", "trimtab", "next", "-w", folder, "--claim", "a"],
+        }
+        # In turns, so that a change in the machine's load falls on all of them alike.
+        rounds = [[python_ms(words) for words in commands.values()] for _ in range(REPEATS)]
+    medians = [median(column) for column in zip(*rounds, strict=True)]
+    for name, taken in zip(commands, medians, strict=True):
+        print(f"{name}: {taken:.0f} ms ({taken / medians[0]:.2f}x)")
 
 
 def full_workspace() -> Callable[[], Recommendation]:
@@ -75,18 +81,15 @@ def full_workspace() -> Callable[[], Recommendation]:
     )
 
 
-def median_ms(call: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    def once() -> float:
-        start = clock()
-        call()
-        return clock() - start
-
-    return 1000 * median(once() for _ in range(REPEATS))
+def cpu_ms(call: Callable[[], object], clock: Callable[[], float]) -> float:
+    start = clock()
+    call()
+    return 1000 * (clock() - start)
 
 
-def child_ms(command: Sequence[str]) -> float:
-    run = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
-    return median_ms(run, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+def python_ms(words: Sequence[str]) -> float:
+    run = partial(subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL)
+    return cpu_ms(run, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
 
 
 if __name__ == "__main__":

@@ -62,6 +62,13 @@ def print_behaviour(runs: Sequence[Run]) -> None:
     returns = [delay for run in runs if (delay := sessions_to_return(run)) is not None]
     leaves = [sessions_to_leave(run) for run in runs]
     print(f"Left the collapsed lane within 10 in {sum(n <= 10 for n in leaves)} runs")
+    in_favour = [
+        sessions_to_leave(run)
+        for run in runs
+        if picks_of_collapsing(run, range(COLLAPSE - 10, COLLAPSE))
+    ]
+    left = interval(in_favour, np.median, "g")
+    print(f"In the {len(in_favour)} runs that picked it just before it fell, left after {left}")
     print(f"Took it up again in {len(returns)} runs, after {interval(returns, np.median, 'g')}")
     print(f"Runs with a wait over 50: {sum(longest_wait(run) > 50 for run in runs)}")
     print(f"Probes: {sum(len(run.probes) for run in runs) / total:.1%} of advice")
