@@ -66,7 +66,9 @@ def judge_journal(
     settings: Settings,
     label: str | None = None,
 ) -> Verdict:
-    session = Joined(journal.id, _NO_TIME, journal=journal.entry, recurring=recurring)
+    session = Joined(
+        journal.id, _NO_TIME, settings.grading, journal=journal.entry, recurring=recurring
+    )
     category = decide_category(session, label, classifier, settings)
     grade = grade_evidence(session.evidence["journal"], category.category, settings.grading)
     return Verdict(journal, category, grade)
