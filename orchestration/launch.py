@@ -54,7 +54,9 @@ def serve(request: Request, port: int) -> NoReturn:
     }
     # Dagster loads `.env` and modules from its working folder, which must not be the agent's.
     os.chdir(state.dagster_home)
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
+    # Dagster advises `dg dev`, which needs a project folder that an installed package lacks.
+    python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
+    command = [*python, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
     sys.stdout.flush()
     os.execve(

@@ -68,10 +68,13 @@ def write_document(path: Path, document: Mapping[str, Any]) -> None:
     write_atomically(path, json.dumps({"schema_version": FORMAT_VERSION, **document}, indent=2))
 
 
-def read_log(path: Path) -> list[dict[str, Any]]:
+def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
     """The rows of an append-only file, oldest first. A line torn by a crash is passed over."""
     try:
-        lines = path.read_bytes().splitlines()
+        with path.open("rb") as file:
+            if tail_bytes:
+                file.seek(max(file.seek(0, os.SEEK_END) - tail_bytes, 0))
+            lines = file.read().splitlines()
     except FileNotFoundError:
         return []
     return [row for line in lines if (row := _versioned(line, path)) is not None]
@@ -97,12 +100,7 @@ def refuse_newer_files(state: StateDir) -> None:
     for path in (state.recommendation, state.status, state.last_run, state.claims, state.notified):
         read_document(path)
     for path in (state.labels, state.verdicts, state.advice_log, state.acceptances):
-        if path.exists():
-            # A log can be long, and only an appended row can be newer than the rest.
-            with path.open("rb") as file:
-                file.seek(max(path.stat().st_size - _LOG_TAIL_BYTES, 0))
-                for line in file:
-                    _versioned(line, path)
+        read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.
 
 
 def _versioned(data: bytes, path: Path) -> dict[str, Any] | None:

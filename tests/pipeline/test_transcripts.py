@@ -7,7 +7,7 @@ from datetime import timedelta
 import duckdb
 import pytest
 
-from tests.fleet import FIX, SCAN, START, record, script
+from tests.fleet import FIX, SCAN, START, Fleet, record, script
 from trimtab.scripted import Shell, Write, commit
 
 LONG_ID = "7bb4c261-a9ee-4378-8aaa-cb62938ee7b2"
@@ -67,6 +67,22 @@ def test_a_file_may_be_half_written_rewritten_and_deleted(fleet):
     fleet.configure("[grading]\nladder = [[0, 0.62], [1.5, 0.7]]")
     fleet.run("--force")
     assert fleet.sessions["one"]["grade"] == 0.62
+
+
+def test_a_copied_workspace_keeps_its_sessions_and_grades(fleet, tmp_path):
+    for n, name in enumerate(("kept", "deleted")):
+        fleet.transcript(script(name, FIX, n))
+    fleet.run()
+    (fleet.root / "transcripts/deleted.jsonl").unlink()
+    copy = Fleet(shutil.copytree(fleet.root, tmp_path / "copy"))
+    copy.run()
+    assert {name: row["grade"] for name, row in copy.sessions.items()} == {
+        "kept": 0.6,
+        "deleted": 0.6,
+    }
+    assert copy.sessions["deleted"]["transcript_path"] == str(
+        copy.root / "transcripts/deleted.jsonl"
+    )
 
 
 def test_records_of_one_transcript_count_once_even_from_another_machine(fleet):

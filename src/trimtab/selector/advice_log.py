@@ -1,12 +1,11 @@
 """The append-only record of what was advised. `trimtab next` writes claims to it."""
 
-import json
-import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from trimtab.state import FORMAT_VERSION, NewerStateError, StateDir, append_log
+from trimtab.state import StateDir, append_log, read_log
 
 if TYPE_CHECKING:
     from trimtab.recommendation import Recommendation
@@ -52,21 +51,10 @@ def append_advice(state: StateDir, advice: Advice) -> None:
 
 
 def _tail(state: StateDir, size: int) -> list[Advice]:
-    try:
-        with state.advice_log.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            lines = file.read().splitlines()
-    except FileNotFoundError:
-        return []
     rows = []
-    for line in lines:
-        try:
-            row = json.loads(line)
-            if row["schema_version"] > FORMAT_VERSION:
-                raise NewerStateError(state.advice_log, row["schema_version"])
+    for row in read_log(state.advice_log, size):
+        with suppress(ValueError, KeyError, TypeError):  # One odd row costs only itself.
             rows.append(_advice(row))
-        except (ValueError, KeyError, TypeError, RecursionError):
-            continue  # The line that the seek cut, or one torn by a crash.
     return rows
 
 

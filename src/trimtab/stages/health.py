@@ -10,6 +10,7 @@ from trimtab.health.score import assess
 from trimtab.stages import names
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run
+from trimtab.stages.transcripts import named_by_records
 from trimtab.transcripts.combine import combine
 from trimtab.transcripts.part import Part
 from trimtab.transcripts.transcript import Transcript
@@ -26,9 +27,17 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
         f"(SELECT family FROM {STAGE} WHERE settled <> (finished OR ended <= ?))",
         run.now - settle,
     )
+    # Signals from folders that this run was not asked to read are kept, but take no part.
+    sources = run.survey.sources
+    warehouse.execute(
+        "CREATE OR REPLACE TEMP TABLE parts AS SELECT key, links, source, fingerprint "
+        "FROM transcripts WHERE is_under(file, ?) OR file IN (SELECT unnest(?::VARCHAR[]))",
+        sources.transcripts + sources.discovered,
+        named_by_records(warehouse, run),
+    )
     related = _families(
         warehouse.column(
-            "SELECT list(key) FROM (SELECT key, unnest(links) AS link FROM transcripts) "
+            "SELECT list(key) FROM (SELECT key, unnest(links) AS link FROM parts) "
             "GROUP BY link HAVING count(*) > 1"
         )
     )
@@ -40,7 +49,7 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
             SELECT coalesce(family, key) AS family, list(key) AS members,
                    bit_xor(hash(key, source)) AS source,
                    bit_xor(hash(key, source, fingerprint, ?::VARCHAR)) AS fingerprint
-            FROM transcripts LEFT JOIN related USING (key) GROUP BY 1""",
+            FROM parts LEFT JOIN related USING (key) GROUP BY 1""",
         parameters=[stage_version(STAGE, run)],
         inputs="""
             SELECT family, s.source, s.fingerprint, list(part) AS parts, min(file) AS file,

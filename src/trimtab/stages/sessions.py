@@ -31,7 +31,6 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     variables = {
         "workspace": str(run.workspace),
         "given": sources.transcripts,
-        "discovered": sources.discovered,
         "project": project,
         "project_folder": absolute_path(run.workspace, project or "."),
         "horizon": run.now if run.request.as_of else run.now + CLOCK_ERROR,

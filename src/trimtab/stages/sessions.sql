@@ -7,7 +7,6 @@ CREATE OR REPLACE TEMP TABLE t AS
 SELECT
     *,
     CASE
-        WHEN discovered AND NOT is_under(file, getvariable('discovered')) THEN 'out_of_scope'
         WHEN discovered AND getvariable('project') IS NOT NULL AND NOT coalesce(
             is_under(cwd, [getvariable('project_folder')])
             OR parse_filename(cwd) = getvariable('project'), false) THEN 'out_of_scope'

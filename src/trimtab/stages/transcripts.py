@@ -14,6 +14,7 @@ ParseMany = Callable[[Sequence[Job]], Iterable[Parsed]]
 
 
 def read_transcripts(warehouse: Warehouse, run: Run, parse: ParseMany) -> Facts:
+    _follow_a_move(warehouse, run)
     run.survey.include_named(named_by_records(warehouse, run))
     ingest.show_listing(warehouse, STAGE, run.survey.transcripts)
     ingest.forget_missing(warehouse, STAGE, "listed", keep="part IS NOT NULL")
@@ -42,6 +43,23 @@ def named_by_records(warehouse: Warehouse, run: Run) -> list[str]:
         for path in named
         if os.path.realpath(path).startswith(inside) and not os.path.isdir(path)
     ]
+
+
+def _follow_a_move(warehouse: Warehouse, run: Run) -> None:
+    """When the workspace is moved or copied, its deleted transcripts come along."""
+    here = os.path.join(run.workspace, "")
+    with warehouse.transaction():
+        if (before := warehouse.get("workspace", str)) not in (None, here):
+            warehouse.execute(
+                f"UPDATE {STAGE} SET file = $2 || file[length($1) + 1:], "
+                "key = $2 || key[length($1) + 1:], "
+                "part = replace(part, to_json(file), to_json($2 || file[length($1) + 1:])) "
+                "WHERE starts_with(file, $1) AND NOT is_under(file, $3)",
+                before,
+                here,
+                run.survey.sources.transcripts + run.survey.sources.discovered,
+            )
+        warehouse.put("workspace", str, here)
 
 
 def _vanished(parsed: Parsed) -> bool:

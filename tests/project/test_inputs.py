@@ -1,0 +1,59 @@
+import pytest
+
+from trimtab.errors import InputError
+from trimtab.files import decode
+from trimtab.front_matter import load_yaml
+from trimtab.redaction import excerpt, redact
+from trimtab.settings import load_settings
+from trimtab.state import append_log, read_log
+from trimtab.text import one_line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_settings_read_the_same_however_they_were_saved(tmp_path, encoding):
+    text = '# café\r\n[steering]\r\nwindow = "30"\r\n[inputs]\r\njournals = "años"\r\n'
+    (tmp_path / "trimtab.toml").write_bytes(text.encode(encoding))
+    settings = load_settings(tmp_path)
+    assert (settings.steering.window, settings.inputs.journals) == (30, ("años",))
+
+
+def test_one_stray_byte_does_not_garble_the_rest():
+    assert decode("日本語 ".encode() + b"caf\xe9") == "日本語 café"
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["a: " + "[" * 100 + "]" * 100, "a: &a [x]\nb: [" + "*a, " * 100 + "]", "a: " + "x" * 300_000],
+    ids=["nesting", "aliases", "size"],
+)
+def test_yaml_past_a_limit_is_refused(source):
+    with pytest.raises(InputError) as refusal:
+        load_yaml(source)
+    assert refusal.value.reason == "too_large"
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["sk-ant-{}", "export DB_PASSWORD={}", '"api_key": "{}"', "Bearer {}", "postgres://me:{}@db/x"],
+)
+def test_credentials_are_redacted(template):
+    secret = "Qw7" * 10
+    assert secret not in redact(template.format(secret))
+    assert "Qw7" not in excerpt(template.format(secret), len(template) + 4)
+
+
+def test_ordinary_text_is_not_redacted():
+    text = "Fix the token parser in task-runner-for-long-names at https://example.com:8080/a"
+    assert redact(text) == text
+
+
+def test_a_title_stays_one_plain_line():
+    assert one_line("a\x1b[31m\nb\u202e\ud800 " + "c" * 50, 10) == "a b ccccc…"
+
+
+def test_a_torn_line_in_a_log_costs_only_itself(tmp_path):
+    log = tmp_path / "labels.jsonl"
+    append_log(log, [{"n": 1}])
+    log.write_text(log.read_text() + '{"n": 2')
+    append_log(log, [{"n": 3}])
+    assert [row["n"] for row in read_log(log)] == [1, 3]

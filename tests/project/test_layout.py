@@ -1,0 +1,68 @@
+import ast
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from trimtab.recommendation import Recommendation
+from trimtab.settings.template import settings_template
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ("orchestration", "assets", "resources")
+
+
+def imports_of(folder):
+    for file in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for name in node.names:
+                    yield file, f"{getattr(node, 'module', None) or name.name}."
+
+
+def test_imports_run_one_way_and_the_logic_knows_no_dagster():
+    for depth, layer in enumerate(LAYERS):
+        above = tuple(f"trimtab.{name}." for name in LAYERS[:depth])
+        assert not [found for found in imports_of(ROOT / layer) if found[1].startswith(above)]
+    banned = ("dagster", *(f"trimtab.{name}." for name in LAYERS))
+    logic = [found for found in imports_of(ROOT / "src/trimtab") if "cli" not in found[0].parts]
+    assert len(logic) > 100
+    assert not [found for found in logic if found[1].startswith(banned)]
+
+
+def test_the_wheel_holds_every_source_file(tmp_path):
+    source = tmp_path / "source"
+    leftovers = shutil.ignore_patterns("__pycache__", "*.egg-info")
+    for folder in ("src", *LAYERS):
+        shutil.copytree(ROOT / folder, source / folder, symlinks=True, ignore=leftovers)
+    for file in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, source)
+    places = {source / "src/trimtab": "trimtab"} | {source / n: f"trimtab/{n}" for n in LAYERS}
+    expected = {
+        f"{package}/{file.relative_to(folder)}"
+        for folder, package in places.items()
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if name.startswith("trimtab/")} == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        (
+            "recommendation.schema.json",
+            json.dumps(Recommendation.model_json_schema(), indent=2) + "\n",
+        ),
+        ("trimtab.toml", settings_template()),
+    ],
+    ids=["schema", "settings"],
+)
+def test_generated_docs_are_current(file, content):
+    assert (ROOT / "docs" / file).read_text() == content, "run scripts/run scripts/generate-docs"
