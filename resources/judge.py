@@ -1,6 +1,7 @@
 """The LLM judge."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 import dagster as dg
 
@@ -13,4 +14,5 @@ class JudgeResource(dg.ConfigurableResource[None]):
     """Calls the model that `[judge]` names. It is off until that table is filled in."""
 
     def judge(self, digests: Iterable[Digest], run: Run) -> Round:
-        return judge_sessions(digests, run.settings, run.state, run.now)
+        # Budgets and rate limits follow the real clock, whatever `--as-of` says.
+        return judge_sessions(digests, run.settings, run.state, datetime.now(UTC))

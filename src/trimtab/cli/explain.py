@@ -8,7 +8,9 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
+from trimtab.judge.verdicts import doubt
 from trimtab.session import Session
+from trimtab.settings import load_settings
 from trimtab.state import StateDir, read_document
 from trimtab.warehouse.snapshot import find_session, open_snapshot
 
@@ -39,10 +41,12 @@ def command(workspace: Path, state: StateDir, as_json: bool, session_id: str) ->
         f"(by {session.category_source}, confidence {session.confidence:.2f})",
         session.category_reasons,
     )
+    judge = load_settings(workspace).judge
+    far_from_evidence = doubt(session.judge_score, session.evidence_grade, session.kind, judge)
     grade = f"none ({session.ungraded_reason})"
     if session.grade is not None:
         grade = f"{session.grade:.2f} (source: {session.grade_source})"
-    _section(f"Grade: {grade}", [*session.grade_reasons, _judgement(session)])
+    _section(f"Grade: {grade}", [*session.grade_reasons, _judgement(session), far_from_evidence])
     if session.outcome:
         score = (
             f"{session.health_grade}, {session.health_score}"

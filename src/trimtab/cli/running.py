@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from trimtab.errors import UsageError
-from trimtab.last_run import Request, check_for_work, hand_over_survey
+from trimtab.last_run import Check, Request, check_for_work, hand_over_survey
 from trimtab.state import StateDir, read_document
 
 
@@ -62,21 +62,21 @@ def build_request(
 
 def refresh(request: Request) -> bool:
     """Run the pipeline unless nothing has changed, and say whether it ran."""
-    if not request.force:
-        check = check_for_work(request, datetime.now(UTC))
-        if check.reason is None:
-            return False
-        if check.survey:
-            hand_over_survey(request, check.survey)
-
-    with _progress():
+    check = Check("forced") if request.force else check_for_work(request, datetime.now(UTC))
+    if check.reason is None:
+        return False
+    with _progress(), ExitStack() as stack:
         with _without_garbage_collection():
-            from trimtab.publishing.own_cases import read_own_cases
-            from trimtab.settings import load_settings
+            from trimtab.stages.run import Run
 
             # Wrong settings are reported at once, before Dagster is even loaded.
-            settings = load_settings(request.workspace, request.inputs)
-            read_own_cases(request.workspace / settings.grading.reference_cases)
+            run = Run.begin(request, check.survey)
+            hand_over_survey(request, run.survey)
+            stack.enter_context(run.parsing_early())
+
+            from trimtab.publishing.own_cases import read_own_cases
+
+            read_own_cases(request.workspace / run.settings.grading.reference_cases)
 
             from trimtab.orchestration.launch import run_job
         run_job(request)

@@ -101,13 +101,14 @@ def _write_session(folder: Path, work: Work, start: datetime, rng: Random) -> di
         f"## Work done\n\n{work.summary}\n",
     )
     # The runner advises a category, which the agent mostly follows. The pipeline grades it.
-    follows = light or rng.random() < 0.75
+    follows = work.category == "monitoring" or rng.random() < (0.3 if light else 0.9)
     return {
         "session_id": session_id,
         "timestamp": (start + timedelta(seconds=work.seconds)).isoformat(timespec="seconds"),
         "harness": harness,
         "model": model,
         "recommended_category": work.category if follows else rng.choice(("code", "content")),
+        "category": work.category if light else None,
         "duration_seconds": work.seconds,
         "trajectory_path": transcript,
         "journal_path": journal,

@@ -108,6 +108,16 @@ def scan(rng: Random) -> Work:
     return Work("monitoring", "Monitoring scan", steps, summary, rng.randint(20, 55))
 
 
+def get_stuck(rng: Random) -> Work:
+    module = rng.choice(MODULES)
+    attempts = [Shell(f"pytest tests/test_{module}.py", "ImportError", 1)] * rng.randint(3, 6)
+    summary = f"Could not fix the {module}: its tests failed to import."
+    steps: list[Step] = [Shell(f"cat src/{module}.py"), *attempts]
+    return Work(
+        "code", f"Fix the import error in the {module}", steps, summary, rng.randint(200, 700)
+    )
+
+
 def shuffle_tasks(rng: Random) -> Work:
     """Busy, but not useful: the issues are all triaged, so it rewords a task instead."""
     task = f"tasks/{rng.choice(MODULES)}-follow-up.md"
@@ -132,7 +142,7 @@ Mix = dict[Callable[[Random], Work], int]
 
 HEALTHY: Mix = {
     fix_bug: 10, tend_service: 6, write_post: 4, look_into: 2, sweep_issues: 2, remove_dead_code: 1,
-    scan: 3,
+    scan: 3, get_stuck: 1,
 }  # fmt: skip
 DRIFTING: Mix = {
     fix_bug: 4, tend_service: 4, write_post: 2, shuffle_tasks: 9, hunt_for_clutter: 5, scan: 2,

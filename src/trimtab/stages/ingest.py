@@ -11,6 +11,8 @@ from trimtab.stages.run import Run
 from trimtab.survey import Listing
 from trimtab.warehouse.store import BATCH_ROWS, Warehouse
 
+MIN_BATCH_FILES = 128
+
 progress = logging.getLogger("trimtab.progress")
 
 
@@ -29,8 +31,7 @@ def changed_files(warehouse: Warehouse, run: Run, stage: str, listed: str = "lis
         stage,
         stage_version(stage, run),
     )
-    zone = run.settings.inputs.timezone
-    return [Job(file, stamp, str(run.workspace), zone) for file, stamp in stamps.items()]
+    return [run.job(file, stamp) for file, stamp in stamps.items()]
 
 
 def forget_missing(warehouse: Warehouse, stage: str, listed: str, *, keep: str = "false") -> None:
@@ -50,7 +51,7 @@ def store_parsed(
     """Each batch is one transaction, so a run that is killed keeps what it had read."""
     results = iter(results)
     done = 0
-    while batch := list(islice(results, BATCH_ROWS)):
+    while batch := list(islice(results, max(MIN_BATCH_FILES, min(total // 8, BATCH_ROWS)))):
         with warehouse.transaction():
             mark_read(warehouse, run, stage, batch, [len(parsed.rows) for parsed in batch])
             warehouse.execute(f"DELETE FROM {stage} WHERE file IN (SELECT file FROM just_read)")

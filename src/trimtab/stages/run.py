@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,6 +11,8 @@ from trimtab.last_run import Request
 from trimtab.publishing.status import CheckResult, SliceShift
 from trimtab.session import Session
 from trimtab.settings import Settings, load_settings
+from trimtab.stages.parsers import Job, parse_transcript_file
+from trimtab.stages.workers import head_start
 from trimtab.state import StateDir
 from trimtab.survey import Sources, Survey
 from trimtab.transcripts.locations import harness_folders
@@ -57,6 +60,17 @@ class Run:
     def refresh_by(self, moment: datetime | None) -> None:
         if moment is not None and moment > self.now:
             self.due = min(self.due, moment)
+
+    def job(self, file: str, stamp: str) -> Job:
+        return Job(file, stamp, str(self.workspace), self.settings.inputs.timezone)
+
+    def parsing_early(self) -> AbstractContextManager[None]:
+        """A first run will read every transcript, so idle cores can start on them at once."""
+        reads_all = self.request.force or not self.state.warehouse.exists()
+        if not reads_all or self.settings.cluster.shared_dir:
+            return nullcontext()
+        jobs = [self.job(*found) for found in self.survey.transcripts.stamps.items()]
+        return head_start(parse_transcript_file, jobs)
 
     def looked_in(self) -> list[str]:
         sources = self.survey.sources

@@ -5,7 +5,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
 
 from trimtab.limits import MIB
 from trimtab.stages.parsers import Job, Parsed, Parser
@@ -13,6 +15,10 @@ from trimtab.stages.parsers import Job, Parsed, Parser
 SHARD_FILES = 250
 SHARD_BYTES = 8 * MIB
 MAX_WORKERS = 16
+SHARDS_AHEAD = 40
+"""Results must not pile up much faster than they are stored."""
+
+_head_starts: dict[tuple[Parser, frozenset[Job]], Iterator[Parsed]] = {}
 
 
 def shards_of(jobs: Sequence[Job], max_bytes: int = SHARD_BYTES) -> list[list[Job]]:
@@ -28,22 +34,52 @@ def shards_of(jobs: Sequence[Job], max_bytes: int = SHARD_BYTES) -> list[list[Jo
 
 
 def parse_all(parser: Parser, jobs: Sequence[Job]) -> Iterator[Parsed]:
-    """Results in the order of the jobs. A little work is done here: workers take time to start."""
+    if (started := _head_starts.pop((parser, frozenset(jobs)), None)) is not None:
+        yield from started
+        return
+    with _parsing(parser, jobs) as results:
+        yield from results
+
+
+@contextmanager
+def head_start(parser: Parser, jobs: Sequence[Job]) -> Iterator[None]:
+    """Begin now on what `parse_all` will be asked for, while this process is still starting."""
+    with _parsing(parser, jobs) as _head_starts[parser, frozenset(jobs)]:
+        try:
+            yield
+        finally:
+            _head_starts.clear()
+
+
+@contextmanager
+def _parsing(parser: Parser, jobs: Sequence[Job]) -> Iterator[Iterator[Parsed]]:
     shards = shards_of(jobs)
     workers = min(_cores(), len(shards) // 2, MAX_WORKERS)
-    if workers < 2:
-        yield from map(parser, jobs)
+    if workers < 2:  # Starting them would take longer than the work.
+        yield map(parser, jobs)
         return
     # Forking would copy DuckDB's threads and the run lock into each worker.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=exit_with_parent) as pool:
-        pending: deque[Future[list[Parsed]]] = deque()
-        for shard in shards:
-            pending.append(pool.submit(_parse_shard, parser, shard))
-            if len(pending) > 4 * workers:  # Results must not pile up faster than they are stored.
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
+    pool = ProcessPoolExecutor(workers, context, initializer=_prepare_worker)
+    submissions = (pool.submit(_parse_shard, parser, shard) for shard in shards)
+    pending = deque(islice(submissions, SHARDS_AHEAD))
+
+    def results() -> Iterator[Parsed]:
+        while pending:
+            pending.extend(islice(submissions, 1))
+            yield from pending.popleft().result()
+        pool.shutdown(wait=False)
+
+    try:
+        yield results()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    exit_with_parent()
+    if hasattr(os, "nice"):
+        os.nice(5)  # The one writer is what a run waits for.
 
 
 def _parse_shard(parser: Parser, shard: list[Job]) -> list[Parsed]:
