@@ -158,10 +158,12 @@ def _excesses(
         controls = {"before": flags[:first][(among & inside)[:first]]}
         if against_others:
             controls["elsewhere"] = flags[among & ~inside & fleet.during(cluster.span)]
+        # The cluster was picked for being extreme, which also flatters what it leaves out.
+        needed = 1.3 * fleet.settings.alerts.evidence
         for where, control in controls.items():
             if (
                 len(cluster.flagged) >= _FEWEST
-                and excess_evidence(flags[cluster.span], control) >= fleet.settings.alerts.evidence
+                and excess_evidence(flags[cluster.span], control) >= needed
                 and control.mean() <= min(cluster.share - _LEAST_JUMP, ceiling)
             ):
                 return f"{control.mean():.0%} {where}"
