@@ -41,6 +41,8 @@ def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLO
         run = record.dagster_run
         if process := run.tags.get(PROCESS_TAG):
             alive = _is_alive(process)
+        elif run.job_name == "refresh" and run.status == dg.DagsterRunStatus.QUEUED:
+            alive = True
         elif run.job_name == "refresh":
             alive = datetime.now(UTC) - record.create_timestamp < allowance
         else:

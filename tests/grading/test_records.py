@@ -154,3 +154,19 @@ def test_a_record_that_says_nothing_of_quality_is_ungraded(fields, reason):
 def test_a_setting_puts_trimtabs_grade_before_the_fleets():
     settings = Settings(grading={"use_recorded_grades": False})
     assert graded(settings, trajectory_grade=0.3, deliverables=["4be91c7"]).grade == 0.6
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ({}, None),
+        ({"duration_seconds": 40}, "restraint"),
+        ({"tool_calls": 3}, "restraint"),
+        ({"trajectory_grade": 0.35}, "restraint"),
+        ({"category": "monitoring"}, "restraint"),
+    ],
+)
+def test_a_noop_that_its_fleet_graded_is_restraint_only_if_it_looks_like_a_scan(fields, kind):
+    noop = {"category": "triage", "outcome": "noop", "duration_seconds": 900}
+    session = graded(**noop | {"trajectory_grade": 0.2} | fields)
+    assert (session.kind, session.grade_source) == (kind, "recorded")

@@ -25,6 +25,8 @@ def grade_session(
 ) -> Grade:
     source, base = _base_grade(session, category, settings)
     record = session.record
+    if record and source == "record" and _is_doubtful_restraint(record, base, category, settings):
+        base = ungraded("no_evidence", "The record does not show that it was a clean scan")
     # A session that never got to work has no quality, whatever number its fleet gave it.
     never_ran = base.ungraded_reason in ("refused", "outage")
     own_scale = settings.use_recorded_grades and not never_ran
@@ -66,6 +68,23 @@ def _base_grade(
         return "transcript", grades["transcript"]
     # A journal and a record each omit things, so the one that shows more output counts.
     return max(grades.items(), key=lambda item: _informativeness(item[1]))
+
+
+def _is_doubtful_restraint(
+    record: Record, base: BaseGrade, category: str, settings: GradingSettings
+) -> bool:
+    """A bare `noop` may be a clean scan or a lane gone wrong, and restraint leaves the lane's mean.
+
+    Where the fleet graded it, that grade counts unless something shows that it was a scan.
+    """
+    if base.kind != "restraint" or not (record.is_graded and settings.use_recorded_grades):
+        return False
+    return not (
+        category == "monitoring"
+        or record.tool_calls
+        or 0 < (record.duration or 0) < settings.scan_seconds
+        or record.trajectory_grade == settings.restraint
+    )
 
 
 def _informativeness(grade: BaseGrade) -> tuple[bool, float]:

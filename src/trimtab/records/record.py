@@ -4,7 +4,14 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    model_validator,
+)
 
 from trimtab.evidence import MAX_FILES
 from trimtab.redaction import excerpt
@@ -25,10 +32,11 @@ def _is_blank(value: object) -> bool:
     return value is None or value != value  # NaN, as pandas writes a missing number.
 
 
-def _text(value: object) -> str:
+def _text(value: object) -> str | None:
     if isinstance(value, dict | list):
         raise ValueError("should be text")
-    return one_line(excerpt(str(value), 600), 500)
+    text = "" if _is_blank(value) else one_line(excerpt(str(value), 600), 500)
+    return None if _is_blank(text) else text
 
 
 def _number(value: object) -> object:
@@ -61,7 +69,7 @@ def _deliverables(value: object) -> list[str]:
         return [f"result {n + 1}" for n in range(int(max(min(float(value), MAX_FILES), 0)))]
     items = value if isinstance(value, list) else [value]
     texts = (" ".join(map(str, i.values())) if isinstance(i, dict) else i for i in items)
-    return list(dict.fromkeys(_text(str(t)) for t in texts if not _is_blank(t)))[:MAX_FILES]
+    return list(dict.fromkeys(filter(None, (_text(str(text)) for text in texts))))[:MAX_FILES]
 
 
 def _parts(value: object) -> object:
@@ -74,8 +82,8 @@ def _parts(value: object) -> object:
     }
 
 
-Text = Annotated[str, BeforeValidator(_text)] | None
-Name = Annotated[str, BeforeValidator(lambda value: _text(value).lower())] | None
+Text = Annotated[str | None, BeforeValidator(_text)]
+Name = Annotated[Text, AfterValidator(lambda name: name and name.lower())]
 Number = Annotated[float, BeforeValidator(_number)] | None
 Count = Annotated[int, BeforeValidator(_count)] | None
 Time = Annotated[datetime, BeforeValidator(_time)] | None

@@ -62,6 +62,8 @@ class GradingSettings(Section):
     """Categories in which finding nothing to do is a sound result."""
     restraint_failures: NonNegativeInt = 1
     """Failed calls that restraint is allowed, whatever their share."""
+    scan_seconds: NonNegativeFloat = 120
+    """A graded `noop` record that is shorter than this is taken for a clean scan."""
     error_rate: Share = 0.15
     """The share of failed calls above which the penalty applies."""
     error_penalty: Share = 0.10

@@ -17,7 +17,7 @@ from trimtab.stages.ingest import record_skipped
 from trimtab.stages.learning import stored_model
 from trimtab.stages.run import Facts, Run
 from trimtab.steering.diversity import measure_diversity
-from trimtab.steering.heartbeat import measure_heartbeat
+from trimtab.steering.heartbeat import measure_heartbeat, too_few_are_sound
 from trimtab.steering.lanes import lanes_in_use, measure_lanes
 from trimtab.steering.weights import Steering, steer
 from trimtab.warehouse.snapshot import select_sessions
@@ -60,8 +60,7 @@ def raise_alerts(warehouse: Warehouse, run: Run) -> Facts:
 def measure_means(warehouse: Warehouse, run: Run) -> Facts:
     sessions, settings = sound_history(warehouse, run), run.settings.steering
     heartbeat = measure_heartbeat(sessions, settings, run.now)
-    if heartbeat.stale and not _is_old(history(warehouse, run), run):
-        # The fleet is at work, but nothing recent can be trusted.
+    if too_few_are_sound(history(warehouse, run), sessions, settings):
         heartbeat = heartbeat.model_copy(update={"status": "insufficient_data"})
     lanes = measure_lanes(sessions, settings)
     rows = [{"category": name, **lane.model_dump()} for name, lane in lanes.items()]
@@ -127,7 +126,3 @@ def store_pr_queue(warehouse: Warehouse, run: Run, check: Callable[[Run], PrQueu
     if run.settings.selector.repositories:
         run.refresh_by(run.now + PR_QUEUE_LIFETIME)
     return {name: value for name, value in queue if isinstance(value, int | str)}
-
-
-def _is_old(sessions: list[Session], run: Run) -> bool:
-    return run.now - sessions[-1].time > timedelta(run.settings.steering.stale_days)

@@ -37,6 +37,17 @@ def measure_heartbeat(
     )
 
 
+def too_few_are_sound(
+    sessions: Sequence[Session], sound: Sequence[Session], settings: SteeringSettings
+) -> bool:
+    """Whether alerts set so much recent work aside that the heartbeat would describe the past."""
+    trusted = {session.id for session in sound}
+    graded = (session for session in sessions if session.grade is not None)
+    # Suspect idle scans, however many, say nothing against the work between them.
+    recent = [s.id in trusted for s in graded if s.id in trusted or s.kind != "restraint"]
+    return sum(recent[-2 * settings.window :]) < settings.min_sessions
+
+
 def replay_drift(
     grades: NDArray[np.float64], restraint: NDArray[np.bool_], settings: SteeringSettings
 ) -> NDArray[np.bool_]:
