@@ -1,13 +1,15 @@
 """What the classifier reads, whether it came from a journal, a transcript, a record or a task."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from trimtab.journals.boilerplate import line_hash
-from trimtab.journals.entry import Claim, Entry, Role
+from trimtab.journals.entry import STATE_FILE, Claim, ClaimKind, Entry, Role
 from trimtab.journals.evidence import commits_in, files_in, own_claims
 from trimtab.journals.headings import subject_of
 from trimtab.journals.wording import NOTE_SUFFIXES
+from trimtab.taxonomy import NOOP
 
 _MANY = 3
 _CHANGES = ("commit", "file", "pr_opened", "pr_merged", "ci_fix", "published", "result", "item")
@@ -25,6 +27,8 @@ class Document:
     commands: tuple[str, ...] = ()
     made_nothing: bool = False
     """A journal that reports no change: what it says of code is its topic, not its work."""
+    presumed: str | None = None
+    """What the way it ended suggests, whatever its words are about."""
     routine: str = ""
     """Lines that recur through the workspace. They count only if nothing else does."""
 
@@ -47,6 +51,11 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         first, _, goal = goal.partition("\n")
         titles.append(first)
     claims = own_claims(entry, recurring)
+    kinds = Counter(claim.kind for claim in claims)
+    changes = sum(kinds[kind] for kind in _CHANGES)
+    # Beside an edit to its own notes, the items of a list describe that edit.
+    kept_notes = changes == kinds["item"] and any(claim.name == STATE_FILE for claim in claims)
+    made_nothing = entry.sections != () and (kept_notes or not changes)
     return Document(
         title="\n".join(filter(None, titles)),
         outcome="\n".join(filter(None, (goal, own("outcome")))),
@@ -55,9 +64,22 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         body=own("body"),
         paths=_telling_paths(claims),
         commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
-        made_nothing=entry.sections != () and not any(c.kind in _CHANGES for c in claims),
+        made_nothing=made_nothing,
+        presumed=_presumed(entry, kinds, changes, kept_notes),
         routine="\n".join(routine),
     )
+
+
+def _presumed(
+    entry: Entry, kinds: Counter[ClaimKind], changes: int, kept_notes: bool
+) -> str | None:
+    if "idle" in entry.stances or (not changes and "failed" in entry.stances):
+        return NOOP
+    if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
+        return "research"
+    if not (changes or {"found_nothing", "watched_ci", "rechecked"}.isdisjoint(entry.stances)):
+        return "monitoring"
+    return "cleanup" if kept_notes else None
 
 
 def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 from trimtab.classification.document import Document
 from trimtab.classification.rules import PLAIN, STRONG, Rules, rules_for
+from trimtab.classification.titles import emphasis, head_nouns, prefixes
 from trimtab.classification.words import BREAK, Words, stems
 from trimtab.evidence import Commit
 from trimtab.grading.bookkeeping import commit_role, path_role
@@ -21,20 +23,29 @@ _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
 _BUILDING = ("code", "infrastructure")
 _ONLY_SPOKEN_OF = 0.35
-"""The share that those two keep in a session that built nothing."""
+"""The share that a category keeps where its words can only be the topic."""
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.5
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
-_HEAD = 1.5
-"""What a phrase gains by opening or closing a title: "Research on CI", "CI retrospective"."""
+_HEAD_NOUN = 0.6
+"""What a label is worth at the end of a title, as a share of its worth as a prefix."""
+_PRESUMED = 2.0
+"""Enough to settle a session whose words say little, and no more."""
+_WHOLE = "as a whole"
+_PRESUMPTIONS = {
+    "cleanup": "only kept its own notes",
+    "research": "reports findings more than changes",
+    "monitoring": "looked and found nothing",
+    NOOP: "came to nothing",
+}
+_TRACKER = frozenset(
+    stems("triage issue ticket backlog pr pull review reviewer bug task inbox label github gh")
+)
 _REPEAT = 0.35
 """What a phrase's second use adds, as a share of its first. Later uses add less again."""
 _FULL = 6.0
 """No section gives a category more than this before weighting, however long it is."""
-_PREFIX = re.compile(
-    r"(?:^|[:—–|] |- )\[?([^\W\d][\w -]{1,23}?)(?:\([^()]{0,40}\))?!?(?=:|\]| [-—–] )"
-)
 
 
 class Hit(NamedTuple):
@@ -82,7 +93,11 @@ class Scorer:
         texts = {name: getattr(document, name)[:_MAX_CHARACTERS] for name in TEXT_SECTIONS}
         scores = self._score(document, texts)
         if document.routine and scores.category == UNKNOWN:
-            return self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
+            scores = self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
+        if scores.category == UNKNOWN and "commit_subjects" in scores.words:
+            # Most of what agents commit, bookkeeping aside, is code.
+            scores.category, scores.totals["code"] = "code", self._settings.classifier.min_score
+            scores.hits.append(Hit("code", _WHOLE, 0, "committed something"))
         return scores
 
     def _score(self, document: Document, texts: dict[str, str]) -> Scores:
@@ -101,19 +116,19 @@ class Scorer:
         scores = Scores(paths=paths)
         path_hits = list(_path_hits(rules, paths))
         topics = _only_spoken_of(document, path_hits, subjects)
-        for section, text in texts.items():
-            if text:
-                words = scores.words[section] = Words(text)
-                hits = list(_phrase_hits(rules, section, words.stems, topics))
-                if section == "commit_subjects":
-                    hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
-                self._add(scores, hits)
+        scores.words = {section: Words(text) for section, text in texts.items() if text}
+        if all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values()):
+            topics.add("triage")  # Away from a tracker, comments and replies are conversation.
+        for section, words in scores.words.items():
+            hits = list(_phrase_hits(rules, section, words.stems, topics))
+            if section == "commit_subjects":
+                hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
+            self._add(scores, hits)
         self._add(scores, path_hits)
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
-        title = document.title.partition("\n")[0][:200]
-        for hit in _label_hits(rules, "title label", [title], self._weights.label):
+        for hit in self._verdicts(document):
             scores.totals[hit.category] = scores.totals.get(hit.category, 0) + hit.points
             scores.hits.append(hit)
         if paths or subjects:
@@ -122,6 +137,15 @@ class Scorer:
             if score >= self._settings.classifier.min_score:
                 scores.category = category
         return scores
+
+    def _verdicts(self, document: Document) -> Iterator[Hit]:
+        """What speaks for the session as a whole: its title's label, and how it ended."""
+        rules, points = self._rules, self._weights.label
+        title = document.title.partition("\n")[0][:200]
+        labels = _label_hits(rules, "title label", [title], points)
+        yield from islice(chain(labels, _head_hits(rules, title, points * _HEAD_NOUN)), 1)
+        if document.presumed:
+            yield Hit(document.presumed, _WHOLE, _PRESUMED, _PRESUMPTIONS[document.presumed])
 
     def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:
         """Add one section's hits, with diminishing returns."""
@@ -156,19 +180,27 @@ def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str])
         points = phrase.strength * (_REPEAT / earlier if earlier else 1)
         points *= _ONLY_SPOKEN_OF if phrase.category in topics else 1
         opens = start == 0 or words[start - 1] in _OPENERS
-        if section != "title":
-            points *= 1 if opens else _IN_PASSING
-        elif opens or words[end : end + 1] in ([], [BREAK]):
-            points *= _HEAD
+        if section == "title":
+            points *= emphasis(words, start, end, opens)
+        elif not opens:
+            points *= _IN_PASSING
         yield Hit(phrase.category, section, points, (start, end))
 
 
 def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
     for line in lines:
-        for label in _PREFIX.findall(line):
+        for label in prefixes(line):
             if category := rules.labels.get(slugify(label)):
                 yield Hit(category, section, points, f"{label}:")
                 break
+
+
+def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Hit]:
+    """A fix, a test or a build may be of anything, so those words settle nothing."""
+    for noun in head_nouns(title):
+        category = rules.labels.get(slugify(noun))
+        if category and category not in _BUILDING:
+            yield Hit(category, "title label", points, noun)
 
 
 def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:

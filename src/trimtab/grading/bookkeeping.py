@@ -46,15 +46,29 @@ _TIDIES_A_NOTE = re.compile(
     r"(?!readme|changelog|contributing|\S*docs?/)\S+\.md(?: file)?(?: \W|$)",
     re.IGNORECASE,
 )
+_TOKEN_COMMIT = re.compile(
+    r"(?:(?:chore|ci)(?:\([^)]*\))?: )?(?:empty commit|keep-?alive$"
+    r"|(?:re-?trigger|trigger|re-?run|kick) (?:the )?(?:ci|checks|build|pipeline)(?: again)?$"
+    r"|(?:bump|update|refresh) (?:the )?(?:last[ -]\w+ )?timestamps?$)",
+    re.IGNORECASE,
+)
+_SESSION_NOTE = re.compile(
+    r"(?<![a-z])session[-_](?:\d+[-_])?(?:log|notes?|report|summary)[-_\d]*\.(?:md|txt)$"
+)
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()
     if PurePosixPath(lowered).suffix not in _NOTE_SUFFIXES:
         return "output"
-    if _is_among(lowered, settings.journal_paths):
+    if _is_among(lowered, settings.journal_paths) or is_session_note(lowered):
         return "journal"
     return "state" if _is_among(lowered, settings.state_paths) else "output"
+
+
+def is_session_note(path: str) -> bool:
+    """A journal by its name, wherever it was saved."""
+    return _SESSION_NOTE.search(path[-200:].lower()) is not None
 
 
 def commit_role(commit: Commit, settings: GradingSettings) -> Role:
@@ -64,7 +78,8 @@ def commit_role(commit: Commit, settings: GradingSettings) -> Role:
     subject = commit.subject.strip()[:200]
     if _JOURNAL_SUBJECT.match(subject) or _WRITES_A_JOURNAL.match(subject):
         return "journal"
-    return "state" if _STATE_SUBJECT.match(subject) or _TIDIES_A_NOTE.match(subject) else "output"
+    chores = (_STATE_SUBJECT, _TIDIES_A_NOTE, _TOKEN_COMMIT)
+    return "state" if any(chore.match(subject) for chore in chores) else "output"
 
 
 def _is_among(path: str, places: tuple[str, ...]) -> bool:

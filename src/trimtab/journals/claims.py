@@ -11,6 +11,7 @@ from trimtab.journals.statements import Statement
 _MAX_COUNT = 6
 _MAX_LENGTH = 600
 _VERB_CUES = says.VERBS | {"written", "anchored"}
+_SENDING = ("posted", "published", "sent", "written")
 _CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands"}
 
 
@@ -37,6 +38,8 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
     lowered = text.lower()
     if len(lowered) != len(text):  # Places in one must be places in the other.
         text = lowered
+    if (tally := says.TALLY.match(lowered)) and tally[2] in _SENDING:
+        text = lowered = f"{tally[2]} {tally[3]} {tally[1]}"
     actions = list(_actions(lowered)) if has_verb else []
     commit = _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions])
     is_found = _lists_findings(statement.label)
@@ -46,6 +49,10 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         for verb, start, end in actions
         for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered)
     ]
+    is_heading = text == statement.label or text.istitle()
+    if is_heading and not lowered.startswith(tuple(verb for verb, _, _ in actions)):
+        # A heading such as "Version 2 Released" names a topic, unless it points at the work.
+        claims = [claim for claim in claims if claim.name[:1] not in ("", "?")]
     if actions:
         if statement.is_done and actions[0][1] and says.PATH.match(text):
             claims += _item(text, lowered)
@@ -57,6 +64,8 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         claims += [Claim("finding")] if is_found else _item(text, lowered)
     elif not is_found:
         claims += _item(text, lowered) if says.PATH.match(text) else ()
+    if says.ANSWERS_SENT.match(lowered) and not any(c.kind == "interaction" for c in claims):
+        claims = [Claim("interaction", "?0"), *(c for c in claims if c.kind != "item")]
     if not (commit or claims) or says.ELSEWHERE.search(f"{label} {lowered}"):
         return
     if not is_listed and says.UNDONE.search(lowered):
@@ -152,6 +161,8 @@ def _listed(text: str, lowered: str, label: str) -> Iterator[Claim]:
         yield from (Claim("file", path) for path in paths)
     elif says.UPKEEP.search(lowered):
         yield Claim("upkeep", _upkeep_name(lowered))
+    elif "file" in label:
+        yield Claim("item")  # It describes a file that is listed beside it.
     elif " " in text and not says.DENIED.search(lowered[:30]):
         yield Claim("commit", subject=text[:100]) if label.endswith("commits") else Claim("result")
 
@@ -187,7 +198,7 @@ def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim
     elif verb in says.CHANGE_VERBS and (paths := _paths(text)):
         yield from (Claim("file", path) for path in paths)
     elif " " in near and (verb in says.RESULT_VERBS or near.startswith("set up")):
-        name = BUILT if verb in (*says.BUILDING_VERBS, "wrote", "drafted") else ""
+        name = BUILT if verb in says.MAKING_VERBS else ""
         yield from (Claim("result", name) for _ in _unnamed(near)[:3])
 
 
@@ -208,13 +219,15 @@ def _kind_of(verb: str, near: str, whole: str) -> ClaimKind | None:
         return "interaction"
     if verb == "closed" and (about_pr or "#" in near or says.ISSUE.search(near)):
         return "issue_closed"
+    if verb in ("published", "wrote", "written", "contributed", "left") and says.ANSWER.match(near):
+        return "interaction"
     if verb in ("published", "released", "deployed", "tweeted"):
         return "published"
     if verb in ("posted", "tagged", "launched", "shipped") and says.PUBLICATION.search(near):
         return "interaction" if says.REMARK.search(near) and "thread" not in near else "published"
     if verb in ("fixed", "repaired") and says.CI.search(near):
         return "ci_fix"
-    if verb in ("posted", "commented", "replied", "responded", "answered", "emailed", "approved"):
+    if verb in says.ANSWERING_VERBS:
         return "interaction"
     if verb in ("added", "addressed", "resolved") and says.REMARK.search(near[:40]):
         return "interaction"
@@ -231,8 +244,7 @@ def _is_engineering(verb: str, text: str) -> bool:
 
 
 def _upkeep_name(text: str) -> str:
-    is_journal = re.search(r"journal|log\b|diary|entry|session (?:notes?|summary)|comment", text)
-    if is_journal:
+    if re.search(r"journal|log\b|diary|entry|session (?:notes?|summary|report)|comment", text):
         return "journal"
     return STATE_FILE if "file" in text or says.PATH.search(text) else "notes"
 

@@ -5,7 +5,7 @@ import re
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.journals.claims import claims_in
 from trimtab.journals.entry import SUPPORTING, Claim, Role, Section
-from trimtab.journals.headings import Part
+from trimtab.journals.headings import NUMBERED_SESSION, Part
 from trimtab.journals.statements import Statement
 from trimtab.redaction import redact
 
@@ -20,9 +20,11 @@ _CHARACTERS: dict[Role, int] = {
 _ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {
     "background": "body",
     "plan": "body",
+    "narration": "body",
 }
 _TURNS: dict[Part, int] = {"outcome": 0, "deliverables": 0, "background": 2, "plan": 2}
 """Room goes first to what matters most, wherever in the journal it was written."""
+_INTENTIONS = ("goal", "plan", "narration")
 _VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
 
@@ -31,12 +33,16 @@ def digest(
 ) -> tuple[tuple[Section, ...], tuple[Claim, ...], tuple[int, ...]]:
     lines: dict[Role, list[str]] = {role: [] for role in _CHARACTERS}
     room = dict(_CHARACTERS)
+    if not any(statement.part == "execution" for statement in statements):
+        room["body"] += room["execution"]  # The story is told under headings of its own.
     claims: list[Claim] = []
     hashes: dict[int, None] = {}
-    for statement in sorted(statements, key=lambda statement: _TURNS.get(statement.part, 1)):
+    for statement in sorted(statements, key=_turn):
         if (role := _ROLES.get(statement.part)) is None:
             continue
-        is_report = statement.part not in ("goal", "plan") and len(claims) < MAX_CLAIMS
+        is_report = statement.part not in _INTENTIONS and len(claims) < MAX_CLAIMS
+        if _is_data(statement):
+            role = "body"
         made = list(claims_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue
@@ -52,10 +58,19 @@ def digest(
             lines[role].append(text)
             room[role] -= len(text) + 1
     if not any(claim.kind not in SUPPORTING for claim in claims):
-        headline = Statement("outcome", title)
+        headline = Statement("outcome", NUMBERED_SESSION.sub("", title).lstrip(" :—–-"))
         claims += (_stored(claim, 0) for claim in claims_in(headline) if title[:1].isupper())
     sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
     return sections, tuple(claims[:MAX_CLAIMS]), tuple(hashes)
+
+
+def _turn(statement: Statement) -> int:
+    return 2 if _is_data(statement) else _TURNS.get(statement.part, 1)
+
+
+def _is_data(statement: Statement) -> bool:
+    """A wide table mostly holds what was seen, not what was done."""
+    return statement.part != "deliverables" and statement.text.count(" | ") >= 2
 
 
 def _stored(claim: Claim, line: int) -> Claim:

@@ -12,17 +12,20 @@ ClaimKind = Literal[
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
 `upkeep` is the agent's care of its own notes."""
 Stance = Literal[
-    "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward"
-]
+    "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
+    "held", "rechecked",
+]  # fmt: skip
 """`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
-An `inward` session speaks mostly of the agent's own records and earlier sessions."""
+An `inward` session speaks mostly of the agent's own records and earlier sessions.
+A `held` one opens by saying that it may not do its real work, or is waiting yet again.
+One that `rechecked` set out to verify what had been verified or finished before."""
 
 SUPPORTING = ("item", "finding", "verified")
 """Claims that add to other output, or count only in a session that ran to its end."""
 STATE_FILE = "state"
 """The name of `upkeep` that wrote a file other than the journal."""
 BUILT = "built"
-"""The name of a `result` that was implemented or written, rather than updated."""
+"""The name of a `result` that was implemented, mended or written, rather than updated."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,9 @@ def journal_evidence(
         claims, work = chores, []
     elif "inward" in stances and not _reaches_outward(claims, work):
         claims, work, kept_state = chores, [], kept_state or bool(work)
+    marked_time = _marked_time(claims, work, stances)
+    if marked_time:
+        claims = chores
     # Stopping because all work waits on someone else is restraint too.
     found_nothing = "found_nothing" in stances or stances & _HALTS == {"blocked"}
     only_journal = "journal" in upkeep and "looked" not in stances
@@ -53,7 +56,8 @@ def journal_evidence(
         found_nothing=found_nothing,
         watched_ci="watched_ci" in stances,
         # Noting down that there was nothing to do is part of looking.
-        only_bookkeeping=kept_state and not work and (STATE_FILE in upkeep or not found_nothing),
+        only_bookkeeping=marked_time
+        or (kept_state and not work and (STATE_FILE in upkeep or not found_nothing)),
         blocked="blocked" in stances,
         failed="failed" in stances,
     )
@@ -93,6 +97,18 @@ def _is_only_wrapping(work: list[Claim], chores: list[Claim], stances: set[Stanc
     upkeep = sum(c.name != "journal" and "journal" not in c.name.lower() for c in chores)
     is_numbered_pr = any(kind == "pr_opened" and name.isdigit() for kind, name in vehicles)
     return upkeep >= max(loose, 1) + is_numbered_pr * (1 + loose)
+
+
+def _marked_time(claims: list[Claim], work: list[Claim], stances: set[Stance]) -> bool:
+    """Whether it filled a wait with notes to itself, or only confirmed what was known.
+
+    A session that is held up and simply stops shows restraint instead.
+    """
+    if any(claim.kind != "result" or claim.name == BUILT for claim in work):
+        return False
+    if "rechecked" in stances:
+        return not work
+    return "held" in stances and _results(claims, stances) > 0
 
 
 def _reaches_outward(claims: list[Claim], work: list[Claim]) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, cast
 from trimtab.journals.entry import Role
 from trimtab.journals.wording import alternatives
 
-Part = Role | Literal["details", "background", "plan", "blockers", "status", "ignored"]
+Part = Role | Literal["details", "background", "plan", "narration", "blockers", "status", "ignored"]
 """`details` holds metadata. `background` is the topic, but not this session's work."""
 
 _NUMBERING = re.compile(
@@ -87,6 +87,7 @@ _EXECUTION = rf"""
     (?:(?:work|tasks?|actions?|steps?|changes?|fix(?:es)?|solutions?|items?|things) )?(?:{_DID})
     (?:issues?|bugs?) (?:{_DID})|(?:{_DID}) (?:work|tasks?|items?|actions?|steps)
     what (?:(?:was|got|has been|i|we|i've|we've) )*(?:{_DID}|happened|changed|landed|built)\b.*
+    what (?:actually|really) happened|what (?:was|i|we) (?:created|tried|wrote)|worked on
     (?:execution|implementation)(?! plan)\b.*|execute|step 3|do|act
     work(?: ?log)?|log|actions?|activit(?:y|ies)(?: log)?|timeline|tasks|steps|updates?
     accomplishments?|achievements?|wins|progress(?: made)?

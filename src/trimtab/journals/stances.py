@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from trimtab.grading.bookkeeping import is_session_note
 from trimtab.journals.claims import claims_in
 from trimtab.journals.entry import SUPPORTING, Claim, Stance
 from trimtab.journals.statements import Content, Statement
@@ -15,7 +16,8 @@ _NOTHING_TO_DO = any_of(r"""
     no (?:\w+ ){0,2}(?:actions?|work|changes?|repl\w+) (?:\w+ )?(?:needed|required|necessary|taken)
     no (?:\w+ ){0,2}(?:work|tasks?) (?:\w+ )?(?:available|identified|found|to do)
     no (?:new|actionable|open|unread|pending|unblocked) \w+
-    no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts) (?:found|detected)
+    no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts|bugs|signals?) (?:found|detected)
+    no (?:trades?|changes? since)
     all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)
     idle|no-?op|steady.state|quiet (?:day|session|cycle|run)|heartbeat.ok
     (?:queue|inbox) (?:is |was )?empty
@@ -49,6 +51,23 @@ _FAILED = any_of(r"""
     ran out of (?:time|turns|context|tokens|budget)
     (?:could ?n[o']t|unable to|did ?n[o']t) (?:complete|finish|fix|get|resolve|proceed|reproduce)
     reverted (?:everything|all|the changes?|my)
+""")
+_REFUSED = any_of(r"""
+    (?:could ?n[o']t|can ?n?[o']t|unable to) (?:post|comment|reply|send|publish|contribute|push)
+    (?:could ?n[o']t|can ?n?[o']t|unable to) (?:connect|authenticate|log in|start|run anything)
+    (?:account|agent|access|token|key|i'm|i am) (?:\w+ ){0,3}(?:suspended|banned|revoked|expired)
+    (?:permission|access) denied|40[13] (?:unauthorized|forbidden)|authentication failed
+""")
+_TURN = r"(?:session|cycle|run|day|iteration|round|check)s?"
+_YET_AGAIN = any_of(rf"""
+    (?:consecutive|straight|(?:yet )?another) (?:\w+ )?{_TURN}|{_TURN} in a row
+""")
+_NO_OUTPUT = any_of(r"(?:no|zero) (?:new )?(?:content|output|posts?|posting|progress|work)")
+_HOLD = any_of(r"blocked|waiting|stalled|paused|frozen|freeze|on hold|limit|quota|threshold")
+_RECHECK = any_of(r"""
+    re-?(?:verif|confirm|validat)\w+|(?:verified|confirmed|validated) (?:\w+ ){0,3}again
+    (?:verif|validat)\w+ (?:of )?(?:the )?(?:(?:previous|last|prior) (?:session|cycle)|session \d+)
+    consecutive clean (?:rounds?|pass(?:es)?|audits?|reviews?)
 """)
 _DEAD = any_of(r"""
     no tool calls|never (?:started|ran)|empty session|did nothing(?! but| except)
@@ -87,6 +106,10 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
     # Sessions that ship also meet errors on the way, and end with CI still running.
     worked = any(map(_is_work, claims))
     failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else verdict)
+    failed = failed or (not worked and _says(_REFUSED, _own_words(story[-_SHORT_ENTRY:])))
+    # It broke off in the middle of saying what it was about to do.
+    failed = failed or (not worked and [s.part for s in content.statements[-1:]] == ["narration"])
+    goal = [s.text for s in content.statements if s.part == "goal"][:1]
     unfinished = content.is_unfinished or content.open_tasks > max(2, len(said) / 3)
     blockers = (s.text.lower() for s in content.statements if s.part == "blockers")
     found: dict[Stance, object] = {
@@ -96,10 +119,17 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
         "blocked": _says(_BLOCKED, verdict) or any(not b.startswith("no") for b in blockers),
         "failed": failed or (unfinished and not (outcome or worked or nothing)),
         "dead": not worked and _says(_DEAD, verdict),
-        "looked": _says(_LOOKED, _own_words([title, *story[:40]])),
+        "looked": _says(_LOOKED, _own_words([title, *story[:40]]))
+        or any(statement.part == "narration" for statement in content.statements),
         "inward": _is_inward(story),
+        "held": any(map(_is_held, _own_words([*headline, *content.fields.values()]))),
+        "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
     }
     return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _is_held(line: str) -> bool:
+    return bool(_HOLD.search(line) and (_NO_OUTPUT.search(line) or _YET_AGAIN.search(line)))
 
 
 def _is_inward(story: list[str]) -> bool:
@@ -110,7 +140,8 @@ def _is_inward(story: list[str]) -> bool:
 
 def _is_work(claim: Claim) -> bool:
     is_bare_commit = claim.kind == "commit" and not claim.subject
-    return claim.kind not in ("upkeep", *SUPPORTING) and not is_bare_commit
+    is_own_report = claim.kind == "file" and is_session_note(claim.name)
+    return claim.kind not in ("upkeep", *SUPPORTING) and not (is_bare_commit or is_own_report)
 
 
 def _own_words(lines: list[str]) -> list[str]:

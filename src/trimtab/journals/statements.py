@@ -25,6 +25,7 @@ _PLAN = re.compile(
     r"|(?:(?:i|we) )?(?:will|should|must|could|might|(?:still )?needs? to|plan(?:ning)? to"
     r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
 )
+_NARRATION = re.compile(r"(?i)(?:(?:now|first|next),? )?let me |(?:now|first),? i(?:'ll| will) ")
 _ORDER = re.compile(
     r"(?i)(?:add|build|convert|create|design|document|draft|extend|fix|implement|improve|integrate"
     r"|migrate|port|refactor|remove|rename|replace|rewrite|set up|support|update|wire|write) "
@@ -79,7 +80,10 @@ class Content:
             if sentence.startswith("Next:"):
                 return
             is_plan = part != "goal" and _PLAN.match(sentence)
-            if not (is_plan or _EMPTY.fullmatch(sentence)):
+            if part != "status" and (aloud := _NARRATION.match(sentence)):
+                # Thinking aloud shows the kind of work, but not that any of it was finished.
+                kept.append(Statement("narration", sentence[aloud.end() :], label))
+            elif not (is_plan or _EMPTY.fullmatch(sentence)):
                 kept.append(Statement(part, sentence, label))
 
     def mark_done(self, first: int) -> None:

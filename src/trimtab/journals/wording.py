@@ -35,12 +35,13 @@ _CHANGED = """
     reorganized repaired replaced resolved restored restructured reworked rewrote rotated saved
     scaffolded set simplified solved split standardized switched tightened translated trimmed tuned
     updated upgraded wired wrote addressed appended recorded logged marked synced incremented
-    re-anchored renumbered queued staged scheduled compressed
+    re-anchored renumbered queued staged scheduled compressed formalized formalised coded debugged
+    trained restarted hooked exposed styled overhauled reimplemented revised
 """
 _SENT = """
     answered approved assigned closed commented committed deployed emailed filed labeled labelled
     landed launched merged opened posted published pushed raised released replied responded
-    reviewed sent shipped submitted tagged triaged tweeted dispatched
+    reviewed sent shipped submitted tagged triaged tweeted dispatched messaged contributed left
 """
 _FOUND = "found identified discovered diagnosed concluded traced determined measured compared"
 CHANGE_VERBS, FINDING_VERBS = frozenset(_CHANGED.split()), frozenset(_FOUND.split())
@@ -70,7 +71,7 @@ NOTHING = re.compile(r"(?:no|not|nothing|none|zero|0)\b")
 ELSEWHERE = any_of(
     r"(?:merged|closed|opened|created|fixed|pushed) by (?!me\b|pr\b|#)@?\w+|already|yesterday"
     r"|(?:in|from|during) (?:the |a |an )?(?:last|previous|prior|earlier) (?:session|cycle|run)"
-    r"|(?:in|from|by) (?:session|cycle) \d+|session \d+[:)]"
+    r"|(?:in|from|by) (?:session|cycle) #?\d+|sessions? #?\d+(?:-\d+)?(?=[:)])"
 )
 UNDONE = any_of(r"reverted|rolled (?:it )?back|discarded|abandoned")
 PATH = re.compile(
@@ -86,6 +87,7 @@ HASH = re.compile(
     r"(?<![\w#/.-])(?=[a-f]{0,39}\d)(?:(?=\d{0,39}[a-f])[0-9a-f]{7,40}|\d{7})(?![\w/-])"
 )
 CONVENTIONAL = re.compile(
+    r"(?<!\bto )(?<!\bthe )"
     r"\b(?:feat|fix|docs|chore|refactor|test|ci|build|perf|style)(?:\([^()]{1,40}\))?!?: .{3,}"
 )
 PULL_REQUEST = any_of(r"prs?|pull requests?|mrs?|merge requests?")
@@ -94,6 +96,14 @@ COUNT = re.compile(r"(?:\w+ (?:to |on )?)??(\d{1,2}|two|three|four|five|six) (?!
 NUMBER_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 ISSUE = any_of(r"issues?|tickets?|duplicates?|bugs? reports?")
 REMARK = any_of(r"comments?|repl(?:y|ies)|responses?|reviews?|feedback|threads?|e-?mails?|dms?")
+ANSWER = re.compile(r"(?:\w+ ){0,3}(?:comments?|repl(?:y|ies))\b")
+ANSWERS_SENT = re.compile(
+    r"(?!no |0 )(?:\w+ ){0,3}(?:comments|replies)(?:: [1-9]\d?| were| have been)"
+    r" (?:posted|published|created|sent)\b(?! by)"
+)
+ANSWERING_VERBS = (
+    "posted", "commented", "replied", "responded", "answered", "emailed", "messaged", "approved",
+)  # fmt: skip
 PUBLICATION = any_of(
     r"posts?|blog|articles?|tweets?|threads?|newsletters?|release|v?\d+\.\d+[\d.]*|videos?"
     r"|episodes?|essays?|to (?:prod\w*|staging|npm|pypi|crates)"
@@ -118,7 +128,8 @@ UPKEEP = any_of(rf"""
     (?:work|task|manual) queue
     counters|timestamps|(?:session|queue|follower|pr) count(?:s|er)?|(?:freshness|stale) markers?
     line (?:numbers?|anchors?|references?|citations?)|re-?anchor\w*
-    (?:review|cycle) art[ie]facts?|opening comment
+    (?:review|cycle) art[ie]facts?|empty commit
+    (?:opening|status|reminder|check-in|keep-?alive|bump|ping) comment|(?:another|a) (?:ping|nudge)
 """)
 """The agent's own records, as the object of a verb."""
 SIZE_OF_WORK = re.compile(
@@ -127,6 +138,9 @@ SIZE_OF_WORK = re.compile(
 )
 NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
 BUILDING_VERBS = ("implemented", "built", "refactored", "designed", "proved")
+MAKING_VERBS = (*BUILDING_VERBS, "wrote", "drafted", "fixed", "repaired", "patched")
+TALLY = re.compile(r"([a-z ]{3,30}) (\w+): ([1-9]\d?)\b(?![.,/]\d)")
+"""Work reported as a count, such as "Replies sent: 3"."""
 NEW_STATE = any_of(
     r"now (?:supports|handles|works|accepts|returns|uses|shows|renders|has)"
     r"|(?:was|were|has been|have been) (?:added|built|created|fixed|implemented|moved|refactored"
