@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from trimtab.journals.boilerplate import line_hash
-from trimtab.journals.entry import STATE_FILE, Claim, ClaimKind, Entry, Role
+from trimtab.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind, Entry, Role
 from trimtab.journals.evidence import commits_in, files_in, own_claims
 from trimtab.journals.headings import subject_of
 from trimtab.journals.wording import NOTE_SUFFIXES
@@ -29,6 +29,10 @@ class Document:
     """A journal that reports no change: what it says of code is its topic, not its work."""
     presumed: str | None = None
     """What the way it ended suggests, whatever its words are about."""
+    made_something: bool = False
+    """A journal that reports writing or building: its checks were a routine on the way."""
+    last_resort: str | None = None
+    """The usual category of a session with such claims, for when no word is understood."""
     routine: str = ""
     """Lines that recur through the workspace. They count only if nothing else does."""
 
@@ -49,7 +53,8 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
     goal = entry.text_of("goal")
     if not subject_of(entry.title):  # Under "Session 12", the stated goal is the real title.
         first, _, goal = goal.partition("\n")
-        titles.append(first)
+        titles = [first, entry.topic]
+        routine.append(entry.title)
     claims = own_claims(entry, recurring)
     kinds = Counter(claim.kind for claim in claims)
     changes = sum(kinds[kind] for kind in _CHANGES)
@@ -66,6 +71,8 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
         made_nothing=made_nothing,
         presumed=_presumed(entry, kinds, changes, kept_notes),
+        made_something=any(claim.name == BUILT or claim.kind == "published" for claim in claims),
+        last_resort=_last_resort(entry, kinds, changes),
         routine="\n".join(routine),
     )
 
@@ -73,13 +80,25 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
 def _presumed(
     entry: Entry, kinds: Counter[ClaimKind], changes: int, kept_notes: bool
 ) -> str | None:
-    if "idle" in entry.stances or (not changes and "failed" in entry.stances):
+    if "idle" in entry.stances or not (changes or {"failed", "dead"}.isdisjoint(entry.stances)):
         return NOOP
     if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
         return "research"
     if not (changes or {"found_nothing", "watched_ci", "rechecked"}.isdisjoint(entry.stances)):
         return "monitoring"
+    if not changes and "blocked" in entry.stances and "looked" not in entry.stances:
+        return NOOP
     return "cleanup" if kept_notes else None
+
+
+def _last_resort(entry: Entry, kinds: Counter[ClaimKind], changes: int) -> str | None:
+    signs = {
+        "social": kinds["interaction"] > changes,
+        "code": changes or kinds["verified"],
+        "research": kinds["finding"],
+        "monitoring": "looked" in entry.stances,
+    }
+    return next((category for category, holds in signs.items() if holds), None)
 
 
 def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:

@@ -94,10 +94,9 @@ class Scorer:
         scores = self._score(document, texts)
         if document.routine and scores.category == UNKNOWN:
             scores = self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
-        if scores.category == UNKNOWN and "commit_subjects" in scores.words:
-            # Most of what agents commit, bookkeeping aside, is code.
-            scores.category, scores.totals["code"] = "code", self._settings.classifier.min_score
-            scores.hits.append(Hit("code", _WHOLE, 0, "committed something"))
+        if scores.category == UNKNOWN and (guess := document.last_resort):
+            scores.category, scores.totals[guess] = guess, self._settings.classifier.min_score
+            scores.hits.append(Hit(guess, _WHOLE, 0, "a guess from what it reports"))
         return scores
 
     def _score(self, document: Document, texts: dict[str, str]) -> Scores:
@@ -119,6 +118,8 @@ class Scorer:
         scores.words = {section: Words(text) for section, text in texts.items() if text}
         if all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values()):
             topics.add("triage")  # Away from a tracker, comments and replies are conversation.
+        if document.made_something:
+            topics |= {"monitoring", NOOP}
         for section, words in scores.words.items():
             hits = list(_phrase_hits(rules, section, words.stems, topics))
             if section == "commit_subjects":

@@ -20,7 +20,7 @@ _SKIPPED = frozenset({"a", "an", "the", "my", "our", "its", "their", "this", "so
 _IRREGULAR = {
     "wrote": "write", "written": "write", "rewrote": "rewrite", "rewritten": "rewrite",
     "built": "build", "rebuilt": "rebuild", "ran": "run", "sent": "send", "made": "make",
-    "found": "find", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
+    "found": "find", "broke": "break", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
     "analyses": "analysis", "zero": "no", "news": "newz", "docs": "doc", "prs": "pr", "dms": "dm",
 }  # fmt: skip
 # These mean something other than their stems do.

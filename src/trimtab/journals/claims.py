@@ -12,7 +12,7 @@ _MAX_COUNT = 6
 _MAX_LENGTH = 600
 _VERB_CUES = says.VERBS | {"written", "anchored"}
 _SENDING = ("posted", "published", "sent", "written")
-_CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands"}
+_CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands", "ran"}
 
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
@@ -183,6 +183,8 @@ def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim
     near = " ".join(lowered.split()[:7])
     if verb in says.FINDING_VERBS:
         yield Claim("finding")
+    elif verb == "left" and not says.ANSWER.match(near):
+        return
     elif says.UPKEEP.search(near) and not _is_engineering(verb, text):
         # Naming the number keeps a list of merged PRs from counting it again.
         number = says.NUMBER.search(lowered) if verb == "merged" else None
@@ -197,7 +199,7 @@ def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim
             yield Claim(kind, name)
     elif verb in says.CHANGE_VERBS and (paths := _paths(text)):
         yield from (Claim("file", path) for path in paths)
-    elif " " in near and (verb in says.RESULT_VERBS or near.startswith("set up")):
+    elif " " in near and (verb in says.RESULT_VERBS or says.FINISHED.match(near)):
         name = BUILT if verb in says.MAKING_VERBS else ""
         yield from (Claim("result", name) for _ in _unnamed(near)[:3])
 

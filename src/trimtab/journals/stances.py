@@ -17,7 +17,7 @@ _NOTHING_TO_DO = any_of(r"""
     no (?:\w+ ){0,2}(?:work|tasks?) (?:\w+ )?(?:available|identified|found|to do)
     no (?:new|actionable|open|unread|pending|unblocked) \w+
     no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts|bugs|signals?) (?:found|detected)
-    no (?:trades?|changes? since)
+    no (?:trades?|changes? since)|made no changes|nothing (?:else|more) (?:i can|to) do
     all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)
     idle|no-?op|steady.state|quiet (?:day|session|cycle|run)|heartbeat.ok
     (?:queue|inbox) (?:is |was )?empty

@@ -36,14 +36,17 @@ _CHANGED = """
     scaffolded set simplified solved split standardized switched tightened translated trimmed tuned
     updated upgraded wired wrote addressed appended recorded logged marked synced incremented
     re-anchored renumbered queued staged scheduled compressed formalized formalised coded debugged
-    trained restarted hooked exposed styled overhauled reimplemented revised
+    trained restarted hooked exposed styled overhauled reimplemented revised bought sold
+    discharged
 """
 _SENT = """
     answered approved assigned closed commented committed deployed emailed filed labeled labelled
     landed launched merged opened posted published pushed raised released replied responded
     reviewed sent shipped submitted tagged triaged tweeted dispatched messaged contributed left
 """
-_FOUND = "found identified discovered diagnosed concluded traced determined measured compared"
+_FOUND = (
+    "found identified discovered diagnosed concluded traced determined measured compared learned"
+)
 CHANGE_VERBS, FINDING_VERBS = frozenset(_CHANGED.split()), frozenset(_FOUND.split())
 VERBS = CHANGE_VERBS | FINDING_VERBS | frozenset(_SENT.split())
 
@@ -51,6 +54,7 @@ RESULT_VERBS = (CHANGE_VERBS | {"shipped", "landed", "triaged", "labeled", "labe
     "recorded", "logged", "marked", "completed", "finished", "made", "set",
 }  # fmt: skip
 """Verbs that report work even where no file is named."""
+FINISHED = re.compile(r"set up|closed .*\b(?:sorry|sorries|goals?|gaps?|proofs?|positions?)\b")
 AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
 
 CLAUSE_BREAK = re.compile(r"[;:,] | [-—–|→+] | (?:and|then|but|so|&) |\(")
@@ -134,6 +138,7 @@ UPKEEP = any_of(rf"""
 """The agent's own records, as the object of a verb."""
 SIZE_OF_WORK = re.compile(
     r"\b\d+ (?:new (?:lines|tests)|lines (?:added|changed))\b|\(\+\d+ lines"
+    r"|\bran (?:\S+ ){0,3}(?:experiments?|ablations?|simulations?|backtests?|benchmarks?)\b"
     r"|(?<!not )(?<!nothing )(?<!none )(?<!code )\b(?:shipped|ships|lands)\b"
 )
 NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
