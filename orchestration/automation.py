@@ -61,6 +61,6 @@ def hourly_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.
 
 def _inputs_digest(request: Request, check: Check) -> str:
     try:
-        return Run.begin(request, check.survey).survey.digest()
+        return "".join(Run.begin(request, check.survey).survey.digests())
     except UsageError as error:
         return str(error)

@@ -40,10 +40,15 @@ class Check(NamedTuple):
     survey: Survey | None = None
 
 
-def remember(request: Request, sources: Sources, seen: str, due: datetime) -> None:
+def remember(request: Request, survey: Survey, due: datetime) -> None:
     write_document(
         request.state.last_run,
-        {"request": request.digest(), "sources": sources, "seen": seen, "due": due.isoformat()},
+        {
+            "request": request.digest(),
+            "sources": survey.sources,
+            "seen": list(survey.digests()),
+            "due": due.isoformat(),
+        },
     )
 
 
@@ -58,7 +63,8 @@ def check_for_work(request: Request, now: datetime) -> Check:
     if request.as_of is None and now >= datetime.fromisoformat(last["due"]):
         return Check("a refresh is due")
     survey = Survey(Sources(*last["sources"]))
-    return Check(None if survey.digest() == last["seen"] else "the inputs changed", survey)
+    changed = any(found != seen for found, seen in zip(survey.digests(), last["seen"], strict=True))
+    return Check("the inputs changed" if changed else None, survey)
 
 
 # Dagster builds resources from plain configuration, so an object cannot be passed through it.

@@ -6,13 +6,16 @@ A run with nothing to do gets no further than this module, so it imports nothing
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from trimtab.errors import Skipped
 from trimtab.text import printable
 from trimtab.transcripts.locations import companions, is_candidate
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 _NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
 
@@ -43,9 +46,12 @@ class Survey:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        self._journals_coming: Future[Listing] | None = None
 
     @cached_property
     def journals(self) -> Listing:
+        if self._journals_coming:
+            return self._journals_coming.result()
         return self._list(self.sources.journals, _is_markdown)
 
     @cached_property
@@ -73,9 +79,14 @@ class Survey:
             self.sources = self.sources._replace(named=transcripts)
             vars(self).pop("transcripts", None)
 
-    def digest(self) -> str:
-        listings = (self.others, self.records, self.transcripts, self.journals)
-        return digest(*(_listing_text(listing) for listing in listings))
+    def digests(self) -> Iterator[str]:
+        """One for each kind, the quickest first, so that a search for a change can stop early."""
+        for kind in ("others", "records", "transcripts", "journals"):
+            yield digest(_listing_text(getattr(self, kind)))
+
+    def list_journals_elsewhere(self, pool: "Executor") -> None:
+        if "journals" not in vars(self):
+            self._journals_coming = pool.submit(_list_journals, self.sources)
 
     def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> Listing:
         listing = Listing({}, [])
@@ -90,6 +101,10 @@ class Survey:
 
 def digest(*texts: str) -> str:
     return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _list_journals(sources: Sources) -> Listing:
+    return Survey(sources).journals
 
 
 def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: set[str]) -> None:

@@ -1,6 +1,8 @@
 """The `trimtab` command. Each subcommand is a module, imported only when it is called."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -41,3 +43,6 @@ class LazyCommands(click.Group):
 @click.version_option(__version__, prog_name="trimtab")
 def main() -> None:
     """Grade agent sessions, check the grader, and steer the next session."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A title must not crash an ASCII terminal.
+            stream.reconfigure(errors="replace")

@@ -72,7 +72,7 @@ def refresh(request: Request) -> bool:
             # Wrong settings are reported at once, before Dagster is even loaded.
             run = Run.begin(request, check.survey)
             hand_over_survey(request, run.survey)
-            stack.enter_context(run.parsing_early())
+            stack.enter_context(run.starting_early())
 
             from trimtab.publishing.own_cases import read_own_cases
 

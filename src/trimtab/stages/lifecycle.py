@@ -42,7 +42,7 @@ def open_for_run(run: Run) -> Iterator[Warehouse]:
                     warehouse.execute(f"DELETE FROM {table}")
         yield warehouse
     if run.finished_stages >= RECIPES.keys():
-        remember(run.request, run.survey.sources, run.survey.digest(), run.due)
+        remember(run.request, run.survey, run.due)
 
 
 def _lost_transcripts(run: Run) -> dict[str, str]:

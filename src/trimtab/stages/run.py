@@ -1,23 +1,25 @@
 """What the stages of one run share."""
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from trimtab.last_run import Request
+from trimtab.limits import MIB
 from trimtab.publishing.status import CheckResult, SliceShift
 from trimtab.session import Session
 from trimtab.settings import Settings, load_settings
 from trimtab.stages.parsers import Job, parse_transcript_file
-from trimtab.stages.workers import head_start
+from trimtab.stages.workers import head_start, worker_pool
 from trimtab.state import StateDir
 from trimtab.survey import Sources, Survey
 from trimtab.transcripts.locations import harness_folders
 
 REFRESH_AFTER = timedelta(hours=1)
+LONG_HISTORY_BYTES = 32 * MIB
 
 Facts = dict[str, int | float | str | None]
 """What a stage reports of its work."""
@@ -64,13 +66,18 @@ class Run:
     def job(self, file: str, stamp: str) -> Job:
         return Job(file, stamp, str(self.workspace), self.settings.inputs.timezone)
 
-    def parsing_early(self) -> AbstractContextManager[None]:
-        """A first run will read every transcript, so idle cores can start on them at once."""
-        reads_all = self.request.force or not self.state.warehouse.exists()
-        if not reads_all or self.settings.cluster.shared_dir:
-            return nullcontext()
-        jobs = [self.job(*found) for found in self.survey.transcripts.stamps.items()]
-        return head_start(parse_transcript_file, jobs)
+    @contextmanager
+    def starting_early(self) -> Iterator[None]:
+        """Give idle cores work that the stages will ask for, while Dagster is still loading."""
+        warehouse = self.state.warehouse
+        with ExitStack() as stack:
+            if warehouse.exists() and warehouse.stat().st_size > LONG_HISTORY_BYTES:
+                self.survey.list_journals_elsewhere(stack.enter_context(worker_pool(1)))
+            reads_all = self.request.force or not warehouse.exists()
+            if reads_all and not self.settings.cluster.shared_dir:
+                jobs = [self.job(*found) for found in self.survey.transcripts.stamps.items()]
+                stack.enter_context(head_start(parse_transcript_file, jobs))
+            yield
 
     def looked_in(self) -> list[str]:
         sources = self.survey.sources

@@ -57,7 +57,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
                 SEMI JOIN recurring_lines USING (line) GROUP BY 1
             ) USING (journal_key)""")
         warehouse.execute("DELETE FROM left_out; INSERT INTO left_out BY NAME FROM dropped")
-    for table in ("t", "r", "j", "runs", "named_journal", "run_journal", "joined"):
+    for table in ("t", "r", "j", "runs", "claims", "run_journal", "joined"):
         warehouse.execute(f"DROP TABLE temp.{table}")
     [counts] = warehouse.rows(
         "SELECT count(record_key) AS with_record, count(journal_key) AS with_journal, "

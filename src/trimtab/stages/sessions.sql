@@ -93,56 +93,61 @@ SELECT
 FROM (FROM r WHERE dropped IS NULL) AS r
 FULL JOIN (FROM t WHERE dropped IS NULL) AS t ON r.transcript_key = t.key;
 
--- A run and a journal, where each has just one best match.
-CREATE OR REPLACE TEMP TABLE named_journal AS
-WITH run_names AS (
-    SELECT run, runs.time, unnest(journal_names) AS name
-    FROM runs JOIN session_records ON record_key = key
+-- A run and a journal, rank by rank. Whatever a rank claims takes no part in the next, so in a
+-- long history the later ranks have little left to do.
+CREATE OR REPLACE TEMP TABLE claims (run BIGINT, journal_key VARCHAR);
+
+CREATE OR REPLACE TEMP MACRO named_alike(rank) AS TABLE
+WITH free_runs AS (
+    FROM runs ANTI JOIN claims USING (run)
+), run_names AS (
+    SELECT run, free_runs.time, unnest(journal_names) AS name
+    FROM free_runs JOIN session_records ON record_key = key
     UNION ALL
-    SELECT run, runs.time, unnest(journal_names) FROM runs JOIN t ON transcript_key = key
+    SELECT run, free_runs.time, unnest(journal_names) FROM free_runs JOIN t ON transcript_key = key
 ), journal_names AS (
-    SELECT key, time, unnest(names) AS name FROM journal_sections
+    SELECT key, time, unnest(names) AS name
+    FROM journal_sections ANTI JOIN claims ON key = journal_key
     WHERE time <= getvariable('horizon')
 )
-SELECT run, key AS journal_key, min(name[1]) AS rank
+SELECT DISTINCT run, key
 FROM run_names AS a JOIN journal_names AS b USING (name)
-WHERE name < '3' OR near(a.time, b.time)
-GROUP BY ALL;
+WHERE starts_with(a.name, rank) AND starts_with(b.name, rank) AND (rank < '3' OR near(a.time, b.time));
 
-CREATE OR REPLACE TEMP TABLE run_journal AS
-WITH best AS (
-    FROM named_journal
-    SEMI JOIN (SELECT run, min(rank) AS rank FROM named_journal GROUP BY 1) USING (run, rank)
-    SEMI JOIN (SELECT journal_key, min(rank) AS rank FROM named_journal GROUP BY 1)
-        USING (journal_key, rank)
-), spans AS (
-    -- With no name in common: a journal stamped while exactly one recorded session ran.
+INSERT INTO claims FROM named_alike('1');
+INSERT INTO claims FROM named_alike('2');
+INSERT INTO claims FROM named_alike('3');
+
+-- With no name in common: a journal stamped while a recorded session ran.
+INSERT INTO claims
+WITH spans AS (
     SELECT
         run,
         epoch(time) - CASE WHEN time_source = 'record' AND NOT has_start
             THEN duration_seconds ELSE 0 END - 60 AS opens,
         opens + duration_seconds + 120 AS closes
-    FROM runs ANTI JOIN (FROM named_journal WHERE rank < '3' UNION ALL FROM best) USING (run)
+    FROM runs ANTI JOIN claims USING (run)
     WHERE duration_seconds BETWEEN 1 AND 6 * 3600
-), during AS (
-    SELECT run, key AS journal_key
-    -- Matching on the hour first keeps this from comparing every pair.
-    FROM (
-        SELECT *, unnest(generate_series(floor(opens / 3600)::BIGINT, floor(closes / 3600)::BIGINT))
-            AS hour
-        FROM spans
-    )
-    JOIN (
-        SELECT key, epoch(time) AS stamped, floor(stamped / 3600)::BIGINT AS hour FROM j
-        WHERE has_clock_time AND dropped IS NULL AND key NOT IN (SELECT journal_key FROM best)
-    ) USING (hour)
-    WHERE stamped BETWEEN opens AND closes
-), matches AS (
-    SELECT run, journal_key FROM best UNION ALL FROM during
 )
-FROM matches
-WHERE run IN (SELECT run FROM matches GROUP BY 1 HAVING count(*) = 1)
-  AND journal_key IN (SELECT journal_key FROM matches GROUP BY 1 HAVING count(*) = 1);
+SELECT run, key
+-- Matching on the hour first keeps this from comparing every pair.
+FROM (
+    SELECT *, unnest(generate_series(floor(opens / 3600)::BIGINT, floor(closes / 3600)::BIGINT))
+        AS hour
+    FROM spans
+)
+JOIN (
+    SELECT key, epoch(time) AS stamped, floor(stamped / 3600)::BIGINT AS hour
+    FROM j ANTI JOIN claims ON key = journal_key
+    WHERE has_clock_time AND dropped IS NULL
+) USING (hour)
+WHERE stamped BETWEEN opens AND closes;
+
+-- A claim with a rival is doubtful, and merges nothing.
+CREATE OR REPLACE TEMP TABLE run_journal AS
+FROM claims
+ANTI JOIN (SELECT run FROM claims GROUP BY 1 HAVING count(*) > 1) USING (run)
+ANTI JOIN (SELECT journal_key FROM claims GROUP BY 1 HAVING count(*) > 1) USING (journal_key);
 
 CREATE OR REPLACE TEMP TABLE recurring_lines AS
 SELECT line

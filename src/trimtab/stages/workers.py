@@ -58,9 +58,7 @@ def _parsing(parser: Parser, jobs: Sequence[Job]) -> Iterator[Iterator[Parsed]]:
     if workers < 2:  # Starting them would take longer than the work.
         yield map(parser, jobs)
         return
-    # Forking would copy DuckDB's threads and the run lock into each worker.
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, initializer=_prepare_worker)
+    pool = worker_pool(workers)
     submissions = (pool.submit(_parse_shard, parser, shard) for shard in shards)
     pending = deque(islice(submissions, SHARDS_AHEAD))
 
@@ -74,6 +72,12 @@ def _parsing(parser: Parser, jobs: Sequence[Job]) -> Iterator[Iterator[Parsed]]:
         yield results()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def worker_pool(size: int) -> ProcessPoolExecutor:
+    # Forking would copy DuckDB's threads and the run lock into each worker.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(size, context, initializer=_prepare_worker)
 
 
 def _prepare_worker() -> None:

@@ -1,0 +1,63 @@
+import json
+import tarfile
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tests.fleet import AS_OF
+from trimtab.selector.advice_log import read_advice
+from trimtab.state import read_log
+
+DURABLE_FILES = ("labels.jsonl", "verdicts.jsonl", "advice.jsonl", "accepted.jsonl")
+
+
+@pytest.fixture
+def version_1(fleet):
+    """A workspace as format version 1 left it. The transcript of `deleted` no longer exists."""
+    with tarfile.open(Path(__file__).with_name("state-v1.tar.gz")) as archive:
+        archive.extractall(fleet.root, filter="data")
+    return fleet
+
+
+def contents(fleet):
+    files = (file for file in fleet.state.root.rglob("*") if file.is_file())
+    return {file: file.read_bytes() for file in files if file.suffix != ".lock"}
+
+
+def test_version_1_can_be_read_before_any_run(version_1):
+    assert version_1.sessions["deleted"]["tool_calls"] == 2
+    assert "Pick:" in version_1.cli("next", "--as-of", AS_OF).output
+    assert read_advice(version_1.state)
+    version_1.cli("report", "--no-open")
+    assert "Fix bug 0" in version_1.state.report.read_text()
+
+
+def test_version_1_opens_whole(version_1):
+    logs = {name: read_log(version_1.state.root / name) for name in DURABLE_FILES}
+    version_1.cli("regrade", "--accept")  # A later grader may differ, which is not at issue here.
+    version_1.run("--force")
+    sessions = version_1.sessions
+    assert set(sessions) == {"deleted", "kept", "journal/2026-03-02-fix.md", "s000", "s001", "s002"}
+    assert (sessions["deleted"]["tool_calls"], sessions["deleted"]["kind"]) == (2, "output")
+    assert (sessions["kept"]["category"], sessions["kept"]["category_source"]) == (
+        "research",
+        "label",
+    )
+    assert sessions["deleted"]["judge_score"] == 0.8
+    for name, rows in logs.items():
+        assert rows and read_log(version_1.state.root / name)[: len(rows)] == rows
+    assert not list(version_1.state.root.glob("damaged-*"))
+
+
+@pytest.mark.parametrize("name", ["warehouse.duckdb", "recommendation.json", *DURABLE_FILES])
+def test_state_from_a_newer_release_is_refused_untouched(version_1, name):
+    file = version_1.state.root / name
+    if name == "warehouse.duckdb":
+        with duckdb.connect(file) as warehouse:
+            warehouse.execute("UPDATE format SET schema_version = 99")
+    else:
+        file.write_text(json.dumps({"schema_version": 99}) + "\n")
+    before = contents(version_1)
+    assert f"{name} has format version 99" in version_1.run("--force", expect=1)
+    assert contents(version_1) == before
