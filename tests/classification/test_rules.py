@@ -108,3 +108,53 @@ def test_writing_about_code_is_not_code():
     written = verdict_of(f"# Session 2\n{story} Created `docs/a.md` covering `src/a.py`.")
     assert written.category.category == "content"
     assert verdict_of(f"# Session 2\n{story} Fixed `src/a.py`.").category.category == "code"
+
+
+@pytest.mark.parametrize(
+    ("title", "category"),
+    [
+        ("Roadmap planning retrospective", "self-review"),
+        ("Reading notes: deployment at scale", "research"),
+        ("Notes cleanup: old research", "cleanup"),
+        ("Investigation into the docker pipeline", "research"),
+        ("Implement cache cleanup", "code"),
+    ],
+)
+def test_a_titles_head_names_the_work_and_the_rest_its_topic(title, category):
+    assert classify(title=title).category == category
+
+
+def test_comments_are_triage_on_a_tracker_and_conversation_elsewhere():
+    assert classify(execution="Responded to the comments on issue #4.").category == "triage"
+    assert classify(execution="Responded to the comments on her post.").category == "social"
+
+
+@pytest.mark.parametrize(
+    ("story", "category"),
+    [
+        ("Now I'll reply to the newest discussion.\n\nBoth went through.", "social"),
+        ("Checked the inbox: nothing new. Wrote a sonnet, 110 words.", "content"),
+        ("Eliminated two sorries.", "code"),
+        ("Holding 2 positions. No trades.", "monitoring"),
+        ("The account is suspended.", "noop"),
+        ("## Summary\nRestarted the daemon.\n\n| 1 | Ana | Fix the login bug |", "infrastructure"),
+    ],
+)
+def test_agents_of_many_kinds_are_understood(story, category):
+    assert verdict_of(f"# Heartbeat 14\n{story}").category.category == category
+
+
+def test_a_change_in_unknown_words_is_a_doubtful_guess_at_code():
+    read = verdict_of("# Session 2\n## Changes\n- The sprite hits one dot later").category
+    assert read.category == "code"
+    assert read.confidence <= 0.25
+
+
+def test_notes_are_not_a_denial():
+    assert classify(execution="Read the notes, triaged.").category == "triage"
+
+
+def test_a_stray_note_does_not_make_a_session_content():
+    story = {"execution": "Triaged the backlog."}
+    assert classify(**story, paths=("sweep.md",)).category == "triage"
+    assert classify(**story, paths=("docs/sweep.md",)).category == "content"

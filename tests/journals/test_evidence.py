@@ -128,3 +128,45 @@ def test_a_fleet_whose_journals_are_all_alike_is_still_read(text):
     recurring = recurring_lines([entry_of(text)] * RECURRING_FROM)
     assert recurring
     assert category_and_grade(text, recurring) == category_and_grade(text)
+
+
+HELD = "# Session 8\n**Status**: quota reached, so no posts today\n## Work\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (HELD + "- Expanded the list of ideas", "bookkeeping"),
+        (HELD + "- Fixed the date parser", "output"),
+        (HELD + "- Updated `docs/guide.md`", "output"),
+        (HELD + "- Checked the inbox. Nothing to do.", "restraint"),
+        ("# Session 8\nBlocked for the sixth session in a row. Refined my ideas.", "bookkeeping"),
+        ("# Session 8\nRe-verified the release. All tests still pass.", "bookkeeping"),
+        ("# Session 8\nRe-verified the release. Filed issue #4.", "output"),
+        ("# Session 8\nWaiting for CI. Posted a status comment on PR #7.", "ci_watch"),
+        ("# Session 8\n## Commits\n- 4be91c2 ci: retrigger checks", "bookkeeping"),
+        ("# Session 8\n## Files created\n- `MEMORY.md`\n- Ten short sections", "bookkeeping"),
+    ],
+)
+def test_marking_time_is_not_output(text, kind):
+    assert verdict_of(text).grade.kind == kind
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Checked the forum. I could not post. Saved `session-report.md`.",
+        "Checked the forum.\n\nNow let me reply to the first post:",
+    ],
+)
+def test_being_refused_or_cut_off_is_not_restraint(text):
+    assert evidence_of(text).failed
+
+
+@pytest.mark.parametrize("work", ["Replies sent: 2", "Published 2 comments", "Left two comments"])
+def test_comments_count_as_comments_however_they_are_reported(work):
+    assert (evidence_of(work).interactions, evidence_of(work).published) == (2, 0)
+
+
+def test_news_in_a_heading_is_not_the_sessions_own_work():
+    assert not evidence_of("### Python 3.14 Released\nIt is faster.").published

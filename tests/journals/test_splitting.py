@@ -58,3 +58,8 @@ def test_one_days_entries_keep_their_order_whichever_end_is_newest(numbers):
     entries = parse_journal(journal(*(f"## Cycle {n}" for n in numbers)), PATH)
     for order in (lambda entry: entry.time, lambda entry: entry.position):
         assert [e.title for e in sorted(entries, key=order)] == ["Cycle 9", "Cycle 10", "Cycle 11"]
+
+
+def test_the_first_entry_of_a_named_log_has_its_own_title():
+    text = "# Otter project log\n\n## 2026-03-04 Cache cleanup\nRemoved the old keys.\n"
+    assert [entry.title for entry in parse_journal(text, "LOG.md")] == ["2026-03-04 Cache cleanup"]

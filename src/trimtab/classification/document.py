@@ -80,13 +80,14 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
 def _presumed(
     entry: Entry, kinds: Counter[ClaimKind], changes: int, kept_notes: bool
 ) -> str | None:
+    has_looked = not {"looked", "watched_ci", "rechecked"}.isdisjoint(entry.stances)
     if "idle" in entry.stances or not (changes or {"failed", "dead"}.isdisjoint(entry.stances)):
         return NOOP
     if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
         return "research"
     if not (changes or {"found_nothing", "watched_ci", "rechecked"}.isdisjoint(entry.stances)):
-        return "monitoring"
-    if not changes and "blocked" in entry.stances and "looked" not in entry.stances:
+        return "monitoring" if has_looked else NOOP
+    if not (changes or has_looked) and "blocked" in entry.stances:
         return NOOP
     return "cleanup" if kept_notes else None
 

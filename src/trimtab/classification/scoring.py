@@ -28,6 +28,8 @@ _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.5
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
+_ANY_NOTE = 0.4
+"""The share that a Markdown file earns for content. Every kind of work leaves some."""
 _HEAD_NOUN = 0.6
 """What a label is worth at the end of a title, as a share of its worth as a prefix."""
 _PRESUMED = 2.0
@@ -209,6 +211,8 @@ def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
     for path in paths:
         if category := rules.category_of_path(path):
             yield Hit(category, "paths", points, path[-60:])
+        elif path.lower().endswith(".md"):
+            yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
 
 
 def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:

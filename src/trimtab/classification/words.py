@@ -20,7 +20,8 @@ _SKIPPED = frozenset({"a", "an", "the", "my", "our", "its", "their", "this", "so
 _IRREGULAR = {
     "wrote": "write", "written": "write", "rewrote": "rewrite", "rewritten": "rewrite",
     "built": "build", "rebuilt": "rebuild", "ran": "run", "sent": "send", "made": "make",
-    "found": "find", "broke": "break", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
+    "found": "find", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
+    "broke": "break",
     "analyses": "analysis", "zero": "no", "news": "newz", "docs": "doc", "prs": "pr", "dms": "dm",
 }  # fmt: skip
 # These mean something other than their stems do.
@@ -87,6 +88,8 @@ def _stem(word: str) -> str:
         if word.endswith(suffix) and len(word) - len(suffix) >= 3 and word != "nothing":
             word = word.removesuffix(suffix)
             break
+    if word in ("not", "note"):
+        return "note"  # From "notes" or "noted", which deny nothing.
     word = word.removesuffix("e") if len(word) > 3 else word
     if len(word) > 3 and word[-1] == word[-2]:
         word = word[:-1]

@@ -131,7 +131,7 @@ def _results(claims: list[Claim], stances: set[Stance]) -> int:
     if results or kinds["file"] or stances.isdisjoint(_HALTS):
         results += min(kinds["item"], _MAX_ITEMS)
         # An investigation's output is what it found out.
-        results += min(kinds["finding"] // _FINDINGS_A_RESULT, _MAX_ITEMS)
+        results += min((kinds["finding"] + 1) // _FINDINGS_A_RESULT, _MAX_ITEMS)
     if kinds["verified"] and (results or kinds["file"]):
         results += 1
     return results

@@ -9,6 +9,7 @@ from trimtab.journals.moments import read_header
 
 _LEADING_CLOCK = re.compile(r"(?i)\W{0,2}(?:(?:session|run|entry|update)\W{1,4})?\d\d?:\d\d\b")
 _LEADING_DATE = re.compile(r"\W{0,2}(?:[^\W\d]{3,9}\W{1,3}){0,2}\d")
+_A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
 _ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
 
 
@@ -71,7 +72,7 @@ def _session_starts(piece: Piece) -> list[int]:
     leads = bool(starts) and starts[0] == top[0][0]
     if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
         return starts
-    if is_container and leads and len(top) == 1:
+    if (is_container or _A_LOG.search(piece.title)) and leads and len(top) == 1:
         return starts
     # A day's log, in which each job that ran has added a heading of its own.
     if _ONLY_A_DATE.fullmatch(piece.title) and len(top) >= 3 and top[0][0] == 0:

@@ -24,7 +24,7 @@ _NOTHING_TO_DO = any_of(r"""
     already (?:been )?(?:completed|done|fixed|resolved|addressed)
 """)
 _IDLE = any_of(r"""
-    (?:idle|no-?op)(?! \w)
+    (?:idle|no-?op)(?! \w)|(?:was|stayed|remained) idle
     (?:idle|no-?op|blocked|skipped|empty) (?:session|cycle|run)
     nothing (?:\w+ )?(?:to do|actionable)
     all (?:\w+ ){0,2}blocked
