@@ -22,7 +22,7 @@ _INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:draft(?:s|ed)?|quot\w+|excerpt)\b.{0,6
 _QUOTATION = re.compile(r'(?<!\w)"(?=[^"]{24})[^"]{1,2000}"')
 _PLAN = re.compile(
     r"(?i)(?:next(?:,| up| time| session| cycle| run| steps?| i| we)|tomorrow|todo|later,"
-    r"|(?:(?:i|we) )?(?:will|should|must|could|might|(?:still )?needs? to|plan(?:ning)? to"
+    r"|(?:(?:i|we) )?(?:will|should|must|could(?! not)|might|(?:still )?needs? to|plan(?:ning)? to"
     r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
 )
 _NARRATION = re.compile(r"(?i)(?:(?:now|first|next),? )?let me |(?:now|first),? i(?:'ll| will) ")
