@@ -12,7 +12,9 @@ from trimtab.journals.wording import NOTE_SUFFIXES
 from trimtab.taxonomy import NOOP
 
 _MANY = 3
-_CHANGES = ("commit", "file", "pr_opened", "pr_merged", "ci_fix", "published", "result", "item")
+_CHANGES: tuple[ClaimKind, ...] = (
+    "commit", "file", "pr_opened", "pr_merged", "ci_fix", "published", "result", "item",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
