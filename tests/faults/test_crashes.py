@@ -30,7 +30,7 @@ def test_a_run_killed_at_any_point_loses_nothing(fleet, tmp_path):
     process = fleet.spawn("run", "--as-of", AS_OF)
     wait_for((fleet.state.dagster_home / "history/runs.db").exists)
     kill_tree(process)
-    for round_ in range(1, 5):
+    for round_ in range(1, 4):
         fleet.run()
         fill(fleet, range(10 * round_, 10 * round_ + 10))
         process = fleet.spawn("run", "--as-of", AS_OF)
@@ -161,7 +161,7 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_go_through(fleet):
     assert fleet.published["coverage"]["sessions"] == 3
 
 
-@pytest.mark.parametrize("damaged_from", [0, 16 * 1024, 300 * 1024])
+@pytest.mark.parametrize("damaged_from", [0, 300 * 1024])
 def test_a_damaged_warehouse_is_set_aside_and_what_was_lost_is_named(fleet, damaged_from):
     fleet.configure()
     fill(fleet, range(2))

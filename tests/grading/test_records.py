@@ -52,6 +52,7 @@ def test_a_json_array_is_read_as_its_items(tmp_path):
         {"trajectory_grade": " 0.50 "},
         {"trajectory_grade": "0,5"},
         {"session_id": 7},
+        {"duplicate_of": False},
         {"category": None, "grades": None, "outcome": "", "llm_judge_score": float("nan")},
         {"timestamp": "2026-03-22 11:30:00+02:00"},
         {"timestamp": "22.03.2026 09:30"},
@@ -114,6 +115,25 @@ def test_any_value_is_either_refused_or_stored_faithfully(field, value):
     [
         ({"trajectory_grade": 0.3, "deliverables": ["4be91c7"]}, 0.3, "recorded"),
         ({"trajectory_grade": 0.0}, 0.0, "recorded"),
+        ({"trajectory_grade": 0.1, "grades": {"harm": 1, "note": "poor"}}, 0.1, "recorded"),
+        ({"trajectory_grade": 0.2, "error": {"type": "AssertionError"}}, 0.2, "recorded"),
+        (
+            {"trajectory_grade": 0.2, "failure_reason": "tests failed in backend/auth"},
+            0.2,
+            "recorded",
+        ),
+        ({"outcome": "timeout", "deliverables": {"commits": [], "prs": []}}, 0.25, "record"),
+        ({"exit_code": 1}, 0.25, "record"),
+        (
+            {
+                "category": "monitoring",
+                "outcome": "productive",
+                "deliverables": [],
+                "tool_calls": 3,
+            },
+            0.35,
+            "record",
+        ),
         (
             {"trajectory_grade": 0.9, "grades": {"productivity": 0.5, "harm": 1}},
             0.692308,
@@ -142,6 +162,7 @@ def test_a_record_is_graded_by_its_own_grade_or_else_its_evidence(fields, grade,
     [
         ({"trajectory_grade": 0.1, "exit_code": 75}, "refused"),
         ({"trajectory_grade": 0.1, "outcome": "failed", "failure_reason": "rate_limit"}, "outage"),
+        ({"trajectory_grade": 0.1, "failure_reason": "auth_failed"}, "outage"),
         ({"trajectory_grade": 85}, "bad_grade"),
         ({"outcome": "productive", "deliverables": []}, "no_evidence"),
     ],

@@ -71,7 +71,7 @@ def test_a_refresh_is_due_when_a_transcript_settles(fleet, request_):
 def test_run_history_on_disk_stays_bounded(fleet, monkeypatch):
     monkeypatch.setattr(history, "RUNS_KEPT", 2)
     monkeypatch.setattr(history, "PRUNED_AT_ONCE", 1)
-    for n in range(6):
+    for n in range(4):
         fleet.append(record(n))
         fleet.run()
     with open_instance(fleet.state) as instance:

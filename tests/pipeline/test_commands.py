@@ -40,7 +40,10 @@ def test_the_demo_never_writes_over_other_files(fleet):
         ("--health-grade a,B", lambda s: s["health_grade"] in "AB"),
         ("--min-tool-failures 2", lambda s: s["tool_failures"] >= 2),
         ("--category pm-react,code", lambda s: s["category"] in ("monitoring", "code")),
-        ("--harness codex --outcome completed", lambda s: s["harness"] == "codex"),
+        (
+            "--harness codex --outcome completed",
+            lambda s: (s["harness"], s["outcome"]) == ("codex", "completed"),
+        ),
         ("--model claude-haiku-4-5", lambda s: s["model"] == "claude-haiku-4-5"),
         ("--project handbook", lambda s: s["project"] == "handbook"),
     ],

@@ -90,6 +90,17 @@ def test_a_shift_in_one_slice_holds_until_it_is_seen_and_accepted(fleet, good):
     fleet.run(expect=1)  # Going back is a change too.
 
 
+def test_a_run_that_sees_no_history_does_not_let_a_changed_grader_through(fleet, good):
+    before_any_session = ("run", "--as-of", "2026-01-01")
+    fleet.configure(SHIFTED)
+    fleet.cli(*before_any_session)
+    fleet.run(expect=1)
+    fleet.cli(*before_any_session, expect=1)
+    fleet.cli("regrade", "--accept")
+    fleet.run()
+    assert fleet.sessions["s001"]["grade"] == 0.39
+
+
 def change_the_code(monkeypatch):
     real = grader.grade_evidence
 

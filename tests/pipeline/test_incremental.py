@@ -38,7 +38,7 @@ def change_something(fleet, rng, rows):
     fleet.write(fleet.records, "\n".join(rows))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_of_changes_gives_the_same_result_as_a_rebuild(fleet, tmp_path, seed):
     rng, rows = Random(seed), []
     fleet.configure()

@@ -48,6 +48,18 @@ def test_a_short_id_that_recurs_days_later_is_another_session(fleet):
     }
 
 
+def test_a_later_row_for_one_session_neither_moves_it_nor_loses_its_grade(fleet):
+    uuid = "7bb4c261-a9ee-4378-8aaa-cb62938ee7b2"
+    fleet.append(record(0, grade=0.4, session_id=uuid), record(100, grade=0.5, session_id=uuid))
+    fleet.append(record(1, grade=0.6), record(2, grade=None, session_id="s001"))
+    fleet.append(*(record(n, session_id=name) for n, name in ((3, "x"), (90, "x"), (5, "x~2"))))
+    fleet.append(*(record(n, trajectory_path=f"/logs/{n}/2026-03-02.jsonl") for n in (6, 7)))
+    fleet.run()
+    sessions = fleet.sessions
+    assert (sessions[uuid]["grade"], sessions[uuid]["time"]) == (0.5, "2026-03-02T09:00:00Z")
+    assert (sessions["s001"]["grade"], len(sessions)) == (0.6, 7)
+
+
 def test_a_label_beats_a_declared_category_and_survives_a_join(fleet):
     path = "journal/2026-03-02/fix.md"
     fleet.write(path, journal())

@@ -70,6 +70,14 @@ def test_bad_input_is_counted_and_named_and_the_rest_goes_through(fleet):
     assert "2026-03-02-binary.md" in output
 
 
+def test_many_unreadable_records_raise_an_alert_but_an_odd_field_costs_only_itself(fleet):
+    fleet.append(*(record(n, exit_code="fine") for n in range(60)))
+    fleet.append(*(record(n, grade="B+") for n in range(60, 70)))
+    assert "Ignored in 60 records: `exit_code`" in fleet.run()
+    assert fleet.published["coverage"]["graded"] == 60
+    assert "skipped_records" in [alert["check"] for alert in fleet.published["alerts"]]
+
+
 @pytest.mark.parametrize(
     ("settings", "named"),
     [

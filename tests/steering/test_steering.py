@@ -92,5 +92,6 @@ def test_a_heartbeat_needs_enough_recent_sessions_that_no_alert_suspects():
     suspect = [Session("suspect", START, grade=0.1)]
     scans = [Session("suspect", START, grade=0.1, kind="restraint")]
     assert too_few_are_sound(sound + suspect * 36, sound, SETTINGS)
+    assert too_few_are_sound(sound + [Session("suspect", START)] * 36, sound, SETTINGS)
     assert not too_few_are_sound(sound + suspect * 35, sound, SETTINGS)
     assert not too_few_are_sound(sound + scans * 200, sound, SETTINGS)

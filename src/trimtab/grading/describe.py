@@ -51,7 +51,7 @@ def describe_session(
         evidence_grade=grade.base.value,
         deliverables=deliverables,
         blocked=any(found.blocked for found in evidence),
-        failed=any(found.failed for found in evidence),
+        failed=grade.ungraded_reason != "refused" and any(found.failed for found in evidence),
         unknown_events=transcript.unknown_events if transcript else {},
         **asdict(category),
         **opinion._asdict(),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from trimtab.evidence import Evidence
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
 from trimtab.records.record import Record
@@ -25,8 +26,8 @@ def grade_session(
 ) -> Grade:
     source, base = _base_grade(session, category, settings)
     record = session.record
-    if record and source == "record" and _is_doubtful_restraint(record, base, category, settings):
-        base = ungraded("no_evidence", "The record does not show that it was a clean scan")
+    if record and source == "record":
+        base = _weigh_bare_record(record, base, category, settings)
     # A session that never got to work has no quality, whatever number its fleet gave it.
     never_ran = base.ungraded_reason in ("refused", "outage")
     own_scale = settings.use_recorded_grades and not never_ran
@@ -70,6 +71,23 @@ def _base_grade(
     return max(grades.items(), key=lambda item: _informativeness(item[1]))
 
 
+def _weigh_bare_record(
+    record: Record, base: BaseGrade, category: str, settings: GradingSettings
+) -> BaseGrade:
+    if _is_doubtful_restraint(record, base, category, settings):
+        return ungraded("no_evidence", "The record does not show that it was a clean scan")
+    # Many runners call any scan that ran to its end `productive`.
+    scanned = record.trajectory_grade == settings.restraint or (
+        record.deliverables == () and record.tool_calls
+    )
+    if base.ungraded_reason == "no_evidence" and category == "monitoring" and scanned:
+        calls = Evidence(
+            active=True, tool_calls=record.tool_calls, tool_failures=record.tool_failures or 0
+        )
+        return grade_evidence(calls, category, settings)
+    return base
+
+
 def _is_doubtful_restraint(
     record: Record, base: BaseGrade, category: str, settings: GradingSettings
 ) -> bool:
@@ -92,7 +110,7 @@ def _informativeness(grade: BaseGrade) -> tuple[bool, float]:
 
 
 def _recorded_grade(record: Record, base: BaseGrade, settings: GradingSettings) -> Grade | None:
-    parts = {name: part for name, part in record.grades.items() if name in dict(settings.weights)}
+    parts = record.graded_parts
     recomputed = _weighted_mean(parts, settings)
     value = record.trajectory_grade if recomputed is None else recomputed
     if value is None:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 
-from trimtab.recommendation import Coverage
+from trimtab.recommendation import Alert, Coverage
 from trimtab.warehouse.store import Row, Warehouse
 
 MAX_LISTED = 200
+RECENT_LINES = 40
+MANY_BAD_LINES = 8
 
 # Sessions after `--as-of`, or in folders that this run was not asked to read, are not its input.
 _SKIPPED = """(
@@ -46,8 +48,33 @@ def list_skipped(warehouse: Warehouse) -> list[Row]:
     """Faults first, then the files that are simply no sessions."""
     return warehouse.rows(f"""
         FROM (FROM {_SKIPPED} UNION ALL
-              SELECT file, NULL, 'not_understood', unreadable FROM transcripts
+              SELECT file, NULL, 'not_understood', unreadable FROM session_health
               WHERE unreadable IS NOT NULL)
         ORDER BY reason IN ('not_a_transcript', 'template', 'draft', 'stub', 'duplicate'),
                  path, line, detail
         LIMIT {MAX_LISTED}""")
+
+
+def skipped_records_alerts(warehouse: Warehouse) -> list[Alert]:
+    """One bad line is an accident. Many mean that the figures describe only the survivors."""
+    files = warehouse.rows(
+        """SELECT path, count(*) AS bad, any_value(rows_read) AS lines,
+                  count(*) FILTER (line > rows_read - $1) AS bad_at_the_end,
+                  max(line) AS line, arg_max(detail, line) AS detail
+           FROM skipped JOIN files_read USING (stage, file)
+           WHERE stage = 'session_records' AND reason <> 'duplicate' AND line IS NOT NULL
+           GROUP BY path HAVING bad_at_the_end >= $2 OR (bad >= $2 AND bad >= lines * $2 / $1)
+           ORDER BY path""",
+        RECENT_LINES,
+        MANY_BAD_LINES,
+    )
+    return [
+        Alert(
+            kind="measurement",
+            check="skipped_records",
+            message=f"{file['bad']:,} of {file['lines']:,} lines of {file['path']} could not be read, "
+            f"so the figures may miss a kind of session. Line {file['line']}: {file['detail']}",
+            action="Mend what writes them. status.json lists the lines.",
+        )
+        for file in files
+    ]

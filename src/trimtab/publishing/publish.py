@@ -9,7 +9,7 @@ from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.webhook import notify
 from trimtab.errors import TrimtabError
 from trimtab.files import write_atomically
-from trimtab.publishing.coverage import list_skipped, measure_coverage
+from trimtab.publishing.coverage import list_skipped, measure_coverage, skipped_records_alerts
 from trimtab.publishing.gate import run_blocking_checks
 from trimtab.publishing.notices import current_notices
 from trimtab.publishing.regrade import adopt_live_grader, grader_change
@@ -41,7 +41,8 @@ def publish(warehouse: Warehouse, run: Run) -> Recommendation:
         raise HeldError(f"Held by {failed[0].name}: {failed[0].message}")
     adopt_live_grader(warehouse, run)
     set_aside = result_of(warehouse, "set_aside", list[str])
-    alerts = result_of(warehouse, "alerts", list[Alert]) + current_notices(warehouse, run)
+    alerts = result_of(warehouse, "alerts", list[Alert])
+    alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
     recommendation = recommend(
         sessions=sound_history(warehouse, run),
         steering=result_of(warehouse, "steering", Steering),

@@ -8,7 +8,7 @@ from trimtab.publishing.status import SliceShift
 from trimtab.recommendation import Alert
 from trimtab.stages.provenance import RECIPES
 from trimtab.stages.run import Run
-from trimtab.state import StateDir, read_log
+from trimtab.state import read_log
 from trimtab.survey import digest
 from trimtab.versions import code_version, is_installed_unchanged
 from trimtab.warehouse.snapshot import DURATION_BUCKET_SQL
@@ -21,7 +21,7 @@ _SHIFTS = f"""
         SELECT 'all' AS fleet, category, harness, model, {DURATION_BUCKET_SQL} AS duration,
                old.grade AS before, new.grade AS after
         FROM grades AS new JOIN accepted_grades AS old USING (id, source)
-        WHERE coalesce(old.grade, new.grade) IS NOT NULL)
+        WHERE old.grader <> ? AND coalesce(old.grade, new.grade) IS NOT NULL)
     SELECT "by", name, count(*) AS n,
            round(avg(before), 4) AS before, round(avg(after), 4) AS after,
            round(avg(abs(coalesce(after, 0) - coalesce(before, 0))), 4) AS shift
@@ -29,6 +29,8 @@ _SHIFTS = f"""
     GROUP BY "by", name
     ORDER BY list_position(['fleet', 'category', 'harness', 'model', 'duration'], "by"),
              shift DESC, name"""
+
+Seen = dict[str, list[SliceShift]]
 
 
 @dataclass(frozen=True)
@@ -58,23 +60,24 @@ class Grader:
 
 def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
     """Sessions whose input, label or verdict changed are not compared. Empty if nothing did."""
-    if warehouse.get("accepted_grader", Grader) in (None, Grader.live(run)):
-        return []
-    tolerance = run.settings.grading.regrade_tolerance
-    return [
+    live, tolerance = Grader.live(run).id, run.settings.grading.regrade_tolerance
+    shifts = [
         SliceShift(
             **row,
             beyond_tolerance=row["shift"] > tolerance
             and (row["n"] >= SMALLEST_SLICE or row["by"] == "fleet"),
         )
-        for row in warehouse.rows(_SHIFTS)
+        for row in warehouse.rows(_SHIFTS, live)
     ]
+    # A shift once seen stands, even if a later run happens not to read those sessions.
+    if any(shift.beyond_tolerance for shift in shifts):
+        warehouse.put("shifts_seen", Seen, {live: shifts})
+    return (warehouse.get("shifts_seen", Seen) or {}).get(live, shifts)
 
 
 def unaccepted_shifts(warehouse: Warehouse, run: Run) -> list[str]:
     run.regrade = compare_with_accepted(warehouse, run)
-    live, earlier = Grader.live(run), warehouse.get("accepted_grader", Grader)
-    if earlier is None or live.is_upgrade_of(earlier) or _is_accepted(run.state, earlier, live):
+    if _is_taken_whole(warehouse, run):
         return []
     beyond = sorted((s for s in run.regrade if s.beyond_tolerance), key=lambda s: -s.shift)
     return [f"the changed grader moves {_described(shift)}" for shift in beyond]
@@ -92,18 +95,27 @@ def adopt_live_grader(warehouse: Warehouse, run: Run) -> None:
     with warehouse.transaction():
         if earlier and live.is_upgrade_of(earlier):
             add_notice(warehouse, run, _upgrade_alert(run.regrade))
+        if _is_taken_whole(warehouse, run):
+            warehouse.execute("DELETE FROM accepted_grades WHERE grader <> ?", live.id)
+        # A session that this run did not read keeps its row, to be compared when it is read again.
         warehouse.execute(
-            "CREATE OR REPLACE TEMP VIEW live_grades AS SELECT id, grade, source FROM grades"
+            """MERGE INTO accepted_grades AS old
+               USING (SELECT id, grade, source, ? AS grader FROM grades) AS new USING (id)
+               WHEN MATCHED AND (old.grade, old.source, old.grader)
+                   IS DISTINCT FROM (new.grade, new.source, new.grader) THEN UPDATE
+               WHEN NOT MATCHED THEN INSERT""",
+            live.id,
         )
-        warehouse.execute("""
-            DELETE FROM accepted_grades WHERE id IN
-                (SELECT id FROM (FROM accepted_grades EXCEPT FROM live_grades));
-            INSERT INTO accepted_grades FROM live_grades ANTI JOIN accepted_grades USING (id)""")
         warehouse.put("accepted_grader", Grader, live)
+        warehouse.put("shifts_seen", Seen, {})
 
 
-def _is_accepted(state: StateDir, earlier: Grader, live: Grader) -> bool:
-    rows = [row for row in read_log(state.acceptances) if row.get("accepts") == "grader"]
+def _is_taken_whole(warehouse: Warehouse, run: Run) -> bool:
+    """Whether the live grader is a released upgrade, or the change that was last accepted."""
+    live, earlier = Grader.live(run), warehouse.get("accepted_grader", Grader)
+    if earlier is None or live.is_upgrade_of(earlier):
+        return True
+    rows = [row for row in read_log(run.state.acceptances) if row.get("accepts") == "grader"]
     return bool(rows) and (rows[-1].get("from"), rows[-1].get("to")) == (earlier.id, live.id)
 
 

@@ -16,10 +16,18 @@ _ISSUE = re.compile(r"/issues/\d|\bissue[ :]*#?\d", re.I)
 _DISCUSSION = re.compile(r"^(?:review|comment|repl)|#(?:issuecomment|pullrequestreview)", re.I)
 _FILE = re.compile(r"(?:[/~.]|[A-Za-z]:\\).*|[^\s:]*(?:/[^\s:]*|\.[A-Za-z]\w{0,7})")
 _PROVIDER_FAULT = re.compile(
-    r"rate.?limit|quota|usage.?limit|credit|overload|\bauth|unauthori[sz]ed|api.?error|provider"
-    r"|outage|backend|capacity|unavailable|pre.?response|\b(?:401|429|50[023]|529)\b",
+    r"rate.?limit|quota|usage.?limit|credit.balance|overloaded|api.?error|provider.(?:error|outage)"
+    r"|invalid.api.?key|service.unavailable|\b(?:401|429|50[023]|529)\b",
     re.I,
 )
+# As a code such as `auth_failed`. In a sentence, these words may be about the work itself.
+_PROVIDER_CODE = re.compile(
+    r"(?:\w{1,20}[_-])?(?:auth|unauthori[sz]ed|credit|provider|outage|backend|capacity|unavailable"
+    r"|pre.response)[\w-]{0,30}",
+    re.I,
+)
+_CALLS_THAT_SHOW_WORK = 5
+_FAILED = re.compile(r"fail|error|crash|time.?(?:d.?)?out|killed|abort")
 SYNTHETIC_MODEL = "<synthetic>"
 """What Claude Code calls the model when it wrote the reply itself, as it does for an API error."""
 
@@ -48,7 +56,7 @@ def record_evidence(record: Record) -> Evidence:
         tool_failures=record.tool_failures or 0,
         active=_was_active(record),
         blocked=record.outcome == "blocked",
-        failed=record.outcome in ("failed", "error", "errored"),
+        failed=_failed(record),
         outage=_outage(record),
     )
 
@@ -78,5 +86,15 @@ def _outage(record: Record) -> str | None:
         return record.failure_reason or "the attempt was lost to its backend"
     if record.model == SYNTHETIC_MODEL:
         return "no model ever replied"
-    reason = record.failure_reason or (record.error if not record.tool_calls else None)
-    return reason[:120] if reason and _PROVIDER_FAULT.search(reason) else None
+    reason = record.failure_reason or record.error
+    if not reason or (record.tool_calls or 0) >= _CALLS_THAT_SHOW_WORK:
+        return None
+    return (
+        reason[:120] if _PROVIDER_FAULT.search(reason) or _PROVIDER_CODE.fullmatch(reason) else None
+    )
+
+
+def _failed(record: Record) -> bool:
+    if record.outcome == "productive":
+        return False
+    return bool(record.exit_code or _FAILED.match(record.outcome or ""))

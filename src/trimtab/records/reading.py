@@ -14,6 +14,8 @@ from trimtab.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_FILE_BYTES, MIB
 from trimtab.records.record import Record
 from trimtab.text import one_line
 
+_ESSENTIAL = frozenset({"", "timestamp", "trajectory_grade"})
+
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that are not blank, with their numbers. A JSON array gives a line an item."""
@@ -35,14 +37,29 @@ def parse_record(line: str, zone: tzinfo) -> Record:
     if not isinstance(row, dict):
         raise InputError("bad_json", "not a JSON object")
     try:
-        return Record.model_validate(row, context=zone)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = f"`{first['loc'][0]}`: " if first["loc"] else ""
-        detail = field + first["msg"].removeprefix("Value error, ")
-        raise InputError("bad_record", one_line(detail, 200)) from error
+        return _validate({key.strip().lower(): value for key, value in row.items()}, zone)
     except (RecursionError, OverflowError) as error:
         raise InputError("too_large", "a value too large or too deeply nested") from error
+
+
+def _validate(row: dict[str, object], zone: tzinfo) -> Record:
+    """An odd field costs only itself: to drop the line would hide just the unusual sessions."""
+    row.pop("unread_fields", None)
+    try:
+        return Record.model_validate(row, context=zone)
+    except ValidationError as error:
+        faults = {
+            str(found["loc"][0]) if found["loc"] else "": found["msg"] for found in error.errors()
+        }
+    details = [
+        one_line(f"`{name}`: " * bool(name) + fault.removeprefix("Value error, "), 200)
+        for name, fault in faults.items()
+    ]
+    if _ESSENTIAL.isdisjoint(faults):
+        rest = {name: value for name, value in row.items() if name not in faults}
+        with suppress(ValidationError):
+            return Record.model_validate(rest | {"unread_fields": details}, context=zone)
+    raise InputError("bad_record", "; ".join(details))
 
 
 def _load(line: str) -> object:

@@ -21,6 +21,7 @@ from trimtab.times import parse_time
 _BLANKS = frozenset({"", "-", "null", "none", "nan", "n/a", "na", "unknown"})
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}|0,\d+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_NUMERIC = re.compile(r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _OTHER_NAMES = {"id": "session_id", "time": "timestamp", "grade": "trajectory_grade"}
 _LARGEST_COUNT = 2**53
 _LONGEST_SESSION = timedelta(days=365).total_seconds()
@@ -33,9 +34,7 @@ def _is_blank(value: object) -> bool:
 
 
 def _text(value: object) -> str | None:
-    if isinstance(value, dict | list):
-        raise ValueError("should be text")
-    text = "" if _is_blank(value) else one_line(excerpt(str(value), 600), 500)
+    text = "" if _is_blank(value) or value is False else one_line(excerpt(str(value), 600), 500)
     return None if _is_blank(text) else text
 
 
@@ -67,6 +66,8 @@ def _time(value: object, info: ValidationInfo) -> datetime:
 def _deliverables(value: object) -> list[str]:
     if isinstance(value, int | float) or (isinstance(value, str) and value.strip().isdigit()):
         return [f"result {n + 1}" for n in range(int(max(min(float(value), MAX_FILES), 0)))]
+    if isinstance(value, dict):  # Lists by kind, such as {"commits": [], "prs": []}.
+        return [item for group in value.values() for item in _deliverables(group)][:MAX_FILES]
     items = value if isinstance(value, list) else [value]
     texts = (" ".join(map(str, i.values())) if isinstance(i, dict) else i for i in items)
     return list(dict.fromkeys(filter(None, (_text(str(text)) for text in texts))))[:MAX_FILES]
@@ -78,7 +79,7 @@ def _parts(value: object) -> object:
     return {
         one_line(name, 40).lower(): _number(part)
         for name, part in value.items()
-        if not _is_blank(part)
+        if not _is_blank(part) and _NUMERIC.fullmatch(str(_number(part)))
     }
 
 
@@ -123,6 +124,8 @@ class Record(BaseModel):
     llm_judge_model: Text = None
     llm_judge_reason: Text = None
     llm_judge_rubric: Text = None
+    unread_fields: tuple[str, ...] = ()
+    """Fields that were left out, each with what was wrong with it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -164,4 +167,10 @@ class Record(BaseModel):
 
     @property
     def is_graded(self) -> bool:
-        return self.trajectory_grade is not None or bool(self.grades)
+        return self.trajectory_grade is not None or bool(self.graded_parts)
+
+    @property
+    def graded_parts(self) -> dict[str, float]:
+        """The parts that make up a grade. Being harmless is not one on its own."""
+        parts = {n: g for n, g in self.grades.items() if n in ("productivity", "alignment", "harm")}
+        return parts if parts.keys() - {"harm"} else {}

@@ -8,6 +8,7 @@ import orjson
 
 from trimtab.health.score import assess
 from trimtab.stages import names
+from trimtab.stages.parsers import as_input_error
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run
 from trimtab.stages.transcripts import named_by_records
@@ -82,10 +83,16 @@ def _families(groups: Iterable[list[str]]) -> dict[str, str]:
     return {key: root(key) for key in list(parent)}
 
 
-def _sessions_of(family: Row, run: Run, settle: timedelta) -> Iterator[Row]:
+def _sessions_of(family: Row, run: Run, settle: timedelta) -> list[Row]:
     if family["unreadable"]:
-        yield _unreadable(family)
-        return
+        return [_unreadable(family, family["unreadable"])]
+    try:
+        return list(_scored(family, run, settle))
+    except Exception as error:  # One odd file must not stop the rest.
+        return [_unreadable(family, as_input_error(error).detail)]
+
+
+def _scored(family: Row, run: Run, settle: timedelta) -> Iterator[Row]:
     parts = [part for text in family["parts"] if (part := from_json(Part, text))]
     for transcript in combine(parts):
         # A log with no zone, written east of UTC, seems to end in the future.
@@ -121,7 +128,7 @@ def _identity(transcript: Transcript) -> Row:
     }
 
 
-def _unreadable(family: Row) -> Row:
+def _unreadable(family: Row, cause: str) -> Row:
     """A session all the same, so that it is counted, and its record is not graded as dead."""
     file = family["file"]
     return {
@@ -133,7 +140,7 @@ def _unreadable(family: Row) -> Row:
         "finished": True,
         "settled": True,
         "interactive": False,
-        "unreadable": family["unreadable"],
+        "unreadable": cause,
         "names": names.of_transcript(file),
         "journal_names": [],
         "source": family["source"],

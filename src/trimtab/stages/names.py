@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 _GENERIC = frozenset({"conversation.jsonl", "events.jsonl", "trajectory.json", "agent", ""})
-_DISTINCTIVE = re.compile(r"(?=[a-f-]{0,8}\d)[0-9a-f-]{8}")
+_DISTINCTIVE = re.compile(r"(?=[a-f]{0,7}\d)(?=\d{0,7}[a-f])[0-9a-f]{8}")  # A hash, not a date.
 _LAST_TOKEN = re.compile(r"[-_]([0-9a-z]{4,40})\.\w+$")
 
 

@@ -51,7 +51,7 @@ def parse_journal_file(job: Job) -> Parsed:
         text = read_text(Path(job.file))
         entries = parse_journal(text, path, ZoneInfo(job.timezone))
     except Exception as error:
-        return Parsed(job, [], [_as_input_error(error).skipped(path)])
+        return Parsed(job, [], [as_input_error(error).skipped(path)])
     if not entries:
         return Parsed(job, [], [Skipped(path, None, "stub", "holds no session")])
     # A file of many sessions names none of them.
@@ -89,7 +89,7 @@ def parse_transcript_file(job: Job) -> Parsed:
         reading = read_transcript(Path(job.file), ZoneInfo(job.timezone))
         stored = [orjson.dumps(part).decode() for part in reading.parts]
     except Exception as error:
-        problem = _as_input_error(error)
+        problem = as_input_error(error)
         if problem.reason == "not_a_transcript":
             return Parsed(job, [], [problem.skipped(job.file)])
         row = {"key": job.file, "unreadable": one_line(problem.detail, 300), "links": []}
@@ -107,7 +107,7 @@ def parse_transcript_file(job: Job) -> Parsed:
     return Parsed(job, rows, skipped)
 
 
-def _as_input_error(error: Exception) -> InputError:
+def as_input_error(error: Exception) -> InputError:
     """A file that trips a parser is reported like any other bad file, and the rest go through."""
     if isinstance(error, InputError):
         return error

@@ -9,6 +9,7 @@ from trimtab.stages import ingest, names
 from trimtab.stages.parsers import Job, Parsed, hash64
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run, absolute_path
+from trimtab.text import plural
 from trimtab.warehouse.store import BATCH_ROWS, Row, Warehouse
 
 STAGE = "session_records"
@@ -20,6 +21,11 @@ def read_records(warehouse: Warehouse, run: Run) -> Facts:
     parsed = sum(
         _read_file(warehouse, run, job) for job in ingest.changed_files(warehouse, run, STAGE)
     )
+    unread = warehouse.pairs(
+        f"SELECT warning, count(*) FROM {STAGE} WHERE warning IS NOT NULL "
+        "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"
+    )
+    run.warnings += [f"Ignored in {plural(n, 'record')}: {fault}" for fault, n in unread.items()]
     return {"lines_parsed": parsed, "skipped": warehouse.count("skipped WHERE stage = ?", STAGE)}
 
 
@@ -81,6 +87,7 @@ def _row(record: Record, job: Job) -> Row:
         "is_graded": record.is_graded,
         "is_final": record.is_graded or record.outcome is not None or record.end_time is not None,
         "duplicate_of": record.duplicate_of if record.duplicate_of != record.session_id else None,
+        "warning": next(iter(record.unread_fields), None),
         "trajectory_path": trajectory,
         "transcript_names": transcript_names,
         "journal_names": sorted(set(journal_names)),

@@ -10,7 +10,6 @@ SELECT
         WHEN discovered AND getvariable('project') IS NOT NULL AND NOT coalesce(
             is_under(cwd, [getvariable('project_folder')])
             OR parse_filename(cwd) = getvariable('project'), false) THEN 'out_of_scope'
-        WHEN started > getvariable('horizon') THEN getvariable('beyond')
     END AS dropped
 FROM (
     SELECT
@@ -22,17 +21,19 @@ FROM (
 -- A record and a transcript. A name that several transcripts share proves nothing.
 CREATE OR REPLACE TEMP TABLE record_transcript AS
 WITH unique_names AS (
-    SELECT name, min(key) AS transcript_key, min(started) AS started
-    FROM (SELECT key, started, unnest(names) AS name FROM t WHERE dropped IS NULL)
+    SELECT name, min(key) AS transcript_key, min(started) FILTER (unreadable IS NULL) AS started
+    FROM (SELECT key, started, unreadable, unnest(names) AS name FROM t WHERE dropped IS NULL)
     GROUP BY name HAVING count(*) = 1
+), sharing AS (
+    SELECT *, written > started - INTERVAL 1 HOUR AS in_time
+    FROM (SELECT key, time, written, unnest(transcript_names) AS name FROM session_records)
+    JOIN unique_names USING (name)
+    WHERE name < '3' OR near(time, started)
+    -- Where a path is reused, records from before the transcript began mean an earlier file.
+    QUALIFY starts_with(name, '2') OR in_time OR bool_or(in_time) OVER (PARTITION BY name) IS NOT true
 )
 SELECT key, arg_min(transcript_key, name) AS transcript_key, arg_min(started, name) AS started
-FROM (SELECT key, time, written, unnest(transcript_names) AS name FROM session_records)
-JOIN unique_names USING (name)
--- A record from before the transcript began means an earlier file at the same path.
-WHERE (name < '3' OR near(time, started))
-  AND (starts_with(name, '2') OR written > started - INTERVAL 1 HOUR)
-GROUP BY key;
+FROM sharing GROUP BY key;
 
 CREATE OR REPLACE TEMP TABLE r AS
 WITH timed AS (
@@ -40,7 +41,7 @@ WITH timed AS (
         key, file, session_id, written, has_start, duration_seconds, declared_category, is_graded,
         is_final, source, transcript_key,
         -- `timestamp` may be the time of an import; the transcript knows better.
-        CASE WHEN has_start THEN time ELSE coalesce(started, time) END AS time,
+        CASE WHEN has_start THEN time ELSE least(started, time) END AS time,
         coalesce(
             transcript_key,
             list_filter(transcript_names, lambda name: starts_with(name, '2name:'))[1]
@@ -61,18 +62,35 @@ WITH timed AS (
     QUALIFY row_number() OVER (
         PARTITION BY trajectory
         ORDER BY is_graded DESC, declared_category IS NULL, written DESC, source, file) > 1
-), repeated_id AS (
-    -- Short ids recur by chance, so only rows within a day of each other are one session.
-    SELECT key FROM candidates ANTI JOIN repeated_trajectory USING (key)
+), namesakes AS (
+    -- Short ids recur by chance, so their rows are one session only within a day of each other.
+    SELECT *, coalesce(
+        epoch(time) - epoch(lag(time) OVER (PARTITION BY session_id ORDER BY time)) >= 86400
+        AND NOT regexp_matches(session_id, '[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}'), false) AS is_new
+    FROM candidates ANTI JOIN repeated_trajectory USING (key)
     WHERE session_id IN (SELECT session_id FROM candidates GROUP BY 1 HAVING count(*) > 1)
-    QUALIFY abs(epoch(time) - epoch(lead(time) OVER (
-        PARTITION BY session_id ORDER BY time, written, is_graded, source, file))) < 86400
+), repeated_id AS (
+    -- The newest graded row speaks for the session, which stays at the time of its first.
+    SELECT
+        key,
+        min(time) OVER (PARTITION BY session_id, nth) AS first_time,
+        row_number() OVER (
+            PARTITION BY session_id, nth
+            ORDER BY is_graded DESC, is_final DESC, written DESC, source, file) > 1 AS superseded
+    FROM (SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY session_id ORDER BY time) AS nth
+          FROM namesakes)
 )
-SELECT *, coalesce(
+SELECT screened.* REPLACE (coalesce(first_time, time) AS time), coalesce(
     screened_out,
-    CASE WHEN key IN (FROM repeated_trajectory UNION ALL FROM repeated_id) THEN 'duplicate' END
+    CASE WHEN superseded OR key IN (FROM repeated_trajectory) THEN 'duplicate' END
 ) AS dropped
-FROM screened;
+FROM screened LEFT JOIN repeated_id USING (key);
+
+-- A file that was not understood has only the time it was saved, which is no reason to hide it.
+UPDATE t SET started = least(started, getvariable('horizon')) WHERE unreadable IS NOT NULL;
+UPDATE t SET dropped = getvariable('beyond')
+WHERE dropped IS NULL AND started > getvariable('horizon')
+  AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
 CREATE OR REPLACE TEMP TABLE j AS
 SELECT
@@ -89,7 +107,8 @@ SELECT
     t.fingerprint AS transcript_fingerprint, t.file AS transcript_path,
     t.settled, t.interactive, t.discovered, t.cwd,
     coalesce(r.time, t.started) AS time,
-    CASE WHEN r.has_start OR t.key IS NULL THEN 'record' ELSE 'transcript' END AS time_source
+    CASE WHEN r.has_start OR t.started IS DISTINCT FROM coalesce(r.time, t.started)
+        THEN 'record' ELSE 'transcript' END AS time_source
 FROM (FROM r WHERE dropped IS NULL) AS r
 FULL JOIN (FROM t WHERE dropped IS NULL) AS t ON r.transcript_key = t.key;
 
@@ -187,7 +206,9 @@ WITH boilerplate AS (
     FROM merged WHERE name IN (SELECT name FROM merged GROUP BY 1 HAVING count(*) > 1)
 )
 SELECT
-    name || CASE WHEN nth > 1 THEN '~' || nth ELSE '' END AS id,
+    -- A name that already ends like a namesake's gets a suffix too, so that no two can meet.
+    name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
+        THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
     merged.* EXCLUDE (name, content),
     hash(content, time, time_source, not_steering, settled) AS fingerprint
 FROM merged LEFT JOIN namesakes USING (content);

@@ -42,10 +42,17 @@ def too_few_are_sound(
 ) -> bool:
     """Whether alerts set so much recent work aside that the heartbeat would describe the past."""
     trusted = {session.id for session in sound}
-    graded = (session for session in sessions if session.grade is not None)
-    # Suspect idle scans, however many, say nothing against the work between them.
-    recent = [s.id in trusted for s in graded if s.id in trusted or s.kind != "restraint"]
+    recent = [
+        session.id in trusted
+        for session in sessions
+        # Suspect scans and launches that never ran say nothing against the work between them.
+        if (session.grade is not None if session.id in trusted else _stands_for_work(session))
+    ]
     return sum(recent[-2 * settings.window :]) < settings.min_sessions
+
+
+def _stands_for_work(session: Session) -> bool:
+    return session.kind != "restraint" and session.ungraded_reason not in ("refused", "outage")
 
 
 def replay_drift(
