@@ -72,8 +72,9 @@ def skipped_records_alerts(warehouse: Warehouse) -> list[Alert]:
         Alert(
             kind="measurement",
             check="skipped_records",
-            message=f"{file['bad']:,} of {file['lines']:,} lines of {file['path']} could not be read, "
-            f"so the figures may miss a kind of session. Line {file['line']}: {file['detail']}",
+            message=f"{file['bad']:,} of {file['lines']:,} lines of {file['path']} could not be "
+            "read, so the figures may miss a kind of session. "
+            f"Line {file['line']}: {file['detail']}",
             action="Mend what writes them. status.json lists the lines.",
         )
         for file in files
