@@ -107,3 +107,8 @@ def assert_caught(sessions, faulty, name, kind="measurement", **subject):
     assert len(aside & faulty) >= 0.9 * len(faulty)
     assert len(aside - faulty) <= 0.1 * len(faulty)
     return alert
+
+
+def sparse(sessions):
+    """As from records that hold a grade, but no outcome and no deliverables."""
+    return [replace(s, kind=None, deliverables=None, recorded_outcome=None) for s in sessions]

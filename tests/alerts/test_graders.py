@@ -15,6 +15,7 @@ from tests.alerts.builders import (
     noisy,
     noop,
     only_alert,
+    sparse,
     spoil,
     steering,
     ungraded,
@@ -94,7 +95,7 @@ def test_two_default_grades_beside_real_output_when_the_judge_ran_out():
     sessions = fleet(150, judged=True)
     for index in (120, 141):
         sessions[index] = graded(sessions[index], 0.1, judge=None, judge_score=None)
-    assert_caught(sessions, {"s120", "s141"}, "output_at_floor")
+    assert_caught(sessions, {"s120", "s141"}, "default_grades")
 
 
 def test_floor_grades_scattered_among_real_output():
@@ -195,3 +196,67 @@ def test_one_slice_without_grades_in_a_healthy_total(lose_grade, start):
 def test_a_fleet_that_began_to_grade_itself_has_lost_nothing():
     sessions, _ = spoil(fleet(150), lambda s, _: replace(s, grade_source="record"), stop=100)
     assert names(sessions) == []
+
+
+@pytest.mark.parametrize("default", [0, 0.1, 0.5])
+@pytest.mark.parametrize(("start", "share"), [(196, 1), (180, 1), (0, 0.3)])
+def test_a_default_grade_in_records_that_list_no_deliverables(default, start, share):
+    sessions, faulty = spoil(
+        sparse(fleet(200, judged=True)),
+        lambda s, _: graded(s, default, judge_score=None),
+        start=start,
+        share=share,
+    )
+    assert check(sessions).set_aside == faulty
+    assert {alert.kind for alert in check(sessions).alerts} == {"measurement"}
+
+
+def test_failures_that_the_judge_skips_keep_their_grade():
+    sessions, _ = spoil(
+        fleet(200, judged=True), lambda s, _: failed(s, 0.1, judge_score=None), start=180
+    )
+    assert not check(sessions).set_aside
+
+
+@pytest.mark.parametrize(("spread", "expected"), [(0.12, {"s190", "s195"}), (0.25, set())])
+def test_two_floor_grades_beside_output_stand_out_only_far_from_the_rest(spread, expected):
+    sessions = fleet(200, spread=spread)
+    for index in (190, 195):
+        sessions[index] = graded(sessions[index], 0.1)
+    assert check(sessions).set_aside == expected
+
+
+def idle_lane(category, grade, seconds, **signs):
+    def idle(session, rng):
+        scan = noop(session, grade(rng), duration_seconds=rng.uniform(*seconds), **signs)
+        return replace(scan, kind="fruitless" if scan.tool_calls else None)
+
+    return spoil(fleet(300, mean=0.6, lanes=(*LANES[:2], category)), idle, category=category)
+
+
+@pytest.mark.parametrize(
+    ("category", "seconds", "signs"),
+    [
+        ("inbox-check", (20, 55), {"tool_calls": 3, "tool_failures": 0}),
+        ("triage", (130, 280), {"exit_code": 0}),
+    ],
+)
+def test_scans_that_show_they_ran_cleanly_are_not_left_at_the_floor(category, seconds, signs):
+    sessions, faulty = idle_lane(category, lambda _: 0.1, seconds, **signs)
+    assert_caught(sessions, faulty, "penalised_scans", category=category)
+
+
+@pytest.mark.parametrize(
+    ("category", "spread", "seconds", "signs"),
+    [
+        ("frontend", 0, (600, 2000), {"tool_calls": 30, "tool_failures": 0}),
+        ("frontend", 0, (30, 55), {"tool_calls": 3, "tool_failures": 3}),
+        ("cleanup", 0, (30, 55), {"tool_calls": 3, "tool_failures": 0}),
+        ("triage", 0, (130, 280), {}),
+        ("triage", 0, (600, 2000), {"exit_code": 0}),
+        ("triage", 0.05, (130, 280), {"exit_code": 0}),
+    ],
+)
+def test_an_empty_lane_that_nothing_clears_is_avoided(category, spread, seconds, signs):
+    sessions, _ = idle_lane(category, lambda rng: noisy(rng, 0.1, spread), seconds, **signs)
+    assert steering(sessions).avoid == [category]

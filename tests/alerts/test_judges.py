@@ -10,7 +10,9 @@ from tests.alerts.builders import (
     noisy,
     noop,
     only_alert,
+    sparse,
     spoil,
+    steering,
 )
 
 
@@ -124,3 +126,25 @@ def test_a_judge_that_stopped_answering():
     )
     alert = only_alert(sessions)
     assert (alert.check, alert.set_aside) == ("missing_grades", False)
+
+
+def test_a_judge_known_only_by_name_is_compared_by_its_grades():
+    sessions, faulty = spoil(judge_graded(300), rejudged("second", -0.2), start=240)
+    sessions = [replace(s, judge_score=None, judge_failure="no score") for s in sparse(sessions)]
+    assert_caught(sessions, faulty, "judge_changed", judge="second")
+
+
+def test_of_three_judges_the_middle_one_steers_though_the_harshest_is_the_busiest():
+    sessions, _ = spoil(judge_graded(600), rejudged("harsh", -0.23), share=0.6)
+    sessions, _ = spoil(sessions, rejudged("kind", 0.08), share=0.5, judge="first")
+    assert {alert.subject["judge"] for alert in check(sessions).alerts} == {"harsh", "kind"}
+    assert steering(sessions).avoid == []
+
+
+def test_a_recurring_reason_is_found_without_deliverables():
+    sessions, _ = spoil(
+        [replace(s, judge_reason="Sound work.") for s in sparse(fleet(300, judged=True))],
+        lambda s, rng: replace(s, judge_score=noisy(rng, 0.45, 0.05), judge_reason="No revenue."),
+        category="cleanup",
+    )
+    assert only_alert(sessions).check == "recurring_reason"

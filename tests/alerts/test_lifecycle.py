@@ -83,9 +83,16 @@ def test_only_whole_acceptances_of_alerts_are_read(state):
     assert read_acceptances(state) == accepted
 
 
-def test_sessions_after_now_are_not_seen():
-    sessions, _ = floored(fleet(200), start=100)
-    assert watch(sessions, SETTINGS, sessions[99].time).alerts == []
+def test_sessions_stamped_after_now_steer_and_so_are_checked():
+    sessions, faulty = floored(fleet(200), start=100)
+    assert watch(sessions, SETTINGS, sessions[99].time).set_aside == faulty
+
+
+def test_one_clock_that_runs_ahead_does_not_silence_the_other_harnesses():
+    sessions = fleet(260)
+    now = sessions[199].time
+    sessions, _ = spoil(sessions, lambda s, _: replace(s, harness="codex"), start=200)
+    assert watch(sessions, SETTINGS, now).alerts == []
 
 
 def test_every_check_has_its_own_name_and_a_description():

@@ -133,3 +133,43 @@ def test_a_lane_that_has_run_out_of_work():
     )
     alert = only_alert(sessions)
     assert (alert.check, alert.subject) == ("noop_jump", {"category": "research"})
+
+
+def test_every_launch_that_died_in_a_patchy_outage_is_set_aside():
+    sessions, faulty = spoil(
+        fleet(400, lanes=(*LANES, "triage", "research")),
+        lambda s, _: failed(s, 0, duration_seconds=2, exit_code=76),
+        start=170,
+        share=0.32,
+    )
+    assert check(sessions).set_aside == faulty
+
+
+def test_a_category_that_takes_over_at_level_grades_is_reported_but_steers():
+    sessions, _ = spoil(
+        fleet(400), lambda s, _: replace(s, category="infrastructure"), start=300, share=0.7
+    )
+    alert = only_alert(sessions)
+    assert (alert.check, alert.subject) == ("category_takeover", {"category": "infrastructure"})
+    assert not alert.set_aside
+
+
+def test_a_category_that_was_always_most_of_the_fleet_is_no_news():
+    assert names(fleet(600, lanes=("code",) * 6 + LANES)) == []
+
+
+def renamed(session, rng):
+    return replace(session, category=rng.choice(("cross-repo", "reasoning")))
+
+
+def test_a_lane_that_gives_way_to_new_names():
+    sessions, _ = spoil(fleet(900), renamed, start=200, category="code")
+    alert = only_alert(sessions[:280])
+    assert (alert.check, alert.subject) == ("lane_replaced", {"category": "code"})
+    assert "cross-repo" in alert.message
+    assert not alert.set_aside
+    assert names(sessions) == []
+
+
+def test_a_new_lane_beside_the_old_ones_replaces_nothing():
+    assert names(spoil(fleet(400), renamed, start=200, share=0.25)[0]) == []

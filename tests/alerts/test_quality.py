@@ -120,3 +120,9 @@ def test_a_small_fleet_wide_fall_is_caught_within_a_median_of_100_sessions():
     means = [alert_rates.HEALTHY] * 1400 + [alert_rates.FALLEN] * 100
     fleets = (alert_rates.simulate(rng, "plain", means) for _ in range(21))
     assert sum("quality_fall" in names(sessions) for sessions in fleets) > 21 / 2
+
+
+@pytest.mark.parametrize(("usual_failures", "expected"), [(0, ["quality_fall"]), (0.13, [])])
+def test_a_few_failures_in_a_row_are_news_only_where_failure_is_rare(usual_failures, expected):
+    sessions, _ = spoil(fleet(600), lambda s, _: failed(s, 0.1), stop=580, share=usual_failures)
+    assert names(spoil(sessions, lambda s, _: failed(s, 0.1), start=595)[0]) == expected

@@ -1,4 +1,4 @@
-"""Two names for one kind of work split its evidence over two lanes."""
+"""Labels that changed, where the work may not have."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -6,12 +6,17 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import Fleet
-from trimtab.taxonomy import ALIASES, CATEGORIES, LANES
-from trimtab.text import plural
+from trimtab.alerts.fleet import FLEET, Fleet
+from trimtab.alerts.shares import excesses
+from trimtab.alerts.statistics import flag_steps
+from trimtab.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES
+from trimtab.text import one_line, plural
 
 _ALIKE = 0.85
 _MOST_NAMES = 40
+_SETTLED_FROM, _REGULAR_FROM, _LASTING_FROM = 100, 15, 40
+_NEWS_FOR = 300
+"""Sessions after which a lasting change of labels is the fleet's way."""
 _ENDINGS = ("s", "ing", "ed", "-work", "-task", "-tasks", "-session")
 
 
@@ -38,6 +43,68 @@ def lookalike_category(fleet: Fleet) -> Iterator[Finding]:
             f"but looks like another name for “{twin}”.",
             f'If it is, add `"{name}" = "{twin}"` under `[categories.aliases]`.',
         )
+
+
+@check
+def lane_replaced(fleet: Fleet) -> Iterator[Finding]:
+    """A regular lane stopped just as names that the taxonomy lacks took up its share."""
+    settings = fleet.settings.categories
+    codes, names = fleet.category.codes, fleet.category.names
+    listed = fleet.category.among(*CATEGORIES, *map(settings.canonical, settings.lanes))
+    if listed.all():
+        return
+    first_seen = np.unique(codes, return_index=True)[1][codes]
+    for code in np.flatnonzero(np.bincount(codes) >= _REGULAR_FROM)[:_MOST_NAMES].tolist():
+        name, rows = names[code], np.flatnonzero(codes == code)[-_SETTLED_FROM:]
+        share = len(rows) / (rows[-1] - rows[0] + 2)
+        after = np.arange(rows[-1] + 1, fleet.size)[:_NEWS_FOR]
+        # The old name and the new may overlap for a few sessions.
+        heirs = after[~listed[after] & (first_seen[after] > rows[-4])]
+        absence = flag_steps(np.ones(len(after), dtype=bool), 1 - share, 0.999).sum()
+        if not name or name in NOT_LANES or absence < fleet.settings.alerts.evidence:
+            continue
+        if not 0.5 <= len(heirs) / (share * len(after)) <= 2:
+            continue
+        new_names = [names[heir] or "" for heir in np.unique(codes[heirs]).tolist()]
+        if all(_alike(new, name) for new in new_names):
+            continue  # `lookalike_category` has said so.
+        yield Finding(
+            "measurement",
+            {"category": name},
+            heirs,
+            f"Category “{name}” was {share:.0%} of sessions, then stopped. "
+            f"{len(heirs):,} of the next {len(after):,} have new names: "
+            f"{one_line(', '.join(new_names), 120)}. The work may only have been renamed.",
+            f'If it was, map each new name to "{name}" under `[categories.aliases]`.',
+        )
+
+
+@check
+def category_takeover(fleet: Fleet) -> Iterator[Finding]:
+    """One category jumped to most of the fleet while grades stayed level, as if relabelled."""
+    labelled = fleet.graded & fleet.unexplained & ~fleet.category.among(*NOT_LANES)
+    codes = fleet.category.codes
+    for code in np.flatnonzero(np.bincount(codes[labelled]) >= _LASTING_FROM / 2).tolist():
+        flags = codes == code
+        running = np.cumsum(flags[labelled])
+        if not (running[_LASTING_FROM:] - running[:-_LASTING_FROM] > _LASTING_FROM / 2).any():
+            continue
+        for cluster, usual in excesses(fleet, flags, labelled, FLEET, ceiling=0.35):
+            span, before = cluster.span[:_NEWS_FOR], np.flatnonzero(labelled[: cluster.span[0]])
+            if len(before) < _SETTLED_FROM or len(span) < _LASTING_FROM or cluster.share <= 0.5:
+                continue
+            was, now = fleet.grade[before].mean(), fleet.grade[span].mean()
+            if abs(now - was) < 2 * fleet.settings.alerts.min_shift:
+                name = fleet.category.names[code] or ""
+                yield Finding(
+                    "mix",
+                    {"category": name},
+                    span[flags[span]],
+                    f"Category “{name}” jumped to {cluster.share:.0%} of sessions, against "
+                    f"{usual}, while grades stayed near {now:.2f}. Either the work changed, or "
+                    "only its labels.",
+                    "Compare a few titles with their label, and look for new boilerplate.",
+                )
 
 
 def _alike(name: str, known: str) -> bool:

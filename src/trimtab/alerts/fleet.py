@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from operator import attrgetter
 
 import numpy as np
@@ -59,13 +60,19 @@ class Fleet:
     """A missing number is NaN, so every comparison with it is false."""
 
     def __init__(
-        self, sessions: Sequence[Session], settings: Settings, accepted: Sequence[Acceptance]
+        self,
+        sessions: Sequence[Session],
+        settings: Settings,
+        now: datetime,
+        accepted: Sequence[Acceptance],
     ) -> None:
         self.sessions = sessions
         self.settings = settings
         self.accepted = accepted
         self.size = len(sessions)
         self.time = np.array([session.time.timestamp() for session in sessions])
+        # A clock that runs ahead must not make the rest of the fleet seem to have stopped.
+        self.latest = self.time[self.time <= now.timestamp()].max(initial=self.time[0])
 
         self.category = self._labels("category")
         self.harness = self._labels("harness")
@@ -85,6 +92,9 @@ class Fleet:
         self.may_rest = self.category.among(*settings.grading.restraint_categories)
         self.duration = self.column("duration_seconds")
         self.deliverables = self.column("deliverables")
+        # A sparse record says nothing of its output, which is not to say that it had none.
+        untold = self.kind.among(None) & ~self.failed & ~self.outcome.among("noop", "blocked")
+        self.may_have_shipped = (self.deliverables > 0) | untold
 
         self.grade = self.column("grade")
         self.graded = ~np.isnan(self.grade)

@@ -17,6 +17,9 @@ _OUTPUT_RATES = (0.004, 0.15)
 _HARNESS_RATES = (0.25, 0.85)
 _SHOULDER = 0.15
 _TIGHT_SPREAD = 0.045
+_FEWEST_USUAL = 15
+_FAR, _FAR_ON_ONE_VALUE = 4.0, 3.3
+"""In standard deviations of the other grades for output."""
 _REGRADE = "Read a few with `trimtab explain ID`, mend what the grader misses, and regrade them."
 
 
@@ -26,19 +29,18 @@ def output_at_floor(fleet: Fleet) -> Iterator[Finding]:
     floor = _at_floor(fleet)
     doubted = floor & _unopposed(fleet)
     output = (fleet.deliverables > 0) & fleet.recorded
-    fallbacks = [r for r in bunches(fleet, _is_fallback(fleet, doubted & output)) if len(r) > 1]
-    yield from (_fallback(fleet, rows) for rows in fallbacks)
+
+    def shrank(rows: Rows) -> bool:
+        usual = fleet.deliverables[output & ~floor]
+        return bool(len(usual) and fleet.deliverables[rows].mean() < usual.mean() / 3)
 
     def is_misread(cluster: Cluster) -> bool:
-        usual = fleet.deliverables[output & ~floor]
-        shrank = len(usual) and fleet.deliverables[cluster.flagged].mean() < usual.mean() / 3
-        return not shrank and _is_pile(fleet, cluster, floor, output)
+        return not shrank(cluster.flagged) and _is_pile(fleet, cluster, floor, output)
 
-    among = output.copy()
-    for rows in fallbacks:
-        among[rows] = False
-    for cluster in clusters(fleet, doubted, among, EVERY_SLICE, _OUTPUT_RATES, is_misread):
+    strays = doubted & output & fleet.unexplained & (fleet.base <= fleet.settings.alerts.floor)
+    for cluster in clusters(fleet, doubted, output, EVERY_SLICE, _OUTPUT_RATES, is_misread):
         rows = cluster.flagged
+        strays &= ~fleet.during(rows, margin=fleet.settings.steering.lane_window)
         yield Finding(
             "measurement",
             cluster.subject,
@@ -49,6 +51,23 @@ def output_at_floor(fleet: Fleet) -> Iterator[Finding]:
             _REGRADE,
             set_aside=True,
         )
+
+    # A stray file or comment may deserve little. A commit or a pull request does not.
+    strays &= ~(fleet.column("evidence_grade") <= fleet.settings.grading.small_output)
+    for rows in bunches(fleet, strays):
+        others = output & fleet.graded & fleet.unexplained & ~strays
+        if _are_outliers(fleet, rows, others) and not shrank(rows):
+            subject = sharpen(fleet, {}, rows)
+            yield Finding(
+                "measurement",
+                subject,
+                rows,
+                f"{len(rows):,} {sessions_in(subject)} with real output are graded as if they did "
+                f"nothing ({fleet.base[rows].mean():.2f}), far below all the usual grades for "
+                f"output, which average {fleet.base[others].mean():.2f}.",
+                _REGRADE,
+                set_aside=True,
+            )
 
     productive = fleet.outcome.among("productive") & fleet.recorded
     unlisted = doubted & (fleet.deliverables == 0) & fleet.kind.among(None)
@@ -111,31 +130,17 @@ def harness_at_floor(fleet: Fleet) -> Iterator[Finding]:
         )
 
 
-def _fallback(fleet: Fleet, rows: Rows) -> Finding:
-    subject = sharpen(fleet, {}, rows)
-    return Finding(
-        "measurement",
-        subject,
-        rows,
-        f"{len(rows):,} {sessions_in(subject)} with real output got {fleet.base[rows[0]]:.2f} and "
-        "no verdict, in a fleet that is usually judged. That looks like a default for a judge "
-        "that failed.",
-        "Check the judge's quota, record no grade when it fails, and regrade these.",
-        set_aside=True,
+def _are_outliers(fleet: Fleet, rows: Rows, others: Mask) -> bool:
+    """Two are enough, if they are no tail of the other grades and no part of a wider fall."""
+    usual = fleet.base[others]
+    if len(rows) < 2 or len(usual) < max(_FEWEST_USUAL, 4 * len(rows)):
+        return False
+    shoulder = others & (fleet.base <= fleet.settings.alerts.floor + _SHOULDER)
+    spreads = _FAR_ON_ONE_VALUE if commonest(fleet.base[rows])[1] == 1 else _FAR
+    return bool(
+        usual.mean() - fleet.base[rows].max() >= spreads * max(usual.std(), _TIGHT_SPREAD)
+        and (shoulder & fleet.during(rows, margin=30)).sum() <= min(len(rows) / 2, 2)
     )
-
-
-def _is_fallback(fleet: Fleet, doubted: Mask) -> Mask:
-    """Two are enough: the lowest grade, exactly, and just where the verdict is missing."""
-    unjudged = np.isnan(fleet.column("judge_score"))
-    suspects = doubted & unjudged & fleet.unexplained & (fleet.base <= fleet.settings.alerts.floor)
-    others = unjudged[fleet.graded & ~suspects]
-    if suspects.sum() < 2 or not len(others) or others.mean() > 0.2:
-        return np.zeros(fleet.size, dtype=bool)
-    value, _ = commonest(fleet.base[suspects])
-    suspects &= fleet.base.round(3) == value
-    judged_alike = (fleet.base.round(3) == value) & doubted & ~unjudged
-    return suspects & bool(suspects.sum() >= max(2, 2 * judged_alike.sum()))
 
 
 def _at_floor(fleet: Fleet) -> Mask:

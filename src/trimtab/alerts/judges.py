@@ -6,15 +6,20 @@ import numpy as np
 
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import Fleet, Rows, Slice, Values
-from trimtab.alerts.statistics import difference_evidence
+from trimtab.alerts.statistics import difference_evidence, known
 
 _ESTABLISHED_FROM = 8
+_LEAST_SHARE_OF_BUSIEST = 0.1
 
 
 @check
 def judge_changed(fleet: Fleet) -> Iterator[Finding]:
     """The judge or its rubric changed, and the scores may have stepped with it."""
-    judges = fleet.slices([("judge",)], fleet.unexplained & ~np.isnan(fleet.score))
+    # A record that names its judge but keeps no score has only its grade to show for it.
+    named = fleet.unexplained & fleet.recorded & fleet.graded
+    scored = ~np.isnan(fleet.column("judge_score"))
+    only_named = named & ~fleet.judge.like(np.flatnonzero(scored))
+    judges = fleet.slices([("judge",)], only_named | (fleet.unexplained & ~np.isnan(fleet.score)))
     judges = [judge for judge in judges if len(judge.rows) >= _ESTABLISHED_FROM]
     if len(judges) < 2:
         return
@@ -25,9 +30,20 @@ def judge_changed(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _baseline(fleet: Fleet, judges: list[Slice]) -> Slice:
-    """The busiest of the first judges, until one that has taken over from it is accepted."""
+    """The middle one of the first judges, until one that has taken over from it is accepted."""
     established = min(judge.rows[_ESTABLISHED_FROM - 1] for judge in judges)
-    baseline = max((j for j in judges if j.rows[0] <= established), key=lambda j: len(j.rows))
+    busiest = max((j for j in judges if j.rows[0] <= established), key=lambda j: len(j.rows))
+    joined_by = min(established + fleet.settings.steering.lane_window, busiest.rows[-1])
+    alongside = [
+        judge
+        for judge in judges
+        if judge.rows[0] <= joined_by
+        and judge.rows[-1] >= np.median(busiest.rows)
+        and len(judge.rows) >= _LEAST_SHARE_OF_BUSIEST * len(busiest.rows)
+    ]
+    alongside.sort(key=lambda j: _step(fleet, _scale(fleet, j, busiest), j.rows, busiest.rows)[0])
+    middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
+    baseline = max(middle, key=lambda judge: len(judge.rows))
     for acceptance in fleet.accepted:
         for judge in judges:
             took_over = np.median(judge.rows) > baseline.rows[-1]
@@ -39,7 +55,8 @@ def _baseline(fleet: Fleet, judges: list[Slice]) -> Slice:
 def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
     name, old_name = judge.subject["judge"], baseline.subject["judge"]
     rows = judge.rows
-    step, evidence = _step(fleet, fleet.score, rows, baseline.rows)
+    values = _scale(fleet, judge, baseline)
+    step, evidence = _step(fleet, values, rows, baseline.rows)
     alerts = fleet.settings.alerts
     # One comparison for each judge, at a known moment, needs less evidence than a search does.
     if abs(step) >= alerts.min_shift and evidence >= 0.7 * alerts.evidence:
@@ -50,9 +67,10 @@ def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
             "measurement",
             judge.subject,
             rows,
-            f"Judge {name} averages {fleet.score[rows].mean():.2f} over {len(rows):,} sessions, "
-            f"and {old_name} {fleet.score[baseline.rows].mean():.2f} over {len(baseline.rows):,}. "
-            "Their scores cannot be pooled" + (", nor can the grades." if moves_grades else "."),
+            f"Judge {name} averages {known(values[rows]).mean():.2f} over {len(rows):,} "
+            f"sessions, and {old_name} {known(values[baseline.rows]).mean():.2f} over "
+            f"{len(baseline.rows):,}. Their scores cannot be pooled"
+            + (", nor can the grades." if moves_grades else "."),
             "Keep to one judge, or score the history again with the new one.",
             set_aside=bool(moves_grades),
             voids_scores=True,
@@ -65,6 +83,12 @@ def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
             f"The judge changed from {old_name} to {name}. So far its scores show no step.",
             "Nothing yet: a step would be reported.",
         )
+
+
+def _scale(fleet: Fleet, *judges: Slice) -> Values:
+    """What to compare these judges by: their scores, or the grades if one has left none."""
+    lacks_scores = any(np.isnan(fleet.score[judge.rows]).all() for judge in judges)
+    return fleet.grade if lacks_scores else fleet.score
 
 
 def _step(fleet: Fleet, values: Values, rows: Rows, baseline: Rows) -> tuple[float, float]:

@@ -16,6 +16,7 @@ _SLIDE, _COLLAPSE = 0.4, 1.5
 """The two sizes of fall that are looked for, in standard deviations."""
 _OUTLIER = 2.5
 _FEWEST = 10
+_TAIL_KNOWN_FROM = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +121,10 @@ def _fall_in(
     if len(rows) < _FEWEST:
         return None
     spread = _spread(residuals[rows])
-    found = episodes(_steps(residuals[rows] / spread, shift), needed)
+    steps = _steps(residuals[rows] / spread, shift)
+    found = episodes(steps, needed)
+    if found and shift == _COLLAPSE:
+        found = episodes(steps - _tail_allowance(steps[: found[0].start]), needed)
     if not found:
         return None
     # From the onset on, hold the baseline still: a running mean would come to accept the fall.
@@ -158,6 +162,16 @@ def _spread(residuals: Values) -> float:
 
 def _steps(scores: Values, shift: float) -> Values:
     return -shift * (np.clip(scores, -_OUTLIER, _OUTLIER) + shift / 2)
+
+
+def _tail_allowance(earlier_steps: Values) -> float:
+    """What to take off each step where very low grades were always commoner than a bell curve has.
+
+    Steps are honest evidence only if their exponentials average 1 or less in sound times.
+    """
+    if len(earlier_steps) < _TAIL_KNOWN_FROM:
+        return 0.0
+    return max(math.log(np.exp(earlier_steps).mean()), 0.0)
 
 
 def _expected(values: Values, strata: Rows, before: Rows, after: Rows) -> tuple[Values, Rows]:

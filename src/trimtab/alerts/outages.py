@@ -54,7 +54,10 @@ def outage(fleet: Fleet) -> Iterator[Finding]:
 
     # A quick empty scan may be either, so it is no evidence for or against.
     for cluster in clusters(fleet, died, died | ~empty, BACKENDS, _UNMARKED_RATES, crosses_lanes):
-        hit = empty & fleet.matching(cluster.subject) & fleet.during(cluster.flagged, margin=3)
+        # An outage that hits only some launches has ragged edges.
+        ragged = fleet.failed & fleet.during(cluster.flagged, margin=fleet.settings.steering.window)
+        during = fleet.during(cluster.flagged, margin=3) | ragged
+        hit = empty & fleet.matching(cluster.subject) & during
         yield Finding(
             "operational",
             cluster.subject,

@@ -6,6 +6,7 @@ first, and the work itself is blamed only for what no fault of measurement accou
 
 from trimtab.alerts import (
     categories,
+    defaults,
     flatness,
     floors,
     imports,
@@ -37,6 +38,7 @@ CHECKS = (
     scans.penalised_scans,
     verdicts.judge_disagrees,
     verdicts.unfounded_verdict,
+    defaults.default_grades,
     floors.output_at_floor,
     floors.harness_at_floor,
     outcomes.false_noops,
@@ -47,6 +49,8 @@ CHECKS = (
     reasons.recurring_reason,
     shares.unknown_categories,
     categories.lookalike_category,
+    categories.lane_replaced,
+    categories.category_takeover,
     shares.noop_jump,
     shares.bookkeeping_only,
     quality.quality_fall,

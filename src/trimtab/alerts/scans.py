@@ -7,9 +7,12 @@ import numpy as np
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import Fleet, Mask
 from trimtab.alerts.search import Cluster, clusters
-from trimtab.alerts.statistics import excess_evidence
+from trimtab.alerts.statistics import commonest, excess_evidence
+from trimtab.taxonomy import CATEGORIES, NOOP
 
 _RATES = (0.25, 0.9)
+_LANES = (("category",),)
+_FEWEST_ELSEWHERE = 20
 _ACTION = (
     "Make the grader tell a clean scan from a failure, or set "
     "`grading.use_recorded_grades = false` to use Trimtab's grades."
@@ -34,24 +37,65 @@ def penalised_scans(fleet: Fleet) -> Iterator[Finding]:
         # A bare record could be a dead launch, but those are as common in lanes that should ship.
         quick = short_and_empty & low
         others = quick[~fleet.may_rest & fleet.graded]
-        if len(others) < 20:
+        if len(others) < _FEWEST_ELSEWHERE:
             return True
         lane = quick[_lane_during(fleet, cluster)]
         return excess_evidence(lane, others) >= settings.alerts.evidence
 
     scans = (seen_looking | presumed) & fleet.recorded & fleet.graded
-    for cluster in clusters(fleet, low & ~judged_poor, scans, [("category",)], _RATES, are_scans):
-        yield Finding(
-            "measurement",
-            cluster.subject | _shared_duration(fleet, cluster),
-            cluster.span,
-            f"{cluster.tally} that ended cleanly with nothing to do are graded like failures. "
-            f"They average {fleet.grade[cluster.span].mean():.2f}, where finding nothing earns "
-            f"{settings.grading.restraint:.2f}.",
-            _ACTION,
-            set_aside=True,
+    unreported = fleet.recorded & fleet.graded
+    for cluster in clusters(fleet, low & ~judged_poor, scans, _LANES, _RATES, are_scans):
+        for finding in (_as_finding(fleet, cluster), *_rest_of_lane(fleet, cluster)):
+            unreported[finding.rows] = False
+            yield finding
+    for cluster in _less_plain_scans(fleet, unreported, low & ~judged_poor):
+        yield _as_finding(fleet, cluster)
+
+
+def _less_plain_scans(fleet: Fleet, among: Mask, low: Mask) -> Iterator[Cluster]:
+    """Longer scans, and scans in a lane of the user's own. Each must show that it ran cleanly."""
+    settings = fleet.settings
+    calls, failures = fleet.column("tool_calls"), fleet.column("tool_failures")
+    empty = fleet.kind.among("restraint", "fruitless", None) & ~(fleet.deliverables > 0)
+    untroubled = empty & ~fleet.failed & ~(failures > 0) & (calls != 0)
+    used_tools = untroubled & (calls > 0)
+    exited_well = untroubled & fleet.outcome.among(NOOP) & (fleet.column("exit_code") == 0)
+    own_lane = ~fleet.category.among(*CATEGORIES) & ~fleet.may_rest
+    scans = np.where(own_lane, used_tools, fleet.may_rest & (used_tools | exited_well))
+    # The user's lane may be one that should ship, and there an empty session earns `fruitless`.
+    penalised = low & ~(own_lane & (fleet.base > settings.alerts.floor))
+    elsewhere = ((used_tools | exited_well) & penalised)[~fleet.may_rest & ~own_lane & fleet.graded]
+
+    def are_scans(cluster: Cluster) -> bool:
+        rows = cluster.flagged
+        is_own = own_lane[rows[0]]
+        longest = settings.grading.scan_seconds if is_own else settings.alerts.long_scan_seconds
+        lane = (scans & penalised)[_lane_during(fleet, cluster)]
+        return bool(
+            (fleet.duration[rows] <= longest).mean() >= 0.5
+            # Poor work spreads over the low grades. A rule for "no output" gives just one.
+            and (used_tools[rows].mean() >= 0.5 or commonest(fleet.base[rows])[1] >= 0.8)
+            and (
+                len(elsewhere) < _FEWEST_ELSEWHERE
+                or excess_evidence(lane, elsewhere) >= settings.alerts.evidence
+            )
         )
-        yield from _rest_of_lane(fleet, cluster)
+
+    return clusters(fleet, penalised, scans & among, _LANES, _RATES, are_scans)
+
+
+def _as_finding(fleet: Fleet, cluster: Cluster) -> Finding:
+    own_lane = " If it is a lane for scans, list it in `grading.restraint_categories`."
+    return Finding(
+        "measurement",
+        cluster.subject | _shared_duration(fleet, cluster),
+        cluster.span,
+        f"{cluster.tally} that ended cleanly with nothing to do are graded like failures. "
+        f"They average {fleet.grade[cluster.span].mean():.2f}, where finding nothing earns "
+        f"{fleet.settings.grading.restraint:.2f}.",
+        _ACTION if fleet.may_rest[cluster.span[0]] else _ACTION + own_lane,
+        set_aside=True,
+    )
 
 
 def _rest_of_lane(fleet: Fleet, cluster: Cluster) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ def missing_grades(fleet: Fleet) -> Iterator[Finding]:
         # Trimtab's own grade fills the gap, but on a scale that is not the fleet's.
         missing |= (fleet.column("has_record") > 0) & ~fleet.recorded
     reported = excused.copy()
-    for cluster, usual in _excesses(fleet, missing, ~excused, WORK, against_others=True):
+    for cluster, usual in excesses(fleet, missing, ~excused, WORK, against_others=True):
         reported[cluster.flagged] = True
         yield Finding(
             "measurement",
@@ -42,7 +42,7 @@ def missing_grades(fleet: Fleet) -> Iterator[Finding]:
     # Trimtab's own judge skips sessions to keep its budget, so only its failures count.
     lost = failed | (unscored & fleet.recorded)
     among = ~reported & (lost | ~unscored)
-    for cluster, usual in _excesses(fleet, lost, among, _NOT_BY_CATEGORY, ceiling=0.5):
+    for cluster, usual in excesses(fleet, lost, among, _NOT_BY_CATEGORY, ceiling=0.5):
         default = _default_grade(fleet, cluster.flagged)
         fallen_back = "" if default is None else f" They are graded {default:g}, as if by default."
         yield Finding(
@@ -60,7 +60,7 @@ def unknown_categories(fleet: Fleet) -> Iterator[Finding]:
     """More sessions have no category than before, or than in the rest of the fleet."""
     unknown = fleet.category.among(UNKNOWN)
     among = ~fleet.ungraded_reason.among("outage", "refused")
-    for cluster, usual in _excesses(fleet, unknown, among, _NOT_BY_CATEGORY, against_others=True):
+    for cluster, usual in excesses(fleet, unknown, among, _NOT_BY_CATEGORY, against_others=True):
         yield Finding(
             "measurement",
             cluster.subject,
@@ -92,7 +92,7 @@ def unread_events(fleet: Fleet) -> Iterator[Finding]:
 def noop_jump(fleet: Fleet) -> Iterator[Finding]:
     """The share of sessions that do nothing has jumped, and nothing suggests a misreading."""
     noop = fleet.outcome.among(NOOP) | fleet.kind.among("dead", "restraint")
-    for cluster, usual in _excesses(fleet, noop, fleet.graded, WORK):
+    for cluster, usual in excesses(fleet, noop, fleet.graded, WORK):
         yield Finding(
             "waste",
             cluster.subject,
@@ -121,8 +121,8 @@ def bookkeeping_only(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _default_grade(fleet: Fleet, rows: Rows) -> float | None:
-    """The one recorded grade that these sessions share, though few others with output have it."""
-    shipped = fleet.recorded & fleet.graded & (fleet.deliverables > 0)
+    """The one recorded grade that these sessions share, though few others like them have it."""
+    shipped = fleet.recorded & fleet.graded & fleet.may_have_shipped
     if shipped[rows].mean() <= 0.5:
         return None
     value, share = commonest(fleet.grade[rows[shipped[rows]]])
@@ -131,7 +131,7 @@ def _default_grade(fleet: Fleet, rows: Rows) -> float | None:
     return value if is_default else None
 
 
-def _excesses(
+def excesses(
     fleet: Fleet,
     flags: Mask,
     among: Mask,

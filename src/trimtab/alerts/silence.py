@@ -23,7 +23,7 @@ def silent_harness(fleet: Fleet) -> Iterator[Finding]:
             continue
         others_since = fleet.size - 1 - int(rows[-1])
         share = len(rows) / (rows[-1] + 2)
-        hours = (fleet.time[-1] - fleet.time[rows[-1]]) / _HOUR
+        hours = (fleet.latest - fleet.time[rows[-1]]) / _HOUR
         longest = np.diff(fleet.time[rows]).max() / _HOUR
         shortest_silence = max(settings.alerts.silence_hours, _LONGEST_PAUSES * longest)
         if (

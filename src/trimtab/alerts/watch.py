@@ -32,11 +32,10 @@ def watch(
     now: datetime,
     accepted: Sequence[Acceptance] = (),
 ) -> Findings:
-    """Check `sessions`, oldest first. Windows end at the newest session up to `now`."""
-    sessions = [session for session in sessions if session.time <= now]
+    """Check `sessions`, oldest first. One stamped later than `now` steers, so it is checked too."""
     if not sessions:
         return Findings([], frozenset())
-    fleet = Fleet(sessions, settings, accepted)
+    fleet = Fleet(sessions, settings, now, accepted)
     found = _run_checks(fleet)
     reach = _steering_reach(fleet)
     current = [(name, finding) for name, finding in found if _is_current(finding, fleet, reach)]

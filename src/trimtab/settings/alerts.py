@@ -29,6 +29,8 @@ class AlertSettings(Section):
     """A session that fails this quickly, or ends empty in a third of it, never got to work."""
     scan_seconds: PositiveFloat = 60
     """Without tool calls to go by, an empty session under this length is taken for a scan."""
+    long_scan_seconds: PositiveFloat = 300
+    """The same, where an exit code of 0 or tool calls without failures show that it ran cleanly."""
     import_rows: PositiveInt = 300
     """Records stamped at once that are an import even if they look complete."""
     silence_hours: PositiveFloat = 6
