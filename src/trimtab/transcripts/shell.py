@@ -32,6 +32,8 @@ class Command:
     arguments: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     """Files that its standard output goes to."""
+    hides_errors: bool = False
+    """Its standard error goes to a file, or nowhere."""
     heredoc: str = ""
     then: str = ""
     """The operator that joins it to the next command."""
@@ -68,6 +70,9 @@ def split_commands(line: str, *, nested: bool = False) -> list[Command]:
         if redirect:
             if redirect in (">", ">>", "1>", "1>>", ">|"):
                 command.targets.append(word)
+            command.hides_errors |= redirect in ("2>", "2>>", "&>", "&>>") or (
+                redirect == "2>&" and bool(command.targets)
+            )
             redirect = ""
         elif command.program:
             command.arguments.append(word)

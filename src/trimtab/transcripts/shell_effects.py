@@ -7,6 +7,7 @@ from trimtab.transcripts import commits
 from trimtab.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.transcripts.paths import patched_files, project_path, within
 from trimtab.transcripts.purposes import purpose_of
+from trimtab.transcripts.receipts import count_proven, shows_success
 from trimtab.transcripts.results import Result, edges, shows_trouble
 from trimtab.transcripts.shell import Command, split_commands
 
@@ -27,13 +28,8 @@ _DEEDS: dict[str, Deed] = {
     "fly deploy": "published", "wrangler deploy": "published", "netlify deploy": "published",
 }  # fmt: skip
 _NOT_YET = ("--dry-run", "--help", "-h", "--web", "--auto", "--disable-auto")
-# What the program prints on success, which holds even if a later command fails.
-_RECEIPTS: dict[Deed, re.Pattern[str]] = {
-    "prs_opened": re.compile(r"^`?https://\S{1,300}/(?:pull|merge_requests)/\d+`?$"),
-    "prs_merged": re.compile(r"(?i)✓ (?:\w+ and )?merged pull request"),
-    "issues_closed": re.compile(r"✓ Closed issue"),
-}
 _AUTHORS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
+_MUTE = frozenset({"cd", "export", "set", "sleep", "true"})
 _LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
 # Most lines hold none of these, and are spared the parse.
 _TELLING_WORDS = (
@@ -63,6 +59,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
     exited_well = not (result.failed or result.exit_code)
     # The exit code speaks only for the final `&&` chain; for the rest, the output must.
     last_loose = max((i for i, each in enumerate(commands[:-1]) if each.then != "&&"), default=-1)
+    pipelines = sum(each.then != "|" and each.program not in _MUTE for each in commands)
     for index, command in enumerate(commands):
         if command.program == "cd" and command.arguments:
             folder = within(folder, command.arguments[-1])
@@ -74,8 +71,11 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
         if commits.makes_commits(command):
             committers.append((command, ran_well))
         elif deed := _deed(command):
-            succeeded = ran_well and (is_vouched_for or not shows_trouble(result.output))
-            deeds += _proven(deed, succeeded, result.output, deeds)
+            succeeded = ran_well and (
+                is_vouched_for
+                or shows_success(deed, command, result.output, shares_output=pipelines > 1)
+            )
+            deeds += [deed] * count_proven(deed, succeeded, result.output, deeds.count(deed))
         elif files := _files_written(command):
             # A file is written even if a later command in the same line fails.
             succeeded = ran_well if is_vouched_for else not _complains_of(files, result.output)
@@ -109,20 +109,6 @@ def _api_deed(command: Command) -> Deed | None:
         return "prs_opened"
     ends = ("/comments ", "/replies ", "/reviews ", "/issues ", "addComment", "addPullRequestRev")
     return "interactions" if any(end in words for end in ends) else None
-
-
-def _proven(deed: Deed, succeeded: bool, output: str, so_far: list[Deed]) -> list[Deed]:
-    text = edges(output)
-    if "already exists" in text or "is already closed" in text or "was already merged" in text:
-        return []
-    # A loop runs one command many times, and prints a receipt for each.
-    if deed in _RECEIPTS and (receipts := _count_receipts(deed, text)):
-        return [deed] * (receipts - so_far.count(deed))
-    return [deed] if succeeded else []
-
-
-def _count_receipts(deed: Deed, text: str) -> int:
-    return len({line for line in text.splitlines() if _RECEIPTS[deed].search(line)})
 
 
 def _commits(committers: list[tuple[Command, bool]], output: str) -> tuple[MadeCommit, ...]:
