@@ -2,8 +2,10 @@ import pytest
 
 from tests.journals.builders import CODE_SESSION, category_and_grade, entry_of, verdict_of
 from trimtab.evidence import Commit
+from trimtab.grading.bookkeeping import path_role
 from trimtab.journals.boilerplate import RECURRING_FROM, recurring_lines
 from trimtab.journals.evidence import journal_evidence
+from trimtab.settings.grading import GradingSettings
 
 
 def evidence_of(work):
@@ -170,3 +172,53 @@ def test_comments_count_as_comments_however_they_are_reported(work):
 
 def test_news_in_a_heading_is_not_the_sessions_own_work():
     assert not evidence_of("### Python 3.14 Released\nIt is faster.").published
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Outcome\nAPI error 529 overloaded; session could not start.",
+        "API Error: 500 Internal server error",
+        "The session failed to start: quota exhausted.",
+        "## Result\nCredit balance is too low.",
+    ],
+)
+def test_a_journal_of_nothing_but_a_providers_error_has_no_grade(text):
+    grade = verdict_of(f"# Session\n\n{text}\n").grade
+    assert (grade.value, grade.ungraded_reason) == (None, "outage")
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "Fixed the retry on API error 529, in `src/client.py`.",
+        "Checked the logs: one API error 529 overnight.",
+        "Could not post: rate limit exceeded.",
+        "The session could not start: the start script has a typo.",
+    ],
+)
+def test_an_error_that_a_session_met_or_studied_is_no_outage(work):
+    assert evidence_of(work).outage is None
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        ("docs/sessions/overview.md", "output"),
+        ("site/doc/guide/tasks/scheduling.md", "output"),
+        ("docs/sessions/2026-03-04.md", "state"),
+        ("docs/tasks/task-7.md", "state"),
+        ("docs/state/current.md", "state"),
+        ("docs/state/counters.json", "state"),
+        ("docs/STATUS.md", "state"),
+        ("memory/docs/people.md", "state"),
+        ("sessions/overview.md", "state"),
+    ],
+)
+def test_a_chapter_of_the_manual_is_output_whatever_its_folder_is_called(path, role):
+    assert path_role(path, GradingSettings()) == role
+
+
+def test_a_folder_under_docs_can_be_named_as_state():
+    settings = GradingSettings(state_paths=("docs/sessions/",))
+    assert path_role("docs/sessions/overview.md", settings) == "state"

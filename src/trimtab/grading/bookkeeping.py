@@ -55,6 +55,12 @@ _TOKEN_COMMIT = re.compile(
 _SESSION_NOTE = re.compile(
     r"(?<![a-z])session[-_](?:\d+[-_])?(?:log|notes?|report|summary)[-_\d]*\.(?:md|txt)$"
 )
+_DOCS = re.compile(r"/(?:docs?|documentation)/")
+_RUNNING_NOTE = re.compile(
+    r"\d{3}|\d\d-\d\d|(?:session|task|cycle|run|day)[-_]?\d"
+    r"|(?:^|/)(?:current|latest|active|next|queue|backlog|todo|done|log|notes)[./]"
+    r"|(?:^|/)(?:current|latest|active|next|last)[-_](?:state|status|tasks?|session|steps|run)\."
+)
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
@@ -63,7 +69,22 @@ def path_role(path: str, settings: GradingSettings) -> Role:
         return "output"
     if _is_among(lowered, settings.journal_paths) or is_session_note(lowered):
         return "journal"
-    return "state" if _is_among(lowered, settings.state_paths) else "output"
+    places = settings.state_paths
+    if _is_documentation(lowered):
+        # `docs/sessions/` is a chapter of the manual, unless the settings name it in full.
+        outside = _DOCS.split(lowered, maxsplit=1)[0] + "/docs/"
+        places = tuple(
+            place
+            for place in places
+            if not place.endswith("/") or _DOCS.search(f"/{place}") or _is_among(outside, (place,))
+        )
+    return "state" if _is_among(lowered, places) else "output"
+
+
+def _is_documentation(path: str) -> bool:
+    """A page under `docs/` that is not named as a running note is: by date, number or status."""
+    *outside, inside = _DOCS.split(path, maxsplit=1)
+    return bool(outside) and inside.endswith((".md", ".txt")) and not _RUNNING_NOTE.search(inside)
 
 
 def is_session_note(path: str) -> bool:

@@ -13,12 +13,13 @@ ClaimKind = Literal[
 `upkeep` is the agent's care of its own notes."""
 Stance = Literal[
     "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
-    "held", "rechecked",
+    "held", "rechecked", "outage",
 ]  # fmt: skip
 """`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
 An `inward` session speaks mostly of the agent's own records and earlier sessions.
 A `held` one opens by saying that it may not do its real work, or is waiting yet again.
-One that `rechecked` set out to verify what had been verified or finished before."""
+One that `rechecked` set out to verify what had been verified or finished before.
+An `outage` reports a provider's error, and no work."""
 
 SUPPORTING = ("item", "finding", "verified")
 """Claims that add to other output, or count only in a session that ran to its end."""

@@ -12,7 +12,7 @@ from trimtab.settings.grading import GradingSettings
 _DEFAULTS = GradingSettings()
 _FINDINGS_A_RESULT = 3
 _MAX_ITEMS = 3
-_CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead"})
+_CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead", "outage"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
 _OWN_JOURNAL = "JOURNAL.md"
 
@@ -60,6 +60,7 @@ def journal_evidence(
         or (kept_state and not work and (STATE_FILE in upkeep or not found_nothing)),
         blocked="blocked" in stances,
         failed="failed" in stances,
+        outage="an error that its journal reports" if "outage" in stances else None,
     )
 
 

@@ -73,6 +73,17 @@ _DEAD = any_of(r"""
     no tool calls|never (?:started|ran)|empty session|did nothing(?! but| except)
     (?:died|crashed|exited) (?:at|on|before) (?:start|launch|doing)\w*
 """)
+_PROVIDER = "api|provider|model|llm|anthropic|openai|openrouter|claude|gemini"
+_PROVIDER_ERROR = any_of(rf"""
+    api error\W{{1,3}}(?:401|429|5\d\d|overloaded|connection error|request timed out)
+    overloaded_error|rate_limit_error|insufficient_quota|529\W{{1,3}}overloaded
+    (?:{_PROVIDER}) (?:is |was )?(?:overloaded|unavailable|outage)
+    credit balance is too low|usage limit (?:\w+ )?(?:reached|exceeded)|hit (?:\w+ )?usage limit
+""")
+_BACKEND_FAULT = any_of(r"rate.?limit\w*|quota|overloaded|out of credits?|429|50[023]|529")
+_NEVER_BEGAN = any_of(r"""
+    (?:session|run|agent) (?:could ?n[o']t|did ?n[o']t|failed to|never) (?:start|launch|beg)\w*
+""")
 _LOOKED = any_of(r"""
     (?:check|scann|review|look|verifi|inspect|monitor|investigat|search|examin|poll|survey)ed
     (?:tri|attempt|analy[sz]|audit|test|explor|evaluat|assess|research|debugg|work|plann)ed
@@ -87,6 +98,7 @@ _OWN_RECORDS = any_of(r"""
 """)
 _QUOTED = re.compile(r'"[^"\n]{1,400}"')
 _SHORT_ENTRY = 12
+_STUB_ENTRY = 4
 
 
 def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple[Stance, ...]:
@@ -123,9 +135,19 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
         or any(statement.part == "narration" for statement in content.statements),
         "inward": _is_inward(story),
         "held": any(map(_is_held, _own_words([*headline, *content.fields.values()]))),
+        "outage": not worked and len(story) <= _STUB_ENTRY and _is_outage([status, *story]),
         "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
     }
     return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _is_outage(lines: list[str]) -> bool:
+    """The error is all that it has to tell, and not something that it looked into."""
+    lines = [line[:400].lower() for line in lines]
+    if _says(_NEVER_BEGAN, lines):
+        return _says(_PROVIDER_ERROR, lines) or _says(_BACKEND_FAULT, lines)
+    did_more = _says(_LOOKED, lines) or _says(_NOTHING_TO_DO, lines)
+    return _says(_PROVIDER_ERROR, lines) and not did_more
 
 
 def _is_held(line: str) -> bool:
