@@ -14,6 +14,8 @@ LIKE_WORK: Grouping = ("harness", "model", "category")
 
 _SLIDE, _COLLAPSE = 0.4, 1.5
 """The two sizes of fall that are looked for, in standard deviations."""
+_COLLAPSE_CAUTION = 1.2
+"""A short unlucky run has many chances to appear, and a real collapse needs one more session."""
 _OUTLIER = 2.5
 _FEWEST = 10
 _TAIL_KNOWN_FROM = 50
@@ -71,7 +73,10 @@ def falls(
         found = []
         for part in candidates:
             evidence = fleet.settings.alerts.evidence
-            tests = ((_SLIDE, evidence if part.subject else fleet_evidence), (_COLLAPSE, evidence))
+            tests = (
+                (_SLIDE, evidence if part.subject else fleet_evidence),
+                (_COLLAPSE, _COLLAPSE_CAUTION * evidence),
+            )
             for shift, needed in tests:
                 fall = _fall_in(part, values, strata, residuals, shift, needed)
                 if (
@@ -123,8 +128,8 @@ def _fall_in(
     spread = _spread(residuals[rows])
     steps = _steps(residuals[rows] / spread, shift)
     found = episodes(steps, needed)
-    if found and shift == _COLLAPSE:
-        found = episodes(steps - _tail_allowance(steps[: found[0].start]), needed)
+    if found:
+        found = episodes(steps - _tail_allowance(steps[: found[0].start], shift), needed)
     if not found:
         return None
     # From the onset on, hold the baseline still: a running mean would come to accept the fall.
@@ -164,14 +169,15 @@ def _steps(scores: Values, shift: float) -> Values:
     return -shift * (np.clip(scores, -_OUTLIER, _OUTLIER) + shift / 2)
 
 
-def _tail_allowance(earlier_steps: Values) -> float:
+def _tail_allowance(earlier_steps: Values, shift: float) -> float:
     """What to take off each step where very low grades were always commoner than a bell curve has.
 
     Steps are honest evidence only if their exponentials average 1 or less in sound times.
     """
     if len(earlier_steps) < _TAIL_KNOWN_FROM:
         return 0.0
-    return max(math.log(np.exp(earlier_steps).mean()), 0.0)
+    centred = earlier_steps - earlier_steps.mean() - shift**2 / 2
+    return max(math.log(np.exp(centred).mean()), 0.0)
 
 
 def _expected(values: Values, strata: Rows, before: Rows, after: Rows) -> tuple[Values, Rows]:
