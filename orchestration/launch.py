@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,6 +59,8 @@ def serve(request: Request, port: int) -> NoReturn:
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     command = [*python, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
+    # A shell starts `trimtab up &` with SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.stdout.flush()
     os.execve(
         sys.executable, [*command, *options, "--code-server-log-level", "warning"], environment

@@ -44,6 +44,10 @@ def test_the_daemon_refreshes_by_itself_coalesces_a_burst_and_recovers_from_a_ki
             assert sessions_published(fleet) in (202, 203)
 
             fleet.append(record(203))
-            with running(fleet.spawn("up", "--port", free_port(), stdout=log)):
+            as_a_background_job = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+            again = fleet.spawn("up", "--port", free_port(), stdout=log, prefix=as_a_background_job)
+            with running(again):
                 wait_for(lambda: sessions_published(fleet) == 204)
                 wait_for(lambda: all(run.is_finished for run in instance.get_runs()))
+                again.terminate()
+                assert again.wait(60) == 0

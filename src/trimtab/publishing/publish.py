@@ -118,7 +118,7 @@ def _verify(warehouse: Warehouse, run: Run) -> list[CheckResult]:
 
 
 def _stop(run: Run, status: RunStatus) -> None:
-    reason = status.hold and f"{status.hold.check}: {status.hold.message}"
+    reason = f"{status.hold.check}: {status.hold.message}" if status.hold else None
     status.warnings += notify(run.state, run.settings.alerts, None, reason, run.now)
     write_document(run.state.status, status.model_dump(mode="json"))
     write_report(run.state, run.settings, run.now)

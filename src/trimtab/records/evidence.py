@@ -17,7 +17,8 @@ _DISCUSSION = re.compile(r"^(?:review|comment|repl)|#(?:issuecomment|pullrequest
 _FILE = re.compile(r"(?:[/~.]|[A-Za-z]:\\).*|[^\s:]*(?:/[^\s:]*|\.[A-Za-z]\w{0,7})")
 _PROVIDER_FAULT = re.compile(
     r"rate.?limit|quota|usage.?limit|credit.balance|overloaded|api.?error|provider.(?:error|outage)"
-    r"|invalid.api.?key|service.unavailable|\b(?:401|429|50[023]|529)\b",
+    r"|invalid.api.?key|service.unavailable|connection.(?:refused|reset)"
+    r"|\b(?:401|429|50[023]|529)\b",
     re.I,
 )
 # As a code such as `auth_failed`. In a sentence, these words may be about the work itself.
