@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -41,16 +42,23 @@ def environment(workspace):
 
 def run(workspace, *options):
     """Seconds, and the peak memory in MB of the process and its workers together."""
-    began, peak = time.perf_counter(), 0
+    os.sync()  # Or the disk would still be writing the inputs.
     command = [*TRIMTAB, "run", "-w", workspace, *options]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment(workspace))
-    while True:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        with suppress(psutil.TimeoutExpired):
-            assert process.wait(0.1) == 0
-            return time.perf_counter() - began, peak / MB
+    began, peak, ended = time.perf_counter(), 0, threading.Event()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment(workspace))
+
+    def watch_memory():
+        nonlocal peak
+        while not ended.wait(0.25):
+            with suppress(psutil.Error):
+                parent = psutil.Process(process.pid)
+                family = [parent, *parent.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+
+    threading.Thread(target=watch_memory, daemon=True).start()
+    assert process.wait() == 0
+    ended.set()
+    return time.perf_counter() - began, peak / MB
 
 
 def sessions_in(workspace):
@@ -81,11 +89,11 @@ def transcripts(workspace, corpus):
         written += (workspace / f"logs/{n}.jsonl").write_bytes(content)
     options = ("--transcripts", workspace / "logs")
     floors, colds = [], []
-    for attempt in range(3):
+    for attempt in range(5):
         floors.append(floor((workspace / "logs").iterdir()))
         state = ("--state-dir", workspace / f"state{attempt}") if attempt else ()
         colds.append(run(workspace, *options, *state))
-    base, (cold, memory) = statistics.median(floors), sorted(colds)[1]
+    base, (cold, memory) = statistics.median(floors), sorted(colds)[2]
     idle = statistics.median(run(workspace, *options)[0] for _ in range(7))
     print(
         f"1,000 files, {written / MB:.0f} MB, {sessions_in(workspace)} sessions; floor {base:.2f} s"
@@ -132,11 +140,11 @@ def history(root, corpus):
         add_sessions(workspace, range(size))
         cold[size], memory = run(workspace)
         steps = []
-        for n in range(size, size + 3):
+        for n in range(size, size + 5):
             add_sessions(workspace, [n])
             steps.append(run(workspace)[0])
         step[size] = statistics.median(steps)
-        assert sessions_in(workspace) == size + 3
+        assert sessions_in(workspace) == size + 5
         print(f"{size:>7,}: cold {cold[size]:.1f} s, {memory:.0f} MB; one more {step[size]:.2f} s")
     print(f"cold, 100,000 against 10,000: {cold[100_000] / cold[10_000]:.1f} x")
     print(f"one new session, 100,000 against 1,000: {step[100_000] / step[1000]:.2f} x")
@@ -164,6 +172,7 @@ def latency(workspace, corpus):
             time.sleep(5 + (n - 1000) * 5 / 11)  # At every phase of the daemon's loop.
             add_sessions(workspace, [n])
             waits.append(await_sessions(n + 1))
+        time.sleep(5)  # The last run is still writing its report.
     finally:
         daemon.terminate()
         daemon.wait()
