@@ -4,7 +4,7 @@ python benchmarks/scale.py transcripts CORPUS   # 1,000 transcripts made from re
 python benchmarks/scale.py history              # 1,000 to 100,000 records and journals
 python benchmarks/scale.py latency              # a new record, under `trimtab up`
 python benchmarks/scale.py giant                # one 1 GB transcript
-python benchmarks/scale.py month                # Dagster's history on disk
+python benchmarks/scale.py disk                 # Dagster's history on disk
 """
 
 import argparse
@@ -198,23 +198,23 @@ def giant(workspace, corpus):
     print(f"1 GB: {seconds:.1f} s, {seconds / base:.1f} x the floor, {memory:.0f} MB")
 
 
-def month(workspace, corpus):
+def disk(workspace, corpus):
     """In one process, to save the imports. History is full once it has been pruned."""
     from trimtab.cli.running import refresh
     from trimtab.last_run import Request
     from trimtab.state import StateDir
 
     state = StateDir.of(workspace)
-    for n in range(720):
+    for n in range(300):
         add_sessions(workspace, [n])
         refresh(Request(workspace, state, {}))
-        if n % 120 == 119:
+        if n % 50 == 49:
             size = sum(file.stat().st_size for file in state.dagster_home.rglob("*"))
             print(f"{n + 1} runs: {size / MB:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
-    benchmarks = {f.__name__: f for f in (transcripts, history, latency, giant, month)}
+    benchmarks = {f.__name__: f for f in (transcripts, history, latency, giant, disk)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("corpus", nargs="?", type=Path, help="a folder of transcripts by harness")
