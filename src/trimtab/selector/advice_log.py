@@ -1,9 +1,8 @@
 """The append-only record of what was advised. `trimtab next` writes claims to it."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trimtab.state import StateDir, append_log, read_log
 
@@ -14,8 +13,7 @@ _READ_BYTES = 1024 * 1024  # About 5,000 rows, as many as there are steering ses
 _LAST_ROWS_BYTES = 64 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Advice:
+class Advice(NamedTuple):
     time: datetime
     until: datetime
     category: str | None

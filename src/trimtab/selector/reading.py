@@ -4,22 +4,20 @@
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimtab.selector.claims import PickDocument
 
 Document = Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    recommendation: Document = field(default_factory=dict)
+class Reading(NamedTuple):
+    recommendation: Document = {}
     """Empty if none is published."""
     hold: Document | None = None
     """Why the last run published nothing, and whether it was `held` or `failed`."""
-    picks: list[PickDocument] = field(default_factory=list)
+    picks: list[PickDocument] = []
     stale: str | None = None
     """Why there is no quality steering."""
     wait: Document | None = None
