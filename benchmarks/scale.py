@@ -205,10 +205,10 @@ def disk(workspace, corpus):
     from trimtab.state import StateDir
 
     state = StateDir.of(workspace)
-    for n in range(300):
+    for n in range(200):
         add_sessions(workspace, [n])
         refresh(Request(workspace, state, {}))
-        if n % 50 == 49:
+        if n % 25 == 23:
             size = sum(file.stat().st_size for file in state.dagster_home.rglob("*"))
             print(f"{n + 1} runs: {size / MB:.0f} MB", flush=True)
 

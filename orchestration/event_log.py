@@ -6,7 +6,6 @@ is most of a short run. Dagster offers no setting for that, so this is the one u
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any, Self
 
 import sqlalchemy
@@ -17,29 +16,45 @@ BUSY_SECONDS = 30
 
 
 class PooledEventLog(SqliteEventLogStorage):
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self._engines: dict[str, sqlalchemy.Engine] = {}
+        super().__init__(base_dir, inst_data)
+
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
 
+    def dispose(self) -> None:
+        super().dispose()
+        with self._db_lock:
+            self._close_all_but(0)
+
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock:
-            engine = _engine(self, shard)
+            engine = self._engines.pop(shard, None) or _engine(self.conn_string_for_shard(shard))
+            self._engines[shard] = engine  # The most recently used comes last.
+            self._close_all_but(OPEN_SHARDS)
             if shard not in self._initialized_dbs:
                 self._initdb(engine)
                 self._initialized_dbs.add(shard)
             with engine.begin() as connection:
                 yield connection
 
+    def _close_all_but(self, count: int) -> None:
+        """Only closing a database removes its write-ahead log, which is megabytes for each run."""
+        while len(self._engines) > count:
+            self._engines.pop(next(iter(self._engines))).dispose()
 
-@lru_cache(OPEN_SHARDS)
-def _engine(log: PooledEventLog, shard: str) -> sqlalchemy.Engine:
-    url = log.conn_string_for_shard(shard)
+
+def _engine(url: str) -> sqlalchemy.Engine:
     engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_SECONDS})
 
     @sqlalchemy.event.listens_for(engine, "connect")
-    def sync_at_checkpoints(connection: Any, _: object) -> None:
+    def configure(connection: Any, _: object) -> None:
         # In WAL mode a power cut can then cost the last events, but never the file.
         connection.execute("PRAGMA synchronous = NORMAL")
+        # A process that exits without closing leaves its log behind, so keep that small.
+        connection.execute("PRAGMA wal_autocheckpoint = 200")
 
     return engine

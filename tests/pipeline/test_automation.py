@@ -78,7 +78,7 @@ def test_run_history_on_disk_stays_bounded(fleet, monkeypatch):
         kept = {run.run_id for run in instance.get_runs()}
     runs = fleet.state.dagster_home / "history/runs"
     assert len(kept) == 2
-    assert {file.name.partition(".")[0] for file in runs.iterdir()} == kept | {"index"}
+    assert {file.name for file in runs.iterdir()} == {f"{name}.db" for name in kept | {"index"}}
     with closing(sqlite3.connect(runs / "index.db")) as index:
         for table in ("event_logs", "asset_check_executions"):
             assert {row[0] for row in index.execute(f"SELECT run_id FROM {table}")} == kept
