@@ -64,8 +64,10 @@ def heartbeat_text(heartbeat: Document) -> str:
     if heartbeat["status"] == "insufficient_data":
         return f"insufficient_data: too few recent, sound grades (n={heartbeat['n']})"
     stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
+    excused = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
+    status = heartbeat["status"] + (", idle sessions aside" if excused else "")
     return (
-        f"{heartbeat['status']}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
+        f"{status}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
         f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
     ) + (stale if heartbeat["stale"] else "")
 
