@@ -15,7 +15,7 @@ from sqlalchemy.exc import DatabaseError
 
 from trimtab.errors import TrimtabError
 from trimtab.last_run import Request
-from trimtab.locking import run_lock
+from trimtab.locking import require_space, run_lock
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
 from trimtab.resources.history import live_runs, run_tags
@@ -37,6 +37,7 @@ def run_job(request: Request) -> None:
             if is_marked_damaged(request.state.warehouse):
                 result = execute()
     if not result.success and not _was_held(result):
+        require_space(request.state)
         raise TrimtabError(f"The run failed, and the last good files stay. {_cause(result)}")
 
 
@@ -72,6 +73,7 @@ def _history_errors(request: Request) -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
+        require_space(request.state)  # SQLite may report a full disk only as an I/O error.
         raise TrimtabError(
             f"Dagster's storage failed: {error.orig}. The last good files stay. If it is damaged, "
             f"delete {request.state.dagster_home}: it holds only the history of runs."

@@ -21,11 +21,7 @@ def run_lock(state: StateDir) -> Iterator[None]:
     """Reentrant within a process. The system releases it if the process is killed."""
     refuse_newer_files(state)
     state.create()
-    if (free := shutil.disk_usage(state.root).free) < SPACE_NEEDED:
-        raise TrimtabError(
-            f"The disk under {state.root} is full: {free // MIB} MiB free, and a run needs "
-            f"{SPACE_NEEDED // MIB}. The last good files stay."
-        )
+    require_space(state)
     lock = FileLock(state.run_lock, is_singleton=True, thread_local=False)
     try:
         lock.acquire(blocking=False)
@@ -36,3 +32,11 @@ def run_lock(state: StateDir) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_space(state: StateDir) -> None:
+    if (free := shutil.disk_usage(state.root).free) < SPACE_NEEDED:
+        raise TrimtabError(
+            f"The disk under {state.root} is full: {free // MIB} MiB free, and a run needs "
+            f"{SPACE_NEEDED // MIB}. The last good files stay."
+        )
