@@ -7,7 +7,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-import duckdb
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 
@@ -42,7 +41,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             sessions = _read_sessions(state, alerts, _set_aside(status, alerts), settings)
     except NewerStateError:
         raise
-    except (TrimtabError, duckdb.IOException, duckdb.InvalidInputException, duckdb.BinderException):
+    except TrimtabError:
         damaged.append(state.snapshot.name)
 
     script = _asset("report.js")

@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import duckdb
-
 from trimtab.errors import TrimtabError
 from trimtab.last_run import remember
 from trimtab.publishing.notices import add_notice, rebuilt_alert
@@ -47,7 +45,7 @@ def open_for_run(run: Run) -> Iterator[Warehouse]:
 
 def _lost_transcripts(run: Run) -> dict[str, str]:
     """The last snapshot remembers which sessions the old warehouse held."""
-    with suppress(TrimtabError, duckdb.Error), open_snapshot(run.state.snapshot) as snapshot:
+    with suppress(TrimtabError), open_snapshot(run.state.snapshot) as snapshot:
         known = snapshot.execute(
             "SELECT id, transcript_path FROM sessions WHERE transcript_path IS NOT NULL ORDER BY id"
         ).fetchall()

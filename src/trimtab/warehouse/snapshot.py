@@ -49,31 +49,44 @@ def write_snapshot(sessions: Iterable[Session], path: Path) -> None:
 
 @contextmanager
 def open_snapshot(path: Path) -> Iterator[Connection]:
-    """A private connection with a `sessions` view: Session's fields, and `duration_bucket`."""
+    """A private connection with a `sessions` view: Session's fields, and `duration_bucket`.
+
+    It shows the file as it was when opened, however often a run replaces it meanwhile.
+    """
     if not path.exists():
         raise TrimtabError(f"No run has left sessions in {path.parent} yet. Run `trimtab run`.")
-    literal = unglobbed(path)
-    with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
+    with path.open("rb") as file, in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
+        # DuckDB opens a path several times in one query, and could mix two files' bytes.
+        pinned = f"/dev/fd/{file.fileno()}"
         try:
-            versions = connection.execute(
-                "SELECT decode(value)::INT FROM parquet_kv_metadata(?) "
-                "WHERE key = 'schema_version'",
-                [literal],
-            ).fetchall()
+            _show_sessions(connection, pinned, path)
+            yield connection
         except duckdb.Error as error:
+            if _is_readable(pinned):
+                raise
             raise TrimtabError(f"{path} is damaged. Run `trimtab run --force`.") from error
-        if versions and versions[0][0] > FORMAT_VERSION:
-            raise NewerStateError(path, versions[0][0])
-        connection.execute(
-            f"CREATE VIEW sessions AS SELECT *, {DURATION_BUCKET_SQL} AS duration_bucket "
-            f"FROM read_parquet({duckdb.ConstantExpression(literal)}, hive_partitioning = false)"
-        )
-        yield connection
 
 
-def unglobbed(path: Path) -> str:
-    """DuckDB reads a path as a glob."""
-    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
+def _show_sessions(connection: Connection, pinned: str, path: Path) -> None:
+    versions = connection.execute(
+        "SELECT decode(value)::INT FROM parquet_kv_metadata(?) WHERE key = 'schema_version'",
+        [pinned],
+    ).fetchall()
+    if versions and versions[0][0] > FORMAT_VERSION:
+        raise NewerStateError(path, versions[0][0])
+    connection.execute(
+        f"CREATE VIEW sessions AS SELECT *, {DURATION_BUCKET_SQL} AS duration_bucket "
+        f"FROM read_parquet('{pinned}')"
+    )
+
+
+def _is_readable(pinned: str) -> bool:
+    try:
+        with duckdb.connect(config=CONNECTION_CONFIG) as connection:
+            connection.execute(f"SELECT max(hash({_FIELDS})) FROM read_parquet(?)", [pinned])
+    except duckdb.Error:
+        return False
+    return True
 
 
 def find_session(connection: Connection, name: str) -> Session:

@@ -1,0 +1,47 @@
+from datetime import UTC, datetime
+from random import Random
+
+import duckdb
+import pytest
+
+from trimtab.errors import TrimtabError
+from trimtab.session import Session
+from trimtab.warehouse.snapshot import open_snapshot, select_sessions, write_snapshot
+
+
+def write(path, count):
+    time = datetime(2026, 3, 2, tzinfo=UTC)
+    write_snapshot([Session(id=f"s{n}", time=time) for n in range(count)], path)
+
+
+def test_a_reader_keeps_its_snapshot_while_runs_replace_the_file(tmp_path):
+    path = tmp_path / "a [folder]*" / "sessions.parquet"
+    path.parent.mkdir()
+    write(path, 3)
+    with open_snapshot(path) as snapshot:
+        for count in (500, 1):
+            write(path, count)
+            assert [s.id for s in select_sessions(snapshot, "sessions")] == ["s0", "s1", "s2"]
+    with open_snapshot(path) as snapshot:
+        assert len(select_sessions(snapshot, "sessions")) == 1
+
+
+@pytest.mark.parametrize("damaged", [slice(4, 200), slice(-200, None), slice(None)])
+def test_damage_anywhere_in_the_snapshot_is_named_with_its_remedy(tmp_path, damaged):
+    path = tmp_path / "sessions.parquet"
+    write(path, 50)
+    content = bytearray(path.read_bytes())
+    content[damaged] = Random(0).randbytes(len(content[damaged]))
+    path.write_bytes(content)
+    with (
+        pytest.raises(TrimtabError, match=r"sessions\.parquet is damaged.*--force"),
+        open_snapshot(path) as snapshot,
+    ):
+        select_sessions(snapshot, "sessions")
+
+
+def test_a_faulty_query_is_not_blamed_on_the_snapshot(tmp_path):
+    path = tmp_path / "sessions.parquet"
+    write(path, 1)
+    with pytest.raises(duckdb.BinderException), open_snapshot(path) as snapshot:
+        snapshot.execute("SELECT no_such_column FROM sessions")
