@@ -15,9 +15,9 @@ from trimtab.stages.provenance import RECIPES, record_lineage
 from trimtab.stages.run import Facts
 from trimtab.text import one_line
 from trimtab.versions import code_version
+from trimtab.warehouse.documents import Row
 from trimtab.warehouse.opening import is_damage, mark_damaged
 from trimtab.warehouse.schema import TABLES
-from trimtab.warehouse.store import Row
 
 Result = dg.MaterializeResult[None]
 progress = logging.getLogger("trimtab.progress")

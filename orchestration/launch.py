@@ -26,6 +26,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run_job(request: Request) -> None:
     """Returns when the run has published or is held. Any other end raises."""
+    _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
         refuse_newer_warehouse(request.state.warehouse)
         job = build_definitions(request).resolve_job_def("refresh")
@@ -60,12 +61,17 @@ def serve(request: Request, port: int) -> NoReturn:
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     command = [*python, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
-    # A shell starts `trimtab up &` with SIGINT ignored, and Dagster would then ignore SIGTERM too.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _heed_interrupts()
     sys.stdout.flush()
     os.execve(
         sys.executable, [*command, *options, "--code-server-log-level", "warning"], environment
     )
+
+
+def _heed_interrupts() -> None:
+    """A shell starts `trimtab … &` with SIGINT ignored, and Dagster would ignore SIGTERM too."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from trimtab.state import StateDir
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 AS_OF = "2026-03-08T00:00:00Z"
 TRIMTAB = [sys.executable, "-m", "trimtab"]
+IN_THE_BACKGROUND = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
 
 SCAN = [Shell("gh pr list --state open", "no open pull requests"), Shell("gh run list", "success")]
 FIX = commit("fix(parser): accept empty input", "src/parser.py")

@@ -4,6 +4,7 @@ Every agent waits for `trimtab next`, and importing Click would be a third of th
 usual forms are answered here. Anything else, mistakes included, goes to the full command line.
 """
 
+import atexit
 import os
 import sys
 from datetime import UTC, datetime
@@ -21,9 +22,27 @@ _OPTIONS = {
 def main() -> None:
     if sys.argv[1:2] == ["next"] and (status := _next_quickly(sys.argv[2:])) is not None:
         sys.exit(status)
+    _run_command_line()
+
+
+def _run_command_line() -> None:
+    """Python takes half a second to unload Dagster. Once all else is tidied, that is skipped."""
+    status: object = None
+
+    @atexit.register  # The first to be registered is the last to run.
+    def leave() -> None:
+        if isinstance(status, int) and "dagster" in sys.modules:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
     from trimtab import cli
 
-    cli.main(prog_name="trimtab")
+    try:
+        cli.main(prog_name="trimtab")
+    except SystemExit as end:
+        status = end.code
+        raise
 
 
 def _next_quickly(arguments: list[str]) -> int | None:

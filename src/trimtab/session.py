@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 WorkKind = Literal["dead", "ci_watch", "bookkeeping", "fruitless", "restraint", "output"]
 
@@ -87,3 +87,8 @@ class Session:
         if (seconds := self.duration_seconds) is None:
             return None
         return next(name for name, top in DURATION_BUCKETS.items() if top is None or seconds < top)
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """A slotted dataclass as a dict. `asdict` copies each value deeply, which is far slower."""
+    return {name: getattr(value, name) for name in value.__slots__}

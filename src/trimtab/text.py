@@ -12,6 +12,8 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """Drop what a terminal would obey or DuckDB would refuse. Tabs and newlines stay."""
+    if text.replace("\n", "").isprintable():  # The usual case, and several times quicker.
+        return text
     return _UNPRINTABLE.sub("", text)
 
 

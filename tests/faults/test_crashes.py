@@ -9,7 +9,18 @@ from random import Random
 
 import pytest
 
-from tests.fleet import AS_OF, FIX, Fleet, journal, kill_tree, record, script, wait_for
+from tests.fleet import (
+    AS_OF,
+    FIX,
+    IN_THE_BACKGROUND,
+    Fleet,
+    journal,
+    kill_tree,
+    record,
+    running,
+    script,
+    wait_for,
+)
 from tests.judge.server import Answer, JudgeServer
 from trimtab.state import read_log
 
@@ -62,6 +73,20 @@ def test_a_kill_loses_no_verdict_that_was_paid_for(fleet):
         fleet.run()
         assert len(server.requests) == 5
     assert [row["judge_score"] for row in fleet.sessions.values()] == [0.8] * 4
+
+
+def test_a_run_in_the_background_can_be_told_to_stop(fleet):
+    fleet.transcript(script("t0", FIX))
+    with JudgeServer() as server:
+        server.respond = lambda request: Answer(stall="silent")
+        fleet.configure(server.toml())
+        with running(fleet.spawn("run", "--as-of", AS_OF, prefix=IN_THE_BACKGROUND)) as process:
+            wait_for(lambda: server.requests)
+            process.terminate()
+            output = process.communicate(timeout=30)[0]
+    assert process.returncode == 1
+    assert "Traceback" not in output, output
+    assert not fleet.state.recommendation.exists()
 
 
 def test_readers_and_a_writer_of_records_can_be_busy_during_runs(fleet, tmp_path):

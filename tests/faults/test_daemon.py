@@ -2,7 +2,7 @@ import json
 import urllib.request
 from contextlib import suppress
 
-from tests.fleet import free_port, kill_tree, record, running, wait_for
+from tests.fleet import IN_THE_BACKGROUND, free_port, kill_tree, record, running, wait_for
 from trimtab.orchestration.instance import open_instance
 
 
@@ -44,8 +44,7 @@ def test_the_daemon_refreshes_by_itself_coalesces_a_burst_and_recovers_from_a_ki
             assert sessions_published(fleet) in (202, 203)
 
             fleet.append(record(203))
-            as_a_background_job = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
-            again = fleet.spawn("up", "--port", free_port(), stdout=log, prefix=as_a_background_job)
+            again = fleet.spawn("up", "--port", free_port(), stdout=log, prefix=IN_THE_BACKGROUND)
             with running(again):
                 wait_for(lambda: sessions_published(fleet) == 204)
                 wait_for(lambda: all(run.is_finished for run in instance.get_runs()))

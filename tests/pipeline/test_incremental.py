@@ -1,9 +1,15 @@
 import json
+import multiprocessing
 from random import Random
 
 import pytest
 
 from tests.fleet import FIX, SCAN, journal, record, script
+from trimtab.last_run import Request
+from trimtab.stages import derived, records, workers
+from trimtab.stages.lifecycle import open_for_run
+from trimtab.stages.run import Run
+from trimtab.state import StateDir
 
 TITLES = ("Fix the parser", "Blog post on caching", "Deploy the systemd service", "Triage issues")
 BOILERPLATE = "The deployment pipeline and the monitoring service are healthy."
@@ -49,3 +55,57 @@ def test_any_sequence_of_changes_gives_the_same_result_as_a_rebuild(fleet, tmp_p
         if step % 3 == 2:
             assert fleet.result() == fleet.rebuilt_result(tmp_path / f"rebuilt-{step}")
     assert len(fleet.sessions) > 5
+
+
+def read_records_into(state, fleet):
+    state.create()
+    run = Run.begin(Request(fleet.root, state, {}))
+    with open_for_run(run) as warehouse:
+        records.read_records(warehouse, run)
+        tables = ("session_records", "skipped", "files_read")
+        return [warehouse.rows(f"FROM {table} ORDER BY ALL") for table in tables]
+
+
+def test_a_growing_records_file_reads_as_it_would_whole(fleet, tmp_path):
+    rng, text = Random(3), ""
+    for step in range(16):
+        line = json.dumps(record(step))
+        text += rng.choice(
+            [f"{line}\n"] * 3
+            + [f"\n{{torn\n{line}\n{line}\n", json.dumps(record(0)) + "\n", line[:30], line]
+        )
+        if step == 11:  # An edit that keeps the length, in the same moment as an append.
+            text = text.replace("0.7", "0.2")
+        fleet.write(fleet.records, text)
+        whole = read_records_into(StateDir(tmp_path / str(step)), fleet)
+        assert read_records_into(fleet.state, fleet) == whole
+    assert {row["reason"] for row in whole[1]} == {"bad_json", "duplicate"}
+
+
+def test_only_the_appended_records_are_gone_through(fleet, monkeypatch):
+    fleet.append(*map(record, range(5)), "{torn")
+    read_records_into(fleet.state, fleet)
+    fleet.append(record(5))
+    parse, parsed = records.parse_record, []
+    monkeypatch.setattr(records, "parse_record", lambda *line: parsed.append(line) or parse(*line))
+    stored, skipped, _ = read_records_into(fleet.state, fleet)
+    assert (len(parsed), len(stored), [row["line"] for row in skipped]) == (1, 6, [6])
+
+
+def test_worker_processes_give_the_same_result_as_one_process(fleet, tmp_path, monkeypatch):
+    fleet.configure()
+    for n in range(12):
+        fleet.append(record(n, None, None))
+        fleet.write(f"journal/2026-03-02-{n}.md", journal(TITLES[n % 4]))
+        fleet.transcript(script(f"t{n}", [FIX, SCAN][n % 2], n))
+    alone = fleet.rebuilt_result(tmp_path / "alone")
+    for module in (workers, derived):
+        monkeypatch.setattr(module, "SHARD_ITEMS", 3)
+    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    pool, shards = workers.pool(), []
+    submit = pool.submit
+    monkeypatch.setattr(pool, "submit", lambda *task: shards.append(task) or submit(*task))
+    fleet.run()
+    assert fleet.result() == alone
+    assert len(shards) == (3 * 12 + 2 * 36) / 3
+    assert not multiprocessing.active_children()

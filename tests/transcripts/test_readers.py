@@ -59,7 +59,7 @@ def test_the_same_session_reads_alike_in_every_format(tmp_path, harness, build):
 def test_what_is_stored_survives_json(tmp_path, harness, build):
     (part,) = read_transcript(save(tmp_path / "log.json", build(*WORK))).parts
     (session,) = combine([part])
-    assert TypeAdapter(Part).validate_json(orjson.dumps(part)) == part
+    assert TypeAdapter(Part).validate_json(orjson.dumps(part, default=tuple)) == part
     assert TypeAdapter(Transcript).validate_json(orjson.dumps(session)) == session
 
 
@@ -82,7 +82,7 @@ def test_a_field_of_any_type_is_read_or_refused_by_name(tmp_path_factory, harnes
         parts = read_transcript(save(tmp_path_factory.getbasetemp() / "odd.jsonl", content)).parts
     except InputError:
         return
-    assert TypeAdapter(tuple[Part, ...]).validate_json(orjson.dumps(parts)) == parts
+    assert TypeAdapter(tuple[Part, ...]).validate_json(orjson.dumps(parts, default=tuple)) == parts
     assert orjson.dumps(combine(parts))
 
 

@@ -1,6 +1,5 @@
 """Gathers all that is known of a session into its row."""
 
-from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ from trimtab.grading.category import Category
 from trimtab.grading.grader import grade_session
 from trimtab.grading.joined import Joined
 from trimtab.records.record import Record
-from trimtab.session import Session
+from trimtab.session import Session, fields_of
 from trimtab.settings import Settings
 from trimtab.text import one_line
 
@@ -53,11 +52,11 @@ def describe_session(
         blocked=any(found.blocked for found in evidence),
         failed=grade.ungraded_reason != "refused" and any(found.failed for found in evidence),
         unknown_events=transcript.unknown_events if transcript else {},
-        **asdict(category),
+        **fields_of(category),
         **opinion._asdict(),
         **_circumstances(session),
         **(_from_record(record, settings) if record else {})
-        | (asdict(session.health) if session.health else {}),
+        | (fields_of(session.health) if session.health else {}),
     )
 
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from trimtab.recommendation import Alert, Coverage
-from trimtab.warehouse.store import Row, Warehouse
+from trimtab.warehouse.documents import Row
+from trimtab.warehouse.store import Warehouse
 
 MAX_LISTED = 200
 RECENT_LINES = 40

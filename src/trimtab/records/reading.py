@@ -17,17 +17,22 @@ from trimtab.text import one_line
 _ESSENTIAL = frozenset({"", "timestamp", "trajectory_grade"})
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines that are not blank, with their numbers. A JSON array gives a line an item."""
+def read_records_text(path: Path) -> str:
+    """The file as one record a line. A JSON array gives a line an item."""
     with open_input(path, MAX_RECORDS_FILE_BYTES) as file:
         text = decode(file.read())
-    lines = text.split("\n")
     if text[:100].lstrip().startswith("["):
         with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
-            lines = [orjson.dumps(item).decode() for item in orjson.loads(text)]
+            return "\n".join(orjson.dumps(item).decode() for item in orjson.loads(text))
+    return text
+
+
+def numbered_lines(text: str, start: int = 0) -> list[tuple[int, str]]:
+    """The lines that are not blank, from the one at character `start`, with their numbers."""
+    first = text.count("\n", 0, start) + 1
     # Joining files leaves a byte-order mark at the start of a line.
-    stripped = (line.strip(" \t\ufeff\0") for line in lines)
-    return [(number, line) for number, line in enumerate(stripped, 1) if line]
+    stripped = (line.strip(" \t\ufeff\0") for line in text[start:].split("\n"))
+    return [(number, line) for number, line in enumerate(stripped, first) if line]
 
 
 def parse_record(line: str, zone: tzinfo) -> Record:

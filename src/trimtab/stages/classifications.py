@@ -1,15 +1,13 @@
 """`classifications`: each session's category."""
 
-from dataclasses import asdict
-
-from trimtab.classification.classifier import Classifier
 from trimtab.classification.labels import read_labels
-from trimtab.grading.category import decide_category
+from trimtab.stages.derived import refresh
 from trimtab.stages.learning import learn, stored_model
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run
-from trimtab.stages.sessions import WITH_INPUTS, as_joined
-from trimtab.warehouse.store import Row, Warehouse
+from trimtab.stages.session_rows import CategoryRows
+from trimtab.stages.sessions import WITH_INPUTS
+from trimtab.warehouse.store import Warehouse
 
 STAGE = "classifications"
 
@@ -17,20 +15,15 @@ STAGE = "classifications"
 def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
     _match_labels(warehouse, run)
     trained = learn(warehouse, run)
-    classifier = Classifier(run.settings, stored_model(warehouse))
-
-    def build(row: Row) -> list[Row]:
-        category = decide_category(as_joined(row, run), row["label"], classifier, run.settings)
-        return [{**asdict(category), "label": row["label"]}]
-
-    built = warehouse.refresh(
+    built = refresh(
+        warehouse,
         STAGE,
         wanted="""
             SELECT id, label, hash(fingerprint, label, ?::VARCHAR) AS fingerprint
             FROM sessions LEFT JOIN labelled USING (id)""",
         parameters=[stage_version(STAGE, run) + (trained.examples if trained.in_use else "")],
         inputs=WITH_INPUTS,
-        build=build,
+        build=CategoryRows(run.settings, stored_model(warehouse)),
     )
     return {
         "classified_now": built,

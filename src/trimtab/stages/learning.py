@@ -9,7 +9,8 @@ from trimtab.files import write_atomically
 from trimtab.journals.boilerplate import recurring_lines
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Run
-from trimtab.stages.sessions import WITH_INPUTS, as_joined
+from trimtab.stages.session_rows import as_joined
+from trimtab.stages.sessions import WITH_INPUTS
 from trimtab.survey import digest
 from trimtab.warehouse.store import Warehouse
 
@@ -86,7 +87,7 @@ def _train(warehouse: Warehouse, run: Run, examples: pd.DataFrame, fingerprint: 
     if examples.empty:
         return Trained(fingerprint, None, "no labels to learn from")
     rows = [row for batch in warehouse.stream(WITH_INPUTS, stale=examples) for row in batch]
-    sessions = [as_joined(row, run) for row in rows]
+    sessions = [as_joined(row, run.settings) for row in rows]
     # Boilerplate among the examples alone, so that no other journal can change the model.
     recurring = recurring_lines(session.journal for session in sessions if session.journal)
     pairs = [

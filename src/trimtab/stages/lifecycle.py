@@ -9,6 +9,7 @@ from trimtab.last_run import remember
 from trimtab.publishing.notices import add_notice, rebuilt_alert
 from trimtab.stages.provenance import RECIPES
 from trimtab.stages.run import Run
+from trimtab.stages.workers import workers_released
 from trimtab.warehouse.opening import connect
 from trimtab.warehouse.schema import create_tables
 from trimtab.warehouse.snapshot import open_snapshot
@@ -28,7 +29,7 @@ def open_for_run(run: Run) -> Iterator[Warehouse]:
     for leftover in state.root.glob(".*.partial"):  # A killed writer's, if no other could own it.
         if leftover.name.startswith((".recommendation", ".status", ".sessions", ".last-run")):
             leftover.unlink(missing_ok=True)
-    with connect(state.warehouse, run.now) as connection:
+    with workers_released(), connect(state.warehouse, run.now) as connection:
         state.last_run.unlink(missing_ok=True)
         create_tables(connection)
         warehouse = Warehouse(connection)

@@ -87,7 +87,7 @@ def parse_transcript_file(job: Job) -> Parsed:
     about = {"file": job.file, "modified": job.modified, "source": hash64(job.stamp)}
     try:
         reading = read_transcript(Path(job.file), ZoneInfo(job.timezone))
-        stored = [orjson.dumps(part).decode() for part in reading.parts]
+        stored = [orjson.dumps(part, default=tuple).decode() for part in reading.parts]
     except Exception as error:
         problem = as_input_error(error)
         if problem.reason == "not_a_transcript":

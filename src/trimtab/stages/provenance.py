@@ -20,7 +20,14 @@ class Recipe(NamedTuple):
 
 
 _READING = ("files.py", "text.py", "times.py", "redaction.py", "evidence.py", "stages/names.py")
-_JUDGING = ("grading", "classification", "journals", "records", "taxonomy.py")
+_JUDGING = (
+    "grading",
+    "classification",
+    "journals",
+    "records",
+    "taxonomy.py",
+    "stages/session_rows.py",
+)
 _ZONE = ("inputs.timezone",)
 
 RECIPES = {
@@ -30,7 +37,9 @@ RECIPES = {
     ),
     "session_records": Recipe(("records", "stages/records.py", *_READING), _ZONE),
     "transcripts": Recipe(("transcripts", "health", "stages/parsers.py", *_READING), _ZONE),
-    "session_health": Recipe(("transcripts", "health", "stages/health.py"), ("health",)),
+    "session_health": Recipe(
+        ("transcripts", "health", "stages/health.py", "stages/health_rows.py"), ("health",)
+    ),
     "sessions": Recipe(("stages/sessions.py", "stages/sessions.sql")),
     "classifications": Recipe(_JUDGING, ("classifier", "categories.aliases", "grading")),
     "judge_verdicts": Recipe(("judge", *_JUDGING)),

@@ -1,18 +1,46 @@
 """`session_records`. The file is rewritten as often as appended to, so lines go by content."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from trimtab.errors import InputError, Skipped
-from trimtab.records.reading import parse_record, read_lines
+from trimtab.records.reading import numbered_lines, parse_record, read_records_text
 from trimtab.records.record import Record
 from trimtab.stages import ingest, names
 from trimtab.stages.parsers import Job, Parsed, hash64
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run, absolute_path
 from trimtab.text import plural
-from trimtab.warehouse.store import BATCH_ROWS, Row, Warehouse
+from trimtab.warehouse.documents import Row
+from trimtab.warehouse.store import BATCH_ROWS, Warehouse
 
 STAGE = "session_records"
+
+
+class _Seen(NamedTuple):
+    """The text of a file when it was last read."""
+
+    length: int
+    digest: int
+
+    @classmethod
+    def of(cls, text: str, salt: int) -> "_Seen":
+        return cls(len(text), hash64(text) ^ salt)
+
+    def opens(self, text: str, salt: int) -> bool:
+        opening = text[: self.length]
+        return opening.endswith("\n") and _Seen.of(opening, salt) == self
+
+
+class _Stretch(NamedTuple):
+    """The lines to go through, and what is known of the file besides."""
+
+    lines: list[tuple[int, str]]
+    stored: set[int]
+    """The keys that this stretch had when it was last read."""
+    lines_before: int
+    skipped: list[Skipped]
 
 
 def read_records(warehouse: Warehouse, run: Run) -> Facts:
@@ -31,23 +59,23 @@ def read_records(warehouse: Warehouse, run: Run) -> Facts:
 
 def _read_file(warehouse: Warehouse, run: Run, job: Job) -> int:
     path = names.relative_to(job.workspace, job.file)
-    skipped = []
     try:
-        lines = read_lines(Path(job.file))
+        text, faults = read_records_text(Path(job.file)), []
     except InputError as error:
-        lines, skipped = [], [error.skipped(path)]
+        text, faults = "", [error.skipped(path)]
     salt = hash64(job.file + stage_version(STAGE, run))
-    stored = set(warehouse.column(f"SELECT key FROM {STAGE} WHERE file = ?", job.file))
+    todo = _appended(warehouse, job, text, salt) or _whole(warehouse, job, text)
+    skipped = todo.skipped + faults
     present: dict[int, int] = {}
     rows: list[Row] = []
     with warehouse.transaction():
-        for number, line in lines:
+        for number, line in todo.lines:
             source = hash64(line)
             key = source ^ salt
             if key in present:
                 skipped.append(Skipped(path, number, "duplicate", f"repeats line {present[key]}"))
                 continue
-            if key not in stored:
+            if key not in todo.stored:
                 try:
                     record = parse_record(line, run.settings.inputs.zone)
                 except InputError as error:
@@ -59,13 +87,38 @@ def _read_file(warehouse: Warehouse, run: Run, job: Job) -> int:
                 warehouse.insert(STAGE, rows)
                 rows = []
         warehouse.insert(STAGE, rows)
-        if removed := stored - present.keys():
-            warehouse.lend("removed", key=map(str, removed))
-            warehouse.execute(
-                f"DELETE FROM {STAGE} WHERE key IN (SELECT key::UBIGINT FROM removed)"
-            )
-        ingest.mark_read(warehouse, run, STAGE, [Parsed(job, [], skipped)], [len(lines)])
-    return len(present.keys() - stored)
+        if removed := todo.stored - present.keys():
+            warehouse.execute(f"DELETE FROM {_with_keys(warehouse, removed)}")
+        total = todo.lines_before + len(todo.lines)
+        ingest.mark_read(warehouse, run, STAGE, [Parsed(job, [], skipped)], [total])
+        warehouse.put(f"text:{job.file}", _Seen, _Seen.of(text, salt))
+    return len(present.keys() - todo.stored)
+
+
+def _whole(warehouse: Warehouse, job: Job, text: str) -> _Stretch:
+    stored = warehouse.column(f"SELECT key FROM {STAGE} WHERE file = ?", job.file)
+    return _Stretch(numbered_lines(text), set(stored), 0, [])
+
+
+def _appended(warehouse: Warehouse, job: Job, text: str, salt: int) -> _Stretch | None:
+    """The new lines, if the file has only grown by whole lines and none repeats an earlier one."""
+    of_file = "WHERE stage = ? AND file = ?"
+    seen = warehouse.get(f"text:{job.file}", _Seen)
+    lines_before = warehouse.value(f"SELECT rows_read FROM files_read {of_file}", STAGE, job.file)
+    if not seen or not lines_before or not seen.opens(text, salt):
+        return None
+    lines = numbered_lines(text, seen.length)
+    if warehouse.count(_with_keys(warehouse, (hash64(line) ^ salt for _, line in lines))):
+        return None
+    skipped = warehouse.rows(
+        f"SELECT path, line, reason, detail FROM skipped {of_file}", STAGE, job.file
+    )
+    return _Stretch(lines, set(), lines_before, [Skipped(**row) for row in skipped])
+
+
+def _with_keys(warehouse: Warehouse, keys: Iterable[int]) -> str:
+    warehouse.lend("given_keys", key=map(str, keys))
+    return f"{STAGE} WHERE key IN (SELECT key::UBIGINT FROM given_keys)"
 
 
 def _row(record: Record, job: Job) -> Row:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,7 +13,7 @@ from trimtab.publishing.status import CheckResult, SliceShift
 from trimtab.session import Session
 from trimtab.settings import Settings, load_settings
 from trimtab.stages.parsers import Job, parse_transcript_file
-from trimtab.stages.workers import head_start, worker_pool
+from trimtab.stages.workers import head_start, pool, workers_released
 from trimtab.state import StateDir
 from trimtab.survey import Sources, Survey
 from trimtab.transcripts.locations import harness_folders
@@ -70,13 +70,13 @@ class Run:
     def starting_early(self) -> Iterator[None]:
         """Give idle cores work that the stages will ask for, while Dagster is still loading."""
         warehouse = self.state.warehouse
-        with ExitStack() as stack:
+        with workers_released():
             if warehouse.exists() and warehouse.stat().st_size > LONG_HISTORY_BYTES:
-                self.survey.list_journals_elsewhere(stack.enter_context(worker_pool(1)))
+                self.survey.list_journals_elsewhere(pool())
             reads_all = self.request.force or not warehouse.exists()
             if reads_all and not self.settings.cluster.shared_dir:
                 jobs = [self.job(*found) for found in self.survey.transcripts.stamps.items()]
-                stack.enter_context(head_start(parse_transcript_file, jobs))
+                head_start(parse_transcript_file, jobs)
             yield
 
     def looked_in(self) -> list[str]:

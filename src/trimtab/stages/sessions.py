@@ -3,15 +3,10 @@
 from datetime import timedelta
 from pathlib import Path
 
-from trimtab.grading.joined import Joined
-from trimtab.health.score import Health
 from trimtab.journals.boilerplate import RECURRING_FROM
-from trimtab.journals.entry import Entry
-from trimtab.records.record import Record
 from trimtab.stages.run import Facts, Run, absolute_path
 from trimtab.stages.transcripts import named_by_records
-from trimtab.transcripts.transcript import Transcript
-from trimtab.warehouse.store import Row, Warehouse, from_json
+from trimtab.warehouse.store import Warehouse
 
 CLOCK_ERROR = timedelta(days=7)
 """A session dated further ahead than this would stay the newest for ever, so it is skipped."""
@@ -43,10 +38,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     warehouse.lend("named", file=named_by_records(warehouse, run))
     warehouse.execute(Path(__file__).with_suffix(".sql").read_text())
     with warehouse.transaction():
-        warehouse.execute(
-            "DELETE FROM sessions WHERE rowid IN "
-            "(SELECT rowid FROM sessions ANTI JOIN joined USING (id, fingerprint, source))"
-        )
+        warehouse.keep_only("sessions", "joined", "id, fingerprint, source")
         warehouse.execute("""
             INSERT INTO sessions BY NAME
             WITH new AS MATERIALIZED (FROM joined ANTI JOIN sessions USING (id))
@@ -64,22 +56,3 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
         "count(transcript_key) AS with_transcript FROM sessions"
     )
     return counts
-
-
-def as_joined(row: Row, run: Run) -> Joined:
-    return Joined(
-        id=row["id"],
-        time=row["time"],
-        grading=run.settings.grading,
-        time_source=row["time_source"],
-        not_steering=row["not_steering"],
-        record=from_json(Record, row["record"]),
-        journal=from_json(Entry, row["entry"]),
-        journal_path=row["journal_key"],
-        recurring=frozenset(row["recurring"] or ()),
-        transcript=from_json(Transcript, row["transcript"]),
-        transcript_path=row["transcript_path"],
-        health=from_json(Health, row["health"]),
-        unreadable=row["unreadable"],
-        settled=row["settled"],
-    )

@@ -1,20 +1,20 @@
 """`judge_verdicts`: what the judge makes of each session, if one is configured."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from functools import partial
 
-import orjson
-
-from trimtab.judge.digest import Digest, make_digest
+from trimtab.judge.digest import Digest
 from trimtab.judge.judging import Round
 from trimtab.judge.verdicts import read_verdicts
+from trimtab.stages.derived import refresh
 from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run
-from trimtab.stages.sessions import WITH_INPUTS, as_joined
-from trimtab.warehouse.store import Row, Warehouse, from_json
+from trimtab.stages.session_rows import digest_rows
+from trimtab.stages.sessions import WITH_INPUTS
+from trimtab.warehouse.documents import from_json
+from trimtab.warehouse.store import Warehouse
 
 STAGE = "judge_verdicts"
-_SECTIONS = ("outcome", "deliverables", "execution", "body")
 
 
 def collect_verdicts(
@@ -24,7 +24,8 @@ def collect_verdicts(
         warehouse.execute(f"DELETE FROM {STAGE}; DELETE FROM judge_digests")
         return {"judge": "off"}
     # Only sessions that steer are sent: the rest may be a person's own, or another project's.
-    warehouse.refresh(
+    refresh(
+        warehouse,
         "judge_digests",
         wanted="""
             SELECT id, category, hash(s.fingerprint, category, ?::VARCHAR) AS fingerprint
@@ -32,7 +33,7 @@ def collect_verdicts(
             WHERE settled AND not_steering IS NULL""",
         parameters=[stage_version(STAGE, run)],
         inputs=WITH_INPUTS,
-        build=lambda row: [_digest_row(row, run)],
+        build=partial(digest_rows, run.settings),
     )
     outcome = judge(_newest_first(warehouse), run)
     run.refresh_by(outcome.retry_at)
@@ -56,25 +57,6 @@ def collect_verdicts(
         ],
     )
     return {"judged_now": outcome.judged, "failed_now": outcome.failed}
-
-
-def _digest_row(row: Row, run: Run) -> Row:
-    session = as_joined(row, run)
-    evidence = next(iter(session.evidence.values()), None)
-    # Nothing can be said of a session that never ran, or of a bare record.
-    has_content = (
-        session.journal or session.transcript or (session.record and session.record.deliverables)
-    )
-    if evidence is None or evidence.outage or not has_content:
-        return {}
-    document = asdict(session.document())
-    digest = make_digest(
-        title=session.title,
-        category=row["category"],
-        sections={name: document[name] for name in _SECTIONS},
-        evidence=evidence,
-    )
-    return {"content_key": digest.content_key, "digest": orjson.dumps(digest).decode()}
 
 
 def _newest_first(warehouse: Warehouse) -> Iterator[Digest]:

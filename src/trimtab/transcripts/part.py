@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 StepKind = Literal["prompt", "reply", "call", "compaction", "interrupt", "outage", "error"]
 """An outage is the provider's error; an error is any other that stopped the harness."""
@@ -47,8 +47,9 @@ class Effects:
     deeds: tuple[Deed, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
+    """Stored as an array, since a log has so many. A new field goes last, with a default."""
+
     kind: StepKind
     key: int
     """The same in every copy of the log, so that a step counts once."""

@@ -1,19 +1,17 @@
 """Queries and incremental writes on an open warehouse."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any, TypeVar
 
 import duckdb
 import pandas as pd
-from pydantic import TypeAdapter
 
+from trimtab.warehouse.documents import Row, from_json, to_json
 from trimtab.warehouse.rows import Connection, fetch_dicts, in_utc, stage
 from trimtab.warehouse.schema import TABLES
 
 T = TypeVar("T")
-Row = dict[str, Any]
 
 BATCH_ROWS = 2048
 
@@ -74,53 +72,25 @@ class Warehouse:
 
     def mirror(self, table: str, source: str, keys: str) -> None:
         """Make a table equal to `source`, writing only the rows whose `keys` differ."""
+        self.keep_only(table, source, keys)
+        self.execute(f"INSERT INTO {table} BY NAME FROM {source} ANTI JOIN {table} USING ({keys})")
+
+    def keep_only(self, table: str, source: str, keys: str) -> None:
+        """Delete the rows whose `keys` are not in `source`."""
         self.execute(
             f"DELETE FROM {table} WHERE rowid IN "
             f"(SELECT rowid FROM {table} ANTI JOIN {source} USING ({keys}))"
         )
-        self.execute(f"INSERT INTO {table} BY NAME FROM {source} ANTI JOIN {table} USING ({keys})")
 
-    def refresh(
-        self,
-        table: str,
-        *,
-        key: str = "id",
-        wanted: str,
-        parameters: Sequence[object] = (),
-        inputs: str,
-        build: Callable[[Row], Iterable[Mapping[str, object]]],
-    ) -> int:
-        """Bring a derived table up to date, and count the keys that had to be built.
-
-        `wanted` selects each `key` with its `fingerprint`. `inputs` selects from `stale`, the
-        wanted rows that the table lacks, and `build` turns each result into the table's rows.
-        """
-        self.execute(f"CREATE OR REPLACE TEMP TABLE wanted AS {wanted}", *parameters)
-        matching = f"USING ({key}, fingerprint)"
-        stale = self.connection.sql(f"FROM wanted ANTI JOIN {table} {matching}").df()
-        with self.transaction():
-            self.execute(
-                f"DELETE FROM {table} WHERE rowid IN "
-                f"(SELECT rowid FROM {table} ANTI JOIN wanted {matching})"
-            )
-            for batch in self.stream(inputs, stale=stale) if len(stale) else ():
-                self.insert(
-                    table,
-                    [
-                        {**built, key: row[key], "fingerprint": row["fingerprint"]}
-                        for row in batch
-                        for built in build(row)
-                    ],
-                )
-        return len(stale)
-
-    def stream(self, query: str, **frames: pd.DataFrame) -> Iterator[list[Row]]:
+    def stream(
+        self, query: str, size: int = BATCH_ROWS, **frames: pd.DataFrame
+    ) -> Iterator[list[Row]]:
         """A query's rows in batches, on a connection of their own so that this one can write."""
         with in_utc(self.connection.cursor()) as reader:
             for name, frame in frames.items():
                 reader.register(name, frame)
             names = [column[0] for column in reader.execute(query).description]
-            while batch := reader.fetchmany(BATCH_ROWS):
+            while batch := reader.fetchmany(size):
                 yield [dict(zip(names, row, strict=True)) for row in batch]
 
     def put(self, name: str, shape: type[T], value: T) -> None:
@@ -129,18 +99,8 @@ class Warehouse:
             "MERGE INTO documents USING (SELECT ? AS name, ? AS body) AS new USING (name) "
             "WHEN MATCHED AND documents.body <> new.body THEN UPDATE WHEN NOT MATCHED THEN INSERT",
             name,
-            _adapter(shape).dump_json(value).decode(),
+            to_json(shape, value),
         )
 
     def get(self, name: str, shape: type[T]) -> T | None:
         return from_json(shape, self.value("SELECT body FROM documents WHERE name = ?", name))
-
-
-def from_json(shape: type[T], text: str | None) -> T | None:
-    if text is None:
-        return None
-    value: T = _adapter(shape).validate_json(text)
-    return value
-
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
