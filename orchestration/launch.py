@@ -98,5 +98,7 @@ def _cause(result: dg.ExecuteInProcessResult) -> str:
         if error := getattr(event.event_specific_data, "error", None):
             while error.cause and error.cls_name.startswith("Dagster"):
                 error = error.cause
+            if error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+                return "It was interrupted, and the next run takes over."
             return f"In {event.step_key or 'starting'}: {error.message.strip()}"
     return "See the run in `trimtab up`."

@@ -78,14 +78,16 @@ def test_a_kill_loses_no_verdict_that_was_paid_for(fleet):
 def test_a_run_in_the_background_can_be_told_to_stop(fleet):
     fleet.transcript(script("t0", FIX))
     with JudgeServer() as server:
-        server.respond = lambda request: Answer(stall="silent")
+        answer, told = server.respond, threading.Event()
+        server.respond = lambda request: told.wait(60) and answer(request)
         fleet.configure(server.toml())
         with running(fleet.spawn("run", "--as-of", AS_OF, prefix=IN_THE_BACKGROUND)) as process:
             wait_for(lambda: server.requests)
             process.terminate()
-            output = process.communicate(timeout=30)[0]
+            told.set()
+            output = process.communicate()[0]
     assert process.returncode == 1
-    assert "Traceback" not in output, output
+    assert "was interrupted" in output and "Traceback" not in output, output
     assert not fleet.state.recommendation.exists()
 
 
