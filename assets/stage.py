@@ -16,12 +16,14 @@ from trimtab.stages.run import Facts
 from trimtab.text import one_line
 from trimtab.versions import code_version
 from trimtab.warehouse.documents import Row
+from trimtab.warehouse.glossary import session_glossary
 from trimtab.warehouse.opening import is_damage, mark_damaged
 from trimtab.warehouse.schema import TABLES
 
 Result = dg.MaterializeResult[None]
 progress = logging.getLogger("trimtab.progress")
 
+_HOLD_SESSION_COLUMNS = ("sessions", "classifications", "judge_verdicts", "grades")
 _MARKDOWN_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 
 
@@ -34,7 +36,11 @@ def stage_asset(
         name = function.__name__
         metadata: dict[str, Any] = {}
         if name in TABLES:
-            columns = [dg.TableColumn(column, type_) for column, type_ in TABLES[name].items()]
+            meanings = session_glossary() if name in _HOLD_SESSION_COLUMNS else {}
+            columns = [
+                dg.TableColumn(column, type_, meanings.get(column))
+                for column, type_ in TABLES[name].items()
+            ]
             metadata = {
                 "dagster/table_name": name,
                 "dagster/column_schema": dg.TableSchema(columns),

@@ -12,73 +12,115 @@ DURATION_BUCKETS = {"<60s": 60, "60-120s": 120, "120-300s": 300, "300-600s": 600
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """Each field's docstring describes its column, in the Dagster UI and in the docs."""
+
     id: str
+    """The record's or transcript's id, else the journal's path."""
     time: datetime
+    """When it started, as nearly as is known, in UTC."""
     time_source: str = "record"
     """record, transcript, or where a journal's date was found."""
     title: str = ""
+    """From its journal, its transcript or its record."""
     harness: str | None = None
+    """The program that ran the agent, such as `codex`."""
     model: str | None = None
+    """The language model that did the work."""
     project: str | None = None
+    """The name of the folder that it worked in."""
     duration_seconds: float | None = None
+    """How long it ran."""
     tokens: int | None = None
+    """Input, cached or not, and output."""
     journal_path: str | None = None
+    """Its journal, with `#anchor` where the file holds many sessions."""
     transcript_path: str | None = None
+    """Its main transcript, which may since have been deleted."""
     has_record: bool = False
+    """Whether a session record describes it."""
     not_steering: str | None = None
     """Why it is listed but does not steer: `interactive` or `other_project`."""
 
     category: str = "unknown"
+    """The kind of work. `unknown` if nothing shows it."""
     secondary: str | None = None
+    """A second kind, for a mixed session."""
     category_source: str = "none"
     """label, declared, intent (what it was sent to do), model, rules or none."""
     confidence: float = 0.0
+    """How sure the category is, from 0 to 1."""
     category_reasons: tuple[str, ...] = ()
+    """The phrases, paths or declaration behind the category."""
     recommended_category: str | None = None
+    """What its record says that it was sent to do."""
 
     grade: float | None = None
+    """Its value, from 0 to 1."""
     grade_source: str | None = None
     """recorded (the fleet's own grade), transcript, journal or record."""
     grade_parts: dict[str, float] = field(default_factory=dict)
     """productivity, alignment and harm, where present."""
     grade_reasons: tuple[str, ...] = ()
+    """How the grade was reached."""
     grader_version: str = ""
+    """A digest of the grader's code and settings."""
     ungraded_reason: str | None = None
     """unreadable, unsettled, outage, refused, answered, bad_grade or no_evidence."""
     kind: WorkKind | None = None
-    """What the evidence shows, whoever graded it. None where there is no evidence."""
+    """What the evidence shows, whoever graded it. Null where there is no evidence."""
     evidence_grade: float | None = None
     """Trimtab's grade from the evidence alone: the cross-check on a recorded grade."""
     recorded_grade: float | None = None
     """The record's `trajectory_grade` as written, even if out of range."""
     recorded_parts: dict[str, float] = field(default_factory=dict)
+    """The record's `grades` as written."""
     recorded_outcome: str | None = None
     """productive, noop, failed or violated_policy."""
     exit_code: int | None = None
+    """The harness's exit status, from the record."""
     deliverables: int | None = None
-    """Pieces of real output, bookkeeping aside. None where the inputs do not say."""
+    """Pieces of real output, bookkeeping aside. Null where the inputs do not say."""
     blocked: bool = False
+    """Whether it says that it was held up."""
     failed: bool = False
+    """Whether it ended in failure."""
     judge: str | None = None
     """The model and rubric behind `judge_score`."""
     judge_score: float | None = None
+    """The judge's score, from 0 to 1."""
     judge_reason: str | None = None
+    """The judge's explanation."""
     judge_failure: str | None = None
+    """Why the judge gave no score."""
 
     outcome: str | None = None
+    """completed, abandoned, errored or unknown, from the transcript."""
     outcome_confidence: str | None = None
+    """high, medium or low."""
     tool_calls: int | None = None
+    """Those of its sub-agents included."""
     tool_failures: int | None = None
+    """Failed calls. A refusal, or a search with no match, is none."""
     retries: int | None = None
+    """Repeats in runs of three or more identical calls."""
     edit_churn: int | None = None
+    """Files edited three times within ten steps."""
     max_failure_streak: int | None = None
+    """The most failed calls in a row."""
     compactions: int | None = None
+    """Times that its context was summarised."""
     mid_task_compactions: int | None = None
+    """Those that cut into a task."""
     context_pressure_max: float | None = None
+    """Its largest input, as a share of the context window."""
     health_score: int | None = None
+    """100 less the penalties."""
     health_grade: str | None = None
+    """The health score as a letter: A, B, C, D or F."""
     penalties: dict[str, int] = field(default_factory=dict)
+    """Points taken from the health score, by cause."""
     basis: tuple[str, ...] = ()
+    """The kinds of signal that the health score rests on."""
     unknown_events: dict[str, int] = field(default_factory=dict)
     """Event types in its transcript that the reader does not know."""
 

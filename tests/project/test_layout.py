@@ -10,6 +10,7 @@ import pytest
 
 from trimtab.recommendation import Recommendation
 from trimtab.settings.template import settings_template
+from trimtab.warehouse.glossary import glossary_page
 
 ROOT = Path(__file__).parents[2]
 LAYERS = ("orchestration", "assets", "resources")
@@ -61,8 +62,9 @@ def test_the_wheel_holds_every_source_file(tmp_path):
             json.dumps(Recommendation.model_json_schema(), indent=2) + "\n",
         ),
         ("trimtab.toml", settings_template()),
+        ("columns.md", glossary_page()),
     ],
-    ids=["schema", "settings"],
+    ids=["schema", "settings", "columns"],
 )
 def test_generated_docs_are_current(file, content):
     assert (ROOT / "docs" / file).read_text() == content, "run scripts/run scripts/generate-docs"
