@@ -14,8 +14,9 @@ from trimtab.resources.history import run_tags
 from trimtab.settings.cluster import BROKER_URL, require_cluster
 from trimtab.stages import spool
 from trimtab.stages.parsers import Job, Parsed, parse_transcript_file
+from trimtab.stages.pool import exit_with_parent
 from trimtab.stages.run import Run, absolute_path
-from trimtab.stages.workers import exit_with_parent, parse_all, shards_of
+from trimtab.stages.workers import parse_all, shards_of
 from trimtab.survey import digest
 from trimtab.text import plural
 

@@ -15,7 +15,9 @@ from trimtab.text import printable
 from trimtab.transcripts.locations import companions, is_candidate
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Future
+
+    from trimtab.stages.pool import WorkerPool
 
 _NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
 
@@ -84,7 +86,7 @@ class Survey:
         for kind in ("others", "records", "transcripts", "journals"):
             yield digest(_listing_text(getattr(self, kind)))
 
-    def list_journals_elsewhere(self, pool: "Executor") -> None:
+    def list_journals_elsewhere(self, pool: "WorkerPool") -> None:
         if "journals" not in vars(self):
             self._journals_coming = pool.submit(_list_journals, self.sources)
 

@@ -86,7 +86,7 @@ def refresh(request: Request) -> bool:
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
     """Imports make a million objects that live to the end. Looking at them wastes a second."""
-    from trimtab.stages.workers import OBJECTS_BETWEEN_COLLECTIONS
+    from trimtab.stages.pool import OBJECTS_BETWEEN_COLLECTIONS
 
     gc.disable()
     try:

@@ -1,12 +1,8 @@
 """Spreads work over the machine's cores. One pool of processes serves a whole run."""
 
-import gc
-import multiprocessing
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -14,6 +10,7 @@ from typing import TypeVar
 
 from trimtab.limits import MIB
 from trimtab.stages.parsers import Job, Parsed, Parser
+from trimtab.stages.pool import WorkerPool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,14 +22,12 @@ FEWEST_SHARDS = 4
 MAX_WORKERS = 8
 SHARDS_AHEAD = 40
 """Results must not pile up much faster than they are stored."""
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""Rows and parsed JSON hold no cycles, and Python's default of 700 spends a tenth of the time."""
 
 _head_starts: dict[tuple[Parser, frozenset[Job]], Iterator[Parsed]] = {}
 
 
 def spread(work: Callable[[Item], Result], shards: Iterable[list[Item]]) -> Iterator[Result]:
-    """The result for each item, in order. Workers begin at once, and import `work` by its name."""
+    """The result for each item, in order. Workers, if it takes any, begin at once."""
     shards = iter(shards)
     opening = list(islice(shards, FEWEST_SHARDS))
     if len(opening) < FEWEST_SHARDS or _cores() < 2:
@@ -77,34 +72,13 @@ def workers_released() -> Iterator[None]:
     finally:
         _head_starts.clear()
         if pool.cache_info().currsize:
-            pool().shutdown(cancel_futures=True)
+            pool().close()
             pool.cache_clear()
 
 
 @cache
-def pool() -> ProcessPoolExecutor:
-    """It starts a process only when there is work that no other is free to take."""
-    # Forking would copy DuckDB's threads and the run lock into each worker.
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(min(_cores(), MAX_WORKERS), context, initializer=_prepare_worker)
-
-
-def exit_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever on a parent that was killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _prepare_worker() -> None:
-    exit_with_parent()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    if hasattr(os, "nice"):
-        os.nice(5)  # The one writer is what a run waits for.
+def pool() -> WorkerPool:
+    return WorkerPool(min(_cores(), MAX_WORKERS))
 
 
 def _work_through(work: Callable[[Item], Result], shard: list[Item]) -> list[Result]:
