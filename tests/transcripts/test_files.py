@@ -119,7 +119,7 @@ def test_no_credential_or_tool_output_is_kept(tmp_path):
         Run(f"git commit -m 'Add {key}'", f"[main 1a2b3c4] Add {key}\nprivate output"),
         Say("Long. " * 300 + key),
     )
-    stored = orjson.dumps(read_transcript(save(tmp_path / "log.jsonl", lines)).parts)
+    stored = orjson.dumps(read_transcript(save(tmp_path / "log.jsonl", lines)).parts, default=tuple)
     assert b"a1a1" not in stored
     assert b"private output" not in stored
 
