@@ -18,7 +18,7 @@ from trimtab.transcripts.part import ContextPeak, Effects, Part, Step, StepKind
 from trimtab.transcripts.paths import project_path, within
 from trimtab.transcripts.results import Result, status_of
 from trimtab.transcripts.shell_effects import examine
-from trimtab.transcripts.wording import is_automatic, without_preamble
+from trimtab.transcripts.wording import is_automatic, says_overflowed, without_preamble
 
 EXCERPT_CHARS = 1000
 NAME_CHARS = 120
@@ -94,10 +94,10 @@ class Recorder:
         if self._start is None or now < self._start:
             self._start = now
 
-    def prompt(self, text: str) -> None:
-        """A message in the user's role. What the harness put there is nobody's turn."""
+    def prompt(self, text: str, *, by_a_person: bool = True) -> None:
+        """A message in the user's role. A timer or another agent may set the task, but no more."""
         text = without_preamble(text)
-        if is_automatic(text):
+        if is_automatic(text) or (self._prompt and not by_a_person):
             return
         if not self._prompt or (len(self._prompt) < _GREETING_CHARS and not self._seen_calls):
             self._prompt = text
@@ -158,7 +158,7 @@ class Recorder:
 
     def error(self, message: str, *, provider: bool = True) -> None:
         self._error = message or "an error with no message"
-        self._add("outage" if provider else "error")
+        self._add("outage" if provider and not says_overflowed(message) else "error")
 
     def unknown(self, event_type: object) -> None:
         name = str(event_type)[:60]

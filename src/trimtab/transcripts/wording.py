@@ -15,6 +15,11 @@ _PREAMBLE_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "curren
 _PREAMBLE_STARTS = tuple(f"<{tag}>" for tag in _PREAMBLE_TAGS)
 _MAX_PREAMBLES = 20
 
+_OVERFLOW = re.compile(
+    r"prompt is too long|context[ _](?:window|length|overflow)|exceeds the maximum number of tokens"
+    r"|output token maximum"
+)
+
 _QUESTION = re.compile(
     r"\W{0,3}(?:(?:please|can you|could you) )?"
     r"(?:what|why|how|where|which|who|explain|describe|summari[sz]e|tell me|show me)\b"
@@ -79,6 +84,11 @@ def says_blocked(message: str) -> bool:
 
 def says_gave_up(message: str) -> bool:
     return _says(_GAVE_UP, message)
+
+
+def says_overflowed(error: str) -> bool:
+    """Whether the provider refused a request for its size, which is no outage."""
+    return _says(_OVERFLOW, error[:500])
 
 
 def _says(pattern: re.Pattern[str], message: str) -> bool:

@@ -2,24 +2,37 @@
 
 import re
 
-from trimtab.transcripts.fields import Record, as_id, as_record, as_records, as_text, text_of, total
+from trimtab.transcripts.fields import (
+    Record,
+    as_id,
+    as_record,
+    as_records,
+    as_text,
+    error_text,
+    text_of,
+    total,
+)
 from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.readers.claude_output import INTERRUPTED, claude_result
 from trimtab.transcripts.recorder import UNIQUE_ID_CHARS, Origin, Recorder
-from trimtab.transcripts.results import Result
 from trimtab.transcripts.wording import without_preamble
 
 _BOOKKEEPING = frozenset(
-    {"agent-color", "agent-name", "agent-setting", "attachment", "attribution-snapshot",
-     "auth_status", "bridge-session", "content-replacement", "control_request", "control_response",
-     "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode",
-     "pr-link", "progress", "prompt_suggestion", "queue-operation", "rate_limit_event",
-     "stream_event", "summary", "tag", "tool_progress", "tool_use_summary", "worktree-state"}
+    {"active_goal", "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob",
+     "api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch",
+     "attachment", "attribution-snapshot", "auth_status", "bridge-session", "content-replacement",
+     "continued-in", "control_cancel_request", "control_request", "control_response",
+     "conversation_reset", "cost-state", "dev-mods", "ended-by-model", "file-history-delta",
+     "file-history-snapshot", "fork-context-ref", "frame-link", "history-suppression",
+     "isolation-latch", "keep_alive", "last-prompt", "marble-origami-commit",
+     "marble-origami-snapshot", "memory-mode", "mode", "observer-ref", "permission-mode", "pr-link",
+     "progress", "prompt_suggestion", "queue-operation", "rate_limit_event", "relocated",
+     "speculation-accept", "stream_event", "summary", "tag", "tool_progress", "tool_use_summary",
+     "worktree-state"}
 )  # fmt: skip
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _QUIET_BLOCKS = frozenset({"thinking", "redacted_thinking", "server_tool_use", "image"})
-_INTERRUPTED = "[Request interrupted"
-_REFUSALS = ("The user doesn't want to", "User rejected", "Interrupted by user", _INTERRUPTED)
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
+_FROM_AN_AGENT = ("<teammate-message", "<cross-session-message", "Another Claude session sent")
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
 
 
@@ -32,7 +45,9 @@ class ClaudeCodeReader(Reader):
         self._subagents: dict[str, Recorder] = {}
         self._seen_lines: set[int] = set()
         self._slash_command = ""
-        self._has_messages = False
+        self._has_messages = self._has_boundaries = self._is_renamed = False
+        self._retrying = ""
+        """The provider's error, while the harness tries the request again."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -49,7 +64,7 @@ class ClaudeCodeReader(Reader):
             return
         if kind in ("assistant", "user"):
             if not self._is_repeat(record):
-                self._has_messages = True
+                self._has_messages, self._retrying = True, ""
                 read = self._read_assistant if kind == "assistant" else self._read_user
                 read(record, record["message"], self._log_for(record))
         elif kind == "system":
@@ -57,11 +72,15 @@ class ClaudeCodeReader(Reader):
         elif kind == "result":
             self._read_result(record, self._log_for(record))
         elif kind in _TITLES:
-            self.log.title = as_text(record.get(_TITLES[kind]))
+            if kind == "custom-title" or not self._is_renamed:
+                self.log.title = as_text(record.get(_TITLES[kind]))
+                self._is_renamed = kind == "custom-title"
         else:
             self.log.unknown(kind)
 
     def logs(self) -> list[Recorder]:
+        if self._retrying:  # It was killed before it could give up.
+            self.log.error(self._retrying)
         return [*self._earlier_runs, self.log, *self._subagents.values()]
 
     def _is_repeat(self, record: Record) -> bool:
@@ -109,7 +128,7 @@ class ClaudeCodeReader(Reader):
         if model == "<synthetic>" or record.get("isApiErrorMessage"):
             text = text_of(content)
             if record.get("isApiErrorMessage") or record.get("error") or "API Error" in text[:20]:
-                log.error(text, provider=not text.startswith("Prompt is too long"))
+                log.error(text)
             return
         if self._slash_command and log is self.log:  # Unlike `/exit`, it set the agent to work.
             log.prompt(self._slash_command)
@@ -137,34 +156,46 @@ class ClaudeCodeReader(Reader):
         for block in as_records(content):
             if block.get("type") == "tool_result":
                 has_results = True
-                log.result(as_id(block.get("tool_use_id")), _result(block))
-        if has_results or record.get("isCompactSummary") or record.get("isSynthetic"):
+                log.result(as_id(block.get("tool_use_id")), claude_result(block, record))
+        if has_results or record.get("isSynthetic"):
             return
-        text = without_preamble(text_of(content))
-        if record.get("isMeta"):
+        text, origin = without_preamble(text_of(content)), as_record(record.get("origin"))
+        if record.get("isCompactSummary"):
+            # Early versions write no boundary. One that opens a file is an earlier session's.
+            if log.model and not self._has_boundaries:
+                log.compaction()
+        elif origin.get("kind") == "channel":  # A person, writing from a chat application.
+            log.prompt(text)
+        elif record.get("isMeta"):
             if self._slash_command and not text.startswith(("<", "Caveat:")):
                 self._slash_command += f"\n\n{text}"
-        elif text.startswith(_INTERRUPTED):
+        elif text.startswith(INTERRUPTED):
             log.interrupt()
         elif text.startswith("<command-"):
             self._slash_command = " ".join(_SLASH_COMMAND.findall(text)).strip()
         else:
             self._slash_command = ""
-            if as_record(record.get("origin")).get("kind", "human") == "human":
-                log.headless = log.headless or record.get("entrypoint") == "sdk-cli"
-                log.prompt(text)
+            log.headless = log.headless or record.get("entrypoint") == "sdk-cli"
+            is_human = origin.get("kind", "human") == "human"
+            log.prompt(text, by_a_person=is_human and not text.startswith(_FROM_AN_AGENT))
 
     def _read_system(self, record: Record) -> None:
         subtype = record.get("subtype")
         if subtype == "compact_boundary" and not self._is_repeat(record):
+            self._has_boundaries = True
             self._log_for(record).compaction()
+        elif subtype in ("api_error", "api_retry") and self._log_for(record) is self.log:
+            self._retrying = error_text(record.get("error")) or "API Error"
         elif subtype == "init":
             log = self._log_for(record)
             log.model, log.finished = as_text(record.get("model")), False
 
     def _read_result(self, record: Record, log: Recorder) -> None:
         subtype = as_text(record.get("subtype"))
-        if subtype.startswith("error"):
+        self._retrying = ""
+        if as_text(record.get("terminal_reason")).startswith("aborted"):
+            log.interrupt()
+        elif subtype.startswith("error"):
             log.error(subtype, provider=False)
         elif record.get("is_error"):
             log.error(as_text(record.get("result")))
@@ -188,15 +219,3 @@ def _say(text: str, log: Recorder) -> None:
         log.error(text)
     else:
         log.reply(text)
-
-
-def _result(block: Record) -> Result:
-    output = text_of(block.get("content"))
-    if not block.get("is_error"):
-        is_running = output.startswith("Command running in background")
-        return Result(output, running="background" if is_running else "")
-    if output.startswith(_REFUSALS):
-        return Result(refused=True)
-    if found := _EXIT_CODE.match(output):
-        return Result(output[found.end() :], True, int(found[1]))
-    return Result("" if output == "Error" else output, True)  # Early versions give no exit code.
