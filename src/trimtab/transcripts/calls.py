@@ -20,17 +20,18 @@ EDIT_TOOLS = frozenset(
 )  # fmt: skip
 _CONTROL_TOOLS = frozenset(
     {"complete", "enterplanmode", "exit_plan_mode", "exitplanmode", "finish", "mark_task_complete",
-     "progress", "report_intent", "structuredoutput", "task_complete", "taskcreate", "taskget",
-     "tasklist", "taskupdate", "think", "todo", "todoread", "todowrite", "toolsearch",
-     "update_goal", "update_plan", "update_todo", "update_topic", "write_todos"}
+     "progress", "report_intent", "structuredoutput", "subagenthandback", "task_complete",
+     "taskcreate", "taskget", "tasklist", "taskupdate", "think", "todo", "todoread", "todowrite",
+     "toolsearch", "update_goal", "update_plan", "update_todo", "update_topic", "write_todos"}
 )  # fmt: skip
 _POLL_TOOLS = frozenset(
     {"agentoutputtool", "bashoutput", "monitor", "process", "read_agent", "read_bash",
-     "read_powershell", "sleep", "taskoutput", "wait", "wait_agent"}
+     "read_powershell", "schedulewakeup", "sleep", "taskoutput", "wait", "wait_agent"}
 )  # fmt: skip
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
+_PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId")
 _PATCH_KEYS = ("input", "patch", "patchText")
 
 # Tools of forge servers, which each harness prefixes in its own way.
@@ -53,6 +54,8 @@ _SURVEY_TOOLS = ("list_pull_requests", "list_issues", "list_notifications", "sea
 _SCRIPT_COMMAND = re.compile(
     r"""\b(?:cmd|command)["']?:\s?(["'`])((?:(?!\1)[^\\]|\\.)*+)""", re.DOTALL
 )
+_SCRIPT_TOOL = re.compile(r"tools\.(\w++)\(")
+_SCRIPT_PROCESS = re.compile(r"""\bsession_id["']?:\s?(\d{1,10})""")
 _SCRIPT_ESCAPE = re.compile(r"\\(.)")
 
 
@@ -71,11 +74,12 @@ def understand(tool: str, arguments: object) -> Request:
     name = tool.lower()
     if name in _CONTROL_TOOLS:
         return Request("control")
-    if name in _POLL_TOOLS:
-        return Request("poll")
+    given: Record = arguments if isinstance(arguments, dict) else {}
+    if name in _POLL_TOOLS or name == "write_stdin":
+        purpose: Purpose = "work" if given.get("chars") else "poll"
+        return Request(purpose, process=as_id(_first(given, _PROCESS_KEYS)))
     if isinstance(arguments, str):
         return _from_text(name, arguments)
-    given: Record = arguments if isinstance(arguments, dict) else {}
     if name in SHELL_TOOLS:
         command = _command_line(_first(given, _COMMAND_KEYS))
         if not command:
@@ -87,16 +91,19 @@ def understand(tool: str, arguments: object) -> Request:
         if isinstance(paths := given.get("paths"), list):
             return Request(edits=tuple(filter(None, map(as_text, paths))))
         return Request(edits=tuple(patched_files(as_text(_first(given, _PATCH_KEYS)))))
-    if name == "write_stdin":
-        purpose: Purpose = "work" if given.get("chars") else "poll"
-        return Request(purpose, process=as_id(given.get("session_id")))
-    if name.endswith(_FORGE_TOOLS):
-        return Request(deed=next(_FORGE_DEEDS[end] for end in _FORGE_TOOLS if name.endswith(end)))
+    if deed := _forge_deed(name):
+        return Request(deed=deed)
     if name.endswith(("update_issue", "issue_write")):
         if given.get("state") == "closed":
             return Request(deed="issues_closed")
         return Request(deed="interactions" if given.get("method") == "create" else None)
     return Request("survey" if name.endswith(_SURVEY_TOOLS) else "work")
+
+
+def _forge_deed(name: str) -> Deed | None:
+    if not name.endswith(_FORGE_TOOLS):
+        return None
+    return next(_FORGE_DEEDS[end] for end in _FORGE_TOOLS if name.endswith(end))
 
 
 def _first(arguments: Record, keys: tuple[str, ...]) -> object:
@@ -117,13 +124,21 @@ def _command_line(command: object) -> str:
 
 def _from_text(name: str, text: str) -> Request:
     if name == "exec" and "tools." in text:
-        commands = [_unescaped(found[2]) for found in _SCRIPT_COMMAND.finditer(text)]
-        edits = patched_files(_unescaped(text)) if "*** Begin Patch" in text else []
-        is_poll = "tools.write_stdin" in text and not commands and not edits
-        return Request("poll" if is_poll else "work", "\n".join(commands), edits=tuple(edits))
+        return _from_script(text)
     if name in SHELL_TOOLS:
         return Request(command=text)
     return Request(edits=tuple(patched_files(text)) if name in EDIT_TOOLS else ())
+
+
+def _from_script(script: str) -> Request:
+    commands = [_unescaped(found[2]) for found in _SCRIPT_COMMAND.finditer(script)]
+    edits = patched_files(_unescaped(script)) if "*** Begin Patch" in script else []
+    tools = _SCRIPT_TOOL.findall(script)
+    if "write_stdin" in tools and not commands and not edits:
+        found = _SCRIPT_PROCESS.search(script)
+        return Request("poll", process=found[1] if found else "")
+    deed = next(filter(None, map(_forge_deed, tools)), None)
+    return Request(command="\n".join(commands), edits=tuple(edits), deed=deed)
 
 
 def _unescaped(text: str) -> str:

@@ -61,6 +61,8 @@ def _merged(copies: list[Part]) -> Part:
     """Logs of one agent: a moved file, its stream beside its session file, a later stretch."""
     copies = [part for part in copies if not part.is_conversion] or copies
     main = min(copies, key=lambda part: (-len(part.steps), not part.prompt, part.path))
+    if main.is_conversion:  # Two conversions of one run give its calls different ids.
+        copies = [part for part in copies if part.harness == main.harness]
     if len(copies) == 1:
         return main
     steps, last, known = list(main.steps), main, {step.key for step in main.steps}
@@ -131,6 +133,8 @@ def _session(session_id: str, team: list[Part], paths: set[str], interactive: bo
     timed = [agent for agent in team if agent.is_timed] or team
     start, end = min(agent.start for agent in timed), max(agent.end for agent in timed)
     seconds = (end - start).total_seconds() if timed[0].is_timed else None
+    if not seconds and any(step.kind == "call" for step in lead.steps):
+        seconds = None  # Only its header has a time.
     if lead.stated_seconds:  # A stream stamps few of its lines, if any.
         seconds = max(seconds or 0, lead.stated_seconds)
     spent = sum(tokens for agent in team for _, tokens in agent.usage)

@@ -232,8 +232,9 @@ class Recorder:
             paths = [project_path(within(request.folder, path), self.cwd) for path in request.edits]
             edited = tuple(dict.fromkeys(filter(None, paths)))
             effects = replace(effects, edited=edited) if effects else Effects(edited)
-        elif request.deed and status == "ok":
-            effects = Effects(deeds=(request.deed,))
+        if request.deed and status == "ok" and not outcome.running:
+            effects = effects or Effects()
+            effects = replace(effects, deeds=(*effects.deeds, request.deed))
         self._steps[index] = Step("call", key, _name(tool), signature, status, purpose, effects)
 
 

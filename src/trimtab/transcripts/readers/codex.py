@@ -5,6 +5,7 @@ from trimtab.transcripts.fields import (
     as_exit_code,
     as_id,
     as_record,
+    as_records,
     as_text,
     decoded,
     error_text,
@@ -13,12 +14,15 @@ from trimtab.transcripts.fields import (
 )
 from trimtab.transcripts.readers.base import Reader
 from trimtab.transcripts.readers.codex_output import codex_result
-from trimtab.transcripts.recorder import Origin
+from trimtab.transcripts.readers.codex_prompt import own_words, stated_folder
+from trimtab.transcripts.recorder import UNIQUE_ID_CHARS, Origin
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _QUIET_LINES = frozenset(
-    {"inter_agent_communication_metadata", "token_usage_record", "world_state"}
-)
+    {"dynamic_tools_updated", "inter_agent_communication", "inter_agent_communication_metadata",
+     "realtime_item", "security_risk_score", "token_usage_record", "world_state"}
+)  # fmt: skip
+_EARLY_HEADER_KEYS = frozenset({"id", "timestamp", "instructions", "git"})
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _OUTPUTS = frozenset({f"{call}_output" for call in _CALLS})
 # The provider runs the last four itself, and gives no result that could fail.
@@ -31,8 +35,9 @@ _QUIET_ITEMS = frozenset(
 _QUIET_EVENTS = (
     "agent_reasoning", "background_event", "collab_", "context_compacted", "dynamic_tool_call_",
     "entered_review_mode", "exec_command_", "exited_review_mode", "guardian_", "image_generation_",
-    "item_", "mcp_tool_call_", "patch_apply_", "stream_error", "sub_agent_activity", "thread_",
-    "turn_diff", "undo_", "view_image_tool_call", "warning", "web_search_",
+    "injected_message", "item_", "mcp_tool_call_", "patch_apply_", "stream_error",
+    "sub_agent_activity", "thread_", "turn_diff", "undo_", "view_image_tool_call", "warning",
+    "web_search_",
 )  # fmt: skip
 
 
@@ -43,22 +48,25 @@ class CodexReader(Reader):
         super().__init__(origin)
         self._tokens_so_far = 0
         self._last_prompt = ""
-        self._exit_in_script: int | None = None
+        self._inherits_tokens = False
+        self._script = ""
+        """The id of the call whose script is running."""
+        self._exit_codes: dict[str, int] = {}
+        """By call, the failures that an event reports and the call's output may not."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
         if record.get("type") in _LINE_TYPES:
             return isinstance(record.get("payload"), dict)
+        if "items" in record:
+            return _is_early_header(as_record(record.get("session")))
         return _is_early_header(record) or record.get("record_type") == "state"
 
     def read(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload")
         self.log.at(record.get("timestamp"))
         if payload is None:
-            if _is_early_header(record):
-                self._read_meta(record)
-            elif "record_type" not in record:
-                self._read_item(record)
+            self._read_bare(record)
         elif kind == "response_item":
             self._read_item(payload)
         elif kind == "event_msg":
@@ -73,44 +81,61 @@ class CodexReader(Reader):
         elif kind not in _QUIET_LINES:
             self.log.unknown(kind)
 
+    def _read_bare(self, record: Record) -> None:
+        if "items" in record:  # The very first versions kept one document.
+            self.read(record["session"])
+            for item in as_records(record["items"]):
+                self._read_item(item)
+        elif _is_early_header(record):
+            self._read_meta(record)
+        elif "record_type" not in record:
+            self._read_item(record)
+
     def _read_meta(self, meta: Record) -> None:
-        log = self.log
+        log, own_id = self.log, as_id(meta.get("id"))
         if log.session_id:  # A fork repeats its parent's header after its own.
+            if own_id and own_id not in (log.session_id, *log.resumes):
+                log.resumes.append(own_id)
             return
-        log.session_id, log.cwd = as_id(meta.get("id")), as_text(meta.get("cwd"))
+        log.session_id, log.cwd = own_id, as_text(meta.get("cwd"))
         source = meta.get("source")
         log.headless = source == "exec" or meta.get("originator") == "codex_exec"
-        if subagent := as_record(source).get("subagent"):
-            spawn = as_record(as_record(subagent).get("thread_spawn"))
-            log.parent_id = as_id(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))
+        spawn = as_record(as_record(as_record(source).get("subagent")).get("thread_spawn"))
+        log.parent_id = as_id(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))
         if original := as_id(meta.get("forked_from_id")):
             log.resumes.append(original)
+        self._inherits_tokens = bool(original or meta.get("history_base"))
 
     def _read_item(self, item: Record) -> None:
         kind, log = item.get("type"), self.log
         if kind in _CALLS:
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             call_id = as_id(item.get("call_id") or item.get("id"))
-            log.call(call_id, as_text(item.get("name", "local_shell")), decoded(arguments))
-            self._last_prompt, self._exit_in_script = "", None
+            tool = as_text(item.get("name", "local_shell"))
+            log.call(call_id, tool, decoded(arguments))
+            self._last_prompt, self._script = "", call_id if tool in ("exec", "wait") else ""
         elif kind in _OUTPUTS:
-            result = codex_result(item.get("output"))
-            if kind == "custom_tool_call_output" and result.exit_code is None:
-                result.exit_code, self._exit_in_script = self._exit_in_script, None
-            log.result(as_id(item.get("call_id")), result)
+            call_id, result = as_id(item.get("call_id")), codex_result(item.get("output"))
+            reported = self._exit_codes.pop(call_id, None)
+            if result.exit_code is None:
+                result.exit_code = reported
+            log.result(call_id, result)
         elif kind == "message":
-            self._read_message(item.get("role"), text_of(item.get("content")))
+            self._read_message(item)
         elif kind not in _QUIET_ITEMS:
             log.unknown(f"response_item/{kind}")
 
-    def _read_message(self, role: object, text: str) -> None:
+    def _read_message(self, message: Record) -> None:
         """Most messages come twice, as an item and as an event."""
+        role, log = message.get("role"), self.log
         if role == "assistant":
-            self.log.reply(text)
+            log.reply(text_of(message.get("content")))
             self._last_prompt = ""
-        elif role == "user" and text != self._last_prompt:
-            self._last_prompt = text
-            self.log.prompt(text.rpartition("## My request for Codex:")[2])
+        elif role == "user":
+            log.cwd = log.cwd or stated_folder(message)
+            if (text := own_words(message)) and text != self._last_prompt:
+                self._last_prompt = text
+                log.prompt(text)
 
     def _read_event(self, event: Record) -> None:
         kind, log = event.get("type"), self.log
@@ -118,7 +143,7 @@ class CodexReader(Reader):
             self._read_tokens(as_record(event.get("info")))
         elif kind in ("agent_message", "user_message"):
             role = "user" if kind == "user_message" else "assistant"
-            self._read_message(role, as_text(event.get("message")))
+            self._read_message({"role": role, "content": event.get("message")})
         elif kind in ("task_started", "turn_started"):
             log.finished = False
         elif kind in ("task_complete", "turn_complete"):
@@ -127,16 +152,27 @@ class CodexReader(Reader):
             log.finished = log.headless  # A person may yet send another turn.
         elif kind == "turn_aborted":
             log.interrupt()
+            self._last_prompt = ""
         elif kind == "error":
             log.error(error_text(event))
         elif kind == "item_completed":
-            # A script need not print the exit codes of the commands that it ran.
-            code = as_exit_code(as_record(event.get("item")).get("exit_code"))
-            self._exit_in_script = self._exit_in_script or code
+            item = as_record(event.get("item"))
+            code = as_exit_code(item.get("exit_code"))
+            self._note_exit(item.get("id"), code or int(item.get("status") == "failed"))
+        elif kind == "mcp_tool_call_end":
+            result = as_record(event.get("result"))
+            failed = "Err" in result or as_record(result.get("Ok")).get("isError") is True
+            self._note_exit(event.get("call_id"), int(failed))
         elif kind == "thread_name_updated":
             log.title = as_text(event.get("thread_name"))
         elif not str(kind).startswith(_QUIET_EVENTS):
             log.unknown(f"event_msg/{kind}")
+
+    def _note_exit(self, call_id: object, code: int) -> None:
+        """A script need not print how its calls fared, and a server's error has no mark."""
+        owner = as_id(call_id) if self.log.awaited(as_id(call_id)) else self._script
+        if code and self.log.awaited(owner):
+            self._exit_codes.setdefault(owner, code)
 
     def _read_tokens(self, info: Record) -> None:
         if window := total(info, "model_context_window"):
@@ -144,7 +180,9 @@ class CodexReader(Reader):
         so_far = _tokens(as_record(info.get("total_token_usage")))
         last = as_record(info.get("last_token_usage"))
         if (so_far or last) and (not so_far or so_far != self._tokens_so_far):
-            spent = so_far - self._tokens_so_far if so_far > self._tokens_so_far else _tokens(last)
+            spent = so_far - self._tokens_so_far
+            if spent <= 0 or self._inherits_tokens:  # A fork's total starts at its parent's.
+                spent, self._inherits_tokens = _tokens(last), False
             context = total(last, "input_tokens")
             self.log.usage(f"{so_far} {context}", context, spent)
             self._tokens_so_far = so_far
@@ -155,4 +193,7 @@ def _tokens(usage: Record) -> int:
 
 
 def _is_early_header(record: Record) -> bool:
-    return "instructions" in record and "id" in record and "timestamp" in record
+    if "id" not in record or "timestamp" not in record:
+        return False
+    is_bare = record.keys() <= _EARLY_HEADER_KEYS and len(as_id(record["id"])) >= UNIQUE_ID_CHARS
+    return is_bare or "instructions" in record

@@ -14,6 +14,7 @@ from trimtab.transcripts.readers.base import Reader
 from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
 
+_OPENING = ("thread.started", "session.created")
 _QUIET_EVENTS = frozenset({"turn.started", "item.started", "item.updated"})
 _QUIET_ITEMS = frozenset({"collab_tool_call", "error", "reasoning", "todo_list", "web_search"})
 
@@ -24,15 +25,17 @@ class CodexExecReader(Reader):
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
         self._runs: dict[str, Recorder] = {}
+        self._launches = 0
 
     @staticmethod
     def recognises(record: Record) -> bool:
-        return record.get("type") == "thread.started" and "thread_id" in record
+        return record.get("type") in _OPENING and ("thread_id" in record or "session_id" in record)
 
     def read(self, record: Record) -> None:
         kind, log = record.get("type"), self.log
-        if kind == "thread.started":
-            thread = as_id(record.get("thread_id"))
+        if kind in _OPENING:
+            self._launches += 1
+            thread = as_id(record.get("thread_id") or record.get("session_id"))
             log = self.log = self._runs.setdefault(thread, Recorder(self.harness, self.origin))
             log.session_id, log.finished = thread, False
             log.headless = log.is_conversion = True  # Its item ids are not the rollout's.
@@ -54,7 +57,8 @@ class CodexExecReader(Reader):
 
     def _read_item(self, item: Record) -> None:
         kind, log = item.get("type") or item.get("item_type"), self.log
-        call_id, status = as_id(item.get("id")), item.get("status")
+        # A resumed thread numbers its items from nought again.
+        call_id, status = f"{self._launches} {item.get('id')}", item.get("status")
         if kind in ("agent_message", "assistant_message"):
             log.reply(as_text(item.get("text")))
         elif kind == "command_execution":
