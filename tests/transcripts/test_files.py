@@ -85,6 +85,12 @@ def test_a_changed_format_is_unreadable_rather_than_a_dead_session(tmp_path):
     assert (error.reason, "agent-step" in error.detail) == ("unreadable", True)
 
 
+def test_a_reply_does_not_vouch_for_a_log_whose_calls_have_a_new_name(tmp_path):
+    call = Raw({"type": "response_item", "payload": {"type": "terminal_call"}})
+    error = refusal(save(tmp_path / "log.jsonl", b.codex(Ask("Go."), call, Say("Done."))))
+    assert (error.reason, "terminal_call" in error.detail) == ("unreadable", True)
+
+
 def test_unknown_events_are_counted_by_type(tmp_path):
     novelty = Raw({"type": "event_msg", "payload": {"type": "telepathy"}})
     session = session_of(tmp_path, b.codex(Ask("Go."), novelty, novelty, Say("Done.")))

@@ -10,8 +10,9 @@ _SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".gz", ".log", ".txt", *_DATA
 _RETIRED = (".jsonl.reset.", ".jsonl.deleted.")
 
 _SIDECAR_NAMES = frozenset(
-    {"compaction.jsonl", "logs.json", "session-records.jsonl", "sessions-index.json"}
-)
+    {"compaction.jsonl", "logs.json", "session-records.jsonl", "sessions-index.json",
+     "sessions.json", "subagent-meta.json"}
+)  # fmt: skip
 _SIDECAR_STARTS = ("checkpoint-", "msg_", "prt_")
 _SIDECAR_ENDS = (".meta.json", ".trajectory.jsonl", ".tar.gz")
 _SIDECAR_FOLDERS = frozenset({"branches", "tool-outputs", "tool-results", "views"})
@@ -29,6 +30,8 @@ def harness_folders(environ: Mapping[str, str]) -> list[Path]:
 
     data = moved("XDG_DATA_HOME", home / ".local" / "share")
     codex = moved("CODEX_HOME", home / ".codex")
+    pi = moved("PI_CODING_AGENT_DIR", home / ".pi" / "agent")
+    agents = moved("OPENCLAW_STATE_DIR", home / ".openclaw") / "agents"
     return [
         moved("CLAUDE_CONFIG_DIR", home / ".claude") / "projects",
         codex / "sessions",
@@ -36,10 +39,19 @@ def harness_folders(environ: Mapping[str, str]) -> list[Path]:
         moved("GPTME_LOGS_HOME", data / "gptme" / "logs"),
         moved("COPILOT_HOME", home / ".copilot") / "session-state",
         *sorted((moved("GEMINI_CLI_HOME", home) / ".gemini" / "tmp").glob("*/chats")),
-        data / "opencode" / "opencode.db",
-        moved("PI_CODING_AGENT_DIR", home / ".pi" / "agent") / "sessions",
-        *sorted((moved("OPENCLAW_STATE_DIR", home / ".openclaw") / "agents").glob("*/sessions")),
+        *_opencode_stores(data / "opencode", environ.get("OPENCODE_DB") or "opencode.db"),
+        moved("PI_CODING_AGENT_SESSION_DIR", pi / "sessions"),
+        *sorted(agents.glob("*/sessions")),
+        *sorted(agents.glob("*/agent/openclaw-agent.sqlite")),
     ]
+
+
+def _opencode_stores(folder: Path, name: str) -> list[Path]:
+    databases = list(dict.fromkeys([folder / name, *sorted(folder.glob("opencode-*.db"))]))
+    if any(map(os.path.exists, databases)):  # An upgrade copied the older folders into it.
+        return databases
+    older = [*folder.glob("storage/session"), *folder.glob("project/*/storage/session/info")]
+    return databases + sorted(older)
 
 
 def is_candidate(path: str) -> bool:
@@ -58,5 +70,19 @@ def companions(path: str) -> tuple[str, ...]:
     if path.endswith(_DATABASE_SUFFIXES):
         return (f"{path}-wal",)
     if path.endswith(f"{os.sep}conversation.jsonl"):
-        return (path.removesuffix("conversation.jsonl") + "compaction.jsonl",)
+        folder = path.removesuffix("conversation.jsonl")
+        is_subagent = os.path.basename(folder[:-1]).startswith("subagent-")
+        return (f"{folder}compaction.jsonl", *([f"{folder}subagent-meta.json"] * is_subagent))
+    if path.endswith(".json") and (name := os.path.basename(path)).startswith("ses_"):
+        # OpenCode rewrites a message's file once its parts are whole.
+        return (str(opencode_folders(Path(path), name.removesuffix(".json"))[0]),)
     return ()
+
+
+def opencode_folders(session_file: Path, session_id: str) -> tuple[Path, Path]:
+    """Where a stored session's messages are, and the folders of their parts."""
+    folder = session_file.absolute().parent
+    if folder.name == "info":  # The first layout.
+        return folder.parent / "message" / session_id, folder.parent / "part" / session_id
+    storage = folder.parent.parent
+    return storage / "message" / session_id, storage / "part"

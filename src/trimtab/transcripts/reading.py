@@ -15,6 +15,7 @@ from zstandard import ZstdError
 from trimtab import limits
 from trimtab.errors import InputError, Skipped
 from trimtab.files import open_input
+from trimtab.transcripts.database import database_records
 from trimtab.transcripts.part import Part
 from trimtab.transcripts.readers.atif import AtifReader
 from trimtab.transcripts.readers.base import Reader
@@ -23,9 +24,9 @@ from trimtab.transcripts.readers.codex import CodexReader
 from trimtab.transcripts.readers.codex_exec import CodexExecReader
 from trimtab.transcripts.readers.copilot_cli import CopilotReader
 from trimtab.transcripts.readers.gemini_cli import GeminiReader
+from trimtab.transcripts.readers.gemini_stream import GeminiStreamReader
 from trimtab.transcripts.readers.gptme import GptmeReader
 from trimtab.transcripts.readers.opencode import OpenCodeReader
-from trimtab.transcripts.readers.opencode_database import database_records
 from trimtab.transcripts.readers.pi import PiReader
 from trimtab.transcripts.recorder import Origin
 from trimtab.transcripts.source import SQLITE_MAGIC, Damage, records_in
@@ -36,6 +37,7 @@ READERS: tuple[type[Reader], ...] = (
     CodexExecReader,
     CopilotReader,
     GeminiReader,
+    GeminiStreamReader,
     OpenCodeReader,
     PiReader,
     AtifReader,
@@ -48,6 +50,7 @@ MAX_SKIPPED = 20
 _ODD_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 _SPEAKER_KEYS = ("role", "speaker", "sender", "author", "from", "type")
 _SPEAKERS = ("user", "assistant", "human", "agent")
+_NAMED_LIKE_A_CALL = re.compile(r"(?i)tool.?(?:use|call|result)|_call(?:_output)?$")
 _TRANSCRIPT_MARK = re.compile(r'"(?:role|messages|sessionId|parentUuid|session_meta)"|"ATIF-v')
 
 
@@ -55,7 +58,7 @@ _TRANSCRIPT_MARK = re.compile(r'"(?:role|messages|sessionId|parentUuid|session_m
 class Reading:
     parts: tuple[Part, ...]
     skipped: tuple[Skipped, ...] = ()
-    """The first few lines that could not be read."""
+    """The first few lines, and any sessions, that could not be read."""
 
 
 def read_transcript(path: Path, zone: tzinfo = UTC) -> Reading:
@@ -92,9 +95,17 @@ def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> Reading:
             skipped.append(Skipped(str(origin.path), line, "bad_line", problem))
     parts = [log.part() for log in reader.logs()]
     _require_understood(parts, skipped, mostly_bad=bad > read)
-    if not (sessions := tuple(part for part in parts if part.steps or part.headless)):
+    sessions = []
+    for part in parts:
+        if part.unknown_events and not (part.parent_id or _acted(part)):
+            # A database holds many sessions, and the others do not vouch for this one.
+            detail = f"session {part.session_id} has {_unknown_events([part])}"
+            skipped.append(Skipped(str(origin.path), None, "unreadable", detail))
+        elif part.steps or part.headless:
+            sessions.append(part)
+    if not sessions:
         raise InputError("not_a_transcript", "it holds no conversation")
-    return Reading(sessions, tuple(skipped))
+    return Reading(tuple(sessions), tuple(skipped))
 
 
 def _detect(
@@ -135,12 +146,21 @@ def _has_a_speaker(value: object, depth: int = 2) -> bool:
 
 def _require_understood(parts: list[Part], skipped: list[Skipped], *, mostly_bad: bool) -> None:
     """A log whose agent seems to have done nothing is believed only if all of it was read."""
-    agent_acted = any(
-        step.kind in ("call", "reply", "outage", "error") for part in parts for step in part.steps
-    )
+    agent_acted = any(map(_acted, parts))
     if skipped and (mostly_bad or not agent_acted):
         first = skipped[0]
         raise InputError("unreadable", f"line {first.line} is {first.detail}", first.line)
-    unknown = sorted({name for part in parts for name in part.unknown_events})
-    if unknown and not agent_acted:
-        raise InputError("unreadable", f"events that no reader knows: {', '.join(unknown[:5])}")
+    if not agent_acted and any(part.unknown_events for part in parts):
+        raise InputError("unreadable", _unknown_events(parts))
+
+
+def _acted(part: Part) -> bool:
+    # A reply alone proves nothing if the calls may lie in events that were not understood.
+    hides_calls = any(map(_NAMED_LIKE_A_CALL.search, part.unknown_events))
+    signs = ("call",) if hides_calls else ("call", "reply", "outage", "error")
+    return any(step.kind in signs for step in part.steps)
+
+
+def _unknown_events(parts: list[Part]) -> str:
+    names = sorted({name for part in parts for name in part.unknown_events})
+    return f"events that no reader knows: {', '.join(names[:5])}"

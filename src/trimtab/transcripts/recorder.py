@@ -53,6 +53,8 @@ class Recorder:
         self.opening = ""
         """Something unique to the first message, which a fork keeps under its new id."""
         self.has_unique_id = True
+        self.places: list[Path] = []
+        """Where ids may recur, a parent and its sub-agents are linked by a path that both know."""
         self.headless = self.finished = self.is_conversion = False
         self.stated_tokens = 0
         self.stated_seconds: float | None = None
@@ -174,7 +176,8 @@ class Recorder:
         resumes = tuple(_name(other) for other in self.resumes)
         is_unique = self.has_unique_id and self.session_id
         own = session_id if is_unique else f"{session_id} {self._start} {self._last_key}"
-        links = [own, parent_id, *resumes, self.opening and f"{fingerprint(self.opening):x}"]
+        kin = [f"{fingerprint(ascii(place)):x}" for place in self.places] or [parent_id]
+        links = [own, *kin, *resumes, self.opening and f"{fingerprint(self.opening):x}"]
         models = [model for model, _ in self._responses.most_common() if model]
         return Part(
             path=str(path).encode(errors="replace").decode(),

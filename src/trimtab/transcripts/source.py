@@ -51,6 +51,12 @@ def parse(data: bytes | str) -> list[Any]:
         return _salvage(data if isinstance(data, str) else data.decode(errors="replace"))
 
 
+def first_value(data: object) -> Any:
+    """The JSON value in a database cell or a small file, or else Damage."""
+    values = parse(data) if isinstance(data, str | bytes) else []
+    return values[0] if values else Damage()
+
+
 def _unpacked(stream: io.BufferedReader) -> io.BufferedReader:
     magic = stream.peek(len(_ZSTD_MAGIC))
     if magic.startswith(_GZIP_MAGIC):

@@ -13,6 +13,7 @@ from trimtab.transcripts.fields import (
     total,
 )
 from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.readers.claude_output import is_refusal
 from trimtab.transcripts.readers.codex_output import codex_result
 from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
@@ -23,6 +24,13 @@ _CONTINUATION = re.compile(r"-cont-\d+$")
 # The format has no failure flag, so converters keep each agent's own marks.
 _EXIT_CODE = re.compile(
     r"^Exit code (\d{1,3})\n?|<returncode>(-?\d{1,3})<|\[exit_code\] (-?\d{1,3})"
+)
+# Those of Copilot CLI, Pi, OpenHands, Gemini CLI and mini-swe-agent.
+_SHELL_EXIT_CODE = re.compile(
+    r"^(?:<[^<>\n]{0,80}?|\(?Command |\[(?:The c|C)ommand )(?:exited|completed|finished) with "
+    r"(?:exit )?code (-?\d{1,3})[.>\])]{0,2}$|^Exit Code: (-?\d{1,3})$"
+    r'|\A\{\s*"returncode": (-?\d{1,3})',
+    re.MULTILINE,
 )
 _FAILURE_MARKS = ("<tool_use_error>", "[error] tool reported failure")
 _EDGE_CHARS = 200
@@ -43,7 +51,10 @@ class AtifReader(Reader):
         main = self._read_trajectory(record)
         for index, trajectory in enumerate(as_records(record.get("subagent_trajectories"))):
             log = self._read_trajectory(trajectory)
+            main.session_id = main.session_id or self.origin.path.stem
             log.parent_id, log.session_id = main.session_id, f"{main.session_id}/{index}"
+            log.has_unique_id = main.has_unique_id
+            log.places = main.places = [self.origin.path]
 
     def logs(self) -> list[Recorder]:
         return self._logs
@@ -101,23 +112,31 @@ def _read_calls(step: Record, results: list[Record], log: Recorder) -> None:
         given_id = as_id(call.get("tool_call_id"))
         call_id = f"{given_id or index} of step {step.get('step_id')}"
         log.call(call_id, as_text(call.get("function_name")), decoded(call.get("arguments")))
+        request = log.awaited(call_id)
+        is_shell = bool(request and request.command)
         if given_id and given_id in by_id:
-            log.result(call_id, _result(by_id[given_id], step))
+            log.result(call_id, _result(by_id[given_id], step, is_shell))
         elif unnamed:
             # By order. One observation of a whole batch is the last call's.
             is_due = len(unnamed) >= len(calls) - index
-            log.result(call_id, _result(unnamed.pop(0), step) if is_due else Result(running="?"))
+            result = _result(unnamed.pop(0), step, is_shell) if is_due else Result(running="?")
+            log.result(call_id, result)
 
 
-def _result(observed: Record, step: Record) -> Result:
+def _result(observed: Record, step: Record, is_shell: bool) -> Result:
     result = codex_result(observed.get("content"))
     if result.exit_code is not None:
         return result
     output = result.output
+    if is_refusal(output):
+        return Result(refused=True)
     ends = f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"
     if found := _EXIT_CODE.search(ends):
         result.exit_code = int(found[1] or found[2] or found[3])
         result.output = output.replace(found[0], "").replace(_FAILURE_MARKS[1], "")
+    elif is_shell and (found := _SHELL_EXIT_CODE.search(ends)):
+        result.exit_code = int(found[1] or found[2] or found[3])
+        result.output = output.replace(found[0], "").removeprefix("(no output)")
     extra = as_record(observed.get("extra")) or as_record(step.get("extra"))
     flagged = extra.get("is_error") or extra.get("tool_result_is_error")
     result.failed |= bool(flagged) or any(mark in ends for mark in _FAILURE_MARKS)

@@ -9,6 +9,11 @@ from trimtab.transcripts.results import Result
 
 _EXIT_CODE = re.compile(r"\nExit Code: (-?\d{1,10})\b")
 _TAIL_CHARS = 300
+# The lines that each version puts round a command's output.
+_SHELL_OPENING = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
+_SHELL_CLOSING = re.compile(
+    r"\n(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): |</untrusted_)"
+)
 _ENDED = ("success", "error", "cancelled")
 _SUBAGENT_FOLDER_DEPTH = 2
 
@@ -19,6 +24,7 @@ class GeminiReader(Reader):
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
         self._seen_messages: set[str] = set()
+        self._summaries: set[int] = set()
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -50,13 +56,15 @@ class GeminiReader(Reader):
         log.at(header.get("startTime"))
         if header.get("kind") == "subagent" and folder.parent.name == "chats":
             log.parent_id = folder.name
+        # After a compaction the history is written again, and its messages get new ids.
+        is_replay = bool(log.model)
         for message in as_records(header.get("messages")):
-            self._read_message(message)
+            self._read_message(message, is_replay=is_replay)
 
-    def _read_message(self, message: Record) -> None:
+    def _read_message(self, message: Record, *, is_replay: bool = False) -> None:
         kind, log, text = message.get("type"), self.log, text_of(message.get("content"))
         message_id = as_id(message.get("id"))
-        is_new = not message_id or message_id not in self._seen_messages
+        is_new = not (is_replay or (message_id and message_id in self._seen_messages))
         if text:
             self._seen_messages.add(message_id)
         log.at(message.get("timestamp"))
@@ -64,6 +72,10 @@ class GeminiReader(Reader):
             if is_new:
                 log.reply(text)
             self._read_response(message, message_id)
+        elif kind == "user" and "</state_snapshot>" in text[-_TAIL_CHARS:]:
+            if hash(text) not in self._summaries:
+                self._summaries.add(hash(text))
+                log.compaction()
         elif not is_new:
             return
         elif kind == "user":
@@ -100,7 +112,15 @@ def _result(call: Record, *, is_shell: bool) -> Result:
         output += as_text(response.get("output") or response.get("error"))
     if not is_shell:
         return Result(output, failed)
-    found = _EXIT_CODE.search(output, max(len(output) - _TAIL_CHARS, 0))
-    body = output[: found.start()] if found else output
-    body = body.split("Output: ", 1)[-1].removesuffix("\nError: (none)").removeprefix("(empty)")
-    return Result(body, failed, int(found[1]) if found else None)
+    tail = max(len(output) - _TAIL_CHARS, 0)
+    opening, closing = _SHELL_OPENING.search(output), _SHELL_CLOSING.search(output, tail)
+    body = output[opening.end() if opening else 0 : closing.start() if closing else None]
+    body = body.removeprefix("(empty)").removesuffix("\nStderr: (empty)")
+    codes, start = _EXIT_CODE.findall(output, tail), output[:80]
+    return Result(
+        body.replace("\nStderr: ", "\n", 1),
+        failed or "Command was automatically cancelled" in start,
+        int(codes[-1]) if codes else None,
+        "Command was cancelled by user" in start,
+        "background" if "Command moved to background" in start else "",
+    )

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 
 from trimtab.times import parse_time
 from trimtab.transcripts.calls import EDIT_TOOLS
@@ -10,7 +11,7 @@ from trimtab.transcripts.readers.base import Reader
 from trimtab.transcripts.readers.gptme_calls import split_reply
 from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
-from trimtab.transcripts.source import parse
+from trimtab.transcripts.source import first_value, parse
 
 _WINDOW = re.compile(r"<budget:token_budget>(\d{1,9})<")
 _MODEL = re.compile(r"Currently using model: (\S+)")
@@ -38,6 +39,10 @@ class GptmeReader(Reader):
         log.session_id = path.absolute().parent.name if is_in_own_folder else ""
         log.has_unique_id = False
         self._compactions = _compaction_times(origin) if is_in_own_folder else []
+        if is_in_own_folder:
+            folder = path.absolute().parent
+            log.parent_id = _parent_name(folder)
+            log.places = [folder, *([folder.parent / log.parent_id] if log.parent_id else [])]
         self._replies = 0
         self._waiting: list[tuple[str, str, str]] = []
         """The last reply's calls that lack a result: our id, gptme's id and the tool."""
@@ -147,6 +152,15 @@ def _result(content: str) -> Result:
     else:
         output = body.rstrip().rpartition("\n")[2].strip("`").removeprefix("No output")
     return Result(output, failed, int(code[1]) if code else None)
+
+
+def _parent_name(folder: Path) -> str:
+    """A sub-agent's folder lies beside its parent's, and names it in a file."""
+    path = folder / "subagent-meta.json"
+    if not (folder.name.startswith("subagent-") and path.is_file()):
+        return ""
+    parent = as_text(as_record(first_value(path.read_bytes())).get("parent_logdir"))
+    return parent.replace("\\", "/").rpartition("/")[2]
 
 
 def _compaction_times(origin: Origin) -> list[datetime]:

@@ -10,8 +10,9 @@ from trimtab.transcripts.calls import EDIT_TOOLS, SHELL_TOOLS
 # A fence tagged with anything else, such as `python` or `bash`, is only an example.
 _TOOLS = frozenset(
     {"append", "choice", "clarify", "complete", "elicit", "form", "gh", "hashline_edit", "ipython",
-     "mcp", "memory", "morph", "patch", "patch_many", "progress", "py", "read", "restart", "save",
-     "shell", "tmux", "todo", "todoread", "todowrite", "vent", "watch"}
+     "mcp", "memory", "morph", "patch", "patch_many", "progress", "py", "read",
+     "request_tool_change", "restart", "save", "shell", "tmux", "todo", "todoread", "todowrite",
+     "vent", "watch"}
 )  # fmt: skip
 _START = re.compile(
     r"^(?P<ticks>`{3,20})(?P<tag>[^`\n]*+)$|^@(?P<tool>[\w.-]++)\((?P<id>[^()\s]++)\): *+(?=\{)"

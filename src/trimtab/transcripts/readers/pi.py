@@ -1,8 +1,9 @@
-"""Pi's session files, and OpenClaw's, which are built on them."""
+"""Pi's session files and `--mode json`; and OpenClaw, which keeps the same entries."""
 
 import re
 from pathlib import PurePosixPath
 
+from trimtab.transcripts.calls import Request
 from trimtab.transcripts.fields import (
     Record,
     as_exit_code,
@@ -15,69 +16,116 @@ from trimtab.transcripts.fields import (
     total,
 )
 from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
+from trimtab.transcripts.source import first_value
 
 _QUIET_ENTRIES = frozenset(
-    {"branch_summary", "custom", "custom_message", "label", "thinking_level_change"}
-)
+    {"branch_summary", "context_edit", "custom", "custom_message", "label", "leaf", "reset",
+     "session", "thinking_level_change", "usage"}
+)  # fmt: skip
+_QUIET_EVENTS = (
+    "agent_", "auto_compaction_", "auto_retry_", "bash_execution_", "compaction_", "entry_",
+    "extension_", "message_", "queue_", "session_info_", "summarization_", "thinking_level_",
+    "tool_execution_", "turn_",
+)  # fmt: skip
+_COMPACTED = ("compaction_end", "auto_compaction_end")
 _QUIET_ROLES = frozenset(
     {"bashExecution", "branchSummary", "compactionSummary", "custom", "hookMessage", "system"}
 )
 _EXIT_CODE = re.compile(r"\(?Command exited with code (-?\d{1,10})\)?\s*$")
 _TAIL_CHARS = 60
 _REFUSALS = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
-_SCHEDULED = ("[cron:", "Read HEARTBEAT.md", "System: [")
+_SCHEDULED = (
+    "[cron:", "Read HEARTBEAT.md", "System: [", "[OpenClaw heartbeat", "[Inter-session message]",
+    "Pre-compaction memory flush", "A scheduled ", "An async command ", "<<<BEGIN_OPENCLAW_",
+)  # fmt: skip
+_GREETING = "A new session was started via"
+# OpenClaw puts the sender, the chat and the time in front of a message.
+_ENVELOPE = re.compile(
+    r"(?:[^\n]{1,80}:[^\n]{0,40}\n```json\n\{[^`]{0,4000}+```\s*+){0,5}"
+    r"(?:\[\w{3} \d{4}-\d\d-\d\d [^\]\n]{1,30}\] )?"
+)
+_OPENCLAW_HOMES = (".openclaw", ".clawdbot", ".moltbot")
 
 
 class PiReader(Reader):
     harness = "pi"
-    _has_prompt = False
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._earlier: list[Recorder] = []
 
     @staticmethod
     def recognises(record: Record) -> bool:
         if record.get("type") == "session":
             return "id" in record and ("cwd" in record or "version" in record)
+        if record.get("kind") == "event":
+            return "event_json" in as_record(record.get("row"))
         return record.get("type") == "message" and "role" in as_record(record.get("message"))
 
     def read(self, record: Record) -> None:
-        kind, log = record.get("type"), self.log
-        log.at(record.get("timestamp"))
-        if kind == "message":
-            self._read_message(record["message"])
-        elif kind == "session":
+        kind = record.get("type")
+        if kind == "session":
             self._read_header(record)
-        elif kind == "compaction":
+        log = self.log
+        log.at(record.get("timestamp"))
+        if kind in ("message", "message_end"):
+            self._read_message(record["message"])
+        elif kind == "compaction" or (kind in _COMPACTED and record.get("result")):
             log.compaction()
         elif kind == "model_change":
             log.model = as_text(record.get("modelId"))
         elif kind == "session_info":
             log.title = as_text(record.get("name"))
-        elif kind not in _QUIET_ENTRIES:
+        elif kind in ("agent_start", "agent_end"):
+            log.headless, log.finished = True, kind == "agent_end" and not record.get("willRetry")
+        elif kind is None and "kind" in record:  # OpenClaw's archive of a session's rows.
+            if record["kind"] == "event":
+                self.read(first_value(record["row"]["event_json"]))
+            self.log.harness = "openclaw"
+        elif as_text(record.get("customType")).startswith(("openclaw", "model-snapshot")):
+            log.harness = "openclaw"
+        elif kind not in _QUIET_ENTRIES and not str(kind).startswith(_QUIET_EVENTS):
             log.unknown(kind)
 
+    def logs(self) -> list[Recorder]:
+        return [*self._earlier, self.log]
+
     def _read_header(self, header: Record) -> None:
+        if self.log.session_id not in ("", as_id(header.get("id"))):
+            self._earlier.append(self.log)
+            self.log = Recorder(self.harness, self.origin)
         log = self.log
         log.session_id, log.cwd = as_id(header.get("id")), as_text(header.get("cwd"))
         log.model = as_text(header.get("modelId"))
         # A branch names the file that it was copied from: `<time>_<id>.jsonl`.
         if original := as_text(header.get("parentSession") or header.get("branchedFrom")):
             log.resumes.append(PurePosixPath(original.replace("\\", "/")).stem.rpartition("_")[2])
-        if ".openclaw" in log.cwd or ".openclaw" in self.origin.path.parts:
+        log.parent_id = as_id(as_record(header.get("openclaw")).get("parent"))
+        places = f"{log.cwd} {self.origin.path}"
+        if "openclaw" in header or any(home in places for home in _OPENCLAW_HOMES):
             log.harness = "openclaw"
 
     def _read_message(self, message: Record) -> None:
         role, log = message.get("role"), self.log
-        if role == "assistant":
+        if log.headless:  # A stream stamps only its messages.
+            log.at(message.get("timestamp"))
+        if message.get("provider") == "openclaw":  # The gateway's own notices, and echoes.
+            log.harness = "openclaw"
+        elif role == "assistant":
             self._read_assistant(message)
         elif role == "toolResult":
             call_id = as_id(message.get("toolCallId"))
-            request = log.awaited(call_id)
-            log.result(call_id, _result(message, is_shell=bool(request and request.command)))
+            log.result(call_id, _result(message, log.awaited(call_id) or Request()))
         elif role == "user":
             text = text_of(message.get("content"))
-            if not (self._has_prompt and text.startswith(_SCHEDULED)):
-                log.prompt(text)
-            self._has_prompt = True
+            if envelope := _ENVELOPE.match(text) if log.harness == "openclaw" else None:
+                text = text[envelope.end() :]
+            source = as_record(message.get("provenance")).get("kind", "external_user")
+            if not text.startswith(_GREETING):
+                is_timed = text.startswith(_SCHEDULED)
+                log.prompt(text, by_a_person=source == "external_user" and not is_timed)
         elif role not in _QUIET_ROLES:
             log.unknown(f"message/{role}")
 
@@ -105,13 +153,16 @@ class PiReader(Reader):
             log.error(as_text(message.get("errorMessage")))
 
 
-def _result(message: Record, *, is_shell: bool) -> Result:
+def _result(message: Record, request: Request) -> Result:
     output, failed = text_of(message.get("content")), bool(message.get("isError"))
     if failed and output.endswith(_REFUSALS):
         return Result(refused=True)
     details = as_record(message.get("details"))
     code = as_exit_code(details.get("exitCode"))
-    if is_shell and (found := _EXIT_CODE.search(output, max(len(output) - _TAIL_CHARS, 0))):
+    if request.command and (found := _EXIT_CODE.search(output, max(len(output) - _TAIL_CHARS, 0))):
         output, code = output[: found.start()].removeprefix("(no output)"), int(found[1])
-    running = as_id(details.get("sessionId")) if details.get("status") == "running" else ""
-    return Result(output, failed or details.get("status") == "error", code, running=running)
+    status, running = details.get("status"), ""
+    if status in ("running", "approval-pending") or (request.process and code is None):
+        running = as_id(details.get("sessionId")) or request.process or "?"
+    went_wrong = bool(request.command) and status in ("failed", "approval-unavailable")
+    return Result(output, failed or went_wrong or status == "error", code, running=running)
