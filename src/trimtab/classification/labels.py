@@ -36,7 +36,7 @@ def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> N
 
 def journal_name(file: str, workspace: Path) -> str:
     """What a run calls a journal, even one that was reached through a link to the workspace."""
-    inside = (
-        path for path in (file, os.path.realpath(file)) if Path(path).is_relative_to(workspace)
-    )
-    return relative_to(str(workspace), next(inside, file))
+    folder = os.path.join(workspace, "")
+    if not file.startswith(folder) and (real := os.path.realpath(file)).startswith(folder):
+        file = real
+    return relative_to(folder, file)

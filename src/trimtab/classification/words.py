@@ -54,9 +54,9 @@ def _stems_of(token: str) -> tuple[str, ...]:
         return (BREAK,)
     end = (BREAK,) if token.endswith(".") else ()
     token = token.strip(".`'")
-    # The words inside a path or an identifier name its subject, not the kind of work.
     if token.isalpha() and token[1:].islower():
         return (*_word_stems(token.casefold()), *end)
+    # The words inside a path or an identifier name its subject, not the kind of work.
     if _SOURCE_FILE.search(token):
         return ("sourcefil", *end)
     if _OTHER_FILE.search(token):
@@ -73,9 +73,11 @@ def _stems_of(token: str) -> tuple[str, ...]:
 
 
 def _word_stems(text: str) -> list[str]:
-    return [_stem(word) for word in _WORD.findall(text) if word not in _SKIPPED]
+    words = (text,) if text.isascii() and text.isalpha() else _WORD.findall(text)
+    return [_stem(word) for word in words if word not in _SKIPPED]
 
 
+@lru_cache(maxsize=65536)
 def _stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
     if len(word) <= 3 or word in _KEPT:

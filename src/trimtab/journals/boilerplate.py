@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 
 from trimtab.journals.entry import Entry
@@ -17,6 +18,7 @@ _NAMES_OUTPUT = frozenset(
 )
 
 
+@lru_cache(maxsize=16384)
 def line_hash(line: str, *, exact: bool = False) -> int:
     """Blind to case, punctuation and, unless `exact`, figures."""
     words = bare_words(line.casefold())

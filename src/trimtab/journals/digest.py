@@ -1,6 +1,6 @@
 """Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
 
-import re
+import string
 
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.journals.claims import claims_in
@@ -11,9 +11,10 @@ from trimtab.redaction import redact
 
 MAX_CLAIMS = 60
 _MAX_LINE = 240
-_SHORTEST_TOKEN = 15
-_TOKEN_LIKE = re.compile(r"[\w-]{15}|eyJ")
-_NEAR_SECRETS = re.compile("key|token|secret|passw|bearer|authorization|://")
+_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://", "eyj")
+_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
+_AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
+_SHORTEST_TOKEN = b"x" * 15
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1500, "body": 1000,
 }  # fmt: skip
@@ -49,11 +50,12 @@ def digest(
         text = _redacted(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
         line = 0
         is_headline = role != "body" and not lines[role]
-        is_concrete = role != "body" and any(claim.kind not in _VAGUE for claim in made)
+        is_concrete = made and role != "body" and any(claim.kind not in _VAGUE for claim in made)
         may_recur = role not in ("goal", "deliverables") and not (is_headline or is_concrete)
         if may_recur and len(hashes) < MAX_LINE_HASHES:
             hashes[line := line_hash(text)] = None
-        claims += (_stored(claim, line) for claim in made)
+        for claim in made:
+            claims.append(_stored(claim, line))
         if room[role] > 0:
             lines[role].append(text)
             room[role] -= len(text) + 1
@@ -84,7 +86,7 @@ def _stored(claim: Claim, line: int) -> Claim:
 
 def _redacted(text: str) -> str:
     """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
-    is_suspect = _NEAR_SECRETS.search(text.lower()) or (
-        max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN and _TOKEN_LIKE.search(text)
+    is_suspect = _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER) or any(
+        map(text.lower().__contains__, _NEAR_SECRETS)
     )
     return redact(text) if is_suspect else text

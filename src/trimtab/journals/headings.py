@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, cast
 
 from trimtab.journals.entry import Role
-from trimtab.journals.wording import alternatives
+from trimtab.journals.wording import alternatives, any_of
 
 Part = Role | Literal["details", "background", "plan", "narration", "blockers", "status", "ignored"]
 """`details` holds metadata. `background` is the topic, but not this session's work."""
@@ -13,6 +13,7 @@ Part = Role | Literal["details", "background", "plan", "narration", "blockers", 
 _NUMBERING = re.compile(
     r"^(?:(?:step|phase|part|stage|task) ?[\d.]+[a-z]?\b|\d+(?:\.\d+)*[a-z]?\b)\W*"
 )
+SUBTITLE = re.compile(r": | [-—–] ")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _FILLER = re.compile(
     r"^(?:(?:the|my|our|today's|this session's|session|cycle|run|key|main|major|final|overall"
@@ -33,25 +34,21 @@ _OF_THE_MOMENT = (
     r"|pre-\w+|post-\w+"
 )
 _FUTURE = r"""
-    (?:.* )?next|(?:.* )?next (?:steps?|actions?|sessions?|cycles?|runs?|time|up|tasks?)\b.*
-    (?:.* )?next (?:priorit\w+|focus|iterations?|moves?|work|agent|day|week|issue|wake)\b.*
     what(?:'?s| is) (?:next|left)\b.*|what (?:remains|to do)\b.*|left to do
     (?:future|tomorrow|upcoming|remaining|outstanding|unfinished|commitments?)\b.*
     (?:out.of.scope|not (?:yet )?done|still (?:to do|open|needed)|action items?)\b.*
     (?:open (?:questions?|items?|threads?)|looking ahead|going forward|carry.?(?:over|forward))\b.*
     (?:follow.?ups?|to.?dos?|deferred|planned|pending|hand.?(?:off|over))(?: (?!fix)\w+){0,2}
-    .* (?:for (?:tomorrow|later|the future)|remaining)|later|backlog
+    later|backlog
 """
 _NOT_ITS_OWN = r"""
     related(?: \w+)?|references?|see also|(?:cross.)?links?|sources?|resources|tags|appendix.*
     (?:quoted?|draft(?:ed)?|proposed|suggested) (?:reply|response|text|message|comment|e-?mail).*
     draft|draft (?:post|issue)|quote|quoted .*|(?:reply|comment|e-?mail|message) draft
     (?:previous|prior|last|earlier|recent) (?:sessions?|cycles?|runs?|work|commit\w*|activity)\b.*
-    .* since last\b.*|already .*|lessons applied
+    already .*|lessons applied
 """
 _ROUTINE = r"""
-    .*\b(?:protocol compliance|checklist|anti.?starvation|loose ends|friction analysis)\b.*
-    .*\b(?:task selection|work selection|cascade|pre.?flight|boilerplate)\b.*
     (?:start.?up|start|end|boot|orientation|wake.?up)(?: (?:protocol|checks?|routine|sequence))?
     initiali[sz]ation|close.?out|sign.?off|friction|diversity(?: check)?|protocol|compliance
     (?:context|memor(?:y|ies))(?: \w+)? (?:retriev\w+|loaded|read|recovery)
@@ -61,6 +58,13 @@ _ROUTINE = r"""
     (?:files?|memories|docs|documents) (?:read|examined|reviewed|consulted|analy[sz]ed|explored)
     lint output|step [0124]
 """
+_IGNORED_ANYWHERE = any_of(r"""
+    next$|next (?:steps?|actions?|sessions?|cycles?|runs?|time|up|tasks?|priorit\w+|focus)
+    next (?:iterations?|moves?|work|agent|day|week|issue|wake)
+    for (?:tomorrow|later|the future)$|remaining$|since last
+    protocol compliance|checklist|anti.?starvation|loose ends|friction analysis
+    task selection|work selection|cascade|pre.?flight|boilerplate
+""")
 _STATUS = rf"""
     (?:(?:{_OF_THE_MOMENT}) ){{0,2}}(?:status|state|assessment|snapshot|dashboard)(?:\W\W.*)?
     (?:(?:{_OF_THE_MOMENT}) )?(?:status|state|assessment) (?:check|report|summary|update|and .*)
@@ -129,6 +133,7 @@ NUMBERED_SESSION = re.compile(
     rf"(?i)(?<![\w-]){_COUNTER}[ _-]?(?:#|no\. ?|s(?=\d))?(\d[\w-]{{0,39}}"
     rf"|[a-f]{{1,7}}\d[\da-f]*)\b"
 )
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _GENERIC_WORDS = re.compile(
     rf"(?i)\b(?:{_COUNTER}s?|journal|(?:work|dev) ?log|logs?|diary|notes?|progress|report|summary"
     r"|daily|autonomous|agent|work|memory|hand-?off|execution|orchestration|untitled"
@@ -145,12 +150,17 @@ def part_named(heading: str) -> Part | None:
     name = " ".join(name.split()).strip(" :.!?-—–")
     unnumbered = _NUMBERING.sub("", name) or name
     # "Step 3: Execution — the parser" is named by what comes before the dash.
-    lead = re.split(r": | [-—–] ", unnumbered, maxsplit=1)[0]
-    for candidate in dict.fromkeys((unnumbered, lead)):
-        found = _ANY_NAME.fullmatch(candidate) or _ANY_NAME.fullmatch(_FILLER.sub("", candidate))
-        if found and not (found.lastgroup == "ignored" and _REPORTS_WORK.match(candidate)):
-            return cast(Part, found.lastgroup)
-    return None
+    lead = SUBTITLE.split(unnumbered, maxsplit=1)[0]
+    return _part_called(unnumbered) or (_part_called(lead) if lead != unnumbered else None)
+
+
+@lru_cache(maxsize=4096)
+def _part_called(name: str) -> Part | None:
+    found = _ANY_NAME.fullmatch(name)
+    if not found and (shorter := _FILLER.sub("", name)) != name:
+        found = _ANY_NAME.fullmatch(shorter)
+    part = "ignored" if _IGNORED_ANYWHERE.search(name) else found and found.lastgroup
+    return None if part == "ignored" and _REPORTS_WORK.match(name) else cast(Part | None, part)
 
 
 def part_under(parent: Part | None, heading: str) -> Part:
@@ -180,4 +190,4 @@ def says_done(heading: str) -> bool:
 @lru_cache(maxsize=256)
 def subject_of(title: str) -> str:
     """What a title says besides dates, counters and words such as "session"."""
-    return " ".join(re.findall(r"[^\W\d_]{2,}", _GENERIC_WORDS.sub(" ", title[:300])))
+    return " ".join(_WORD.findall(_GENERIC_WORDS.sub(" ", title[:300])))

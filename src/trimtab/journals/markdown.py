@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from markdown_it import MarkdownIt
 
 
-class Block(NamedTuple):
+@dataclass(slots=True)
+class Block:
     kind: Literal["heading", "line", "quote", "fence"]
     text: str
     level: int = 0
@@ -90,7 +92,8 @@ def plain(text: str) -> str:
         text = _UNDERSCORES.sub(r"\2", text)
     if not text.isascii():
         text = _SIGNS.sub(lambda sign: _PLAIN_SIGNS.get(sign[0], ""), text)
-    return " ".join(text.split())
+    is_tidy = text.isascii() and "  " not in text and "\t" not in text and "\n" not in text
+    return text.strip() if is_tidy else " ".join(text.split())
 
 
 def _link_text(link: re.Match[str]) -> str:

@@ -47,7 +47,8 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
         _TEMPLATE_NAME.fullmatch(file.stem) and not file.stem.lower().startswith(("fix", "add"))
     ):
         raise InputError("template", "a template, not a session")
-    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.replace("\n", "").isprintable():
+        text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
@@ -81,25 +82,29 @@ def _only_entry(piece: Piece, front_matter: str, file: PurePosixPath, zone: tzin
 def _refuse_if_no_session(
     title: str, content: Content, file: PurePosixPath, is_dated: bool
 ) -> None:
-    reports_work = "outcome" in content.fields or any(
-        statement.part in ("execution", "deliverables") and any(claims_in(statement))
-        for statement in content.statements
-    )
     if not is_dated and _PLACEHOLDER.search(f"{title} {content.fields.get('date', '')}"):
         raise InputError("template", "a template, not a session")
-    if not reports_work and (
+    is_draft = (
         _DRAFT.match(title)
         or content.fields.get("draft", "").lower() in ("true", "yes")
         or file.parent.name.lower().strip("_") == "drafts"
-    ):
+    )
+    if is_draft and not _reports_work(content):
         raise InputError("draft", "a draft of some other text, not a session")
     if file.stem.lower() in ("readme", "index") and not is_dated:
         raise InputError("index", "describes the folder, not a session")
-    said = [s.text for s in content.statements if not _POINTER.match(s.text)]
+    said = any(not _POINTER.match(statement.text) for statement in content.statements)
     if not (
         said or content.status or subject_of(title) or fields.declared_category(content.fields)
     ):
         raise InputError("stub", "says nothing about a session")
+
+
+def _reports_work(content: Content) -> bool:
+    return "outcome" in content.fields or any(
+        statement.part in ("execution", "deliverables") and any(claims_in(statement))
+        for statement in content.statements
+    )
 
 
 def _many_entries(
@@ -167,7 +172,7 @@ def _entry(title: str, content: Content, reading: moments.Reading, zone: tzinfo)
     title = one_line(redact(title[:1000]), 200)
     if not (subject_of(title) or content.statements):
         # A status report is noise beside a session's work, but here it is all there is.
-        content.statements = [statement._replace(part="body") for statement in content.status]
+        content.statements = [dataclasses.replace(line, part="body") for line in content.status]
     sections, claims, line_hashes = digest(title, content.statements)
     return Entry(
         title=title,

@@ -167,7 +167,8 @@ def _is_work(claim: Claim) -> bool:
 
 
 def _own_words(lines: list[str]) -> list[str]:
-    return [_QUOTED.sub("", line[:400].lower()) for line in dict.fromkeys(lines)]
+    lowered = (line[:400].lower() for line in dict.fromkeys(lines))
+    return [_QUOTED.sub("", line) if '"' in line else line for line in lowered]
 
 
 def _says(pattern: re.Pattern[str], lines: list[str]) -> bool:

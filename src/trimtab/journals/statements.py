@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trimtab.errors import InputError
 from trimtab.front_matter import load_yaml
-from trimtab.journals.headings import Part, part_named, part_of_heading, part_under, says_done
+from trimtab.journals.headings import SUBTITLE, Part, part_named, part_of_heading, part_under, says_done
 from trimtab.journals.markdown import Block, plain
 from trimtab.journals.wording import CONVENTIONAL, VERBS
 
@@ -15,7 +15,8 @@ MAX_STATEMENTS = 120
 
 _FIELD = re.compile(r"([^\W\d][\w /&'()-]{0,39}?) ?:(?: +(.*)|$)")
 _NEXT_FIELD = re.compile(r" [|·•] (?=[A-Z][\w ]{1,20}: )")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.) (?=[A-Z])")
+_SENTENCE_END = re.compile(r" (?=[A-Z])(?<=[.!?] )(?<!\b[a-z]\.[a-z]\. )(?<!\bvs\. )")
+_ITEM_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _LOG_LINE = re.compile(r"^[0-9a-f]{7,40} .*", re.MULTILINE)
 _OUTCOME_KEY = re.compile(r"^outcome:", re.MULTILINE | re.IGNORECASE)
 _INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:draft(?:s|ed)?|quot\w+|excerpt)\b.{0,60}:$")
@@ -44,7 +45,8 @@ _METADATA = re.compile(
 )
 
 
-class Statement(NamedTuple):
+@dataclass(slots=True)
+class Statement:
     part: Part
     text: str
     label: str = ""
@@ -87,7 +89,8 @@ class Content:
                 kept.append(Statement(part, sentence, label))
 
     def mark_done(self, first: int) -> None:
-        self.statements[first:] = [s._replace(is_done=True) for s in self.statements[first:]]
+        for statement in self.statements[first:]:
+            statement.is_done = True
 
     def add_field(self, label: str, value: str) -> bool:
         """Take a `label: value` of the header. False if it is ordinary text."""
@@ -158,7 +161,7 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
         elif label := _label_of(block.text):
             inner = part_under(None if part == "body" else part, label)
             scope, scope_is_new = (inner, label), True
-            if part_named(label) is None and not _INTRODUCES_QUOTE.search(block.text):
+            if part_named(label) is None and not _introduces_quote(block.text):
                 content.add(inner, label, heading)
         else:
             if block.after_gap and not scope_is_new:
@@ -171,7 +174,7 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
 
 
 def _read_line(content: Content, text: str, part: Part, label: str, is_header: bool) -> None:
-    if part == "ignored" or (text.endswith(":") and _INTRODUCES_QUOTE.search(text)):
+    if part == "ignored" or _introduces_quote(text):
         return
     for piece in _NEXT_FIELD.split(text) if is_header else (text,):
         is_field = ":" in piece[:42] and not CONVENTIONAL.match(piece)
@@ -197,13 +200,16 @@ def _read_fence(content: Content, fence: Block, part: Part, heading: str) -> Non
 
 def _topic_of(heading: str, blocks: list[Block], has_subsections: bool) -> str:
     """What a heading says beyond naming its section. One over a mere quotation says nothing."""
-    has_text = any(b.kind == "line" and not _INTRODUCES_QUOTE.search(b.text) for b in blocks)
-    if not (has_text or has_subsections or heading.lower().partition(" ")[0] in VERBS):
-        return ""
     if part_named(heading) is None:
-        return re.sub(r"^\d{1,2}[.)] ", "", heading)
-    last = re.split(r": | [-—–] ", heading)[-1]
-    return "" if part_named(last) else last
+        topic = _ITEM_NUMBER.sub("", heading)
+    elif part_named(topic := SUBTITLE.split(heading)[-1]):
+        return ""
+    has_text = any(block.kind == "line" and not _introduces_quote(block.text) for block in blocks)
+    return topic if has_text or has_subsections or heading.lower().split(" ")[0] in VERBS else ""
+
+
+def _introduces_quote(text: str) -> bool:
+    return text.endswith(":") and _INTRODUCES_QUOTE.search(text) is not None
 
 
 def _label_of(text: str) -> str:
