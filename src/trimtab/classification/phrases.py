@@ -6,7 +6,8 @@ A phrase is words in order. `a|b` is either word, and `...` is a gap of up to fo
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache
 
 from trimtab.classification.words import BREAK, stems
 
@@ -16,18 +17,13 @@ _NEGATION_REACH = 3
 _ENDS_A_GAP = _NEGATIONS | {BREAK, *stems("with for that which because but from by after when so")}
 
 
-class Phrase(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Phrase:
     category: str
     strength: float
     rest: tuple[tuple[frozenset[str], int], ...]
     """For each word after the first: its alternatives, and how many words may come before it."""
     number: int
-
-
-class Match(NamedTuple):
-    phrase: Phrase
-    start: int
-    end: int
 
 
 class PhraseIndex:
@@ -43,7 +39,7 @@ class PhraseIndex:
                 gap = _GAP
                 continue
             if "|" in part:
-                choices = [frozenset(stem for word in part.split("|") for stem in stems(word)[:1])]
+                choices = [_either(part)]
             else:
                 choices = [frozenset({stem}) for stem in stems(part) if stem != BREAK]
             for choice in choices:
@@ -54,8 +50,8 @@ class PhraseIndex:
         for word in slots[0][0] if slots else ():
             insort(self._by_first_word[word], phrase, key=lambda other: -other.strength)
 
-    def find(self, words: list[str]) -> Iterator[Match]:
-        """The strongest phrases that start at each word, unless denied, as in "no new tests"."""
+    def find(self, words: list[str]) -> Iterator[tuple[Phrase, int, int]]:
+        """The strongest phrases that start at each word, and their spans. "No tests" is denied."""
         denied_until = -1
         for start, word in enumerate(words):
             if word == BREAK:
@@ -66,7 +62,7 @@ class PhraseIndex:
             elif start <= denied_until:
                 continue
             if phrases := self._by_first_word.get(word):
-                ahead = words[start + 1 : start + 2 + _GAP]
+                ahead = set(words[start + 1 : start + 2 + _GAP])
                 best = 0.0
                 for phrase in phrases:
                     if phrase.strength < best:
@@ -75,7 +71,12 @@ class PhraseIndex:
                         continue
                     if end := _end_of(phrase, words, start + 1):
                         best = phrase.strength
-                        yield Match(phrase, start, end)
+                        yield phrase, start, end
+
+
+@cache
+def _either(words: str) -> frozenset[str]:
+    return frozenset(stem for word in words.split("|") for stem in stems(word)[:1])
 
 
 def _end_of(phrase: Phrase, words: list[str], position: int) -> int:

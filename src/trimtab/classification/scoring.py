@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import NamedTuple
 
 from trimtab.classification.document import Document
 from trimtab.classification.rules import PLAIN, STRONG, Rules, rules_for
@@ -50,7 +49,8 @@ _FULL = 6.0
 """No section gives a category more than this before weighting, however long it is."""
 
 
-class Hit(NamedTuple):
+@dataclass(slots=True)
+class Hit:
     category: str
     section: str
     points: float
@@ -73,7 +73,8 @@ class Scores:
         """One line for each section that speaks for the category, with its best phrases."""
         sections: defaultdict[str, list[str]] = defaultdict(list)
         own = (hit for hit in self.hits if hit.category == category)
-        for _, section, _, what in sorted(own, key=lambda hit: -hit.points)[:_MAX_REASONS]:
+        for hit in sorted(own, key=lambda hit: -hit.points)[:_MAX_REASONS]:
+            what, section = hit.what, hit.section
             quote = what if isinstance(what, str) else self.words[section].quote(*what)
             sections[section].append(f'"{one_line(quote, 60)}"')
         return tuple(
@@ -158,7 +159,8 @@ class Scorer:
             weight = getattr(self._weights, hit.section)
             sums[hit.category] += hit.points
             if weight:
-                scores.hits.append(Hit(hit.category, hit.section, hit.points * weight, hit.what))
+                hit.points *= weight
+                scores.hits.append(hit)
         # In a section that speaks of everything, the categories keep their proportions.
         top = max(sums.values(), default=0)
         for category, points in sums.items():

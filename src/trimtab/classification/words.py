@@ -52,29 +52,30 @@ def stems(text: str) -> list[str]:
 def _stems_of(token: str) -> tuple[str, ...]:
     if token in "\n;:!?—–|-":
         return (BREAK,)
-    end = (BREAK,) if token.endswith(".") else ()
-    token = token.strip(".`'")
+    if (bare := token.strip(".`'")) != token:
+        return (_stems_of(bare) if bare.strip("-") else ()) + (BREAK,) * token.endswith(".")
     if token.isalpha() and token[1:].islower():
-        return (*_word_stems(token.casefold()), *end)
+        return _word_stems(token.casefold())
     # The words inside a path or an identifier name its subject, not the kind of work.
-    if _SOURCE_FILE.search(token):
-        return ("sourcefil", *end)
-    if _OTHER_FILE.search(token):
+    if "." in token and _SOURCE_FILE.search(token):
+        return ("sourcefil",)
+    if ("." in token or "/" in token) and _OTHER_FILE.search(token):
         name = token.rpartition("/")[2].partition(".")[0].lower()
-        return (_stem(name) if name in ("readme", "changelog", "roadmap") else "fil", *end)
+        return (_stem(name) if name in ("readme", "changelog", "roadmap") else "fil",)
     if _IDENTIFIER.search(token):
-        return ("identifier", *end)
+        return ("identifier",)
     if token == "0":
-        return ("no", *end)
+        return ("no",)
     lowered = token.casefold()
     if lowered.endswith(("n't", "n’t")):
-        return ("not", *end)
-    return (*_word_stems(lowered), *end)
+        return ("not",)
+    return _word_stems(lowered)
 
 
-def _word_stems(text: str) -> list[str]:
-    words = (text,) if text.isascii() and text.isalpha() else _WORD.findall(text)
-    return [_stem(word) for word in words if word not in _SKIPPED]
+def _word_stems(text: str) -> tuple[str, ...]:
+    if text.isascii() and text.isalpha():
+        return () if text in _SKIPPED else (_stem(text),)
+    return tuple(_stem(word) for word in _WORD.findall(text) if word not in _SKIPPED)
 
 
 @lru_cache(maxsize=65536)

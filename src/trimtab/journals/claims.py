@@ -17,8 +17,8 @@ _CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "land
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
     lowered = statement.text[:_MAX_LENGTH].lower()
-    words = set(says.bare_words(lowered))
-    if not words.isdisjoint(says.PASSING) and says.VERIFIED.search(lowered):
+    words = says.bare_words(lowered)
+    if not says.PASSING.isdisjoint(words) and says.VERIFIED.search(lowered):
         yield Claim("verified")
     if statement.part == "background":
         return
@@ -28,9 +28,9 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
         is_listed
         or statement.is_done
         or _lists_findings(statement.label)
-        or not words.isdisjoint(_CUES)
+        or not _CUES.isdisjoint(words)
     ):
-        yield from _reported(statement, is_listed, has_verb=not words.isdisjoint(_VERB_CUES))
+        yield from _reported(statement, is_listed, has_verb=not _VERB_CUES.isdisjoint(words))
 
 
 def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Claim]:
@@ -38,7 +38,7 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
     lowered = text.lower()
     if len(lowered) != len(text):  # Places in one must be places in the other.
         text = lowered
-    if (tally := says.TALLY.match(lowered)) and tally[2] in _SENDING:
+    if ": " in text and (tally := says.TALLY.match(lowered)) and tally[2] in _SENDING:
         text = lowered = f"{tally[2]} {tally[3]} {tally[1]}"
     actions = list(_actions(lowered)) if has_verb else []
     commit = _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions])

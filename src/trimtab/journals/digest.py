@@ -1,5 +1,6 @@
 """Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
 
+import re
 import string
 
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
@@ -11,7 +12,7 @@ from trimtab.redaction import redact
 
 MAX_CLAIMS = 60
 _MAX_LINE = 240
-_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://", "eyj")
+_NEAR_SECRETS = re.compile("key|token|secret|passw|bearer|authorization|://|eyj")
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
 _SHORTEST_TOKEN = b"x" * 15
@@ -86,7 +87,6 @@ def _stored(claim: Claim, line: int) -> Claim:
 
 def _redacted(text: str) -> str:
     """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
-    is_suspect = _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER) or any(
-        map(text.lower().__contains__, _NEAR_SECRETS)
-    )
+    is_long = _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER)
+    is_suspect = is_long or _NEAR_SECRETS.search(text.lower())
     return redact(text) if is_suspect else text

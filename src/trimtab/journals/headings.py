@@ -160,7 +160,7 @@ def _part_called(name: str) -> Part | None:
     if not found and (shorter := _FILLER.sub("", name)) != name:
         found = _ANY_NAME.fullmatch(shorter)
     part = "ignored" if _IGNORED_ANYWHERE.search(name) else found and found.lastgroup
-    return None if part == "ignored" and _REPORTS_WORK.match(name) else cast(Part | None, part)
+    return None if part == "ignored" and _REPORTS_WORK.match(name) else cast("Part | None", part)
 
 
 def part_under(parent: Part | None, heading: str) -> Part:

@@ -12,14 +12,14 @@ from markdown_it import MarkdownIt
 class Block:
     kind: Literal["heading", "line", "quote", "fence"]
     text: str
-    level: int = 0
-    """Of a heading."""
-    language: str = ""
-    """Of a fence."""
     after_gap: bool = False
     """A line that opens a new paragraph, rather than going on with a list."""
     box: Literal["open", "ticked"] | None = None
     """Of an item in a task list."""
+    level: int = 0
+    """Of a heading."""
+    language: str = ""
+    """Of a fence."""
 
 
 _PARSER = MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline"])
@@ -60,7 +60,7 @@ def read_blocks(text: str) -> list[Block]:
             content = "\n".join(source[start + 1 : last])
             block = Block("fence", content, language=token.info.strip().lower())
         else:
-            block = Block("heading", plain(tokens[index + 1].content), int(token.tag[1]))
+            block = Block("heading", plain(tokens[index + 1].content), level=int(token.tag[1]))
         blocks += [*_lines(source[done:start]), block]
         done = last + 1
     return blocks + list(_lines(source[done:]))
@@ -114,13 +114,16 @@ def _lines(source: list[str]) -> Iterator[Block]:
     box = None
     for raw in [*source, ""]:
         line = raw.strip()
-        marker = _MARKER.match(line) if line else None
+        if not (line or parts):
+            after_gap = True
+            continue
+        marker = None if not line or line[0].isalpha() else _MARKER.match(line)
         is_blank = not line.strip("-=*_|: ")
         if parts and not (marker or is_blank) and _continues(parts[-1], raw, line):
             parts.append(line)
             continue
-        if parts and (text := _row(plain(" ".join(parts)))):
-            yield Block("line", text, after_gap=starts_after_gap, box=box)
+        if parts and (text := plain(" ".join(parts))):
+            yield Block("line", _row(text) if text[0] == "|" else text, starts_after_gap, box)
         parts = []
         if is_blank:
             after_gap = after_gap or not line
@@ -142,7 +145,5 @@ def _continues(previous: str, raw: str, line: str) -> bool:
 
 def _row(text: str) -> str:
     """A table row of two cells reads as `key: value`."""
-    if not text.startswith("|"):
-        return text
     cells = [cell for cell in map(str.strip, text.split("|")) if cell]
     return (": " if len(cells) == 2 else " | ").join(cells)

@@ -155,8 +155,8 @@ def _is_held(line: str) -> bool:
 
 
 def _is_inward(story: list[str]) -> bool:
-    opening = [line.lower() for line in story[:40] if line.count(" ") >= 3][:_SHORT_ENTRY]
-    about_itself = sum(_OWN_RECORDS.search(line) is not None for line in opening)
+    opening = [line for line in story[:40] if line.count(" ") >= 3][:_SHORT_ENTRY]
+    about_itself = sum(_OWN_RECORDS.search(line.lower()) is not None for line in opening)
     return about_itself >= max(2, len(opening) / 2)
 
 

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 from trimtab.errors import InputError
 from trimtab.front_matter import load_yaml
-from trimtab.journals.headings import SUBTITLE, Part, part_named, part_of_heading, part_under, says_done
+from trimtab.journals.headings import (
+    SUBTITLE,
+    Part,
+    part_named,
+    part_of_heading,
+    part_under,
+    says_done,
+)
 from trimtab.journals.markdown import Block, plain
 from trimtab.journals.wording import CONVENTIONAL, VERBS
 
@@ -21,12 +28,14 @@ _LOG_LINE = re.compile(r"^[0-9a-f]{7,40} .*", re.MULTILINE)
 _OUTCOME_KEY = re.compile(r"^outcome:", re.MULTILINE | re.IGNORECASE)
 _INTRODUCES_QUOTE = re.compile(r"(?i)\b(?:draft(?:s|ed)?|quot\w+|excerpt)\b.{0,60}:$")
 _QUOTATION = re.compile(r'(?<!\w)"(?=[^"]{24})[^"]{1,2000}"')
-_PLAN = re.compile(
-    r"(?i)(?:next(?:,| up| time| session| cycle| run| steps?| i| we)|tomorrow|todo|later,"
+_NOTHING_SAID = r"\W*+(?:(?:none|null|n/a|nil|tbd|todo)(?: this \w+| yet)?)?\W*+$"
+_NO_REPORT = re.compile(
+    r"(?P<aloud>(?:(?:now|first|next),? )?let me |(?:now|first),? i(?:'ll| will) )"
+    rf"|(?P<empty>{_NOTHING_SAID})"
+    r"|(?P<plan>next(?:,| up| time| session| cycle| run| steps?| i| we)|tomorrow|todo|later,"
     r"|(?:(?:i|we) )?(?:will|should|must|could(?! not)|might|(?:still )?needs? to|plan(?:ning)? to"
     r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
 )
-_NARRATION = re.compile(r"(?i)(?:(?:now|first|next),? )?let me |(?:now|first),? i(?:'ll| will) ")
 _ORDER = re.compile(
     r"(?i)(?:add|build|convert|create|design|document|draft|extend|fix|implement|improve|integrate"
     r"|migrate|port|refactor|remove|rename|replace|rewrite|set up|support|update|wire|write) "
@@ -35,7 +44,7 @@ _TABLE_OF_FILES = re.compile(
     r"(?i)files?(?::| \|) (?:changes?|action|modifications?|what changed)\b"
 )
 _UNFINISHED = re.compile(r"(?i)\W*(?:in.progress|wip|incomplete)\b")
-_EMPTY = re.compile(r"(?i)\W*(?:(?:none|null|n/a|nil|tbd|todo)(?: this \w+| yet)?)?\W*")
+_EMPTY = re.compile(_NOTHING_SAID, re.IGNORECASE)
 _METADATA = re.compile(
     r"(?:start(?:ed|ing)?|end(?:ed)?|created|updated|session|run|utc|local|expected|elapsed)?[ ]?"
     r"(?:date|time|datetime|timestamp|at|id|uuid|number|duration|commit)?|date ?(?:/|and|&) ?time"
@@ -81,12 +90,12 @@ class Content:
         for sentence in _SENTENCE_END.split(text) if ". " in text else (text,):
             if sentence.startswith("Next:"):
                 return
-            is_plan = part != "goal" and _PLAN.match(sentence)
-            if part != "status" and (aloud := _NARRATION.match(sentence)):
-                # Thinking aloud shows the kind of work, but not that any of it was finished.
-                kept.append(Statement("narration", sentence[aloud.end() :], label))
-            elif not (is_plan or _EMPTY.fullmatch(sentence)):
+            found = _NO_REPORT.match(sentence.lower())
+            if not found or (found["plan"] and part == "goal"):
                 kept.append(Statement(part, sentence, label))
+            elif found["aloud"] and part != "status":
+                # Thinking aloud shows the kind of work, but not that any of it was finished.
+                kept.append(Statement("narration", sentence[found.end() :], label))
 
     def mark_done(self, first: int) -> None:
         for statement in self.statements[first:]:
@@ -129,9 +138,10 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
         has_subsections = (
             bool(parents) and end < len(blocks) and blocks[end].level > parents[-1].level
         )
-        if topic := _topic_of(text, blocks[start:end], has_subsections):
-            content.add("body" if part == "details" else part, topic, text)
-        _read_section(content, blocks[start:end], part, text)
+        if part != "ignored":
+            if topic := _topic_of(text, blocks[start:end], has_subsections):
+                content.add("body" if part == "details" else part, topic, text)
+            _read_section(content, blocks[start:end], part, text)
         if part == "execution" and any(says_done(parent.text) for parent in parents):
             content.mark_done(first)
         if end < len(blocks):
@@ -143,8 +153,6 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
 
 
 def _read_section(content: Content, blocks: list[Block], part: Part, heading: str) -> None:
-    if part == "ignored":
-        return
     is_header = part in ("details", "outcome", "goal")
     part = "body" if part == "details" else part
     scope: tuple[Part, str] | None = None
@@ -177,13 +185,15 @@ def _read_line(content: Content, text: str, part: Part, label: str, is_header: b
     if part == "ignored" or _introduces_quote(text):
         return
     for piece in _NEXT_FIELD.split(text) if is_header else (text,):
-        is_field = ":" in piece[:42] and not CONVENTIONAL.match(piece)
-        found = _FIELD.fullmatch(piece) if is_field else None
-        if found and is_header and content.add_field(found[1], found[2] or ""):
+        found = _FIELD.fullmatch(piece) if ":" in piece[:42] else None
+        if not found or (piece[0].islower() and CONVENTIONAL.match(piece)):
+            content.add(part, piece, label)
             continue
-        if found and part != "status" and found[1].lower().endswith("status"):
+        if is_header and content.add_field(found[1], found[2] or ""):
+            continue
+        if part != "status" and found[1].lower().endswith("status"):
             content.is_unfinished |= bool(_UNFINISHED.match(found[2] or ""))
-        if found and part_named(found[1]) not in (None, "execution"):
+        if part_named(found[1]) not in (None, "execution"):
             content.add(part_under(part, found[1]), found[2] or "", found[1])
         else:
             content.add(part, piece, label)
@@ -214,7 +224,7 @@ def _introduces_quote(text: str) -> bool:
 
 def _label_of(text: str) -> str:
     """A short line that acts as a heading, such as `Next steps:`."""
-    if _TABLE_OF_FILES.match(text):
+    if text[:4].lower() == "file" and _TABLE_OF_FILES.match(text):
         return "Files changed"
     if len(text) > 40 or text.count(" ") > 3:
         return ""
