@@ -142,3 +142,23 @@ def test_review_starts_with_the_least_certain_and_does_not_ask_twice(state, sess
     assert read_labels(state) == {"abcd-2": "social", "wxyz-3": "code"}
     left = json.loads(trimtab("label", "--review", "--json").stdout)
     assert [item["id"] for item in left] == ["abcd-1"]
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_label_stays_with_its_entry_when_the_file_gains_another(fleet, newest_first):
+    path = "journal/2026-03-04.md"
+    entries = ["## 09:00 Pager\nFixed a bug.\n", "## 11:00 Drift\nWrote a blog post.\n"]
+
+    def seen():
+        fleet.run()
+        by_run = {row["title"]: row["category"] for row in fleet.sessions.values()}
+        alone = fleet.json("classify", fleet.root / path)
+        assert {item["title"]: item["category"] for item in alone} == by_run
+        return by_run
+
+    fleet.write(path, entries[0])
+    fleet.cli("label", path, "research")
+    fleet.write(path, "".join(reversed(entries) if newest_first else entries))
+    assert seen() == {"09:00 Pager": "research", "11:00 Drift": "content"}
+    fleet.cli("label", f"{path}#09", "unknown")
+    assert seen() == {"09:00 Pager": "code", "11:00 Drift": "content"}

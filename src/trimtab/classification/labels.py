@@ -10,15 +10,16 @@ from trimtab.state import StateDir, append_log, read_log
 
 
 def read_labels(state: StateDir) -> dict[str, str]:
-    """Each target's category; the last label wins.
+    """Each target's last category, in the order that those were given.
 
     A target is a session's id, a journal's `path` or `path#anchor`, or a transcript's path.
     """
-    return {
-        row["target"]: row["category"]
-        for row in read_log(state.labels)
-        if isinstance(row.get("target"), str) and isinstance(row.get("category"), str)
-    }
+    labels: dict[str, str] = {}
+    for row in read_log(state.labels):
+        if isinstance(row.get("target"), str) and isinstance(row.get("category"), str):
+            labels.pop(row["target"], None)
+            labels[row["target"]] = row["category"]
+    return labels
 
 
 def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> None:

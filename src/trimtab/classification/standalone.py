@@ -34,6 +34,11 @@ class Journal(NamedTuple):
     def id(self) -> str:
         return f"{self.path}#{self.entry.anchor}" if self.entry.anchor else self.path
 
+    def label_in(self, labels: dict[str, str]) -> str | None:
+        """A label given while the file had one entry stays with the oldest, until replaced."""
+        names = [self.id, self.path] if self.entry.position == 0 else [self.id]
+        return next((labels[name] for name in reversed(labels) if name in names), None)
+
 
 class Verdict(NamedTuple):
     journal: Journal
@@ -53,7 +58,7 @@ def classify_files(
     model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
     classifier, labels = Classifier(settings, model), read_labels(state)
     verdicts = [
-        judge_journal(journal, recurring, classifier, settings, labels.get(journal.id))
+        judge_journal(journal, recurring, classifier, settings, journal.label_in(labels))
         for journal in journals
     ]
     return verdicts, skipped + refused

@@ -34,14 +34,21 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
 
 
 def _match_labels(warehouse: Warehouse, run: Run) -> None:
-    """A label holds under any name of its session, since joining can change the id."""
+    """A label holds under any name of its session, since joining can change the id.
+
+    The oldest entry of a journal also answers to the file's path, as it did while it was alone.
+    """
     labels = read_labels(run.state)
     warehouse.lend(
         "labels", target=labels, label=labels.values(), position=map(str, range(len(labels)))
     )
     warehouse.execute("""
         CREATE OR REPLACE TEMP TABLE labelled AS
+        WITH oldest AS (
+            SELECT key AS journal_key, regexp_replace(key, '#[^#./]+$', '') AS path
+            FROM journal_sections WHERE position = 0 AND contains(key, '#')
+        )
         SELECT id, arg_max(label, position::INT) AS label
-        FROM (SELECT id, unnest([id, journal_key, transcript_id, transcript_path]) AS target
-              FROM sessions)
+        FROM (SELECT id, unnest([id, journal_key, path, transcript_id, transcript_path]) AS target
+              FROM sessions LEFT JOIN oldest USING (journal_key))
         JOIN labels USING (target) GROUP BY id""")
