@@ -3,17 +3,24 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 from trimtab.journals.boilerplate import line_hash
 from trimtab.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind, Entry, Role
 from trimtab.journals.evidence import commits_in, files_in, own_claims
 from trimtab.journals.headings import subject_of
 from trimtab.journals.wording import NOTE_SUFFIXES
-from trimtab.taxonomy import NOOP
+from trimtab.journals.write_up import passages
+
+Ending = Literal[
+    "nothing", "notice", "watched", "notes", "changed", "talked", "found", "explained", "looked",
+]  # fmt: skip
 
 _MANY = 3
+_SENTENCE_FROM = 16
 _CHANGES: tuple[ClaimKind, ...] = (
-    "commit", "file", "pr_opened", "pr_merged", "ci_fix", "published", "result", "item",
+    "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
+    "item",
 )  # fmt: skip
 
 
@@ -29,12 +36,10 @@ class Document:
     commands: tuple[str, ...] = ()
     made_nothing: bool = False
     """A journal that reports no change: what it says of code is its topic, not its work."""
-    presumed: str | None = None
-    """What the way it ended suggests, whatever its words are about."""
     made_something: bool = False
     """A journal that reports writing or building: its checks were a routine on the way."""
-    last_resort: str | None = None
-    """The usual category of a session with such claims, for when no word is understood."""
+    ending: Ending | None = None
+    """What a journal's session came to, whatever its words are about."""
     routine: str = ""
     """Lines that recur through the workspace. They count only if nothing else does."""
 
@@ -51,62 +56,76 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
             (routine if line_hash(line) in dropped else kept).append(line)
         return "\n".join(kept)
 
-    titles = [entry.title, entry.topic]
-    goal = entry.text_of("goal")
-    if not subject_of(entry.title):  # Under "Session 12", the stated goal is the real title.
-        first, _, goal = goal.partition("\n")
-        titles = [first, entry.topic]
-        routine.append(entry.title)
+    title, goal = entry.title, entry.text_of("goal")
+    if not subject_of(title):  # Under "Session 12", the stated goal is the real title.
+        routine.append(title)
+        title, _, goal = goal.partition("\n")
+    elif title.count(" ") >= _SENTENCE_FROM:  # Most words of a whole sentence are its topic.
+        title, goal = "", f"{title}\n{goal}"
     claims = own_claims(entry, recurring)
     kinds = Counter(claim.kind for claim in claims)
     changes = sum(kinds[kind] for kind in _CHANGES)
     # Beside an edit to its own notes, the items of a list describe that edit.
     kept_notes = changes == kinds["item"] and any(claim.name == STATE_FILE for claim in claims)
-    made_nothing = entry.sections != () and (kept_notes or not changes)
+    ending = _halt(entry, kinds, changes, recurring) or (
+        "notes" if kept_notes else _product(entry, kinds, changes, recurring)
+    )
     return Document(
-        title="\n".join(filter(None, titles)),
+        title="\n".join(filter(None, dict.fromkeys((title, entry.topic)))),
         outcome="\n".join(filter(None, (goal, own("outcome")))),
         deliverables=entry.text_of("deliverables"),
         execution=own("execution"),
         body=own("body"),
         paths=_telling_paths(claims),
         commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
-        made_nothing=made_nothing,
-        presumed=_presumed(entry, kinds, changes, kept_notes),
-        made_something=any(claim.name == BUILT or claim.kind == "published" for claim in claims),
-        last_resort=_last_resort(entry, kinds, changes),
+        made_nothing=entry.sections != () and ending != "changed" and (kept_notes or not changes),
+        made_something=any(claim.name == BUILT or claim.kind == "published" for claim in claims)
+        or (changes >= _MANY and "found_nothing" not in entry.stances),
+        ending=ending,
         routine="\n".join(routine),
     )
 
 
-def _presumed(
-    entry: Entry, kinds: Counter[ClaimKind], changes: int, kept_notes: bool
-) -> str | None:
-    has_looked = not {"looked", "watched_ci", "rechecked"}.isdisjoint(entry.stances)
-    if "idle" in entry.stances or not (changes or {"failed", "dead"}.isdisjoint(entry.stances)):
-        return NOOP
+def _halt(
+    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+) -> Ending | None:
+    """The ending of a session that says it stopped short."""
+    stances = set(entry.stances)
+    has_looked = not stances.isdisjoint(("looked", "watched_ci", "rechecked"))
+    if "notice" in stances and not kinds["commit"]:
+        return "notice"
+    if "idle" in stances:
+        return "watched" if has_looked else "nothing"
+    if "rechecked" in stances and changes == kinds["commit"]:
+        return "watched"
+    if "failed" in stances and passages(entry, recurring) > 1:
+        return "changed"  # An attempt that it describes at length is still that kind of work.
+    if changes or kinds["interaction"] or kinds["finding"] >= _MANY:
+        return None
+    if not stances.isdisjoint(("failed", "dead")):
+        return "nothing"
+    if not stances.isdisjoint(("found_nothing", "watched_ci")):
+        return "watched" if has_looked else "nothing"
+    return "nothing" if "blocked" in stances and not has_looked else None
+
+
+def _product(
+    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+) -> Ending | None:
     if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
-        return "research"
-    if not (changes or {"found_nothing", "watched_ci", "rechecked"}.isdisjoint(entry.stances)):
-        return "monitoring" if has_looked else NOOP
-    if not (changes or has_looked) and "blocked" in entry.stances:
-        return NOOP
-    return "cleanup" if kept_notes else None
-
-
-def _last_resort(entry: Entry, kinds: Counter[ClaimKind], changes: int) -> str | None:
-    signs = {
-        "social": kinds["interaction"] > changes,
-        "code": changes or kinds["verified"],
-        "research": kinds["finding"],
-        "monitoring": "looked" in entry.stances,
-    }
-    return next((category for category, holds in signs.items() if holds), None)
+        return "found"
+    if kinds["interaction"] > changes:
+        return "talked"
+    if changes:
+        return "changed"
+    if kinds["finding"] or passages(entry, recurring):
+        return "explained"
+    return "looked" if "looked" in entry.stances else None
 
 
 def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:
-    """A story that names one document among many unnamed changes is not about that document."""
+    """A story that names a few documents among more unnamed changes is not about those."""
     paths = files_in(claims)
     unnamed = sum(claim.kind == "result" for claim in claims)
-    is_aside = len(paths) == 1 and paths[0].endswith(NOTE_SUFFIXES) and unnamed >= _MANY
-    return () if is_aside else paths
+    only_notes = all(path.endswith(NOTE_SUFFIXES) for path in paths)
+    return () if only_notes and unnamed >= max(_MANY, len(paths)) else paths

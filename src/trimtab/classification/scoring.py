@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 
-from trimtab.classification.document import Document
+from trimtab.classification.document import Document, Ending
 from trimtab.classification.rules import PLAIN, STRONG, Rules, rules_for
 from trimtab.classification.titles import emphasis, head_nouns, prefixes
 from trimtab.classification.words import BREAK, Words, stems
@@ -25,21 +25,27 @@ _ONLY_SPOKEN_OF = 0.35
 """The share that a category keeps where its words can only be the topic."""
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
-_IN_PASSING = 0.5
+_IN_PASSING = 0.6
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
 _ANY_NOTE = 0.4
-"""The share that a Markdown file earns for content. Every kind of work leaves some."""
+"""The share that a Markdown file earns for content. Every kind of work leaves some,
+and those in hidden folders are for tools."""
 _HEAD_NOUN = 0.6
 """What a label is worth at the end of a title, as a share of its worth as a prefix."""
-_PRESUMED = 2.0
-"""Enough to settle a session whose words say little, and no more."""
 _WHOLE = "as a whole"
-_PRESUMPTIONS = {
-    "cleanup": "only kept its own notes",
-    "research": "reports findings more than changes",
-    "monitoring": "looked and found nothing",
-    NOOP: "came to nothing",
+_ENDINGS: dict[Ending, tuple[str, float, str]] = {
+    "nothing": (NOOP, 2, "came to nothing"),
+    "notice": ("monitoring", 6, "only gives notice of how things stand"),
+    "watched": ("monitoring", 3, "looked and found nothing"),
+    "notes": ("cleanup", 2, "only kept its own notes"),
+    "changed": ("code", 1, "reports changes"),
+    "talked": ("social", 1, "reports replies more than changes"),
+    "found": ("research", 2, "reports findings more than changes"),
+    "explained": ("research", 1, "explains, and changes nothing"),
+    "looked": ("monitoring", 1, "only looked"),
 }
+"""The usual category of each, and points enough to settle a session whose words say little."""
+_CAME_TO_NOTHING = ("nothing", "notice", "watched")
 _TRACKER = frozenset(
     stems("triage issue ticket backlog pr pull review reviewer bug task inbox label github gh")
 )
@@ -95,11 +101,8 @@ class Scorer:
     def score(self, document: Document) -> Scores:
         texts = {name: getattr(document, name)[:_MAX_CHARACTERS] for name in TEXT_SECTIONS}
         scores = self._score(document, texts)
-        if document.routine and scores.category == UNKNOWN:
+        if document.routine and all(hit.section == _WHOLE for hit in scores.hits):
             scores = self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
-        if scores.category == UNKNOWN and (guess := document.last_resort):
-            scores.category, scores.totals[guess] = guess, self._settings.classifier.min_score
-            scores.hits.append(Hit(guess, _WHOLE, 0, "a guess from what it reports"))
         return scores
 
     def _score(self, document: Document, texts: dict[str, str]) -> Scores:
@@ -148,8 +151,9 @@ class Scorer:
         title = document.title.partition("\n")[0][:200]
         labels = _label_hits(rules, "title label", [title], points)
         yield from islice(chain(labels, _head_hits(rules, title, points * _HEAD_NOUN)), 1)
-        if document.presumed:
-            yield Hit(document.presumed, _WHOLE, _PRESUMED, _PRESUMPTIONS[document.presumed])
+        if document.ending:
+            category, points, reason = _ENDINGS[document.ending]
+            yield Hit(category, _WHOLE, points, reason)
 
     def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:
         """Add one section's hits, with diminishing returns."""
@@ -170,6 +174,8 @@ class Scorer:
 
 def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str]) -> set[str]:
     """Research, reviews and documents are full of the words of code, but change none."""
+    if document.ending in _CAME_TO_NOTHING and document.made_nothing:
+        return {*_BUILDING, "content", "cleanup"}
     if path_hits:
         wrote_a_program = any(hit.category in _BUILDING for hit in path_hits)
         is_described = any(subject.startswith(("feat", "fix", "refactor")) for subject in subjects)
@@ -213,7 +219,7 @@ def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
     for path in paths:
         if category := rules.category_of_path(path):
             yield Hit(category, "paths", points, path[-60:])
-        elif path.lower().endswith(".md"):
+        elif path.lower().endswith(".md") and "/." not in f"/{path}".replace("/./", "/"):
             yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
 
 

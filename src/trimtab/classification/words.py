@@ -21,7 +21,7 @@ _IRREGULAR = {
     "wrote": "write", "written": "write", "rewrote": "rewrite", "rewritten": "rewrite",
     "built": "build", "rebuilt": "rebuild", "ran": "run", "sent": "send", "made": "make",
     "found": "find", "swept": "sweep", "chose": "choose", "learnt": "learn", "dug": "dig",
-    "broke": "break",
+    "broke": "break", "went": "go",
     "analyses": "analysis", "zero": "no", "news": "newz", "docs": "doc", "prs": "pr", "dms": "dm",
 }  # fmt: skip
 # These mean something other than their stems do.

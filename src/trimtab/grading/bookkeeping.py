@@ -54,6 +54,7 @@ _TOKEN_COMMIT = re.compile(
 )
 _SESSION_NOTE = re.compile(
     r"(?<![a-z])session[-_](?:\d+[-_])?(?:log|notes?|report|summary)[-_\d]*\.(?:md|txt)$"
+    r"|(?:^|/)(?:memory|logs)/\d{4}-\d\d-\d\d\.md$"
 )
 _DOCS = re.compile(r"/(?:docs?|documentation)/")
 _RUNNING_NOTE = re.compile(

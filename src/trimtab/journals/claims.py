@@ -12,7 +12,7 @@ _MAX_COUNT = 6
 _MAX_LENGTH = 600
 _VERB_CUES = says.VERBS | {"written", "anchored"}
 _SENDING = ("posted", "published", "sent", "written")
-_CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands", "ran"}
+_CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands", "ran", "files"}
 
 
 def claims_in(statement: Statement) -> Iterator[Claim]:
@@ -31,6 +31,10 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
         or not _CUES.isdisjoint(words)
     ):
         yield from _reported(statement, is_listed, has_verb=not _VERB_CUES.isdisjoint(words))
+    else:
+        yield from _other_deed(lowered)
+    if not is_listed and "." in lowered[:-1] and (saved := says.SAVED_AS.search(statement.text)):
+        yield from (Claim("file", path) for path in _paths(saved[1]))
 
 
 def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Claim]:
@@ -54,12 +58,15 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         # A heading such as "Version 2 Released" names a topic, unless it points at the work.
         claims = [claim for claim in claims if claim.name[:1] not in ("", "?")]
     if actions:
-        if statement.is_done and actions[0][1] and says.PATH.match(text):
-            claims += _item(text, lowered)
+        if actions[0][1] and (path := says.PATH.match(text)):
+            # In "`a.md`: added a table", the change is the file, and is worth what the file is.
+            is_change = statement.is_done or is_listed or any(c.kind == "result" for c in claims)
+            claims = [claim for claim in claims if claim.kind != "result"]
+            claims += [Claim("file", path[0])] * is_change
     elif is_listed:
         claims += () if says.NOTHING.match(lowered) else _listed(text, lowered, label)
     elif not (is_found or statement.is_done):
-        claims += _told_indirectly(lowered, statement.part == "outcome")
+        claims += [*_told_indirectly(lowered)] or _other_deed(lowered)
     elif not says.DENIED.search(lowered[:40]) and text not in statement.label:
         claims += [Claim("finding")] if is_found else _item(text, lowered)
     elif not is_found:
@@ -81,14 +88,19 @@ def _lists_findings(label: str) -> bool:
     return says.FINDINGS.search(label) is not None
 
 
-def _told_indirectly(text: str, is_outcome: bool) -> Iterator[Claim]:
-    """Work reported as "200 new lines", or in a summary as "a cache was added"."""
+def _other_deed(text: str) -> Iterator[Claim]:
+    if says.OTHER_DEED.match(text) and not (
+        says.UPKEEP.search(text) or says.ELSEWHERE.search(text)
+    ):
+        yield Claim("item")
+
+
+def _told_indirectly(text: str) -> Iterator[Claim]:
+    """Work reported as "200 new lines", "a cache was added" or "the pager now wraps"."""
     if says.SIZE_OF_WORK.search(text) and not says.DENIED.search(text):
         yield Claim("result")
-    elif is_outcome and not (says.NOTHING.match(text) or says.ELSEWHERE.search(text)):
-        yield from (
-            Claim("item") for _ in says.NEW_STATE.findall(text) if not says.UPKEEP.search(text)
-        )
+    elif says.NEW_STATE.search(text) and not (says.NOTHING.match(text) or says.UPKEEP.search(text)):
+        yield Claim("item")
 
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -103,7 +115,7 @@ def _actions(text: str) -> Iterator[tuple[str, int, int]]:
         if verb in says.VERBS:
             is_denied = (
                 says.NOTHING.match(rest)
-                or (start and rest.startswith("by "))
+                or rest.startswith("by ")
                 or (start and says.NOTHING.match(text) and not rest)
             )
             verbs.append(("" if is_denied else verb, start))
@@ -150,11 +162,10 @@ def _listed(text: str, lowered: str, label: str) -> Iterator[Claim]:
     if says.PULL_REQUEST.search(f"{label} {lowered[:20]}") and (
         number := says.NUMBER.search(lowered)
     ):
-        # A bare `PR: #7` field names the PR that the session was about, not one that it opened.
         if "merged" in (verb, *re.findall(r"\w+", lowered)):
             yield Claim("pr_merged", number[1])
-        elif label not in ("pr", "pull request"):
-            yield Claim("pr_opened", number[1])
+        else:
+            yield Claim("pr_linked" if label in ("pr", "pull request") else "pr_opened", number[1])
     elif verb in ("closed", "filed", "published", "posted") or (verb and says.ISSUE.search(label)):
         yield from _claims_of(verb, text, f"{label} {lowered}", lowered)
     elif paths := _paths(text):
@@ -215,7 +226,7 @@ def _kind_of(verb: str, near: str, whole: str) -> ClaimKind | None:
             return "pr_opened"
         if says.REMARK.search(near[:30]):
             return "interaction"
-        if verb == "filed" or says.ISSUE.search(near[:30]):
+        if (verb == "filed" and ("#" in near or "bug" in near)) or says.ISSUE.search(near[:30]):
             return "issue_filed"
     if verb in ("opened", "created") and near.startswith(f"{verb} #"):
         return "interaction"

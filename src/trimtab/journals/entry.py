@@ -7,21 +7,22 @@ from typing import Literal
 Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
 ClaimKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
-    "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
+    "pr_linked", "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
-`upkeep` is the agent's care of its own notes."""
+`upkeep` is the agent's care of its own notes. `pr_linked` is a bare `PR: #7`, which may be its own."""
 Stance = Literal[
     "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
-    "held", "rechecked", "outage",
+    "held", "rechecked", "notice", "outage",
 ]  # fmt: skip
 """`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
 An `inward` session speaks mostly of the agent's own records and earlier sessions.
 A `held` one opens by saying that it may not do its real work, or is waiting yet again.
 One that `rechecked` set out to verify what had been verified or finished before.
+A `notice` is titled as no more than an acknowledgement or a status update.
 An `outage` reports a provider's error, and no work."""
 
-SUPPORTING = ("item", "finding", "verified")
+SUPPORTING = ("item", "finding", "verified", "pr_linked")
 """Claims that add to other output, or count only in a session that ran to its end."""
 STATE_FILE = "state"
 """The name of `upkeep` that wrote a file other than the journal."""

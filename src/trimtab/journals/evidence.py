@@ -1,12 +1,14 @@
 """What a journal shows that its session did."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 
 from trimtab.evidence import MAX_COMMITS, Commit, Evidence
 from trimtab.grading.bookkeeping import path_role
 from trimtab.journals.entry import BUILT, STATE_FILE, SUPPORTING, Claim, ClaimKind, Entry, Stance
-from trimtab.journals.wording import NOTE_SUFFIXES
+from trimtab.journals.wording import CONVENTIONAL, NOTE_SUFFIXES, OWN_NOTE
+from trimtab.journals.write_up import MAX_PASSAGES, is_english, passages
 from trimtab.settings.grading import GradingSettings
 
 _DEFAULTS = GradingSettings()
@@ -14,6 +16,8 @@ _FINDINGS_A_RESULT = 3
 _MAX_ITEMS = 3
 _CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead", "outage"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
+_PLAIN = frozenset({"looked"})
+_ABOUT_A_PR = re.compile(r"(?i)\b(?:prs?|pull request|review\w*|comments?|check|ci)\b")
 _OWN_JOURNAL = "JOURNAL.md"
 
 
@@ -28,9 +32,11 @@ def journal_evidence(
         claims = [claim for claim in claims if claim.kind not in ("result", *SUPPORTING)]
     if "failed" in stances and not commits_in(claims):  # Its edits were never kept.
         claims = [claim for claim in claims if claim.kind != "file"]
+    if "idle" in stances:  # What it wrote down was that it had nothing to do.
+        claims = [c for c in claims if not (c.kind == "file" and c.name.endswith(NOTE_SUFFIXES))]
     chores = [claim for claim in claims if _is_chore(claim, settings)]
     work = [c for c in claims if c.kind not in SUPPORTING and not _is_chore(c, settings)]
-    kept_state = any(claim.name != "journal" for claim in chores if claim.kind == "upkeep")
+    kept_state = any(map(_is_state, chores))
     if _is_only_wrapping(work, chores, stances):
         claims, work = chores, []
     elif "inward" in stances and not _reaches_outward(claims, work):
@@ -41,23 +47,26 @@ def journal_evidence(
     # Stopping because all work waits on someone else is restraint too.
     found_nothing = "found_nothing" in stances or stances & _HALTS == {"blocked"}
     only_journal = "journal" in upkeep and "looked" not in stances
-    did_something = bool(entry.claims or stances - {"dead", "failed"})
+    did_something = bool(entry.claims or stances - {"dead", "failed"}) or is_english(entry)
+    results = _results([c for c in claims if not _is_chore(c, settings)], stances)
+    if stances <= _PLAIN and (work or not kept_state) and results < MAX_PASSAGES:
+        results = max(results, passages(entry, recurring))
     return Evidence(
         commits=commits_in(claims),
         files=files_in(claims) or ((_OWN_JOURNAL,) if only_journal else ()),
-        prs_opened=_count(claims, "pr_opened"),
+        prs_opened=_count(claims, "pr_opened") or int(_links_own_pr(entry, claims)),
         prs_merged=_count(claims, "pr_merged", except_for=upkeep),
         ci_fixes=min(_count(claims, "ci_fix"), 2),
         issues_closed=_count(claims, "issue_closed"),
         published=_count(claims, "published"),
         interactions=_count(claims, "interaction") + _count(claims, "issue_filed"),
-        other_output=_results([c for c in claims if not _is_chore(c, settings)], stances),
+        other_output=results,
         active=False if "dead" in stances and not claims else did_something or None,
         found_nothing=found_nothing,
         watched_ci="watched_ci" in stances,
         # Noting down that there was nothing to do is part of looking.
         only_bookkeeping=marked_time
-        or (kept_state and not work and (STATE_FILE in upkeep or not found_nothing)),
+        or (kept_state and not (work or results) and (STATE_FILE in upkeep or not found_nothing)),
         blocked="blocked" in stances,
         failed="failed" in stances,
         outage="an error that its journal reports" if "outage" in stances else None,
@@ -71,10 +80,26 @@ def own_claims(entry: Entry, recurring: Collection[int]) -> list[Claim]:
     return fresh if fresh or has_verdict else list(entry.claims)
 
 
+def _links_own_pr(entry: Entry, claims: list[Claim]) -> bool:
+    """A bare link is to its own work, unless it came to review, to watch or to amend that PR."""
+    kinds = {claim.kind for claim in claims}
+    return (
+        "pr_linked" in kinds
+        and kinds.isdisjoint(("interaction", "pr_merged"))
+        and _PLAIN.issuperset(entry.stances)
+        and not _ABOUT_A_PR.search(f"{entry.title} {entry.topic} {entry.text_of('goal')}")
+    )
+
+
 def _is_chore(claim: Claim, settings: GradingSettings) -> bool:
     return claim.kind == "upkeep" or (
-        claim.kind == "file" and path_role(claim.name, settings) != "output"
+        claim.kind == "file"
+        and (path_role(claim.name, settings) != "output" or bool(OWN_NOTE.search(claim.name)))
     )
+
+
+def _is_state(chore: Claim) -> bool:
+    return chore.name != "journal" if chore.kind == "upkeep" else bool(OWN_NOTE.search(chore.name))
 
 
 def _is_only_wrapping(work: list[Claim], chores: list[Claim], stances: set[Stance]) -> bool:
@@ -105,11 +130,20 @@ def _marked_time(claims: list[Claim], work: list[Claim], stances: set[Stance]) -
 
     A session that is held up and simply stops shows restraint instead.
     """
-    if any(claim.kind != "result" or claim.name == BUILT for claim in work):
+    if any(_is_solid(claim) for claim in work):
         return False
+    if "notice" in stances:
+        return "found_nothing" not in stances or bool(work)
     if "rechecked" in stances:
-        return not work
+        return all(claim.kind == "commit" for claim in work)
     return "held" in stances and _results(claims, stances) > 0
+
+
+def _is_solid(claim: Claim) -> bool:
+    """Whether it is more than a loose "updated", or a commit that does not say what it holds."""
+    if claim.kind == "commit":
+        return CONVENTIONAL.match(claim.subject) is not None
+    return claim.kind != "result" or claim.name == BUILT
 
 
 def _reaches_outward(claims: list[Claim], work: list[Claim]) -> bool:
@@ -129,7 +163,7 @@ def _results(claims: list[Claim], stances: set[Stance]) -> int:
     """Finished work that names no artefact."""
     kinds = Counter(claim.kind for claim in claims)
     results = kinds["result"]
-    if results or kinds["file"] or stances.isdisjoint(_HALTS):
+    if results or kinds["file"] or kinds["item"] >= _MAX_ITEMS or stances.isdisjoint(_HALTS):
         results += min(kinds["item"], _MAX_ITEMS)
         # An investigation's output is what it found out.
         results += min((kinds["finding"] + 1) // _FINDINGS_A_RESULT, _MAX_ITEMS)

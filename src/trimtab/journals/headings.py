@@ -54,9 +54,9 @@ _ROUTINE = r"""
     (?:context|memor(?:y|ies))(?: \w+)? (?:retriev\w+|loaded|read|recovery)
     (?:\w+ )?(?:metrics?|stats|statistics)(?: (?:deltas?|snapshot|update))?|quality(?: deltas?)?
     time(?: (?:spent|breakdown|management|tracking|and \w+))|(?:token )?(?:usage|budget|cost)
-    (?:success|completion|acceptance) criteria|(?:commit )?receipts|(?:skill|tool) inventory
+    (?:success|completion|acceptance) criteria
     (?:files?|memories|docs|documents) (?:read|examined|reviewed|consulted|analy[sz]ed|explored)
-    lint output|step [0124]
+    files? (?:not \w+|unchanged|untouched)|step [0124]
 """
 _IGNORED_ANYWHERE = any_of(r"""
     next$|next (?:steps?|actions?|sessions?|cycles?|runs?|time|up|tasks?|priorit\w+|focus)
@@ -68,7 +68,7 @@ _IGNORED_ANYWHERE = any_of(r"""
 _STATUS = rf"""
     (?:(?:{_OF_THE_MOMENT}) ){{0,2}}(?:status|state|assessment|snapshot|dashboard)(?:\W\W.*)?
     (?:(?:{_OF_THE_MOMENT}) )?(?:status|state|assessment) (?:check|report|summary|update|and .*)
-    (?:status|state) (?:overview|at \w+)|(?:(?:system|service|workspace|repo) )?health
+    (?:status|state) (?:overview|(?:\w+ )?(?:at|on) \w+)|(?:(?:system|service|workspace|repo) )?health
     open (?:issues|prs|pull requests)\b.*|pr queue|environment|assess
 """
 _GOAL = """
@@ -78,6 +78,7 @@ _GOAL = """
 """
 _DELIVERABLES = rf"""
     deliver(?:ables?|y|ed)|art[ie]facts?(?: (?:{_MADE}))?|outputs?|(?:what (?:\w+ )?)?shipped
+    produced
     (?:git )?commits?(?: (?:{_MADE}|details|log|hash|sha|message))?
     files?|file changes|prs?|pull requests?|(?:{_MADE}|new) (?:files?|prs?|pull requests?)
     (?:files?|prs?|pull requests?|issues?|posts?|docs|content|tests?) (?:{_MADE})(?:\W+\w+){{0,2}}
@@ -90,7 +91,7 @@ _OUTCOME = """
 _EXECUTION = rf"""
     (?:(?:work|tasks?|actions?|steps?|changes?|fix(?:es)?|solutions?|items?|things) )?(?:{_DID})
     (?:issues?|bugs?) (?:{_DID})|(?:{_DID}) (?:work|tasks?|items?|actions?|steps)
-    what (?:(?:was|got|has been|i|we|i've|we've) )*(?:{_DID}|happened|changed|landed|built)\b.*
+    what (?:(?:was|got|has been|i|we|they|i've|we've) )*(?:{_DID}|happened|changed|landed|built|made)\b.*
     what (?:actually|really) happened|what (?:was|i|we) (?:created|tried|wrote)|worked on
     (?:execution|implementation)(?! plan)\b.*|execute|step 3|do|act
     work(?: ?log)?|log|actions?|activit(?:y|ies)(?: log)?|timeline|tasks|steps|updates?
@@ -103,7 +104,7 @@ _BACKGROUND = r"""
     (?:lessons?|learnings?|insights?|takeaways?|reflections?|challenges?|patterns?)(?: \w+)?
     what (?:i|we) learn\w+|what (?:worked|went \w+|did ?n.t|fell|could|to improve)\b.*
     (?:key|relevant|important|source|core) files
-    verification(?: \w+)?|validation|testing|tests?(?: results)?
+    (?:\w+ )?verification(?: \w+)?|validation|testing|tests?(?: results)?
     impact|benefits?|recommendations?|risks?|known \w+|ideas(?: and \w+)?
 """
 # The first that matches the whole heading wins.

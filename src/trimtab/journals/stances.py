@@ -1,36 +1,41 @@
 """How a journal says its session went: idle, blocked, failed or only waiting."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from trimtab.grading.bookkeeping import is_session_note
 from trimtab.journals.claims import claims_in
 from trimtab.journals.entry import SUPPORTING, Claim, Stance
+from trimtab.journals.headings import subject_of
 from trimtab.journals.statements import Content, Statement
 from trimtab.journals.wording import any_of
 
 _NOTHING_TO_DO = any_of(r"""
     nothing (?:\w+ )?to (?:do|act|report|fix|triage|review|reply|answer|change)
-    nothing (?:\w+ )?(?:actionable|new|found|need\w+|requir\w+|changed)
+    nothing (?:\w+ )?(?:actionable|new|found|need\w+|requir\w+|changed|urgent)
     found nothing|none (?:found|needed|actionable)
     no (?:\w+ ){0,2}(?:actions?|work|changes?|repl\w+) (?:\w+ )?(?:needed|required|necessary|taken)
     no (?:\w+ ){0,2}(?:work|tasks?) (?:\w+ )?(?:available|identified|found|to do)
-    no (?:new|actionable|open|unread|pending|unblocked) \w+
+    no (?:new|actionable|open|unread|pending|unblocked|unclaimed|relevant|eligible|matching) \w+
+    no \w+ (?:met|matched|qualified|triggered)|no (?:notification|alert|message)s? (?:was )?sent
+    (?:exit|stopp?|end)\w* (?:silently|quietly|early|without \w+)|^no (?:tasks?|activity)|^skip
     no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts|bugs|signals?) (?:found|detected)
     no (?:trades?|changes? since)|made no changes|nothing (?:else|more) (?:i can|to) do
-    all (?:\w+ ){0,2}(?:clear|clean|green|healthy|quiet|nominal|blocked)
+    all (?:\w+ ){0,2}(?:clear|healthy|quiet|nominal|blocked)
+    ^(?!.*\b(?:tests?|build)\b).*\ball (?:\w+ ){0,2}(?:clean|green)
     idle|no-?op|steady.state|quiet (?:day|session|cycle|run)|heartbeat.ok
-    (?:queue|inbox) (?:is |was )?empty
+    (?:queue|inbox|backlog|list) (?:is |was )?(?:still )?empty
     already (?:been )?(?:completed|done|fixed|resolved|addressed)
 """)
 _IDLE = any_of(r"""
     (?:idle|no-?op)(?! \w)|(?:was|stayed|remained) idle
     (?:idle|no-?op|blocked|skipped|empty) (?:session|cycle|run)
-    nothing (?:\w+ )?(?:to do|actionable)
+    nothing (?:\w+ )?(?:to do|actionable|has changed)|^no (?:tasks?|posts?)(?! \w)|heartbeat.ok
+    no (?:further |other )?actions? (?:\w+ )?(?:needed|required|necessary|taken|available)
     all (?:\w+ ){0,2}blocked
     already (?:been )?(?:completed|done)
     no (?:new |actionable )?(?:work|content|output|posts?)(?! \w)
-    no (?:new )?(?:work|content|output|posts?) (?:was )?(?:done|created|produced|available|to do)
+    no (?:new )?(?:work|content|output|posts?) (?:was )?(?:done|created|produced|available|possible|to do)
 """)
 _WAITING_ON_CI = any_of(r"""
     (?:wait|watch|poll)\w* (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)
@@ -50,7 +55,16 @@ _FAILED = any_of(r"""
     gave up|giving up|no progress
     ran out of (?:time|turns|context|tokens|budget)
     (?:could ?n[o']t|unable to|did ?n[o']t) (?:complete|finish|fix|get|resolve|proceed|reproduce)
-    reverted (?:everything|all|the changes?|my)
+    exit(?:ed)? (?:with )?(?:code|status) [1-9]\d*|nothing (?:was |got )?(?:posted|sent) *\.
+""")
+_GIVEN_UP = any_of(r"""
+    (?:revert|reject|discard|abandon)(?:ed)? (?:it|everything|all|my \w+)(?: all)?(?! \w)
+    (?:revert|reject|discard|abandon)(?:ed)? (?:the|this|my) (?:change|candidate|attempt|patch)\w*
+    (?:change|candidate|attempt|patch)\w* (?:was |were )?(?:reverted|rejected|discarded|abandoned)
+    rolled (?:it |everything )?back(?! \w)|^(?:\w+: )?(?:reject|revert|discard)(?:ed)?(?! \w)
+    nothing (?:was |got )?(?:shipped|landed|worked)|(?:neither|none of \w+) (?:\w+ )?worked
+    (?:it|that|this|fix) (?:still )?(?:did ?n[o']t|does ?n[o']t) (?:work|help)
+    (?:build|it) (?:is )?still (?:fails|failing|broken|crashes)|gave up
 """)
 _REFUSED = any_of(r"""
     (?:could ?n[o']t|can ?n?[o']t|unable to) (?:post|comment|reply|send|publish|contribute|push)
@@ -60,14 +74,18 @@ _REFUSED = any_of(r"""
 """)
 _TURN = r"(?:session|cycle|run|day|iteration|round|check)s?"
 _YET_AGAIN = any_of(rf"""
-    (?:consecutive|straight|(?:yet )?another) (?:\w+ )?{_TURN}|{_TURN} in a row
+    (?:consecutive|straight|(?:yet )?another) (?:\w+ )?{_TURN}|{_TURN} in a row|still waiting
 """)
 _NO_OUTPUT = any_of(r"(?:no|zero) (?:new )?(?:content|output|posts?|posting|progress|work)")
 _HOLD = any_of(r"blocked|waiting|stalled|paused|frozen|freeze|on hold|limit|quota|threshold")
 _RECHECK = any_of(r"""
     re-?(?:verif|confirm|validat)\w+|(?:verified|confirmed|validated) (?:\w+ ){0,3}again
     (?:verif|validat)\w+ (?:of )?(?:the )?(?:(?:previous|last|prior) (?:session|cycle)|session \d+)
-    consecutive clean (?:rounds?|pass(?:es)?|audits?|reviews?)
+    (?:same as|unchanged (?:from|since)) (?:the )?(?:last|previous|yesterday|(?:session|cycle) #?\d+)
+    (?:remains|still|already) (?:100% |fully )?complete|for the (?:\d+|\w+)th time
+""")
+_ONLY_A_NOTICE = any_of(r"""
+    (?:acknowledge?ments?|confirmation|status (?:update|report)|final (?:wrap|status|check)\w*)$
 """)
 _DEAD = any_of(r"""
     no tool calls|never (?:started|ran)|empty session|did nothing(?! but| except)
@@ -93,15 +111,15 @@ _OWN_RECORDS = any_of(r"""
     journals?|work ?logs?|(?:session|progress) (?:logs?|entry|notes)|hand-?offs?|bookkeeping
     (?:state|progress|status|memory|queue[\w-]*)\.(?:md|json)|state (?:files?|updates?)
     (?:cycle|session)s? #?\d+|(?:previous|last|prior) (?:session|cycle)
-    (?:work|task|post) queue|queue (?:counts?|status|is|at)
-    checklists?|counters|receipts?|anchors?|citations?
+    (?:work|task) queue|checklists?|counters|receipts?|anchors?|citations?
 """)
 _QUOTED = re.compile(r'"[^"\n]{1,400}"')
+_SHIPPED = ("commit", "pr_opened", "pr_merged", "published")
 _SHORT_ENTRY = 12
 _STUB_ENTRY = 4
 
 
-def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple[Stance, ...]:
+def read_stances(title: str, content: Content, claims: Sequence[Claim]) -> tuple[Stance, ...]:
     said = [s for s in content.statements if s.part in ("outcome", "execution", "body")]
     story = [statement.text for statement in said]
     outcome = [statement.text for statement in said if statement.part == "outcome"]
@@ -111,7 +129,9 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
     ends = story if len(story) <= _SHORT_ENTRY else [*story[:3], *story[-2:]]
     verdict = _own_words([title, status, *outcome[:_SHORT_ENTRY], *ends])
     opening = (Statement("outcome", line) for line in [*headline, *outcome[2:4]])
-    idle = _says(_IDLE, _own_words(headline)) and not any(
+    shipped = any(claim.kind in _SHIPPED and _is_work(claim) for claim in claims)
+    decided = [s.text for s in content.statements if s.label.lower() == "decision"]
+    idle = _says(_IDLE, _own_words([*headline, status, *decided[:2]])) and not any(
         _is_work(claim) for statement in opening for claim in claims_in(statement)
     )
     nothing = idle or _says(_NOTHING_TO_DO, verdict)
@@ -119,6 +139,7 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
     worked = any(map(_is_work, claims))
     failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else verdict)
     failed = failed or (not worked and _says(_REFUSED, _own_words(story[-_SHORT_ENTRY:])))
+    failed = failed or (not shipped and _was_given_up(title, outcome, said))
     # It broke off in the middle of saying what it was about to do.
     failed = failed or (not worked and [s.part for s in content.statements[-1:]] == ["narration"])
     goal = [s.text for s in content.statements if s.part == "goal"][:1]
@@ -137,8 +158,21 @@ def read_stances(title: str, content: Content, claims: Iterable[Claim]) -> tuple
         "held": any(map(_is_held, _own_words([*headline, *content.fields.values()]))),
         "outage": not worked and len(story) <= _STUB_ENTRY and _is_outage([status, *story]),
         "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
+        "notice": _ONLY_A_NOTICE.search(subject_of(title).lower()),
     }
     return tuple(stance for stance, holds in found.items() if holds)
+
+
+def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool:
+    """Its verdict, or a line near its end with no work after it, says that the work was lost."""
+    if "review" in " ".join([title, *outcome[:1]]).lower():
+        return False  # What a reviewer rejects is someone else's work.
+    if _says(_GIVEN_UP, _own_words([title, *outcome[:2]])):
+        return True
+    ending = said[-_SHORT_ENTRY:]
+    lost = [n for n, line in enumerate(ending) if _GIVEN_UP.search(line.text[:400].lower())]
+    later = ending[lost[-1] + 1 :] if lost else []
+    return bool(lost) and not any(_is_work(claim) for line in later for claim in claims_in(line))
 
 
 def _is_outage(lines: list[str]) -> bool:

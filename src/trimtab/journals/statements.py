@@ -36,9 +36,9 @@ _NO_REPORT = re.compile(
     r"|(?:(?:i|we) )?(?:will|should|must|could(?! not)|might|(?:still )?needs? to|plan(?:ning)? to"
     r"|intend to|want to|hope to)|(?:i|we)'ll|going to|once|if|consider)(?![\w-])"
 )
-_ORDER = re.compile(
-    r"(?i)(?:add|build|convert|create|design|document|draft|extend|fix|implement|improve|integrate"
-    r"|migrate|port|refactor|remove|rename|replace|rewrite|set up|support|update|wire|write) "
+_CHORE = re.compile(
+    r"(?i)(?:read|check|verify|review|confirm|run|load|scan|commit|push|pull|no|all|phase|step)\b"
+    r"|.*\b(?:read|loaded|checked|verified|reviewed|clean|ok|pass\w*)\b"
 )
 _TABLE_OF_FILES = re.compile(
     r"(?i)files?(?::| \|) (?:changes?|action|modifications?|what changed)\b"
@@ -115,14 +115,18 @@ class Content:
             return True
         if (part := part_named(key)) is None:
             return False
-        self.add(part, f"{label}: {value}" if part == "execution" else value, label)
+        if part == "execution":
+            return False
+        self.add(part, value, label)
         return True
 
     def add_yaml(self, source: str) -> None:
         for key, value in _yaml_fields(source).items():
             for item in value if isinstance(value, list) else [value]:
                 for line in _flatten(item).splitlines():
-                    self.add_field(key, plain(line.removeprefix("- ")))
+                    text = plain(line.removeprefix("- "))
+                    if not self.add_field(key, text) and part_named(key):
+                        self.add("execution", text, key)
 
 
 def read_content(blocks: list[Block], front_matter: str = "") -> Content:
@@ -141,6 +145,8 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
         if part != "ignored":
             if topic := _topic_of(text, blocks[start:end], has_subsections):
                 content.add("body" if part == "details" else part, topic, text)
+            elif part in ("background", "plan") and start < end:
+                content.add("plan", text, text)  # "Options" or "What went well" shows its genre.
             _read_section(content, blocks[start:end], part, text)
         if part == "execution" and any(says_done(parent.text) for parent in parents):
             content.mark_done(first)
@@ -166,7 +172,7 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
         elif block.box == "open":
             content.is_unfinished |= part != "status" and bool(_UNFINISHED.match(heading))
             content.open_tasks += part in ("body", "execution", "deliverables")
-        elif label := _label_of(block.text):
+        elif label := _label_of(block):
             inner = part_under(None if part == "body" else part, label)
             scope, scope_is_new = (inner, label), True
             if part_named(label) is None and not _introduces_quote(block.text):
@@ -177,7 +183,8 @@ def _read_section(content: Content, blocks: list[Block], part: Part, heading: st
             scope_is_new = False
             first = len(content.statements)
             _read_line(content, block.text, *(scope or (part, heading)), is_header)
-            if block.box == "ticked" and _ORDER.match(block.text):
+            is_ticked = block.box == "ticked" and not _CHORE.match(block.text)
+            if is_ticked or (scope and says_done(scope[1])):
                 content.mark_done(first)
 
 
@@ -193,8 +200,11 @@ def _read_line(content: Content, text: str, part: Part, label: str, is_header: b
             continue
         if part != "status" and found[1].lower().endswith("status"):
             content.is_unfinished |= bool(_UNFINISHED.match(found[2] or ""))
-        if part_named(found[1]) not in (None, "execution"):
+        if part_named(found[1]) is not None:
+            first = len(content.statements)
             content.add(part_under(part, found[1]), found[2] or "", found[1])
+            if says_done(found[1]):
+                content.mark_done(first)
         else:
             content.add(part, piece, label)
 
@@ -222,8 +232,9 @@ def _introduces_quote(text: str) -> bool:
     return text.endswith(":") and _INTRODUCES_QUOTE.search(text) is not None
 
 
-def _label_of(text: str) -> str:
+def _label_of(block: Block) -> str:
     """A short line that acts as a heading, such as `Next steps:`."""
+    text = block.text
     if text[:4].lower() == "file" and _TABLE_OF_FILES.match(text):
         return "Files changed"
     if len(text) > 40 or text.count(" ") > 3:
@@ -231,7 +242,9 @@ def _label_of(text: str) -> str:
     if text.endswith(":"):
         return text[:-1]
     is_name = text.replace(" ", "").isalpha() and text[0].isupper()
-    is_title = is_name and (text.istitle() or text.lower().startswith(("next", "what")))
+    is_title = is_name and (
+        block.after_gap or text.istitle() or text.lower().startswith(("next", "what"))
+    )
     return text if is_title and part_named(text) not in (None, "background") else ""
 
 

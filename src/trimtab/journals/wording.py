@@ -30,14 +30,14 @@ _CHANGED = """
     delivered deprecated designed developed disabled documented drafted edited eliminated enabled
     enhanced established expanded extended extracted finalized finalised finished fixed generated
     hardened implemented improved initialized installed integrated introduced made migrated modified
-    moved optimized optimised patched polished ported prepared produced proved provisioned pruned
+    moved optimized patched polished ported prepared produced proved provisioned pruned
     rebased rebuilt redesigned reduced refactored refined refreshed regenerated removed renamed
     reorganized repaired replaced resolved restored restructured reworked rewrote rotated saved
     scaffolded set simplified solved split standardized switched tightened translated trimmed tuned
     updated upgraded wired wrote addressed appended recorded logged marked synced incremented
     re-anchored renumbered queued staged scheduled compressed formalized formalised coded debugged
     trained restarted hooked exposed styled overhauled reimplemented revised bought sold
-    discharged
+    discharged dropped swapped pinned redid reorganised optimised synthesized synthesised
 """
 _SENT = """
     answered approved assigned closed commented committed deployed emailed filed labeled labelled
@@ -57,10 +57,24 @@ RESULT_VERBS = (CHANGE_VERBS | {"shipped", "landed", "triaged", "labeled", "labe
 FINISHED = re.compile(r"set up|closed .*\b(?:sorry|sorries|goals?|gaps?|proofs?|positions?)\b")
 AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
 
+OTHER_DEED = re.compile(
+    r"(?!no|it |this |that |they )\w+ (?:implemented|built|fixed|added|made|wrote|delivered) |"
+    r"(?:(?:i|we|i've|we've|then|also|finally|today) )*"
+    r"(?!(?:re-?)?(?:check|scann|review|look|verifi|inspect|monitor|search|poll|confirm|validat"
+    r"|tri|retri|attempt|test|fetch|pull|load|start|open|wait|watch|observ|not|notic|consider"
+    r"|skipp|stopp|exit|end|fail|block|receiv|acknowledg|expect|estimat|plann|propos|relat|need"
+    r"|requir|remain|stay|continu|resum|pick|select|claim|us|ask|want|mark|logg|record|complet"
+    r"|execut|perform|assess|evaluat|un\w+|detail|advanc|recommend|suggest|request)ed\b)"
+    r"(?:[a-z-]{2,}[a-df-z]ed|broke|brought|cut|gave|rewrote|shrank|taught|threw|took|drew|hid"
+    r"|adds|fixes|implements|introduces|moves|removes|replaces)"
+    r" (?!(?:by|on|in|to|with|for|at|as|from|no|nothing)\b)\S+ "
+)
+"""No list holds every verb of work, so any past tense is one unless it is known not to be."""
+
 CLAUSE_BREAK = re.compile(r"[;:,] | [-—–|→+] | (?:and|then|but|so|&) |\(")
 LEAD_IN = re.compile(
     r"(?:(?:i|we|i've|we've|have|and|then|also|just|now|finally|first|successfully|today|so"
-    r"|only|both|this (?:session|cycle|run|one)|task \d+|\w+ly) )*"
+    r"|only|both|this (?:session|cycle|run|one)|task \d+|\w+ly|\[?\d\d?:\d\d\S*|utc) )*"
 )
 PASSIVE = re.compile(
     r"(?:[^\s]+ ){1,5}?(\w+ed|written|built|sent)"
@@ -83,6 +97,11 @@ PATH = re.compile(
     r"|cs|cpp|cc|[ch]|hpp|lean|hs|ml|exs?|scala|lua|dart|zig|sol|sql|sh|psm?1|vue|svelte|html|s?css"
     r"|mdx?|rst|txt|tex|jsonl?|ya?ml|toml|ini|cfg|conf|xml|csv|lock|tf|nix|service|timer)"
     r"|Dockerfile|Makefile)(?![\w/(-]|\.\w)"
+)
+SAVED_AS = re.compile(r"(?:[Rr]eport|[Oo]utput|[Ww]rite-?up)(?::| (?:written|saved) to) (\S+)")
+OWN_NOTE = re.compile(
+    r"(?i)(?:^|[/_-])(?:state|status|progress|queue|heartbeat|handoff|context|thoughts|scratchpad"
+    r"|blockers|next|now)\.(?:md|txt|jsonl?|ya?ml)$"
 )
 ABOUT = any_of("about|covering|describing|documented|explaining|(?:analysis|review|overview) of")
 LIST_JOINT = re.compile(r"(?: \([^()]{0,40}\))?[,;]? (?:(?:and|to|into|&|\+|→|->|/) )?")
@@ -122,22 +141,26 @@ PASSING = frozenset(
     {"pass", "passes", "passed", "passing", "green", "succeeds", "successfully", "clean"}
 )
 VERIFIED = re.compile(r"\b(?:tests?|build|suite|checks)\b.{0,30}\b(?:pass|green|succe|clean)")
-_NOTES = "state|status|memory|memories|progress|tracking|tracker|tasks?|todo|queue|metrics"
+_NOTES = (
+    "state|status|memory|memories|progress|tracking|tracker|tasks?|todo|queue|metrics|heartbeat"
+)
 UPKEEP = any_of(rf"""
     journal|work ?log|diary|hand-?off|bookkeeping|this (?:log|entry|file)
-    (?:session|daily|progress|activity) (?:logs?|notes?|summary|entry|report|findings|history)
-    (?:{_NOTES})[ -](?:files?|updates?|docs?|sync|status|metadata|list|notes?)
-    (?:{_NOTES}|current|queue[\w-]*)\.(?:md|jsonl?|ya?ml)
+    (?:session|daily|progress|activity|run|cycle) (?:logs?|notes?|summary|entry|report|history)
+    (?:{_NOTES})[ -](?:files?|updates?|docs?|sync|status|metadata|list|notes?|reports?|tracker)
+    (?:{_NOTES}|current|next|now|blockers|scratchpad|queue[\w-]*)\.(?:md|txt|jsonl?|ya?ml)
     ^(?:\w+ )?(?:the |my |agent )?(?:{_NOTES})(?=$|[.,]| (?:with|to|for|and|after|as|in)\b)
     (?:work|task|manual) queue
-    counters|timestamps|(?:session|queue|follower|pr) count(?:s|er)?|(?:freshness|stale) markers?
-    line (?:numbers?|anchors?|references?|citations?)|re-?anchor\w*
-    (?:review|cycle) art[ie]facts?|empty commit
-    (?:opening|status|reminder|check-in|keep-?alive|bump|ping) comment|(?:another|a) (?:ping|nudge)
+    counters|timestamps|(?:session|cycle|loop|run|queue) count(?:s|er)?|empty commit
+    line (?:numbers?|anchors?|references?|citations?)|re-?anchor\w*|(?:review|cycle) art[ie]facts?
+    (?:my|own) (?:plans?|notes|priorities)
+    (?:opening|status|reminder|check-in|keep-?alive|bump|ping) comment|(?:another|a) (?:ping|nudge|reminder)
 """)
 """The agent's own records, as the object of a verb."""
 SIZE_OF_WORK = re.compile(
-    r"\b\d+ (?:new (?:lines|tests)|lines (?:added|changed))\b|\(\+\d+ lines"
+    r"\b\d+ (?:new lines|lines (?:added|changed)|insertions)\b|\(\+\d+ lines"
+    r"|\+\d+ ?/ ?[-−]\d+"
+    r"|\b(?:[1-9]\d*|two|three|four|five|six|seven|eight|nine|ten|twelve) new (?:\w+ )?tests"
     r"|\bran (?:\S+ ){0,3}(?:experiments?|ablations?|simulations?|backtests?|benchmarks?)\b"
     r"|(?<!not )(?<!nothing )(?<!none )(?<!code )\b(?:shipped|ships|lands)\b"
 )
@@ -147,7 +170,7 @@ MAKING_VERBS = (*BUILDING_VERBS, "wrote", "drafted", "fixed", "repaired", "patch
 TALLY = re.compile(r"([a-z ]{3,30}) (\w+): ([1-9]\d?)\b(?![.,/]\d)")
 """Work reported as a count, such as "Replies sent: 3"."""
 NEW_STATE = any_of(
-    r"now (?:supports|handles|works|accepts|returns|uses|shows|renders|has)"
+    r"(?<!is )(?<!for )(?<!right )(?<!^)now (?!is|was|needs|waits|stands|sits|\w+ss)[a-z]+s|now (?:cover|support|work|pass|handle)"
     r"|(?:was|were|has been|have been) (?:added|built|created|fixed|implemented|moved|refactored"
     r"|removed|replaced|rewritten|written)"
 )
