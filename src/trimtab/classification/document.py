@@ -5,11 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from trimtab.grading.bookkeeping import is_session_note
 from trimtab.journals.boilerplate import line_hash
 from trimtab.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind, Entry, Role
 from trimtab.journals.evidence import commits_in, files_in, own_claims
 from trimtab.journals.headings import subject_of
-from trimtab.journals.wording import NOTE_SUFFIXES
+from trimtab.journals.wording import NOTE_SUFFIXES, OWN_NOTE
 from trimtab.journals.write_up import passages
 
 Ending = Literal[
@@ -62,7 +63,7 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         title, _, goal = goal.partition("\n")
     elif title.count(" ") >= _SENTENCE_FROM:  # Most words of a whole sentence are its topic.
         title, goal = "", f"{title}\n{goal}"
-    claims = own_claims(entry, recurring)
+    claims = [claim for claim in own_claims(entry, recurring) if not _is_a_note(claim)]
     kinds = Counter(claim.kind for claim in claims)
     changes = sum(kinds[kind] for kind in _CHANGES)
     # Beside an edit to its own notes, the items of a list describe that edit.
@@ -86,6 +87,10 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
     )
 
 
+def _is_a_note(claim: Claim) -> bool:
+    return claim.kind == "file" and bool(is_session_note(claim.name) or OWN_NOTE.search(claim.name))
+
+
 def _halt(
     entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
 ) -> Ending | None:
@@ -100,7 +105,7 @@ def _halt(
         return "watched"
     if "failed" in stances and passages(entry, recurring) > 1:
         return "changed"  # An attempt that it describes at length is still that kind of work.
-    if changes or kinds["interaction"] or kinds["finding"] >= _MANY:
+    if changes or kinds["interaction"] or kinds["finding"] > _MANY:
         return None
     if not stances.isdisjoint(("failed", "dead")):
         return "nothing"

@@ -21,7 +21,7 @@ TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
 _BUILDING = ("code", "infrastructure")
-_ONLY_SPOKEN_OF = 0.35
+_ONLY_SPOKEN_OF = 0.45
 """The share that a category keeps where its words can only be the topic."""
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
@@ -122,7 +122,8 @@ class Scorer:
         path_hits = list(_path_hits(rules, paths))
         topics = _only_spoken_of(document, path_hits, subjects)
         scores.words = {section: Words(text) for section, text in texts.items() if text}
-        if all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values()):
+        on_a_tracker = not all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values())
+        if not on_a_tracker:
             topics.add("triage")  # Away from a tracker, comments and replies are conversation.
         if document.made_something:
             topics |= {"monitoring", NOOP}
@@ -135,7 +136,7 @@ class Scorer:
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
-        for hit in self._verdicts(document):
+        for hit in self._verdicts(document, on_a_tracker):
             scores.totals[hit.category] = scores.totals.get(hit.category, 0) + hit.points
             scores.hits.append(hit)
         if paths or subjects:
@@ -145,7 +146,7 @@ class Scorer:
                 scores.category = category
         return scores
 
-    def _verdicts(self, document: Document) -> Iterator[Hit]:
+    def _verdicts(self, document: Document, on_a_tracker: bool) -> Iterator[Hit]:
         """What speaks for the session as a whole: its title's label, and how it ended."""
         rules, points = self._rules, self._weights.label
         title = document.title.partition("\n")[0][:200]
@@ -153,6 +154,8 @@ class Scorer:
         yield from islice(chain(labels, _head_hits(rules, title, points * _HEAD_NOUN)), 1)
         if document.ending:
             category, points, reason = _ENDINGS[document.ending]
+            if category == "social" and on_a_tracker:
+                category = "triage"
             yield Hit(category, _WHOLE, points, reason)
 
     def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:

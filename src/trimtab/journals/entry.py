@@ -10,7 +10,7 @@ ClaimKind = Literal[
     "pr_linked", "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
-`upkeep` is the agent's care of its own notes. `pr_linked` is a bare `PR: #7`, which may be its own."""
+`upkeep` is the agent's care of its own notes. `pr_linked` is a bare `PR: #7`, perhaps its own."""
 Stance = Literal[
     "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
     "held", "rechecked", "notice", "outage",

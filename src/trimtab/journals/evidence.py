@@ -48,12 +48,15 @@ def journal_evidence(
     found_nothing = "found_nothing" in stances or stances & _HALTS == {"blocked"}
     only_journal = "journal" in upkeep and "looked" not in stances
     did_something = bool(entry.claims or stances - {"dead", "failed"}) or is_english(entry)
+    commits = commits_in(claims)
     results = _results([c for c in claims if not _is_chore(c, settings)], stances)
-    if stances <= _PLAIN and (work or not kept_state) and results < MAX_PASSAGES:
+    # Beside a commit or an edit to its own notes, its prose only describes that.
+    if stances <= _PLAIN and not (commits or kept_state) and results < MAX_PASSAGES:
         results = max(results, passages(entry, recurring))
+    files = tuple(path for path in files_in(claims) if not OWN_NOTE.search(path))
     return Evidence(
-        commits=commits_in(claims),
-        files=files_in(claims) or ((_OWN_JOURNAL,) if only_journal else ()),
+        commits=commits,
+        files=files or ((_OWN_JOURNAL,) if only_journal else ()),
         prs_opened=_count(claims, "pr_opened") or int(_links_own_pr(entry, claims)),
         prs_merged=_count(claims, "pr_merged", except_for=upkeep),
         ci_fixes=min(_count(claims, "ci_fix"), 2),

@@ -68,7 +68,8 @@ _IGNORED_ANYWHERE = any_of(r"""
 _STATUS = rf"""
     (?:(?:{_OF_THE_MOMENT}) ){{0,2}}(?:status|state|assessment|snapshot|dashboard)(?:\W\W.*)?
     (?:(?:{_OF_THE_MOMENT}) )?(?:status|state|assessment) (?:check|report|summary|update|and .*)
-    (?:status|state) (?:overview|(?:\w+ )?(?:at|on) \w+)|(?:(?:system|service|workspace|repo) )?health
+    (?:status|state) (?:overview|(?:\w+ )?(?:at|on) \w+)
+    (?:(?:system|service|workspace|repo) )?health
     open (?:issues|prs|pull requests)\b.*|pr queue|environment|assess
 """
 _GOAL = """
@@ -91,7 +92,7 @@ _OUTCOME = """
 _EXECUTION = rf"""
     (?:(?:work|tasks?|actions?|steps?|changes?|fix(?:es)?|solutions?|items?|things) )?(?:{_DID})
     (?:issues?|bugs?) (?:{_DID})|(?:{_DID}) (?:work|tasks?|items?|actions?|steps)
-    what (?:(?:was|got|has been|i|we|they|i've|we've) )*(?:{_DID}|happened|changed|landed|built|made)\b.*
+    what (?:(?:was|got|has been|i|we|they|i've|we've) )*(?:{_DID}|happened|changed|landed|built)\b.*
     what (?:actually|really) happened|what (?:was|i|we) (?:created|tried|wrote)|worked on
     (?:execution|implementation)(?! plan)\b.*|execute|step 3|do|act
     work(?: ?log)?|log|actions?|activit(?:y|ies)(?: log)?|timeline|tasks|steps|updates?
@@ -126,7 +127,7 @@ _REPORTS_WORK = re.compile(r"(?:fix|add|implement|updat|improv|refactor|creat|bu
 _OWN_WORK = re.compile(r"(?i)\bthis (?:session|cycle|run)\b|^step 3\b")
 _FINISHED = re.compile(r"(?i)^(?:work )?(?:completed|done|accomplished|execution|deliverables)$")
 _CHANGES = re.compile(
-    r"(?i)accomplish|achieve|implement|landed|change[sd]|built|fix(?:es|ed)|solution"
+    r"(?i)accomplish|achieve|implement|landed|change[sd]|built|fix(?:es|ed)|solution|^completed?$"
 )
 
 _COUNTER = r"(?:session|cycle|run|day|iteration|entry|turn|round|wake|tick|shift|loop|heartbeat)"

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from trimtab.grading.bookkeeping import is_session_note
 from trimtab.journals.claims import claims_in
-from trimtab.journals.entry import SUPPORTING, Claim, Stance
-from trimtab.journals.headings import subject_of
+from trimtab.journals.entry import BUILT, SUPPORTING, Claim, Stance
 from trimtab.journals.statements import Content, Statement
 from trimtab.journals.wording import any_of
 
@@ -23,7 +22,8 @@ _NOTHING_TO_DO = any_of(r"""
     no (?:trades?|changes? since)|made no changes|nothing (?:else|more) (?:i can|to) do
     all (?:\w+ ){0,2}(?:clear|healthy|quiet|nominal|blocked)
     ^(?!.*\b(?:tests?|build)\b).*\ball (?:\w+ ){0,2}(?:clean|green)
-    idle|no-?op|steady.state|quiet (?:day|session|cycle|run)|heartbeat.ok
+    idle(?! \w)|idle (?:session|cycle|run)|no-?op|steady.state|quiet (?:day|session|cycle|run)
+    heartbeat.ok
     (?:queue|inbox|backlog|list) (?:is |was )?(?:still )?empty
     already (?:been )?(?:completed|done|fixed|resolved|addressed)
 """)
@@ -35,7 +35,8 @@ _IDLE = any_of(r"""
     all (?:\w+ ){0,2}blocked
     already (?:been )?(?:completed|done)
     no (?:new |actionable )?(?:work|content|output|posts?)(?! \w)
-    no (?:new )?(?:work|content|output|posts?) (?:was )?(?:done|created|produced|available|possible|to do)
+    no (?:new )?(?:work|content|output|posts?) (?:was )?(?:done|created|produced|available|possible)
+    no work to do
 """)
 _WAITING_ON_CI = any_of(r"""
     (?:wait|watch|poll)\w* (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)
@@ -64,8 +65,10 @@ _GIVEN_UP = any_of(r"""
     rolled (?:it |everything )?back(?! \w)|^(?:\w+: )?(?:reject|revert|discard)(?:ed)?(?! \w)
     nothing (?:was |got )?(?:shipped|landed|worked)|(?:neither|none of \w+) (?:\w+ )?worked
     (?:it|that|this|fix) (?:still )?(?:did ?n[o']t|does ?n[o']t) (?:work|help)
-    (?:build|it) (?:is )?still (?:fails|failing|broken|crashes)|gave up
+    (?:build|it|^tests) (?:is |are )?still (?:fails?|failing|broken|crashes)|gave up
+    no commits (?:were )?made|no code (?:was )?shipped
 """)
+_RECOVERED = any_of(r"instead|now works|worked|tests (?:now )?pass\w*|green|succeeded|faster")
 _REFUSED = any_of(r"""
     (?:could ?n[o']t|can ?n?[o']t|unable to) (?:post|comment|reply|send|publish|contribute|push)
     (?:could ?n[o']t|can ?n?[o']t|unable to) (?:connect|authenticate|log in|start|run anything)
@@ -78,14 +81,15 @@ _YET_AGAIN = any_of(rf"""
 """)
 _NO_OUTPUT = any_of(r"(?:no|zero) (?:new )?(?:content|output|posts?|posting|progress|work)")
 _HOLD = any_of(r"blocked|waiting|stalled|paused|frozen|freeze|on hold|limit|quota|threshold")
-_RECHECK = any_of(r"""
-    re-?(?:verif|confirm|validat)\w+|(?:verified|confirmed|validated) (?:\w+ ){0,3}again
-    (?:verif|validat)\w+ (?:of )?(?:the )?(?:(?:previous|last|prior) (?:session|cycle)|session \d+)
-    (?:same as|unchanged (?:from|since)) (?:the )?(?:last|previous|yesterday|(?:session|cycle) #?\d+)
-    (?:remains|still|already) (?:100% |fully )?complete|for the (?:\d+|\w+)th time
+_RECHECK = any_of(rf"""
+    re-?(?:verif|confirm|validat)\w+|(?:verified|confirmed|validated) (?:\w+ ){{0,3}}again
+    (?:verif|validat)\w+ (?:of |that )?(?:the )?(?:(?:previous|last|prior) {_TURN}|{_TURN} \d+)
+    (?:same as|unchanged (?:from|since)) (?:the )?(?:last|previous|yesterday|{_TURN} #?\d+)
+    (?:remains|still|already) (?:100% |fully )?complete|for the \w+th time
 """)
 _ONLY_A_NOTICE = any_of(r"""
-    (?:acknowledge?ments?|confirmation|status (?:update|report)|final (?:wrap|status|check)\w*)$
+    (?:acknowledge?ments?|status (?:update|report))$
+    final (?:\w+ )?(?:wrap|wrap-up|status|confirmation|sign-off)
 """)
 _DEAD = any_of(r"""
     no tool calls|never (?:started|ran)|empty session|did nothing(?! but| except)
@@ -109,7 +113,8 @@ _LOOKED = any_of(r"""
 """)
 _OWN_RECORDS = any_of(r"""
     journals?|work ?logs?|(?:session|progress) (?:logs?|entry|notes)|hand-?offs?|bookkeeping
-    (?:state|progress|status|memory|queue[\w-]*)\.(?:md|json)|state (?:files?|updates?)
+    (?:state|progress|status|memory|heartbeat|queue[\w-]*)\.(?:md|json|ya?ml)
+    (?:state|memory|task) (?:files?|logs?|updates?)
     (?:cycle|session)s? #?\d+|(?:previous|last|prior) (?:session|cycle)
     (?:work|task) queue|checklists?|counters|receipts?|anchors?|citations?
 """)
@@ -158,7 +163,8 @@ def read_stances(title: str, content: Content, claims: Sequence[Claim]) -> tuple
         "held": any(map(_is_held, _own_words([*headline, *content.fields.values()]))),
         "outage": not worked and len(story) <= _STUB_ENTRY and _is_outage([status, *story]),
         "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
-        "notice": _ONLY_A_NOTICE.search(subject_of(title).lower()),
+        "notice": _ONLY_A_NOTICE.search(title.lower().rstrip("0123456789-—–:() "))
+        and not any(claim.name == BUILT for claim in claims),
     }
     return tuple(stance for stance, holds in found.items() if holds)
 
@@ -171,8 +177,10 @@ def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool
         return True
     ending = said[-_SHORT_ENTRY:]
     lost = [n for n, line in enumerate(ending) if _GIVEN_UP.search(line.text[:400].lower())]
-    later = ending[lost[-1] + 1 :] if lost else []
-    return bool(lost) and not any(_is_work(claim) for line in later for claim in claims_in(line))
+    return bool(lost) and not any(
+        _RECOVERED.search(line.text[:400].lower()) or any(map(_is_work, claims_in(line)))
+        for line in ending[lost[-1] + 1 :]
+    )
 
 
 def _is_outage(lines: list[str]) -> bool:

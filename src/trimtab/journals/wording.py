@@ -100,8 +100,8 @@ PATH = re.compile(
 )
 SAVED_AS = re.compile(r"(?:[Rr]eport|[Oo]utput|[Ww]rite-?up)(?::| (?:written|saved) to) (\S+)")
 OWN_NOTE = re.compile(
-    r"(?i)(?:^|[/_-])(?:state|status|progress|queue|heartbeat|handoff|context|thoughts|scratchpad"
-    r"|blockers|next|now)\.(?:md|txt|jsonl?|ya?ml)$"
+    r"(?i)(?:(?:^|/)(?:state|status|queue|heartbeat|handoff|scratchpad|blockers|next|now)"
+    r"|(?:^|[/_-])progress)\.(?:md|txt|jsonl?|ya?ml)$"
 )
 ABOUT = any_of("about|covering|describing|documented|explaining|(?:analysis|review|overview) of")
 LIST_JOINT = re.compile(r"(?: \([^()]{0,40}\))?[,;]? (?:(?:and|to|into|&|\+|→|->|/) )?")
@@ -149,12 +149,14 @@ UPKEEP = any_of(rf"""
     (?:session|daily|progress|activity|run|cycle) (?:logs?|notes?|summary|entry|report|history)
     (?:{_NOTES})[ -](?:files?|updates?|docs?|sync|status|metadata|list|notes?|reports?|tracker)
     (?:{_NOTES}|current|next|now|blockers|scratchpad|queue[\w-]*)\.(?:md|txt|jsonl?|ya?ml)
-    ^(?:\w+ )?(?:the |my |agent )?(?:{_NOTES})(?=$|[.,]| (?:with|to|for|and|after|as|in)\b)
+    ^(?:\w+ )?(?:the |my |agent )?(?:{_NOTES})(?=$|[.,]| \(| (?:with|to|for|and|after|as|in)\b)
+    ^(?:{_NOTES}) (?:updated|refreshed|saved|synced)
     (?:work|task|manual) queue
     counters|timestamps|(?:session|cycle|loop|run|queue) count(?:s|er)?|empty commit
     line (?:numbers?|anchors?|references?|citations?)|re-?anchor\w*|(?:review|cycle) art[ie]facts?
     (?:my|own) (?:plans?|notes|priorities)
-    (?:opening|status|reminder|check-in|keep-?alive|bump|ping) comment|(?:another|a) (?:ping|nudge|reminder)
+    (?:opening|status|reminder|check-in|keep-?alive|bump|ping|another) comment
+    (?:another|a) (?:ping|nudge|reminder)
 """)
 """The agent's own records, as the object of a verb."""
 SIZE_OF_WORK = re.compile(
@@ -170,7 +172,8 @@ MAKING_VERBS = (*BUILDING_VERBS, "wrote", "drafted", "fixed", "repaired", "patch
 TALLY = re.compile(r"([a-z ]{3,30}) (\w+): ([1-9]\d?)\b(?![.,/]\d)")
 """Work reported as a count, such as "Replies sent: 3"."""
 NEW_STATE = any_of(
-    r"(?<!is )(?<!for )(?<!right )(?<!^)now (?!is|was|needs|waits|stands|sits|\w+ss)[a-z]+s|now (?:cover|support|work|pass|handle)"
+    r"(?<!is )(?<!for )(?<!right )(?<!^)now (?!is|was|needs|waits|stands|sits|\w+ss)[a-z]+s"
+    r"|now (?:cover|support|work|pass|handle)"
     r"|(?:was|were|has been|have been) (?:added|built|created|fixed|implemented|moved|refactored"
     r"|removed|replaced|rewritten|written)"
 )

@@ -6,12 +6,12 @@ from trimtab.journals.boilerplate import line_hash
 from trimtab.journals.entry import Entry
 from trimtab.journals.wording import any_of, bare_words
 
-MAX_PASSAGES = 3
+MAX_PASSAGES = 2
 _PASSAGE_WORDS = 40
 _FIRST_PASSAGE_WORDS = 22
 _SENTENCE_WORDS = 5
 _ENGLISH = frozenset(
-    bare_words("the and to are were it that with for from this all not but has have done")
+    bare_words("the and to of is are was were it that with for from this all not but has have")
 )
 _ROUTINE = any_of(r"""
     ^(?:i |we )?(?:re-?)?(?:checked|scanned|polled|verified|confirmed|ran|read|fetched|pulled|tried)
@@ -20,7 +20,9 @@ _ROUTINE = any_of(r"""
 
 
 def is_english(entry: Entry) -> bool:
-    return any(not _ENGLISH.isdisjoint(bare_words(s.text[:500].lower())) for s in entry.sections)
+    """Other languages share a word or so, such as "to" or "has"."""
+    opening = " ".join(section.text[:400] for section in entry.sections)
+    return len(_ENGLISH.intersection(bare_words(opening.lower()))) >= 2
 
 
 def passages(entry: Entry, recurring: Collection[int]) -> int:
@@ -30,9 +32,8 @@ def passages(entry: Entry, recurring: Collection[int]) -> int:
     words = _PASSAGE_WORDS - _FIRST_PASSAGE_WORDS
     for line in (line for s in entry.sections if s.role != "goal" for line in s.text.split("\n")):
         length = len(bare_words(lowered := line.lower()))
-        if length < _SENTENCE_WORDS or _ROUTINE.search(lowered) or line_hash(line) in recurring:
-            continue
-        words += length
-        if words >= MAX_PASSAGES * _PASSAGE_WORDS:
-            return MAX_PASSAGES
-    return words // _PASSAGE_WORDS
+        if _ROUTINE.search(lowered):
+            words -= length
+        elif length >= _SENTENCE_WORDS and line_hash(line) not in recurring:
+            words += length
+    return min(max(words, 0) // _PASSAGE_WORDS, MAX_PASSAGES)
