@@ -21,15 +21,15 @@ TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
 _BUILDING = ("code", "infrastructure")
-_ONLY_SPOKEN_OF = 0.45
+_ONLY_SPOKEN_OF = 0.35
 """The share that a category keeps where its words can only be the topic."""
 _MAX_REASONS = 6
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.6
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
 _ANY_NOTE = 0.4
-"""The share that a Markdown file earns for content. Every kind of work leaves some,
-and those in hidden folders are for tools."""
+"""The share that a Markdown file earns for content. Every kind of work leaves some."""
+_IN_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.\w")
 _HEAD_NOUN = 0.6
 """What a label is worth at the end of a title, as a share of its worth as a prefix."""
 _WHOLE = "as a whole"
@@ -222,7 +222,7 @@ def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
     for path in paths:
         if category := rules.category_of_path(path):
             yield Hit(category, "paths", points, path[-60:])
-        elif path.lower().endswith(".md") and "/." not in f"/{path}".replace("/./", "/"):
+        elif path.lower().endswith(".md") and not _IN_HIDDEN_FOLDER.search(path):
             yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 BREAK = "."
 """Stands between sentences. No phrase reaches across it."""
 
-_TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]{1,120}|[\n;:!?—–|]")
+_TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]{1,120}|[\n;:!?—–|]", re.ASCII)
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_][^\W_\u3040-\u30ff\u3400-\u9fff]*")
 _SOURCE_FILE = re.compile(
     r"\w\.(?:py|[cm]?[jt]sx?|rs|go|java|kt|swift|rb|php|cs|cpp|cc|[ch]|lean|hs|ml|exs?|scala|lua"

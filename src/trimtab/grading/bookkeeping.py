@@ -1,6 +1,7 @@
 """Tells an agent's upkeep of its own notes from output."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -65,12 +66,16 @@ _RUNNING_NOTE = re.compile(
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
+    return _path_role(path, settings.journal_paths, settings.state_paths)
+
+
+@lru_cache(maxsize=1024)
+def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...]) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()
     if PurePosixPath(lowered).suffix not in _NOTE_SUFFIXES:
         return "output"
-    if _is_among(lowered, settings.journal_paths) or is_session_note(lowered):
+    if _is_among(lowered, journal_paths) or is_session_note(lowered):
         return "journal"
-    places = settings.state_paths
     if _is_documentation(lowered):
         # `docs/sessions/` is a chapter of the manual, unless the settings name it in full.
         outside = _DOCS.split(lowered, maxsplit=1)[0] + "/docs/"

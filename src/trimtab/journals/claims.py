@@ -11,6 +11,7 @@ from trimtab.journals.statements import Statement
 _MAX_COUNT = 6
 _MAX_LENGTH = 600
 _VERB_CUES = says.VERBS | {"written", "anchored"}
+_DOCUMENTS = frozenset({"report", "output"})
 _SENDING = ("posted", "published", "sent", "written")
 _CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands", "ran", "files"}
 
@@ -33,7 +34,9 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
         yield from _reported(statement, is_listed, has_verb=not _VERB_CUES.isdisjoint(words))
     else:
         yield from _other_deed(lowered)
-    if not is_listed and "." in lowered[:-1] and (saved := says.SAVED_AS.search(statement.text)):
+    if not (is_listed or _DOCUMENTS.isdisjoint(words)) and (
+        saved := says.SAVED_AS.search(statement.text[:_MAX_LENGTH])
+    ):
         yield from (Claim("file", path) for path in _paths(saved[1]))
 
 
@@ -45,7 +48,8 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
     if ": " in text and (tally := says.TALLY.match(lowered)) and tally[2] in _SENDING:
         text = lowered = f"{tally[2]} {tally[3]} {tally[1]}"
     actions = list(_actions(lowered)) if has_verb else []
-    commit = _commit(text, lowered, label, is_listed, [verb for verb, _, _ in actions])
+    verbs = [verb for verb, _, _ in actions]
+    commit = _commit(text, lowered, label, is_listed, verbs)
     is_found = _lists_findings(statement.label)
     claims = [
         # Under "Findings", a change is something seen rather than something made.
@@ -54,7 +58,7 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered)
     ]
     is_heading = text == statement.label or text.istitle()
-    if is_heading and not lowered.startswith(tuple(verb for verb, _, _ in actions)):
+    if claims and is_heading and not lowered.startswith(tuple(verbs)):
         # A heading such as "Version 2 Released" names a topic, unless it points at the work.
         claims = [claim for claim in claims if claim.name[:1] not in ("", "?")]
     if actions:
@@ -71,7 +75,11 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         claims += [Claim("finding")] if is_found else _item(text, lowered)
     elif not is_found:
         claims += _item(text, lowered) if says.PATH.match(text) else ()
-    if says.ANSWERS_SENT.match(lowered) and not any(c.kind == "interaction" for c in claims):
+    if (
+        has_verb
+        and says.ANSWERS_SENT.match(lowered)
+        and all(c.kind != "interaction" for c in claims)
+    ):
         claims = [Claim("interaction", "?0"), *(c for c in claims if c.kind != "item")]
     if not (commit or claims) or says.ELSEWHERE.search(f"{label} {lowered}"):
         return
@@ -80,7 +88,7 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
     if commit:
         yield commit
     # The rest of a listed commit is its subject, not more work.
-    yield from (c for c in claims if not (commit and is_listed) or c.kind.startswith("pr_"))
+    yield from [c for c in claims if c.kind.startswith("pr_")] if commit and is_listed else claims
 
 
 @lru_cache(maxsize=1024)

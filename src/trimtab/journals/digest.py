@@ -1,6 +1,5 @@
 """Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
 
-import re
 import string
 
 from trimtab.journals.boilerplate import MAX_LINE_HASHES, line_hash
@@ -12,7 +11,8 @@ from trimtab.redaction import redact
 
 MAX_CLAIMS = 60
 _MAX_LINE = 240
-_NEAR_SECRETS = re.compile("key|token|secret|passw|bearer|authorization|://|eyj")
+_SHORTEST_SECRET = 8
+_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://", "eyj")
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
 _SHORTEST_TOKEN = b"x" * 15
@@ -79,7 +79,7 @@ def _is_data(statement: Statement) -> bool:
 def _stored(claim: Claim, line: int) -> Claim:
     return Claim(
         claim.kind,
-        claim.name and _redacted(claim.name),
+        claim.name if len(claim.name) < _SHORTEST_SECRET else _redacted(claim.name),
         claim.subject and _redacted(claim.subject),
         line,
     )
@@ -87,6 +87,8 @@ def _stored(claim: Claim, line: int) -> Claim:
 
 def _redacted(text: str) -> str:
     """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
-    is_long = _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER)
-    is_suspect = is_long or _NEAR_SECRETS.search(text.lower())
-    return redact(text) if is_suspect else text
+    lowered = text.lower()
+    for sign in _NEAR_SECRETS:
+        if sign in lowered:
+            return redact(text)
+    return redact(text) if _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER) else text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -95,6 +96,7 @@ def reconcile(path: Reading, header: Reading, zone: tzinfo) -> Reading:
     return path.filled_from(header)
 
 
+@lru_cache(maxsize=256)
 def _read_text(text: str) -> Reading:
     if text.isdecimal() and len(text) in (10, 13):
         moment = parse_time(text)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
+from math import ceil
 
 from trimtab.grading.bookkeeping import is_session_note
 from trimtab.journals.claims import claims_in
@@ -20,7 +22,8 @@ _NOTHING_TO_DO = any_of(r"""
     (?:exit|stopp?|end)\w* (?:silently|quietly|early|without \w+)|^no (?:tasks?|activity)|^skip
     no (?:\w+ )?(?:issues|problems|failures|anomalies|alerts|bugs|signals?) (?:found|detected)
     no (?:trades?|changes? since)|made no changes|nothing (?:else|more) (?:i can|to) do
-    all (?:\w+ ){0,2}(?:clear|healthy|quiet|nominal|blocked)
+    (?:all|everything) (?:\w+ ){0,2}(?:clear|healthy|quiet|nominal|normal|fine|operational|blocked)
+    nothing (?:of note|notable|unusual)
     ^(?!.*\b(?:tests?|build)\b).*\ball (?:\w+ ){0,2}(?:clean|green)
     idle(?! \w)|idle (?:session|cycle|run)|no-?op|steady.state|quiet (?:day|session|cycle|run)
     heartbeat.ok
@@ -198,8 +201,9 @@ def _is_held(line: str) -> bool:
 
 def _is_inward(story: list[str]) -> bool:
     opening = [line for line in story[:40] if line.count(" ") >= 3][:_SHORT_ENTRY]
-    about_itself = sum(_OWN_RECORDS.search(line.lower()) is not None for line in opening)
-    return about_itself >= max(2, len(opening) / 2)
+    others = (line for line in opening if not _OWN_RECORDS.search(line.lower()))
+    allowed = len(opening) - max(2, ceil(len(opening) / 2))
+    return allowed >= 0 and not any(islice(others, allowed, None))
 
 
 def _is_work(claim: Claim) -> bool:
@@ -209,7 +213,7 @@ def _is_work(claim: Claim) -> bool:
 
 
 def _own_words(lines: list[str]) -> list[str]:
-    lowered = (line[:400].lower() for line in dict.fromkeys(lines))
+    lowered = [line[:400].lower() for line in dict.fromkeys(lines) if line]
     return [_QUOTED.sub("", line) if '"' in line else line for line in lowered]
 
 

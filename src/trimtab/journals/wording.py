@@ -10,8 +10,8 @@ _PUNCTUATION, _PUNCTUATION_AND_DIGITS = (
 
 
 def any_of(lines: str) -> re.Pattern[str]:
-    """A pattern for whole words, from one alternative a line."""
-    return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)")
+    """A pattern for whole words, from one alternative a line. ASCII is quicker to match."""
+    return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)", re.ASCII)
 
 
 def bare_words(lowered: str, *, numbers: bool = False) -> list[str]:
@@ -57,15 +57,23 @@ RESULT_VERBS = (CHANGE_VERBS | {"shipped", "landed", "triaged", "labeled", "labe
 FINISHED = re.compile(r"set up|closed .*\b(?:sorry|sorries|goals?|gaps?|proofs?|positions?)\b")
 AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
 
+_NO_DEED = """
+    accessed acknowledged analy[sz]ed asked assessed attempted audited browsed calculated called
+    checked claimed collected completed computed confirmed considered continued counted ended
+    evaluated examined executed exited explored failed fetched gathered inspected investigated
+    listed loaded logged looked marked monitored noted noticed observed opened performed picked
+    pinged polled probed pulled queried received recorded researched resumed retried reviewed
+    scanned searched selected skipped started stayed stopped surveyed tested tried used validated
+    verified visited waited wanted watched
+    advanced blocked detailed estimated expected needed planned proposed recommended related
+    remained requested required suggested un[a-z]+ed
+"""
+"""Looking, beginning and ending, then words that more often describe than report."""
 OTHER_DEED = re.compile(
-    r"(?!no|it |this |that |they )\w+ (?:implemented|built|fixed|added|made|wrote|delivered) |"
-    r"(?:(?:i|we|i've|we've|then|also|finally|today) )*"
-    r"(?!(?:re-?)?(?:check|scann|review|look|verifi|inspect|monitor|search|poll|confirm|validat"
-    r"|tri|retri|attempt|test|fetch|pull|load|start|open|wait|watch|observ|not|notic|consider"
-    r"|skipp|stopp|exit|end|fail|block|receiv|acknowledg|expect|estimat|plann|propos|relat|need"
-    r"|requir|remain|stay|continu|resum|pick|select|claim|us|ask|want|mark|logg|record|complet"
-    r"|execut|perform|assess|evaluat|un\w+|detail|advanc|recommend|suggest|request)ed\b)"
-    r"(?:[a-z-]{2,}[a-df-z]ed|broke|brought|cut|gave|rewrote|shrank|taught|threw|took|drew|hid"
+    r"(?!no|it |this |that |they )\w+ (?:implemented|built|fixed|added|made|wrote|delivered) "
+    r"|(?:(?:i|we|i've|we've|then|also|finally|today) )*"
+    rf"(?!(?:re-?)?(?:{'|'.join(_NO_DEED.split())}) )"
+    r"(?:[a-z-]{2,}[a-df-z]ed|broke|brought|cut|gave|shrank|taught|threw|drew|hid"
     r"|adds|fixes|implements|introduces|moves|removes|replaces)"
     r" (?!(?:by|on|in|to|with|for|at|as|from|no|nothing)\b)\S+ "
 )
@@ -98,7 +106,7 @@ PATH = re.compile(
     r"|mdx?|rst|txt|tex|jsonl?|ya?ml|toml|ini|cfg|conf|xml|csv|lock|tf|nix|service|timer)"
     r"|Dockerfile|Makefile)(?![\w/(-]|\.\w)"
 )
-SAVED_AS = re.compile(r"(?:[Rr]eport|[Oo]utput|[Ww]rite-?up)(?::| (?:written|saved) to) (\S+)")
+SAVED_AS = re.compile(r"(?:[Rr]eport|[Oo]utput)(?::| (?:written|saved) to) (\S+)")
 OWN_NOTE = re.compile(
     r"(?i)(?:(?:^|/)(?:state|status|queue|heartbeat|handoff|scratchpad|blockers|next|now)"
     r"|(?:^|[/_-])progress)\.(?:md|txt|jsonl?|ya?ml)$"
@@ -159,13 +167,12 @@ UPKEEP = any_of(rf"""
     (?:another|a) (?:ping|nudge|reminder)
 """)
 """The agent's own records, as the object of a verb."""
-SIZE_OF_WORK = re.compile(
-    r"\b\d+ (?:new lines|lines (?:added|changed)|insertions)\b|\(\+\d+ lines"
-    r"|\+\d+ ?/ ?[-−]\d+"
-    r"|\b(?:[1-9]\d*|two|three|four|five|six|seven|eight|nine|ten|twelve) new (?:\w+ )?tests"
-    r"|\bran (?:\S+ ){0,3}(?:experiments?|ablations?|simulations?|backtests?|benchmarks?)\b"
-    r"|(?<!not )(?<!nothing )(?<!none )(?<!code )\b(?:shipped|ships|lands)\b"
-)
+SIZE_OF_WORK = any_of(r"""
+    \d+ (?:new lines|lines (?:added|changed)|insertions)|(?<=\+)\d+(?: lines| ?/ ?[-−]\d+)
+    (?:[1-9]\d*|two|three|four|five|six|seven|eight|nine|ten|twelve) new (?:\w+ )?tests
+    ran (?:\S+ ){0,3}(?:experiments?|ablations?|simulations?|backtests?|benchmarks?)
+    (?<!not )(?<!nothing )(?<!none )(?<!code )(?:shipped|ships|lands)
+""")
 NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
 BUILDING_VERBS = ("implemented", "built", "refactored", "designed", "proved")
 MAKING_VERBS = (*BUILDING_VERBS, "wrote", "drafted", "fixed", "repaired", "patched")
