@@ -21,7 +21,13 @@ def scratch_environment(tmp_path_factory):
 
 
 @pytest.fixture
-def fleet(tmp_path):
-    from tests.fleet import Fleet
+def fleet(tmp_path, request, monkeypatch):
+    """Storing Dagster's events is half of a small run, so only marked tests pay for it."""
+    import dagster as dg
 
+    from tests.fleet import Fleet
+    from trimtab.orchestration.event_log import PooledEventLog
+
+    if not request.node.get_closest_marker("dagster_history"):
+        monkeypatch.setattr(PooledEventLog, "store_event", staticmethod(dg.serialize_value))
     return Fleet(tmp_path / "agent")

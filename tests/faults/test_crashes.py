@@ -24,6 +24,8 @@ from tests.fleet import (
 from tests.judge.server import Answer, JudgeServer
 from trimtab.state import read_log
 
+pytestmark = pytest.mark.dagster_history
+
 
 def fill(fleet, sessions):
     for n in sessions:

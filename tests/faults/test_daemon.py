@@ -2,8 +2,12 @@ import json
 import urllib.request
 from contextlib import suppress
 
+import pytest
+
 from tests.fleet import IN_THE_BACKGROUND, free_port, kill_tree, record, running, wait_for
 from trimtab.orchestration.instance import open_instance
+
+pytestmark = pytest.mark.dagster_history
 
 
 def sessions_published(fleet):

@@ -10,6 +10,8 @@ import pytest
 from tests.fleet import AS_OF, FIX, SCAN, TRIMTAB, free_port, kill_tree, running, script, wait_for
 from trimtab.orchestration.instance import open_instance
 
+pytestmark = pytest.mark.dagster_history
+
 SHARDS = 6
 
 

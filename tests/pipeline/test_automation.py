@@ -68,6 +68,22 @@ def test_a_refresh_is_due_when_a_transcript_settles(fleet, request_):
     assert check_for_work(request_, now + timedelta(minutes=11)).reason == "a refresh is due"
 
 
+@pytest.mark.dagster_history
+def test_a_run_leaves_the_ui_its_figures_columns_and_checks(fleet, request_):
+    fleet.append(*map(record, range(6)))
+    fleet.run()
+    with open_instance(fleet.state) as instance:
+        event = instance.get_latest_materialization_event(dg.AssetKey("recommendation"))
+        [run] = instance.get_runs()
+        checks = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    assert event.asset_materialization.metadata["heartbeat"].value == 0.7
+    assert len(checks) == len(fleet.status["checks"]) > 30
+    grades = build_definitions(request_).resolve_assets_def("grades").get_asset_spec()
+    columns = {c.name: c.description for c in grades.metadata["dagster/column_schema"].columns}
+    assert columns["grade"] == "Its value, from 0 to 1."
+
+
+@pytest.mark.dagster_history
 def test_run_history_on_disk_stays_bounded(fleet, monkeypatch):
     monkeypatch.setattr(history, "RUNS_KEPT", 2)
     monkeypatch.setattr(history, "PRUNED_AT_ONCE", 1)

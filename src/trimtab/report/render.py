@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from datetime import datetime
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -98,6 +99,7 @@ def _asset(name: str) -> str:
     return (files("trimtab.report") / "templates" / name).read_text(encoding="utf-8")
 
 
+@cache
 def _environment() -> Environment:
     from trimtab.report import charts  # pygal is slow to import, and the sensor never draws.
 
@@ -107,7 +109,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # Each template is compiled for one use.
+        optimized=False,  # A template is seldom used twice in a process.
     )
     environment.filters |= {
         "fixed": wording.fixed,
