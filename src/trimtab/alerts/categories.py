@@ -1,14 +1,16 @@
 """Labels that changed, where the work may not have."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import FLEET, Fleet
+from trimtab.alerts.fleet import FLEET, Fleet, Rows
 from trimtab.alerts.shares import excesses
-from trimtab.alerts.statistics import flag_steps
+from trimtab.alerts.statistics import excess_evidence, flag_steps
 from trimtab.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES
 from trimtab.text import one_line, plural
 
@@ -17,6 +19,7 @@ _MOST_NAMES = 40
 _SETTLED_FROM, _REGULAR_FROM, _LASTING_FROM = 100, 15, 40
 _NEWS_FOR = 300
 """Sessions after which a lasting change of labels is the fleet's way."""
+_COMMIT_TYPE = re.compile(r"[a-z]{2,10}(?:\([^)]{1,60}\))?(?=!?: )")
 _ENDINGS = ("s", "ing", "ed", "-work", "-task", "-tasks", "-session")
 
 
@@ -96,15 +99,40 @@ def category_takeover(fleet: Fleet) -> Iterator[Finding]:
             was, now = fleet.grade[before].mean(), fleet.grade[span].mean()
             if abs(now - was) < 2 * fleet.settings.alerts.min_shift:
                 name = fleet.category.names[code] or ""
+                rows = span[flags[span]]
+                strangers = _strangers(fleet, name, before, rows)
+                verdict = (
+                    f"{strangers:,} of them have a commit type or an assignment that used to mean "
+                    "another category."
+                    if strangers
+                    else "Either the work changed, or only its labels."
+                )
                 yield Finding(
-                    "mix",
+                    "measurement" if strangers else "mix",
                     {"category": name},
-                    span[flags[span]],
+                    rows,
                     f"Category “{name}” jumped to {cluster.share:.0%} of sessions, against "
-                    f"{usual}, while grades stayed near {now:.2f}. Either the work changed, or "
-                    "only its labels.",
+                    f"{usual}, while grades stayed near {now:.2f}. {verdict}",
                     "Compare a few titles with their label, and look for new boilerplate.",
                 )
+
+
+def _strangers(fleet: Fleet, name: str, before: Rows, rows: Rows) -> int:
+    """How many of `rows` look like another lane's work, if that is more than the lane had."""
+
+    def hint(row: int) -> str | None:
+        session = fleet.sessions[row]
+        commit_type = _COMMIT_TYPE.match(session.title)
+        return commit_type[0] if commit_type else session.recommended_category
+
+    meanings: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for row in before.tolist():
+        meanings[hint(row)][fleet.sessions[row].category] += 1
+    foreign = {key for key, lanes in meanings.items() if key and lanes[name] < lanes.total() / 10}
+    own = before[fleet.category.among(name)[before]]
+    now, then = (np.array([hint(row) in foreign for row in r.tolist()]) for r in (rows, own))
+    is_excess = excess_evidence(now, then) >= fleet.settings.alerts.evidence
+    return int(now.sum()) if is_excess else 0
 
 
 def _alike(name: str, known: str) -> bool:

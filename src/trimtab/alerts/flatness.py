@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import FLEET, WORK, Fleet, Grouping, Mask, Rows, Slice, Values
+from trimtab.alerts.fleet import BACKENDS, FLEET, WORK, Fleet, Grouping, Mask, Rows, Slice, Values
 from trimtab.alerts.search import sessions_in
+from trimtab.alerts.shares import excesses
 from trimtab.alerts.statistics import commonest, episodes, flag_steps, known
 
 _REPEAT_RATES = (0.4, 0.9)
@@ -14,6 +15,7 @@ _SAME_SCORE, _SAME_GRADE = 0.025, 0.0005
 _FLAT_GRADES_FROM = 40
 _SATURATED_SHARE = 0.75
 _VARIED_SPREAD = 0.05
+_SPIKE_FROM, _FINE_SCALE, _NEARBY = 12, 0.15, 0.1
 
 
 @check
@@ -39,11 +41,13 @@ def flat_judge(fleet: Fleet) -> Iterator[Finding]:
 
 @check
 def flat_grades(fleet: Fleet) -> Iterator[Finding]:
-    """Recorded grades are stuck on one value."""
+    """Recorded grades are stuck on one value, or have begun to pile up on one."""
     grading = fleet.settings.grading
     # Empty sessions rightly share a rung.
     rightly_low = ~fleet.kind.among("output", None) & (fleet.grade < grading.small_output)
-    among = fleet.recorded & fleet.graded & fleet.unexplained & ~rightly_low
+    among = fleet.recorded & fleet.graded & fleet.unexplained
+    unreported = among & (~rightly_low | _dead_but_busy(fleet)) & ~fleet.failed
+    among &= ~rightly_low
     for run in _runs(fleet, fleet.grade, _SAME_GRADE, among, WORK):
         rows = run.rows
         if len(rows) < _FLAT_GRADES_FROM:
@@ -57,6 +61,7 @@ def flat_grades(fleet: Fleet) -> Iterator[Finding]:
             continue  # The same work may well get the same grade.
         alongside = fleet.grade[fleet.matching(run.subject) & fleet.during(rows) & fleet.graded]
         pass_or_fail = value == 1 and (alongside < 1).mean() > 0.02
+        unreported[rows] = False
         yield Finding(
             "measurement",
             run.subject,
@@ -67,6 +72,42 @@ def flat_grades(fleet: Fleet) -> Iterator[Finding]:
             # One lane can be uniform by nature, and pass-or-fail grades are coarse but true.
             set_aside=lanes > 1 and not pass_or_fail,
         )
+    yield from _spikes(fleet, unreported)
+
+
+def _spikes(fleet: Fleet, among: Mask) -> Iterator[Finding]:
+    """On a fine scale, work of several kinds does not come to share one exact grade."""
+    grades = fleet.base.round(3)
+    values, counts = np.unique(grades[among], return_counts=True)
+    for index in np.argsort(-counts, kind="stable")[:3].tolist():
+        value, flags = values[index], grades == values[index]
+        others = grades[among & ~flags]
+        if min(counts[index], len(others)) < _SPIKE_FROM or commonest(others)[1] > _FINE_SCALE:
+            continue
+        for cluster, usual in excesses(fleet, flags, among, BACKENDS, ceiling=_FINE_SCALE):
+            rows = cluster.flagged
+            beside = ~flags[cluster.span] & (np.abs(grades[cluster.span] - value) <= _NEARBY / 2)
+            scores = known(fleet.score[rows[~fleet.score_is_grade[rows]]])
+            judge_agrees = len(scores) and abs(scores.mean() - value) < _NEARBY
+            lanes = fleet.category.distinct(rows)
+            if len(rows) >= max(_SPIKE_FROM, 3 * beside.sum()) and lanes >= 3 and not judge_agrees:
+                yield Finding(
+                    "measurement",
+                    cluster.subject,
+                    rows,
+                    f"{cluster.tally} are graded exactly {value:g}, against {usual}. They span "
+                    f"{lanes} lanes and none failed, so that looks like a default.",
+                    "Check that the grader can read these sessions, and gives no grade if not.",
+                    set_aside=True,
+                )
+
+
+def _dead_but_busy(fleet: Fleet) -> Mask:
+    """Graded as never having acted, though they spent the tokens that real work does."""
+    tokens = fleet.column("tokens")
+    usual = known(tokens[fleet.deliverables > 0])
+    busy = tokens >= (np.quantile(usual, 0.1) if len(usual) else np.inf)
+    return np.asarray(busy & (fleet.base <= fleet.settings.grading.dead))
 
 
 def _runs(

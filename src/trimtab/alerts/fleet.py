@@ -22,6 +22,8 @@ BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), ("harness", 
 WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
 EVERY_SLICE: tuple[Grouping, ...] = (*WORK, ("duration",), ("category", "duration"), ("judge",))
 
+UNNAMED = "(unnamed)"
+
 _SMALLEST_SLICE = 3
 
 
@@ -76,7 +78,11 @@ class Fleet:
 
         self.category = self._labels("category")
         self.harness = self._labels("harness")
-        self.judge = self._labels("judge")
+        # Beside judges that have names, scores without one may be from any other.
+        unnamed = UNNAMED if any(session.judge for session in sessions) else None
+        self.judge = Labels(
+            s.judge or (None if s.judge_score is None else unnamed) for s in sessions
+        )
         self.dimensions = {
             "category": self.category,
             "harness": self.harness,
@@ -92,6 +98,10 @@ class Fleet:
         self.may_rest = self.category.among(*settings.grading.restraint_categories)
         self.duration = self.column("duration_seconds")
         self.deliverables = self.column("deliverables")
+        if (self.duration[self.deliverables > 0] == 0).sum() > (self.deliverables > 0).sum() / 2:
+            self.duration[self.duration == 0] = (
+                np.nan
+            )  # The default of a runner that times nothing.
         # A sparse record says nothing of its output, which is not to say that it had none.
         untold = self.kind.among(None) & ~self.failed & ~self.outcome.among("noop", "blocked")
         self.may_have_shipped = (self.deliverables > 0) | untold

@@ -112,10 +112,13 @@ def harness_at_floor(fleet: Fleet) -> Iterator[Finding]:
             excess_evidence(blank[cluster.span], peers) >= settings.alerts.evidence
             and peers.mean() < cluster.share / 3
             and is_pile
+            # A model that fails at one kind of work may just be too weak for it.
+            and ("model" not in cluster.subject or fleet.category.distinct(cluster.flagged) > 2)
         )
 
     flags = blank & _unopposed(fleet)
-    for cluster in clusters(fleet, flags, among, [("harness",)], _HARNESS_RATES, stands_out):
+    backends = [("harness",), ("harness", "model")]
+    for cluster in clusters(fleet, flags, among, backends, _HARNESS_RATES, stands_out):
         rows = cluster.flagged
         yield Finding(
             "measurement",

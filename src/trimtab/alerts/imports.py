@@ -12,6 +12,7 @@ from trimtab.text import plural
 
 _DENSE_ROWS, _DENSE_SECONDS = 30, 14
 _PAUSE_SECONDS = 300
+_SETTLED_FROM = 100
 _LOOP_SECONDS = 0.001
 _DAY_SECONDS = 86_400
 
@@ -19,14 +20,16 @@ _DAY_SECONDS = 86_400
 @check
 def bulk_import(fleet: Fleet) -> Iterator[Finding]:
     """Many records were stamped at once, so their order says nothing about what is recent."""
-    for rows in _bursts(fleet):
+    bursts = _bursts(fleet)
+    for rows in bursts:
         seconds = fleet.time[rows[-1]] - fleet.time[rows[0]]
         durations = known(fleet.duration[rows])
         ungraded = sum(fleet.sessions[row].recorded_grade is None for row in rows.tolist())
         unsorted = int(fleet.category.among(*NOT_LANES)[rows].sum())
-        # Parallel launches are as dense, but fewer, complete, and slower than a write loop.
+        # Parallel launches are as dense, but fewer, complete, slower than a loop, and a habit.
         looks_imported = (
             len(rows) >= fleet.settings.alerts.import_rows
+            or (len(bursts) == 1 and rows[0] >= _SETTLED_FROM and seconds > 0)
             or min(ungraded, unsorted) > len(rows) / 2
             or (
                 0 < np.median(np.diff(fleet.time[rows])) < _LOOP_SECONDS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import Fleet, Rows, Slice, Values
+from trimtab.alerts.fleet import UNNAMED, Fleet, Rows, Slice, Values
 from trimtab.alerts.statistics import difference_evidence, known
 
 _ESTABLISHED_FROM = 8
@@ -43,7 +43,9 @@ def _baseline(fleet: Fleet, judges: list[Slice]) -> Slice:
     ]
     alongside.sort(key=lambda j: _step(fleet, _scale(fleet, j, busiest), j.rows, busiest.rows)[0])
     middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
-    baseline = max(middle, key=lambda judge: len(judge.rows))
+    # Of two, the busier steers, unless the other contradicts the drift that it alone would cause.
+    values, threshold = _scale(fleet, *middle), fleet.settings.steering.threshold
+    baseline = max(middle, key=lambda j: (np.nansum(values[j.rows] - threshold) >= 0, len(j.rows)))
     for acceptance in fleet.accepted:
         for judge in judges:
             took_over = np.median(judge.rows) > baseline.rows[-1]
@@ -75,7 +77,7 @@ def _compare(fleet: Fleet, judge: Slice, baseline: Slice) -> Iterator[Finding]:
             set_aside=bool(moves_grades),
             voids_scores=True,
         )
-    elif rows[0] > baseline.rows[-1]:
+    elif rows[0] > baseline.rows[-1] and UNNAMED not in (name, old_name):
         yield Finding(
             "measurement",
             judge.subject,

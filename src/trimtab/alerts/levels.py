@@ -19,6 +19,9 @@ _COLLAPSE_CAUTION = 1.2
 _OUTLIER = 2.5
 _FEWEST = 10
 _TAIL_KNOWN_FROM = 50
+_DAY_SECONDS = 86_400
+_MOST_DAILY_VARIANCE = 0.1
+"""Beyond this, the past held faults and not just bad days."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,7 @@ def falls(
     # A grade with a judge's score in it is on another scale than one without.
     strata = 2 * fleet.strata(LIKE_WORK + also_alike) + fleet.score_is_part
     residuals = _surprises(values, strata, np.flatnonzero(among))
+    days = np.unique(fleet.time // _DAY_SECONDS, return_inverse=True)[1]
     candidates = fleet.slices(groupings, among)
 
     def merit(fall: Fall) -> float:
@@ -78,7 +82,7 @@ def falls(
                 (_COLLAPSE, _COLLAPSE_CAUTION * evidence),
             )
             for shift, needed in tests:
-                fall = _fall_in(part, values, strata, residuals, shift, needed)
+                fall = _fall_in(part, values, strata, residuals, days, shift, needed)
                 if (
                     fall
                     and (fall.ongoing or even_if_over)
@@ -120,7 +124,13 @@ def _surprises(values: Values, strata: Rows, rows: Rows) -> Values:
 
 
 def _fall_in(
-    part: Slice, values: Values, strata: Rows, residuals: Values, shift: float, needed: float
+    part: Slice,
+    values: Values,
+    strata: Rows,
+    residuals: Values,
+    days: Rows,
+    shift: float,
+    needed: float,
 ) -> Fall | None:
     rows = part.rows[~np.isnan(residuals[part.rows])]
     if len(rows) < _FEWEST:
@@ -152,7 +162,10 @@ def _fall_in(
     later = np.bincount(strata[after], minlength=len(counts))
     variance = len(after) + (later**2 / np.maximum(counts, 1)).sum()
     significance = float(-scores.sum() / math.sqrt(variance))
-    if significance**2 / 2 < (needed / 2 if latest.ongoing else needed):
+    # So is a day's luck, by every session of that day.
+    daily = _daily_variance(residuals[:onset], days[:onset])
+    variance += daily * len(after) ** 2 * (_crowding(days[before]) + _crowding(days[after]))
+    if scores.sum() ** 2 / variance / 2 < (needed / 2 if latest.ongoing else needed):
         return None
     was, now = float(expected.mean()), float(values[after].mean())
     return Fall(part.subject, before, after, was, now, significance * spread, ongoing)
@@ -163,6 +176,28 @@ def _spread(residuals: Values) -> float:
     jumps = np.diff(residuals)
     overall, local = residuals @ residuals / len(residuals), jumps @ jumps / len(jumps) / 2
     return max(math.sqrt(min(overall, 1.5 * local)), LEAST_SPREAD)
+
+
+def _daily_variance(residuals: Values, days: Rows) -> float:
+    """How much whole days differ beyond chance, as a share of the variance between sessions."""
+    days, residuals = days[~np.isnan(residuals)], known(residuals)
+    counts = np.bincount(days)
+    means = np.bincount(days, residuals) / np.maximum(counts, 1)
+    freedom = np.count_nonzero(counts) - 1
+    if freedom < 2 or len(days) < 2 * (freedom + 1):
+        return 0.0
+    within = ((residuals - means[days]) ** 2).sum() / (len(days) - freedom - 1)
+    between = (counts * (means - residuals.mean()) ** 2).sum() / freedom
+    ratio = between / max(within, LEAST_SPREAD**2)
+    # A steady fleet must not be made slower to warn by a ratio that chance explains.
+    if ratio < 1 + math.sqrt(2 / freedom):
+        return 0.0
+    return float(min((ratio - 1) * (freedom + 1) / len(days), _MOST_DAILY_VARIANCE))
+
+
+def _crowding(days: Rows) -> float:
+    """The chance that two of these sessions ran on the same day."""
+    return float(((np.bincount(days) / len(days)) ** 2).sum())
 
 
 def _steps(scores: Values, shift: float) -> Values:

@@ -75,7 +75,7 @@ def inverted_grades(fleet: Fleet) -> Iterator[Finding]:
 def unearned_grades(fleet: Fleet) -> Iterator[Finding]:
     """Sessions that failed, or only kept their own books, are graded as good work."""
     flags = fleet.empty & fleet.recorded & (fleet.base >= fleet.settings.steering.threshold)
-    for cluster in clusters(fleet, flags, fleet.graded, EVERY_SLICE, (0.05, 0.4)):
+    for cluster in clusters(fleet, flags, fleet.graded, EVERY_SLICE, _RATES):
         rows = cluster.flagged
         books = int(fleet.kind.among("bookkeeping")[rows].sum())
         what = "only bookkeeping" if books > len(rows) / 2 else "no output"

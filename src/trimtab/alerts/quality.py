@@ -68,8 +68,21 @@ def _as_finding(fleet: Fleet, fall: Fall, was: float, now: float) -> Finding:
         fall.rows,
         f"Like for like, grades fell from {was:.3f} to {now:.3f} over the last "
         f"{len(fall.rows):,} {sessions_in(subject)}.{_other_signals(fleet, fall)}",
-        "Look for what changed then: the model's version, the harness, a prompt or a tool.",
+        "Look for what changed then: the model's version, the harness, a prompt or a tool."
+        + (
+            ""
+            if _is_borne_out(fleet, fall)
+            else " Output and judge do not bear it out, so check the grader too."
+        ),
     )
+
+
+def _is_borne_out(fleet: Fleet, fall: Fall) -> bool:
+    """Whether anything but someone else's grader saw the fall."""
+    own_score = np.where(fleet.score_is_grade, np.nan, fleet.score)
+    signs = (fleet.deliverables, own_score, (~fleet.failed & ~fleet.empty).astype(float))
+    levels = (like_for_like(fleet, sign, fall.before, fall.rows) for sign in signs)
+    return not fleet.recorded[fall.rows].any() or any(now < 0.8 * was for was, now in levels)
 
 
 def _other_signals(fleet: Fleet, fall: Fall) -> str:

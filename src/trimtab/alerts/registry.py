@@ -16,11 +16,13 @@ from trimtab.alerts import (
     parts,
     quality,
     reasons,
+    repeats,
     scans,
     shares,
     silence,
     steps,
     verdicts,
+    witnesses,
 )
 
 CHECKS = (
@@ -46,6 +48,7 @@ CHECKS = (
     flatness.flat_grades,
     steps.grades_stepped,
     steps.judge_stepped,
+    witnesses.undergraded_output,
     reasons.recurring_reason,
     shares.unknown_categories,
     categories.lookalike_category,
@@ -53,6 +56,7 @@ CHECKS = (
     categories.category_takeover,
     shares.noop_jump,
     shares.bookkeeping_only,
+    repeats.repeated_commits,
     quality.quality_fall,
     quality.mix_shift,
 )

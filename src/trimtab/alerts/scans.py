@@ -26,9 +26,16 @@ def penalised_scans(fleet: Fleet) -> Iterator[Finding]:
     settings = fleet.settings
     low = fleet.base <= settings.grading.fruitless
     short = (fleet.duration > 0) & (fleet.duration < settings.alerts.scan_seconds)
-    short_and_empty = short & ~fleet.failed & ~(fleet.deliverables > 0)
+    untimed_watch = (
+        np.isnan(fleet.duration) & fleet.category.among("monitoring") & fleet.outcome.among(NOOP)
+    )
+    short_and_empty = (short | untimed_watch) & ~fleet.failed & ~(fleet.deliverables > 0)
     seen_looking = fleet.kind.among("restraint") & (fleet.column("tool_calls") > 0)
-    presumed = short_and_empty & fleet.may_rest & fleet.kind.among("restraint", None)
+    presumed = (
+        short_and_empty
+        & fleet.may_rest
+        & (fleet.kind.among("restraint", None) | untimed_watch & ~(fleet.column("tool_calls") == 0))
+    )
     judged_poor = (fleet.score <= settings.grading.fruitless) & ~fleet.score_is_grade
 
     def are_scans(cluster: Cluster) -> bool:
@@ -61,10 +68,13 @@ def _less_plain_scans(fleet: Fleet, among: Mask, low: Mask) -> Iterator[Cluster]
     used_tools = untroubled & (calls > 0)
     exited_well = untroubled & fleet.outcome.among(NOOP) & (fleet.column("exit_code") == 0)
     own_lane = ~fleet.category.among(*CATEGORIES) & ~fleet.may_rest
-    scans = np.where(own_lane, used_tools, fleet.may_rest & (used_tools | exited_well))
+    brief = untroubled & fleet.outcome.among(NOOP) & (fleet.duration < settings.alerts.scan_seconds)
+    scans = np.where(own_lane, used_tools | brief, fleet.may_rest & (used_tools | exited_well))
     # The user's lane may be one that should ship, and there an empty session earns `fruitless`.
     penalised = low & ~(own_lane & (fleet.base > settings.alerts.floor))
-    elsewhere = ((used_tools | exited_well) & penalised)[~fleet.may_rest & ~own_lane & fleet.graded]
+    elsewhere = ((used_tools | exited_well | brief) & penalised)[
+        ~fleet.may_rest & ~own_lane & fleet.graded
+    ]
 
     def are_scans(cluster: Cluster) -> bool:
         rows = cluster.flagged
@@ -74,7 +84,7 @@ def _less_plain_scans(fleet: Fleet, among: Mask, low: Mask) -> Iterator[Cluster]
         return bool(
             (fleet.duration[rows] <= longest).mean() >= 0.5
             # Poor work spreads over the low grades. A rule for "no output" gives just one.
-            and (used_tools[rows].mean() >= 0.5 or commonest(fleet.base[rows])[1] >= 0.8)
+            and ((used_tools | brief)[rows].mean() >= 0.5 or commonest(fleet.base[rows])[1] >= 0.8)
             and (
                 len(elsewhere) < _FEWEST_ELSEWHERE
                 or excess_evidence(lane, elsewhere) >= settings.alerts.evidence

@@ -21,6 +21,7 @@ _NOT_BY_CATEGORY = tuple(grouping for grouping in WORK if "category" not in grou
 def missing_grades(fleet: Fleet) -> Iterator[Finding]:
     """One slice has lost its grades or its judge's scores, which a healthy total would hide."""
     excused = fleet.ungraded_reason.among("outage", "refused", "answered", "unsettled", "bad_grade")
+    excused |= fleet.category.among(NOOP)  # Many fleets do not grade what did nothing.
     missing = ~fleet.graded
     if fleet.recorded.any():
         # Trimtab's own grade fills the gap, but on a scale that is not the fleet's.
@@ -45,11 +46,14 @@ def missing_grades(fleet: Fleet) -> Iterator[Finding]:
     for cluster, usual in excesses(fleet, lost, among, _NOT_BY_CATEGORY, ceiling=0.5):
         default = _default_grade(fleet, cluster.flagged)
         fallen_back = "" if default is None else f" They are graded {default:g}, as if by default."
+        failure = fleet.sessions[cluster.flagged[-1]].judge_failure
+        why = f" For the latest: {one_line(failure, 120).rstrip('.')}." if failure else ""
         yield Finding(
             "measurement",
             cluster.subject,
             cluster.flagged,
-            f"{cluster.tally} have no score from the judge, against {usual}.{fallen_back}",
+            f"{cluster.tally} have no usable score from the judge, against {usual}."
+            f"{why}{fallen_back}",
             "Check the judge's quota, credentials and replies.",
             set_aside=default is not None,
         )

@@ -1,7 +1,7 @@
 """Runs every warning check, and decides which findings are alerts now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import get_args
 
@@ -14,8 +14,11 @@ from trimtab.alerts.registry import CHECKS
 from trimtab.recommendation import Alert, AlertKind
 from trimtab.session import Session
 from trimtab.settings import Settings
+from trimtab.text import plural
 
 MAX_SESSION_IDS = 1000
+_MOST_LEFTOVERS = 0.3
+"""Where more of a slice than this is empty or failed, that must steer whatever the grader does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,8 @@ def watch(
 def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
     found = []
     for check in CHECKS:
-        for finding in list(check.find(fleet)):
+        for bare in list(check.find(fleet)):
+            finding = _with_leftovers(bare, fleet)
             if finding.set_aside:
                 fleet.unexplained[finding.rows] = False
             if finding.voids_scores:
@@ -57,6 +61,26 @@ def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
                 fleet.sound[finding.rows] &= not finding.set_aside
                 found.append((check.name, finding))
     return found
+
+
+def _with_leftovers(finding: Finding, fleet: Fleet) -> Finding:
+    """With most of a slice set aside, its few failures would be left to speak for all of it."""
+    if not (finding.set_aside and finding.kind == "measurement"):
+        return finding
+    # The first and last of the slice's failures may lie just outside the stretch.
+    stretch = fleet.during(finding.rows, margin=fleet.settings.steering.trend_window)
+    whole = fleet.matching(finding.subject) & fleet.graded & stretch
+    left = whole & fleet.unexplained & ~fleet.mask(finding.rows)
+    leftovers = np.flatnonzero(left & (fleet.empty | fleet.failed))
+    is_skewed = left.sum() <= whole.sum() / 2 and len(leftovers) > left.sum() / 8
+    if not is_skewed or len(leftovers) > _MOST_LEFTOVERS * whole.sum():
+        return finding
+    return replace(
+        finding,
+        rows=np.union1d(finding.rows, leftovers),
+        message=f"{finding.message} Also set aside, so as not to speak for the rest: "
+        f"{plural(len(leftovers), 'empty or failed session')}.",
+    )
 
 
 def _is_accepted(check: str, finding: Finding, fleet: Fleet) -> bool:
