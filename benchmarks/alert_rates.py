@@ -11,9 +11,9 @@ import math
 import random
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from trimtab.alerts.watch import watch
 from trimtab.recommendation import Alert
@@ -30,15 +30,19 @@ LANE_OFFSETS = {
     "triage": -0.06,
 }  # fmt: skip
 LADDER = (0.40, 0.55, 0.60, 0.70, 0.78, 0.86, 0.92)
-SHAPES = ("plain", "judged", "ladder", "untidy")
+SHAPES = ("plain", "judged", "moody", "ladder", "untidy")
+DAILY_SPREAD = 0.03
+"""Of a moody fleet's own mean, from one day to the next."""
 SETTINGS = Settings()
 
 
 def simulate(rng: random.Random, shape: str, means: list[float]) -> list[Session]:
     sessions, moment = [], START
+    moods: dict[date, float] = defaultdict(lambda: rng.gauss(0, DAILY_SPREAD))
     for number, mean in enumerate(means):
         moment += timedelta(days=rng.expovariate(PER_DAY))
-        sessions.append(_session(rng, shape, f"s{number}", moment, mean))
+        mood = moods[moment.date()] if shape == "moody" else 0
+        sessions.append(_session(rng, shape, f"s{number}", moment, mean + mood))
     return sessions
 
 
@@ -128,7 +132,7 @@ def main() -> None:
 
     healthy = HEALTHY_DAYS * PER_DAY
     means = [HEALTHY] * healthy + [FALLEN] * LONGEST_WAIT
-    for shape in SHAPES[:2] if options.falls else ():
+    for shape in SHAPES[:3] if options.falls else ():
         fleets = (simulate(rng, shape, means) for _ in range(options.falls))
         waits = sorted(sessions_to_catch(fleet, healthy, options.step) for fleet in fleets)
         print(

@@ -8,6 +8,7 @@ import pytest
 from benchmarks import alert_rates
 from tests.alerts.builders import (
     LANES,
+    START,
     check,
     failed,
     fleet,
@@ -111,7 +112,8 @@ def test_a_coarse_ladder_of_grades_is_not_flat(weights):
 def test_healthy_fleets_raise_at_most_one_false_alert_in_2000_sessions():
     rng = random.Random(0)
     means = [alert_rates.HEALTHY] * 2000
-    fleets = [alert_rates.simulate(rng, shape, means) for shape in alert_rates.SHAPES]
+    shapes = [shape for shape in alert_rates.SHAPES if shape != "moody"]
+    fleets = [alert_rates.simulate(rng, shape, means) for shape in shapes]
     assert sum(alert_rates.false_alerts(f, step=125).total() for f in fleets) <= len(fleets)
 
 
@@ -120,6 +122,15 @@ def test_a_small_fleet_wide_fall_is_caught_within_a_median_of_100_sessions():
     means = [alert_rates.HEALTHY] * 1400 + [alert_rates.FALLEN] * 100
     fleets = (alert_rates.simulate(rng, "plain", means) for _ in range(21))
     assert sum("quality_fall" in names(sessions) for sessions in fleets) > 21 / 2
+
+
+@pytest.mark.parametrize(("swing", "expected"), [(0, ["quality_fall"]), (0.04, [])])
+def test_one_bad_day_is_news_only_where_days_used_to_be_alike(swing, expected):
+    def on_its_day(session, _):
+        day = (session.time.date() - START.date()).days
+        return graded(session, session.grade + (-0.06 if day == 12 else swing * (-1) ** day))
+
+    assert names(spoil(fleet(1210), on_its_day)[0]) == expected
 
 
 @pytest.mark.parametrize(("usual_failures", "expected"), [(0, ["quality_fall"]), (0.13, [])])
