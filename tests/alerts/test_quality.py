@@ -93,6 +93,15 @@ def test_a_fall_on_one_model_names_it():
     assert only_alert(sessions).subject["model"] == "gpt"
 
 
+def test_a_fall_everywhere_is_not_blamed_on_the_model_that_fell_most():
+    sessions, _ = spoil(
+        fleet(800),
+        lambda s, _: graded(s, s.grade - (0.16 if s.model == "gpt" else 0.06)),
+        start=700,
+    )
+    assert only_alert(sessions).subject == {}
+
+
 def test_more_of_a_low_lane_is_a_change_of_mix_and_no_fall():
     sessions, _ = spoil(
         fleet(600), lambda s, _: replace(s, category="cleanup"), start=500, share=0.7

@@ -92,6 +92,7 @@ def falls(
         if not found:
             return
         best = max((fall for _, fall in found), key=merit)
+        best = next((fall for _, fall in found if _is_wider(fleet, values, fall, best)), best)
         yield best
         rest = ~fleet.matching(best.subject)
         parts = {id(part): part for part, _ in found}.values()
@@ -105,6 +106,15 @@ def like_for_like(fleet: Fleet, values: Values, before: Rows, after: Rows) -> tu
     if not (matched := ~np.isnan(expected)).any():
         return math.nan, math.nan
     return float(expected[matched].mean()), float(values[after[matched]].mean())
+
+
+def _is_wider(fleet: Fleet, values: Values, fall: Fall, best: Fall) -> bool:
+    """Whether the whole fleet fell, and `best` is only the slice that had the worst luck."""
+    if fall.subject or not best.subject:
+        return False
+    rest = fall.rows[~fleet.matching(best.subject)[fall.rows]]
+    was, now = like_for_like(fleet, values, fall.before, rest)
+    return len(rest) >= 2 * _FEWEST and was - now >= best.size / 3
 
 
 def _surprises(values: Values, strata: Rows, rows: Rows) -> Values:
@@ -149,7 +159,7 @@ def _fall_in(
     expected, counts = _expected(values, strata, before, after)
     after, expected = after[~np.isnan(expected)], expected[~np.isnan(expected)]
     scores = (values[after] - expected) / spread
-    if not (after <= bottom).any():
+    if len(before) < _FEWEST / 2 or not (after <= bottom).any():
         return None
     # Scanned again at its own depth, a fall is over once grades are nearer their old level.
     depth = float(np.clip(-scores[after <= bottom].mean(), shift, _OUTLIER))

@@ -124,8 +124,8 @@ def _rest_of_lane(fleet: Fleet, cluster: Cluster) -> Iterator[Finding]:
             {"category": category},
             rows,
             f"The grader that marks down clean {category} scans gives {len(rows):,} other "
-            f"{category} sessions {fleet.grade[rows].mean():.2f} on average. None failed, so the "
-            "lane is not avoided on that grader's word alone.",
+            f"{category} sessions {fleet.grade[rows].mean():.2f} on average, though they did not "
+            "fail. The lane is not avoided on that grader's word alone.",
             _ACTION,
             set_aside=True,
         )
