@@ -134,20 +134,19 @@ def add_sessions(workspace, numbers):
 
 
 def history(root, corpus):
-    cold, step = {}, {}
+    cold, steps = {}, {1000: [], 100_000: []}
     for size in (1000, 10_000, 100_000):
-        workspace = root / str(size)
-        add_sessions(workspace, range(size))
-        cold[size], memory = run(workspace)
-        steps = []
-        for n in range(size, size + 5):
-            add_sessions(workspace, [n])
-            steps.append(run(workspace)[0])
-        step[size] = statistics.median(steps)
-        assert sessions_in(workspace) == size + 5
-        print(f"{size:>7,}: cold {cold[size]:.1f} s, {memory:.0f} MB; one more {step[size]:.2f} s")
+        add_sessions(root / str(size), range(size))
+        cold[size], memory = run(root / str(size))
+        print(f"{size:>7,}: cold {cold[size]:.1f} s, {memory:.0f} MB", flush=True)
     print(f"cold, 100,000 against 10,000: {cold[100_000] / cold[10_000]:.1f} x")
-    print(f"one new session, 100,000 against 1,000: {step[100_000] / step[1000]:.2f} x")
+    for n in range(7):
+        for size, times in steps.items():  # In turn, so that a slow minute costs both alike.
+            add_sessions(root / str(size), [size + n])
+            times.append(run(root / str(size))[0])
+            assert sessions_in(root / str(size)) == size + n + 1
+    small, large = map(statistics.median, steps.values())
+    print(f"one new session: {large:.2f} s against {small:.2f} s, {large / small:.2f} x")
 
 
 def latency(workspace, corpus):

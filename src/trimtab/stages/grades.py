@@ -1,5 +1,6 @@
 """`grades`: one finished row for each session, and the snapshot that readers use."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trimtab.stages.derived import refresh
@@ -7,6 +8,8 @@ from trimtab.stages.provenance import stage_version
 from trimtab.stages.run import Facts, Run
 from trimtab.stages.session_rows import grade_rows
 from trimtab.stages.sessions import WITH_INPUTS
+from trimtab.stages.steering import history
+from trimtab.warehouse.rows import in_utc
 from trimtab.warehouse.snapshot import export_snapshot
 from trimtab.warehouse.store import Warehouse
 
@@ -30,7 +33,10 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
             JOIN classifications AS c USING (id) LEFT JOIN judge_verdicts AS v USING (id)""",
         build=partial(grade_rows, run.settings, version),
     )
-    export_snapshot(warehouse.connection, STAGE, run.state.snapshot)
+    with in_utc(warehouse.connection.cursor()) as connection, ThreadPoolExecutor(1) as thread:
+        exported = thread.submit(export_snapshot, connection, STAGE, run.state.snapshot)
+        history(warehouse, run)  # The next stages need it, and DuckDB leaves this core free.
+        exported.result()
     [totals] = warehouse.rows(
         f"SELECT count(grade) AS graded, round(avg(grade), 3) AS mean_grade FROM {STAGE}"
     )

@@ -25,6 +25,7 @@ DURATION_BUCKET_SQL = "CASE {} END".format(
         for name, top in DURATION_BUCKETS.items()
     )
 )
+_GROUP_ROWS = 16_384  # Quicker to write than the default, and readers can share the groups out.
 _TUPLE_FIELDS = [name for name, kind in SESSION_COLUMNS.items() if kind.endswith("[]")]
 _FIELDS = ", ".join(f'"{name}"' for name in SESSION_COLUMNS)
 
@@ -34,7 +35,8 @@ def export_snapshot(connection: Connection, table: str, path: Path) -> None:
     try:
         connection.execute(
             f"COPY (SELECT {_FIELDS} FROM {table}) TO ? "
-            f"(FORMAT parquet, KV_METADATA {{schema_version: '{FORMAT_VERSION}'}})",
+            f"(FORMAT parquet, ROW_GROUP_SIZE {_GROUP_ROWS}, "
+            f"KV_METADATA {{schema_version: '{FORMAT_VERSION}'}})",
             [str(partial)],
         )
         partial.replace(path)
