@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, datetime
 from random import Random
 
@@ -24,6 +25,16 @@ def test_a_reader_keeps_its_snapshot_while_runs_replace_the_file(tmp_path):
             assert [s.id for s in select_sessions(snapshot, "sessions")] == ["s0", "s1", "s2"]
     with open_snapshot(path) as snapshot:
         assert len(select_sessions(snapshot, "sessions")) == 1
+
+
+def test_a_system_with_no_dev_fd_reads_the_snapshot_by_its_name(tmp_path, monkeypatch):
+    path = tmp_path / "it's [here]*" / "sessions.parquet"
+    path.parent.mkdir()
+    write(path, 2)
+    exists = os.path.exists
+    monkeypatch.setattr(os.path, "exists", lambda name: "/dev/fd" not in str(name) and exists(name))
+    with open_snapshot(path) as snapshot:
+        assert len(select_sessions(snapshot, "sessions")) == 2
 
 
 @pytest.mark.parametrize("damaged", [slice(4, 200), slice(-200, None), slice(None)])

@@ -34,6 +34,15 @@ def test_imports_run_one_way_and_the_logic_knows_no_dagster():
     assert not [found for found in logic if found[1].startswith(banned)]
 
 
+def test_what_workers_run_loads_no_heavy_library():
+    modules = ("workers", "health_rows", "session_rows")
+    probe = "; ".join(f"import trimtab.stages.{name}" for name in modules)
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{probe}; import sys; print(*sys.modules)"], text=True
+    )
+    assert not {"dagster", "duckdb", "pandas", "sklearn"} & set(loaded.split())
+
+
 def test_the_wheel_holds_every_source_file(tmp_path):
     source = tmp_path / "source"
     leftovers = shutil.ignore_patterns("__pycache__", "*.egg-info")

@@ -12,7 +12,7 @@ from trimtab.files import write_atomically
 from trimtab.stages.parsers import Job, Parsed, parse_transcript_file
 from trimtab.stages.provenance import RECIPES
 from trimtab.versions import code_version
-from trimtab.warehouse.rows import CONNECTION_CONFIG, stage
+from trimtab.warehouse.rows import CONNECTION_CONFIG, stage, unglobbed
 
 _COLUMNS = {"file": "VARCHAR", "rows": "VARCHAR", "skipped": "VARCHAR"}
 
@@ -52,14 +52,9 @@ def read_answers(folder: Path, jobs: Sequence[Job]) -> Iterator[Parsed]:
     with duckdb.connect(config=CONNECTION_CONFIG) as connection:
         for answer in sorted(folder.glob("*.parquet")):
             query = "SELECT file, rows, skipped FROM read_parquet(?, hive_partitioning = false)"
-            for file, rows, skipped in connection.execute(query, [_unglobbed(answer)]).fetchall():
+            for file, rows, skipped in connection.execute(query, [unglobbed(answer)]).fetchall():
                 items = [Skipped(*item) for item in orjson.loads(skipped)]
                 yield Parsed(by_file[file], orjson.loads(rows), items)
-
-
-def _unglobbed(path: Path) -> str:
-    """DuckDB reads a path as a glob."""
-    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
 
 
 def _readers_version() -> str:

@@ -4,6 +4,7 @@ import types
 import typing
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -53,6 +54,11 @@ def fetch_dicts(connection: Connection, query: str, *parameters: object) -> list
     cursor = connection.execute(query, parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def unglobbed(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
 
 
 def _sql_type(hint: Any) -> str:

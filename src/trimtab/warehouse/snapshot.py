@@ -1,5 +1,6 @@
 """`sessions.parquet`: every session, readable while a run holds the warehouse."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from trimtab.warehouse.rows import (
     fetch_dicts,
     in_utc,
     stage,
+    unglobbed,
 )
 
 SESSION_COLUMNS = columns_of(Session)
@@ -60,6 +62,8 @@ def open_snapshot(path: Path) -> Iterator[Connection]:
     with path.open("rb") as file, in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
         # DuckDB opens a path several times in one query, and could mix two files' bytes.
         pinned = f"/dev/fd/{file.fileno()}"
+        if not os.path.exists(pinned):  # As on Windows, where an open file cannot be replaced.
+            pinned = unglobbed(path)
         try:
             _show_sessions(connection, pinned, path)
             yield connection
@@ -78,7 +82,7 @@ def _show_sessions(connection: Connection, pinned: str, path: Path) -> None:
         raise NewerStateError(path, versions[0][0])
     connection.execute(
         f"CREATE VIEW sessions AS SELECT *, {DURATION_BUCKET_SQL} AS duration_bucket "
-        f"FROM read_parquet('{pinned}')"
+        f"FROM read_parquet({duckdb.ConstantExpression(pinned)}, hive_partitioning = false)"
     )
 
 
