@@ -10,8 +10,8 @@ from trimtab.transcripts.fields import (
     error_text,
     total,
 )
-from trimtab.transcripts.readers.base import Reader
-from trimtab.transcripts.recorder import Origin, Recorder
+from trimtab.transcripts.readers.base import ManySessionsReader
+from trimtab.transcripts.recorder import Origin
 from trimtab.transcripts.results import Result
 
 _OPENING = ("thread.started", "session.created")
@@ -19,12 +19,11 @@ _QUIET_EVENTS = frozenset({"turn.started", "item.started", "item.updated"})
 _QUIET_ITEMS = frozenset({"collab_tool_call", "error", "reasoning", "todo_list", "web_search"})
 
 
-class CodexExecReader(Reader):
+class CodexExecReader(ManySessionsReader):
     harness = "codex"
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
-        self._runs: dict[str, Recorder] = {}
         self._launches = 0
 
     @staticmethod
@@ -35,9 +34,8 @@ class CodexExecReader(Reader):
         kind, log = record.get("type"), self.log
         if kind in _OPENING:
             self._launches += 1
-            thread = as_id(record.get("thread_id") or record.get("session_id"))
-            log = self.log = self._runs.setdefault(thread, Recorder(self.harness, self.origin))
-            log.session_id, log.finished = thread, False
+            log = self.turn_to(as_id(record.get("thread_id") or record.get("session_id")))
+            log.finished = False
             log.headless = log.is_conversion = True  # Its item ids are not the rollout's.
         elif kind == "item.completed":
             self._read_item(record["item"])
@@ -51,9 +49,6 @@ class CodexExecReader(Reader):
             log.finished = kind == "turn.failed"
         elif kind not in _QUIET_EVENTS:
             log.unknown(kind)
-
-    def logs(self) -> list[Recorder]:
-        return list(self._runs.values())
 
     def _read_item(self, item: Record) -> None:
         kind, log = item.get("type") or item.get("item_type"), self.log

@@ -1,17 +1,16 @@
 """The events that Gemini CLI prints with `--output-format stream-json`."""
 
 from trimtab.transcripts.fields import Record, as_id, as_record, as_text, error_text, total
-from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.readers.base import ManySessionsReader
 from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
 
 
-class GeminiStreamReader(Reader):
+class GeminiStreamReader(ManySessionsReader):
     harness = "gemini-cli"
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
-        self._runs: dict[str, Recorder] = {}
         self._reply: list[str] = []
         """A reply comes a few words at a time."""
 
@@ -30,7 +29,7 @@ class GeminiStreamReader(Reader):
 
     def logs(self) -> list[Recorder]:
         self._end_reply()
-        return list(self._runs.values())
+        return super().logs()
 
     def _end_reply(self) -> None:
         self.log.reply("".join(self._reply))
@@ -39,9 +38,8 @@ class GeminiStreamReader(Reader):
     def _read_event(self, kind: object, event: Record) -> None:
         log, failed = self.log, event.get("status") == "error"
         if kind == "init":
-            name = as_id(event.get("session_id"))
-            log = self.log = self._runs.setdefault(name, Recorder(self.harness, self.origin))
-            log.session_id, log.model, log.finished = name, as_text(event.get("model")), False
+            log = self.turn_to(as_id(event.get("session_id")))
+            log.model, log.finished = as_text(event.get("model")), False
             log.headless = log.is_conversion = True  # The chat file has the exit codes too.
         elif kind == "message":
             log.prompt(as_text(event.get("content")))

@@ -13,9 +13,8 @@ from trimtab.transcripts.fields import (
     text_of,
     total,
 )
-from trimtab.transcripts.readers.base import Reader
+from trimtab.transcripts.readers.base import ManySessionsReader
 from trimtab.transcripts.readers.opencode_storage import is_stored_session, stored_messages
-from trimtab.transcripts.recorder import Origin, Recorder
 from trimtab.transcripts.results import Result
 
 _QUIET_PARTS = frozenset(
@@ -30,12 +29,8 @@ _REFUSALS = ("The user rejected", "The user dismissed", "Tool execution aborted"
 _TAIL_CHARS = 400
 
 
-class OpenCodeReader(Reader):
+class OpenCodeReader(ManySessionsReader):
     harness = "opencode"
-
-    def __init__(self, origin: Origin) -> None:
-        super().__init__(origin)
-        self._sessions: dict[str, Recorder] = {}
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -54,18 +49,8 @@ class OpenCodeReader(Reader):
         else:
             self._read_message(record)
 
-    def logs(self) -> list[Recorder]:
-        return list(self._sessions.values())
-
-    def _turn_to(self, session_id: str) -> Recorder:
-        if session_id not in self._sessions:
-            self._sessions[session_id] = Recorder(self.harness, self.origin)
-        self.log = self._sessions[session_id]
-        self.log.session_id = session_id
-        return self.log
-
     def _read_session(self, info: Record, messages: Iterable[Record]) -> None:
-        log, title = self._turn_to(as_id(info.get("id"))), as_text(info.get("title"))
+        log, title = self.turn_to(as_id(info.get("id"))), as_text(info.get("title"))
         log.parent_id = as_id(info.get("parentID"))
         log.cwd = as_text(info.get("directory") or as_record(info.get("location")).get("directory"))
         log.title = "" if title.startswith("New session - ") else title
@@ -73,7 +58,7 @@ class OpenCodeReader(Reader):
             self._read_message(message)
 
     def _read_streamed(self, event: Record) -> None:
-        log, part = self._turn_to(event["sessionID"]), as_record(event.get("part"))
+        log, part = self.turn_to(event["sessionID"]), as_record(event.get("part"))
         log.at(event.get("timestamp"))
         log.headless, log.finished = True, "error" in event or part.get("reason") == "stop"
         if "error" in event or event.get("type") == "step_finish":
