@@ -23,6 +23,7 @@ WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
 EVERY_SLICE: tuple[Grouping, ...] = (*WORK, ("duration",), ("category", "duration"), ("judge",))
 
 UNNAMED = "(unnamed)"
+DAY_SECONDS = 86_400
 
 _SMALLEST_SLICE = 3
 
@@ -98,10 +99,9 @@ class Fleet:
         self.may_rest = self.category.among(*settings.grading.restraint_categories)
         self.duration = self.column("duration_seconds")
         self.deliverables = self.column("deliverables")
+        # Zero is the default of a runner that times nothing.
         if (self.duration[self.deliverables > 0] == 0).sum() > (self.deliverables > 0).sum() / 2:
-            self.duration[self.duration == 0] = (
-                np.nan
-            )  # The default of a runner that times nothing.
+            self.duration[self.duration == 0] = np.nan
         # A sparse record says nothing of its output, which is not to say that it had none.
         untold = self.kind.among(None) & ~self.failed & ~self.outcome.among("noop", "blocked")
         self.may_have_shipped = (self.deliverables > 0) | untold
@@ -124,6 +124,11 @@ class Fleet:
         self.unexplained = np.ones(self.size, dtype=bool)
         self.sound = np.ones(self.size, dtype=bool)
         self._slices: dict[Grouping, list[Slice]] = {}
+
+    @property
+    def independent_score(self) -> Values:
+        """The judge's score, where it is not simply the grade."""
+        return np.where(self.score_is_grade, np.nan, self.score)
 
     def column(self, field: str) -> Values:
         return np.array(list(map(attrgetter(field), self.sessions)), dtype=float)

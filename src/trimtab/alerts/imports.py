@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from trimtab.alerts.finding import Finding, check
-from trimtab.alerts.fleet import Fleet, Rows
+from trimtab.alerts.fleet import DAY_SECONDS, Fleet, Rows
 from trimtab.alerts.statistics import known
 from trimtab.taxonomy import NOT_LANES
 from trimtab.text import plural
@@ -14,7 +14,6 @@ _DENSE_ROWS, _DENSE_SECONDS = 30, 14
 _PAUSE_SECONDS = 300
 _SETTLED_FROM = 100
 _LOOP_SECONDS = 0.001
-_DAY_SECONDS = 86_400
 
 
 @check
@@ -54,7 +53,7 @@ def bulk_import(fleet: Fleet) -> Iterator[Finding]:
 def _bursts(fleet: Fleet) -> list[Rows]:
     from_record = np.array([session.time_source == "record" for session in fleet.sessions])
     # A date without a time of day is coarse, not wrong.
-    rows = np.flatnonzero(from_record & (fleet.time % _DAY_SECONDS != 0))
+    rows = np.flatnonzero(from_record & (fleet.time % DAY_SECONDS != 0))
     times = fleet.time[rows]
     ends = np.searchsorted(times, times + _DENSE_SECONDS, side="right")
     starts = np.flatnonzero(ends - np.arange(len(rows)) >= _DENSE_ROWS)

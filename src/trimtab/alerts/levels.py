@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trimtab.alerts.fleet import Fleet, Grouping, Mask, Rows, Slice, Values
+from trimtab.alerts.fleet import DAY_SECONDS, Fleet, Grouping, Mask, Rows, Slice, Values
 from trimtab.alerts.search import MOST_SLICES, NARROWING_COST
 from trimtab.alerts.statistics import LEAST_SPREAD, episodes, known
 
@@ -19,7 +19,6 @@ _COLLAPSE_CAUTION = 1.2
 _OUTLIER = 2.5
 _FEWEST = 10
 _TAIL_KNOWN_FROM = 50
-_DAY_SECONDS = 86_400
 _MOST_DAILY_VARIANCE = 0.1
 """Beyond this, the past held faults and not just bad days."""
 
@@ -65,7 +64,7 @@ def falls(
     # A grade with a judge's score in it is on another scale than one without.
     strata = 2 * fleet.strata(LIKE_WORK + also_alike) + fleet.score_is_part
     residuals = _surprises(values, strata, np.flatnonzero(among))
-    days = np.unique(fleet.time // _DAY_SECONDS, return_inverse=True)[1]
+    days = np.unique(fleet.time // DAY_SECONDS, return_inverse=True)[1]
     candidates = fleet.slices(groupings, among)
 
     def merit(fall: Fall) -> float:

@@ -79,8 +79,11 @@ def _as_finding(fleet: Fleet, fall: Fall, was: float, now: float) -> Finding:
 
 def _is_borne_out(fleet: Fleet, fall: Fall) -> bool:
     """Whether anything but someone else's grader saw the fall."""
-    own_score = np.where(fleet.score_is_grade, np.nan, fleet.score)
-    signs = (fleet.deliverables, own_score, (~fleet.failed & ~fleet.empty).astype(float))
+    signs = (
+        fleet.deliverables,
+        fleet.independent_score,
+        (~fleet.failed & ~fleet.empty).astype(float),
+    )
     levels = (like_for_like(fleet, sign, fall.before, fall.rows) for sign in signs)
     return not fleet.recorded[fall.rows].any() or any(now < 0.8 * was for was, now in levels)
 

@@ -73,7 +73,7 @@ def output_contradicts(fleet: Fleet, lower: Rows, higher: Rows, usual: Rows) -> 
     gap = fleet.base[higher].mean() - fleet.base[lower].mean()
     if gap < LEAST_GAP:
         return False
-    score = np.where(fleet.score_is_grade, np.nan, fleet.score)
+    score = fleet.independent_score
     errors = fleet.column("tool_failures") / np.maximum(fleet.column("tool_calls"), 1)
     evidence = fleet.column("evidence_grade")
     return bool(

@@ -6,6 +6,7 @@ import click
 
 from trimtab.cli.options import print_json
 from trimtab.errors import Skipped
+from trimtab.selector.briefing import status_text
 from trimtab.state import StateDir, read_document
 from trimtab.text import one_line, plural, printable
 
@@ -64,10 +65,8 @@ def heartbeat_text(heartbeat: Document) -> str:
     if heartbeat["status"] == "insufficient_data":
         return f"insufficient_data: too few recent, sound grades (n={heartbeat['n']})"
     stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
-    excused = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
-    status = heartbeat["status"] + (", idle sessions aside" if excused else "")
     return (
-        f"{status}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
+        f"{status_text(heartbeat)}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
         f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
     ) + (stale if heartbeat["stale"] else "")
 

@@ -47,8 +47,7 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
         _TEMPLATE_NAME.fullmatch(file.stem) and not file.stem.lower().startswith(("fix", "add"))
     ):
         raise InputError("template", "a template, not a session")
-    if not text.replace("\n", "").isprintable():
-        text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.

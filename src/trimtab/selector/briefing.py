@@ -29,6 +29,12 @@ def render(reading: Reading) -> str:
     return "\n".join(one_line(line, width) for line in lines)
 
 
+def status_text(heartbeat: Document) -> str:
+    """Says why a mean under the threshold is no drift."""
+    is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
+    return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
+
+
 def _opening(reading: Reading) -> Iterator[str]:
     if reading.recommendation:
         yield f"Trimtab's advice, as of {short_time(reading.recommendation['as_of'])}"
@@ -81,10 +87,8 @@ def _steering(reading: Reading) -> Iterator[str]:
     if heartbeat["status"] == "insufficient_data":
         yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
         return
-    is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
-    status = "healthy, idle sessions aside" if is_idling else heartbeat["status"]
     yield (
-        f"Heartbeat: {status}; mean {heartbeat['mean']:.3f} over "
+        f"Heartbeat: {status_text(heartbeat)}; mean {heartbeat['mean']:.3f} over "
         f"{plural(heartbeat['n'], 'session')} (threshold {heartbeat['threshold']:.2f}, "
         f"w7 {heartbeat['w7']:.2f})"
     )
