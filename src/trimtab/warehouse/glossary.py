@@ -12,7 +12,8 @@ _PREAMBLE = """\
 # Session columns
 
 These are the columns of `sessions.parquet`. `trimtab sessions --json` and `--export` give the same,
-and `duration_bucket`. A column is null where the inputs do not say.
+and `duration_bucket`; the JSON also has `path`, its transcript or else its journal. A column is
+null where the inputs do not say.
 
 | Column | Type | Meaning |
 |---|---|---|
