@@ -1,1 +1,1 @@
-"""The asset graph. Each asset names its place in it, and calls its stage."""
+"""The asset graph and its checks, derived from the stages and checks that are declared."""

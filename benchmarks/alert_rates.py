@@ -16,8 +16,8 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from trimtab.alerts.watch import watch
+from trimtab.core.session import Session
 from trimtab.recommendation import Alert
-from trimtab.session import Session
 from trimtab.settings import Settings
 
 PER_DAY, HEALTHY_DAYS, SPREAD = 100, 14, 0.15

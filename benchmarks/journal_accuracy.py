@@ -20,15 +20,15 @@ from pathlib import Path
 
 from sklearn.metrics import f1_score, roc_auc_score
 
-from trimtab.classification.classifier import Classifier
-from trimtab.classification.document import journal_document
-from trimtab.classification.model import train
-from trimtab.classification.standalone import Journal, Verdict, judge_journal, read_journals
 from trimtab.cli.terminal import print_table, say
-from trimtab.files import read_text
-from trimtab.journals.boilerplate import recurring_lines
+from trimtab.core.taxonomy import NOOP, UNKNOWN
+from trimtab.core.text_files import read_text
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.categories.document import journal_document
+from trimtab.grading.categories.model import train
+from trimtab.inputs.journals.boilerplate import recurring_lines
+from trimtab.pipeline.standalone import Journal, Verdict, judge_journal, read_journals
 from trimtab.settings import Settings
-from trimtab.taxonomy import NOOP, UNKNOWN
 
 FOLDS = 5
 SHUFFLES = 3

@@ -18,7 +18,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from trimtab.state import StateDir
-from trimtab.warehouse.snapshot import export_snapshot, open_snapshot
+from trimtab.storage.snapshot import export_snapshot, open_snapshot
 
 REPEATS = 5
 WRITE = """

@@ -26,8 +26,8 @@ from random import Random
 import orjson
 import psutil
 
-from trimtab.demo.work import HEALTHY
-from trimtab.scripted import Script, Shell
+from trimtab.cli.sample.work import HEALTHY
+from trimtab.inputs.transcripts.scripted import Script, Shell
 
 MB = 1e6
 TRIMTAB = [sys.executable, "-m", "trimtab"]

@@ -15,19 +15,19 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import LANES
+from trimtab.inputs.tasks.gptodo import Task
 from trimtab.recommendation import Coverage, PrQueue, Recommendation
-from trimtab.selector.advice_log import Advice
-from trimtab.selector.friction import measure_friction
-from trimtab.selector.recommend import recommend
-from trimtab.selector.tasks import Task
-from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes
+from trimtab.steering.selector.advice_log import Advice
+from trimtab.steering.selector.friction import measure_friction
+from trimtab.steering.selector.recommend import recommend
 from trimtab.steering.weights import steer
-from trimtab.taxonomy import LANES
 
 SESSIONS, TASKS, REPEATS = 5000, 200, 21
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from steering_world import COLLAPSE, POLICIES, RECOVERY, RUNS_DRY, SESSIONS, Run, simulate
 
+from trimtab.core.taxonomy import LANES
 from trimtab.settings import Settings
-from trimtab.taxonomy import LANES
 
 RESAMPLES = 2000
 SMOOTHING = 20

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import LANES
 from trimtab.recommendation import Coverage, Diversity, PrQueue
-from trimtab.selector.friction import measure_friction
-from trimtab.selector.recommend import recommend
-from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes
+from trimtab.steering.selector.friction import measure_friction
+from trimtab.steering.selector.recommend import recommend
 from trimtab.steering.weights import Steering, steer
-from trimtab.taxonomy import LANES
 
 SESSIONS = 600
 COLLAPSE, RUNS_DRY, RECOVERY = 200, 300, 400

@@ -16,12 +16,12 @@ from pathlib import Path
 
 import orjson
 
-from trimtab.health.score import Health, assess
-from trimtab.health.tools import FAILURE_STREAK
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.health.score import Health, assess
+from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
+from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.health import HealthSettings
-from trimtab.transcripts.combine import combine
-from trimtab.transcripts.reading import read_transcript
-from trimtab.transcripts.transcript import Transcript
 
 PEER_SIGNALS = ("retries", "edit_churn", "compactions", "mid_task_compactions")
 ENDINGS = {

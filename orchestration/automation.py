@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
-from trimtab.errors import UsageError
+from trimtab.core.errors import UsageError
 from trimtab.last_run import Check, Request, check_for_work
 from trimtab.orchestration.jobs import refresh
+from trimtab.pipeline.run import Run
 from trimtab.resources.history import live_runs
 from trimtab.resources.workspace import WorkspaceResource
-from trimtab.stages.run import Run
 
 FIRST_RETRY = timedelta(seconds=15)
 LONGEST_RETRY = timedelta(hours=1)
@@ -61,6 +61,6 @@ def hourly_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.
 
 def _inputs_digest(request: Request, check: Check) -> str:
     try:
-        return "".join(Run.begin(request, check.survey).survey.digests())
+        return "".join(Run.begin(request, check.inventory).inventory.digests())
     except UsageError as error:
         return str(error)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from trimtab.assets import backlog, grading, inputs, outputs, steering
+from trimtab.assets.checks import grader_checks, warning_checks
+from trimtab.assets.graph import stage_assets
 from trimtab.last_run import Request
 from trimtab.orchestration.automation import hourly_refresh, input_sensor
 from trimtab.orchestration.jobs import refresh
@@ -16,20 +17,23 @@ from trimtab.resources.judge import JudgeResource
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.resources.workspace import WorkspaceResource
 from trimtab.state import StateDir
+from trimtab.storage.opening import WAREHOUSE_CONFIG
 
 
 def build_definitions(request: Request) -> dg.Definitions:
     workspace = WorkspaceResource.for_request(request)
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([inputs, grading, steering, backlog, outputs]),
-        asset_checks=[grading.grader_checks, steering.warning_checks],
+        assets=stage_assets(),
+        asset_checks=[grader_checks, warning_checks],
         jobs=[refresh],
         sensors=[input_sensor],
         schedules=[hourly_refresh],
         resources={
             "workspace": workspace,
             "warehouse": WarehouseResource(
-                database=str(request.state.warehouse), workspace=workspace
+                database=str(request.state.warehouse),
+                connection_config=WAREHOUSE_CONFIG,
+                workspace=workspace,
             ),
             "judge": JudgeResource(),
             "cluster": ClusterResource(job_module="trimtab.orchestration.sharding"),

@@ -8,10 +8,10 @@ from typing import Any
 import dagster as dg
 import yaml
 
-from trimtab.errors import UsageError
-from trimtab.files import write_atomically
+from trimtab.core.errors import UsageError
 from trimtab.settings.cluster import INSTALL_HINT, POSTGRES_URL
 from trimtab.state import StateDir
+from trimtab.storage.files import write_atomically
 
 _CONFIG: dict[str, Any] = {
     "telemetry": {"enabled": False},

@@ -13,13 +13,14 @@ from typing import NoReturn
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.last_run import Request
-from trimtab.locking import require_space, run_lock
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
+from trimtab.pipeline.locking import require_space, run_lock
 from trimtab.resources.history import live_runs, run_tags
-from trimtab.warehouse.opening import is_marked_damaged, refuse_newer_warehouse
+from trimtab.settings.cluster import BROKER_URL, require_cluster
+from trimtab.storage.opening import examine_warehouse, is_marked_damaged
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -28,7 +29,7 @@ def run_job(request: Request) -> None:
     """Returns when the run has published or is held. Any other end raises."""
     _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
-        refuse_newer_warehouse(request.state.warehouse)
+        examine_warehouse(request.state.warehouse)
         job = build_definitions(request).resolve_job_def("refresh")
         with open_instance(request.state) as instance:
             execute = partial(
@@ -46,7 +47,7 @@ def serve(request: Request, port: int) -> NoReturn:
     """Become `dagster dev`, so that signals reach it and nothing is left behind."""
     state = request.state
     with run_lock(state), _history_errors(request):
-        refuse_newer_warehouse(state.warehouse)
+        examine_warehouse(state.warehouse)
         with open_instance(state) as instance:
             live_runs(instance, allowance=timedelta(0))
     environment = os.environ | {
@@ -66,6 +67,22 @@ def serve(request: Request, port: int) -> NoReturn:
     os.execve(
         sys.executable, [*command, *options, "--code-server-log-level", "warning"], environment
     )
+
+
+def work(concurrency: int | None) -> None:
+    """Become a Celery worker."""
+    require_cluster()
+
+    from dagster_celery.make_app import make_app
+    from dagster_celery.tasks import create_task
+
+    broker = os.environ[BROKER_URL]
+    app = make_app({"broker": broker, "backend": broker})
+    # A worker that dies then takes just one shard with it.
+    app.conf.worker_prefetch_multiplier = 1
+    create_task(app, acks_late=True)
+    size = [f"--concurrency={concurrency}"] if concurrency else []
+    app.worker_main(["worker", "--loglevel=INFO", f"--hostname=trimtab-{os.getpid()}@%h", *size])
 
 
 def _heed_interrupts() -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import dagster as dg
 from dagster_celery import celery_executor
 
-from trimtab.stages.spool import fill_order
+from trimtab.pipeline.shard_files import fill_order
 
 
-class Spool(dg.Config):
+class ShardFolder(dg.Config):
     folder: str
 
 
@@ -24,13 +24,13 @@ class NoOutputs(dg.IOManager):
 
 
 @dg.op(out=dg.DynamicOut())
-def list_shards(config: Spool) -> Iterator[dg.DynamicOutput[None]]:
+def list_shards(config: ShardFolder) -> Iterator[dg.DynamicOutput[None]]:
     for order in sorted(Path(config.folder).glob("*.json")):
         yield dg.DynamicOutput(None, mapping_key=order.stem)
 
 
 @dg.op(ins={"shard": dg.In()})
-def parse_shard(context: dg.OpExecutionContext, config: Spool, shard: object) -> None:
+def parse_shard(context: dg.OpExecutionContext, config: ShardFolder, shard: object) -> None:
     files = fill_order(Path(config.folder, f"{context.get_mapping_key()}.json"))
     context.add_output_metadata({"files": files})
 

@@ -9,16 +9,16 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from trimtab.limits import MIB
+from trimtab.core.limits import MIB
+from trimtab.core.text import plural
+from trimtab.core.versions import digest
+from trimtab.pipeline import shard_files
+from trimtab.pipeline.parsers import Job, Parsed, Parser
+from trimtab.pipeline.pool import exit_with_parent
+from trimtab.pipeline.run import Run, absolute_path
+from trimtab.pipeline.workers import parse_all, shards_of
 from trimtab.resources.history import run_tags
 from trimtab.settings.cluster import BROKER_URL, require_cluster
-from trimtab.stages import spool
-from trimtab.stages.parsers import Job, Parsed, parse_transcript_file
-from trimtab.stages.pool import exit_with_parent
-from trimtab.stages.run import Run, absolute_path
-from trimtab.stages.workers import parse_all, shards_of
-from trimtab.survey import digest
-from trimtab.text import plural
 
 
 class ClusterResource(dg.ConfigurableResource[None]):
@@ -26,9 +26,7 @@ class ClusterResource(dg.ConfigurableResource[None]):
 
     job_module: str = Field(description="The module whose `build_job` makes the workers' job.")
 
-    def parse(
-        self, jobs: Sequence[Job], run: Run, instance: dg.DagsterInstance
-    ) -> Iterator[Parsed]:
+    def parse(self, parser: Parser, jobs: Sequence[Job], run: Run) -> Iterator[Parsed]:
         settings = run.settings.cluster
         megabytes = sum(job.size for job in jobs) / MIB
         if jobs and settings.shared_dir and megabytes >= settings.from_megabytes:
@@ -38,22 +36,24 @@ class ClusterResource(dg.ConfigurableResource[None]):
             )
             shutil.rmtree(folder, ignore_errors=True)
             shards = shards_of(jobs, int(settings.shard_megabytes * MIB))
-            spool.write_orders(folder, shards)
-            self._await_workers(folder, instance, settings.patience_seconds)
+            shard_files.write_orders(folder, shards)
+            self._await_workers(folder, settings.patience_seconds)
             if unanswered := len(shards) - _answers_in(folder):
                 run.warnings.append(
                     f"Workers left {plural(unanswered, 'shard')} to be parsed here."
                 )
             answered = set()
-            for parsed in spool.read_answers(folder, jobs):
+            for parsed in shard_files.read_answers(folder, jobs):
                 answered.add(parsed.job)
                 yield parsed
             shutil.rmtree(folder, ignore_errors=True)
             jobs = [job for job in jobs if job not in answered]
-        yield from parse_all(parse_transcript_file, jobs)
+        yield from parse_all(parser, jobs)
 
-    def _await_workers(self, folder: Path, instance: dg.DagsterInstance, patience: float) -> None:
+    def _await_workers(self, folder: Path, patience: float) -> None:
         """In a process of its own, since Celery would wait for ever on a worker that died."""
+        instance = self.get_resource_context().instance
+        assert instance is not None
         arguments = (self.job_module, str(folder), instance.root_directory)
         process = multiprocessing.get_context("spawn").Process(target=_run_job, args=arguments)
         process.start()

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
+from trimtab.pipeline.run import Run
 from trimtab.recommendation import PrQueue
-from trimtab.selector.pr_queue import check_pr_queue
-from trimtab.stages.run import Run
+from trimtab.steering.selector.pr_queue import check_pr_queue
 
 
 class GitHubResource(dg.ConfigurableResource[None]):

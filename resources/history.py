@@ -25,7 +25,7 @@ _UNFINISHED = [
 ]
 
 
-def claim_run(instance: dg.DagsterInstance, run_id: str) -> None:
+def tag_run(instance: dg.DagsterInstance, run_id: str) -> None:
     if instance.has_run(run_id):
         instance.add_run_tags(run_id, run_tags())
 

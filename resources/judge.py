@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import dagster as dg
 
-from trimtab.judge.digest import Digest
-from trimtab.judge.judging import Round, judge_sessions
-from trimtab.stages.run import Run
+from trimtab.grading.judge.digest import Digest
+from trimtab.grading.judge.judging import Round, judge_sessions
+from trimtab.pipeline.run import Run
 
 
 class JudgeResource(dg.ConfigurableResource[None]):

@@ -1,25 +1,26 @@
 """The DuckDB warehouse, held by one run at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Self
 
 import dagster as dg
+import duckdb
 from dagster_duckdb import DuckDBResource
 from pydantic import PrivateAttr
 
-from trimtab.errors import UsageError
-from trimtab.last_run import Request, take_survey
-from trimtab.locking import run_lock
-from trimtab.publishing.status import Hold, RunStatus
-from trimtab.resources.history import claim_run, tidy_history
+from trimtab.core.errors import UsageError
+from trimtab.last_run import Request, take_inventory
+from trimtab.pipeline.lifecycle import open_for_run
+from trimtab.pipeline.locking import run_lock
+from trimtab.pipeline.run import Run
+from trimtab.resources.history import tag_run, tidy_history
 from trimtab.resources.workspace import WorkspaceResource
-from trimtab.stages.lifecycle import open_for_run
-from trimtab.stages.run import Run
 from trimtab.state import write_document
-from trimtab.warehouse.rows import Connection
-from trimtab.warehouse.store import Warehouse
+from trimtab.storage.rows import Connection
+from trimtab.storage.status import Hold, RunStatus
+from trimtab.storage.warehouse import Warehouse
 
 
 class WarehouseResource(DuckDBResource):
@@ -40,24 +41,35 @@ class WarehouseResource(DuckDBResource):
 
     @contextmanager
     def get_connection(self) -> Iterator[Connection]:
+        """The run's own connection, for assets that an operator adds."""
         yield self._store.connection
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        """The stock resource closes its connection only if nothing was raised."""
+        with super().get_connection() as connection:
+            try:
+                yield connection
+            finally:
+                with suppress(duckdb.Error):  # A fatal error has closed it already.
+                    connection.close()
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         request = self.workspace.request()
         if context.instance and context.run:
-            claim_run(context.instance, context.run.run_id)
+            tag_run(context.instance, context.run.run_id)
         with run_lock(request.state):
             if context.instance:
                 tidy_history(context.instance, request.state.dagster_home)
             self._run = _begin(request)
-            with open_for_run(self._run) as self._store:
+            with open_for_run(self._run, self._connect) as self._store:
                 yield self
 
 
 def _begin(request: Request) -> Run:
     try:
-        return Run.begin(request, take_survey(request))
+        return Run.begin(request, take_inventory(request))
     except UsageError as error:
         # Under the daemon nobody sees an exit status, so the next session is told.
         hold = Hold(check="settings", message=str(error), command="correct it, then `trimtab run`")

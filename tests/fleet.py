@@ -13,8 +13,10 @@ from datetime import UTC, datetime, timedelta
 import psutil
 from click.testing import CliRunner
 
+from trimtab.__main__ import load_launcher
 from trimtab.cli import main
-from trimtab.scripted import Script, Shell, commit
+from trimtab.inputs.transcripts.scripted import Script, Shell, commit
+from trimtab.last_run import Request
 from trimtab.state import StateDir
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -73,7 +75,7 @@ class Fleet:
 
     def cli(self, *arguments, expect=0):
         command = [*map(str, arguments), "-w", str(self.root)]
-        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        result = CliRunner().invoke(main, command, catch_exceptions=False, obj=load_launcher)
         assert result.exit_code == expect, result.output
         return result
 
@@ -82,6 +84,18 @@ class Fleet:
 
     def run(self, *arguments, expect=0):
         return self.cli("run", "--as-of", AS_OF, *arguments, expect=expect).output
+
+    def materialise(self, *assets, force=False):
+        """Run some assets without their checks, or the whole job, as the Dagster UI does."""
+        import dagster as dg
+
+        from trimtab.orchestration.definitions import build_definitions
+
+        definitions = build_definitions(Request(self.root, self.state, {}, AS_OF, force))
+        chosen = dg.AssetSelection.assets(*assets).without_checks() if assets else None
+        job = dg.Definitions(jobs=[dg.define_asset_job("part", chosen)])
+        part = dg.Definitions.merge(definitions, job).resolve_job_def("part")
+        return part.execute_in_process(raise_on_error=False)
 
     def spawn(self, *arguments, prefix=(), **options):
         command = [*prefix, *TRIMTAB, *map(str, arguments), "-w", str(self.root)]

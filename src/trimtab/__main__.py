@@ -9,6 +9,10 @@ import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trimtab.cli.launcher import Launcher
 
 _FLAGS = ("--hook", "--json", "--should-run")
 _OPTIONS = {
@@ -25,6 +29,12 @@ def main() -> None:
     _run_command_line()
 
 
+def load_launcher() -> "Launcher":
+    from trimtab.orchestration import launch
+
+    return launch
+
+
 def _run_command_line() -> None:
     """Python takes half a second to unload Dagster. Once all else is tidied, that is skipped."""
     status: object = None
@@ -39,7 +49,7 @@ def _run_command_line() -> None:
     from trimtab import cli
 
     try:
-        cli.main(prog_name="trimtab")
+        cli.main(prog_name="trimtab", obj=load_launcher)
     except SystemExit as end:
         status = end.code
         raise
@@ -60,8 +70,8 @@ def _next_quickly(arguments: list[str]) -> int | None:
     if not os.path.isdir(workspace) or (state_dir and not os.path.isdir(state_dir)):
         return None
 
-    from trimtab.selector.answer import print_answer
     from trimtab.state import StateDir
+    from trimtab.steering.selector.answer import print_answer
 
     return print_answer(
         StateDir.of(workspace, Path(state_dir) if state_dir else None),

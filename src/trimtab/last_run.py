@@ -1,4 +1,4 @@
-"""`last-run.json`: what the last whole run saw, so that an idle refresh costs only a survey."""
+"""`last-run.json`: what the last whole run saw, so that an idle refresh costs only an inventory."""
 
 import json
 import os
@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trimtab.core.versions import digest, package_version
+from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.state import StateDir, read_document, write_document
-from trimtab.survey import Sources, Survey, digest
-from trimtab.transcripts.locations import harness_folders
-from trimtab.versions import code_version
 
 
 class Request(NamedTuple):
@@ -31,22 +31,22 @@ class Request(NamedTuple):
         )
         asked = json.dumps([str(self.workspace), self.inputs, self.as_of], sort_keys=True)
         folders = map(str, harness_folders(os.environ))
-        return digest(asked, code_version(), *from_environment, *folders)
+        return digest(asked, package_version(), *from_environment, *folders)
 
 
 class Check(NamedTuple):
     reason: str | None
     """Why a run is needed, or None."""
-    survey: Survey | None = None
+    inventory: Inventory | None = None
 
 
-def remember(request: Request, survey: Survey, due: datetime) -> None:
+def remember(request: Request, inventory: Inventory, due: datetime) -> None:
     write_document(
         request.state.last_run,
         {
             "request": request.digest(),
-            "sources": survey.sources,
-            "seen": list(survey.digests()),
+            "sources": inventory.sources,
+            "seen": list(inventory.digests()),
             "due": due.isoformat(),
         },
     )
@@ -62,19 +62,21 @@ def check_for_work(request: Request, now: datetime) -> Check:
         return Check("the options or the code changed")
     if request.as_of is None and now >= datetime.fromisoformat(last["due"]):
         return Check("a refresh is due")
-    survey = Survey(Sources(*last["sources"]))
-    changed = any(found != seen for found, seen in zip(survey.digests(), last["seen"], strict=True))
-    return Check("the inputs changed" if changed else None, survey)
+    inventory = Inventory(Sources(*last["sources"]))
+    changed = any(
+        found != seen for found, seen in zip(inventory.digests(), last["seen"], strict=True)
+    )
+    return Check("the inputs changed" if changed else None, inventory)
 
 
 # Dagster builds resources from plain configuration, so an object cannot be passed through it.
-_handed_over: dict[Path, Survey] = {}
+_handed_over: dict[Path, Inventory] = {}
 
 
-def hand_over_survey(request: Request, survey: Survey) -> None:
+def hand_over_inventory(request: Request, inventory: Inventory) -> None:
     """Spare a run that starts in this process from listing every file a second time."""
-    _handed_over[request.state.root] = survey
+    _handed_over[request.state.root] = inventory
 
 
-def take_survey(request: Request) -> Survey | None:
+def take_inventory(request: Request) -> Inventory | None:
     return _handed_over.pop(request.state.root, None)

@@ -9,19 +9,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from trimtab.errors import TrimtabError
-from trimtab.files import write_atomically
+from trimtab.storage.files import write_atomically
+from trimtab.storage.formats import format_version, upgraded
 
-FORMAT_VERSION = 1
 _LOG_TAIL_BYTES = 64 * 1024
-
-
-class NewerStateError(TrimtabError):
-    def __init__(self, path: Path, version: int) -> None:
-        super().__init__(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}. It was left untouched; upgrade Trimtab to use it."
-        )
 
 
 class StateDir:
@@ -65,7 +56,9 @@ def read_document(path: Path) -> dict[str, Any] | None:
 
 
 def write_document(path: Path, document: Mapping[str, Any]) -> None:
-    write_atomically(path, json.dumps({"schema_version": FORMAT_VERSION, **document}, indent=2))
+    write_atomically(
+        path, json.dumps({"schema_version": format_version(path), **document}, indent=2)
+    )
 
 
 def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
@@ -82,7 +75,8 @@ def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
 
 def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """Add rows in one synced write, so that processes can append at the same time."""
-    lines = "".join(json.dumps({"schema_version": FORMAT_VERSION, **row}) + "\n" for row in rows)
+    stamp = {"schema_version": format_version(path)}
+    lines = "".join(json.dumps({**stamp, **row}) + "\n" for row in rows)
     if not lines:
         return
     with path.open("a+b") as file:
@@ -110,7 +104,4 @@ def _versioned(data: bytes, path: Path) -> dict[str, Any] | None:
         return None
     if not isinstance(document, dict):
         return None
-    version = document.get("schema_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise NewerStateError(path, version)
-    return document
+    return upgraded(document, path)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from trimtab.alerts.acceptance import accept, read_acceptances
 from trimtab.alerts.watch import watch
-from trimtab.session import Session
+from trimtab.core.session import Session
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes

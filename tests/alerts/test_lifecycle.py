@@ -22,7 +22,7 @@ from tests.alerts.builders import (
 from trimtab.alerts.acceptance import read_acceptances
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.watch import watch
-from trimtab.session import Session, WorkKind
+from trimtab.core.session import Session, WorkKind
 from trimtab.settings import Settings
 from trimtab.state import append_log
 

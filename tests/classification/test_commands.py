@@ -6,12 +6,12 @@ from click.testing import CliRunner
 
 from tests.classification.test_model import EXAMPLES
 from tests.journals.builders import CODE_SESSION, SETTINGS
-from trimtab.classification.labels import read_labels
-from trimtab.classification.model import train
 from trimtab.cli import main
-from trimtab.session import Session
+from trimtab.core.session import Session
+from trimtab.grading.categories.labels import read_labels
+from trimtab.grading.categories.model import train
 from trimtab.state import StateDir
-from trimtab.warehouse.snapshot import write_snapshot
+from trimtab.storage.snapshot import write_snapshot
 
 
 @pytest.fixture

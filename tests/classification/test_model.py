@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from tests.journals.builders import SETTINGS
-from trimtab.classification.classifier import Classifier
-from trimtab.classification.document import Document
-from trimtab.classification.model import WorkspaceModel, train
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.categories.document import Document
+from trimtab.grading.categories.model import WorkspaceModel, train
 from trimtab.settings import Settings
 
 PLACES = ["oak", "elm", "ash", "fir", "yew", "bay", "fig", "box", "gum", "may", "palm", "pine"]
@@ -64,7 +64,7 @@ def test_learning_can_be_turned_off(model):
 def test_a_stored_model_predicts_without_scikit_learn(model):
     program = """
 import sys
-from trimtab.classification.classifier import Classifier, Document, Settings, WorkspaceModel
+from trimtab.grading.categories.classifier import Classifier, Document, Settings, WorkspaceModel
 classifier = Classifier(Settings(), WorkspaceModel.from_json(sys.stdin.read()))
 print(classifier.classify(Document(title="Fix ledger totals")).category, "sklearn" in sys.modules)
 """

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from tests.journals.builders import SETTINGS, verdict_of
-from trimtab.classification.classifier import Classifier
-from trimtab.classification.document import Document
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.categories.document import Document
 from trimtab.settings import Settings
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trimtab.evidence import Commit, Evidence
+from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.ladder import grade_evidence
 from trimtab.settings.grading import GradingSettings
 

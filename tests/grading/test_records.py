@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trimtab.errors import InputError
-from trimtab.publishing.trial import Trial
-from trimtab.records.reading import numbered_lines, parse_record, read_records_text
-from trimtab.records.record import Record
+from trimtab.core.errors import InputError
+from trimtab.inputs.records.reading import numbered_lines, parse_record, read_records_text
+from trimtab.inputs.records.record import Record
+from trimtab.pipeline.gate.trial import Trial
 from trimtab.settings import Settings
 
 CLEAN = {

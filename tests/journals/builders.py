@@ -1,6 +1,6 @@
-from trimtab.classification.classifier import Classifier
-from trimtab.classification.standalone import Journal, judge_journal
-from trimtab.journals.parse import parse_journal
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.inputs.journals.parse import parse_journal
+from trimtab.pipeline.standalone import Journal, judge_journal
 from trimtab.settings import Settings
 
 SETTINGS = Settings.model_construct()

@@ -1,10 +1,10 @@
 import pytest
 
 from tests.journals.builders import CODE_SESSION, category_and_grade, entry_of, verdict_of
-from trimtab.evidence import Commit
-from trimtab.grading.bookkeeping import path_role
-from trimtab.journals.boilerplate import RECURRING_FROM, recurring_lines
-from trimtab.journals.evidence import journal_evidence
+from trimtab.core.evidence import Commit
+from trimtab.inputs.bookkeeping import path_role
+from trimtab.inputs.journals.boilerplate import RECURRING_FROM, recurring_lines
+from trimtab.inputs.journals.evidence import journal_evidence
 from trimtab.settings.grading import GradingSettings
 
 

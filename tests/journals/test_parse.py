@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from tests.journals.builders import CODE_SESSION, PATH, entry_of
-from trimtab.errors import InputError
-from trimtab.journals.parse import Entry, parse_journal, read_journal
+from trimtab.core.errors import InputError
+from trimtab.inputs.journals.parse import Entry, parse_journal, read_journal
 
 
 @pytest.mark.parametrize(

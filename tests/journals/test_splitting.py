@@ -1,7 +1,7 @@
 import pytest
 
 from tests.journals.builders import PATH
-from trimtab.journals.parse import parse_journal
+from trimtab.inputs.journals.parse import parse_journal
 
 
 def journal(*headings, top="# Journal\n"):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.journals.builders import entry_of
-from trimtab.journals.dates import fallback_times
+from trimtab.inputs.journals.dates import fallback_times
 
 
 @pytest.mark.parametrize(

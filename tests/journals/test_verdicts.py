@@ -3,8 +3,8 @@
 import pytest
 
 from tests.journals.builders import category_and_grade, entry_of, verdict_of
-from trimtab.journals.boilerplate import RECURRING_FROM, recurring_lines
-from trimtab.journals.evidence import journal_evidence
+from trimtab.inputs.journals.boilerplate import RECURRING_FROM, recurring_lines
+from trimtab.inputs.journals.evidence import journal_evidence
 
 STUDY = """\
 The tide tables are published in local time, with the clock change left to the reader.

@@ -1,9 +1,9 @@
 from datetime import UTC, datetime
 
-from trimtab.evidence import Commit, Evidence
-from trimtab.judge.digest import make_digest
-from trimtab.judge.judging import judge_sessions
-from trimtab.judge.verdicts import read_verdicts
+from trimtab.core.evidence import Commit, Evidence
+from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.judge.judging import judge_sessions
+from trimtab.grading.judge.verdicts import read_verdicts
 from trimtab.settings import Settings
 from trimtab.settings.judge import JudgeSettings
 

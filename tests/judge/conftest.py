@@ -2,7 +2,7 @@ import pytest
 
 from tests.judge.builders import Judge
 from tests.judge.server import JudgeServer
-from trimtab.judge import pacing
+from trimtab.grading.judge import pacing
 from trimtab.state import StateDir
 
 

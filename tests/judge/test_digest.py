@@ -7,12 +7,12 @@ from pydantic import ValidationError
 
 from tests.judge.builders import digest
 from tests.judge.server import Request, verdict
-from trimtab.evidence import Commit, Evidence
-from trimtab.judge.digest import make_digest
-from trimtab.judge.faults import JudgeError
-from trimtab.judge.replies import Reply, read_reply
-from trimtab.judge.rubric import make_prompt
-from trimtab.judge.verdicts import doubt, judge_id
+from trimtab.core.evidence import Commit, Evidence
+from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.judge.faults import JudgeError
+from trimtab.grading.judge.replies import Reply, read_reply
+from trimtab.grading.judge.rubric import make_prompt
+from trimtab.grading.judge.verdicts import doubt, judge_id
 from trimtab.settings.judge import JudgeSettings
 
 TOKEN = "ghp_" + "a1" * 18

@@ -7,11 +7,11 @@ import pytest
 from tests.judge.builders import NOW, digest, digests
 from tests.judge.server import Answer, error, verdict
 from trimtab.alerts.watch import watch
-from trimtab.evidence import Evidence
-from trimtab.judge import ledger
-from trimtab.judge.digest import make_digest
-from trimtab.judge.judging import Round, judge_sessions
-from trimtab.session import Session
+from trimtab.core.evidence import Evidence
+from trimtab.core.session import Session
+from trimtab.grading.judge import ledger
+from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.judge.judging import Round, judge_sessions
 from trimtab.settings import Settings
 from trimtab.state import read_log
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.judge.builders import NOW, digest, digests
 from tests.judge.server import Answer, JudgeServer, error, verdict
-from trimtab.judge import pacing
+from trimtab.grading.judge import pacing
 
 
 def test_a_verdict_keeps_its_parts_its_reason_and_its_judge(either_judge):

@@ -5,16 +5,16 @@ from itertools import pairwise
 
 import dagster as dg
 import pytest
+from trimtab.assets.stage import as_table
 
 from tests.fleet import FIX, record
-from trimtab.assets.stage import as_table
+from trimtab.inputs.transcripts.scripted import Script
 from trimtab.last_run import Request, check_for_work
 from trimtab.orchestration.automation import input_sensor
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
 from trimtab.resources import history
 from trimtab.resources.workspace import WorkspaceResource
-from trimtab.scripted import Script
 
 
 @pytest.fixture

@@ -1,15 +1,13 @@
 from dataclasses import replace
 
-import dagster as dg
 import duckdb
 import pytest
 
 from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
 from trimtab.grading import grader, joined
-from trimtab.last_run import Request
-from trimtab.orchestration.definitions import build_definitions
-from trimtab.publishing import regrade
-from trimtab.stages import provenance
+from trimtab.pipeline import stage
+from trimtab.pipeline.gate import regrade
+from trimtab.pipeline.registry import STAGES
 
 BROKEN = "[grading]\nrestraint = 0.14"
 SHIFTED = "[grading]\nrestraint = 0.39"
@@ -24,13 +22,6 @@ def good(fleet):
         fleet.append(record(n, ("code", "monitoring")[n % 2], None))
     fleet.run()
     return fleet.state.recommendation.read_bytes()
-
-
-def materialise(fleet, *assets):
-    definitions = build_definitions(Request(fleet.root, fleet.state, {}, AS_OF))
-    job = dg.define_asset_job("part", dg.AssetSelection.assets(*assets).without_checks())
-    partial = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def("part")
-    return partial.execute_in_process(raise_on_error=False)
 
 
 def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
@@ -50,23 +41,23 @@ def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
 
 def test_materialising_only_the_recommendation_does_not_get_past_the_checks(fleet, good):
     fleet.configure(BROKEN)
-    assert not materialise(fleet, "recommendation").success
+    assert not fleet.materialise("recommendation").success
     assert fleet.status["hold"]["check"] == "reference_cases"
 
     # Nor do grades from the broken grader, once the settings are mended.
-    assert materialise(
-        fleet, "classifications", "grades", "alerts", "category_means", "steering_weights"
+    assert fleet.materialise(
+        "classifications", "grades", "alerts", "category_means", "steering_weights"
     ).success
     fleet.configure()
-    assert materialise(fleet, "classifications", "grades").success
-    assert not materialise(fleet, "recommendation").success
+    assert fleet.materialise("classifications", "grades").success
+    assert not fleet.materialise("recommendation").success
     assert fleet.status["hold"]["check"] == "provenance"
     assert fleet.state.recommendation.read_bytes() == good
 
 
 def test_any_asset_can_be_rerun_alone(fleet, good):
-    for name in provenance.RECIPES:
-        assert materialise(fleet, name).success, name
+    for name in STAGES:
+        assert fleet.materialise(name).success, name
     assert fleet.state.recommendation.read_bytes() == good
 
 
@@ -109,8 +100,7 @@ def change_the_code(monkeypatch):
         return replace(base, value=base.value + 0.05) if base.kind == "output" else base
 
     monkeypatch.setattr(grader, "grade_evidence", generous)
-    for module in (provenance, regrade):
-        monkeypatch.setattr(module, "code_version", lambda *names: "changed")
+    monkeypatch.setattr(stage, "code_version", lambda module: "changed")
 
 
 def test_a_local_change_to_the_code_holds_but_a_release_only_alerts(fleet, good, monkeypatch):
@@ -141,7 +131,7 @@ def test_the_operators_own_cases_are_checked(fleet):
 
 
 def test_a_classifier_that_reads_boilerplate_is_held(fleet, monkeypatch):
-    from trimtab.publishing import trial
+    from trimtab.pipeline.gate import trial
 
     real = trial.parse_journal
     monkeypatch.setattr(

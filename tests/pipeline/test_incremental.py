@@ -6,9 +6,10 @@ import pytest
 
 from tests.fleet import FIX, SCAN, journal, record, script
 from trimtab.last_run import Request
-from trimtab.stages import derived, records, workers
-from trimtab.stages.lifecycle import open_for_run
-from trimtab.stages.run import Run
+from trimtab.pipeline import derived, workers
+from trimtab.pipeline.lifecycle import open_for_run
+from trimtab.pipeline.run import Run
+from trimtab.pipeline.stages import session_records as records
 from trimtab.state import StateDir
 
 TITLES = ("Fix the parser", "Blog post on caching", "Deploy the systemd service", "Triage issues")

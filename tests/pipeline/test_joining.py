@@ -1,7 +1,7 @@
 import subprocess
 
 from tests.fleet import FIX, journal, record, script
-from trimtab.scripted import Write
+from trimtab.inputs.transcripts.scripted import Write
 
 
 def joined(fleet):

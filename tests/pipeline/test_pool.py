@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from tests.fleet import wait_for
-from trimtab.errors import TrimtabError
-from trimtab.stages.pool import WorkerPool
+from trimtab.core.errors import TrimtabError
+from trimtab.pipeline.pool import WorkerPool
 
 DIE_WHILE_ANSWERING = """
 import os, struct

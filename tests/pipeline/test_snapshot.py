@@ -5,9 +5,9 @@ from random import Random
 import duckdb
 import pytest
 
-from trimtab.errors import TrimtabError
-from trimtab.session import Session
-from trimtab.warehouse.snapshot import open_snapshot, select_sessions, write_snapshot
+from trimtab.core.errors import TrimtabError
+from trimtab.core.session import Session
+from trimtab.storage.snapshot import open_snapshot, select_sessions, write_snapshot
 
 
 def write(path, count):

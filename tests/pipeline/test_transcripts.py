@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from tests.fleet import FIX, SCAN, START, Fleet, record, script
-from trimtab.scripted import Shell, Write, commit
+from trimtab.inputs.transcripts.scripted import Shell, Write, commit
 
 LONG_ID = "7bb4c261-a9ee-4378-8aaa-cb62938ee7b2"
 

@@ -1,12 +1,12 @@
 import pytest
 
-from trimtab.errors import InputError
-from trimtab.files import decode
-from trimtab.front_matter import load_yaml
-from trimtab.redaction import excerpt, redact
+from trimtab.core.errors import InputError
+from trimtab.core.redaction import excerpt, redact
+from trimtab.core.text import one_line
+from trimtab.core.text_files import decode
+from trimtab.inputs.front_matter import load_yaml
 from trimtab.settings import load_settings
 from trimtab.state import append_log, read_log
-from trimtab.text import one_line
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

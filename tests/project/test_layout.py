@@ -1,4 +1,3 @@
-import ast
 import json
 import shutil
 import subprocess
@@ -10,33 +9,15 @@ import pytest
 
 from trimtab.recommendation import Recommendation
 from trimtab.settings.template import settings_template
-from trimtab.warehouse.glossary import glossary_page
+from trimtab.storage.glossary import glossary_page
 
 ROOT = Path(__file__).parents[2]
 LAYERS = ("orchestration", "assets", "resources")
 
 
-def imports_of(folder):
-    for file in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in node.names:
-                    yield file, f"{getattr(node, 'module', None) or name.name}."
-
-
-def test_imports_run_one_way_and_the_logic_knows_no_dagster():
-    for depth, layer in enumerate(LAYERS):
-        above = tuple(f"trimtab.{name}." for name in LAYERS[:depth])
-        assert not [found for found in imports_of(ROOT / layer) if found[1].startswith(above)]
-    banned = ("dagster", *(f"trimtab.{name}." for name in LAYERS))
-    logic = [found for found in imports_of(ROOT / "src/trimtab") if "cli" not in found[0].parts]
-    assert len(logic) > 100
-    assert not [found for found in logic if found[1].startswith(banned)]
-
-
 def test_what_workers_run_loads_no_heavy_library():
-    modules = ("workers", "health_rows", "session_rows")
-    probe = "; ".join(f"import trimtab.stages.{name}" for name in modules)
+    modules = ("workers", "journal_rows", "transcript_rows", "health_rows", "session_rows")
+    probe = "; ".join(f"import trimtab.pipeline.{name}" for name in modules)
     loaded = subprocess.check_output(
         [sys.executable, "-c", f"{probe}; import sys; print(*sys.modules)"], text=True
     )

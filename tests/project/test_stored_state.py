@@ -6,8 +6,8 @@ import duckdb
 import pytest
 
 from tests.fleet import AS_OF
-from trimtab.selector.advice_log import read_advice
 from trimtab.state import read_log
+from trimtab.steering.selector.advice_log import read_advice
 
 DURABLE_FILES = ("labels.jsonl", "verdicts.jsonl", "advice.jsonl", "accepted.jsonl")
 

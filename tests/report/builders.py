@@ -1,14 +1,14 @@
 from datetime import UTC, datetime, timedelta
 
-from trimtab.publishing.status import RunStatus
+from trimtab.core.session import Session
 from trimtab.recommendation import Coverage, Diversity, Friction, Pick, Recommendation
 from trimtab.report.render import write_report
-from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.state import write_document
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes
-from trimtab.warehouse.snapshot import write_snapshot
+from trimtab.storage.snapshot import write_snapshot
+from trimtab.storage.status import RunStatus
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 HOSTILE = "</script><img src=x onerror=alert(1)>"

@@ -5,9 +5,9 @@ import duckdb
 import pytest
 
 from tests.report.builders import session
-from trimtab.errors import TrimtabError, UsageError
+from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.report.export import export_sessions
-from trimtab.warehouse.snapshot import open_snapshot, write_snapshot
+from trimtab.storage.snapshot import open_snapshot, write_snapshot
 
 FORMULAS = ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1", "＝1", '"=1']
 

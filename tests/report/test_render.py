@@ -15,7 +15,7 @@ from trimtab.report.render import write_report
 from trimtab.settings import Settings
 from trimtab.state import NewerStateError
 from trimtab.steering.heartbeat import measure_heartbeat
-from trimtab.warehouse.snapshot import export_snapshot, open_snapshot, write_snapshot
+from trimtab.storage.snapshot import export_snapshot, open_snapshot, write_snapshot
 
 HOLD = {"check": "regrade", "message": "Grades moved", "command": "trimtab regrade --accept"}
 

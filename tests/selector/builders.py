@@ -3,16 +3,16 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from trimtab.core.session import Session
+from trimtab.inputs.tasks.gptodo import Task
 from trimtab.recommendation import Coverage, PrQueue
-from trimtab.selector.friction import measure_friction
-from trimtab.selector.recommend import recommend
-from trimtab.selector.tasks import Task
-from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import lanes_in_use, measure_lanes
+from trimtab.steering.selector.friction import measure_friction
+from trimtab.steering.selector.recommend import recommend
 from trimtab.steering.weights import steer
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from tests.selector.builders import HEALTHY, NOW, STEP, advise, did, idle, task
-from trimtab.selector.advice_log import Advice, log_advice, read_advice
 from trimtab.state import NewerStateError, StateDir
+from trimtab.steering.selector.advice_log import Advice, log_advice, read_advice
 
 DAY = timedelta(days=1)
 

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
 from tests.selector.builders import HEALTHY, NOW, STEP, advise, did, history, idle, task
-from trimtab.selector.friction import measure_friction
 from trimtab.settings import Settings
+from trimtab.steering.selector.friction import measure_friction
 
 
 def friction(sessions):

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from tests.selector.builders import DRIFTING, HEALTHY, NOW, advise, did, idle, publish, rounds, task
 from trimtab.cli import main
 from trimtab.recommendation import Alert, PrQueue
-from trimtab.selector.advice_log import read_advice
 from trimtab.state import StateDir, write_document
+from trimtab.steering.selector.advice_log import read_advice
 
 HOLD = {
     "check": "reference_cases",

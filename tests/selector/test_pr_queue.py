@@ -5,8 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from tests.selector.builders import NOW
-from trimtab.selector.pr_queue import check_pr_queue
 from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.pr_queue import check_pr_queue
 
 # Like gh, it stops at 30 unless it is given a limit.
 LISTS = """

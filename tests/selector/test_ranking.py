@@ -17,8 +17,8 @@ from tests.selector.builders import (
     task,
 )
 from trimtab.recommendation import PrQueue, Recommendation
-from trimtab.selector.advice_log import Advice
-from trimtab.selector.terms import TERMS
+from trimtab.steering.selector.advice_log import Advice
+from trimtab.steering.selector.terms import TERMS
 
 LAST_YEAR = NOW - timedelta(days=365)
 EVEN = rounds(12, code=0.68, infrastructure=0.62, social=0.56)

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from tests.selector.builders import NOW
-from trimtab.selector.tasks import Task, read_tasks
+from trimtab.inputs.tasks.gptodo import Task, read_tasks
 from trimtab.settings import Settings
 
 
@@ -24,7 +24,7 @@ def write(folder, name, fields, body="# A title\n"):
 
 
 def read(folder, zone=UTC, category="content", **settings):
-    tasks, skipped = read_tasks([folder], NOW, zone, lambda _: category, Settings(**settings))
+    tasks, skipped = read_tasks([folder], NOW, zone, lambda *_: category, Settings(**settings))
     return {task.id: task for task in tasks}, skipped
 
 

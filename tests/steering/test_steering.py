@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.fleet import START
-from trimtab.session import Session
+from trimtab.core.session import Session
 from trimtab.settings import Settings
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.heartbeat import measure_heartbeat, too_few_are_sound

@@ -5,10 +5,10 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from trimtab.health.score import assess
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.health.score import assess
+from trimtab.inputs.transcripts.reading import read_transcript
 from trimtab.settings.health import HealthSettings
-from trimtab.transcripts.combine import combine
-from trimtab.transcripts.reading import read_transcript
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)
 CWD = "/srv/shop"

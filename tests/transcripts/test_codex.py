@@ -4,7 +4,7 @@ import pytest
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, Write, save, session_of, sessions_in
-from trimtab.evidence import Commit
+from trimtab.core.evidence import Commit
 
 FORK = "7b1e0c52-0000-4000-8000-00000000000b"
 COMMIT = 'text(await tools.exec_command({cmd: "git commit -qm Mend"}))'

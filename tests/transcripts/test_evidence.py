@@ -2,7 +2,7 @@ import pytest
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, Write, session_of
-from trimtab.evidence import Commit
+from trimtab.core.evidence import Commit
 from trimtab.grading.ladder import grade_evidence
 from trimtab.settings.grading import GradingSettings
 

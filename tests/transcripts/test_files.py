@@ -7,10 +7,10 @@ import zstandard
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, save, session_of, sessions_in
-from trimtab import limits
-from trimtab.errors import InputError
-from trimtab.transcripts.locations import companions, harness_folders, is_candidate
-from trimtab.transcripts.reading import MAX_SKIPPED, read_transcript
+from trimtab.core import limits
+from trimtab.core.errors import InputError
+from trimtab.inputs.transcripts.locations import companions, harness_folders, is_candidate
+from trimtab.inputs.transcripts.reading import MAX_SKIPPED, read_transcript
 
 LINES = b.claude(Ask("Tidy the café."), Run("ls"), Run("make"), Say("Done."))
 

@@ -2,11 +2,11 @@ import pytest
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, Write, health_of
-from trimtab.health.score import assess, letter_for
-from trimtab.health.signals import Signals
+from trimtab.inputs.transcripts.health.score import assess, letter_for
+from trimtab.inputs.transcripts.health.signals import Signals
+from trimtab.inputs.transcripts.part import ContextPeak
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.health import HealthSettings
-from trimtab.transcripts.part import ContextPeak
-from trimtab.transcripts.transcript import Transcript
 
 GO, DONE, OK = Ask("Mend the build."), Say("Done."), Run("ls")
 FAILURES = tuple(Run(f"make {target}", "no rule", 2) for target in "abc")

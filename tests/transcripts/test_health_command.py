@@ -7,9 +7,9 @@ from click.testing import CliRunner
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, save
 from trimtab.cli import main
-from trimtab.session import Session
+from trimtab.core.session import Session
 from trimtab.state import StateDir
-from trimtab.warehouse.snapshot import write_snapshot
+from trimtab.storage.snapshot import write_snapshot
 
 EVENTS = (Ask("Mend the build."), Run("make", "no rule", 2), Say("Done."))
 

@@ -6,9 +6,9 @@ import pytest
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, Write, save, session_of, sessions_in
-from trimtab.survey import Sources, Survey
-from trimtab.transcripts.locations import harness_folders
-from trimtab.transcripts.reading import read_transcript
+from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.transcripts.locations import harness_folders
+from trimtab.inputs.transcripts.reading import read_transcript
 
 WORK = (Ask("Add a cart."), Write("cart.py"), Run("pytest", "1 failed", code=1), Say("It is in."))
 LAYOUTS = [
@@ -31,7 +31,7 @@ def store(root, layout):
 
 def discovered(root):
     folders = harness_folders({"HOME": str(root), "XDG_DATA_HOME": str(root)})
-    return Survey(Sources([], [], [], list(map(str, folders)), [], [], "")).transcripts.stamps
+    return Inventory(Sources([], [], [], list(map(str, folders)), [], [], "")).transcripts.stamps
 
 
 def summary(session):

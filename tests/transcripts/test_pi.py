@@ -6,8 +6,8 @@ import zstandard
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, save, session_of, sessions_in
-from trimtab.evidence import Commit
-from trimtab.transcripts.locations import harness_folders
+from trimtab.core.evidence import Commit
+from trimtab.inputs.transcripts.locations import harness_folders
 
 WORK = (Ask("Mend it."), Run("make", code=2), Say("Done."))
 SNAPSHOT = {"type": "custom", "customType": "model-snapshot"}

@@ -12,12 +12,12 @@ from pydantic import TypeAdapter
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, Write, save, session_of, sessions_in
-from trimtab.errors import InputError
-from trimtab.evidence import Commit
-from trimtab.transcripts.combine import combine
-from trimtab.transcripts.part import Part
-from trimtab.transcripts.reading import read_transcript
-from trimtab.transcripts.transcript import Transcript
+from trimtab.core.errors import InputError
+from trimtab.core.evidence import Commit
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.part import Part
+from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.transcript import Transcript
 
 FORMATS = [
     ("claude-code", b.claude),

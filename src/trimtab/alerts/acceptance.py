@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from trimtab.core.times import parse_time
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, append_log, read_log
-from trimtab.times import parse_time
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,8 @@ from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import FLEET, Fleet, Rows
 from trimtab.alerts.shares import excesses
 from trimtab.alerts.statistics import excess_evidence, flag_steps
-from trimtab.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES
-from trimtab.text import one_line, plural
+from trimtab.core.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES
+from trimtab.core.text import one_line, plural
 
 _ALIKE = 0.85
 _MOST_NAMES = 40

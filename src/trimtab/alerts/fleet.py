@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimtab.alerts.acceptance import Acceptance
-from trimtab.session import Session
+from trimtab.core.session import Session
 from trimtab.settings import Settings
 
 Mask = NDArray[np.bool_]

@@ -7,8 +7,8 @@ import numpy as np
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import DAY_SECONDS, Fleet, Rows
 from trimtab.alerts.statistics import known
-from trimtab.taxonomy import NOT_LANES
-from trimtab.text import plural
+from trimtab.core.taxonomy import NOT_LANES
+from trimtab.core.text import plural
 
 _DENSE_ROWS, _DENSE_SECONDS = 30, 14
 _PAUSE_SECONDS = 300

@@ -7,7 +7,7 @@ import numpy as np
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import EVERY_SLICE, FLEET, WORK, Fleet
 from trimtab.alerts.search import Cluster, clusters, reach_of, sessions_in
-from trimtab.taxonomy import NOOP
+from trimtab.core.taxonomy import NOOP
 
 _RATES = (0.03, 0.25)
 

@@ -9,7 +9,7 @@ import numpy as np
 from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import WORK, Fleet
 from trimtab.alerts.shares import excesses
-from trimtab.text import one_line
+from trimtab.core.text import one_line
 
 _COMMIT = re.compile(r"(?P<subject>.*)\((?P<short>[0-9a-f]{7,40})\)|(?P<bare>[0-9a-f]{7,40})")
 _NUMBERS = re.compile(r"\d+")

@@ -8,7 +8,7 @@ from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import Fleet, Mask
 from trimtab.alerts.search import Cluster, clusters
 from trimtab.alerts.statistics import commonest, excess_evidence
-from trimtab.taxonomy import CATEGORIES, NOOP
+from trimtab.core.taxonomy import CATEGORIES, NOOP
 
 _RATES = (0.25, 0.9)
 _LANES = (("category",),)

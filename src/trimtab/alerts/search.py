@@ -7,7 +7,7 @@ import numpy as np
 
 from trimtab.alerts.fleet import Fleet, Grouping, Mask, Rows, Slice
 from trimtab.alerts.statistics import episodes, flag_steps
-from trimtab.text import one_line
+from trimtab.core.text import one_line
 
 NARROWING_COST = 2.0
 """The further evidence that each dimension of a subject must bring."""

@@ -9,8 +9,8 @@ from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Rows, Slice
 from trimtab.alerts.search import Cluster, Rates, clusters
 from trimtab.alerts.statistics import commonest, excess_evidence
-from trimtab.taxonomy import NOOP, UNKNOWN
-from trimtab.text import one_line
+from trimtab.core.taxonomy import NOOP, UNKNOWN
+from trimtab.core.text import one_line
 
 _LEAST_JUMP = 0.2
 _FEWEST = 8

@@ -8,7 +8,7 @@ from trimtab.alerts.finding import Finding, check
 from trimtab.alerts.fleet import WORK, Fleet, Mask, Rows, Values
 from trimtab.alerts.search import Cluster, bunches, clusters, sharpen
 from trimtab.alerts.statistics import episodes, known
-from trimtab.text import plural
+from trimtab.core.text import plural
 
 _RATES = (0.15, 0.75)
 _GLOWING = 0.9

@@ -11,10 +11,10 @@ from trimtab.alerts.acceptance import Acceptance
 from trimtab.alerts.finding import Finding
 from trimtab.alerts.fleet import Fleet
 from trimtab.alerts.registry import CHECKS
+from trimtab.core.session import Session
+from trimtab.core.text import plural
 from trimtab.recommendation import Alert, AlertKind
-from trimtab.session import Session
 from trimtab.settings import Settings
-from trimtab.text import plural
 
 MAX_SESSION_IDS = 1000
 _MOST_LEFTOVERS = 0.3

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.recommendation import Alert
 from trimtab.settings.alerts import AlertSettings
 from trimtab.state import StateDir, read_document, write_document

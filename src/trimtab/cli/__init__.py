@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from trimtab import __version__
-from trimtab.errors import TrimtabError
-from trimtab.text import printable
+from trimtab.core.errors import TrimtabError
+from trimtab.core.text import printable
 
 COMMANDS = (
     "demo", "init", "run", "up", "next", "heartbeat", "sessions", "explain", "stats", "health",

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from trimtab.alerts.acceptance import accept
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
-from trimtab.errors import TrimtabError, UsageError
+from trimtab.core.errors import TrimtabError, UsageError
+from trimtab.core.text import plural
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, read_document
-from trimtab.text import plural
 
 _SHOWN_IDS = 3
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from trimtab.classification.standalone import Verdict, classify_files
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
+from trimtab.core.text import one_line
+from trimtab.pipeline.standalone import Verdict, classify_files
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
-from trimtab.text import one_line
 
 _NOT_SESSIONS = ("template", "draft", "stub", "index")
 

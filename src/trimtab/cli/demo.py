@@ -9,11 +9,11 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import refresh
+from trimtab.cli.sample.fleet import BROKEN_GRADER, SETTINGS, is_free_for_demo, write_fleet
 from trimtab.cli.summary import print_summary, run_document
-from trimtab.demo.fleet import BROKEN_GRADER, SETTINGS, is_free_for_demo, write_fleet
 from trimtab.last_run import Request
-from trimtab.selector.briefing import brief
 from trimtab.state import StateDir, read_document
+from trimtab.steering.selector.briefing import brief
 
 
 @click.command("demo")

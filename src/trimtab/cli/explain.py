@@ -8,11 +8,11 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.judge.verdicts import doubt
-from trimtab.session import Session
+from trimtab.core.session import Session
+from trimtab.grading.judge.verdicts import doubt
 from trimtab.settings import load_settings
 from trimtab.state import StateDir, read_document
-from trimtab.warehouse.snapshot import find_session, open_snapshot
+from trimtab.storage.snapshot import find_session, open_snapshot
 
 _NOT_STEERING = {
     "interactive": "A person drove it turn by turn, so it does not steer",

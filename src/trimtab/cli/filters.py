@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from trimtab.errors import UsageError
+from trimtab.core.errors import UsageError
+from trimtab.core.times import parse_time
 from trimtab.settings import load_settings
-from trimtab.times import parse_time
 
 _CHOICES = {
     "health_grade": ("a", "b", "c", "d", "f"),

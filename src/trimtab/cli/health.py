@@ -10,17 +10,17 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import cell_text, print_table, say
-from trimtab.errors import InputError, TrimtabError
-from trimtab.health.score import Health, assess
-from trimtab.session import Session
+from trimtab.core.errors import InputError, TrimtabError
+from trimtab.core.session import Session
+from trimtab.core.text import plural
+from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.health.score import Health, assess
+from trimtab.inputs.transcripts.locations import is_candidate
+from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.root import Settings, load_settings
 from trimtab.state import StateDir
-from trimtab.survey import Sources, Survey
-from trimtab.text import plural
-from trimtab.transcripts.combine import combine
-from trimtab.transcripts.locations import is_candidate
-from trimtab.transcripts.reading import read_transcript
-from trimtab.transcripts.transcript import Transcript
 
 Row = dict[str, Any]
 
@@ -84,7 +84,7 @@ def _rows_for(target: str, workspace: Path, state: StateDir) -> list[Row]:
     settings = load_settings(workspace)
     if not path.is_dir():
         return _read(path, settings)
-    found = Survey(Sources([], [], [str(path)], [], [], [], str(state.root))).transcripts
+    found = Inventory(Sources([], [], [str(path)], [], [], [], str(state.root))).transcripts
     rows = [row for file in sorted(found.stamps) for row in _read(Path(file), settings)]
     return [row for row in rows if row["ungraded_reason"] != "not_a_transcript"]
 
@@ -136,7 +136,7 @@ def _row(source: object, **known: object) -> Row:
 
 
 def _select(state: StateDir, source: str, *parameters: object) -> list[Session]:
-    from trimtab.warehouse.snapshot import open_snapshot, select_sessions  # Files need no DuckDB.
+    from trimtab.storage.snapshot import open_snapshot, select_sessions  # Files need no DuckDB.
 
     with open_snapshot(state.snapshot) as connection:
         return select_sessions(connection, source, *parameters)

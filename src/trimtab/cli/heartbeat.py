@@ -7,7 +7,7 @@ import click
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.summary import heartbeat_text
 from trimtab.cli.terminal import print_table, say
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir, read_document
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from trimtab.cli.hooks.editing import Installed, next_command, save
+from trimtab.cli.hooks.installers import INSTALLERS, harnesses_in_use
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.errors import TrimtabError
-from trimtab.hooks.editing import Installed, next_command, save
-from trimtab.hooks.installers import INSTALLERS, harnesses_in_use
+from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir
 
 _USUAL_PLACES = {

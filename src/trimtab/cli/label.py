@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
-from trimtab.classification.corrections import Corrections
-from trimtab.classification.labels import read_labels, write_labels
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.errors import InputError, Skipped, TrimtabError, UsageError
-from trimtab.session import Session
+from trimtab.core.errors import InputError, Skipped, TrimtabError, UsageError
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import LANES, NOOP, UNKNOWN
+from trimtab.core.text import plural, printable
+from trimtab.grading.categories.corrections import Corrections
+from trimtab.grading.categories.labels import read_labels, write_labels
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
-from trimtab.taxonomy import LANES, NOOP, UNKNOWN
-from trimtab.text import plural, printable
 
 
 @click.command()
@@ -86,7 +86,7 @@ def _report(labels: dict[str, str], skipped: list[Skipped], as_json: bool) -> No
 
 
 def _least_certain(state: StateDir, limit: int) -> list[Session]:
-    from trimtab.warehouse.snapshot import open_snapshot, select_sessions  # Slow to import.
+    from trimtab.storage.snapshot import open_snapshot, select_sessions  # Slow to import.
 
     labelled = [target for target, name in read_labels(state).items() if name != UNKNOWN]
     # A session with no title, such as a bare record, gives a person nothing to judge by.

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from trimtab.cli.options import common_options, print_json
-from trimtab.errors import TrimtabError
-from trimtab.selector.answer import print_answer
-from trimtab.selector.claims import release_claim
+from trimtab.core.errors import TrimtabError
+from trimtab.core.times import parse_time
 from trimtab.state import StateDir
-from trimtab.times import parse_time
+from trimtab.steering.selector.answer import print_answer
+from trimtab.steering.selector.claims import release_claim
 
 
 @click.command("next")

@@ -9,7 +9,7 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import refresh
 from trimtab.cli.summary import print_summary, run_document
 from trimtab.cli.terminal import print_table, say
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.last_run import Request
 from trimtab.state import StateDir, append_log, read_document
 

@@ -10,7 +10,7 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.report.render import write_report
 from trimtab.settings import load_settings
 from trimtab.state import StateDir

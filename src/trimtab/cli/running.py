@@ -12,8 +12,9 @@ from typing import Any
 
 import click
 
-from trimtab.errors import UsageError
-from trimtab.last_run import Check, Request, check_for_work, hand_over_survey
+from trimtab.cli.launcher import launcher
+from trimtab.core.errors import UsageError
+from trimtab.last_run import Check, Request, check_for_work, hand_over_inventory
 from trimtab.state import StateDir, read_document
 
 
@@ -67,26 +68,27 @@ def refresh(request: Request) -> bool:
         return False
     with _progress(), ExitStack() as stack:
         with _without_garbage_collection():
-            from trimtab.stages.run import Run
+            from trimtab.pipeline.head_start import starting_early
+            from trimtab.pipeline.run import Run
 
             # Wrong settings are reported at once, before Dagster is even loaded.
-            run = Run.begin(request, check.survey)
-            hand_over_survey(request, run.survey)
-            stack.enter_context(run.starting_early())
+            run = Run.begin(request, check.inventory)
+            hand_over_inventory(request, run.inventory)
+            stack.enter_context(starting_early(run))
 
-            from trimtab.publishing.own_cases import read_own_cases
+            from trimtab.pipeline.gate.own_cases import read_own_cases
 
             read_own_cases(request.workspace / run.settings.grading.reference_cases)
 
-            from trimtab.orchestration.launch import run_job
-        run_job(request)
+            dagster = launcher()
+        dagster.run_job(request)
     return True
 
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
     """Imports make a million objects that live to the end. Looking at them wastes a second."""
-    from trimtab.stages.pool import OBJECTS_BETWEEN_COLLECTIONS
+    from trimtab.pipeline.pool import OBJECTS_BETWEEN_COLLECTIONS
 
     gc.disable()
     try:
@@ -109,7 +111,7 @@ def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
 
 
 def _clock(as_of: str, workspace: Path) -> str:
-    from trimtab.times import parse_time
+    from trimtab.core.times import parse_time
 
     zone: tzinfo = UTC
     if (workspace / "trimtab.toml").exists() and not as_of.endswith(("Z", "+00:00")):

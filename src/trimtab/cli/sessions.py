@@ -8,10 +8,10 @@ import click
 from trimtab.cli.filters import filter_options, where_clause
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
+from trimtab.core.text import one_line, plural
 from trimtab.state import StateDir
-from trimtab.text import one_line, plural
-from trimtab.warehouse.rows import fetch_dicts
-from trimtab.warehouse.snapshot import open_snapshot
+from trimtab.storage.rows import fetch_dicts
+from trimtab.storage.snapshot import open_snapshot
 
 DEFAULT_LIMIT = 20
 

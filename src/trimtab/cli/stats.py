@@ -9,8 +9,8 @@ from trimtab.cli.filters import filter_options, where_clause
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.state import StateDir
-from trimtab.warehouse.rows import fetch_dicts
-from trimtab.warehouse.snapshot import open_snapshot
+from trimtab.storage.rows import fetch_dicts
+from trimtab.storage.snapshot import open_snapshot
 
 _COLUMNS = {
     "category": "category",

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from trimtab.cli.options import print_json
-from trimtab.errors import Skipped
-from trimtab.selector.briefing import status_text
+from trimtab.core.errors import Skipped
+from trimtab.core.text import one_line, plural, printable
 from trimtab.state import StateDir, read_document
-from trimtab.text import one_line, plural, printable
+from trimtab.steering.selector.briefing import status_text
 
 SHOWN = 5
 _WHY_NOT_STEERING = {

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from trimtab.text import printable
+from trimtab.core.text import printable
 
 PIPE_WIDTH = 160
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
+from trimtab.cli.launcher import launcher
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import build_request, input_options
-from trimtab.errors import TrimtabError
+from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir
 
 FIRST_PORT = 3000
@@ -33,14 +34,12 @@ def command(
     if free is None:
         raise TrimtabError(f"Port {port or FIRST_PORT} is in use. Choose another with --port.")
 
-    from trimtab.orchestration.launch import serve
-
     url = f"http://127.0.0.1:{free}"
     if as_json:
         print_json({"url": url, "workspace": workspace, "state_dir": state.root})
     else:
         click.echo(f"Watching {workspace}\nThe Dagster UI is starting at {url} (Ctrl-C stops it)")
-    serve(request, free)
+    launcher().serve(request, free)
 
 
 def _is_free(port: int) -> bool:

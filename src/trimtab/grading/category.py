@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from trimtab.classification.classifier import Classifier
+from trimtab.core.taxonomy import NOOP
+from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.joined import Joined
 from trimtab.grading.output import measure_output
 from trimtab.settings import Settings
-from trimtab.taxonomy import NOOP
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from trimtab.core.session import Session, fields_of
+from trimtab.core.text import one_line
 from trimtab.grading.category import Category
 from trimtab.grading.grader import grade_session
 from trimtab.grading.joined import Joined
-from trimtab.records.record import Record
-from trimtab.session import Session, fields_of
+from trimtab.inputs.records.record import Record
 from trimtab.settings import Settings
-from trimtab.text import one_line
 
 
 class Opinion(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from trimtab.evidence import Evidence
+from trimtab.core.evidence import Evidence
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
-from trimtab.records.record import Record
+from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from trimtab.classification.document import Document, journal_document
-from trimtab.evidence import Evidence
-from trimtab.health.score import Health
-from trimtab.journals.entry import Entry
-from trimtab.journals.evidence import journal_evidence
-from trimtab.records.evidence import record_evidence
-from trimtab.records.record import Record
+from trimtab.core.evidence import Evidence
+from trimtab.grading.categories.document import Document, journal_document
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.evidence import journal_evidence
+from trimtab.inputs.records.evidence import record_evidence
+from trimtab.inputs.records.record import Record
+from trimtab.inputs.transcripts.health.score import Health
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.grading import GradingSettings
-from trimtab.transcripts.transcript import Transcript
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from trimtab.evidence import Evidence
+from trimtab.core.evidence import Evidence
+from trimtab.core.session import WorkKind
+from trimtab.core.taxonomy import NOT_LANES
 from trimtab.grading.output import Output, measure_output
-from trimtab.session import WorkKind
 from trimtab.settings.grading import GradingSettings
-from trimtab.taxonomy import NOT_LANES
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from trimtab.evidence import Evidence
-from trimtab.grading.bookkeeping import commit_role, path_role
+from trimtab.core.evidence import Evidence
+from trimtab.core.text import plural
+from trimtab.inputs.bookkeeping import commit_role, path_role
 from trimtab.settings.grading import GradingSettings
-from trimtab.text import plural
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import duckdb
 
-from trimtab.errors import TrimtabError, UsageError
-from trimtab.warehouse.rows import Connection
+from trimtab.core.errors import TrimtabError, UsageError
+from trimtab.storage.rows import Connection
 
 # What a spreadsheet would run: at the start of a cell, or where a locale that splits on
 # semicolons or tabs would start one.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from trimtab.session import DURATION_BUCKETS
-from trimtab.warehouse.rows import Connection, fetch_dicts
+from trimtab.core.session import DURATION_BUCKETS
+from trimtab.storage.rows import Connection, fetch_dicts
 
 Row = dict[str, Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import replay_drift, rolling_mean
-from trimtab.warehouse.rows import Connection
+from trimtab.storage.rows import Connection
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import orjson
 
-from trimtab.judge.verdicts import doubt
+from trimtab.grading.judge.verdicts import doubt
 from trimtab.recommendation import Alert
 from trimtab.settings import Settings
-from trimtab.warehouse.rows import Connection, fetch_dicts
+from trimtab.storage.rows import Connection, fetch_dicts
 
 # Together these leave room for the rest of the page under 5 MB, however wordy the sessions.
 NEWEST_BYTES = 3_000_000

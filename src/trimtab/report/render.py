@@ -12,18 +12,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 
 from trimtab import __version__
-from trimtab.errors import TrimtabError
-from trimtab.files import write_atomically
-from trimtab.publishing.status import RunStatus
+from trimtab.core.errors import TrimtabError
+from trimtab.core.text import plural, printable
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
 from trimtab.report.figures import measure
 from trimtab.report.history import drift_periods, read_beats
 from trimtab.report.listing import Listing, list_sessions
 from trimtab.settings import Settings
-from trimtab.state import NewerStateError, StateDir, read_document
-from trimtab.text import plural, printable
-from trimtab.warehouse.snapshot import open_snapshot
+from trimtab.state import StateDir, read_document
+from trimtab.storage.files import write_atomically
+from trimtab.storage.formats import NewerStateError
+from trimtab.storage.snapshot import open_snapshot
+from trimtab.storage.status import RunStatus
 
 MAX_ALERTS = 100
 
@@ -104,7 +105,7 @@ def _environment() -> Environment:
     from trimtab.report import charts  # pygal is slow to import, and the sensor never draws.
 
     environment = Environment(
-        loader=PackageLoader("trimtab.report"),
+        loader=PackageLoader("trimtab.report", "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

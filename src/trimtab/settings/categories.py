@@ -2,7 +2,7 @@
 
 from pydantic import field_validator
 
-from trimtab import taxonomy
+from trimtab.core import taxonomy
 from trimtab.settings.base import Section
 
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from trimtab.errors import UsageError
+from trimtab.core.errors import UsageError
 from trimtab.settings.base import Section
 
 # These URLs hold passwords, so they come from the environment and are never written down.

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from trimtab.errors import InputError, UsageError
-from trimtab.files import read_text
+from trimtab.core.errors import InputError, UsageError
+from trimtab.core.text_files import read_text
 from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
 from trimtab.settings.classifier import ClassifierSettings

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
+from trimtab.core.taxonomy import NOT_LANES, canonical
 from trimtab.settings.base import Section, Share
 from trimtab.settings.inputs import Paths
-from trimtab.taxonomy import NOT_LANES, canonical
 
 _REPOSITORY = re.compile(r"(?:\w[\w.:-]*/)?\w[\w.-]*/[\w.-]+")
 _A_YEAR_OF_MINUTES = 365 * 24 * 60

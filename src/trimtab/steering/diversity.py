@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import NOT_LANES
 from trimtab.recommendation import Diversity, Streak
-from trimtab.session import Session
 from trimtab.settings.steering import SteeringSettings
-from trimtab.taxonomy import NOT_LANES
 
 
 def measure_diversity(

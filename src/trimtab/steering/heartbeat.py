@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
+from trimtab.core.session import Session
 from trimtab.recommendation import Heartbeat, Status
-from trimtab.session import Session
 from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.means import DIGITS, mean
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import NOT_LANES
 from trimtab.recommendation import Lane, LaneState
-from trimtab.session import Session
 from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.means import DIGITS, mean, standard_error
-from trimtab.taxonomy import NOT_LANES
 
 
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from trimtab.core.taxonomy import NOT_LANES
 from trimtab.recommendation import Heartbeat, Lane
 from trimtab.settings.steering import SteeringSettings
-from trimtab.taxonomy import NOT_LANES
 
 
 @dataclass(frozen=True, slots=True)

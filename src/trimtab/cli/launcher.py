@@ -1,0 +1,22 @@
+"""What the command line needs of Dagster. `__main__` provides it, so imports run one way."""
+
+from collections.abc import Callable
+from typing import NoReturn, Protocol
+
+import click
+
+from trimtab.last_run import Request
+
+
+class Launcher(Protocol):
+    def run_job(self, request: Request) -> None: ...
+
+    def serve(self, request: Request, port: int) -> NoReturn: ...
+
+    def work(self, concurrency: int | None) -> None: ...
+
+
+def launcher() -> Launcher:
+    """Loads Dagster, which takes over a second."""
+    load: Callable[[], Launcher] = click.get_current_context().obj
+    return load()

@@ -1,0 +1,41 @@
+"""The one list of categories, and the other names they go by."""
+
+import re
+from collections.abc import Mapping
+
+from trimtab.core.text import one_line
+
+NOOP = "noop"
+UNKNOWN = "unknown"
+NOT_LANES = frozenset({NOOP, UNKNOWN})
+"""These describe sessions, but are never picked, avoided or missing."""
+
+LANES = (
+    "code", "infrastructure", "triage", "strategic", "content", "research", "monitoring",
+    "cleanup", "social", "self-review",
+)  # fmt: skip
+CATEGORIES = (*LANES, NOOP, UNKNOWN)
+
+ALIASES = {
+    "pm-react": "monitoring",
+    "monitor": "monitoring",
+    "coding": "code",
+    "infra": "infrastructure",
+    "strategy": "strategic",
+    "maintenance": "cleanup",
+    "clean-up": "cleanup",
+    "selfreview": "self-review",
+    "no-op": NOOP,
+}
+_NO_CATEGORY = frozenset({"", "-", "none", "null", "n/a", UNKNOWN})
+
+
+def canonical(name: str | None, aliases: Mapping[str, str]) -> str | None:
+    """The category that a name means, or None. A name of the user's own is its own lane."""
+    slug = slugify(name or "")
+    slug = aliases.get(slug) or ALIASES.get(slug, slug)
+    return None if slug in _NO_CATEGORY else slug
+
+
+def slugify(name: str) -> str:
+    return re.sub(r"[\s_]+", "-", one_line(name, 40).casefold())

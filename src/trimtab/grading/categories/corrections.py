@@ -1,0 +1,154 @@
+"""Checks the operator's corrections: which session is meant, and which category."""
+
+import csv
+import difflib
+import io
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
+
+from trimtab.core.errors import InputError, Skipped, UsageError
+from trimtab.core.taxonomy import CATEGORIES, UNKNOWN, slugify
+from trimtab.core.text import one_line
+from trimtab.core.text_files import read_text
+from trimtab.grading.categories.labels import journal_name
+from trimtab.inputs.journals.parse import read_journal
+from trimtab.settings import Settings
+from trimtab.state import StateDir
+
+_MIN_PREFIX = 4
+_TARGET_COLUMNS = ("path", "id")
+
+
+class Row(NamedTuple):
+    line: int
+    target: str
+    category: str
+
+
+class Corrections:
+    def __init__(self, workspace: Path, state: StateDir, settings: Settings) -> None:
+        self._workspace, self._state, self._settings = workspace, state, settings
+
+    def category(self, name: str, *, allow_new: bool = False) -> str:
+        """A new name becomes a lane of its own, unless it looks like a slip for a known one."""
+        categories = self._settings.categories
+        category = categories.canonical(name)
+        if category is None:
+            if slugify(name) == UNKNOWN:
+                return UNKNOWN
+            raise InputError("bad_label", "no category is given")
+        configured = (
+            *categories.lanes,
+            *categories.aliases.values(),
+            *self._settings.classifier.rules,
+        )
+        known = {*CATEGORIES, *(categories.canonical(lane) or UNKNOWN for lane in configured)}
+        if allow_new or category in known or category in self._sessions.categories:
+            return category
+        choices = sorted(known | self._sessions.categories)
+        if close := difflib.get_close_matches(category, choices, n=1, cutoff=0.75):
+            advice = f"did you mean `{close[0]}`? If it is a lane of your own, add --new"
+            raise InputError("bad_label", f"unknown category `{category}`; {advice}")
+        return category
+
+    def target(self, name: str, folders: Iterable[Path]) -> str:
+        """The lasting name of the one session that an id, an id's prefix or a path means."""
+        path, _, anchor = name.rpartition("#")
+        # Windows writes backslashes, and macOS takes accented letters apart.
+        forms = (name, name.replace("\\", "/"), normalize("NFC", name), normalize("NFD", name))
+        spellings = [*((form, "") for form in dict.fromkeys(forms)), (path, anchor)]
+        for folder, (path, anchor) in product(folders, spellings):
+            if os.path.isfile(file := os.path.abspath(folder / path)):
+                return self._in_file(file, anchor)
+        if name in self._sessions.ids:
+            return name
+        found = sorted(id for id in self._sessions.ids if id.startswith(name))
+        if len(found) == 1 and len(name) >= _MIN_PREFIX:
+            return found[0]
+        shown = one_line(name)
+        if len(found) > 1:
+            raise InputError("bad_label", f"`{shown}` could be {_some(found)}")
+        hint = "" if self._state.snapshot.exists() else " (ids are known only after `trimtab run`)"
+        raise InputError("bad_label", f"no file or session is called `{shown}`{hint}")
+
+    def _in_file(self, file: str, anchor: str) -> str:
+        if not file.lower().endswith((".md", ".markdown")):
+            return file
+        path = journal_name(file, self._workspace)
+        try:
+            anchors = [entry.anchor for entry in read_journal(Path(file), path)]
+        except InputError as error:
+            raise InputError("bad_label", f"{path}: {error}") from error
+        if anchors == [""] and not anchor:
+            return path
+        found = [anchor] if anchor in anchors else [a for a in anchors if a.startswith(anchor)]
+        if len(found) == 1:
+            return f"{path}#{found[0]}"
+        choices = _some([f"{path}#{name}".rstrip("#") for name in found or anchors])
+        raise InputError("bad_label", f"name one session of {path}: {choices}")
+
+    @cached_property
+    def _sessions(self) -> "_Known":
+        if not self._state.snapshot.exists():
+            return _Known(set(), set())
+        from trimtab.storage.snapshot import open_snapshot  # DuckDB is slow to import.
+
+        with open_snapshot(self._state.snapshot) as connection:
+            rows = connection.execute("SELECT id, category FROM sessions").fetchall()
+        return _Known({id for id, _ in rows}, {category for _, category in rows})
+
+    def from_csv(self, file: Path, *, allow_new: bool) -> tuple[dict[str, str], list[Skipped]]:
+        labels: dict[str, str] = {}
+        skipped: list[Skipped] = []
+        for row in read_label_rows(file):
+            try:
+                category = self.category(row.category, allow_new=allow_new)
+                if not row.target:
+                    raise InputError("bad_label", "no path or id is given")
+                labels[self.target(row.target, [self._workspace])] = category
+            except InputError as error:
+                skipped.append(Skipped(str(file), row.line, error.reason, error.detail))
+        return labels, skipped
+
+
+class _Known(NamedTuple):
+    ids: set[str]
+    categories: set[str]
+
+
+def read_label_rows(file: Path) -> list[Row]:
+    """The rows under the first line that names the columns, whatever the delimiter."""
+    try:
+        text = read_text(file)
+        for delimiter in ",;\t|":
+            if (rows := _rows(text, delimiter)) is not None:
+                return rows
+    except (InputError, csv.Error) as error:
+        raise UsageError(f"{file}: {error}") from error
+    raise UsageError(f"{file}: no header names the columns `path` (or `id`) and `category`")
+
+
+def _rows(text: str, delimiter: str) -> list[Row] | None:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    for header in reader:
+        names = [name.strip().lower() for name in header]
+        if "category" in names and any(name in names for name in _TARGET_COLUMNS):
+            break
+    else:
+        return None
+    rows = []
+    for cells in reader:
+        row = dict(zip(names, map(str.strip, cells), strict=False))
+        if any(cell.strip("`") for cell in row.values()):
+            target = row.get("path") or row.get("id") or ""
+            rows.append(Row(reader.line_num, target, row.get("category", "")))
+    return rows
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" or {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,0 +1,136 @@
+"""What the classifier reads, whether it came from a journal, a transcript, a record or a task."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from trimtab.inputs.bookkeeping import is_session_note
+from trimtab.inputs.journals.boilerplate import line_hash
+from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind, Entry, Role
+from trimtab.inputs.journals.evidence import commits_in, files_in, own_claims
+from trimtab.inputs.journals.headings import subject_of
+from trimtab.inputs.journals.wording import NOTE_SUFFIXES, OWN_NOTE
+from trimtab.inputs.journals.write_up import passages
+
+Ending = Literal[
+    "nothing", "notice", "watched", "notes", "changed", "talked", "found", "explained", "looked",
+]  # fmt: skip
+
+_MANY = 3
+_SENTENCE_FROM = 16
+_CHANGES: tuple[ClaimKind, ...] = (
+    "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
+    "item",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str = ""
+    outcome: str = ""
+    deliverables: str = ""
+    execution: str = ""
+    body: str = ""
+    paths: tuple[str, ...] = ()
+    commit_subjects: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    made_nothing: bool = False
+    """A journal that reports no change: what it says of code is its topic, not its work."""
+    made_something: bool = False
+    """A journal that reports writing or building: its checks were a routine on the way."""
+    ending: Ending | None = None
+    """What a journal's session came to, whatever its words are about."""
+    routine: str = ""
+    """Lines that recur through the workspace. They count only if nothing else does."""
+
+
+def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
+    routine: list[str] = []
+    dropped = set(entry.line_hashes).intersection(recurring)
+
+    def own(role: Role) -> str:
+        if not dropped:
+            return entry.text_of(role)
+        kept: list[str] = []
+        for line in entry.text_of(role).splitlines():
+            (routine if line_hash(line) in dropped else kept).append(line)
+        return "\n".join(kept)
+
+    title, goal = entry.title, entry.text_of("goal")
+    if not subject_of(title):  # Under "Session 12", the stated goal is the real title.
+        routine.append(title)
+        title, _, goal = goal.partition("\n")
+    elif title.count(" ") >= _SENTENCE_FROM:  # Most words of a whole sentence are its topic.
+        title, goal = "", f"{title}\n{goal}"
+    claims = [claim for claim in own_claims(entry, recurring) if not _is_a_note(claim)]
+    kinds = Counter(claim.kind for claim in claims)
+    changes = sum(kinds[kind] for kind in _CHANGES)
+    # Beside an edit to its own notes, the items of a list describe that edit.
+    kept_notes = changes == kinds["item"] and any(claim.name == STATE_FILE for claim in claims)
+    ending = _halt(entry, kinds, changes, recurring) or (
+        "notes" if kept_notes else _product(entry, kinds, changes, recurring)
+    )
+    return Document(
+        title="\n".join(filter(None, dict.fromkeys((title, entry.topic)))),
+        outcome="\n".join(filter(None, (goal, own("outcome")))),
+        deliverables=entry.text_of("deliverables"),
+        execution=own("execution"),
+        body=own("body"),
+        paths=_telling_paths(claims),
+        commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
+        made_nothing=entry.sections != () and ending != "changed" and (kept_notes or not changes),
+        made_something=any(claim.name == BUILT or claim.kind == "published" for claim in claims)
+        or (changes >= _MANY and "found_nothing" not in entry.stances),
+        ending=ending,
+        routine="\n".join(routine),
+    )
+
+
+def _is_a_note(claim: Claim) -> bool:
+    return claim.kind == "file" and bool(is_session_note(claim.name) or OWN_NOTE.search(claim.name))
+
+
+def _halt(
+    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+) -> Ending | None:
+    """The ending of a session that says it stopped short."""
+    stances = set(entry.stances)
+    has_looked = not stances.isdisjoint(("looked", "watched_ci", "rechecked"))
+    if "notice" in stances and not kinds["commit"]:
+        return "notice"
+    if "idle" in stances:
+        return "watched" if has_looked else "nothing"
+    if "rechecked" in stances and changes == kinds["commit"]:
+        return "watched"
+    if "failed" in stances and passages(entry, recurring) > 1:
+        return "changed"  # An attempt that it describes at length is still that kind of work.
+    if changes or kinds["interaction"] or kinds["finding"] > _MANY:
+        return None
+    if not stances.isdisjoint(("failed", "dead")):
+        return "nothing"
+    if not stances.isdisjoint(("found_nothing", "watched_ci")):
+        return "watched" if has_looked else "nothing"
+    return "nothing" if "blocked" in stances and not has_looked else None
+
+
+def _product(
+    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+) -> Ending | None:
+    if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
+        return "found"
+    if kinds["interaction"] > changes:
+        return "talked"
+    if changes:
+        return "changed"
+    if kinds["finding"] or passages(entry, recurring):
+        return "explained"
+    return "looked" if "looked" in entry.stances else None
+
+
+def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:
+    """A story that names a few documents among more unnamed changes is not about those."""
+    paths = files_in(claims)
+    unnamed = sum(claim.kind == "result" for claim in claims)
+    only_notes = all(path.endswith(NOTE_SUFFIXES) for path in paths)
+    return () if only_notes and unnamed >= max(_MANY, len(paths)) else paths

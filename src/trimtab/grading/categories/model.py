@@ -1,0 +1,157 @@
+"""A small linear model of one workspace's categories, kept as plain JSON."""
+
+import dataclasses
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trimtab.core.errors import TrimtabError
+from trimtab.core.taxonomy import UNKNOWN
+from trimtab.core.text import plural
+from trimtab.grading.categories.document import Document
+from trimtab.grading.categories.features import RULE, as_written, features, term_counts
+from trimtab.grading.categories.scoring import Scorer, Scores
+from trimtab.settings import Settings
+
+MODEL_VERSION = 1
+_FOLDS = 5
+_MAX_TERMS = 4000
+_REGULARISATION = 10.0
+_RULE_PRIOR = 2.0
+"""Added to the logit of the rules' favourite, so that a rare category can still win."""
+
+
+class Guess(NamedTuple):
+    ranked: list[tuple[str, float]]
+    terms: list[str]
+    """The terms that spoke most for the winner."""
+
+
+class _Example(NamedTuple):
+    category: str
+    scores: Scores
+    counts: Counter[str]
+
+
+@dataclass(frozen=True, slots=True)
+class WorkspaceModel:
+    in_use: bool = False
+    summary: str = ""
+    categories: list[str] = field(default_factory=list)
+    intercepts: list[float] = field(default_factory=list)
+    idf: dict[str, float] = field(default_factory=dict)
+    weights: dict[str, list[float]] = field(default_factory=dict)
+    """For each feature, its weight in each category."""
+    familiar: list[str] = field(default_factory=list)
+    """Answers of the rules that the examples confirm or correct. Any other answer stands."""
+
+    def predict(self, scores: Scores) -> Guess | None:
+        """None where the examples say nothing about such a document."""
+        if scores.category != UNKNOWN and scores.category not in self.familiar:
+            return None
+        vector = features(term_counts(scores), scores, self.idf)
+        known = [
+            (name, x, self.weights[name]) for name, x in vector.items() if name in self.weights
+        ]
+        terms = [item for item in known if not item[0].startswith(RULE)]
+        if not terms or (scores.category == UNKNOWN and UNKNOWN not in self.familiar):
+            return None
+        logits = [
+            intercept
+            + sum(x * row[index] for _, x, row in known)
+            + _RULE_PRIOR * vector.get(RULE + self.categories[index], 0)
+            for index, intercept in enumerate(self.intercepts)
+        ]
+        best = logits.index(max(logits))
+        odds = [math.exp(logit - logits[best]) for logit in logits]
+        ranked = [(name, odd / sum(odds)) for name, odd in zip(self.categories, odds, strict=True)]
+        terms.sort(key=lambda item: -item[1] * item[2][best])
+        return Guess(
+            sorted(ranked, key=lambda item: -item[1]),
+            [f'"{as_written(name, scores)}"' for name, _, row in terms[:3] if row[best] > 0],
+        )
+
+    def to_json(self) -> str:
+        return json.dumps({"schema_version": MODEL_VERSION, **dataclasses.asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "WorkspaceModel":
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            model = TypeAdapter(cls).validate_json(text)
+        except ValidationError as error:
+            raise TrimtabError("the stored model is damaged; run `trimtab run --force`") from error
+        rows = [model.intercepts, *model.weights.values()]
+        if any(len(row) != len(model.categories) for row in rows):
+            raise TrimtabError("the stored model is damaged; run `trimtab run --force`")
+        return model
+
+
+def train(examples: Sequence[tuple[Document, str]], settings: Settings) -> WorkspaceModel:
+    """A model that is in use only if, cross-validated, it is right more often than the rules."""
+    if not settings.classifier.learn:
+        return WorkspaceModel(summary="Rules only: `classifier.learn` is off")
+    # Copies would sit on both sides of a fold, and flatter the model.
+    distinct = {pair for pair in examples if pair[0] != Document() and pair[1] != UNKNOWN}
+    count = plural(len(distinct), "labelled session")
+    if len(distinct) < (needed := settings.classifier.min_examples):
+        return WorkspaceModel(summary=f"Rules only: {count}, and a model needs {needed}")
+    if len({category for _, category in distinct}) < 2:
+        return WorkspaceModel(summary=f"Rules only: {count}, all of one category")
+    scorer = Scorer(settings)
+    rows = []
+    for document, category in sorted(distinct, key=lambda pair: (pair[1], repr(pair[0]))):
+        scores = scorer.score(document)
+        rows.append(_Example(category, scores, term_counts(scores)))
+    by_rules = sum(row.scores.category == row.category for row in rows) / len(rows)
+    if by_rules == 1:
+        return WorkspaceModel(summary=f"Rules only: they agree with all {count}")
+    by_model = _cross_validated(rows)
+    comparison = (
+        f"{count}; cross-validated accuracy {by_model:.0%}, against {by_rules:.0%} by rules"
+    )
+    if by_model <= by_rules:
+        return WorkspaceModel(summary=f"Rules only: {comparison}")
+    return dataclasses.replace(_fit(rows), in_use=True, summary=f"Model in use: {comparison}")
+
+
+def _cross_validated(rows: list[_Example]) -> float:
+    """The rows come sorted by category, so taking every fifth stratifies the folds."""
+    right = 0
+    for fold in range(_FOLDS):
+        model = _fit([row for index, row in enumerate(rows) if index % _FOLDS != fold])
+        for row in rows[fold::_FOLDS]:
+            guess = model.predict(row.scores)
+            right += row.category == (guess.ranked[0][0] if guess else row.scores.category)
+    return right / len(rows)
+
+
+def _fit(rows: list[_Example]) -> WorkspaceModel:
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+    labels = [row.category for row in rows]
+    frequency = Counter(term for row in rows for term in row.counts)
+    common = sorted(frequency.items(), key=lambda item: (-item[1], item[0]))[:_MAX_TERMS]
+    idf = {term: round(1 + math.log(len(rows) / n), 4) for term, n in common if n >= 2}
+    if len(set(labels)) < 2 or not idf:
+        return WorkspaceModel()
+    vectorizer = DictVectorizer()
+    matrix = vectorizer.fit_transform(features(row.counts, row.scores, idf) for row in rows)
+    with threadpool_limits(1):  # Threads only slow a fit this small, and reorder its sums.
+        fitted = LogisticRegression(C=_REGULARISATION, max_iter=300).fit(matrix, labels)
+    columns, intercepts = fitted.coef_.T.round(4).tolist(), fitted.intercept_.round(4).tolist()
+    if len(fitted.classes_) == 2:  # scikit-learn keeps only the second category's weights.
+        columns, intercepts = [[-w / 2, w / 2] for (w,) in columns], [0.0, *intercepts]
+    return WorkspaceModel(
+        categories=[str(name) for name in fitted.classes_],
+        intercepts=intercepts,
+        idf=idf,
+        weights=dict(zip(vectorizer.feature_names_, columns, strict=True)),
+        familiar=sorted({*labels, *(row.scores.category for row in rows)}),
+    )

@@ -1,0 +1,237 @@
+"""Scores a document for each category, by the rules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
+
+from trimtab.core.evidence import Commit
+from trimtab.core.taxonomy import NOOP, UNKNOWN, slugify
+from trimtab.core.text import one_line
+from trimtab.grading.categories.document import Document, Ending
+from trimtab.grading.categories.rules import PLAIN, STRONG, Rules, rules_for
+from trimtab.grading.categories.titles import emphasis, head_nouns, prefixes
+from trimtab.grading.categories.words import BREAK, Words, stems
+from trimtab.inputs.bookkeeping import commit_role, path_role
+from trimtab.settings import Settings
+
+TEXT_SECTIONS = ("title", "outcome", "deliverables", "execution", "body")
+_MAX_CHARACTERS = 4000
+_MAX_ITEMS = 200
+_BUILDING = ("code", "infrastructure")
+_ONLY_SPOKEN_OF = 0.35
+"""The share that a category keeps where its words can only be the topic."""
+_MAX_REASONS = 6
+_OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
+_IN_PASSING = 0.6
+"""The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
+_ANY_NOTE = 0.4
+"""The share that a Markdown file earns for content. Every kind of work leaves some."""
+_IN_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.\w")
+_HEAD_NOUN = 0.6
+"""What a label is worth at the end of a title, as a share of its worth as a prefix."""
+_WHOLE = "as a whole"
+_ENDINGS: dict[Ending, tuple[str, float, str]] = {
+    "nothing": (NOOP, 2, "came to nothing"),
+    "notice": ("monitoring", 6, "only gives notice of how things stand"),
+    "watched": ("monitoring", 3, "looked and found nothing"),
+    "notes": ("cleanup", 2, "only kept its own notes"),
+    "changed": ("code", 1, "reports changes"),
+    "talked": ("social", 1, "reports replies more than changes"),
+    "found": ("research", 2, "reports findings more than changes"),
+    "explained": ("research", 1, "explains, and changes nothing"),
+    "looked": ("monitoring", 1, "only looked"),
+}
+"""The usual category of each, and points enough to settle a session whose words say little."""
+_CAME_TO_NOTHING = ("nothing", "notice", "watched")
+_TRACKER = frozenset(
+    stems("triage issue ticket backlog pr pull review reviewer bug task inbox label github gh")
+)
+_REPEAT = 0.35
+"""What a phrase's second use adds, as a share of its first. Later uses add less again."""
+_FULL = 6.0
+"""No section gives a category more than this before weighting, however long it is."""
+
+
+@dataclass(slots=True)
+class Hit:
+    category: str
+    section: str
+    points: float
+    what: str | tuple[int, int]
+    """A path, label or command, or where a phrase lies among the section's stems."""
+
+
+@dataclass(slots=True)
+class Scores:
+    category: str = UNKNOWN
+    totals: dict[str, float] = field(default_factory=dict)
+    hits: list[Hit] = field(default_factory=list)
+    words: dict[str, Words] = field(default_factory=dict)
+    paths: list[str] = field(default_factory=list)
+
+    def ranked(self) -> list[tuple[str, float]]:
+        return sorted(self.totals.items(), key=lambda item: (-item[1], item[0]))
+
+    def reasons(self, category: str) -> tuple[str, ...]:
+        """One line for each section that speaks for the category, with its best phrases."""
+        sections: defaultdict[str, list[str]] = defaultdict(list)
+        own = (hit for hit in self.hits if hit.category == category)
+        for hit in sorted(own, key=lambda hit: -hit.points)[:_MAX_REASONS]:
+            what, section = hit.what, hit.section
+            quote = what if isinstance(what, str) else self.words[section].quote(*what)
+            sections[section].append(f'"{one_line(quote, 60)}"')
+        return tuple(
+            f"{section.replace('_', ' ')}: {', '.join(dict.fromkeys(quotes))}"
+            for section, quotes in sections.items()
+        )
+
+
+class Scorer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._weights = settings.classifier.weights
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return rules_for(self._settings)
+
+    def score(self, document: Document) -> Scores:
+        texts = {name: getattr(document, name)[:_MAX_CHARACTERS] for name in TEXT_SECTIONS}
+        scores = self._score(document, texts)
+        if document.routine and all(hit.section == _WHOLE for hit in scores.hits):
+            scores = self._score(document, texts | {"body": f"{texts['body']}\n{document.routine}"})
+        return scores
+
+    def _score(self, document: Document, texts: dict[str, str]) -> Scores:
+        rules, grading = self._rules, self._settings.grading
+        paths = [p for p in document.paths[:_MAX_ITEMS] if path_role(p, grading) == "output"]
+        subjects = [
+            subject[:200]
+            for subject in document.commit_subjects[:_MAX_ITEMS]
+            if commit_role(Commit(subject), grading) == "output"
+        ]
+        if texts["deliverables"]:
+            lines = texts["deliverables"].split("\n")
+            work = (line for line in lines if commit_role(Commit(line), grading) == "output")
+            texts = texts | {"deliverables": "\n".join(work)}
+        texts = texts | {"commit_subjects": "\n".join(subjects)}
+        scores = Scores(paths=paths)
+        path_hits = list(_path_hits(rules, paths))
+        topics = _only_spoken_of(document, path_hits, subjects)
+        scores.words = {section: Words(text) for section, text in texts.items() if text}
+        on_a_tracker = not all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values())
+        if not on_a_tracker:
+            topics.add("triage")  # Away from a tracker, comments and replies are conversation.
+        if document.made_something:
+            topics |= {"monitoring", NOOP}
+        for section, words in scores.words.items():
+            hits = list(_phrase_hits(rules, section, words.stems, topics))
+            if section == "commit_subjects":
+                hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
+            self._add(scores, hits)
+        self._add(scores, path_hits)
+        # Every session looks around first; commands tell only when that is all it did.
+        if document.commands and not (paths or subjects):
+            self._add(scores, _command_hits(rules, document.commands))
+        for hit in self._verdicts(document, on_a_tracker):
+            scores.totals[hit.category] = scores.totals.get(hit.category, 0) + hit.points
+            scores.hits.append(hit)
+        if paths or subjects:
+            scores.totals.pop(NOOP, None)
+        for category, score in scores.ranked()[:1]:
+            if score >= self._settings.classifier.min_score:
+                scores.category = category
+        return scores
+
+    def _verdicts(self, document: Document, on_a_tracker: bool) -> Iterator[Hit]:
+        """What speaks for the session as a whole: its title's label, and how it ended."""
+        rules, points = self._rules, self._weights.label
+        title = document.title.partition("\n")[0][:200]
+        labels = _label_hits(rules, "title label", [title], points)
+        yield from islice(chain(labels, _head_hits(rules, title, points * _HEAD_NOUN)), 1)
+        if document.ending:
+            category, points, reason = _ENDINGS[document.ending]
+            if category == "social" and on_a_tracker:
+                category = "triage"
+            yield Hit(category, _WHOLE, points, reason)
+
+    def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:
+        """Add one section's hits, with diminishing returns."""
+        sums: defaultdict[str, float] = defaultdict(float)
+        weight = 0.0
+        for hit in hits:
+            weight = getattr(self._weights, hit.section)
+            sums[hit.category] += hit.points
+            if weight:
+                hit.points *= weight
+                scores.hits.append(hit)
+        # In a section that speaks of everything, the categories keep their proportions.
+        top = max(sums.values(), default=0)
+        for category, points in sums.items():
+            gain = weight * points * _FULL / (_FULL + top)
+            scores.totals[category] = scores.totals.get(category, 0) + gain
+
+
+def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str]) -> set[str]:
+    """Research, reviews and documents are full of the words of code, but change none."""
+    if document.ending in _CAME_TO_NOTHING and document.made_nothing:
+        return {*_BUILDING, "content", "cleanup"}
+    if path_hits:
+        wrote_a_program = any(hit.category in _BUILDING for hit in path_hits)
+        is_described = any(subject.startswith(("feat", "fix", "refactor")) for subject in subjects)
+        return set() if wrote_a_program or is_described else set(_BUILDING)
+    return set(_BUILDING) if document.made_nothing and not subjects else set()
+
+
+def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str]) -> Iterator[Hit]:
+    uses: dict[int, int] = {}
+    for phrase, start, end in rules.phrases.find(words):
+        earlier = uses.get(phrase.number, 0)
+        uses[phrase.number] = earlier + 1
+        points = phrase.strength * (_REPEAT / earlier if earlier else 1)
+        points *= _ONLY_SPOKEN_OF if phrase.category in topics else 1
+        opens = start == 0 or words[start - 1] in _OPENERS
+        if section == "title":
+            points *= emphasis(words, start, end, opens)
+        elif not opens:
+            points *= _IN_PASSING
+        yield Hit(phrase.category, section, points, (start, end))
+
+
+def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
+    for line in lines:
+        for label in prefixes(line):
+            if category := rules.labels.get(slugify(label)):
+                yield Hit(category, section, points, f"{label}:")
+                break
+
+
+def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Hit]:
+    """A fix, a test or a build may be of anything, so those words settle nothing."""
+    for noun in head_nouns(title):
+        category = rules.labels.get(slugify(noun))
+        if category and category not in _BUILDING:
+            yield Hit(category, "title label", points, noun)
+
+
+def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
+    points = STRONG / len(paths) ** 0.5 if paths else 0
+    for path in paths:
+        if category := rules.category_of_path(path):
+            yield Hit(category, "paths", points, path[-60:])
+        elif path.lower().endswith(".md") and not _IN_HIDDEN_FOLDER.search(path):
+            yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
+
+
+def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
+    text = (
+        " "
+        + re.sub(r"[\s;&|()\"']+", " ", " ".join(c[:200] for c in commands[:_MAX_ITEMS])).lower()
+        + " "
+    )
+    for command, category in rules.commands:
+        if f" {command} " in text:
+            yield Hit(category, "commands", PLAIN, command)

@@ -1,0 +1,87 @@
+"""What the judge said, kept in an append-only file so that nothing is paid for twice."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+
+from trimtab.core.session import WorkKind
+from trimtab.grading.judge.rubric import rubric_hash
+from trimtab.settings.base import Share
+from trimtab.settings.judge import JudgeSettings
+from trimtab.state import StateDir, append_log, read_log
+
+
+class Verdict(BaseModel):
+    """One attempt to judge one session. It has a score or a failure, never both."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    content_key: str
+    judge: str
+    time: AwareDatetime
+    score: Share | None = None
+    """The weighted mean of the three parts. It joins the grade as `alignment`."""
+    alignment: Share | None = None
+    output_quality: Share | None = None
+    restraint: Share | None = None
+    category: str | None = None
+    reason: str = ""
+    """Why it gave this score, or what went wrong."""
+    failure: str | None = None
+    """A key of `faults.REMEDIES`."""
+    retry_at: AwareDatetime | None = None
+    """When the session may be sent again. None makes the verdict final."""
+    endpoint: str = ""
+    """The host and port of `base_url`; empty for the provider's own."""
+    reply_limit: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+def judge_id(settings: JudgeSettings) -> str:
+    """Such as `openai/qwen3:8b@1a2b3c4d`. Scores of different judges are not comparable."""
+    return f"{settings.provider}/{settings.model}@{rubric_hash(settings.goals)}"
+
+
+def read_verdicts(state: StateDir, settings: JudgeSettings) -> dict[str, Verdict]:
+    """The current judge's verdict on each `content_key`."""
+    return standing(read_attempts(state), judge_id(settings)) if settings.enabled else {}
+
+
+def read_attempts(state: StateDir) -> list[Verdict]:
+    """Every attempt by every judge, oldest first."""
+    attempts = []
+    for row in read_log(state.verdicts):
+        with suppress(ValidationError):  # A damaged row costs one verdict, not the run.
+            attempts.append(Verdict.model_validate(row))
+    return attempts
+
+
+def standing(attempts: Iterable[Verdict], judge: str) -> dict[str, Verdict]:
+    """For each session, the judge's first score, or else its latest failure."""
+    verdicts: dict[str, Verdict] = {}
+    for attempt in attempts:
+        earlier = verdicts.get(attempt.content_key)
+        if attempt.judge == judge and (earlier is None or earlier.score is None):
+            verdicts[attempt.content_key] = attempt
+    return verdicts
+
+
+def record_verdict(state: StateDir, verdict: Verdict) -> None:
+    append_log(state.verdicts, [verdict.model_dump(mode="json", exclude_none=True)])
+
+
+def doubt(
+    score: float | None,
+    evidence_grade: float | None,
+    kind: WorkKind | None,
+    settings: JudgeSettings,
+) -> str | None:
+    """A flag for a score that the evidence does not bear out, as when a journal asks for 1.0."""
+    # The rubric prizes restraint above the ladder's neutral rung, on purpose.
+    if score is None or evidence_grade is None or kind == "restraint":
+        return None
+    if round(abs(score - evidence_grade), 6) < settings.far_from_evidence:
+        return None
+    return f"The judge's {score:.2f} is far from the {evidence_grade:.2f} that the evidence earns"

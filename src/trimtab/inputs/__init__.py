@@ -1,0 +1,1 @@
+"""What agents leave behind, and how it is found and read."""

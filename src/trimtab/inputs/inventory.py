@@ -1,0 +1,172 @@
+"""Finds the input files, and tells cheaply whether any has changed.
+
+A run with nothing to do gets no further than this module, so it imports nothing slow.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from trimtab.core.errors import Skipped
+from trimtab.core.text import printable
+from trimtab.core.versions import digest
+from trimtab.inputs.transcripts.locations import companions, is_candidate
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+
+_NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
+
+
+class Sources(NamedTuple):
+    """Absolute paths of everything that a run reads. None needs to exist."""
+
+    journals: list[str]
+    records: list[str]
+    transcripts: list[str]
+    discovered: list[str]
+    tasks: list[str]
+    controls: list[str]
+    """Settings, labels and the other single files that change a run's result."""
+    state_dir: str
+    named: Sequence[str] = ()
+    """Transcripts in the workspace that only a record points to."""
+
+
+class Listing(NamedTuple):
+    stamps: dict[str, str]
+    """By path, a text that changes whenever the file does."""
+    skipped: list[Skipped]
+
+
+class Inventory:
+    """Each kind of input is listed when it is first asked for, and only once."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self._journals_coming: Future[Listing] | None = None
+
+    @cached_property
+    def journals(self) -> Listing:
+        if self._journals_coming:
+            return self._journals_coming.result()
+        return self._list(self.sources.journals, _is_markdown)
+
+    @cached_property
+    def records(self) -> Listing:
+        return self._list(self.sources.records, lambda path: path.lower().endswith(".jsonl"))
+
+    @cached_property
+    def transcripts(self) -> Listing:
+        sources = self.sources
+        roots = [*sources.transcripts, *sources.discovered, *sources.named]
+        listing = self._list(roots, is_candidate)
+        for path in self.records.stamps:
+            listing.stamps.pop(path, None)
+        for path in listing.stamps:
+            for companion in self._list(companions(path), bool).stamps.values():
+                listing.stamps[path] += f"+{companion}"
+        return listing
+
+    @cached_property
+    def others(self) -> Listing:
+        return self._list(self.sources.tasks + self.sources.controls, _is_markdown)
+
+    def include_named(self, transcripts: Sequence[str]) -> None:
+        if list(transcripts) != list(self.sources.named):
+            self.sources = self.sources._replace(named=transcripts)
+            vars(self).pop("transcripts", None)
+
+    def digests(self) -> Iterator[str]:
+        """One for each kind, the quickest first, so that a search for a change can stop early."""
+        for kind in ("others", "records", "transcripts", "journals"):
+            yield digest(_listing_text(getattr(self, kind)))
+
+    def list_journals_elsewhere(self, pool: "Executor") -> None:
+        if "journals" not in vars(self):
+            self._journals_coming = pool.submit(_list_journals, self.sources)
+
+    def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> Listing:
+        listing = Listing({}, [])
+        visited = {self.sources.state_dir}
+        for root in roots:
+            if os.path.isdir(root):
+                _walk(root, wanted, listing, visited)
+            elif os.path.lexists(root):
+                _note(root, listing)
+        return listing
+
+
+def _list_journals(sources: Sources) -> Listing:
+    return Inventory(sources).journals
+
+
+def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: set[str]) -> None:
+    folders, links = [root], list[str]()
+    # Links come last, so that a folder reached both ways goes by its real name.
+    while folders or links:
+        folder = folders.pop() if folders else links.pop(links.index(min(links)))
+        real = os.path.realpath(folder)
+        if real in visited or _is_gptme_project(folder):
+            continue
+        visited.add(real)
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        if entry.name not in _NEVER_ENTERED:
+                            folders.append(entry.path)
+                    elif entry.is_symlink() and os.path.isdir(entry.path):
+                        # A link to a parent is a loop, and would take in all of its neighbours.
+                        if not f"{real}/".startswith(
+                            os.path.join(os.path.realpath(entry.path), "")
+                        ):
+                            links.append(entry.path)
+                    elif wanted(entry.path) and not _is_shadow(entry, root, wanted):
+                        _note(entry.path, listing)
+        except OSError as error:
+            _skip(folder, error.strerror or str(error), listing)
+
+
+def _is_gptme_project(folder: str) -> bool:
+    """gptme keeps a link to the whole project beside each log."""
+    parent, name = os.path.split(folder)
+    return name == "workspace" and os.path.exists(os.path.join(parent, "conversation.jsonl"))
+
+
+def _is_shadow(entry: os.DirEntry[str], root: str, wanted: Callable[[str], bool]) -> bool:
+    """A macOS `._` file, or a link such as `latest.md` to a file that is listed anyway."""
+    if not entry.is_symlink():
+        return entry.name.startswith("._")
+    target = os.path.realpath(entry.path)
+    inside = target.startswith(os.path.join(os.path.realpath(root), ""))
+    return inside and wanted(target) and os.path.isfile(target)
+
+
+def _note(path: str, listing: Listing) -> None:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return _skip(path, error.strerror or str(error), listing)
+    if not stat.S_ISREG(status.st_mode):
+        return _skip(path, "not a regular file", listing)
+    if not path.isascii() and any("\ud800" <= char <= "\udfff" for char in path):
+        return _skip(path, "its name is not valid UTF-8; rename it", listing)
+    # The change time shows a rewrite that kept the size and restored the modification time.
+    listing.stamps[path] = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return None
+
+
+def _skip(path: str, detail: str, listing: Listing) -> None:
+    listing.skipped.append(Skipped(printable(path), None, "unreadable", detail))
+
+
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def _listing_text(listing: Listing) -> str:
+    return "\n".join([*listing.stamps, *listing.stamps.values(), *map(str, listing.skipped)])

@@ -1,0 +1,191 @@
+"""A journal file, read into entries. The result depends on its text, path and zone alone."""
+
+import dataclasses
+import re
+import unicodedata
+from collections import Counter
+from datetime import UTC, timedelta, tzinfo
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+
+from trimtab.core.errors import InputError
+from trimtab.core.redaction import redact
+from trimtab.core.text import one_line, printable
+from trimtab.core.text_files import read_text
+from trimtab.inputs.front_matter import split_front_matter
+from trimtab.inputs.journals import fields, moments
+from trimtab.inputs.journals.boilerplate import line_hash
+from trimtab.inputs.journals.claims import claims_in
+from trimtab.inputs.journals.digest import digest
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.headings import NUMBERED_SESSION, subject_of
+from trimtab.inputs.journals.markdown import read_blocks
+from trimtab.inputs.journals.splitting import Piece, split_sessions
+from trimtab.inputs.journals.stances import read_stances
+from trimtab.inputs.journals.statements import Content, read_content
+
+__all__ = ["Entry", "parse_journal", "read_journal"]
+
+_TEMPLATE_NAME = re.compile(r"(?i)[_.]?(?:[a-z]+[-_.])?template")
+_PLACEHOLDER = re.compile(r"(?i)\{\{ ?(?:date|title|session)|yyyy-mm-dd|[\[<{](?:date|title)[\]>}]")
+_DRAFT = re.compile(
+    r"(?i)\W*(?:draft(?: (?:issue|pr|e-?mail|reply|comment))?(?:[:\]]| [-—–]|$)"
+    r"|(?:\w+ )?(?:issue|pr|pull request|e-?mail|reply|comment|message) draft\b)"
+)
+_POINTER = re.compile(r"(?i)(?:(?:moved|renamed) to|see|superseded by|merged into):? \S+\.md\W*$")
+_KEY_LINE = re.compile(r"^[\w\"' -]{1,40}:", re.MULTILINE)
+
+
+def read_journal(file: Path, path: str, zone: tzinfo = UTC) -> list[Entry]:
+    return parse_journal(read_text(file), path, zone)
+
+
+def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
+    """The file's sessions, in the order written. Raises InputError if it holds none."""
+    file = PurePosixPath(printable(path))
+    if file.parent.name.lower().strip("_.") in ("template", "templates") or (
+        _TEMPLATE_NAME.fullmatch(file.stem) and not file.stem.lower().startswith(("fix", "add"))
+    ):
+        raise InputError("template", "a template, not a session")
+    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
+        text = redact(text)
+    front_matter, body = split_front_matter(text)
+    if not _KEY_LINE.search(front_matter) or re.search(r"^(?:##|\*\*)", front_matter, re.MULTILINE):
+        front_matter, body = "", text  # Two rules with prose between them.
+    pieces = split_sessions(read_blocks(body))
+    if len(pieces) == 1:
+        return [_only_entry(pieces[0], front_matter, file, zone)]
+    if entries := _many_entries(pieces, front_matter, file, zone):
+        return entries
+    raise InputError("stub", "headings with nothing under them")
+
+
+def _only_entry(piece: Piece, front_matter: str, file: PurePosixPath, zone: tzinfo) -> Entry:
+    content = read_content(piece.blocks, front_matter)
+    title = piece.title or content.fields.get("title", "")
+    first_line = next((block.text[:80] for block in piece.blocks[:1] if block.kind == "line"), "")
+    texts = [*fields.time_texts(content.fields, title), *piece.parents]
+    if not subject_of(first_line):
+        texts.append(first_line)
+    reading = moments.reconcile(moments.read_path(str(file)), moments.read_header(texts), zone)
+    topic = subject_of(re.sub(r"[-_]", " ", file.stem))
+    _refuse_if_no_session(title, content, file, is_dated=reading.day is not None)
+    entry = _entry(title or topic or file.stem, content, reading, zone)
+    adds_to_title = not set(topic.lower().split()) <= set(re.findall(r"\w+", entry.title.lower()))
+    return dataclasses.replace(entry, topic=one_line(topic)) if adds_to_title else entry
+
+
+def _refuse_if_no_session(
+    title: str, content: Content, file: PurePosixPath, is_dated: bool
+) -> None:
+    if not is_dated and _PLACEHOLDER.search(f"{title} {content.fields.get('date', '')}"):
+        raise InputError("template", "a template, not a session")
+    is_draft = (
+        _DRAFT.match(title)
+        or content.fields.get("draft", "").lower() in ("true", "yes")
+        or file.parent.name.lower().strip("_") == "drafts"
+    )
+    if is_draft and not _reports_work(content):
+        raise InputError("draft", "a draft of some other text, not a session")
+    if file.stem.lower() in ("readme", "index") and not is_dated:
+        raise InputError("index", "describes the folder, not a session")
+    said = any(not _POINTER.match(statement.text) for statement in content.statements)
+    if not (
+        said or content.status or subject_of(title) or fields.declared_category(content.fields)
+    ):
+        raise InputError("stub", "says nothing about a session")
+
+
+def _reports_work(content: Content) -> bool:
+    return "outcome" in content.fields or any(
+        statement.part in ("execution", "deliverables") and any(claims_in(statement))
+        for statement in content.statements
+    )
+
+
+def _many_entries(
+    pieces: list[Piece], front_matter: str, file: PurePosixPath, zone: tzinfo
+) -> list[Entry]:
+    shared = read_content([], front_matter).fields
+    of_file = moments.read_path(str(file)).filled_from(
+        moments.read_header(fields.time_texts(shared, ""))
+    )
+    entries = []
+    anchors: Counter[str] = Counter()
+    for piece in pieces:
+        content = read_content(piece.blocks)
+        if _PLACEHOLDER.search(piece.title) or not (
+            content.statements or content.status or subject_of(piece.title)
+        ):
+            continue
+        for key in ("harness", "model"):
+            if key in shared:
+                content.fields.setdefault(key, shared[key])
+        texts = [*fields.time_texts(content.fields, piece.title), *piece.parents]
+        reading = moments.read_header(texts).filled_from(of_file._replace(clock=None))
+        anchor = _anchor(piece, content)
+        anchors[anchor] += 1
+        if anchors[anchor] > 1:
+            anchor += f"~{anchors[anchor]}"
+        entry = _entry(piece.title or file.stem, content, reading, zone)
+        entries.append(dataclasses.replace(entry, anchor=anchor))
+    return _with_positions(entries)
+
+
+def _anchor(piece: Piece, content: Content) -> str:
+    """The heading's words, and a digest that tells apart the entries whose headings are alike."""
+    slug = "-".join(re.findall(r"[^\W_]+", redact(piece.title[:200]).lower()))[:40].strip("-")
+    opening = [statement.text for statement in content.statements[:1]]
+    identity = [*piece.parents, *fields.time_texts(content.fields, piece.title), *opening]
+    return f"{slug or 'entry'}-{line_hash(' '.join(identity), exact=True) & 0xFFFF:04x}"
+
+
+def _with_positions(entries: list[Entry]) -> list[Entry]:
+    """Number the entries from the oldest, whichever end of the file that is."""
+    trend = 0
+    for one, other in pairwise(entries):
+        if one.time and other.time and one.time != other.time:
+            trend += 1 if other.time > one.time else -1
+        else:
+            first, second = _counters(one.title), _counters(other.title)
+            trend += (second > first) - (second < first) if first and second else 0
+    placed = []
+    for index, entry in enumerate(entries):
+        position = len(entries) - 1 - index if trend < 0 else index
+        time = entry.time
+        if time and not entry.has_clock_time:
+            time += timedelta(milliseconds=position)  # Keeps one day's entries in their order.
+        placed.append(dataclasses.replace(entry, position=position, time=time))
+    return placed
+
+
+def _counters(title: str) -> list[int]:
+    found = NUMBERED_SESSION.search(title)
+    return [int(found[1])] if found and found[1].isdecimal() else []
+
+
+def _entry(title: str, content: Content, reading: moments.Reading, zone: tzinfo) -> Entry:
+    title = one_line(redact(title[:1000]), 200)
+    if not (subject_of(title) or content.statements):
+        # A status report is noise beside a session's work, but here it is all there is.
+        content.statements = [dataclasses.replace(line, part="body") for line in content.status]
+    sections, claims, line_hashes = digest(title, content.statements)
+    return Entry(
+        title=title,
+        time=reading.moment(zone),
+        time_source=reading.source if reading.day else None,
+        has_clock_time=reading.day is not None and reading.clock is not None,
+        session_id=fields.declared_id(content.fields, title),
+        category=fields.declared_category(content.fields),
+        harness=fields.first_of(content.fields, "harness", "backend"),
+        model=fields.first_of(content.fields, "model", "llm"),
+        duration_seconds=fields.declared_duration(content.fields),
+        sections=sections,
+        claims=claims,
+        stances=read_stances(title, content, claims),
+        line_hashes=line_hashes,
+        warning=None if reading.day else reading.problem,
+    )

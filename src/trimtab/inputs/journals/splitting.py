@@ -1,0 +1,97 @@
+"""Finds the sessions in a file: one, or one under each of many headings."""
+
+import re
+from typing import NamedTuple
+
+from trimtab.inputs.journals.headings import NUMBERED_SESSION, part_named, subject_of
+from trimtab.inputs.journals.markdown import Block
+from trimtab.inputs.journals.moments import read_header
+
+_LEADING_CLOCK = re.compile(r"(?i)\W{0,2}(?:(?:session|run|entry|update)\W{1,4})?\d\d?:\d\d\b")
+_LEADING_DATE = re.compile(r"\W{0,2}(?:[^\W\d]{3,9}\W{1,3}){0,2}\d")
+_A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
+_ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
+
+
+class Piece(NamedTuple):
+    title: str
+    blocks: list[Block]
+    parents: tuple[str, ...] = ()
+    """The headings above its own, nearest first."""
+
+
+def split_sessions(blocks: list[Block]) -> list[Piece]:
+    """In the file's order."""
+    headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
+    if not headings:
+        return [Piece("", blocks)]
+    first = blocks[headings[0]]
+    peers = [index for index in headings[1:] if blocks[index].level <= first.level]
+    repeats = _names_a_session(first.text) and any(_names_a_session(blocks[i].text) for i in peers)
+    has_title = first.level == 1 or not peers or _names_a_session(first.text)
+    if repeats or not has_title or (part_named(first.text) and _is_section(first, peers)):
+        return _split(Piece("", blocks))
+    return _split(Piece(first.text, blocks[: headings[0]] + blocks[headings[0] + 1 :]))
+
+
+def _is_section(heading: Block, peers: list[int]) -> bool:
+    """Whether a first heading such as "Summary" opens a section, in a file with no title."""
+    has_subject = re.search(r": | [-—–] |\d", heading.text) is not None
+    return not has_subject and (heading.level > 1 or bool(peers))
+
+
+def _split(piece: Piece) -> list[Piece]:
+    starts = _session_starts(piece)
+    if not starts:
+        return [piece]
+    parents = (piece.title, *piece.parents) if piece.title else piece.parents
+    lead = piece.blocks[: starts[0]]
+    if len(starts) == 1:
+        rest = lead + piece.blocks[starts[0] + 1 :]
+        return _split(Piece(piece.blocks[starts[0]].text, rest, parents))
+    # A day's first session is often written with no heading of its own, and others appended.
+    has_own_work = any(block.kind == "heading" and part_named(block.text) for block in lead)
+    pieces = [piece._replace(blocks=lead)] if has_own_work and _is_dated(piece.title) else []
+    for start, end in zip(starts, [*starts[1:], len(piece.blocks)], strict=True):
+        pieces += _split(Piece(piece.blocks[start].text, piece.blocks[start + 1 : end], parents))
+    return pieces
+
+
+def _session_starts(piece: Piece) -> list[int]:
+    headings = [(i, block) for i, block in enumerate(piece.blocks) if block.kind == "heading"]
+    if not headings or len(piece.parents) > 3 or NUMBERED_SESSION.search(piece.title):
+        return []
+    is_container = not subject_of(piece.title)
+    levels = sorted({block.level for _, block in headings})
+    top = [(index, block.text) for index, block in headings if block.level == levels[0]]
+    starts = [
+        index
+        for index, text in top
+        if _names_a_session(text) or (is_container and _LEADING_CLOCK.match(text))
+    ]
+    leads = bool(starts) and starts[0] == top[0][0]
+    if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
+        return starts
+    if (is_container or _A_LOG.search(piece.title)) and leads and len(top) == 1:
+        return starts
+    # A day's log, in which each job that ran has added a heading of its own.
+    if _ONLY_A_DATE.fullmatch(piece.title) and len(top) >= 3 and top[0][0] == 0:
+        known = sum(part_named(text) is not None for _, text in top)
+        return [index for index, _ in top] if 5 * known < len(top) else []
+    # Sessions gathered under one heading, such as "Sessions" or a month.
+    below = [(i, block.text) for i, block in headings if block.level in levels[1:2]]
+    starts = [index for index, text in below if _names_a_session(text)]
+    return starts if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top) else []
+
+
+def _names_a_session(heading: str) -> bool:
+    numbered = NUMBERED_SESSION.search(heading[:200])
+    if numbered and heading.count(" ", 0, numbered.start()) <= 1:
+        return not heading.lower().startswith(("next", "previous", "prior", "last", "since", "for"))
+    return _is_dated(heading) and (
+        bool(_LEADING_DATE.match(heading)) or part_named(heading) is None
+    )
+
+
+def _is_dated(heading: str) -> bool:
+    return any(map(str.isdigit, heading)) and read_header([heading]).day is not None

@@ -1,0 +1,1 @@
+"""The work that is waiting, read by the rules of its task system."""

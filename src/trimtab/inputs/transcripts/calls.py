@@ -1,0 +1,145 @@
+"""What a tool call asks for, whatever its harness calls the tool."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from trimtab.inputs.transcripts.fields import Record, as_id, as_text
+from trimtab.inputs.transcripts.part import Deed, Purpose
+from trimtab.inputs.transcripts.paths import patched_files
+from trimtab.inputs.transcripts.shell import SHELLS, program_name
+
+SHELL_TOOLS = frozenset(
+    {"bash", "bash_command", "container.exec", "exec", "exec_command", "execute_bash", "gh",
+     "local_shell", "powershell", "run_shell_command", "shell", "shell_command", "terminal"}
+)  # fmt: skip
+EDIT_TOOLS = frozenset(
+    {"append", "apply_patch", "create", "edit", "edit_file", "file_editor", "hashline_edit",
+     "insert", "morph", "multiedit", "notebookedit", "patch", "patch_many", "replace", "save",
+     "str_replace", "str_replace_based_edit_tool", "str_replace_editor", "write", "write_file"}
+)  # fmt: skip
+_CONTROL_TOOLS = frozenset(
+    {"complete", "enterplanmode", "exit_plan_mode", "exitplanmode", "finish", "mark_task_complete",
+     "progress", "report_intent", "structuredoutput", "subagenthandback", "task_complete",
+     "taskcreate", "taskget", "tasklist", "taskupdate", "think", "todo", "todoread", "todowrite",
+     "toolsearch", "update_goal", "update_plan", "update_todo", "update_topic", "write_todos"}
+)  # fmt: skip
+_POLL_TOOLS = frozenset(
+    {"agentoutputtool", "bashoutput", "monitor", "process", "read_agent", "read_bash",
+     "read_powershell", "schedulewakeup", "sleep", "taskoutput", "wait", "wait_agent"}
+)  # fmt: skip
+_COMMAND_KEYS = ("command", "cmd", "keystrokes")
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
+_PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId")
+_PATCH_KEYS = ("input", "patch", "patchText")
+
+# Tools of forge servers, which each harness prefixes in its own way.
+_FORGE_DEEDS: dict[str, Deed] = {
+    "create_pull_request": "prs_opened",
+    "create_merge_request": "prs_opened",
+    "merge_pull_request": "prs_merged",
+    "close_issue": "issues_closed",
+    "create_release": "published",
+    "create_issue": "interactions",
+    "add_issue_comment": "interactions",
+    "create_pull_request_review": "interactions",
+    "pull_request_review_write": "interactions",
+    "add_reply_to_pull_request_comment": "interactions",
+}
+_FORGE_TOOLS = tuple(_FORGE_DEEDS)
+_SURVEY_TOOLS = ("list_pull_requests", "list_issues", "list_notifications", "search_issues")
+
+# Codex's `exec` takes JavaScript that calls the other tools.
+_SCRIPT_COMMAND = re.compile(
+    r"""\b(?:cmd|command)["']?:\s?(["'`])((?:(?!\1)[^\\]|\\.)*+)""", re.DOTALL
+)
+_SCRIPT_TOOL = re.compile(r"tools\.(\w++)\(")
+_SCRIPT_PROCESS = re.compile(r"""\bsession_id["']?:\s?(\d{1,10})""")
+_SCRIPT_ESCAPE = re.compile(r"\\(.)")
+
+
+@dataclass(slots=True)
+class Request:
+    purpose: Purpose = "work"
+    command: str = ""
+    folder: str = ""
+    edits: tuple[str, ...] = ()
+    deed: Deed | None = None
+    process: str = ""
+    """The running command that it waits for or types into."""
+
+
+def understand(tool: str, arguments: object) -> Request:
+    name = tool.lower()
+    if name in _CONTROL_TOOLS:
+        return Request("control")
+    given: Record = arguments if isinstance(arguments, dict) else {}
+    if name in _POLL_TOOLS or name == "write_stdin":
+        purpose: Purpose = "work" if given.get("chars") else "poll"
+        return Request(purpose, process=as_id(_first(given, _PROCESS_KEYS)))
+    if isinstance(arguments, str):
+        return _from_text(name, arguments)
+    if name in SHELL_TOOLS:
+        command = _command_line(_first(given, _COMMAND_KEYS))
+        if not command:
+            return _from_text(name, as_text(given.get("input") or given.get("code")))
+        return Request(command=command, folder=as_text(_first(given, _FOLDER_KEYS)))
+    if name in EDIT_TOOLS and given.get("command") != "view":
+        if path := as_text(_first(given, _PATH_KEYS)):
+            return Request(edits=(path,))
+        if isinstance(paths := given.get("paths"), list):
+            return Request(edits=tuple(filter(None, map(as_text, paths))))
+        return Request(edits=tuple(patched_files(as_text(_first(given, _PATCH_KEYS)))))
+    if deed := _forge_deed(name):
+        return Request(deed=deed)
+    if name.endswith(("update_issue", "issue_write")):
+        if given.get("state") == "closed":
+            return Request(deed="issues_closed")
+        return Request(deed="interactions" if given.get("method") == "create" else None)
+    return Request("survey" if name.endswith(_SURVEY_TOOLS) else "work")
+
+
+def _forge_deed(name: str) -> Deed | None:
+    if not name.endswith(_FORGE_TOOLS):
+        return None
+    return next(_FORGE_DEEDS[end] for end in _FORGE_TOOLS if name.endswith(end))
+
+
+def _first(arguments: Record, keys: tuple[str, ...]) -> object:
+    for key in keys:
+        if value := arguments.get(key):
+            return value
+    return None
+
+
+def _command_line(command: object) -> str:
+    if not isinstance(command, list):
+        return as_text(command)
+    words = [str(word) for word in command]
+    if len(words) >= 3 and program_name(words[0]) in SHELLS and words[-2].startswith("-"):
+        return words[-1]
+    return words[0] if len(words) == 1 else shlex.join(words)
+
+
+def _from_text(name: str, text: str) -> Request:
+    if name == "exec" and "tools." in text:
+        return _from_script(text)
+    if name in SHELL_TOOLS:
+        return Request(command=text)
+    return Request(edits=tuple(patched_files(text)) if name in EDIT_TOOLS else ())
+
+
+def _from_script(script: str) -> Request:
+    commands = [_unescaped(found[2]) for found in _SCRIPT_COMMAND.finditer(script)]
+    edits = patched_files(_unescaped(script)) if "*** Begin Patch" in script else []
+    tools = _SCRIPT_TOOL.findall(script)
+    if "write_stdin" in tools and not commands and not edits:
+        found = _SCRIPT_PROCESS.search(script)
+        return Request("poll", process=found[1] if found else "")
+    deed = next(filter(None, map(_forge_deed, tools)), None)
+    return Request(command="\n".join(commands), edits=tuple(edits), deed=deed)
+
+
+def _unescaped(text: str) -> str:
+    return _SCRIPT_ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], text)

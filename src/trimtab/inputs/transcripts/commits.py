@@ -1,0 +1,93 @@
+"""The commits that a shell line made. One that is only mentioned or shown is not among them."""
+
+import posixpath
+import re
+
+from trimtab.core.evidence import MAX_COMMITS, MAX_FILES
+from trimtab.core.redaction import excerpt
+from trimtab.inputs.transcripts.part import MadeCommit
+from trimtab.inputs.transcripts.paths import MAX_PATH_CHARS
+from trimtab.inputs.transcripts.shell import Command
+
+MAX_SUBJECT_CHARS = 200
+EVERYTHING = "."
+
+_REPORT = re.compile(r"\[[^\[\]\n]{1,200} [0-9a-f]{7,40}\] ([^\r\n]*)")
+_FILES_CHANGED = re.compile(r"(\d{1,6}) files? changed")
+_NAMED_FILE = re.compile(r" (?:create|delete) mode \d{6} ([^\r\n]+)")
+_MESSAGE_OPTION = re.compile(r"-[a-z]{0,3}m|--message")
+_ALL_OPTION = re.compile(r"-[qsnv]{0,3}[aAu][a-z]{0,3}|--all|--update")
+_OPTIONS_WITH_A_VALUE = frozenset({"-F", "--file", "-C", "-c", "--author", "--date", "--trailer"})
+
+
+def makes_commits(command: Command) -> bool:
+    if command.program == "git":
+        verbs = (["commit"], ["cherry-pick"], ["revert"])
+        return command.arguments[:1] in verbs and not command.has("--dry-run", "--help", "-h")
+    return "commit" in command.program  # A wrapper, which only git's own report vouches for.
+
+
+def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
+    """Commits that git announced, as `[main 1a2b3c4] Subject`."""
+    reports = [
+        found
+        for found in _REPORT.finditer(output)
+        if found.start() == 0 or output[found.start() - 1] in "\r\n`"
+    ][:MAX_COMMITS]
+    ends = [found.start() for found in reports[1:]] + [len(output)]
+    commits = []
+    for index, (report, end) in enumerate(zip(reports, ends, strict=False)):
+        command = commands[min(index, len(commands) - 1)]
+        summary = output[report.end() : end]
+        changed = _FILES_CHANGED.search(summary, 0, 400)
+        paths = [excerpt(path, MAX_PATH_CHARS) for path in _NAMED_FILE.findall(summary)[:MAX_FILES]]
+        commits.append(
+            MadeCommit(
+                excerpt(report[1], MAX_SUBJECT_CHARS),
+                tuple(dict.fromkeys([*paths, *named_paths(command)])),
+                int(changed[1]) if changed else None,
+                command.has("--amend"),
+            )
+        )
+    return commits
+
+
+def quiet_commit(command: Command) -> MadeCommit:
+    """A commit whose report was silenced, described from its command."""
+    subject = excerpt(subject_of(command), MAX_SUBJECT_CHARS)
+    return MadeCommit(subject, tuple(named_paths(command)), None, command.has("--amend"))
+
+
+def subject_of(command: Command) -> str:
+    message = command.heredoc
+    for argument, following in zip(command.arguments, [*command.arguments[1:], ""], strict=False):
+        if not message and argument.startswith("--message="):
+            message = argument.partition("=")[2]
+        elif not message and _MESSAGE_OPTION.fullmatch(argument):
+            message = following
+    return message.strip().partition("\n")[0]
+
+
+def named_paths(command: Command) -> list[str]:
+    """What `git add` or `git commit` was told to take."""
+    if command.verb(1) not in ("git add", "git commit"):
+        return []
+    paths, is_value = [], False
+    for argument in command.arguments[1 : MAX_FILES + 1]:
+        if is_value:
+            is_value = False
+        elif argument.startswith("-"):
+            is_value = argument in _OPTIONS_WITH_A_VALUE or bool(
+                _MESSAGE_OPTION.fullmatch(argument)
+            )
+        elif not argument.startswith("<<"):
+            paths.append(_as_pathspec(argument))
+    takes_all = any(_ALL_OPTION.fullmatch(argument) for argument in command.arguments)
+    return paths or ([EVERYTHING] if takes_all else [])
+
+
+def _as_pathspec(argument: str) -> str:
+    path = posixpath.normpath(argument.replace("\\", "/"))
+    if path in (".", "..", "*", ":") or path.startswith("$"):
+        return EVERYTHING
+    return excerpt(path + "/" if argument.endswith("/") else path, MAX_PATH_CHARS)

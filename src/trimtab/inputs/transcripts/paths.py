@@ -1,0 +1,39 @@
+"""The files that a call names, as the project sees them."""
+
+import posixpath
+import re
+from functools import lru_cache
+
+from trimtab.core.redaction import excerpt
+
+MAX_PATH_CHARS = 240
+
+_ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
+_SCRATCH = re.compile(
+    r"^(?:/private)?/(?:tmp|var/tmp|var/folders|dev|proc)/|/AppData/Local/Temp/"
+    r"|/\.(?:claude/(?:plans|projects|todos)|copilot/session-state|gemini/tmp)/"
+)
+_PATCH_FILE = re.compile(r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)")
+
+
+def patched_files(patch: str) -> list[str]:
+    return _PATCH_FILE.findall(patch)
+
+
+def within(folder: str, path: str) -> str:
+    path = path.replace("\\", "/")
+    return path if _ABSOLUTE.match(path) else posixpath.join(folder.replace("\\", "/"), path)
+
+
+@lru_cache(maxsize=1024)
+def project_path(path: str, cwd: str) -> str | None:
+    """Relative to `cwd` if it lies there. None for scratch files and the harness's own."""
+    root = cwd.replace("\\", "/").rstrip("/")
+    full = posixpath.normpath(within(root, path))
+    if root and full.lower().startswith(root.lower() + "/"):
+        full = full[len(root) + 1 :]
+        if _SCRATCH.search(f"./{full}"):
+            return None
+    elif _SCRATCH.search(full) and "worktree" not in full:
+        return None
+    return excerpt(full, MAX_PATH_CHARS)

@@ -1,0 +1,121 @@
+"""The evidence in a session's steps: only what a result shows to have happened."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit, Evidence
+from trimtab.inputs.transcripts import wording
+from trimtab.inputs.transcripts.commits import EVERYTHING
+from trimtab.inputs.transcripts.health.signals import Signals
+from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
+from trimtab.inputs.transcripts.part import Effects, MadeCommit, Part, Step
+
+_CI_QUERIES = ("ci_list", "ci_check", "ci_wait")
+_REPEATS_THAT_POLL = 3
+
+
+def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evidence:
+    """`team` is the main agent, then its sub-agents."""
+    lead = team[0]
+    calls = [
+        step
+        for agent in team
+        for step in agent.steps
+        if step.kind == "call" and step.purpose != "control"
+    ]
+    effects = [(call, call.effects) for call in calls if call.effects]
+    deeds = Counter(deed for _, effect in effects for deed in effect.deeds)
+    files = dict.fromkeys(path for call, effect in effects for path in _files(call, effect))
+    failures = sum(call.status == "failed" for call in calls)
+    found_nothing = bool(calls) and wording.says_found_nothing(lead.last_message)
+    watched_ci = _only_watched_ci(calls, found_nothing)
+    failed = (
+        signals.ending == "error"
+        or signals.final_failure_streak >= FAILURE_STREAK
+        or (signals.gave_up and failures > 0)
+    )
+    is_a_scan = found_nothing or watched_ci or any(call.purpose == "survey" for call in calls)
+    was_asked = wording.is_question(lead.prompt) or (interactive and not calls)
+    return Evidence(
+        commits=tuple(_commits(effects)[:MAX_COMMITS]),
+        files=tuple(files)[:MAX_FILES],
+        prs_opened=deeds["prs_opened"],
+        prs_merged=deeds["prs_merged"],
+        ci_fixes=int(_committed_after_ci_failed(calls)),
+        issues_closed=deeds["issues_closed"],
+        published=deeds["published"],
+        interactions=deeds["interactions"],
+        tool_calls=len(calls),
+        tool_failures=failures,
+        active=bool(calls),
+        found_nothing=found_nothing,
+        watched_ci=watched_ci,
+        blocked=wording.says_blocked(lead.last_message),
+        failed=failed,
+        answered=was_asked and signals.ending == "reply" and not (is_a_scan or failed or files),
+        outage=(lead.error or "an error") if signals.ending == "outage" else None,
+    )
+
+
+def _files(call: Step, effect: Effects) -> tuple[str, ...]:
+    return effect.written + (effect.edited if call.status == "ok" else ())
+
+
+def _commits(effects: list[tuple[Step, Effects]]) -> list[Commit]:
+    commits: list[Commit] = []
+    staged: list[str] = []
+    written: list[str] = []
+    for call, effect in effects:
+        staged += effect.staged
+        written += _files(call, effect)
+        for made in effect.commits:
+            # One line that stages and commits several times does not say which went where.
+            paths = _paths(made, staged if len(effect.commits) == 1 else [], written)
+            if made.amends and commits:
+                earlier = commits.pop()
+                both = dict.fromkeys(earlier.paths + paths) if earlier.paths else ()
+                commits.append(Commit(made.subject or earlier.subject, tuple(both)))
+            else:
+                commits.append(Commit(made.subject, paths))
+        if effect.commits:
+            staged, written = [], []
+    return commits
+
+
+def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[str, ...]:
+    """All that a commit changed, or nothing: a partial list could pass work off as bookkeeping."""
+    named = list(dict.fromkeys([*commit.paths, *staged]))
+    if staged and EVERYTHING not in named:
+        known = [*commit.paths, *written]
+        # `git add journal` names a folder if something was written under it.
+        return tuple(
+            f"{name}/" if any(path.startswith(f"{name}/") for path in known) else name
+            for name in named[:MAX_FILES]
+        )
+    named = [name for name in named if name != EVERYTHING]
+    for paths in (named, list(dict.fromkeys(named + written))):
+        if len(paths) == commit.files_changed:
+            return tuple(paths[:MAX_FILES])
+    return ()
+
+
+def _committed_after_ci_failed(calls: list[Step]) -> bool:
+    saw_failure = False
+    for call in calls:
+        if saw_failure and call.effects and call.effects.commits:
+            return True
+        saw_failure = saw_failure or (call.purpose == "ci_log" and call.status == "ok")
+    return False
+
+
+def _only_watched_ci(calls: list[Step], found_nothing: bool) -> bool:
+    """A scan looks once at what is open. Watching waits on work that was already sent."""
+    purposes = Counter(call.purpose for call in calls)
+    queries = Counter(call.signature for call in calls if call.purpose in _CI_QUERIES)
+    if not queries or purposes["ci_log"]:
+        return False
+    if queries.total() + purposes["poll"] + purposes["status"] < purposes["work"]:
+        return False
+    if purposes["ci_wait"] or purposes["poll"] or max(queries.values()) >= _REPEATS_THAT_POLL:
+        return True
+    return bool(purposes["ci_check"]) and not purposes["survey"] and not found_nothing

@@ -1,0 +1,221 @@
+"""Claude Code: session files, sub-agent files, and `--output-format stream-json`."""
+
+import re
+
+from trimtab.inputs.transcripts.fields import (
+    Record,
+    as_id,
+    as_record,
+    as_records,
+    as_text,
+    error_text,
+    text_of,
+    total,
+)
+from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.readers.claude_output import INTERRUPTED, claude_result
+from trimtab.inputs.transcripts.recorder import UNIQUE_ID_CHARS, Origin, Recorder
+from trimtab.inputs.transcripts.wording import without_preamble
+
+_BOOKKEEPING = frozenset(
+    {"active_goal", "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob",
+     "api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch",
+     "attachment", "attribution-snapshot", "auth_status", "bridge-session", "content-replacement",
+     "continued-in", "control_cancel_request", "control_request", "control_response",
+     "conversation_reset", "cost-state", "dev-mods", "ended-by-model", "file-history-delta",
+     "file-history-snapshot", "fork-context-ref", "frame-link", "history-suppression",
+     "isolation-latch", "keep_alive", "last-prompt", "marble-origami-commit",
+     "marble-origami-snapshot", "memory-mode", "mode", "observer-ref", "permission-mode", "pr-link",
+     "progress", "prompt_suggestion", "queue-operation", "rate_limit_event", "relocated",
+     "speculation-accept", "stream_event", "summary", "tag", "tool_progress", "tool_use_summary",
+     "worktree-state"}
+)  # fmt: skip
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_QUIET_BLOCKS = frozenset({"thinking", "redacted_thinking", "server_tool_use", "image"})
+_FROM_AN_AGENT = ("<teammate-message", "<cross-session-message", "Another Claude session sent")
+_SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
+
+
+class ClaudeCodeReader(Reader):
+    harness = "claude-code"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._earlier_runs: list[Recorder] = []
+        self._subagents: dict[str, Recorder] = {}
+        self._seen_lines: set[int] = set()
+        self._slash_command = ""
+        self._has_messages = self._has_boundaries = self._is_renamed = False
+        self._retrying = ""
+        """The provider's error, while the harness tries the request again."""
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        kind = record.get("type")
+        if kind in ("user", "assistant"):
+            return isinstance(record.get("message"), dict)
+        if kind in ("system", "result"):
+            return "subtype" in record and ("session_id" in record or "sessionId" in record)
+        return kind in _BOOKKEEPING and bool({"leafUuid", "sessionId", "snapshot"} & record.keys())
+
+    def read(self, record: Record) -> None:
+        kind = record.get("type")
+        if kind in _BOOKKEEPING:
+            return
+        if kind in ("assistant", "user"):
+            if not self._is_repeat(record):
+                self._has_messages, self._retrying = True, ""
+                read = self._read_assistant if kind == "assistant" else self._read_user
+                read(record, record["message"], self._log_for(record))
+        elif kind == "system":
+            self._read_system(record)
+        elif kind == "result":
+            self._read_result(record, self._log_for(record))
+        elif kind in _TITLES:
+            if kind == "custom-title" or not self._is_renamed:
+                self.log.title = as_text(record.get(_TITLES[kind]))
+                self._is_renamed = kind == "custom-title"
+        else:
+            self.log.unknown(kind)
+
+    def logs(self) -> list[Recorder]:
+        if self._retrying:  # It was killed before it could give up.
+            self.log.error(self._retrying)
+        return [*self._earlier_runs, self.log, *self._subagents.values()]
+
+    def _is_repeat(self, record: Record) -> bool:
+        """Compaction and resuming can write the same line again."""
+        uuid = record.get("uuid")
+        if not isinstance(uuid, str) or len(uuid) < UNIQUE_ID_CHARS:
+            return False
+        known = len(self._seen_lines)
+        self._seen_lines.add(hash(uuid))
+        if not known and not record.get("isSidechain"):
+            self.log.opening = f"{uuid} {record.get('timestamp')}"
+        return len(self._seen_lines) == known
+
+    def _log_for(self, record: Record) -> Recorder:
+        session_id = record.get("sessionId") or record.get("session_id")
+        if record.get("isSidechain") or record.get("parent_tool_use_id"):
+            log = self._subagent(record, as_id(session_id))
+        else:
+            if session_id != self.log.session_id and as_id(session_id):
+                self._change_session(as_id(session_id), is_stream="sessionId" not in record)
+            log = self.log
+        log.at(record.get("timestamp"))
+        if not log.cwd:
+            log.cwd = as_text(record.get("cwd"))
+        return log
+
+    def _change_session(self, session_id: str, *, is_stream: bool) -> None:
+        if self.log.session_id and is_stream:  # Another run, appended to the same log.
+            self._earlier_runs.append(self.log)
+            self.log = Recorder(self.harness, self.origin)
+        elif self.log.session_id and self.log.session_id not in self.log.resumes:
+            self.log.resumes.append(self.log.session_id)
+        self.log.session_id, self.log.headless = session_id, is_stream
+
+    def _subagent(self, record: Record, session_id: str) -> Recorder:
+        name = as_id(record.get("agentId") or record.get("parent_tool_use_id")) or "sidechain"
+        if name not in self._subagents:
+            log = self._subagents[name] = Recorder(self.harness, self.origin)
+            log.parent_id = session_id or self.log.session_id
+            log.session_id, log.cwd = f"{log.parent_id}/{name}", self.log.cwd
+        return self._subagents[name]
+
+    def _read_assistant(self, record: Record, message: Record, log: Recorder) -> None:
+        content, model = message.get("content"), message.get("model")
+        if model == "<synthetic>" or record.get("isApiErrorMessage"):
+            text = text_of(content)
+            if record.get("isApiErrorMessage") or record.get("error") or "API Error" in text[:20]:
+                log.error(text)
+            return
+        if self._slash_command and log is self.log:  # Unlike `/exit`, it set the agent to work.
+            log.prompt(self._slash_command)
+            self._slash_command = ""
+        log.model = as_text(model) or log.model
+        if isinstance(content, str):
+            _say(content, log)
+        for block in as_records(content):
+            kind = block.get("type")
+            if kind == "tool_use":
+                log.call(as_id(block.get("id")), as_text(block.get("name")), block.get("input"))
+            elif kind == "text":
+                _say(as_text(block.get("text")), log)
+            elif kind not in _QUIET_BLOCKS and not str(kind).endswith("_tool_result"):
+                log.unknown(f"assistant/{kind}")
+        if usage := as_record(message.get("usage")):
+            context = total(
+                usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+            )
+            log.usage(as_id(message.get("id")), context, context + total(usage, "output_tokens"))
+
+    def _read_user(self, record: Record, message: Record, log: Recorder) -> None:
+        content = message.get("content")
+        has_results = False
+        for block in as_records(content):
+            if block.get("type") == "tool_result":
+                has_results = True
+                log.result(as_id(block.get("tool_use_id")), claude_result(block, record))
+        if has_results or record.get("isSynthetic"):
+            return
+        text, origin = without_preamble(text_of(content)), as_record(record.get("origin"))
+        if record.get("isCompactSummary"):
+            # Early versions write no boundary. One that opens a file is an earlier session's.
+            if log.model and not self._has_boundaries:
+                log.compaction()
+        elif origin.get("kind") == "channel":  # A person, writing from a chat application.
+            log.prompt(text)
+        elif record.get("isMeta"):
+            if self._slash_command and not text.startswith(("<", "Caveat:")):
+                self._slash_command += f"\n\n{text}"
+        elif text.startswith(INTERRUPTED):
+            log.interrupt()
+        elif text.startswith("<command-"):
+            self._slash_command = " ".join(_SLASH_COMMAND.findall(text)).strip()
+        else:
+            self._slash_command = ""
+            log.headless = log.headless or record.get("entrypoint") == "sdk-cli"
+            is_human = origin.get("kind", "human") == "human"
+            log.prompt(text, by_a_person=is_human and not text.startswith(_FROM_AN_AGENT))
+
+    def _read_system(self, record: Record) -> None:
+        subtype = record.get("subtype")
+        if subtype == "compact_boundary" and not self._is_repeat(record):
+            self._has_boundaries = True
+            self._log_for(record).compaction()
+        elif subtype in ("api_error", "api_retry") and self._log_for(record) is self.log:
+            self._retrying = error_text(record.get("error")) or "API Error"
+        elif subtype == "init":
+            log = self._log_for(record)
+            log.model, log.finished = as_text(record.get("model")), False
+
+    def _read_result(self, record: Record, log: Recorder) -> None:
+        subtype = as_text(record.get("subtype"))
+        self._retrying = ""
+        if as_text(record.get("terminal_reason")).startswith("aborted"):
+            log.interrupt()
+        elif subtype.startswith("error"):
+            log.error(subtype, provider=False)
+        elif record.get("is_error"):
+            log.error(as_text(record.get("result")))
+        elif self._has_messages:
+            _say(as_text(record.get("result")), log)
+        else:
+            log.unknown("result without its messages")
+        log.finished = True
+        if milliseconds := total(record, "duration_ms"):
+            log.stated_seconds = (log.stated_seconds or 0) + milliseconds / 1000
+        counts = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+        log.stated_tokens = 0
+        for model, usage in as_record(record.get("modelUsage")).items():
+            log.stated_tokens += total(as_record(usage), *counts)
+            log.windows[model.removesuffix("[1m]")] = total(as_record(usage), "contextWindow")
+
+
+def _say(text: str, log: Recorder) -> None:
+    """Some versions pass a provider's error off as the model's own words."""
+    if text.startswith("API Error:"):
+        log.error(text)
+    else:
+        log.reply(text)

@@ -1,0 +1,199 @@
+"""Codex rollouts, from the bare items of the first versions to `{type, payload}` lines."""
+
+from trimtab.inputs.transcripts.fields import (
+    Record,
+    as_exit_code,
+    as_id,
+    as_record,
+    as_records,
+    as_text,
+    decoded,
+    error_text,
+    text_of,
+    total,
+)
+from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.readers.codex_output import codex_result
+from trimtab.inputs.transcripts.readers.codex_prompt import own_words, stated_folder
+from trimtab.inputs.transcripts.recorder import UNIQUE_ID_CHARS, Origin
+
+_LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_QUIET_LINES = frozenset(
+    {"dynamic_tools_updated", "inter_agent_communication", "inter_agent_communication_metadata",
+     "realtime_item", "security_risk_score", "token_usage_record", "world_state"}
+)  # fmt: skip
+_EARLY_HEADER_KEYS = frozenset({"id", "timestamp", "instructions", "git"})
+_CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
+_OUTPUTS = frozenset({f"{call}_output" for call in _CALLS})
+# The provider runs the last four itself, and gives no result that could fail.
+_QUIET_ITEMS = frozenset(
+    {"agent_message", "compaction", "compaction_summary", "context_compaction", "ghost_snapshot",
+     "reasoning", "image_generation_call", "tool_search_call", "tool_search_output",
+     "web_search_call"}
+)  # fmt: skip
+# Events that repeat an item, or concern only the display.
+_QUIET_EVENTS = (
+    "agent_reasoning", "background_event", "collab_", "context_compacted", "dynamic_tool_call_",
+    "entered_review_mode", "exec_command_", "exited_review_mode", "guardian_", "image_generation_",
+    "injected_message", "item_", "mcp_tool_call_", "patch_apply_", "stream_error",
+    "sub_agent_activity", "thread_", "turn_diff", "undo_", "view_image_tool_call", "warning",
+    "web_search_",
+)  # fmt: skip
+
+
+class CodexReader(Reader):
+    harness = "codex"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._tokens_so_far = 0
+        self._last_prompt = ""
+        self._inherits_tokens = False
+        self._script = ""
+        """The id of the call whose script is running."""
+        self._exit_codes: dict[str, int] = {}
+        """By call, the failures that an event reports and the call's output may not."""
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        if record.get("type") in _LINE_TYPES:
+            return isinstance(record.get("payload"), dict)
+        if "items" in record:
+            return _is_early_header(as_record(record.get("session")))
+        return _is_early_header(record) or record.get("record_type") == "state"
+
+    def read(self, record: Record) -> None:
+        kind, payload = record.get("type"), record.get("payload")
+        self.log.at(record.get("timestamp"))
+        if payload is None:
+            self._read_bare(record)
+        elif kind == "response_item":
+            self._read_item(payload)
+        elif kind == "event_msg":
+            self._read_event(payload)
+        elif kind == "turn_context":
+            self.log.model = as_text(payload.get("model")) or self.log.model
+            self.log.cwd = self.log.cwd or as_text(payload.get("cwd"))
+        elif kind == "session_meta":
+            self._read_meta(payload)
+        elif kind == "compacted":
+            self.log.compaction()
+        elif kind not in _QUIET_LINES:
+            self.log.unknown(kind)
+
+    def _read_bare(self, record: Record) -> None:
+        if "items" in record:  # The very first versions kept one document.
+            self.read(record["session"])
+            for item in as_records(record["items"]):
+                self._read_item(item)
+        elif _is_early_header(record):
+            self._read_meta(record)
+        elif "record_type" not in record:
+            self._read_item(record)
+
+    def _read_meta(self, meta: Record) -> None:
+        log, own_id = self.log, as_id(meta.get("id"))
+        if log.session_id:  # A fork repeats its parent's header after its own.
+            if own_id and own_id not in (log.session_id, *log.resumes):
+                log.resumes.append(own_id)
+            return
+        log.session_id, log.cwd = own_id, as_text(meta.get("cwd"))
+        source = meta.get("source")
+        log.headless = source == "exec" or meta.get("originator") == "codex_exec"
+        spawn = as_record(as_record(as_record(source).get("subagent")).get("thread_spawn"))
+        log.parent_id = as_id(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))
+        if original := as_id(meta.get("forked_from_id")):
+            log.resumes.append(original)
+        self._inherits_tokens = bool(original or meta.get("history_base"))
+
+    def _read_item(self, item: Record) -> None:
+        kind, log = item.get("type"), self.log
+        if kind in _CALLS:
+            arguments = item.get("arguments") or item.get("input") or item.get("action")
+            call_id = as_id(item.get("call_id") or item.get("id"))
+            tool = as_text(item.get("name", "local_shell"))
+            log.call(call_id, tool, decoded(arguments))
+            self._last_prompt, self._script = "", call_id if tool in ("exec", "wait") else ""
+        elif kind in _OUTPUTS:
+            call_id, result = as_id(item.get("call_id")), codex_result(item.get("output"))
+            reported = self._exit_codes.pop(call_id, None)
+            if result.exit_code is None:
+                result.exit_code = reported
+            log.result(call_id, result)
+        elif kind == "message":
+            self._read_message(item)
+        elif kind not in _QUIET_ITEMS:
+            log.unknown(f"response_item/{kind}")
+
+    def _read_message(self, message: Record) -> None:
+        """Most messages come twice, as an item and as an event."""
+        role, log = message.get("role"), self.log
+        if role == "assistant":
+            log.reply(text_of(message.get("content")))
+            self._last_prompt = ""
+        elif role == "user":
+            log.cwd = log.cwd or stated_folder(message)
+            if (text := own_words(message)) and text != self._last_prompt:
+                self._last_prompt = text
+                log.prompt(text)
+
+    def _read_event(self, event: Record) -> None:
+        kind, log = event.get("type"), self.log
+        if kind == "token_count":
+            self._read_tokens(as_record(event.get("info")))
+        elif kind in ("agent_message", "user_message"):
+            role = "user" if kind == "user_message" else "assistant"
+            self._read_message({"role": role, "content": event.get("message")})
+        elif kind in ("task_started", "turn_started"):
+            log.finished = False
+        elif kind in ("task_complete", "turn_complete"):
+            if event.get("error"):
+                log.error(error_text(event["error"]))
+            log.finished = log.headless  # A person may yet send another turn.
+        elif kind == "turn_aborted":
+            log.interrupt()
+            self._last_prompt = ""
+        elif kind == "error":
+            log.error(error_text(event))
+        elif kind == "item_completed":
+            item = as_record(event.get("item"))
+            code = as_exit_code(item.get("exit_code"))
+            self._note_exit(item.get("id"), code or int(item.get("status") == "failed"))
+        elif kind == "mcp_tool_call_end":
+            result = as_record(event.get("result"))
+            failed = "Err" in result or as_record(result.get("Ok")).get("isError") is True
+            self._note_exit(event.get("call_id"), int(failed))
+        elif kind == "thread_name_updated":
+            log.title = as_text(event.get("thread_name"))
+        elif not str(kind).startswith(_QUIET_EVENTS):
+            log.unknown(f"event_msg/{kind}")
+
+    def _note_exit(self, call_id: object, code: int) -> None:
+        """A script need not print how its calls fared, and a server's error has no mark."""
+        owner = as_id(call_id) if self.log.awaited(as_id(call_id)) else self._script
+        if code and self.log.awaited(owner):
+            self._exit_codes.setdefault(owner, code)
+
+    def _read_tokens(self, info: Record) -> None:
+        if window := total(info, "model_context_window"):
+            self.log.windows[self.log.model] = window
+        so_far = _tokens(as_record(info.get("total_token_usage")))
+        last = as_record(info.get("last_token_usage"))
+        if (so_far or last) and (not so_far or so_far != self._tokens_so_far):
+            spent = so_far - self._tokens_so_far
+            if spent <= 0 or self._inherits_tokens:  # A fork's total starts at its parent's.
+                spent, self._inherits_tokens = _tokens(last), False
+            context = total(last, "input_tokens")
+            self.log.usage(f"{so_far} {context}", context, spent)
+            self._tokens_so_far = so_far
+
+
+def _tokens(usage: Record) -> int:
+    return total(usage, "input_tokens", "output_tokens") or total(usage, "total_tokens")
+
+
+def _is_early_header(record: Record) -> bool:
+    if "id" not in record or "timestamp" not in record:
+        return False
+    is_bare = record.keys() <= _EARLY_HEADER_KEYS and len(as_id(record["id"])) >= UNIQUE_ID_CHARS
+    return is_bare or "instructions" in record

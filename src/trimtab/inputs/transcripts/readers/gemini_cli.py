@@ -1,0 +1,134 @@
+"""Gemini CLI chats: one rewritten object, or JSON lines in which a message's last copy wins."""
+
+import re
+
+from trimtab.inputs.transcripts.fields import (
+    Record,
+    as_id,
+    as_record,
+    as_records,
+    as_text,
+    text_of,
+    total,
+)
+from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.recorder import Origin, Recorder
+from trimtab.inputs.transcripts.results import Result
+
+_EXIT_CODE = re.compile(r"\nExit Code: (-?\d{1,10})\b")
+_TAIL_CHARS = 300
+# The lines that each version puts round a command's output.
+_SHELL_OPENING = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
+_SHELL_CLOSING = re.compile(
+    r"\n(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): |</untrusted_)"
+)
+_ENDED = ("success", "error", "cancelled")
+_SUBAGENT_FOLDER_DEPTH = 2
+
+
+class GeminiReader(Reader):
+    harness = "gemini-cli"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._seen_messages: set[str] = set()
+        self._summaries: set[int] = set()
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        if record.get("type") == "gemini":
+            return "content" in record
+        return "sessionId" in record and (
+            "projectHash" in record or ("startTime" in record and "messages" in record)
+        )
+
+    def read(self, record: Record) -> None:
+        if "type" in record:
+            self._read_message(record)
+        elif "$set" in record or "sessionId" in record:
+            self._read_header(record.get("$set", record))
+        elif "$rewindTo" not in record:  # What was rewound had still been done.
+            self.log.unknown(next(iter(record), "an empty record"))
+
+    def logs(self) -> list[Recorder]:
+        # Newer versions name the project beside its `chats` folder.
+        for folder in self.origin.path.parents[:_SUBAGENT_FOLDER_DEPTH]:
+            if folder.name == "chats" and (marker := folder.parent / ".project_root").is_file():
+                self.log.cwd = marker.read_text("utf-8", "replace").strip()
+        return [self.log]
+
+    def _read_header(self, header: Record) -> None:
+        log, folder = self.log, self.origin.path.parent
+        log.session_id = log.session_id or as_id(header.get("sessionId"))
+        log.title = as_text(header.get("summary")) or log.title
+        log.at(header.get("startTime"))
+        if header.get("kind") == "subagent" and folder.parent.name == "chats":
+            log.parent_id = folder.name
+        # After a compaction the history is written again, and its messages get new ids.
+        is_replay = bool(log.model)
+        for message in as_records(header.get("messages")):
+            self._read_message(message, is_replay=is_replay)
+
+    def _read_message(self, message: Record, *, is_replay: bool = False) -> None:
+        kind, log, text = message.get("type"), self.log, text_of(message.get("content"))
+        message_id = as_id(message.get("id"))
+        is_new = not (is_replay or (message_id and message_id in self._seen_messages))
+        if text:
+            self._seen_messages.add(message_id)
+        log.at(message.get("timestamp"))
+        if kind == "gemini":
+            if is_new:
+                log.reply(text)
+            self._read_response(message, message_id)
+        elif kind == "user" and "</state_snapshot>" in text[-_TAIL_CHARS:]:
+            if hash(text) not in self._summaries:
+                self._summaries.add(hash(text))
+                log.compaction()
+        elif not is_new:
+            return
+        elif kind == "user":
+            log.prompt(text)
+        elif kind == "error":
+            log.error(text, provider="API Error" in text[:40])
+        elif kind == "info" and text.startswith("Request cancelled"):
+            log.interrupt()
+        elif kind not in ("info", "warning"):
+            log.unknown(kind)
+
+    def _read_response(self, message: Record, message_id: str) -> None:
+        log = self.log
+        log.model = as_text(message.get("model")) or log.model
+        for index, call in enumerate(as_records(message.get("toolCalls"))):
+            call_id = as_id(call.get("id")) or f"{message_id}:{index}"
+            log.call(call_id, as_text(call.get("name")), call.get("args"))
+            log.at(call.get("timestamp"))
+            if call.get("status") in _ENDED:
+                request = log.awaited(call_id)
+                log.result(call_id, _result(call, is_shell=bool(request and request.command)))
+        if tokens := as_record(message.get("tokens")):
+            spent = total(tokens, "total") or total(tokens, "input", "output", "thoughts", "tool")
+            log.usage(message_id, total(tokens, "input"), spent)
+
+
+def _result(call: Record, *, is_shell: bool) -> Result:
+    if call.get("status") == "cancelled":
+        return Result(refused=True)
+    given = call.get("result")
+    output, failed = text_of(given), call.get("status") == "error"
+    for block in as_records(given if isinstance(given, list) else [given]):
+        response = as_record(as_record(block.get("functionResponse")).get("response"))
+        output += as_text(response.get("output") or response.get("error"))
+    if not is_shell:
+        return Result(output, failed)
+    tail = max(len(output) - _TAIL_CHARS, 0)
+    opening, closing = _SHELL_OPENING.search(output), _SHELL_CLOSING.search(output, tail)
+    body = output[opening.end() if opening else 0 : closing.start() if closing else None]
+    body = body.removeprefix("(empty)").removesuffix("\nStderr: (empty)")
+    codes, start = _EXIT_CODE.findall(output, tail), output[:80]
+    return Result(
+        body.replace("\nStderr: ", "\n", 1),
+        failed or "Command was automatically cancelled" in start,
+        int(codes[-1]) if codes else None,
+        "Command was cancelled by user" in start,
+        "background" if "Command moved to background" in start else "",
+    )

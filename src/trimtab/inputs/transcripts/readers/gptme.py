@@ -1,0 +1,175 @@
+"""gptme's `conversation.jsonl`: calls sit in the assistant's text, results in system messages."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+
+from trimtab.core.times import parse_time
+from trimtab.inputs.transcripts.calls import EDIT_TOOLS
+from trimtab.inputs.transcripts.fields import Record, as_id, as_record, as_text, text_of, total
+from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.readers.gptme_calls import split_reply
+from trimtab.inputs.transcripts.recorder import Origin, Recorder
+from trimtab.inputs.transcripts.results import Result
+from trimtab.inputs.transcripts.source import first_value, parse
+
+_WINDOW = re.compile(r"<budget:token_budget>(\d{1,9})<")
+_MODEL = re.compile(r"Currently using model: (\S+)")
+_CWD = re.compile(r"(?:\*\*Working Directory:\*\* |<working-directory>)([^\n<]+)")
+_RETURN_CODE = re.compile(r"\nReturn code: (-?\d{1,10})\s*$")
+_OUTPUT_FENCE = re.compile(r"\n`{3,4}(?:stdout|stderr)\n")
+_HEAD_CHARS = 2000
+_SHELL_RESULTS = ("Ran command", "Ran allowlisted", "Command ")
+_EDIT_RESULTS = ("Saved to", "Appended to", "Patch ", "Edit ", "Applied ")
+_FAILURES = ("Error", "Command timed out", "Command killed", "Command denied", "Patch failed")
+_REFUSALS = (
+    "Aborted", "Command interrupted", "Declined", "Execution declined", "Interrupted by user",
+    "Operation aborted", "Save aborted", "Save cancelled",
+)  # fmt: skip
+_NOTICES = ("<system", "<budget", "# Relevant Lessons")
+
+
+class GptmeReader(Reader):
+    harness = "gptme"
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        path, log = origin.path, self.log
+        is_in_own_folder = path.name.startswith("conversation.")
+        log.session_id = path.absolute().parent.name if is_in_own_folder else ""
+        log.has_unique_id = False
+        self._compactions = _compaction_times(origin) if is_in_own_folder else []
+        if is_in_own_folder:
+            folder = path.absolute().parent
+            log.parent_id = _parent_name(folder)
+            log.places = [folder, *([folder.parent / log.parent_id] if log.parent_id else [])]
+        self._replies = 0
+        self._waiting: list[tuple[str, str, str]] = []
+        """The last reply's calls that lack a result: our id, gptme's id and the tool."""
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        # Other programs' chat logs have roles too, but keep their calls outside the text.
+        return (
+            record.get("role") in ("system", "user", "assistant")
+            and isinstance(record.get("content"), str)
+            and "type" not in record
+            and ("timestamp" in record or "gptme" in record["content"][:_HEAD_CHARS])
+        )
+
+    def read(self, record: Record) -> None:
+        role, log, content = record.get("role"), self.log, text_of(record.get("content"))
+        log.at(record.get("timestamp"))
+        while self._compactions and log.now and self._compactions[0] < log.now:
+            self._compactions.pop(0)
+            log.compaction()
+        if role == "assistant" and "tool_calls" not in record:
+            self._read_assistant(content, as_record(record.get("metadata")))
+        elif role == "system":
+            self._read_system(record, content)
+        elif role != "user":
+            log.unknown(f"role/{role}")
+        elif not record.get("hide") and not re.match(r"/[a-z-]+(?:\s|$)", content):
+            log.prompt(content)
+            if not log.opening and log.now:  # Whole seconds would join runs launched together.
+                name = "" if log.now.microsecond else log.session_id or self.origin.path.name
+                log.opening = f"{name} {log.now} {content[:200]}"
+
+    def logs(self) -> list[Recorder]:
+        for _ in self._compactions:
+            self.log.compaction()
+        return [self.log]
+
+    def _read_assistant(self, content: str, metadata: Record) -> None:
+        log = self.log
+        said, calls = split_reply(content)
+        self._replies += 1
+        self._waiting = []
+        log.model = as_text(metadata.get("model")) or log.model
+        log.reply(said)
+        for index, call in enumerate(calls):
+            call_id = f"{self._replies}.{index} at {log.now}"
+            log.call(call_id, call.tool, call.arguments)
+            self._waiting.append((call_id, call.id, call.tool))
+        usage = as_record(metadata.get("usage")) or metadata
+        if context := total(usage, "input_tokens", "cache_read_tokens", "cache_creation_tokens"):
+            log.usage(
+                f"{self._replies} {log.now}", context, context + total(usage, "output_tokens")
+            )
+
+    def _read_system(self, record: Record, content: str) -> None:
+        log = self.log
+        if not self._replies:
+            self._read_preamble(content[:_HEAD_CHARS])
+        is_notice = record.get("hide") or content.startswith(_NOTICES)
+        if as_record(record.get("metadata")).get("error") and not record.get("call_id"):
+            log.error(content.rpartition("\n")[2] if content.startswith("error: ") else content)
+            log.finished = True
+        elif not is_notice and (call := self._take(as_id(record.get("call_id")), content)):
+            call_id, _, tool = call
+            log.result(call_id, _result(content))
+            log.finished = tool == "complete" and not content.startswith(_FAILURES)
+        elif content.startswith("Interrupted"):
+            log.interrupt()
+
+    def _read_preamble(self, head: str) -> None:
+        if found := _WINDOW.match(head):
+            self.log.windows[""] = int(found[1])
+        if found := _MODEL.search(head):
+            self.log.model = self.log.model or found[1]
+        if found := _CWD.search(head):
+            self.log.cwd = self.log.cwd or found[1].strip()
+
+    def _take(self, given_id: str, content: str) -> tuple[str, str, str] | None:
+        """The call that a message answers: by id, or else the first that could have said this."""
+        for index, (_, own_id, tool) in enumerate(self._waiting):
+            if own_id == given_id if own_id and given_id else _could_say(tool, content):
+                return self._waiting.pop(index)
+        return None
+
+
+def _could_say(tool: str, content: str) -> bool:
+    if content.startswith(_SHELL_RESULTS):
+        return tool in ("shell", "gh", "tmux")
+    if content.startswith(_EDIT_RESULTS):
+        return tool in EDIT_TOOLS
+    is_silent_otherwise = tool in ("shell", "save", "append", "patch")
+    return not is_silent_otherwise or content.startswith(_FAILURES + _REFUSALS)
+
+
+def _result(content: str) -> Result:
+    if content.startswith(_REFUSALS):
+        return Result(refused=True)
+    failed = content.startswith(_FAILURES)
+    if not content.startswith(_SHELL_RESULTS):
+        raised = content.startswith("Executed code") and "Exception during execution" in content
+        return Result(content, failed or raised)
+    code = _RETURN_CODE.search(content, max(len(content) - 60, 0))
+    body = content[: code.start()] if code else content
+    # The command is echoed first, and nothing in it may pass for output.
+    if fence := _OUTPUT_FENCE.search(body):
+        output = body[fence.end() :]
+    else:
+        output = body.rstrip().rpartition("\n")[2].strip("`").removeprefix("No output")
+    return Result(output, failed, int(code[1]) if code else None)
+
+
+def _parent_name(folder: Path) -> str:
+    """A sub-agent's folder lies beside its parent's, and names it in a file."""
+    path = folder / "subagent-meta.json"
+    if not (folder.name.startswith("subagent-") and path.is_file()):
+        return ""
+    parent = as_text(as_record(first_value(path.read_bytes())).get("parent_logdir"))
+    return parent.replace("\\", "/").rpartition("/")[2]
+
+
+def _compaction_times(origin: Origin) -> list[datetime]:
+    """Compaction leaves the conversation whole, and is noted in a file beside it."""
+    path = origin.path.with_name("compaction.jsonl")
+    times = []
+    for event in parse(path.read_bytes()) if path.is_file() else ():
+        try:
+            times.append(parse_time(as_record(event).get("timestamp"), origin.zone))
+        except ValueError:
+            continue
+    return sorted(times)

@@ -1,0 +1,55 @@
+"""Rows of `opencode.db`, one message at a time, in the shape of an export."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+from trimtab.core.errors import InputError
+from trimtab.inputs.transcripts.fields import as_record
+from trimtab.inputs.transcripts.source import first_value
+
+
+def opencode_records(database: sqlite3.Connection) -> Iterator[Any]:
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    has_parts = tables >= {"message", "part"}
+    if not has_parts and "session_message" not in tables:
+        raise InputError("unreadable", "a database of sessions in an unknown layout")
+    seen = set()
+    for table in ("session_v2", "session"):  # An upgrade copies each session, and keeps the old.
+        for row in (
+            database.execute(f"SELECT * FROM {table} ORDER BY id") if table in tables else ()
+        ):
+            if (name := row["id"]) in seen:
+                continue
+            seen.add(name)
+            session = dict(row)
+            yield {"info": {**session, "parentID": session.get("parent_id")}, "messages": []}
+            is_empty = True
+            for message in _in_parts(database, name) if has_parts and table == "session" else ():
+                is_empty = False
+                yield message
+            if is_empty and "session_message" in tables:
+                yield from _whole(database, name)
+
+
+def _in_parts(database: sqlite3.Connection, session: object) -> Iterator[Any]:
+    messages = database.execute(
+        "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", (session,)
+    )
+    for message_id, data in messages:
+        parts = database.execute(
+            "SELECT data FROM part WHERE message_id = ? ORDER BY id", (message_id,)
+        )
+        yield {"info": first_value(data), "parts": [first_value(part) for (part,) in parts]}
+
+
+def _whole(database: sqlite3.Connection, session: object) -> Iterator[Any]:
+    """Version 2 keeps a message and its parts in one row."""
+    columns = {column["name"] for column in database.execute("PRAGMA table_info(session_message)")}
+    order = "seq" if "seq" in columns else "time_created, id"
+    rows = database.execute(
+        f"SELECT type, data FROM session_message WHERE session_id = ? ORDER BY {order}", (session,)
+    )
+    for kind, data in rows:
+        message = as_record(first_value(data))
+        yield {**message, "type": kind if message else "damaged"}

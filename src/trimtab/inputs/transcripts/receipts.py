@@ -1,0 +1,57 @@
+"""Whether a command that acts on a forge or a registry did what it was asked."""
+
+import re
+
+from trimtab.inputs.transcripts.part import Deed
+from trimtab.inputs.transcripts.results import edges, shows_trouble
+from trimtab.inputs.transcripts.shell import Command
+
+# Printed once for each deed, and so they hold even if a later command fails.
+_RECEIPTS: dict[Deed, re.Pattern[str]] = {
+    "prs_opened": re.compile(r"^`?https://\S{1,300}/(?:pull|merge_requests)/\d+`?$"),
+    "prs_merged": re.compile(r"(?i)✓ (?:\w+ and )?merged pull request"),
+    "issues_closed": re.compile(r"✓ Closed issue"),
+}
+# Looser signs of success, which other commands print too.
+_SIGNS: dict[Deed, re.Pattern[str]] = {
+    "prs_opened": re.compile(r"/(?:pulls?|merge_requests)/\d"),
+    "prs_merged": re.compile(r"(?i)(?<!not )\bmerged\b"),
+    "issues_closed": re.compile(r"(?i)(?<!not )\bclosed\b"),
+    "interactions": re.compile(
+        r"/(?:issues|pull|merge_requests)/\d|✓ (?:Approved|Reviewed|Requested changes)"
+    ),
+    "published": re.compile(
+        r"(?im)/releases/|^\+ \S{1,200}@\d|https://(?:test\.)?pypi\.org/project/"
+        r"|(?<!not )\b(?:published|deployed|deploy is live)\b"
+    ),
+}
+_API_REPLY = re.compile(r'(?m)"(?:id|html_url|sha)": ?["\d]|^"?(?:\d+|true|https://\S+?)"?$')
+_REFUSAL = re.compile(
+    r"(?i)\bgraphql:|\bhttp [45]\d\d|\bfailed to \w|\b(?:create|merge|publish) failed"
+    r"|not mergeable|could not (?:resolve|find|determine)|no pull requests found|gh auth login"
+    r"|unknown (?:flag|command)|\baborted:"
+)
+_DONE_BEFORE = ("already exists", "is already closed", "was already merged")
+_SILENT_IN_A_SCRIPT = ("gh pr merge", "gh pr review")
+
+
+def count_proven(deed: Deed, succeeded: bool, output: str, so_far: int) -> int:
+    text = edges(output)
+    if any(phrase in text for phrase in _DONE_BEFORE):
+        return 0
+    # A loop runs one command many times, and prints a receipt for each.
+    if deed in _RECEIPTS and (found := set(filter(_RECEIPTS[deed].search, text.splitlines()))):
+        return max(len(found) - so_far, 0)
+    return int(succeeded)
+
+
+def shows_success(deed: Deed, command: Command, output: str, *, shares_output: bool) -> bool:
+    """For a command whose exit code was lost, as in a pipe. `shares_output` if others print too."""
+    text = edges(output)
+    if shows_trouble(text) or _REFUSAL.search(text):
+        return False
+    if _SIGNS[deed].search(text) or (command.verb(1) == "gh api" and _API_REPLY.search(text)):
+        return True
+    # These programs never fail without a word, so silence is proof if the word could be heard.
+    prints_nothing = command.verb(2) in _SILENT_IN_A_SCRIPT or bool(command.targets)
+    return not command.hides_errors and (not text.strip() or (prints_nothing and shares_output))

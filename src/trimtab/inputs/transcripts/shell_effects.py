@@ -1,0 +1,151 @@
+"""What a shell line's result proves that it did."""
+
+import re
+
+from trimtab.core.evidence import MAX_FILES
+from trimtab.inputs.transcripts import commits
+from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
+from trimtab.inputs.transcripts.paths import patched_files, project_path, within
+from trimtab.inputs.transcripts.purposes import purpose_of
+from trimtab.inputs.transcripts.receipts import count_proven, shows_success
+from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
+from trimtab.inputs.transcripts.shell import Command, split_commands
+
+MAX_COMMIT_OUTPUT_CHARS = 200_000
+
+_NOTHING = Effects()
+_DEEDS: dict[str, Deed] = {
+    "gh pr create": "prs_opened", "glab mr create": "prs_opened",
+    "gh pr merge": "prs_merged", "glab mr merge": "prs_merged",
+    "gh issue close": "issues_closed", "glab issue close": "issues_closed",
+    "gh pr review": "interactions", "gh pr comment": "interactions",
+    "gh issue comment": "interactions", "gh issue create": "interactions",
+    "glab mr note": "interactions", "glab mr approve": "interactions",
+    "glab issue note": "interactions", "glab issue create": "interactions",
+    "gh release create": "published", "glab release create": "published",
+    "npm publish": "published", "pnpm publish": "published", "cargo publish": "published",
+    "uv publish": "published", "poetry publish": "published", "twine upload": "published",
+    "fly deploy": "published", "wrangler deploy": "published", "netlify deploy": "published",
+}  # fmt: skip
+_NOT_YET = ("--dry-run", "--help", "-h", "--web", "--auto", "--disable-auto")
+_AUTHORS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
+_MUTE = frozenset({"cd", "export", "set", "sleep", "true"})
+_LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
+# Most lines hold none of these, and are spared the parse.
+_TELLING_WORDS = (
+    "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
+    "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
+    "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File",
+)  # fmt: skip
+_TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
+
+
+def examine(line: str, result: Result, folder: str, cwd: str) -> tuple[Purpose, Effects | None]:
+    if not _is_worth_parsing(line):
+        return "status" if line.startswith(("git status", "git log")) else "work", None
+    commands = split_commands(line)
+    if not (result.refused or result.running):
+        effects = _effects(commands, result, folder, cwd)
+        if effects != _NOTHING:
+            return "work", effects
+    return purpose_of(commands), None
+
+
+def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> Effects:
+    written: list[str] = []
+    staged: list[str] = []
+    deeds: list[Deed] = []
+    committers: list[tuple[Command, bool]] = []
+    exited_well = not (result.failed or result.exit_code)
+    # The exit code speaks only for the final `&&` chain; for the rest, the output must.
+    last_loose = max((i for i, each in enumerate(commands[:-1]) if each.then != "&&"), default=-1)
+    pipelines = sum(each.then != "|" and each.program not in _MUTE for each in commands)
+    for index, command in enumerate(commands):
+        if command.program == "cd" and command.arguments:
+            folder = within(folder, command.arguments[-1])
+        elif command.verb(1) == "git add":
+            staged += commits.named_paths(command)
+        # What follows `||` may never have run, so only a receipt proves it.
+        ran_well = exited_well and not (index and commands[index - 1].then == "||")
+        is_vouched_for = index > last_loose
+        if commits.makes_commits(command):
+            committers.append((command, ran_well))
+        elif deed := _deed(command):
+            succeeded = ran_well and (
+                is_vouched_for
+                or shows_success(deed, command, result.output, shares_output=pipelines > 1)
+            )
+            deeds += [deed] * count_proven(deed, succeeded, result.output, deeds.count(deed))
+        elif files := _files_written(command):
+            # A file is written even if a later command in the same line fails.
+            succeeded = ran_well if is_vouched_for else not _complains_of(files, result.output)
+            paths = (within(folder, file) for file in files if succeeded)
+            written += filter(None, (project_path(path, cwd) for path in paths if "$" not in path))
+    made = _commits(committers, result.output)
+    return Effects((), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds))
+
+
+def _is_worth_parsing(line: str) -> bool:
+    return any(map(line.__contains__, _TELLING_WORDS)) or _TO_A_FILE.search(line) is not None
+
+
+def _deed(command: Command) -> Deed | None:
+    if command.verb(1) == "gh api":
+        return _api_deed(command)
+    deed = _DEEDS.get(command.verb(2)) or _DEEDS.get(command.verb(1))
+    return deed if deed and not command.has(*_NOT_YET) else None
+
+
+def _api_deed(command: Command) -> Deed | None:
+    words = f" {' '.join(command.arguments)} "
+    sends = command.has("-f", "-F", "--field", "--raw-field", "--input") or "PUT " in words
+    if not sends or "GET " in words:
+        return None
+    if "/merge " in words:
+        return "prs_merged"
+    if "/issues/" in words and "state=closed" in words:
+        return "issues_closed"
+    if "/pulls " in words:
+        return "prs_opened"
+    ends = ("/comments ", "/replies ", "/reviews ", "/issues ", "addComment", "addPullRequestRev")
+    return "interactions" if any(end in words for end in ends) else None
+
+
+def _commits(committers: list[tuple[Command, bool]], output: str) -> tuple[MadeCommit, ...]:
+    if not committers:
+        return ()
+    output = output[-MAX_COMMIT_OUTPUT_CHARS:]
+    if reported := commits.reported_commits([command for command, _ in committers], output):
+        return tuple(reported)
+    if shows_trouble(output):
+        return ()
+    return tuple(
+        commits.quiet_commit(command)
+        for command, succeeded in committers
+        if command.verb(1) == "git commit"
+        and succeeded
+        and (command.then != "|" or "changed" in output or command.has("-q", "--quiet"))
+    )
+
+
+def _files_written(command: Command) -> list[str]:
+    program, arguments = command.program, command.arguments
+    files = list(command.targets) if program in _AUTHORS else []
+    if program in ("apply_patch", "applypatch"):
+        return patched_files(command.heredoc or "".join(arguments))
+    if program in ("tee", "cp", "mv", "sed", "perl", "set-content", "add-content", "out-file"):
+        operands = [word for word in arguments if word and not word.startswith(("-", "<<"))]
+        if program == "tee":
+            files += operands
+        elif program in ("cp", "mv"):
+            files += operands[1:][-1:]
+        elif program not in ("sed", "perl"):
+            files += operands[:1]
+        elif any(re.match(r"-[a-zA-Z0]{0,2}i|--in-place", word) for word in arguments):
+            files += operands[max(arguments.count("-e"), 1) :]
+    return [file for file in files if file not in ("", ".") and not file.endswith(_LEFTOVERS)]
+
+
+def _complains_of(files: list[str], output: str) -> bool:
+    lines = edges(output).splitlines()
+    return any(shows_trouble(line) for file in files[:MAX_FILES] for line in lines if file in line)

@@ -1,0 +1,35 @@
+"""One session, as all of its transcripts show it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from trimtab.core.evidence import Evidence
+from trimtab.inputs.transcripts.health.signals import Signals
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    id: str
+    """The harness's own id for the session."""
+    harness: str
+    path: str
+    paths: tuple[str, ...]
+    """Every file that holds some of it, sub-agents and copies included."""
+    start: datetime
+    end: datetime
+    duration_seconds: float | None = None
+    model: str | None = None
+    cwd: str | None = None
+    tokens: int | None = None
+    """Input, cached or not, and output."""
+    finished: bool = False
+    """The log shows an explicit end."""
+    interactive: bool = False
+    """A person drove it turn by turn."""
+    title: str = ""
+    prompt: str = ""
+    last_message: str = ""
+    commands: tuple[str, ...] = ()
+    evidence: Evidence = field(default_factory=Evidence)
+    signals: Signals = field(default_factory=Signals)
+    unknown_events: dict[str, int] = field(default_factory=dict)

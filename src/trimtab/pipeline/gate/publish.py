@@ -1,0 +1,148 @@
+"""Publishes the recommendation, or holds it and says why."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import duckdb
+from pydantic import TypeAdapter
+
+from trimtab.alerts.registry import CHECKS
+from trimtab.alerts.webhook import notify
+from trimtab.core.errors import TrimtabError
+from trimtab.core.text import one_line
+from trimtab.inputs.tasks.gptodo import Task
+from trimtab.pipeline.gate.blocking import run_blocking_checks
+from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
+from trimtab.pipeline.gate.notices import current_notices
+from trimtab.pipeline.gate.regrade import adopt_live_grader, grader_change
+from trimtab.pipeline.provenance import outdated_stages
+from trimtab.pipeline.queries import result_of, sound_history
+from trimtab.pipeline.run import Run
+from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommendation
+from trimtab.report.render import write_report
+from trimtab.state import write_document
+from trimtab.steering.selector.advice_log import log_advice, read_advice
+from trimtab.steering.selector.recommend import recommend
+from trimtab.steering.weights import Steering
+from trimtab.storage.files import write_atomically
+from trimtab.storage.status import MAX_OFFENDERS, CheckResult, Hold, RunStatus
+from trimtab.storage.warehouse import Warehouse
+
+
+class HeldError(TrimtabError):
+    """A blocking check failed. `status.json` already says which."""
+
+
+def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommendation:
+    """Dagster skips the checks of assets that a run leaves out, so they are verified here too."""
+    if failed := [check for check in _verify(warehouse, run, upstream) if not check.passed]:
+        hold(warehouse, run)
+        raise HeldError(f"Held by {failed[0].name}: {failed[0].message}")
+    adopt_live_grader(warehouse, run)
+    set_aside = result_of(warehouse, "set_aside", list[str])
+    alerts = result_of(warehouse, "alerts", list[Alert])
+    alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
+    recommendation = recommend(
+        sessions=sound_history(warehouse, run),
+        steering=result_of(warehouse, "steering", Steering),
+        diversity=result_of(warehouse, "diversity", Diversity),
+        friction=result_of(warehouse, "friction", Friction),
+        tasks=_tasks(warehouse),
+        pr_queue=result_of(warehouse, "pr_queue", PrQueue),
+        alerts=alerts,
+        coverage=measure_coverage(warehouse, set_aside),
+        advice_log=read_advice(run.state),
+        settings=run.settings,
+        now=run.now,
+    )
+    write_atomically(run.state.recommendation, recommendation.model_dump_json(indent=2) + "\n")
+    log_advice(run.state, recommendation)
+    run.warnings += notify(run.state, run.settings.alerts, alerts, None, run.now)
+    status = _status(warehouse, run)
+    status.checks += warning_results(alerts)
+    status.set_aside = set_aside
+    write_document(run.state.status, status.model_dump(mode="json"))
+    return recommendation
+
+
+def hold(warehouse: Warehouse, run: Run) -> None:
+    """Say which blocking check failed. The last good recommendation stays."""
+    failed = next(check for check in run.checks.values() if not check.passed)
+    status = _status(warehouse, run)
+    status.state = "held"
+    status.grader_change = grader_change(warehouse, run)
+    status.hold = Hold(check=failed.name, message=failed.message, command=failed.command or "")
+    status.set_aside = warehouse.get("set_aside", list[str]) or []
+    _stop(run, status)
+
+
+def record_failure(run: Run, stage: str, error: Exception) -> None:
+    cause = str(error) if isinstance(error, TrimtabError) else f"{type(error).__name__}: {error}"
+    status = RunStatus(
+        state="failed", as_of=run.now, looked_in=run.looked_in(), request=_options(run)
+    )
+    status.hold = Hold(check=stage, message=one_line(cause, 600), command="trimtab run")
+    # On a full disk this fails too, and the first error is the one to show.
+    with suppress(OSError, duckdb.Error, TrimtabError):
+        _stop(run, status)
+
+
+def warning_results(alerts: list[Alert]) -> list[CheckResult]:
+    results = []
+    for check in CHECKS:
+        raised = [alert for alert in alerts if alert.check == check.name]
+        messages = [alert.message for alert in raised]
+        results.append(
+            CheckResult(
+                name=check.name,
+                description=check.description,
+                blocking=False,
+                passed=not messages,
+                message=" ".join(messages) or "No alert",
+                figures={"alerts": len(raised), "sessions": sum(a.session_count for a in raised)},
+                offenders=[id for a in raised for id in a.session_ids[::-1]][:MAX_OFFENDERS],
+            )
+        )
+    return results
+
+
+def _verify(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> list[CheckResult]:
+    run_blocking_checks(warehouse, run)
+    if outdated := outdated_stages(warehouse, run, upstream):
+        run.checks["provenance"] = CheckResult(
+            name="provenance",
+            description="Everything upstream was built with the live code and settings.",
+            passed=False,
+            message=f"not built with the live code and settings: {', '.join(outdated)}",
+            command="trimtab run",
+            offenders=outdated,
+        )
+    return list(run.checks.values())
+
+
+def _stop(run: Run, status: RunStatus) -> None:
+    reason = f"{status.hold.check}: {status.hold.message}" if status.hold else None
+    status.warnings += notify(run.state, run.settings.alerts, None, reason, run.now)
+    write_document(run.state.status, status.model_dump(mode="json"))
+    write_report(run.state, run.settings, run.now)
+
+
+def _status(warehouse: Warehouse, run: Run) -> RunStatus:
+    return RunStatus(
+        state="published",
+        as_of=run.now,
+        checks=list(run.checks.values()),
+        regrade=run.regrade,
+        skipped=list_skipped(warehouse),
+        warnings=run.warnings,
+        looked_in=run.looked_in(),
+        request=_options(run),
+    )
+
+
+def _options(run: Run) -> dict[str, object]:
+    return {"inputs": run.request.inputs, "as_of": run.request.as_of}
+
+
+def _tasks(warehouse: Warehouse) -> list[Task]:
+    return TypeAdapter(list[Task]).validate_python(warehouse.rows("FROM tasks ORDER BY id"))

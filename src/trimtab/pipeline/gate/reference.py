@@ -1,0 +1,83 @@
+"""Built-in reference cases. They pin what each kind of session is, and how the kinds rank.
+
+The numbers themselves are settings, so a change that keeps the order is left to the regrade.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError
+from trimtab.core.session import Session, WorkKind
+from trimtab.inputs.transcripts.scripted import Script, Shell, Step, Write, commit
+from trimtab.pipeline.gate.trial import SOME_TIME, Trial
+
+
+class Case(NamedTuple):
+    kind: WorkKind
+    sent_to: str
+    steps: Sequence[Step]
+    reply: str = ""
+
+
+_SCAN = [Shell("gh pr list --state open", "no open pull requests"), Shell("gh run list", "success")]
+_ERRORS = [Shell(f"gh {what} list", "HTTP 502", 1) for what in ("pr", "run", "issue")]
+_POLLS = [Shell("gh pr checks 41", "build pending"), Shell("gh run watch 7", "in_progress")] * 2
+_FIX = commit("fix(parser): accept empty input", "src/parser.py", "tests/test_parser.py")
+_PR = Shell('gh pr create --title "Accept empty input"', "https://github.com/acme/app/pull/42")
+_NOTHING = "Nothing needs attention."
+
+CASES = {
+    "a dead session": Case("dead", "monitoring", []),
+    "watching CI": Case("ci_watch", "code", _POLLS, "CI is still running. Still waiting."),
+    "a scan that only met errors": Case("fruitless", "monitoring", _ERRORS, "GitHub is down."),
+    "a scan sent to do code": Case("fruitless", "code", _SCAN, _NOTHING),
+    "a token commit": Case("bookkeeping", "triage", commit("chore(tasks): touch", "tasks/sync.md")),
+    "a clean monitoring scan": Case("restraint", "monitoring", _SCAN, _NOTHING),
+    "a file written": Case("output", "code", [Write("src/parser.py")], "Drafted the parser."),
+    "a commit": Case("output", "code", _FIX, "Fixed the parser."),
+    "a commit and a pull request": Case("output", "code", [*_FIX, _PR], "Opened a pull request."),
+}
+RANKING = [
+    ("a dead session", "watching CI"),
+    ("watching CI", "a scan sent to do code"),
+    ("a scan sent to do code", "a clean monitoring scan"),
+    ("a scan that only met errors", "a clean monitoring scan"),
+    ("a token commit", "a clean monitoring scan"),
+    ("a clean monitoring scan", "a file written"),
+    ("a file written", "a commit"),
+    ("a commit", "a commit and a pull request"),
+]
+"""In each pair, the first must grade below the second."""
+_WRITERS = {"Claude Code": Script.as_claude_code, "Codex": Script.as_codex}
+
+
+def builtin_problems(trial: Trial) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        for harness, write in _WRITERS.items():
+            sessions = {}
+            for name, case in CASES.items():
+                file = Path(folder, "case.jsonl")
+                file.write_text(write(Script("case", SOME_TIME, "Begin.", case.steps, case.reply)))
+                record = {"timestamp": SOME_TIME.isoformat(), "recommended_category": case.sent_to}
+                record |= {"category": case.sent_to} if case.kind == "output" else {}
+                try:
+                    sessions[name] = trial.grade(transcript=file, record=json.dumps(record))
+                except InputError as error:
+                    return [f"{name} in {harness} could not be read: {error}"]
+            if problems := list(_problems(sessions, harness)):
+                return problems  # The next harness would mostly repeat them.
+    return []
+
+
+def _problems(sessions: dict[str, Session], harness: str) -> Iterator[str]:
+    for name, session in sessions.items():
+        if session.kind != CASES[name].kind:
+            found = session.kind or f"ungraded ({session.ungraded_reason})"
+            yield f"{name} in {harness} counts as {found}, not {CASES[name].kind}"
+    for lower, higher in RANKING:
+        low, high = sessions[lower].grade, sessions[higher].grade
+        if low is not None and high is not None and low >= high:
+            yield f"{higher} ({high:.2f}) must grade above {lower} ({low:.2f})"

@@ -1,0 +1,50 @@
+"""Takes one session from raw input to its grade, outside the warehouse."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from trimtab.core.errors import InputError
+from trimtab.core.session import Session
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.category import decide_category
+from trimtab.grading.describe import Opinion, describe_session
+from trimtab.grading.joined import Joined
+from trimtab.inputs.journals.parse import parse_journal
+from trimtab.inputs.records.reading import parse_record
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.settings import Settings
+
+SOME_TIME = datetime(2026, 1, 5, 9, tzinfo=UTC)
+
+
+class Trial:
+    """It uses the rules alone, because labels and retraining must never hold publishing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.classifier = Classifier(settings)
+
+    def grade(
+        self,
+        *,
+        journal: str | None = None,
+        transcript: Path | None = None,
+        record: str | None = None,
+    ) -> Session:
+        """Raises InputError if an input holds no session."""
+        zone = self.settings.inputs.zone
+        entries = parse_journal(journal, "journal/case.md", zone) if journal else []
+        transcripts = combine(read_transcript(transcript, zone).parts) if transcript else []
+        if not (entries or transcripts or record):
+            raise InputError("stub", "it holds no session")
+        session = Joined(
+            "case",
+            SOME_TIME,
+            self.settings.grading,
+            record=parse_record(record, zone) if record else None,
+            journal=next(iter(entries), None),
+            transcript=next(iter(transcripts), None),
+        )
+        category = decide_category(session, None, self.classifier, self.settings)
+        return describe_session(session, category, Opinion(), self.settings, "")

@@ -1,0 +1,80 @@
+"""Turns one family of transcript files into scored sessions. This runs in worker processes."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+import orjson
+
+from trimtab.inputs import names
+from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.health.score import assess
+from trimtab.inputs.transcripts.part import Part
+from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.pipeline.parsers import as_input_error
+from trimtab.settings.health import HealthSettings
+from trimtab.storage.json_values import Row, from_json
+
+
+def health_rows(settings: HealthSettings, settled_by: datetime, family: Row) -> list[Row]:
+    if family["unreadable"]:
+        return [_unreadable(family, family["unreadable"])]
+    try:
+        return list(_scored(settings, settled_by, family))
+    except Exception as error:  # One odd file must not stop the rest.
+        return [_unreadable(family, as_input_error(error).detail)]
+
+
+def _scored(settings: HealthSettings, settled_by: datetime, family: Row) -> Iterator[Row]:
+    parts = [part for text in family["parts"] if (part := from_json(Part, text))]
+    for transcript in combine(parts):
+        # A log with no zone, written east of UTC, seems to end in the future.
+        ended = min(transcript.end, family["modified"])
+        settled = transcript.finished or ended <= settled_by
+        health = assess(transcript, settings, settled=settled)
+        yield {
+            **_identity(transcript),
+            "key": f"{family['family']}#{transcript.id}",
+            "source": family["source"],
+            "ended": ended,
+            "settled": settled,
+            "outcome": health.outcome,
+            "health_score": health.health_score,
+            "health_grade": health.health_grade,
+            "health": orjson.dumps(health).decode(),
+            "transcript": orjson.dumps(transcript).decode(),
+        }
+
+
+def _identity(transcript: Transcript) -> Row:
+    by_path = [name for path in transcript.paths for name in names.of_transcript(path)]
+    return {
+        "session_id": transcript.id,
+        "file": transcript.path,
+        "harness": transcript.harness,
+        "cwd": transcript.cwd,
+        "started": transcript.start,
+        "finished": transcript.finished,
+        "interactive": transcript.interactive,
+        "names": sorted({*names.by_id(transcript.id), *by_path}),
+        "journal_names": names.by_id(transcript.id) + names.of_written(transcript.evidence.files),
+    }
+
+
+def _unreadable(family: Row, cause: str) -> Row:
+    """A session all the same, so that it is counted, and its record is not graded as dead."""
+    file = family["file"]
+    return {
+        "key": file,
+        "session_id": os.path.join(*file.split(os.sep)[-2:]),
+        "file": file,
+        "started": family["modified"],
+        "ended": family["modified"],
+        "finished": True,
+        "settled": True,
+        "interactive": False,
+        "unreadable": cause,
+        "names": names.of_transcript(file),
+        "journal_names": [],
+        "source": family["source"],
+    }

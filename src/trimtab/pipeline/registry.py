@@ -1,0 +1,40 @@
+"""Every stage. To add one, write its module in `stages/` and name it here."""
+
+from importlib import import_module
+
+from trimtab.pipeline.stage import Stage
+from trimtab.storage.schema import Table
+
+_NAMES = (
+    "raw_journals",
+    "journal_sections",
+    "session_records",
+    "transcripts",
+    "session_health",
+    "sessions",
+    "classifications",
+    "judge_verdicts",
+    "grades",
+    "alerts",
+    "category_means",
+    "steering_weights",
+    "diversity",
+    "friction",
+    "tasks",
+    "pr_queue",
+    "recommendation",
+    "report",
+)
+
+STAGES: dict[str, Stage] = {
+    name: import_module(f"trimtab.pipeline.stages.{name}").STAGE for name in _NAMES
+}
+
+
+def declared_tables() -> dict[str, Table]:
+    return {name: table for stage in STAGES.values() for name, table in stage.tables.items()}
+
+
+def leading_to(name: str) -> list[str]:
+    """A stage, and all that it depends on."""
+    return sorted({name}.union(*map(leading_to, STAGES[name].deps)))

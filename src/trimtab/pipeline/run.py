@@ -1,0 +1,101 @@
+"""What the stages of one run share."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from trimtab.core.session import Session
+from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.transcripts.locations import harness_folders
+from trimtab.last_run import Request
+from trimtab.pipeline.parsers import Job
+from trimtab.settings import Settings, load_settings
+from trimtab.state import StateDir
+from trimtab.storage.status import CheckResult, SliceShift
+
+REFRESH_AFTER = timedelta(hours=1)
+
+Facts = dict[str, int | float | str | None]
+"""What a stage reports of its work."""
+
+
+@dataclass
+class Run:
+    request: Request
+    settings: Settings
+    now: datetime
+    inventory: Inventory
+    due: datetime
+    """When the result will go out of date even if no input changes."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """Each stage's version under the live code and settings."""
+    grader_code: str = ""
+    """A digest of all the code that leads to a grade."""
+    finished_stages: set[str] = field(default_factory=set)
+    checks: dict[str, CheckResult] = field(default_factory=dict)
+    regrade: list[SliceShift] = field(default_factory=list)
+    history: list[Session] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def begin(cls, request: Request, inventory: Inventory | None = None) -> "Run":
+        """An earlier inventory of the same sources saves listing them again."""
+        settings = load_settings(request.workspace, request.inputs)
+        sources = sources_of(request, settings)
+        if inventory is None or inventory.sources._replace(named=()) != sources:
+            inventory = Inventory(sources)
+        _ = inventory.others  # Listed before they are read, so that a change in between shows.
+        now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
+        lifetime = timedelta(hours=settings.steering.valid_hours)
+        return cls(request, settings, now, inventory, now + min(REFRESH_AFTER, lifetime / 2))
+
+    @property
+    def workspace(self) -> Path:
+        return self.request.workspace
+
+    @property
+    def state(self) -> StateDir:
+        return self.request.state
+
+    def refresh_by(self, moment: datetime | None) -> None:
+        if moment is not None and moment > self.now:
+            self.due = min(self.due, moment)
+
+    def job(self, file: str, stamp: str) -> Job:
+        return Job(file, stamp, str(self.workspace), self.settings.inputs.timezone)
+
+    def looked_in(self) -> list[str]:
+        sources = self.inventory.sources
+        found = [folder for folder in sources.discovered if os.path.exists(folder)]
+        return [*sources.journals, *sources.records, *sources.transcripts, *found]
+
+
+def sources_of(request: Request, settings: Settings) -> Sources:
+    def absolute(paths: Iterable[str | Path | None]) -> list[str]:
+        resolved = (absolute_path(request.workspace, path) for path in paths if path)
+        return list(dict.fromkeys(resolved))
+
+    inputs, state = settings.inputs, request.state
+    controls = [
+        "trimtab.toml",
+        settings.grading.reference_cases,
+        settings.selector.pr_queue_file,
+        state.labels,
+        state.acceptances,
+        state.verdicts if settings.judge.teach_classifier else None,
+    ]
+    return Sources(
+        journals=absolute(inputs.journals),
+        records=absolute(inputs.records),
+        transcripts=absolute(inputs.transcripts),
+        discovered=absolute(harness_folders(os.environ) if inputs.discover else ()),
+        tasks=absolute(inputs.tasks),
+        controls=absolute(controls),
+        state_dir=str(state.root),
+    )
+
+
+def absolute_path(workspace: Path | str, path: str | Path) -> str:
+    return os.path.normpath(os.path.join(workspace, os.path.expanduser(path)))

@@ -1,0 +1,89 @@
+"""Turns one joined session into a derived table's row. These run in worker processes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import orjson
+
+from trimtab.core.session import fields_of
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.categories.model import WorkspaceModel
+from trimtab.grading.category import Category, decide_category
+from trimtab.grading.describe import Opinion, describe_session
+from trimtab.grading.joined import Joined
+from trimtab.grading.judge.digest import make_digest
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.records.record import Record
+from trimtab.inputs.transcripts.health.score import Health
+from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.settings import Settings
+from trimtab.storage.json_values import Row, from_json
+
+_DIGESTED = ("outcome", "deliverables", "execution", "body")
+
+
+def as_joined(row: Row, settings: Settings) -> Joined:
+    """From a row of `queries.WITH_INPUTS`."""
+    return Joined(
+        id=row["id"],
+        time=row["time"],
+        grading=settings.grading,
+        time_source=row["time_source"],
+        not_steering=row["not_steering"],
+        record=from_json(Record, row["record"]),
+        journal=from_json(Entry, row["entry"]),
+        journal_path=row["journal_key"],
+        recurring=frozenset(row["recurring"] or ()),
+        transcript=from_json(Transcript, row["transcript"]),
+        transcript_path=row["transcript_path"],
+        health=from_json(Health, row["health"]),
+        unreadable=row["unreadable"],
+        settled=row["settled"],
+    )
+
+
+@dataclass(frozen=True)
+class CategoryRows:
+    settings: Settings
+    model: WorkspaceModel | None
+
+    @cached_property
+    def _classifier(self) -> Classifier:
+        return Classifier(self.settings, self.model)
+
+    def __call__(self, row: Row) -> list[Row]:
+        session, label = as_joined(row, self.settings), row["label"]
+        category = decide_category(session, label, self._classifier, self.settings)
+        return [fields_of(category) | {"label": label}]
+
+
+def grade_rows(settings: Settings, version: str, row: Row) -> list[Row]:
+    category = Category(
+        row["category"],
+        row["secondary"],
+        row["category_source"],
+        row["confidence"],
+        tuple(row["category_reasons"]),
+    )
+    opinion = Opinion(*(row[name] for name in Opinion._fields))
+    session = describe_session(as_joined(row, settings), category, opinion, settings, version)
+    return [fields_of(session) | {"source": row["source"]}]
+
+
+def digest_rows(settings: Settings, row: Row) -> list[Row]:
+    session = as_joined(row, settings)
+    evidence = next(iter(session.evidence.values()), None)
+    # Nothing can be said of a session that never ran, or of a bare record.
+    has_content = (
+        session.journal or session.transcript or (session.record and session.record.deliverables)
+    )
+    if evidence is None or evidence.outage or not has_content:
+        return [{}]
+    document = session.document()
+    digest = make_digest(
+        title=session.title,
+        category=row["category"],
+        sections={name: getattr(document, name) for name in _DIGESTED},
+        evidence=evidence,
+    )
+    return [{"content_key": digest.content_key, "digest": orjson.dumps(digest).decode()}]

@@ -1,0 +1,32 @@
+"""`alerts`: what the warning checks find."""
+
+from trimtab.alerts.acceptance import read_acceptances
+from trimtab.alerts.watch import watch
+from trimtab.pipeline.queries import history
+from trimtab.pipeline.run import Facts, Run
+from trimtab.pipeline.stage import Stage
+from trimtab.recommendation import Alert
+from trimtab.storage.warehouse import Warehouse
+
+NAME = "alerts"
+
+
+def raise_alerts(warehouse: Warehouse, run: Run) -> Facts:
+    findings = watch(history(warehouse, run), run.settings, run.now, read_acceptances(run.state))
+    with warehouse.transaction():
+        warehouse.put("alerts", list[Alert], findings.alerts)
+        warehouse.put("set_aside", list[str], sorted(findings.set_aside))
+    return {"alerts": len(findings.alerts), "sessions_set_aside": len(findings.set_aside)}
+
+
+STAGE = Stage(
+    name=NAME,
+    description=(
+        "What looks wrong in the data. Sessions under a suspect measurement do not steer."
+    ),
+    group="steering",
+    work=raise_alerts,
+    deps=("grades",),
+    documents=("alerts", "set_aside"),
+    settings=("alerts",),
+)

@@ -1,0 +1,74 @@
+"""`classifications`: each session's category."""
+
+from trimtab.grading.categories.labels import read_labels
+from trimtab.grading.category import Category
+from trimtab.pipeline.derived import refresh
+from trimtab.pipeline.learning import learn, stored_model
+from trimtab.pipeline.queries import WITH_INPUTS
+from trimtab.pipeline.run import Facts, Run
+from trimtab.pipeline.session_rows import CategoryRows
+from trimtab.pipeline.stage import Stage
+from trimtab.storage.rows import columns_of
+from trimtab.storage.schema import HASH, TEXT, Table
+from trimtab.storage.warehouse import Warehouse
+
+NAME = "classifications"
+
+
+def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
+    _match_labels(warehouse, run)
+    trained = learn(warehouse, run)
+    built = refresh(
+        warehouse,
+        NAME,
+        wanted="""
+            SELECT id, label, hash(fingerprint, label, ?::VARCHAR) AS fingerprint
+            FROM sessions LEFT JOIN labelled USING (id)""",
+        parameters=[run.versions[NAME] + (trained.examples if trained.in_use else "")],
+        inputs=WITH_INPUTS,
+        build=CategoryRows(run.settings, stored_model(warehouse)),
+    )
+    return {
+        "classified_now": built,
+        "unknown": warehouse.count(f"{NAME} WHERE category = 'unknown'"),
+        "labelled": warehouse.count("labelled"),
+        "workspace_model": trained.summary,
+    }
+
+
+def _match_labels(warehouse: Warehouse, run: Run) -> None:
+    """A label holds under any name of its session, since joining can change the id.
+
+    The oldest entry of a journal also answers to the file's path, as it did while it was alone.
+    """
+    labels = read_labels(run.state)
+    warehouse.as_view(
+        "labels", target=labels, label=labels.values(), position=map(str, range(len(labels)))
+    )
+    warehouse.execute("""
+        CREATE OR REPLACE TEMP TABLE labelled AS
+        WITH oldest AS (
+            SELECT key AS journal_key, regexp_replace(key, '#[^#./]+$', '') AS path
+            FROM journal_sections WHERE position = 0 AND contains(key, '#')
+        )
+        SELECT id, arg_max(label, position::INT) AS label
+        FROM (SELECT id, unnest([id, journal_key, path, transcript_id, transcript_path]) AS target
+              FROM sessions LEFT JOIN oldest USING (journal_key))
+        JOIN labels USING (target) GROUP BY id""")
+
+
+STAGE = Stage(
+    name=NAME,
+    description=(
+        "Each session's category: by label, declaration, the workspace's model, or the rules."
+    ),
+    group="grading",
+    work=classify_sessions,
+    deps=("sessions",),
+    tables={NAME: Table({"id": TEXT, **columns_of(Category), "label": TEXT, "fingerprint": HASH})},
+    documents=("model",),
+    settings=("classifier", "categories.aliases", "grading"),
+    preview="""
+        SELECT category, count(*) AS sessions, avg(confidence) AS mean_confidence
+        FROM classifications GROUP BY 1 ORDER BY 2 DESC LIMIT 20""",
+)

@@ -1,0 +1,57 @@
+"""`grades`: one finished row for each session, and the snapshot that readers use."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from trimtab.pipeline.derived import refresh
+from trimtab.pipeline.queries import WITH_INPUTS, history
+from trimtab.pipeline.run import Facts, Run
+from trimtab.pipeline.session_rows import grade_rows
+from trimtab.pipeline.stage import Stage
+from trimtab.storage.rows import in_utc
+from trimtab.storage.schema import HASH, Table
+from trimtab.storage.snapshot import SESSION_COLUMNS, export_snapshot
+from trimtab.storage.warehouse import Warehouse
+
+NAME = "grades"
+
+
+def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
+    version = run.versions[NAME]
+    built = refresh(
+        warehouse,
+        NAME,
+        wanted="""
+            SELECT id, hash(s.source, settled, label, judge_score) AS source,
+                   hash(s.source, s.fingerprint, c.fingerprint, judge, judge_score, judge_failure,
+                        ?::VARCHAR) AS fingerprint
+            FROM sessions AS s JOIN classifications AS c USING (id)
+            LEFT JOIN judge_verdicts USING (id)""",
+        parameters=[version],
+        inputs=f"""
+            SELECT i.*, c.* EXCLUDE (id, fingerprint), v.* EXCLUDE (id) FROM ({WITH_INPUTS}) AS i
+            JOIN classifications AS c USING (id) LEFT JOIN judge_verdicts AS v USING (id)""",
+        build=partial(grade_rows, run.settings, version),
+    )
+    with in_utc(warehouse.connection.cursor()) as connection, ThreadPoolExecutor(1) as thread:
+        exported = thread.submit(export_snapshot, connection, NAME, run.state.snapshot)
+        history(warehouse, run)  # The next stages need it, and DuckDB leaves this core free.
+        exported.result()
+    [totals] = warehouse.rows(
+        f"SELECT count(grade) AS graded, round(avg(grade), 3) AS mean_grade FROM {NAME}"
+    )
+    return {"graded_now": built, **totals, "grader_version": version}
+
+
+STAGE = Stage(
+    name=NAME,
+    description=(
+        "Each session's grade from 0 to 1, with its parts, source and reasons, or why it has none."
+    ),
+    group="grading",
+    work=grade_sessions,
+    deps=("classifications", "judge_verdicts"),
+    tables={NAME: Table({**SESSION_COLUMNS, "source": HASH, "fingerprint": HASH})},
+    settings=("grading", "categories.aliases"),
+    preview="SELECT id, title, category, grade, kind FROM grades ORDER BY time DESC LIMIT 10",
+)

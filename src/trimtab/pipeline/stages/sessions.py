@@ -1,0 +1,85 @@
+"""`sessions`: a record, a journal and a transcript of the same session become one row."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from trimtab.inputs.journals.boilerplate import RECURRING_FROM
+from trimtab.pipeline.queries import named_by_records
+from trimtab.pipeline.run import Facts, Run, absolute_path
+from trimtab.pipeline.stage import Stage
+from trimtab.storage.schema import HASH, TEXT, TIME, Table
+from trimtab.storage.warehouse import Warehouse
+
+NAME = "sessions"
+CLOCK_ERROR = timedelta(days=7)
+"""A session dated further ahead than this would stay the newest for ever, so it is skipped."""
+
+
+def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
+    sources, project = run.inventory.sources, run.settings.inputs.project
+    variables = {
+        "workspace": str(run.workspace),
+        "given": sources.transcripts,
+        "project": project,
+        "project_folder": absolute_path(run.workspace, project or "."),
+        "horizon": run.now if run.request.as_of else run.now + CLOCK_ERROR,
+        "beyond": "later" if run.request.as_of else "future",
+        "include_interactive": run.settings.steering.include_interactive,
+        "version": run.versions[NAME],
+        "recurring_from": RECURRING_FROM,
+    }
+    for name, value in variables.items():
+        warehouse.execute(f"SET VARIABLE {name} = ?", value)
+    warehouse.as_view("named", file=named_by_records(warehouse, run))
+    warehouse.execute(Path(__file__).with_name("sessions.sql").read_text())
+    with warehouse.transaction():
+        warehouse.keep_only("sessions", "joined", "id, fingerprint, source")
+        warehouse.execute("""
+            INSERT INTO sessions BY NAME
+            WITH new AS MATERIALIZED (FROM joined ANTI JOIN sessions USING (id))
+            FROM new LEFT JOIN (
+                SELECT journal_key, list(line) AS recurring
+                FROM (SELECT journal_key, unnest(line_hashes) AS line
+                      FROM new JOIN journal_sections ON journal_key = key)
+                SEMI JOIN recurring_lines USING (line) GROUP BY 1
+            ) USING (journal_key)""")
+        warehouse.execute("DELETE FROM left_out; INSERT INTO left_out BY NAME FROM dropped")
+    for table in ("t", "r", "j", "runs", "matches", "run_journal", "joined"):
+        warehouse.execute(f"DROP TABLE temp.{table}")
+    [counts] = warehouse.rows(
+        "SELECT count(record_key) AS with_record, count(journal_key) AS with_journal, "
+        "count(transcript_key) AS with_transcript FROM sessions"
+    )
+    return counts
+
+
+STAGE = Stage(
+    name=NAME,
+    description=(
+        "One row a session: its record, journal and transcript, joined where the match is sure."
+    ),
+    group="grading",
+    work=join_sessions,
+    deps=("journal_sections", "session_records", "session_health"),
+    tables={
+        NAME: Table(
+            {
+                "id": TEXT,
+                "time": TIME,
+                "time_source": TEXT,
+                "record_key": HASH,
+                "journal_key": TEXT,
+                "transcript_key": TEXT,
+                "transcript_id": TEXT,
+                "transcript_path": TEXT,
+                "declared_category": TEXT,
+                "settled": "BOOLEAN",
+                "not_steering": TEXT,
+                "recurring": "BIGINT[]",
+                "source": HASH,
+                "fingerprint": HASH,
+            }
+        ),
+        "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
+    },
+)

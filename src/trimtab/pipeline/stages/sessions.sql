@@ -1,0 +1,220 @@
+-- Joins records, transcripts and journals into `joined`, and lists the rest in `dropped`.
+-- Nothing here depends on the order of rows. inputs/names.py explains names and their ranks.
+
+CREATE OR REPLACE TEMP MACRO near(a, b) AS abs(epoch(a) - epoch(b)) <= 36 * 3600;
+
+CREATE OR REPLACE TEMP TABLE t AS
+SELECT
+    *,
+    CASE
+        WHEN discovered AND getvariable('project') IS NOT NULL AND NOT coalesce(
+            is_under(cwd, [getvariable('project_folder')])
+            OR parse_filename(cwd) = getvariable('project'), false) THEN 'out_of_scope'
+    END AS dropped
+FROM (
+    SELECT
+        * EXCLUDE (health, transcript),
+        NOT (is_under(file, getvariable('given')) OR file IN (FROM named)) AS discovered
+    FROM session_health
+);
+
+-- A record and a transcript. A name that several transcripts share proves nothing.
+CREATE OR REPLACE TEMP TABLE record_transcript AS
+WITH unique_names AS (
+    SELECT name, min(key) AS transcript_key, min(started) FILTER (unreadable IS NULL) AS started
+    FROM (SELECT key, started, unreadable, unnest(names) AS name FROM t WHERE dropped IS NULL)
+    GROUP BY name HAVING count(*) = 1
+), sharing AS (
+    SELECT *, written > started - INTERVAL 1 HOUR AS in_time
+    FROM (SELECT key, time, written, unnest(transcript_names) AS name FROM session_records)
+    JOIN unique_names USING (name)
+    WHERE name < '3' OR near(time, started)
+    -- Where a path is reused, records from before the transcript began mean an earlier file.
+    QUALIFY starts_with(name, '2') OR in_time OR bool_or(in_time) OVER (PARTITION BY name) IS NOT true
+)
+SELECT key, arg_min(transcript_key, name) AS transcript_key, arg_min(started, name) AS started
+FROM sharing GROUP BY key;
+
+CREATE OR REPLACE TEMP TABLE r AS
+WITH timed AS (
+    SELECT
+        key, file, session_id, written, has_start, duration_seconds, declared_category, is_graded,
+        is_final, source, transcript_key,
+        -- `timestamp` may be the time of an import; the transcript knows better.
+        CASE WHEN has_start THEN time ELSE least(started, time) END AS time,
+        coalesce(
+            transcript_key,
+            list_filter(transcript_names, lambda name: starts_with(name, '2name:'))[1]
+        ) AS trajectory,
+        duplicate_of
+    FROM session_records LEFT JOIN record_transcript USING (key)
+), screened AS (
+    SELECT *, CASE
+        WHEN time > getvariable('horizon') THEN getvariable('beyond')
+        WHEN duplicate_of IS NOT NULL THEN 'duplicate'
+    END AS screened_out
+    FROM timed
+), candidates AS (
+    FROM screened WHERE screened_out IS NULL
+), repeated_trajectory AS (
+    SELECT key FROM candidates
+    WHERE trajectory IN (SELECT trajectory FROM candidates GROUP BY 1 HAVING count(*) > 1)
+    QUALIFY row_number() OVER (
+        PARTITION BY trajectory
+        ORDER BY is_graded DESC, declared_category IS NULL, written DESC, source, file) > 1
+), namesakes AS (
+    -- Short ids recur by chance, so their rows are one session only within a day of each other.
+    SELECT *, coalesce(
+        epoch(time) - epoch(lag(time) OVER (PARTITION BY session_id ORDER BY time)) >= 86400
+        AND NOT regexp_matches(session_id, '[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}'), false) AS is_new
+    FROM candidates ANTI JOIN repeated_trajectory USING (key)
+    WHERE session_id IN (SELECT session_id FROM candidates GROUP BY 1 HAVING count(*) > 1)
+), repeated_id AS (
+    -- The newest graded row speaks for the session, which stays at the time of its first.
+    SELECT
+        key,
+        min(time) OVER (PARTITION BY session_id, nth) AS first_time,
+        row_number() OVER (
+            PARTITION BY session_id, nth
+            ORDER BY is_graded DESC, is_final DESC, written DESC, source, file) > 1 AS superseded
+    FROM (SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY session_id ORDER BY time) AS nth
+          FROM namesakes)
+)
+SELECT screened.* REPLACE (coalesce(first_time, time) AS time), coalesce(
+    screened_out,
+    CASE WHEN superseded OR key IN (FROM repeated_trajectory) THEN 'duplicate' END
+) AS dropped
+FROM screened LEFT JOIN repeated_id USING (key);
+
+-- A file that was not understood has only the time it was saved, which is no reason to hide it.
+UPDATE t SET started = least(started, getvariable('horizon')) WHERE unreadable IS NOT NULL;
+UPDATE t SET dropped = getvariable('beyond')
+WHERE dropped IS NULL AND started > getvariable('horizon')
+  AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
+
+CREATE OR REPLACE TEMP TABLE j AS
+SELECT
+    key, file, time, time_source, has_clock_time, declared_category, source, fingerprint,
+    CASE WHEN time > getvariable('horizon') THEN getvariable('beyond') END AS dropped
+FROM journal_sections;
+
+CREATE OR REPLACE TEMP TABLE runs AS
+SELECT
+    row_number() OVER () AS run,
+    r.key AS record_key, r.source AS record_source, r.session_id AS record_id,
+    r.is_graded, r.is_final, r.declared_category, r.has_start, r.written, r.duration_seconds,
+    t.key AS transcript_key, t.source AS transcript_source, t.session_id AS transcript_id,
+    t.fingerprint AS transcript_fingerprint, t.file AS transcript_path,
+    t.settled, t.interactive, t.discovered, t.cwd,
+    coalesce(r.time, t.started) AS time,
+    CASE WHEN r.has_start OR t.started IS DISTINCT FROM coalesce(r.time, t.started)
+        THEN 'record' ELSE 'transcript' END AS time_source
+FROM (FROM r WHERE dropped IS NULL) AS r
+FULL JOIN (FROM t WHERE dropped IS NULL) AS t ON r.transcript_key = t.key;
+
+-- A run and a journal, rank by rank. Whatever a rank matches takes no part in the next, so in a
+-- long history the later ranks have little left to do.
+CREATE OR REPLACE TEMP TABLE matches (run BIGINT, journal_key VARCHAR);
+
+CREATE OR REPLACE TEMP MACRO named_alike(rank) AS TABLE
+WITH free_runs AS (
+    FROM runs ANTI JOIN matches USING (run)
+), run_names AS (
+    SELECT run, free_runs.time, unnest(journal_names) AS name
+    FROM free_runs JOIN session_records ON record_key = key
+    UNION ALL
+    SELECT run, free_runs.time, unnest(journal_names) FROM free_runs JOIN t ON transcript_key = key
+), journal_names AS (
+    SELECT key, time, unnest(names) AS name
+    FROM journal_sections ANTI JOIN matches ON key = journal_key
+    WHERE time <= getvariable('horizon')
+)
+SELECT DISTINCT run, key
+FROM run_names AS a JOIN journal_names AS b USING (name)
+WHERE starts_with(a.name, rank) AND starts_with(b.name, rank) AND (rank < '3' OR near(a.time, b.time));
+
+INSERT INTO matches FROM named_alike('1');
+INSERT INTO matches FROM named_alike('2');
+INSERT INTO matches FROM named_alike('3');
+
+-- With no name in common: a journal stamped while a recorded session ran.
+INSERT INTO matches
+WITH spans AS (
+    SELECT
+        run,
+        epoch(time) - CASE WHEN time_source = 'record' AND NOT has_start
+            THEN duration_seconds ELSE 0 END - 60 AS opens,
+        opens + duration_seconds + 120 AS closes
+    FROM runs ANTI JOIN matches USING (run)
+    WHERE duration_seconds BETWEEN 1 AND 6 * 3600
+)
+SELECT run, key
+-- Matching on the hour first keeps this from comparing every pair.
+FROM (
+    SELECT *, unnest(generate_series(floor(opens / 3600)::BIGINT, floor(closes / 3600)::BIGINT))
+        AS hour
+    FROM spans
+)
+JOIN (
+    SELECT key, epoch(time) AS stamped, floor(stamped / 3600)::BIGINT AS hour
+    FROM j ANTI JOIN matches ON key = journal_key
+    WHERE has_clock_time AND dropped IS NULL
+) USING (hour)
+WHERE stamped BETWEEN opens AND closes;
+
+-- A match with a rival is doubtful, and merges nothing.
+CREATE OR REPLACE TEMP TABLE run_journal AS
+FROM matches
+ANTI JOIN (SELECT run FROM matches GROUP BY 1 HAVING count(*) > 1) USING (run)
+ANTI JOIN (SELECT journal_key FROM matches GROUP BY 1 HAVING count(*) > 1) USING (journal_key);
+
+CREATE OR REPLACE TEMP TABLE recurring_lines AS
+SELECT line
+FROM (SELECT unnest(line_hashes) AS line FROM journal_sections WHERE time <= getvariable('horizon'))
+GROUP BY line HAVING count(*) >= getvariable('recurring_from');
+
+CREATE OR REPLACE TEMP TABLE joined AS
+WITH boilerplate AS (
+    SELECT key, bit_xor(hash(line)) AS boilerplate
+    FROM (SELECT key, unnest(line_hashes) AS line FROM journal_sections)
+    SEMI JOIN recurring_lines USING (line)
+    GROUP BY key
+), merged AS (
+    SELECT
+        coalesce(record_id, transcript_id, j.key, 'record-' || lower(hex(record_source))) AS name,
+        coalesce(runs.time, j.time) AS time,
+        coalesce(runs.time_source, j.time_source) AS time_source,
+        record_key, j.key AS journal_key, transcript_key, transcript_id, transcript_path,
+        coalesce(runs.declared_category, j.declared_category) AS declared_category,
+        coalesce(settled OR is_final OR transcript_key IS NULL, false) AS settled,
+        CASE
+            WHEN discovered AND record_key IS NULL AND j.key IS NULL
+                AND NOT coalesce(is_under(cwd, [getvariable('workspace')]), false)
+                THEN 'other_project'
+            WHEN interactive AND is_graded IS NOT true AND NOT getvariable('include_interactive')
+                THEN 'interactive'
+        END AS not_steering,
+        hash(record_source, transcript_source, j.source) AS source,
+        hash(record_key, transcript_key, transcript_fingerprint, runs.settled, j.key,
+             j.fingerprint, boilerplate) AS content
+    FROM runs
+    LEFT JOIN run_journal USING (run)
+    FULL JOIN (FROM j LEFT JOIN boilerplate USING (key) WHERE dropped IS NULL) AS j
+        ON run_journal.journal_key = j.key
+), namesakes AS (
+    SELECT content, row_number() OVER (PARTITION BY name ORDER BY time, source, content) AS nth
+    FROM merged WHERE name IN (SELECT name FROM merged GROUP BY 1 HAVING count(*) > 1)
+)
+SELECT
+    -- A name that already ends like a namesake's gets a suffix too, so that no two can meet.
+    name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
+        THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
+    merged.* EXCLUDE (name, content),
+    hash(content, time, time_source, not_steering, settled, getvariable('version')) AS fingerprint
+FROM merged LEFT JOIN namesakes USING (content);
+
+CREATE OR REPLACE TEMP TABLE dropped AS
+SELECT 'record' AS kind, file, coalesce(session_id, '') AS name, dropped AS reason
+FROM r WHERE dropped IS NOT NULL
+UNION ALL SELECT 'transcript', file, session_id, dropped FROM t WHERE dropped IS NOT NULL
+UNION ALL SELECT 'journal', file, key, dropped FROM j WHERE dropped IS NOT NULL;

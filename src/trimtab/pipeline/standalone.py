@@ -1,0 +1,108 @@
+"""Classifies and grades journal files as a run would, without one."""
+
+import os
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError, Skipped
+from trimtab.core.text_files import read_text
+from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.categories.labels import journal_name, read_labels
+from trimtab.grading.categories.model import WorkspaceModel
+from trimtab.grading.category import Category, decide_category
+from trimtab.grading.joined import Joined
+from trimtab.grading.ladder import BaseGrade, grade_evidence
+from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.journals.boilerplate import recurring_lines
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.parse import read_journal
+from trimtab.settings import Settings
+from trimtab.state import StateDir
+
+_NO_TIME = datetime.fromtimestamp(0, UTC)  # Neither a category nor a grade depends on it.
+_MAX_NEIGHBOURS = 300
+"""How many other journals are read to learn the workspace's boilerplate."""
+
+
+class Journal(NamedTuple):
+    path: str
+    entry: Entry
+
+    @property
+    def id(self) -> str:
+        return f"{self.path}#{self.entry.anchor}" if self.entry.anchor else self.path
+
+    def label_in(self, labels: dict[str, str]) -> str | None:
+        """A label given while the file had one entry stays with the oldest, until replaced."""
+        names = [self.id, self.path] if self.entry.position == 0 else [self.id]
+        return next((labels[name] for name in reversed(labels) if name in names), None)
+
+
+class Verdict(NamedTuple):
+    journal: Journal
+    category: Category
+    grade: BaseGrade
+
+
+def classify_files(
+    paths: Sequence[Path], workspace: Path, state: StateDir, settings: Settings
+) -> tuple[list[Verdict], list[Skipped]]:
+    files, skipped = find_journals(paths, state)
+    journals, refused = read_journals(files, workspace, settings)
+    own, _ = find_journals([workspace / place for place in settings.inputs.journals], state)
+    others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
+    neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
+    recurring = recurring_lines(journal.entry for journal in journals + neighbours)
+    model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
+    classifier, labels = Classifier(settings, model), read_labels(state)
+    verdicts = [
+        judge_journal(journal, recurring, classifier, settings, journal.label_in(labels))
+        for journal in journals
+    ]
+    return verdicts, skipped + refused
+
+
+def judge_journal(
+    journal: Journal,
+    recurring: frozenset[int],
+    classifier: Classifier,
+    settings: Settings,
+    label: str | None = None,
+) -> Verdict:
+    session = Joined(
+        journal.id, _NO_TIME, settings.grading, journal=journal.entry, recurring=recurring
+    )
+    category = decide_category(session, label, classifier, settings)
+    grade = grade_evidence(session.evidence["journal"], category.category, settings.grading)
+    return Verdict(journal, category, grade)
+
+
+def find_journals(paths: Iterable[Path], state: StateDir) -> tuple[list[str], list[Skipped]]:
+    """The files given and the journals in the folders given, in that order, each once."""
+    files: dict[str, None] = {}
+    skipped: list[Skipped] = []
+    for path in paths:
+        listing = Inventory(
+            Sources([os.path.abspath(path)], [], [], [], [], [], str(state.root))
+        ).journals
+        files.update(dict.fromkeys(sorted(listing.stamps)))
+        skipped += listing.skipped
+    return list(files), skipped
+
+
+def read_journals(
+    files: Iterable[str], workspace: Path, settings: Settings
+) -> tuple[list[Journal], list[Skipped]]:
+    journals: list[Journal] = []
+    skipped: list[Skipped] = []
+    for file in files:
+        path = journal_name(file, workspace)
+        try:
+            entries = read_journal(Path(file), path, settings.inputs.zone)
+        except InputError as error:
+            skipped.append(error.skipped(path))
+        else:
+            journals += (Journal(path, entry) for entry in entries)
+    return journals, skipped

@@ -1,1 +1,0 @@
-"""One module for each stage of the pipeline: what its asset does to the warehouse."""

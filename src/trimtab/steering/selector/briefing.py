@@ -1,0 +1,124 @@
+"""The block that an agent reads at its start. It states facts, and gives no orders."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from trimtab.core.text import one_line, plural
+from trimtab.steering.selector.claims import PickDocument
+from trimtab.steering.selector.reading import Document, Reading, read_published, short_time
+
+MAX_CHARS = 1450
+ALTERNATIVES = 2
+_LONGEST_LINE = 420
+
+
+def brief(recommendation: Document | None, status: Document | None, now: datetime) -> str:
+    return render(read_published(recommendation, status, now))
+
+
+def render(reading: Reading) -> str:
+    lines = [*_opening(reading), *_advice(reading)]
+    if reading.recommendation and not reading.stale:
+        lines += _steering(reading)
+        lines += _warnings(reading.recommendation)
+    lines = [one_line(line, _LONGEST_LINE) for line in lines]
+    # The longest lines give way first, so that no kind of news is ever crowded out.
+    width = _LONGEST_LINE
+    while sum(min(len(line), width) + 1 for line in lines) > MAX_CHARS:
+        width -= 5
+    return "\n".join(one_line(line, width) for line in lines)
+
+
+def status_text(heartbeat: Document) -> str:
+    """Says why a mean under the threshold is no drift."""
+    is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
+    return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
+
+
+def _opening(reading: Reading) -> Iterator[str]:
+    if reading.recommendation:
+        yield f"Trimtab's advice, as of {short_time(reading.recommendation['as_of'])}"
+    elif not reading.problem:
+        yield "Trimtab has published no advice here yet; `trimtab run` does that."
+    if reading.problem:
+        yield reading.problem
+    if hold := reading.hold:
+        what = "Publishing is held" if hold["state"] == "held" else "The last run failed"
+        kept = ", so this is the last good advice" if reading.recommendation else ""
+        remedy = f" For the operator: `{hold['command']}`" if hold.get("command") else ""
+        yield f"{what}{kept}: {one_line(str(hold.get('message')), 160).rstrip('.')}.{remedy}"
+    if reading.stale:
+        yield f"Stale: {reading.stale}, so there is no quality steering."
+
+
+def _advice(reading: Reading) -> Iterator[str]:
+    if wait := reading.wait:
+        until = short_time(wait["until"])
+        yield f"Nothing is worth running now: {wait['reason']}. The wait ends at {until}."
+    if not reading.picks:
+        if reading.recommendation:
+            nothing = "no task is ready, and no lane is in use yet"
+            yield f"No pick: {'other sessions hold them all' if reading.all_claimed else nothing}."
+        return
+    first, *others = reading.picks
+    yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first)}"
+    yield f"Why: {'; '.join(first['reasons'])}"
+    if claim := reading.claim:
+        yield f"Claimed for {one_line(claim['id'], 60)} until {short_time(claim['until'])}."
+    for other in others[:ALTERNATIVES]:
+        yield f"Alternative: {_name(other)}"
+
+
+def _name(pick: PickDocument) -> str:
+    title = one_line(pick.get("title", ""), 80).replace('"', "'")
+    notes = [f"tier {pick['tier']}"]
+    if pick["probe"]:
+        notes.append("a probe")
+    if pick.get("override"):
+        notes.append("an override")
+    if not pick["task"]:
+        return f"{pick['category']} ({', '.join(notes)}): {title}"
+    task = f"task {one_line(pick['task'], 100)} ({', '.join([pick['category'], *notes])})"
+    return task if title in ("", pick["task"]) else f'{task}: "{title}"'
+
+
+def _steering(reading: Reading) -> Iterator[str]:
+    heartbeat, lanes = reading.recommendation["heartbeat"], reading.recommendation["categories"]
+    if heartbeat["status"] == "insufficient_data":
+        yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
+        return
+    yield (
+        f"Heartbeat: {status_text(heartbeat)}; mean {heartbeat['mean']:.3f} over "
+        f"{plural(heartbeat['n'], 'session')} (threshold {heartbeat['threshold']:.2f}, "
+        f"w7 {heartbeat['w7']:.2f})"
+    )
+    hints = [f"avoid={lane} (mean {lanes[lane]['mean']:.2f})" for lane in reading.avoid]
+    hints += [f"prefer={lane}" for lane in reading.prefer[:3]]
+    if hints:
+        yield f"Steering: {', '.join(hints)}"
+
+
+def _warnings(recommendation: Document) -> Iterator[str]:
+    if notes := list(_diversity(recommendation["diversity"], recommendation["avoid"])):
+        yield f"Diversity: {'; '.join(notes)}"
+    queue = recommendation.get("pr_queue", {})
+    if queue.get("status") in ("yellow", "red"):
+        yield f"PR queue: {queue['status']}, {queue['open']} open"
+    elif queue.get("reason"):
+        yield f"PR queue: unknown ({one_line(queue['reason'], 100)})"
+    if warnings := recommendation["friction"].get("warnings"):
+        yield f"Friction: {'; '.join(warnings)}"
+    if alerts := recommendation["alerts"]:
+        more = f", 1 of {len(alerts)}" if len(alerts) > 1 else ""
+        yield f"Alert ({alerts[0]['kind']}{more}): {one_line(alerts[0]['message'], 200)}"
+    for note in recommendation.get("notes", [])[:1]:
+        yield f"Note: {note}"
+
+
+def _diversity(diversity: Document, avoid: Sequence[str]) -> Iterator[str]:
+    for lane in diversity["overrepresented"]:
+        yield f"{lane} is overrepresented ({diversity['counts'][lane]} of {diversity['window']})"
+    if streak := diversity["streak"]:
+        yield f"{streak['length']} {streak['category']} sessions in a row"
+    if missing := [lane for lane in diversity["missing"] if lane not in avoid]:
+        yield f"missing {', '.join(missing)}"

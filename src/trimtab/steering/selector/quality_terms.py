@@ -1,0 +1,33 @@
+"""Terms that come from grades."""
+
+from trimtab.core.text import plural
+from trimtab.recommendation import Estimate
+from trimtab.steering.selector.situation import Candidate, Situation, Term
+
+
+def sampled_grade(candidate: Candidate, situation: Situation) -> Term | None:
+    if not situation.use_grades:
+        return None
+    lane = candidate.category
+    drawn = situation.draws[lane]
+    points = situation.points.quality * (drawn - situation.settings.steering.threshold)
+    return Term(points, f"{lane} {_evidence(situation.estimates[lane])}, sampled at {drawn:.2f}")
+
+
+def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
+    lane = situation.lanes.get(candidate.category)
+    if not situation.use_grades or lane is None or lane.weight == 1:
+        return None
+    if lane.weight > 1 and not situation.deserves_a_boost(candidate):
+        return None
+    verdict = "avoided" if candidate.category in situation.avoid else "preferred"
+    return Term(situation.points.weight * (lane.weight - 1), f"{verdict} during drift")
+
+
+def _evidence(estimate: Estimate) -> str:
+    if estimate.observed_mean is None:
+        return "has no graded work yet"
+    text = f"averages {estimate.observed_mean:.2f} over {plural(estimate.n, 'session')}"
+    if estimate.previous_mean is not None:
+        text += f" ({estimate.previous_mean:.2f} before)"
+    return f"{text} (stale: none since {estimate.last_graded:%Y-%m-%d})" if estimate.stale else text

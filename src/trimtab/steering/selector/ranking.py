@@ -1,0 +1,145 @@
+"""The cascade: the first tier with work wins, and scores order each tier."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from trimtab.core.text import plural
+from trimtab.inputs.tasks.gptodo import PRIORITIES
+from trimtab.recommendation import Pick
+from trimtab.steering.selector.probes import lane_to_probe
+from trimtab.steering.selector.situation import Candidate, Situation, Term
+from trimtab.steering.selector.terms import TERMS
+
+_LANE_TITLES = {
+    "code": "Fix a bug or build a feature",
+    "infrastructure": "Improve tooling, CI or services",
+    "triage": "Sort issues and tasks",
+    "strategic": "Review goals and plan ahead",
+    "content": "Write a post or documentation",
+    "research": "Investigate an open question",
+    "monitoring": "Check on CI, reviews and services",
+    "cleanup": "Remove dead code and clutter",
+    "social": "Answer and reach out to people",
+    "self-review": "Review recent sessions for lessons",
+}
+_TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "standing lane"}
+_OVERRIDES = {
+    1: "the task is already under way",
+    2: "the task is ready",
+    3: "every other lane scores lower",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Scored:
+    candidate: Candidate
+    terms: dict[str, Term]
+    score: float
+    probe: bool = False
+
+
+def rank_picks(situation: Situation) -> list[Pick]:
+    scored = sorted(_score_all(situation), key=lambda entry: _order(entry, situation))
+    ranked = _with_probe(scored, situation)
+    offered = [entry for entry in ranked if _is_offered(entry, situation)]
+    if ranked and not offered:  # Every lane is avoided: only trying one can show a way out.
+        offered = [replace(ranked[0], probe=True)]
+    return [
+        _publish(entry, situation, is_first=place == 0)
+        for place, entry in enumerate(_within_limit(offered, situation))
+    ]
+
+
+def _score_all(situation: Situation) -> Iterator[_Scored]:
+    for candidate in situation.candidates:
+        found = ((name, term(candidate, situation)) for name, term in TERMS.items())
+        terms = {name: Term(round(t.points, 2), t.reason) for name, t in found if t is not None}
+        yield _Scored(candidate, terms, round(sum(term.points for term in terms.values()), 2))
+
+
+def _order(entry: _Scored, situation: Situation) -> tuple[float, float, float, int, str]:
+    candidate, task = entry.candidate, entry.candidate.task
+    created = task.created.timestamp() if task and task.created else math.inf
+    wait = situation.waits[candidate.category]
+    name = task.id if task else candidate.category
+    return (_band(candidate, situation), -entry.score, created, -wait, name)
+
+
+def _band(candidate: Candidate, situation: Situation) -> float:
+    """Its tier, or the place further back that avoidance sends it to. No score crosses a band."""
+    if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
+        return candidate.tier
+    if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
+        return candidate.tier + 0.5
+    return candidate.tier + 2
+
+
+def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
+    """Move a neglected lane of the leading tier forward, though never past pressing work."""
+    if not scored:
+        return scored
+    tier = scored[0].candidate.tier
+    rivals = [entry for entry in scored if entry.candidate.tier <= tier]
+    lane = lane_to_probe([entry.candidate for entry in rivals], situation)
+    probe = next((entry for entry in rivals if entry.candidate.category == lane), None)
+    if probe is None:
+        return scored
+    place = next(
+        place
+        for place, entry in enumerate(scored)
+        if entry is probe or entry.candidate.priority < PRIORITIES["high"]
+    )
+    others = [entry for entry in scored if entry is not probe]
+    if scored[place] is probe and lane not in situation.avoid:
+        return scored  # It is there on merit.
+    return [*others[:place], replace(probe, probe=True), *others[place:]]
+
+
+def _is_offered(entry: _Scored, situation: Situation) -> bool:
+    category, task = entry.candidate
+    return bool(task) or entry.probe or category not in situation.avoid
+
+
+def _within_limit(ranked: Sequence[_Scored], situation: Situation) -> Iterator[_Scored]:
+    tasks = 0
+    for entry in ranked:
+        tasks += entry.candidate.task is not None
+        if entry.candidate.task is None or tasks <= situation.settings.selector.max_task_picks:
+            yield entry
+
+
+def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
+    candidate = entry.candidate
+    lane, task = candidate
+    in_review = task is not None and task.state == "ready_for_review"
+    reasons = ["task ready for review" if in_review else _TIER_REASONS[candidate.tier]]
+    if entry.probe:
+        since = plural(situation.waits[lane], "session")
+        reasons.append(f"probe: {lane} was last tried {since} ago, and may have changed")
+    if override := None if entry.probe else _override(candidate, situation, is_first):
+        reasons.append(f"override: {override}")
+    heaviest_first = sorted(entry.terms.values(), key=lambda term: -abs(term.points))
+    reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
+    if task and task.category_assumed:
+        reasons.append(f"assumed to be {lane}, as no tag names a lane")
+    return Pick(
+        tier=candidate.tier,
+        task=task.id if task else None,
+        category=lane,
+        score=entry.score,
+        probe=entry.probe,
+        reasons=reasons,
+        title=task.title if task else _LANE_TITLES.get(lane, f"Work on {lane}"),
+        terms={name: term.points for name, term in entry.terms.items()},
+        override=override,
+    )
+
+
+def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str | None:
+    lane = candidate.category
+    pressing = candidate.tier == 2 and candidate.priority >= PRIORITIES["high"]
+    why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
+    if lane in situation.avoid:
+        return f"{lane} is avoided, but {why}"
+    return f"{lane} is overused, but {why}" if is_first and lane in situation.overused else None

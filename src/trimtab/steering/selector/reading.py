@@ -1,0 +1,73 @@
+"""What the published files advise at the moment they are read.
+
+`trimtab next` runs at every agent's start, so this works on plain JSON and imports no models.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from trimtab.steering.selector.claims import PickDocument
+
+Document = Mapping[str, Any]
+
+
+class Reading(NamedTuple):
+    recommendation: Document = {}
+    """Empty if none is published."""
+    hold: Document | None = None
+    """Why the last run published nothing, and whether it was `held` or `failed`."""
+    picks: list[PickDocument] = []
+    stale: str | None = None
+    """Why there is no quality steering."""
+    wait: Document | None = None
+    claim: Document | None = None
+    """The `id` of the session that holds the first pick, and `until` when."""
+    all_claimed: bool = False
+    problem: str | None = None
+    """What went wrong in reading or claiming."""
+
+    @property
+    def should_run(self) -> bool:
+        """Without advice the answer is yes: a broken pipeline must not stop the agent."""
+        return self.wait is None and not self.all_claimed
+
+    @property
+    def avoid(self) -> list[str]:
+        return [] if self.stale else list(self.recommendation.get("avoid", []))
+
+    @property
+    def prefer(self) -> list[str]:
+        return [] if self.stale else list(self.recommendation.get("prefer", []))
+
+
+def read_published(
+    recommendation: Document | None, status: Document | None, now: datetime
+) -> Reading:
+    hold = None
+    if status and isinstance(status.get("hold"), dict):
+        hold = {"state": status.get("state"), **status["hold"]}
+    if not recommendation:
+        return Reading(hold=hold)
+    stale = _why_stale(recommendation, now)
+    wait = recommendation.get("wait")
+    return Reading(
+        recommendation=recommendation,
+        hold=hold,
+        picks=list(recommendation.get("fallback_picks", []) if stale else recommendation["picks"]),
+        stale=stale,
+        wait=wait if wait and now < datetime.fromisoformat(wait["until"]) else None,
+    )
+
+
+def short_time(iso: str) -> str:
+    """Published times are in UTC."""
+    return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M} UTC"
+
+
+def _why_stale(recommendation: Document, now: datetime) -> str | None:
+    if now > datetime.fromisoformat(recommendation["valid_until"]):
+        return f"this advice expired at {short_time(recommendation['valid_until'])}"
+    if (heartbeat := recommendation["heartbeat"]).get("stale"):
+        return f"the last graded session was at {short_time(heartbeat['last_session'])}"
+    return None

@@ -1,0 +1,87 @@
+"""Puts the published recommendation together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from trimtab.core.session import Session
+from trimtab.inputs.tasks.gptodo import CLOSED, Task
+from trimtab.recommendation import Alert, Coverage, Diversity, Friction, PrQueue, Recommendation
+from trimtab.settings import Settings
+from trimtab.steering.lanes import lanes_in_use
+from trimtab.steering.selector.advice_log import Advice
+from trimtab.steering.selector.bandit import estimate_lanes, saturation_note
+from trimtab.steering.selector.follow_through import measure_follow_through
+from trimtab.steering.selector.ranking import rank_picks
+from trimtab.steering.selector.situation import Candidate, Situation
+from trimtab.steering.selector.waiting import advise_wait
+from trimtab.steering.weights import Steering
+
+
+def recommend(
+    *,
+    sessions: Sequence[Session],
+    steering: Steering,
+    diversity: Diversity,
+    friction: Friction,
+    tasks: Sequence[Task],
+    pr_queue: PrQueue,
+    alerts: Sequence[Alert],
+    coverage: Coverage,
+    advice_log: Sequence[Advice],
+    settings: Settings,
+    now: datetime,
+) -> Recommendation:
+    """`sessions` are the steering sessions, oldest first. The same inputs give the same answer."""
+    heartbeat = steering.heartbeat
+    targets = {
+        settings.categories.canonical(name) or name: share
+        for name, share in settings.selector.target_shares.items()
+    }
+    wanted = (lane for lane, share in targets.items() if share)
+    standing = sorted({*lanes_in_use(sessions, settings), *wanted})
+    candidates = [Candidate(task.category, task) for task in tasks if task.ready]
+    candidates += map(Candidate, standing)
+    estimates = estimate_lanes(sessions, sorted({c.category for c in candidates}), settings, now)
+    situation = Situation(
+        sessions=sessions,
+        candidates=candidates,
+        lanes=steering.lanes,
+        avoid=steering.avoid,
+        estimates=estimates,
+        diversity=diversity,
+        friction=friction,
+        pr_queue=pr_queue,
+        targets=targets,
+        settings=settings,
+        use_grades=heartbeat.status != "insufficient_data" and not heartbeat.stale,
+    )
+    note = saturation_note(sessions, estimates, settings)
+    return Recommendation(
+        as_of=now,
+        valid_until=now + timedelta(hours=settings.steering.valid_hours),
+        heartbeat=heartbeat,
+        categories=steering.lanes,
+        avoid=steering.avoid,
+        prefer=steering.prefer,
+        diversity=diversity,
+        friction=friction,
+        picks=rank_picks(situation),
+        alerts=list(alerts),
+        coverage=coverage,
+        wait=advise_wait(sessions, tasks, settings.selector, now),
+        fallback_picks=rank_picks(replace(situation, use_grades=False, avoid=())),
+        estimates=estimates,
+        pr_queue=pr_queue,
+        tasks=dict(sorted(Counter(map(_standing_of, tasks)).items())),
+        notes=[note] if note else [],
+        follow_through=measure_follow_through(sessions, advice_log),
+        claim_minutes=settings.selector.claim_minutes,
+    )
+
+
+def _standing_of(task: Task) -> str:
+    if task.ready:
+        return "ready"
+    return "closed" if task.state in CLOSED else "blocked"

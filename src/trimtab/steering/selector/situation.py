@@ -1,0 +1,107 @@
+"""What the selector's terms can see, and what they answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from trimtab.core.session import Session
+from trimtab.inputs.tasks.gptodo import UNDER_WAY, Task
+from trimtab.recommendation import Diversity, Estimate, Friction, Lane, PrQueue
+from trimtab.settings import Settings
+from trimtab.settings.selector import Points
+from trimtab.steering.diversity import measure_diversity
+from trimtab.steering.selector.bandit import draw
+
+_DRY_AFTER_VISITS = 2
+_REPLAYED_WINDOWS = 60
+_SATURATED_ABOVE = 1 / 3
+
+
+class Candidate(NamedTuple):
+    """A ready task or, without one, a standing lane."""
+
+    category: str
+    task: Task | None = None
+
+    @property
+    def tier(self) -> Literal[1, 2, 3]:
+        if self.task is None:
+            return 3
+        return 1 if self.task.state in UNDER_WAY else 2
+
+    @property
+    def priority(self) -> int:
+        return self.task.priority if self.task else 0
+
+    @property
+    def tagged_internal(self) -> bool:
+        return self.task is not None and "internal" in self.task.tags
+
+
+class Term(NamedTuple):
+    points: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Situation:
+    sessions: Sequence[Session]
+    candidates: Sequence[Candidate]
+    lanes: Mapping[str, Lane]
+    avoid: Sequence[str]
+    estimates: Mapping[str, Estimate]
+    diversity: Diversity
+    friction: Friction
+    pr_queue: PrQueue
+    targets: Mapping[str, float]
+    settings: Settings
+    use_grades: bool
+    """False where the grades are too few or too old to steer by."""
+
+    @property
+    def points(self) -> Points:
+        return self.settings.selector.points
+
+    @property
+    def seed(self) -> str:
+        """Chance moves on with each new session, and with nothing else."""
+        return self.sessions[-1].id if self.sessions else ""
+
+    @cached_property
+    def draws(self) -> dict[str, float]:
+        return {
+            lane: draw(estimate, f"{self.seed}/{lane}", self.settings)
+            for lane, estimate in self.estimates.items()
+        }
+
+    @cached_property
+    def waits(self) -> dict[str, int]:
+        """Sessions since each candidate's lane was last worked in."""
+        last = {session.category: at for at, session in enumerate(self.sessions)}
+        newest = len(self.sessions) - 1
+        return {lane: newest - last.get(lane, -1) for lane, _ in self.candidates}
+
+    @cached_property
+    def overused(self) -> dict[str, str]:
+        """Each lane that the diversity tracker flags, and how."""
+        counts, window = self.diversity.counts, self.diversity.window
+        flags = {n: f"{counts[n]} of the last {window}" for n in self.diversity.overrepresented}
+        if streak := self.diversity.streak:
+            flags[streak.category] = f"{streak.length} in a row"
+        return flags
+
+    @cached_property
+    def guard_is_saturated(self) -> bool:
+        """Whether the overuse flag is up so often that it says little."""
+        steering = self.settings.steering
+        size = steering.diversity_window
+        recent = self.sessions[-(_REPLAYED_WINDOWS + size) :]
+        windows = [recent[end - size : end] for end in range(size, len(recent))]
+        fired = sum(bool(measure_diversity(w, (), steering).overrepresented) for w in windows)
+        return len(windows) >= steering.window and fired > _SATURATED_ABOVE * len(windows)
+
+    def deserves_a_boost(self, candidate: Candidate) -> bool:
+        """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
+        has_run_dry = self.estimates[candidate.category].empty_visits >= _DRY_AFTER_VISITS
+        return candidate.category not in self.avoid and bool(candidate.task or not has_run_dry)

@@ -1,0 +1,33 @@
+"""When nothing is worth running."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from trimtab.core.session import Session
+from trimtab.inputs.tasks.gptodo import Task
+from trimtab.recommendation import Wait
+from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.friction import MONITORING, came_up_empty, newest_first
+
+_MOST_DOUBLINGS = 20
+_SCANS_ALONE_HOLD_FOR = timedelta(days=1)
+
+
+def advise_wait(
+    sessions: Sequence[Session], tasks: Sequence[Task], settings: SelectorSettings, now: datetime
+) -> Wait | None:
+    """Back off from the last idle session, not from `now`, so that reruns cannot prolong it."""
+    idle = list(takewhile(came_up_empty, newest_first(sessions)))
+    if len(idle) < settings.wait_after_idle or any(task.ready for task in tasks):
+        return None
+    doublings = min(len(idle) - settings.wait_after_idle, _MOST_DOUBLINGS)
+    minutes = min(settings.wait_minutes * 2**doublings, settings.max_wait_minutes)
+    ends = [idle[0].time + timedelta(minutes=minutes)]
+    ends += [task.wait_until for task in tasks if task.wait_until]
+    # Scans on a timer of their own would otherwise keep every other lane waiting for ever.
+    if other := next((s for s in newest_first(sessions) if s.category != MONITORING), None):
+        ends.append(other.time + max(_SCANS_ALONE_HOLD_FOR, timedelta(minutes=minutes)))
+    if (until := min(ends)) <= now:
+        return None
+    return Wait(until=until, reason=f"the last {len(idle)} sessions were idle and no task is ready")

@@ -1,0 +1,1 @@
+"""What Trimtab stores: its files, the warehouse, the snapshot, and their migrations."""

@@ -1,0 +1,72 @@
+"""Moves typed rows into and out of DuckDB."""
+
+import types
+import typing
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import orjson
+
+Connection = duckdb.DuckDBPyConnection
+
+# Extensions are never fetched: a run uses no network.
+CONNECTION_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
+_SCALARS = {
+    str: "VARCHAR",
+    int: "BIGINT",
+    float: "DOUBLE",
+    bool: "BOOLEAN",
+    datetime: "TIMESTAMPTZ",
+}
+
+
+def in_utc(connection: Connection) -> Connection:
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def columns_of(row_type: type) -> dict[str, str]:
+    """The SQL type of each field of a dataclass or named tuple."""
+    return {name: _sql_type(hint) for name, hint in typing.get_type_hints(row_type).items()}
+
+
+def rows_as_view(connection: Connection, rows: Iterable[object], columns: Mapping[str, str]) -> str:
+    """Lay dataclasses or dicts out as a view with exactly these columns, and return its name.
+
+    They travel as JSON, because pandas would guess the types of lists, maps and empty columns.
+    """
+    import pandas as pd  # Commands that only read never pay for this import.
+
+    documents = pd.Series([orjson.dumps(row).decode() for row in rows], dtype=object)
+    connection.register("staged_documents", pd.DataFrame({"document": documents}))
+    shape = duckdb.ConstantExpression(orjson.dumps(dict(columns)).decode())
+    connection.execute(
+        "CREATE OR REPLACE TEMP VIEW staged AS "
+        f"SELECT unnest(from_json(document::VARCHAR, {shape})) FROM staged_documents"
+    )
+    return "staged"
+
+
+def fetch_dicts(connection: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:
+    cursor = connection.execute(query, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def unglobbed(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
+
+
+def _sql_type(hint: Any) -> str:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        return _sql_type(arguments[0])
+    if origin is typing.Literal:
+        return _SCALARS[type(arguments[0])]
+    if origin is dict:
+        return f"MAP({_sql_type(arguments[0])}, {_sql_type(arguments[1])})"
+    return f"{_sql_type(arguments[0])}[]" if origin in (tuple, list) else _SCALARS[hint]

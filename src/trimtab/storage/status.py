@@ -1,0 +1,55 @@
+"""`status.json`: how the last run ended, and why."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+MAX_OFFENDERS = 20
+
+
+class CheckResult(BaseModel):
+    name: str = ""
+    description: str = ""
+    blocking: bool = True
+    passed: bool
+    message: str
+    command: str | None = None
+    """What ends the hold, if this check is blocking and failed."""
+    figures: dict[str, float] = {}
+    """What it measured, and against which limit."""
+    offenders: list[str] = []
+    """The first of the cases, slices or sessions at fault."""
+
+
+class Hold(BaseModel):
+    check: str
+    message: str
+    command: str
+
+
+class SliceShift(BaseModel):
+    by: str
+    name: str
+    n: int
+    before: float | None
+    after: float | None
+    shift: float
+    """Mean distance that a session's grade moved. A grade gained or lost moves by all of it."""
+    beyond_tolerance: bool
+
+
+class RunStatus(BaseModel):
+    state: Literal["published", "held", "failed"]
+    as_of: datetime
+    hold: Hold | None = None
+    checks: list[CheckResult] = []
+    regrade: list[SliceShift] = []
+    grader_change: dict[str, str] = {}
+    skipped: list[dict[str, Any]] = []
+    """The first of the files and lines left out. `coverage` counts them all."""
+    warnings: list[str] = []
+    looked_in: list[str] = []
+    set_aside: list[str] = []
+    request: dict[str, Any] = {}
+    """The run's options, for `trimtab regrade` to repeat."""

@@ -1,1 +1,0 @@
-"""The DuckDB warehouse, and the Parquet snapshot that readers use instead."""
