@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,8 @@ from trimtab.core.versions import digest, package_version
 from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.state import StateDir, read_document, write_document
+
+_SUGGESTION = re.compile(r"`trimtab (?!demo)([^`]+)`")
 
 
 class Request(NamedTuple):
@@ -22,6 +26,27 @@ class Request(NamedTuple):
     as_of: str | None = None
     force: bool = False
     """Read and grade everything again."""
+
+    def command(self, name: str, *arguments: str) -> str:
+        """A command line that works from any folder. A run keeps the options that it lacks."""
+        words = ["trimtab", name, *arguments, "-w", str(self.workspace)]
+        if self.state.root != StateDir.of(self.workspace).root:
+            words += ["--state-dir", str(self.state.root)]
+        options = {"run": self.inputs | {"as-of": self.as_of}, "up": self.inputs}.get(name, {})
+        for option, given in options.items():
+            if given and f"--{option}" not in arguments:
+                for value in given if isinstance(given, list | tuple) else [given]:
+                    words += [f"--{option}"] if value is True else [f"--{option}", value]
+        return shlex.join(words)
+
+    def pasteable(self, text: str) -> str:
+        """The text, with each short command that it quotes made whole."""
+
+        def whole(found: re.Match[str]) -> str:
+            words = found[1].split()
+            return found[0] if "-w" in words or not words else f"`{self.command(*words)}`"
+
+        return _SUGGESTION.sub(whole, text)
 
     def digest(self) -> str:
         from_environment = sorted(
