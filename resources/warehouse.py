@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from typing import Self
 
 import dagster as dg
@@ -10,16 +9,14 @@ import duckdb
 from dagster_duckdb import DuckDBResource
 from pydantic import PrivateAttr
 
-from trimtab.core.errors import UsageError
-from trimtab.last_run import Request, take_inventory
+from trimtab.last_run import take_inventory
+from trimtab.pipeline.gate.bad_settings import reporting_bad_settings
 from trimtab.pipeline.lifecycle import open_for_run
 from trimtab.pipeline.locking import run_lock
 from trimtab.pipeline.run import Run
 from trimtab.resources.history import tag_run, tidy_history
 from trimtab.resources.workspace import WorkspaceResource
-from trimtab.state import write_document
 from trimtab.storage.rows import Connection
-from trimtab.storage.status import Hold, RunStatus
 from trimtab.storage.warehouse import Warehouse
 
 
@@ -62,18 +59,7 @@ class WarehouseResource(DuckDBResource):
         with run_lock(request.state):
             if context.instance:
                 tidy_history(context.instance, request.state.dagster_home)
-            self._run = _begin(request)
+            with reporting_bad_settings(request):
+                self._run = Run.begin(request, take_inventory(request))
             with open_for_run(self._run, self._connect) as self._store:
                 yield self
-
-
-def _begin(request: Request) -> Run:
-    try:
-        return Run.begin(request, take_inventory(request))
-    except UsageError as error:
-        # Under the daemon nobody sees an exit status, so the next session is told.
-        hold = Hold(check="settings", message=str(error), command="correct it, then `trimtab run`")
-        status = RunStatus(state="failed", as_of=datetime.now(UTC), hold=hold)
-        write_document(request.state.status, status.model_dump(mode="json"))
-        request.state.last_run.unlink(missing_ok=True)
-        raise

@@ -27,6 +27,16 @@ class Request(NamedTuple):
     force: bool = False
     """Read and grade everything again."""
 
+    @classmethod
+    def repeating(cls, options: dict[str, Any], state: StateDir) -> "Request | None":
+        """The request behind the `options` that `status.json` keeps, if they name a workspace."""
+        if "workspace" not in options:
+            return None
+        return cls(Path(options["workspace"]), state, options["inputs"], options["as_of"])
+
+    def options(self) -> dict[str, Any]:
+        return {"workspace": str(self.workspace), "inputs": self.inputs, "as_of": self.as_of}
+
     def command(self, name: str, *arguments: str) -> str:
         """A command line that works from any folder. A run keeps the options that it lacks."""
         words = ["trimtab", name, *arguments, "-w", str(self.workspace)]

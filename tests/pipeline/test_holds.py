@@ -1,9 +1,15 @@
+import html
+import re
+import shlex
 from dataclasses import replace
 
 import duckdb
 import pytest
+from click.testing import CliRunner
 
 from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
+from trimtab.__main__ import load_launcher
+from trimtab.cli import main
 from trimtab.grading import grader, joined
 from trimtab.pipeline import stage
 from trimtab.pipeline.gate import regrade
@@ -161,7 +167,45 @@ def test_a_wrong_or_lost_row_holds_until_the_named_command_is_run(fleet, good, d
     fleet.run(expect=1)
     assert (fleet.status["hold"]["check"], fleet.status["hold"]["command"]) == (
         check,
-        "trimtab run --force",
+        f"trimtab run --force -w {fleet.root} --as-of 2026-03-08T00:00:00+00:00",
     )
     fleet.run("--force")
     assert fleet.state.recommendation.read_bytes() == good
+
+
+def test_a_hold_names_the_setting_and_its_commands_work_from_anywhere(fleet, tmp_path):
+    fleet.transcript(script("scan", SCAN), "my logs")
+    fleet.append(record(0, "monitoring", None, session_id="scan"))
+    state = tmp_path / "other state"
+    options = ("--transcripts", fleet.root / "my logs", "--state-dir", state)
+    fleet.run(*options)
+
+    def paste_from_hold(settings):
+        fleet.write("trimtab.toml", settings)
+        shown = fleet.run(*options, expect=1)
+        return shown, shlex.split(re.findall(r"`trimtab ([^`]+)`", shown)[-1])
+
+    shown, command = paste_from_hold(BROKEN)
+    assert "`grading.restraint` changed from 0.35 to 0.14" in shown
+    assert html.escape(shlex.join(command)).replace("&#x27;", "&#39;") in (
+        (state / "report.html").read_text()
+    )
+    fleet.write("trimtab.toml", "")
+    assert CliRunner().invoke(main, command, obj=load_launcher).exit_code == 0
+    assert fleet.json("explain", "scan", "--state-dir", state)["tool_calls"] == 2
+
+    _, command = paste_from_hold(SHIFTED)
+    assert CliRunner().invoke(main, command, obj=load_launcher).exit_code == 0
+    assert fleet.json("explain", "scan", "--state-dir", state)["grade"] == 0.39
+
+
+def test_a_run_that_fails_on_its_settings_shows_in_the_report(fleet, good):
+    fleet.configure("[steering]\nwindwo = 3")
+    fleet.run(expect=2)
+    assert "steering.windwo" in fleet.state.report.read_text()
+    fleet.cli("report", "--no-open")
+    assert "The last run failed" in fleet.state.report.read_text()
+    assert fleet.state.recommendation.read_bytes() == good
+    fleet.configure()
+    fleet.run()
+    assert "windwo" not in fleet.state.report.read_text()

@@ -10,9 +10,9 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.core.errors import TrimtabError
+from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.report.render import write_report
-from trimtab.settings import load_settings
+from trimtab.settings import Settings, load_settings
 from trimtab.state import StateDir
 
 
@@ -24,7 +24,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, no_open: bool) -> N
     if not any(path.exists() for path in (state.status, state.recommendation, state.snapshot)):
         raise TrimtabError(f"No run has published in {state.root} yet. Run `trimtab run`.")
     try:
-        path = write_report(state, load_settings(workspace), datetime.now(UTC))
+        path = write_report(state, _settings_or_defaults(workspace), datetime.now(UTC))
     except OSError as error:
         raise TrimtabError(f"{state.report} cannot be written: {error.strerror}") from error
     if as_json:
@@ -33,6 +33,15 @@ def command(workspace: Path, state: StateDir, as_json: bool, no_open: bool) -> N
     say(str(path))
     if not no_open and _has_display():
         webbrowser.open(path.as_uri())
+
+
+def _settings_or_defaults(workspace: Path) -> Settings:
+    """The page is where an operator looks when a run has failed on its settings."""
+    try:
+        return load_settings(workspace)
+    except UsageError as error:
+        say(str(error), "yellow", stderr=True)
+        return Settings.model_construct()
 
 
 def _has_display() -> bool:

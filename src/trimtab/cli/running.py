@@ -66,8 +66,10 @@ def refresh(request: Request) -> bool:
     check = Check("forced") if request.force else check_for_work(request, datetime.now(UTC))
     if check.reason is None:
         return False
+    from trimtab.pipeline.gate.bad_settings import reporting_bad_settings
+
     with _progress(), ExitStack() as stack:
-        with _without_garbage_collection():
+        with _without_garbage_collection(), reporting_bad_settings(request):
             from trimtab.pipeline.head_start import starting_early
             from trimtab.pipeline.run import Run
 

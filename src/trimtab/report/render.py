@@ -8,12 +8,15 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 from pydantic import BaseModel, ValidationError
 
 from trimtab import __version__
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
+from trimtab.last_run import Request
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
 from trimtab.report.figures import measure
@@ -36,6 +39,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     damaged: list[str] = []
     advice = _read(state.recommendation, Recommendation, damaged)
     status = _read(state.status, RunStatus, damaged)
+    request = Request.repeating(status.request, state) if status else None
     alerts = advice.alerts[:MAX_ALERTS] if advice else []
     sessions: dict[str, Any] = {"figures": None, "beats": [], "listing": Listing()}
     try:
@@ -57,6 +61,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             hold=status.hold if status else None,
             alerts=alerts,
             damaged=damaged,
+            pasteable=request.pasteable if request else str,
             settings=settings,
             now=now,
             version=__version__,
@@ -96,6 +101,11 @@ def _read_sessions(
         }
 
 
+@pass_context
+def _prose(context: Context, text: str) -> Markup:
+    return wording.prose(context.get("pasteable", str)(text))
+
+
 def _asset(name: str) -> str:
     return (files("trimtab.report") / "templates" / name).read_text(encoding="utf-8")
 
@@ -116,7 +126,7 @@ def _environment() -> Environment:
         "fixed": wording.fixed,
         "percent": wording.percent,
         "moment": wording.moment,
-        "prose": wording.prose,
+        "prose": _prose,
         "plural": plural,
     }
     environment.globals.update(charts=charts, drift_periods=drift_periods)

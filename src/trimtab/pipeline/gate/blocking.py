@@ -14,7 +14,6 @@ from trimtab.storage.status import MAX_OFFENDERS, CheckResult
 from trimtab.storage.warehouse import Warehouse
 
 _UNDO = "undo or correct the change to the grader, then `trimtab run`"
-_REBUILD = "trimtab run --force"
 
 
 class BlockingCheck(NamedTuple):
@@ -55,7 +54,7 @@ def _grades_in_range(warehouse: Warehouse, run: Run) -> CheckResult:
     return _result(
         range_problems(warehouse),
         "Every value is in range",
-        _REBUILD,
+        run.request.command("run", "--force"),
         sessions=warehouse.count("grades"),
     )
 
@@ -65,7 +64,7 @@ def _rows_reconcile(warehouse: Warehouse, run: Run) -> CheckResult:
     return _result(
         problems,
         "Every row read was used or skipped with a reason",
-        _REBUILD,
+        run.request.command("run", "--force"),
         sessions=warehouse.count("sessions"),
         skipped=warehouse.count("skipped"),
     )
@@ -109,5 +108,6 @@ def run_blocking_checks(warehouse: Warehouse, run: Run) -> list[CheckResult]:
     for name, check in BLOCKING_CHECKS.items():
         if name not in run.checks:
             about = {"name": name, "description": check.description}
-            run.checks[name] = check.test(warehouse, run).model_copy(update=about)
+            result = run.checks[name] = check.test(warehouse, run).model_copy(update=about)
+            result.command = result.command and run.request.pasteable(result.command)
     return [run.checks[name] for name in BLOCKING_CHECKS]

@@ -1,5 +1,6 @@
 """Publishes the recommendation, or holds it and says why."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from trimtab.pipeline.gate.blocking import run_blocking_checks
 from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
 from trimtab.pipeline.gate.notices import current_notices
 from trimtab.pipeline.gate.regrade import adopt_live_grader, grader_change
+from trimtab.pipeline.gate.settings_changes import describe_changes
 from trimtab.pipeline.provenance import outdated_stages
 from trimtab.pipeline.queries import result_of, sound_history
 from trimtab.pipeline.run import Run
@@ -42,6 +44,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     set_aside = result_of(warehouse, "set_aside", list[str])
     alerts = result_of(warehouse, "alerts", list[Alert])
     alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
+    alerts = [_with_whole_commands(alert, run) for alert in alerts]
     recommendation = recommend(
         sessions=sound_history(warehouse, run),
         steering=result_of(warehouse, "steering", Steering),
@@ -71,7 +74,11 @@ def hold(warehouse: Warehouse, run: Run) -> None:
     status = _status(warehouse, run)
     status.state = "held"
     status.grader_change = grader_change(warehouse, run)
-    status.hold = Hold(check=failed.name, message=failed.message, command=failed.command or "")
+    status.hold = Hold(
+        check=failed.name,
+        message=describe_changes(warehouse, run.settings) + failed.message,
+        command=failed.command or "",
+    )
     status.set_aside = warehouse.get("set_aside", list[str]) or []
     _stop(run, status)
 
@@ -79,9 +86,11 @@ def hold(warehouse: Warehouse, run: Run) -> None:
 def record_failure(run: Run, stage: str, error: Exception) -> None:
     cause = str(error) if isinstance(error, TrimtabError) else f"{type(error).__name__}: {error}"
     status = RunStatus(
-        state="failed", as_of=run.now, looked_in=run.looked_in(), request=_options(run)
+        state="failed", as_of=run.now, looked_in=run.looked_in(), request=run.request.options()
     )
-    status.hold = Hold(check=stage, message=one_line(cause, 600), command="trimtab run")
+    status.hold = Hold(
+        check=stage, message=one_line(cause, 600), command=run.request.command("run")
+    )
     # On a full disk this fails too, and the first error is the one to show.
     with suppress(OSError, duckdb.Error, TrimtabError):
         _stop(run, status)
@@ -106,6 +115,14 @@ def warning_results(alerts: list[Alert]) -> list[CheckResult]:
     return results
 
 
+def _with_whole_commands(alert: Alert, run: Run) -> Alert:
+    action = alert.action
+    if alert.session_ids:
+        action = action.replace("explain ID`", f"explain {shlex.quote(alert.session_ids[-1])}`")
+    whole = run.request.pasteable
+    return alert.model_copy(update={"message": whole(alert.message), "action": whole(action)})
+
+
 def _verify(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> list[CheckResult]:
     run_blocking_checks(warehouse, run)
     if outdated := outdated_stages(warehouse, run, upstream):
@@ -114,7 +131,7 @@ def _verify(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> list[Che
             description="Everything upstream was built with the live code and settings.",
             passed=False,
             message=f"not built with the live code and settings: {', '.join(outdated)}",
-            command="trimtab run",
+            command=run.request.command("run"),
             offenders=outdated,
         )
     return list(run.checks.values())
@@ -134,14 +151,10 @@ def _status(warehouse: Warehouse, run: Run) -> RunStatus:
         checks=list(run.checks.values()),
         regrade=run.regrade,
         skipped=list_skipped(warehouse),
-        warnings=run.warnings,
+        warnings=[run.request.pasteable(warning) for warning in run.warnings],
         looked_in=run.looked_in(),
-        request=_options(run),
+        request=run.request.options(),
     )
-
-
-def _options(run: Run) -> dict[str, object]:
-    return {"inputs": run.request.inputs, "as_of": run.request.as_of}
 
 
 def _tasks(warehouse: Warehouse) -> list[Task]:

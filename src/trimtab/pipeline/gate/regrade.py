@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from trimtab import __version__
 from trimtab.core.versions import digest, is_installed_unchanged
 from trimtab.pipeline.gate.notices import add_notice
+from trimtab.pipeline.gate.settings_changes import GRADER_TABLES, remember_settings
 from trimtab.pipeline.run import Run
 from trimtab.recommendation import Alert
 from trimtab.state import read_log
@@ -39,9 +40,7 @@ class Grader:
     @classmethod
     def live(cls, run: Run) -> "Grader":
         # Only what the operator set: a release's new defaults are not a local change.
-        chosen = run.settings.model_dump_json(
-            include={"grading", "classifier", "categories"}, exclude_defaults=True
-        )
+        chosen = run.settings.model_dump_json(include=GRADER_TABLES, exclude_defaults=True)
         return cls(__version__, run.grader_code, digest(chosen))
 
     @property
@@ -103,6 +102,7 @@ def adopt_live_grader(warehouse: Warehouse, run: Run) -> None:
             live.id,
         )
         warehouse.put("accepted_grader", Grader, live)
+        remember_settings(warehouse, run.settings)
         warehouse.put("shifts_seen", Seen, {})
 
 

@@ -45,8 +45,9 @@ def _opening(reading: Reading) -> Iterator[str]:
     if hold := reading.hold:
         what = "Publishing is held" if hold["state"] == "held" else "The last run failed"
         kept = ", so this is the last good advice" if reading.recommendation else ""
-        remedy = f" For the operator: `{hold['command']}`" if hold.get("command") else ""
-        yield f"{what}{kept}: {one_line(str(hold.get('message')), 160).rstrip('.')}.{remedy}"
+        yield f"{what}{kept}: {one_line(str(hold.get('message')), 160).rstrip('.')}."
+        if command := hold.get("command"):
+            yield f"For the operator: {command if '`' in command else f'`{command}`'}"
     if reading.stale:
         yield f"Stale: {reading.stale}, so there is no quality steering."
 

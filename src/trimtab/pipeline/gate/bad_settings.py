@@ -1,0 +1,35 @@
+"""A run that cannot begin. Under a daemon nobody sees its exit status, so the files say so."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from trimtab.core.errors import TrimtabError, UsageError
+from trimtab.last_run import Request
+from trimtab.settings import Settings
+from trimtab.state import refuse_newer_files, write_document
+from trimtab.storage.status import Hold, RunStatus
+
+
+@contextmanager
+def reporting_bad_settings(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        with suppress(OSError, TrimtabError):  # The first error is the one to show.
+            _record(request, error)
+        raise
+
+
+def _record(request: Request, error: UsageError) -> None:
+    from trimtab.report.render import write_report  # Slow to import.
+
+    state, now = request.state, datetime.now(UTC)
+    refuse_newer_files(state)
+    state.create()
+    command = f"correct it, then `{request.command('run')}`"
+    hold = Hold(check="settings", message=str(error), command=command)
+    status = RunStatus(state="failed", as_of=now, hold=hold, request=request.options())
+    write_document(state.status, status.model_dump(mode="json"))
+    state.last_run.unlink(missing_ok=True)
+    write_report(state, Settings.model_construct(), now)
