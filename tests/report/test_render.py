@@ -13,8 +13,8 @@ from trimtab.report.figures import OTHERS, measure
 from trimtab.report.history import read_beats
 from trimtab.report.render import write_report
 from trimtab.settings import Settings
-from trimtab.state import NewerStateError
 from trimtab.steering.heartbeat import measure_heartbeat
+from trimtab.storage.formats import NewerStateError
 from trimtab.storage.snapshot import export_snapshot, open_snapshot, write_snapshot
 
 HOLD = {"check": "regrade", "message": "Grades moved", "command": "trimtab regrade --accept"}
