@@ -27,7 +27,7 @@ from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import journal_document
 from trimtab.grading.categories.model import train
 from trimtab.inputs.journals.boilerplate import recurring_lines
-from trimtab.pipeline.standalone import Journal, Verdict, judge_journal, read_journals
+from trimtab.pipeline.standalone import GradedJournal, Journal, grade_journal, read_journals
 from trimtab.settings import Settings
 
 FOLDS = 5
@@ -44,7 +44,7 @@ class Case:
     value: str
     journal: Journal | None = None
     """The file's first entry. A file that is refused counts as a wrong answer."""
-    verdict: Verdict | None = None
+    result: GradedJournal | None = None
 
     @property
     def agent(self) -> str:
@@ -52,11 +52,11 @@ class Case:
 
     @property
     def answer(self) -> str:
-        return self.verdict.category.category if self.verdict else UNKNOWN
+        return self.result.category.category if self.result else UNKNOWN
 
     @property
     def grade(self) -> float | None:
-        return self.verdict.grade.value if self.verdict else None
+        return self.result.grade.value if self.result else None
 
     def accepts(self, answer: str) -> bool:
         return answer in (self.category, *self.also_ok)
@@ -70,7 +70,7 @@ def cold_start(cases: list[Case], corpus: Path) -> frozenset[int]:
     recurring = recurring_lines(case.journal.entry for case in cases if case.journal)
     classifier = Classifier(SETTINGS)
     for case in cases:
-        case.verdict = case.journal and judge_journal(case.journal, recurring, classifier, SETTINGS)
+        case.result = case.journal and grade_journal(case.journal, recurring, classifier, SETTINGS)
     return recurring
 
 
@@ -87,10 +87,10 @@ def with_labels(cases: list[Case], recurring: frozenset[int]) -> list[tuple[Case
             ]
             classifier = Classifier(SETTINGS, train(examples, SETTINGS))
             for case in shuffled[fold::FOLDS]:
-                verdict = case.journal and judge_journal(
+                result = case.journal and grade_journal(
                     case.journal, recurring, classifier, SETTINGS
                 )
-                answers.append((case, verdict.category.category if verdict else UNKNOWN))
+                answers.append((case, result.category.category if result else UNKNOWN))
     return answers
 
 

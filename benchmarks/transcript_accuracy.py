@@ -19,7 +19,7 @@ import orjson
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.health.score import Health, assess
 from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.health import HealthSettings
 

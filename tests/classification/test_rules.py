@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from tests.journals.builders import SETTINGS, verdict_of
+from tests.journals.builders import SETTINGS, graded
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
 from trimtab.settings import Settings
@@ -40,14 +40,14 @@ def test_no_evidence_is_unknown_never_noop():
 
 
 def test_the_numbered_steps_layout_is_read_through_its_boilerplate():
-    verdict = verdict_of(
+    result = graded(
         "# Session 12\n```yaml\noutcome: Wrote a blog post on drift\n```\n"
         "### Step 1\n- Restarted the systemd service, fixed the CI pipeline, deployed\n"
         "### Step 3\nRevised the article twice.\n### Deliverables\n1. `blog/drift.md`\n"
         "### Anti-Starvation\nInfrastructure and triage are missing."
     )
-    assert (verdict.category.category, verdict.category.secondary) == ("content", None)
-    assert any(reason.startswith("outcome: ") for reason in verdict.category.category_reasons)
+    assert (result.category.category, result.category.secondary) == ("content", None)
+    assert any(reason.startswith("outcome: ") for reason in result.category.category_reasons)
 
 
 def test_a_title_outweighs_the_same_evidence_in_the_story():
@@ -104,10 +104,10 @@ def test_a_rule_with_no_words_is_refused():
 
 def test_writing_about_code_is_not_code():
     story = "The parser handles each request in `read_all`. Its implementation has two bugs."
-    assert verdict_of(f"# Session 2\n{story} Analyzed it.").category.category == "research"
-    written = verdict_of(f"# Session 2\n{story} Created `docs/a.md` covering `src/a.py`.")
+    assert graded(f"# Session 2\n{story} Analyzed it.").category.category == "research"
+    written = graded(f"# Session 2\n{story} Created `docs/a.md` covering `src/a.py`.")
     assert written.category.category == "content"
-    assert verdict_of(f"# Session 2\n{story} Fixed `src/a.py`.").category.category == "code"
+    assert graded(f"# Session 2\n{story} Fixed `src/a.py`.").category.category == "code"
 
 
 @pytest.mark.parametrize(
@@ -141,11 +141,11 @@ def test_comments_are_triage_on_a_tracker_and_conversation_elsewhere():
     ],
 )
 def test_agents_of_many_kinds_are_understood(story, category):
-    assert verdict_of(f"# Heartbeat 14\n{story}").category.category == category
+    assert graded(f"# Heartbeat 14\n{story}").category.category == category
 
 
 def test_a_change_in_unknown_words_is_a_doubtful_guess_at_code():
-    read = verdict_of("# Session 2\n## Changes\n- The sprite hits one dot later").category
+    read = graded("# Session 2\n## Changes\n- The sprite hits one dot later").category
     assert read.category == "code"
     assert read.confidence <= 0.25
 

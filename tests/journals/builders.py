@@ -1,6 +1,6 @@
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.inputs.journals.parse import parse_journal
-from trimtab.pipeline.standalone import Journal, judge_journal
+from trimtab.pipeline.standalone import Journal, grade_journal
 from trimtab.settings import Settings
 
 SETTINGS = Settings.model_construct()
@@ -26,10 +26,10 @@ def entry_of(text, path=PATH, **options):
     return entry
 
 
-def verdict_of(text, recurring=frozenset()):
-    return judge_journal(Journal(PATH, entry_of(text)), recurring, Classifier(SETTINGS), SETTINGS)
+def graded(text, recurring=frozenset()):
+    return grade_journal(Journal(PATH, entry_of(text)), recurring, Classifier(SETTINGS), SETTINGS)
 
 
 def category_and_grade(text, recurring=frozenset()):
-    verdict = verdict_of(text, recurring)
-    return verdict.category.category, verdict.grade.value
+    result = graded(text, recurring)
+    return result.category.category, result.grade.value

@@ -111,8 +111,8 @@ def test_a_file_that_holds_no_session_says_why(text, path, reason):
 
 
 def test_a_session_about_a_draft_or_a_template_is_a_session():
-    assert entry_of("# Draft: launch post\n## Work\n- Wrote the launch post").claims
-    assert entry_of("# Pager\nFixed it.", "journal/2026-03-04-email-template.md").claims
+    assert entry_of("# Draft: launch post\n## Work\n- Wrote the launch post").deeds
+    assert entry_of("# Pager\nFixed it.", "journal/2026-03-04-email-template.md").deeds
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
@@ -143,7 +143,7 @@ def test_an_entry_stays_small_however_long_the_journal():
     lines = "".join(f"- Fixed {'a' * (n % 90)} in src/m{n}.py\n" for n in range(2000))
     entry = entry_of(f"# Big\n## Work\n{lines}## Deliverables\n- PR #9\n- {'x ' * 50_000}")
     assert len(orjson.dumps(entry)) < 12_000
-    assert ("pr_opened", "9") in [(claim.kind, claim.name) for claim in entry.claims]
+    assert ("pr_opened", "9") in [(deed.kind, deed.name) for deed in entry.deeds]
 
 
 FRAGMENTS = st.sampled_from(

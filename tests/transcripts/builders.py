@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.health.score import assess
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.settings.health import HealthSettings
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)

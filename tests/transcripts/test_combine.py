@@ -4,7 +4,7 @@ from itertools import permutations
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, Write, save, sessions_in
 from trimtab.inputs.transcripts.combine import combine
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 
 FIRST = (Ask("Add a cart."), Write("cart.py"), Run("make"), Say("Added."))
 MORE = (Ask("Now test it."), Run("pytest", "1 failed", 1), Say("It fails."))

@@ -10,7 +10,7 @@ from tests.transcripts.builders import Ask, Raw, Run, Say, save, session_of, ses
 from trimtab.core import limits
 from trimtab.core.errors import InputError
 from trimtab.inputs.transcripts.locations import companions, harness_folders, is_candidate
-from trimtab.inputs.transcripts.reading import MAX_SKIPPED, read_transcript
+from trimtab.inputs.transcripts.parse import MAX_SKIPPED, read_transcript
 
 LINES = b.claude(Ask("Tidy the café."), Run("ls"), Run("make"), Say("Done."))
 

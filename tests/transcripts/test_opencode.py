@@ -8,7 +8,7 @@ from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, Write, save, session_of, sessions_in
 from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.transcripts.locations import harness_folders
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 
 WORK = (Ask("Add a cart."), Write("cart.py"), Run("pytest", "1 failed", code=1), Say("It is in."))
 LAYOUTS = [

@@ -5,7 +5,7 @@ import pytest
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, save, session_of, sessions_in
 from trimtab.core.evidence import Commit
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 
 
 def are_linked(first, second):

@@ -15,8 +15,8 @@ from tests.transcripts.builders import Ask, Raw, Run, Say, Write, save, session_
 from trimtab.core.errors import InputError
 from trimtab.core.evidence import Commit
 from trimtab.inputs.transcripts.combine import combine
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.inputs.transcripts.part import Part
-from trimtab.inputs.transcripts.reading import read_transcript
 from trimtab.inputs.transcripts.transcript import Transcript
 
 FORMATS = [

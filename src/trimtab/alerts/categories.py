@@ -101,7 +101,7 @@ def category_takeover(fleet: Fleet) -> Iterator[Finding]:
                 name = fleet.category.names[code] or ""
                 rows = span[flags[span]]
                 strangers = _strangers(fleet, name, before, rows)
-                verdict = (
+                conclusion = (
                     f"{strangers:,} of them have a commit type or an assignment that used to mean "
                     "another category."
                     if strangers
@@ -112,7 +112,7 @@ def category_takeover(fleet: Fleet) -> Iterator[Finding]:
                     {"category": name},
                     rows,
                     f"Category “{name}” jumped to {cluster.share:.0%} of sessions, against "
-                    f"{usual}, while grades stayed near {now:.2f}. {verdict}",
+                    f"{usual}, while grades stayed near {now:.2f}. {conclusion}",
                     "Compare a few titles with their label, and look for new boilerplate.",
                 )
 

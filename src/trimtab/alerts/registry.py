@@ -7,6 +7,7 @@ first, and the work itself is blamed only for what no fault of measurement accou
 from trimtab.alerts import (
     categories,
     defaults,
+    disagreement,
     flatness,
     floors,
     imports,
@@ -21,7 +22,6 @@ from trimtab.alerts import (
     shares,
     silence,
     steps,
-    verdicts,
     witnesses,
 )
 
@@ -38,8 +38,8 @@ CHECKS = (
     judges.judge_changed,
     outcomes.inverted_grades,
     scans.penalised_scans,
-    verdicts.judge_disagrees,
-    verdicts.unfounded_verdict,
+    disagreement.judge_disagrees,
+    disagreement.unfounded_verdict,
     defaults.default_grades,
     floors.output_at_floor,
     floors.harness_at_floor,

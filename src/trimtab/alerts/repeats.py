@@ -17,15 +17,15 @@ _NUMBERS = re.compile(r"\d+")
 
 @check
 def repeated_commits(fleet: Fleet) -> Iterator[Finding]:
-    """Sessions have begun to claim the same commits, or to make one commit over and over."""
+    """Sessions have begun to list the same commits, or to make one commit over and over."""
     # A session that is known only by its record is titled with its first deliverable.
     commits = [_COMMIT.fullmatch(session.title) for session in fleet.sessions]
     among = np.array([bool(commit) for commit in commits]) & (fleet.deliverables > 0)
     if not among.any():
         return
     hashes = [(commit["short"] or commit["bare"])[:7] if commit else "" for commit in commits]
-    claims = Counter(hashes)
-    shared = among & np.array([claims[name] > 1 for name in hashes])
+    listings = Counter(hashes)
+    shared = among & np.array([listings[name] > 1 for name in hashes])
     for cluster, usual in excesses(fleet, shared, among, WORK, ceiling=0.3):
         yield Finding(
             "measurement",

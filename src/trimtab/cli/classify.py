@@ -9,7 +9,7 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
-from trimtab.pipeline.standalone import Verdict, classify_files
+from trimtab.pipeline.standalone import GradedJournal, classify_files
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
 
@@ -25,23 +25,23 @@ def command(
 ) -> None:
     """Classify and grade journal files or folders. Needs no run."""
     places = [_locate(path, workspace) for path in paths]
-    verdicts, skipped = classify_files(places, workspace, state, load_settings(workspace))
+    results, skipped = classify_files(places, workspace, state, load_settings(workspace))
     if as_json:
-        print_json([_as_item(verdict) for verdict in verdicts])
+        print_json([_as_item(result) for result in results])
     elif why:
-        for verdict in verdicts:
-            _explain(verdict)
-    elif verdicts:
+        for result in results:
+            _explain(result)
+    elif results:
         headers = ("Journal", "Title", "Category", "Secondary", "Confidence", "Grade")
-        print_table(headers, map(_as_row, verdicts))
+        print_table(headers, map(_as_row, results))
     for problem in skipped:
         say(f"Skipped {problem}", "yellow", stderr=True)
-    for journal, _, _ in verdicts:
+    for journal, _, _ in results:
         if journal.entry.warning:
             say(f"{journal.id}: {journal.entry.warning}", "yellow", stderr=True)
-    if not verdicts and any(problem.reason not in _NOT_SESSIONS for problem in skipped):
+    if not results and any(problem.reason not in _NOT_SESSIONS for problem in skipped):
         raise TrimtabError("No journal could be read.")
-    if not (verdicts or skipped):
+    if not (results or skipped):
         say(f"No Markdown journals in {', '.join(map(str, paths))}.", stderr=True)
 
 
@@ -52,8 +52,8 @@ def _locate(path: Path, workspace: Path) -> Path:
     raise click.BadParameter(f"{one_line(str(path), 300)} does not exist.", param_hint="PATHS")
 
 
-def _as_item(verdict: Verdict) -> dict[str, Any]:
-    journal, category, grade = verdict
+def _as_item(result: GradedJournal) -> dict[str, Any]:
+    journal, category, grade = result
     return {
         "path": journal.path,
         "id": journal.id,
@@ -71,8 +71,8 @@ def _as_item(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _as_row(verdict: Verdict) -> tuple[object, ...]:
-    journal, category, grade = verdict
+def _as_row(result: GradedJournal) -> tuple[object, ...]:
+    journal, category, grade = result
     title = one_line(journal.entry.title, 50)
     return (
         journal.id,
@@ -84,8 +84,8 @@ def _as_row(verdict: Verdict) -> tuple[object, ...]:
     )
 
 
-def _explain(verdict: Verdict) -> None:
-    journal, category, grade = verdict
+def _explain(result: GradedJournal) -> None:
+    journal, category, grade = result
     say(f"{journal.id}: {category.category} ({category.confidence:.0%})", "bold")
     for reason in (*category.category_reasons, *grade.reasons):
         say(f"  {reason}")

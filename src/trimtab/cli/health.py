@@ -17,7 +17,7 @@ from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.health.score import Health, assess
 from trimtab.inputs.transcripts.locations import is_candidate
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.root import Settings, load_settings
 from trimtab.state import StateDir

@@ -1,4 +1,4 @@
-"""Which of the claims on a session's category wins."""
+"""Whose word on a session's category counts."""
 
 from dataclasses import dataclass
 

@@ -40,7 +40,7 @@ class Journal(NamedTuple):
         return next((labels[name] for name in reversed(labels) if name in names), None)
 
 
-class Verdict(NamedTuple):
+class GradedJournal(NamedTuple):
     journal: Journal
     category: Category
     grade: BaseGrade
@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 
 def classify_files(
     paths: Sequence[Path], workspace: Path, state: StateDir, settings: Settings
-) -> tuple[list[Verdict], list[Skipped]]:
+) -> tuple[list[GradedJournal], list[Skipped]]:
     files, skipped = find_journals(paths, state)
     journals, refused = read_journals(files, workspace, settings)
     own, _ = find_journals([workspace / place for place in settings.inputs.journals], state)
@@ -57,26 +57,26 @@ def classify_files(
     recurring = recurring_lines(journal.entry for journal in journals + neighbours)
     model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
     classifier, labels = Classifier(settings, model), read_labels(state)
-    verdicts = [
-        judge_journal(journal, recurring, classifier, settings, journal.label_in(labels))
+    results = [
+        grade_journal(journal, recurring, classifier, settings, journal.label_in(labels))
         for journal in journals
     ]
-    return verdicts, skipped + refused
+    return results, skipped + refused
 
 
-def judge_journal(
+def grade_journal(
     journal: Journal,
     recurring: frozenset[int],
     classifier: Classifier,
     settings: Settings,
     label: str | None = None,
-) -> Verdict:
+) -> GradedJournal:
     session = Joined(
         journal.id, _NO_TIME, settings.grading, journal=journal.entry, recurring=recurring
     )
     category = decide_category(session, label, classifier, settings)
     grade = grade_evidence(session.evidence["journal"], category.category, settings.grading)
-    return Verdict(journal, category, grade)
+    return GradedJournal(journal, category, grade)
 
 
 def find_journals(paths: Iterable[Path], state: StateDir) -> tuple[list[str], list[Skipped]]:

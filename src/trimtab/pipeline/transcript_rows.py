@@ -7,15 +7,15 @@ import orjson
 
 from trimtab.core.errors import Skipped
 from trimtab.core.text import one_line
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.pipeline.parsers import Job, Parsed, as_input_error, hash64
 
 
 def parse_transcript_file(job: Job) -> Parsed:
     about = {"file": job.file, "modified": job.modified, "source": hash64(job.stamp)}
     try:
-        reading = read_transcript(Path(job.file), ZoneInfo(job.timezone))
-        stored = [orjson.dumps(part, default=tuple).decode() for part in reading.parts]
+        file = read_transcript(Path(job.file), ZoneInfo(job.timezone))
+        stored = [orjson.dumps(part, default=tuple).decode() for part in file.parts]
     except Exception as error:
         problem = as_input_error(error)
         if problem.reason == "not_a_transcript":
@@ -27,9 +27,9 @@ def parse_transcript_file(job: Job) -> Parsed:
     rows = [
         {"key": f"{job.file}#{n}", "links": part.links, "part": text, "fingerprint": hash64(text)}
         | about
-        for n, (part, text) in enumerate(zip(reading.parts, stored, strict=True))
+        for n, (part, text) in enumerate(zip(file.parts, stored, strict=True))
     ]
-    skipped = list(reading.skipped)
+    skipped = list(file.skipped)
     if not rows:
         skipped.append(Skipped(job.file, None, "not_a_transcript", "holds no session"))
     return Parsed(job, rows, skipped)

@@ -7,8 +7,8 @@ from typing import Literal
 
 from trimtab.inputs.bookkeeping import is_session_note
 from trimtab.inputs.journals.boilerplate import line_hash
-from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind, Entry, Role
-from trimtab.inputs.journals.evidence import commits_in, files_in, own_claims
+from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Deed, DeedKind, Entry, Role
+from trimtab.inputs.journals.evidence import commits_in, files_in, own_deeds
 from trimtab.inputs.journals.headings import subject_of
 from trimtab.inputs.journals.wording import NOTE_SUFFIXES, OWN_NOTE
 from trimtab.inputs.journals.write_up import passages
@@ -19,7 +19,7 @@ Ending = Literal[
 
 _MANY = 3
 _SENTENCE_FROM = 16
-_CHANGES: tuple[ClaimKind, ...] = (
+_CHANGES: tuple[DeedKind, ...] = (
     "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
     "item",
 )  # fmt: skip
@@ -63,11 +63,11 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         title, _, goal = goal.partition("\n")
     elif title.count(" ") >= _SENTENCE_FROM:  # Most words of a whole sentence are its topic.
         title, goal = "", f"{title}\n{goal}"
-    claims = [claim for claim in own_claims(entry, recurring) if not _is_a_note(claim)]
-    kinds = Counter(claim.kind for claim in claims)
+    deeds = [deed for deed in own_deeds(entry, recurring) if not _is_a_note(deed)]
+    kinds = Counter(deed.kind for deed in deeds)
     changes = sum(kinds[kind] for kind in _CHANGES)
     # Beside an edit to its own notes, the items of a list describe that edit.
-    kept_notes = changes == kinds["item"] and any(claim.name == STATE_FILE for claim in claims)
+    kept_notes = changes == kinds["item"] and any(deed.name == STATE_FILE for deed in deeds)
     ending = _halt(entry, kinds, changes, recurring) or (
         "notes" if kept_notes else _product(entry, kinds, changes, recurring)
     )
@@ -77,22 +77,22 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         deliverables=entry.text_of("deliverables"),
         execution=own("execution"),
         body=own("body"),
-        paths=_telling_paths(claims),
-        commit_subjects=tuple(commit.subject for commit in commits_in(claims) if commit.subject),
+        paths=_telling_paths(deeds),
+        commit_subjects=tuple(commit.subject for commit in commits_in(deeds) if commit.subject),
         made_nothing=entry.sections != () and ending != "changed" and (kept_notes or not changes),
-        made_something=any(claim.name == BUILT or claim.kind == "published" for claim in claims)
+        made_something=any(deed.name == BUILT or deed.kind == "published" for deed in deeds)
         or (changes >= _MANY and "found_nothing" not in entry.stances),
         ending=ending,
         routine="\n".join(routine),
     )
 
 
-def _is_a_note(claim: Claim) -> bool:
-    return claim.kind == "file" and bool(is_session_note(claim.name) or OWN_NOTE.search(claim.name))
+def _is_a_note(deed: Deed) -> bool:
+    return deed.kind == "file" and bool(is_session_note(deed.name) or OWN_NOTE.search(deed.name))
 
 
 def _halt(
-    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+    entry: Entry, kinds: Counter[DeedKind], changes: int, recurring: Collection[int]
 ) -> Ending | None:
     """The ending of a session that says it stopped short."""
     stances = set(entry.stances)
@@ -115,7 +115,7 @@ def _halt(
 
 
 def _product(
-    entry: Entry, kinds: Counter[ClaimKind], changes: int, recurring: Collection[int]
+    entry: Entry, kinds: Counter[DeedKind], changes: int, recurring: Collection[int]
 ) -> Ending | None:
     if kinds["finding"] >= _MANY and kinds["finding"] > changes + kinds["interaction"]:
         return "found"
@@ -128,9 +128,9 @@ def _product(
     return "looked" if "looked" in entry.stances else None
 
 
-def _telling_paths(claims: list[Claim]) -> tuple[str, ...]:
+def _telling_paths(deeds: list[Deed]) -> tuple[str, ...]:
     """A story that names a few documents among more unnamed changes is not about those."""
-    paths = files_in(claims)
-    unnamed = sum(claim.kind == "result" for claim in claims)
+    paths = files_in(deeds)
+    unnamed = sum(deed.kind == "result" for deed in deeds)
     only_notes = all(path.endswith(NOTE_SUFFIXES) for path in paths)
     return () if only_notes and unnamed >= max(_MANY, len(paths)) else paths

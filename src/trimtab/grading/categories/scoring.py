@@ -136,7 +136,7 @@ class Scorer:
         # Every session looks around first; commands tell only when that is all it did.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
-        for hit in self._verdicts(document, on_a_tracker):
+        for hit in self._conclusions(document, on_a_tracker):
             scores.totals[hit.category] = scores.totals.get(hit.category, 0) + hit.points
             scores.hits.append(hit)
         if paths or subjects:
@@ -146,7 +146,7 @@ class Scorer:
                 scores.category = category
         return scores
 
-    def _verdicts(self, document: Document, on_a_tracker: bool) -> Iterator[Hit]:
+    def _conclusions(self, document: Document, on_a_tracker: bool) -> Iterator[Hit]:
         """What speaks for the session as a whole: its title's label, and how it ended."""
         rules, points = self._rules, self._weights.label
         title = document.title.partition("\n")[0][:200]

@@ -1,15 +1,15 @@
-"""Cuts an entry's statements down to what is stored: bounded text, claims and line hashes."""
+"""Cuts an entry's statements down to what is stored: bounded text, deeds and line hashes."""
 
 import string
 
 from trimtab.core.redaction import redact
 from trimtab.inputs.journals.boilerplate import MAX_LINE_HASHES, line_hash
-from trimtab.inputs.journals.claims import claims_in
-from trimtab.inputs.journals.entry import SUPPORTING, Claim, Role, Section
+from trimtab.inputs.journals.deeds import deeds_in
+from trimtab.inputs.journals.entry import SUPPORTING, Deed, Role, Section
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, Part
 from trimtab.inputs.journals.statements import Statement
 
-MAX_CLAIMS = 60
+MAX_DEEDS = 60
 _MAX_LINE = 240
 _SHORTEST_SECRET = 8
 _NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://", "eyj")
@@ -32,39 +32,39 @@ _VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
 def digest(
     title: str, statements: list[Statement]
-) -> tuple[tuple[Section, ...], tuple[Claim, ...], tuple[int, ...]]:
+) -> tuple[tuple[Section, ...], tuple[Deed, ...], tuple[int, ...]]:
     lines: dict[Role, list[str]] = {role: [] for role in _CHARACTERS}
     room = dict(_CHARACTERS)
     if not any(statement.part == "execution" for statement in statements):
         room["body"] += room["execution"]  # The story is told under headings of its own.
-    claims: list[Claim] = []
+    deeds: list[Deed] = []
     hashes: dict[int, None] = {}
     for statement in sorted(statements, key=_turn):
         if (role := _ROLES.get(statement.part)) is None:
             continue
-        is_report = statement.part not in _INTENTIONS and len(claims) < MAX_CLAIMS
+        is_report = statement.part not in _INTENTIONS and len(deeds) < MAX_DEEDS
         if _is_data(statement):
             role = "body"
-        made = list(claims_in(statement)) if is_report else []
+        made = list(deeds_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue
         text = _redacted(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
         line = 0
         is_headline = role != "body" and not lines[role]
-        is_concrete = made and role != "body" and any(claim.kind not in _VAGUE for claim in made)
+        is_concrete = made and role != "body" and any(deed.kind not in _VAGUE for deed in made)
         may_recur = role not in ("goal", "deliverables") and not (is_headline or is_concrete)
         if may_recur and len(hashes) < MAX_LINE_HASHES:
             hashes[line := line_hash(text)] = None
-        for claim in made:
-            claims.append(_stored(claim, line))
+        for deed in made:
+            deeds.append(_stored(deed, line))
         if room[role] > 0:
             lines[role].append(text)
             room[role] -= len(text) + 1
-    if not any(claim.kind not in SUPPORTING for claim in claims):
+    if not any(deed.kind not in SUPPORTING for deed in deeds):
         headline = Statement("outcome", NUMBERED_SESSION.sub("", title).lstrip(" :—–-"))
-        claims += (_stored(claim, 0) for claim in claims_in(headline) if title[:1].isupper())
+        deeds += (_stored(deed, 0) for deed in deeds_in(headline) if title[:1].isupper())
     sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
-    return sections, tuple(claims[:MAX_CLAIMS]), tuple(hashes)
+    return sections, tuple(deeds[:MAX_DEEDS]), tuple(hashes)
 
 
 def _turn(statement: Statement) -> int:
@@ -76,11 +76,11 @@ def _is_data(statement: Statement) -> bool:
     return statement.part != "deliverables" and statement.text.count(" | ") >= 2
 
 
-def _stored(claim: Claim, line: int) -> Claim:
-    return Claim(
-        claim.kind,
-        claim.name if len(claim.name) < _SHORTEST_SECRET else _redacted(claim.name),
-        claim.subject and _redacted(claim.subject),
+def _stored(deed: Deed, line: int) -> Deed:
+    return Deed(
+        deed.kind,
+        deed.name if len(deed.name) < _SHORTEST_SECRET else _redacted(deed.name),
+        deed.subject and _redacted(deed.subject),
         line,
     )
 

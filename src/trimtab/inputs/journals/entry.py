@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
-ClaimKind = Literal[
+DeedKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
     "pr_linked", "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
@@ -15,7 +15,7 @@ Stance = Literal[
     "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
     "held", "rechecked", "notice", "outage",
 ]  # fmt: skip
-"""`idle` is `found_nothing` said in the title or the first words, as the session's verdict.
+"""`idle` is `found_nothing` said in the title or the first words, as the session's conclusion.
 An `inward` session speaks mostly of the agent's own records and earlier sessions.
 A `held` one opens by saying that it may not do its real work, or is waiting yet again.
 One that `rechecked` set out to verify what had been verified or finished before.
@@ -23,7 +23,7 @@ A `notice` is titled as no more than an acknowledgement or a status update.
 An `outage` reports a provider's error, and no work."""
 
 SUPPORTING = ("item", "finding", "verified", "pr_linked")
-"""Claims that add to other output, or count only in a session that ran to its end."""
+"""Deeds that add to other output, or count only in a session that ran to its end."""
 STATE_FILE = "state"
 """The name of `upkeep` that wrote a file other than the journal."""
 BUILT = "built"
@@ -38,10 +38,10 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Deed:
     """One thing that the journal says this session did."""
 
-    kind: ClaimKind
+    kind: DeedKind
     name: str = ""
     """The path, number or hash that identifies it, so that two mentions count once."""
     subject: str = ""
@@ -69,7 +69,7 @@ class Entry:
     model: str | None = None
     duration_seconds: float | None = None
     sections: tuple[Section, ...] = ()
-    claims: tuple[Claim, ...] = ()
+    deeds: tuple[Deed, ...] = ()
     stances: tuple[Stance, ...] = ()
     """How it says the session went."""
     line_hashes: tuple[int, ...] = ()

@@ -32,7 +32,7 @@ _ZONES: dict[str, tzinfo] = {"Z": UTC, "UTC": UTC, "GMT": UTC, **ZONE_ABBREVIATI
 _REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 
 
-class Reading(NamedTuple):
+class PartialTime(NamedTuple):
     """As much of a moment as one place gives."""
 
     day: date | None = None
@@ -41,10 +41,10 @@ class Reading(NamedTuple):
     source: str = "header"
     problem: str | None = None
 
-    def filled_from(self, other: "Reading") -> "Reading":
+    def filled_from(self, other: "PartialTime") -> "PartialTime":
         same_day = not (self.day and other.day) or self.day == other.day
         timed = other if self.clock is None and same_day else self
-        return Reading(
+        return PartialTime(
             self.day or other.day,
             timed.clock,
             timed.zone or self.zone or other.zone,
@@ -58,29 +58,29 @@ class Reading(NamedTuple):
         return datetime.combine(self.day, self.clock or time(), self.zone or zone).astimezone(UTC)
 
 
-def read_path(path: str) -> Reading:
+def read_path(path: str) -> PartialTime:
     file = PurePosixPath(path)
     day, end, _ = _find_day(file.stem)
     if day:
-        return Reading(day, *_clock_in_name(file.stem[end:]), source="name")
+        return PartialTime(day, *_clock_in_name(file.stem[end:]), source="name")
     # A date higher up names a backup or a project, not the session.
     near = "/".join([*file.parent.parts[-3:], file.stem])
     for found in reversed(list(_YEAR_FIRST.finditer(near))):
         if (day := _day_of(found)) and near.count("/", found.end()) <= 2:
             rest = near[found.end() :].removeprefix("/")
-            return Reading(day, *_clock_in_name(rest), source="folder")
-    return Reading()
+            return PartialTime(day, *_clock_in_name(rest), source="folder")
+    return PartialTime()
 
 
-def read_header(texts: Iterable[str]) -> Reading:
+def read_header(texts: Iterable[str]) -> PartialTime:
     """The first date, the first time of day and the first zone that the texts give."""
-    reading = Reading()
+    stated = PartialTime()
     for text in texts:
-        reading = reading.filled_from(_read_text(text[:200]))
-    return reading
+        stated = stated.filled_from(_read_text(text[:200]))
+    return stated
 
 
-def reconcile(path: Reading, header: Reading, zone: tzinfo) -> Reading:
+def reconcile(path: PartialTime, header: PartialTime, zone: tzinfo) -> PartialTime:
     """The path dates a one-session file, unless its header is more exact."""
     if path.day and not path.zone and header.clock is not None and header.zone:
         stated = header._replace(day=header.day or path.day)
@@ -97,19 +97,19 @@ def reconcile(path: Reading, header: Reading, zone: tzinfo) -> Reading:
 
 
 @lru_cache(maxsize=256)
-def _read_text(text: str) -> Reading:
+def _read_text(text: str) -> PartialTime:
     if text.isdecimal() and len(text) in (10, 13):
         moment = parse_time(text)
-        return Reading(moment.date(), moment.time(), UTC)
+        return PartialTime(moment.date(), moment.time(), UTC)
     day, end, problem = _find_day(text)
     if found := _CLOCK.search(text):
         hour = int(found[1])
         if found[4] and hour <= 12:
             hour = hour % 12 + 12 * (found[4].lower() == "p")
         if clock := _clock(hour, found[2], found[3]):
-            return Reading(day, clock, _zone_after(text, found), problem=problem)
+            return PartialTime(day, clock, _zone_after(text, found), problem=problem)
     clock, zone = _clock_in_name(text[end:]) if day else (None, None)
-    return Reading(day, clock, zone or _named_zone(text[end : end + 40]), problem=problem)
+    return PartialTime(day, clock, zone or _named_zone(text[end : end + 40]), problem=problem)
 
 
 def _find_day(text: str) -> tuple[date | None, int, str | None]:

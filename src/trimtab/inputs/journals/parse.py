@@ -15,7 +15,7 @@ from trimtab.core.text_files import read_text
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals import fields, moments
 from trimtab.inputs.journals.boilerplate import line_hash
-from trimtab.inputs.journals.claims import claims_in
+from trimtab.inputs.journals.deeds import deeds_in
 from trimtab.inputs.journals.digest import digest
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, subject_of
@@ -70,10 +70,10 @@ def _only_entry(piece: Piece, front_matter: str, file: PurePosixPath, zone: tzin
     texts = [*fields.time_texts(content.fields, title), *piece.parents]
     if not subject_of(first_line):
         texts.append(first_line)
-    reading = moments.reconcile(moments.read_path(str(file)), moments.read_header(texts), zone)
+    when = moments.reconcile(moments.read_path(str(file)), moments.read_header(texts), zone)
     topic = subject_of(re.sub(r"[-_]", " ", file.stem))
-    _refuse_if_no_session(title, content, file, is_dated=reading.day is not None)
-    entry = _entry(title or topic or file.stem, content, reading, zone)
+    _refuse_if_no_session(title, content, file, is_dated=when.day is not None)
+    entry = _entry(title or topic or file.stem, content, when, zone)
     adds_to_title = not set(topic.lower().split()) <= set(re.findall(r"\w+", entry.title.lower()))
     return dataclasses.replace(entry, topic=one_line(topic)) if adds_to_title else entry
 
@@ -101,7 +101,7 @@ def _refuse_if_no_session(
 
 def _reports_work(content: Content) -> bool:
     return "outcome" in content.fields or any(
-        statement.part in ("execution", "deliverables") and any(claims_in(statement))
+        statement.part in ("execution", "deliverables") and any(deeds_in(statement))
         for statement in content.statements
     )
 
@@ -125,12 +125,12 @@ def _many_entries(
             if key in shared:
                 content.fields.setdefault(key, shared[key])
         texts = [*fields.time_texts(content.fields, piece.title), *piece.parents]
-        reading = moments.read_header(texts).filled_from(of_file._replace(clock=None))
+        when = moments.read_header(texts).filled_from(of_file._replace(clock=None))
         anchor = _anchor(piece, content)
         anchors[anchor] += 1
         if anchors[anchor] > 1:
             anchor += f"~{anchors[anchor]}"
-        entry = _entry(piece.title or file.stem, content, reading, zone)
+        entry = _entry(piece.title or file.stem, content, when, zone)
         entries.append(dataclasses.replace(entry, anchor=anchor))
     return _with_positions(entries)
 
@@ -167,25 +167,25 @@ def _counters(title: str) -> list[int]:
     return [int(found[1])] if found and found[1].isdecimal() else []
 
 
-def _entry(title: str, content: Content, reading: moments.Reading, zone: tzinfo) -> Entry:
+def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo) -> Entry:
     title = one_line(redact(title[:1000]), 200)
     if not (subject_of(title) or content.statements):
         # A status report is noise beside a session's work, but here it is all there is.
         content.statements = [dataclasses.replace(line, part="body") for line in content.status]
-    sections, claims, line_hashes = digest(title, content.statements)
+    sections, deeds, line_hashes = digest(title, content.statements)
     return Entry(
         title=title,
-        time=reading.moment(zone),
-        time_source=reading.source if reading.day else None,
-        has_clock_time=reading.day is not None and reading.clock is not None,
+        time=when.moment(zone),
+        time_source=when.source if when.day else None,
+        has_clock_time=when.day is not None and when.clock is not None,
         session_id=fields.declared_id(content.fields, title),
         category=fields.declared_category(content.fields),
         harness=fields.first_of(content.fields, "harness", "backend"),
         model=fields.first_of(content.fields, "model", "llm"),
         duration_seconds=fields.declared_duration(content.fields),
         sections=sections,
-        claims=claims,
-        stances=read_stances(title, content, claims),
+        deeds=deeds,
+        stances=read_stances(title, content, deeds),
         line_hashes=line_hashes,
-        warning=None if reading.day else reading.problem,
+        warning=None if when.day else when.problem,
     )

@@ -6,8 +6,8 @@ from itertools import islice
 from math import ceil
 
 from trimtab.inputs.bookkeeping import is_session_note
-from trimtab.inputs.journals.claims import claims_in
-from trimtab.inputs.journals.entry import BUILT, SUPPORTING, Claim, Stance
+from trimtab.inputs.journals.deeds import deeds_in
+from trimtab.inputs.journals.entry import BUILT, SUPPORTING, Deed, Stance
 from trimtab.inputs.journals.statements import Content, Statement
 from trimtab.inputs.journals.wording import any_of
 
@@ -127,25 +127,25 @@ _SHORT_ENTRY = 12
 _STUB_ENTRY = 4
 
 
-def read_stances(title: str, content: Content, claims: Sequence[Claim]) -> tuple[Stance, ...]:
+def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[Stance, ...]:
     said = [s for s in content.statements if s.part in ("outcome", "execution", "body")]
     story = [statement.text for statement in said]
     outcome = [statement.text for statement in said if statement.part == "outcome"]
     status = content.fields.get("status", "")
     headline = [title, *(outcome[:2] or story[:1])]
-    # In a long journal, a passing "no new issues" or "attempt failed" is not the verdict.
+    # In a long journal, a passing "no new issues" or "attempt failed" is not the conclusion.
     ends = story if len(story) <= _SHORT_ENTRY else [*story[:3], *story[-2:]]
-    verdict = _own_words([title, status, *outcome[:_SHORT_ENTRY], *ends])
+    conclusion = _own_words([title, status, *outcome[:_SHORT_ENTRY], *ends])
     opening = (Statement("outcome", line) for line in [*headline, *outcome[2:4]])
-    shipped = any(claim.kind in _SHIPPED and _is_work(claim) for claim in claims)
+    shipped = any(deed.kind in _SHIPPED and _is_work(deed) for deed in deeds)
     decided = [s.text for s in content.statements if s.label.lower() == "decision"]
     idle = _says(_IDLE, _own_words([*headline, status, *decided[:2]])) and not any(
-        _is_work(claim) for statement in opening for claim in claims_in(statement)
+        _is_work(deed) for statement in opening for deed in deeds_in(statement)
     )
-    nothing = idle or _says(_NOTHING_TO_DO, verdict)
+    nothing = idle or _says(_NOTHING_TO_DO, conclusion)
     # Sessions that ship also meet errors on the way, and end with CI still running.
-    worked = any(map(_is_work, claims))
-    failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else verdict)
+    worked = any(map(_is_work, deeds))
+    failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else conclusion)
     failed = failed or (not worked and _says(_REFUSED, _own_words(story[-_SHORT_ENTRY:])))
     failed = failed or (not shipped and _was_given_up(title, outcome, said))
     # It broke off in the middle of saying what it was about to do.
@@ -156,10 +156,10 @@ def read_stances(title: str, content: Content, claims: Sequence[Claim]) -> tuple
     found: dict[Stance, object] = {
         "idle": idle,
         "found_nothing": nothing,
-        "watched_ci": not (nothing or worked) and _says(_WAITING_ON_CI, verdict),
-        "blocked": _says(_BLOCKED, verdict) or any(not b.startswith("no") for b in blockers),
+        "watched_ci": not (nothing or worked) and _says(_WAITING_ON_CI, conclusion),
+        "blocked": _says(_BLOCKED, conclusion) or any(not b.startswith("no") for b in blockers),
         "failed": failed or (unfinished and not (outcome or worked or nothing)),
-        "dead": not worked and _says(_DEAD, verdict),
+        "dead": not worked and _says(_DEAD, conclusion),
         "looked": _says(_LOOKED, _own_words([title, *story[:40]]))
         or any(statement.part == "narration" for statement in content.statements),
         "inward": _is_inward(story),
@@ -167,13 +167,13 @@ def read_stances(title: str, content: Content, claims: Sequence[Claim]) -> tuple
         "outage": not worked and len(story) <= _STUB_ENTRY and _is_outage([status, *story]),
         "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
         "notice": _ONLY_A_NOTICE.search(title.lower().rstrip("0123456789-—–:() "))
-        and not any(claim.name == BUILT for claim in claims),
+        and not any(deed.name == BUILT for deed in deeds),
     }
     return tuple(stance for stance, holds in found.items() if holds)
 
 
 def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool:
-    """Its verdict, or a line near its end with no work after it, says that the work was lost."""
+    """Its conclusion, or a line near its end with no work after it, says that the work was lost."""
     if "review" in " ".join([title, *outcome[:1]]).lower():
         return False  # What a reviewer rejects is someone else's work.
     if _says(_GIVEN_UP, _own_words([title, *outcome[:2]])):
@@ -181,7 +181,7 @@ def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool
     ending = said[-_SHORT_ENTRY:]
     lost = [n for n, line in enumerate(ending) if _GIVEN_UP.search(line.text[:400].lower())]
     return bool(lost) and not any(
-        _RECOVERED.search(line.text[:400].lower()) or any(map(_is_work, claims_in(line)))
+        _RECOVERED.search(line.text[:400].lower()) or any(map(_is_work, deeds_in(line)))
         for line in ending[lost[-1] + 1 :]
     )
 
@@ -206,10 +206,10 @@ def _is_inward(story: list[str]) -> bool:
     return allowed >= 0 and not any(islice(others, allowed, None))
 
 
-def _is_work(claim: Claim) -> bool:
-    is_bare_commit = claim.kind == "commit" and not claim.subject
-    is_own_report = claim.kind == "file" and is_session_note(claim.name)
-    return claim.kind not in ("upkeep", *SUPPORTING) and not (is_bare_commit or is_own_report)
+def _is_work(deed: Deed) -> bool:
+    is_bare_commit = deed.kind == "commit" and not deed.subject
+    is_own_report = deed.kind == "file" and is_session_note(deed.name)
+    return deed.kind not in ("upkeep", *SUPPORTING) and not (is_bare_commit or is_own_report)
 
 
 def _own_words(lines: list[str]) -> list[str]:

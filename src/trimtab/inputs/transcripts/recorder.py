@@ -242,7 +242,7 @@ class Recorder:
 
 
 def _both_ends(message: str) -> str:
-    """A closing message gives its verdict first or last."""
+    """A closing message gives its conclusion first or last."""
     text, half = excerpt(message, 4 * EXCERPT_CHARS).strip(), EXCERPT_CHARS // 2
     return text if len(text) <= EXCERPT_CHARS else f"{text[:half]} … {text[-half:]}"
 

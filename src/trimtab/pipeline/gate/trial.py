@@ -12,7 +12,7 @@ from trimtab.grading.joined import Joined
 from trimtab.inputs.journals.parse import parse_journal
 from trimtab.inputs.records.reading import parse_record
 from trimtab.inputs.transcripts.combine import combine
-from trimtab.inputs.transcripts.reading import read_transcript
+from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.settings import Settings
 
 SOME_TIME = datetime(2026, 1, 5, 9, tzinfo=UTC)

@@ -1,11 +1,11 @@
-"""What one statement says the session did. Plans, denials and others' work are not claims."""
+"""What one statement says the session did. Plans, denials and others' work are not deeds."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from trimtab.inputs.journals import wording as says
-from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Claim, ClaimKind
+from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Deed, DeedKind
 from trimtab.inputs.journals.statements import Statement
 
 _MAX_COUNT = 6
@@ -16,15 +16,15 @@ _SENDING = ("posted", "published", "sent", "written")
 _CUES = _VERB_CUES | {"commit", "commits", "now", "lines", "new", "ships", "lands", "ran", "files"}
 
 
-def claims_in(statement: Statement) -> Iterator[Claim]:
+def deeds_in(statement: Statement) -> Iterator[Deed]:
     lowered = statement.text[:_MAX_LENGTH].lower()
     words = says.bare_words(lowered)
     if not says.PASSING.isdisjoint(words) and says.VERIFIED.search(lowered):
-        yield Claim("verified")
+        yield Deed("verified")
     if statement.part == "background":
         return
     is_listed = statement.part == "deliverables"
-    # Most statements claim nothing, and their words show it at a glance.
+    # Most statements report no deed, and their words show it at a glance.
     if (
         is_listed
         or statement.is_done
@@ -37,10 +37,10 @@ def claims_in(statement: Statement) -> Iterator[Claim]:
     if not (is_listed or _DOCUMENTS.isdisjoint(words)) and (
         saved := says.SAVED_AS.search(statement.text[:_MAX_LENGTH])
     ):
-        yield from (Claim("file", path) for path in _paths(saved[1]))
+        yield from (Deed("file", path) for path in _paths(saved[1]))
 
 
-def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Claim]:
+def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Deed]:
     text, label = statement.text[:_MAX_LENGTH], statement.label.lower()
     lowered = text.lower()
     if len(lowered) != len(text):  # Places in one must be places in the other.
@@ -51,44 +51,44 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
     verbs = [verb for verb, _, _ in actions]
     commit = _commit(text, lowered, label, is_listed, verbs)
     is_found = _lists_findings(statement.label)
-    claims = [
+    deeds = [
         # Under "Findings", a change is something seen rather than something made.
-        Claim("finding") if is_found and claim.kind == "result" else claim
+        Deed("finding") if is_found and deed.kind == "result" else deed
         for verb, start, end in actions
-        for claim in _claims_of(verb, text[start:end], lowered[start:end], lowered)
+        for deed in _deeds_of(verb, text[start:end], lowered[start:end], lowered)
     ]
     is_heading = text == statement.label or text.istitle()
-    if claims and is_heading and not lowered.startswith(tuple(verbs)):
+    if deeds and is_heading and not lowered.startswith(tuple(verbs)):
         # A heading such as "Version 2 Released" names a topic, unless it points at the work.
-        claims = [claim for claim in claims if claim.name[:1] not in ("", "?")]
+        deeds = [deed for deed in deeds if deed.name[:1] not in ("", "?")]
     if actions:
         if actions[0][1] and (path := says.PATH.match(text)):
             # In "`a.md`: added a table", the change is the file, and is worth what the file is.
-            is_change = statement.is_done or is_listed or any(c.kind == "result" for c in claims)
-            claims = [claim for claim in claims if claim.kind != "result"]
-            claims += [Claim("file", path[0])] * is_change
+            is_change = statement.is_done or is_listed or any(d.kind == "result" for d in deeds)
+            deeds = [deed for deed in deeds if deed.kind != "result"]
+            deeds += [Deed("file", path[0])] * is_change
     elif is_listed:
-        claims += () if says.NOTHING.match(lowered) else _listed(text, lowered, label)
+        deeds += () if says.NOTHING.match(lowered) else _listed(text, lowered, label)
     elif not (is_found or statement.is_done):
-        claims += [*_told_indirectly(lowered)] or _other_deed(lowered)
+        deeds += [*_told_indirectly(lowered)] or _other_deed(lowered)
     elif not says.DENIED.search(lowered[:40]) and text not in statement.label:
-        claims += [Claim("finding")] if is_found else _item(text, lowered)
+        deeds += [Deed("finding")] if is_found else _item(text, lowered)
     elif not is_found:
-        claims += _item(text, lowered) if says.PATH.match(text) else ()
+        deeds += _item(text, lowered) if says.PATH.match(text) else ()
     if (
         has_verb
         and says.ANSWERS_SENT.match(lowered)
-        and all(c.kind != "interaction" for c in claims)
+        and all(d.kind != "interaction" for d in deeds)
     ):
-        claims = [Claim("interaction", "?0"), *(c for c in claims if c.kind != "item")]
-    if not (commit or claims) or says.ELSEWHERE.search(f"{label} {lowered}"):
+        deeds = [Deed("interaction", "?0"), *(d for d in deeds if d.kind != "item")]
+    if not (commit or deeds) or says.ELSEWHERE.search(f"{label} {lowered}"):
         return
     if not is_listed and says.UNDONE.search(lowered):
         return
     if commit:
         yield commit
     # The rest of a listed commit is its subject, not more work.
-    yield from [c for c in claims if c.kind.startswith("pr_")] if commit and is_listed else claims
+    yield from [d for d in deeds if d.kind.startswith("pr_")] if commit and is_listed else deeds
 
 
 @lru_cache(maxsize=1024)
@@ -96,19 +96,19 @@ def _lists_findings(label: str) -> bool:
     return says.FINDINGS.search(label) is not None
 
 
-def _other_deed(text: str) -> Iterator[Claim]:
+def _other_deed(text: str) -> Iterator[Deed]:
     if says.OTHER_DEED.match(text) and not (
         says.UPKEEP.search(text) or says.ELSEWHERE.search(text)
     ):
-        yield Claim("item")
+        yield Deed("item")
 
 
-def _told_indirectly(text: str) -> Iterator[Claim]:
+def _told_indirectly(text: str) -> Iterator[Deed]:
     """Work reported as "200 new lines", "a cache was added" or "the pager now wraps"."""
     if says.SIZE_OF_WORK.search(text) and not says.DENIED.search(text):
-        yield Claim("result")
+        yield Deed("result")
     elif says.NEW_STATE.search(text) and not (says.NOTHING.match(text) or says.UPKEEP.search(text)):
-        yield Claim("item")
+        yield Deed("item")
 
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -137,7 +137,7 @@ def _actions(text: str) -> Iterator[tuple[str, int, int]]:
             yield verb, start, verbs[index + 1][1] if index + 1 < len(verbs) else len(text)
 
 
-def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[str]) -> Claim | None:
+def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[str]) -> Deed | None:
     if not (is_listed or verbs or lowered.startswith("commit")):
         return None
     sha = says.HASH.search(lowered)
@@ -160,54 +160,54 @@ def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[st
         and not conventional
         and not _is_engineering("", subject)
     ):
-        return Claim("upkeep", _upkeep_name(subject.lower()))
-    return Claim("commit", sha[0][:7] if sha else "", subject)
+        return Deed("upkeep", _upkeep_name(subject.lower()))
+    return Deed("commit", sha[0][:7] if sha else "", subject)
 
 
-def _listed(text: str, lowered: str, label: str) -> Iterator[Claim]:
+def _listed(text: str, lowered: str, label: str) -> Iterator[Deed]:
     """An item under "Deliverables" needs no verb; its heading may supply one."""
     verb = next((word for word in label.split() if word in says.VERBS), "")
     if says.PULL_REQUEST.search(f"{label} {lowered[:20]}") and (
         number := says.NUMBER.search(lowered)
     ):
         if "merged" in (verb, *re.findall(r"\w+", lowered)):
-            yield Claim("pr_merged", number[1])
+            yield Deed("pr_merged", number[1])
         else:
-            yield Claim("pr_linked" if label in ("pr", "pull request") else "pr_opened", number[1])
+            yield Deed("pr_linked" if label in ("pr", "pull request") else "pr_opened", number[1])
     elif verb in ("closed", "filed", "published", "posted") or (verb and says.ISSUE.search(label)):
-        yield from _claims_of(verb, text, f"{label} {lowered}", lowered)
+        yield from _deeds_of(verb, text, f"{label} {lowered}", lowered)
     elif paths := _paths(text):
-        yield from (Claim("file", path) for path in paths)
+        yield from (Deed("file", path) for path in paths)
     elif says.UPKEEP.search(lowered):
-        yield Claim("upkeep", _upkeep_name(lowered))
+        yield Deed("upkeep", _upkeep_name(lowered))
     elif "file" in label:
-        yield Claim("item")  # It describes a file that is listed beside it.
+        yield Deed("item")  # It describes a file that is listed beside it.
     elif " " in text and not says.DENIED.search(lowered[:30]):
-        yield Claim("commit", subject=text[:100]) if label.endswith("commits") else Claim("result")
+        yield Deed("commit", subject=text[:100]) if label.endswith("commits") else Deed("result")
 
 
-def _item(text: str, lowered: str) -> Iterator[Claim]:
+def _item(text: str, lowered: str) -> Iterator[Deed]:
     """An item under "Changes" or "Accomplished" that does not open with a verb."""
     if says.ONLY_LOOKED.match(lowered) or says.UPKEEP.search(lowered):
         return
     if (says.PATH.match(text) or lowered.startswith(("new ", "a new "))) and (
         paths := _paths(text)
     ):
-        yield Claim("file", paths[0])
+        yield Deed("file", paths[0])
     elif lowered.count(" ") >= 2:
-        yield Claim("item")
+        yield Deed("item")
 
 
-def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim]:
+def _deeds_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Deed]:
     near = " ".join(lowered.split()[:7])
     if verb in says.FINDING_VERBS:
-        yield Claim("finding")
+        yield Deed("finding")
     elif verb == "left" and not says.ANSWER.match(near):
         return
     elif says.UPKEEP.search(near) and not _is_engineering(verb, text):
         # Naming the number keeps a list of merged PRs from counting it again.
         number = says.NUMBER.search(lowered) if verb == "merged" else None
-        yield Claim("upkeep", number[1] if number else _upkeep_name(near))
+        yield Deed("upkeep", number[1] if number else _upkeep_name(near))
     elif kind := _kind_of(verb, near, whole):
         numbers = (
             says.NUMBER.findall(lowered if "#" in near else near) or says.NUMBER.findall(whole)[:1]
@@ -215,15 +215,15 @@ def _claims_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Claim
         if not re.search(r"\b(?:prs|requests|issues|tickets)\b|#\d+(?:,| and) (?:pr )?#", near):
             numbers = numbers[:1]
         for name in numbers[:_MAX_COUNT] or _unnamed(near):
-            yield Claim(kind, name)
+            yield Deed(kind, name)
     elif verb in says.CHANGE_VERBS and (paths := _paths(text)):
-        yield from (Claim("file", path) for path in paths)
+        yield from (Deed("file", path) for path in paths)
     elif " " in near and (verb in says.RESULT_VERBS or says.FINISHED.match(near)):
         name = BUILT if verb in says.MAKING_VERBS else ""
-        yield from (Claim("result", name) for _ in _unnamed(near)[:3])
+        yield from (Deed("result", name) for _ in _unnamed(near)[:3])
 
 
-def _kind_of(verb: str, near: str, whole: str) -> ClaimKind | None:
+def _kind_of(verb: str, near: str, whole: str) -> DeedKind | None:
     about_pr = says.PULL_REQUEST.search(" ".join(near.split()[:4]))
     if verb in ("merged", "landed") and (
         about_pr or "#" in near or says.PULL_REQUEST.search(whole)

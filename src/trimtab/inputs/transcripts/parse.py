@@ -55,13 +55,13 @@ _TRANSCRIPT_MARK = re.compile(r'"(?:role|messages|sessionId|parentUuid|session_m
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TranscriptFile:
     parts: tuple[Part, ...]
     skipped: tuple[Skipped, ...] = ()
     """The first few lines, and any sessions, that could not be read."""
 
 
-def read_transcript(path: Path, zone: tzinfo = UTC) -> Reading:
+def read_transcript(path: Path, zone: tzinfo = UTC) -> TranscriptFile:
     """Raises InputError: `not_a_transcript`, or else `unreadable` or `too_large`."""
     try:
         with open_input(path, limits.MAX_TRANSCRIPT_BYTES) as file:
@@ -75,7 +75,7 @@ def read_transcript(path: Path, zone: tzinfo = UTC) -> Reading:
         raise InputError("unreadable", getattr(error, "strerror", "") or str(error)) from error
 
 
-def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> Reading:
+def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> TranscriptFile:
     reader_type, opening = _detect(records, origin.path)
     reader = reader_type(origin)
     skipped: list[Skipped] = []
@@ -105,7 +105,7 @@ def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> Reading:
             sessions.append(part)
     if not sessions:
         raise InputError("not_a_transcript", "it holds no conversation")
-    return Reading(tuple(sessions), tuple(skipped))
+    return TranscriptFile(tuple(sessions), tuple(skipped))
 
 
 def _detect(
