@@ -1,9 +1,12 @@
+import io
+from itertools import product
+
 import pytest
 
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import excerpt, redact
 from trimtab.core.text import one_line
-from trimtab.core.text_files import decode
+from trimtab.core.text_files import decode, text_lines
 from trimtab.inputs.front_matter import load_yaml
 from trimtab.settings import load_settings
 from trimtab.state import append_log, read_log
@@ -17,8 +20,41 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, encoding):
     assert (settings.steering.window, settings.inputs.journals) == (30, ("años",))
 
 
-def test_one_stray_byte_does_not_garble_the_rest():
-    assert decode("日本語 ".encode() + b"caf\xe9") == "日本語 café"
+WESTERN = ["", "é", "café", "cafés", "# Año\n“so” – 5 €\n", '{"coding": "latin-1 é"}\n']
+UNICODE = ["# 🚀\n", "a ✅❌⚠️→│└─" * 400, "# 日本語\n한국어", "\x1b[31m✗\x1b[0m\x07" * 50]
+
+
+def lines_of(data, longest=100_000):
+    return list(text_lines(io.BytesIO(data), longest))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *product(WESTERN, ["cp1252"]),
+        *product(WESTERN + UNICODE, ["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+        *product(WESTERN + UNICODE, ["utf-16-le", "utf-16-be"]),
+    ],
+    ids=lambda value: ascii(value[:9]),
+)
+def test_text_reads_the_same_whole_or_by_line_however_it_was_saved(text, encoding):
+    data = text.replace("\n", "\r\n").encode(encoding)
+    assert decode(data) == "".join(lines_of(data)) == text
+
+
+def test_one_stray_byte_does_not_garble_the_other_lines():
+    data = "日本語\n".encode() + b"caf\xe9\n" + "✅".encode()
+    assert decode(data) == "".join(lines_of(data)) == "日本語\ncafé\n✅"
+
+
+def test_what_no_encoding_fits_is_refused_but_costs_a_log_one_character():
+    with pytest.raises(InputError, match="not UTF-8"):
+        decode(b"a\x81b\nc")
+    assert lines_of(b"a\x81b\nc") == ["a\ufffdb\n", "c"]
+
+
+def test_an_overlong_line_is_cut_and_the_next_is_whole():
+    assert lines_of(b"abcdefgh\nabcd\nabc\nab", longest=4) == ["abcde", "abcd\n", "abc\n", "ab"]
 
 
 @pytest.mark.parametrize(

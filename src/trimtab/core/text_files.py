@@ -1,12 +1,18 @@
 """Reading inputs as people save them."""
 
-import codecs
+import io
 import stat
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_TEXT_FILE_BYTES, MIB
+
+_BYTE_ORDER_MARK_BYTES = 4
+_WIDE = ("utf_16", "utf_32", "utf_16_le", "utf_16_be")
+_UNMARKED_UTF_16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
+"""By which of the first two bytes is zero. Offered always, these would claim short Western text."""
 
 
 def open_input(path: Path, max_bytes: int) -> BinaryIO:
@@ -23,26 +29,64 @@ def open_input(path: Path, max_bytes: int) -> BinaryIO:
 
 
 def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252 (Latin-1) bytes, with Unix line ends."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        text = data.decode("utf-32", "replace")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
+    """Text with Unix line ends. A stray byte in UTF-8 changes only how its own line is read."""
+    encoding = _encoding(data)
+    if encoding in (None, "cp1252"):
+        text = "".join(map(_decode_line, data.splitlines(keepends=True)))
     else:
-        text = data.decode("utf-8-sig", _STRAY_BYTES)
+        text = data.decode(encoding).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def text_lines(file: IO[bytes], longest: int) -> Iterator[str]:
+    """A seekable file's lines with their ends, as `decode` reads them, in bounded memory.
+
+    A line over `longest` bytes (characters, in UTF-16 and 32) is cut one past it, to be refused.
+    """
+    wide = wide_encoding(file.read(_BYTE_ORDER_MARK_BYTES))
+    file.seek(0)
+    # Latin-1 keeps each byte as it is, until its line is whole.
+    with io.TextIOWrapper(file, wide or "latin_1", errors="replace") as text:
+        while line := (rest := text.readline(longest + 1)):
+            while rest and not rest.endswith("\n"):
+                rest = text.readline(MIB)
+            if wide or line.isascii() or len(line) > longest:
+                yield line
+            else:
+                yield decode_leniently(line.encode("latin_1"))
 
 
-# Byte by byte, so that one stray byte does not garble the rest of a UTF-8 file.
-_STRAY_BYTES = "trimtab-windows-1252"
-codecs.register_error(_STRAY_BYTES, _as_windows_1252)
+def decode_leniently(line: bytes) -> str:
+    """One line of a log, where U+FFFD in place of a character is better than losing the record."""
+    return line.decode(_encoding(line) or "utf_8", "replace").removeprefix("\ufeff")
+
+
+def wide_encoding(start: bytes) -> str | None:
+    """The encoding of a file that starts so, if its lines cannot be split as bytes."""
+    encoding = _encoding(start[:_BYTE_ORDER_MARK_BYTES])
+    return encoding if encoding in _WIDE else None
+
+
+def _decode_line(line: bytes) -> str:
+    if encoding := _encoding(line):
+        return line.decode(encoding).removeprefix("\ufeff")
+    raise InputError("unreadable", "not UTF-8, UTF-16, UTF-32 or Windows-1252 text")
+
+
+def _encoding(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes  # Slow to import.
+
+    unmarked = _UNMARKED_UTF_16.get((data[:1] == b"\0", data[1:2] == b"\0"), ["utf_8", "cp1252"])
+    # With no sample to judge, the first encoding that fits wins. Judged as prose, valid UTF-8
+    # that is full of symbols or terminal escapes would be refused or taken for Windows-1252.
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=0,
+        cp_isolation=["utf_16", "utf_32", *unmarked],
+        preemptive_behaviour=False,
+    ).best()
+    return match.encoding if match else None
 
 
 def read_text(path: Path) -> str:

@@ -1,8 +1,6 @@
 """Checks the operator's corrections: which session is meant, and which category."""
 
-import csv
 import difflib
-import io
 import os
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,23 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from trimtab.core.errors import InputError, Skipped, UsageError
+from trimtab.core.csv_files import read_csv
+from trimtab.core.errors import InputError, Skipped
 from trimtab.core.taxonomy import CATEGORIES, UNKNOWN, slugify
 from trimtab.core.text import one_line
-from trimtab.core.text_files import read_text
 from trimtab.grading.categories.labels import journal_name
 from trimtab.inputs.journals.parse import read_journal
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
 _MIN_PREFIX = 4
-_TARGET_COLUMNS = ("path", "id")
-
-
-class Row(NamedTuple):
-    line: int
-    target: str
-    category: str
 
 
 class Corrections:
@@ -105,49 +96,20 @@ class Corrections:
     def from_csv(self, file: Path, *, allow_new: bool) -> tuple[dict[str, str], list[Skipped]]:
         labels: dict[str, str] = {}
         skipped: list[Skipped] = []
-        for row in read_label_rows(file):
+        for line, cells in read_csv(file, ["path", "id"], ["category"]):
             try:
-                category = self.category(row.category, allow_new=allow_new)
-                if not row.target:
+                category = self.category(cells["category"], allow_new=allow_new)
+                if not (target := cells.get("path") or cells.get("id")):
                     raise InputError("bad_label", "no path or id is given")
-                labels[self.target(row.target, [self._workspace])] = category
+                labels[self.target(target, [self._workspace])] = category
             except InputError as error:
-                skipped.append(Skipped(str(file), row.line, error.reason, error.detail))
+                skipped.append(Skipped(str(file), line, error.reason, error.detail))
         return labels, skipped
 
 
 class _Known(NamedTuple):
     ids: set[str]
     categories: set[str]
-
-
-def read_label_rows(file: Path) -> list[Row]:
-    """The rows under the first line that names the columns, whatever the delimiter."""
-    try:
-        text = read_text(file)
-        for delimiter in ",;\t|":
-            if (rows := _rows(text, delimiter)) is not None:
-                return rows
-    except (InputError, csv.Error) as error:
-        raise UsageError(f"{file}: {error}") from error
-    raise UsageError(f"{file}: no header names the columns `path` (or `id`) and `category`")
-
-
-def _rows(text: str, delimiter: str) -> list[Row] | None:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for header in reader:
-        names = [name.strip().lower() for name in header]
-        if "category" in names and any(name in names for name in _TARGET_COLUMNS):
-            break
-    else:
-        return None
-    rows = []
-    for cells in reader:
-        row = dict(zip(names, map(str.strip, cells), strict=False))
-        if any(cell.strip("`") for cell in row.values()):
-            target = row.get("path") or row.get("id") or ""
-            rows.append(Row(reader.line_num, target, row.get("category", "")))
-    return rows
 
 
 def _some(names: list[str]) -> str:

@@ -1,0 +1,60 @@
+"""Tables as spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError, UsageError
+from trimtab.core.text_files import read_text
+
+_DELIMITERS = ",;\t|"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    """By the column's name in lower case. A short row's missing cells are empty."""
+
+
+def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
+    """The filled rows under the first line that names each wanted column by one of its names."""
+    try:
+        lines = io.StringIO(read_text(file)).readlines()
+        for above, line in enumerate(lines):
+            if _has_all(line.lower(), wanted) and _has_all(names := _names(line), wanted):
+                return _rows(lines[above + 1 :], _delimiter(line), names, above + 1)
+    except (InputError, csv.Error) as error:
+        raise UsageError(f"{file}: {error}") from error
+    columns = " and ".join(" or ".join(f"`{name}`" for name in names) for names in wanted)
+    raise UsageError(f"{file}: no header names the columns {columns}")
+
+
+def _has_all(header: str | list[str], wanted: Sequence[Sequence[str]]) -> bool:
+    return all(any(name in header for name in names) for names in wanted)
+
+
+def _delimiter(header: str) -> str:
+    """From the header alone: the rows may be ragged, and full of other punctuation."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted(_DELIMITERS, key=header.count, reverse=True)
+    try:
+        return sniffer.sniff(header, _DELIMITERS).delimiter
+    except csv.Error:  # One column.
+        return ","
+
+
+def _names(header: str) -> list[str]:
+    cells = next(csv.reader([header], delimiter=_delimiter(header), skipinitialspace=True))
+    return [cell.strip().lower() for cell in cells]
+
+
+def _rows(lines: list[str], delimiter: str, names: list[str], above: int) -> list[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = []
+    for cells in reader:
+        row = dict.fromkeys(names, "") | dict(zip(names, map(str.strip, cells), strict=False))
+        if any(cell.strip("`") for cell in row.values()):
+            rows.append(Row(above + reader.line_num, row))
+    return rows
