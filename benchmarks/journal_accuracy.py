@@ -21,13 +21,14 @@ from pathlib import Path
 from sklearn.metrics import f1_score, roc_auc_score
 
 from trimtab.cli.terminal import print_table, say
+from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOOP, UNKNOWN
 from trimtab.core.text_files import read_text
-from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import journal_document
 from trimtab.grading.categories.model import train
+from trimtab.grading.grader import Grader
 from trimtab.inputs.journals.boilerplate import recurring_lines
-from trimtab.pipeline.standalone import GradedJournal, Journal, grade_journal, read_journals
+from trimtab.pipeline.standalone import Journal, grade_journal, read_journals
 from trimtab.settings import Settings
 
 FOLDS = 5
@@ -44,7 +45,7 @@ class Case:
     value: str
     journal: Journal | None = None
     """The file's first entry. A file that is refused counts as a wrong answer."""
-    result: GradedJournal | None = None
+    result: Session | None = None
 
     @property
     def agent(self) -> str:
@@ -52,11 +53,11 @@ class Case:
 
     @property
     def answer(self) -> str:
-        return self.result.category.category if self.result else UNKNOWN
+        return self.result.category if self.result else UNKNOWN
 
     @property
     def grade(self) -> float | None:
-        return self.result.grade.value if self.result else None
+        return self.result.grade if self.result else None
 
     def accepts(self, answer: str) -> bool:
         return answer in (self.category, *self.also_ok)
@@ -68,9 +69,9 @@ def cold_start(cases: list[Case], corpus: Path) -> frozenset[int]:
         journals, _ = read_journals([str(corpus / case.path)], corpus, SETTINGS)
         case.journal = journals[0] if journals else None
     recurring = recurring_lines(case.journal.entry for case in cases if case.journal)
-    classifier = Classifier(SETTINGS)
+    grader = Grader(SETTINGS)
     for case in cases:
-        case.result = case.journal and grade_journal(case.journal, recurring, classifier, SETTINGS)
+        case.result = case.journal and grade_journal(case.journal, recurring, grader)
     return recurring
 
 
@@ -85,12 +86,10 @@ def with_labels(cases: list[Case], recurring: frozenset[int]) -> list[tuple[Case
                 for index, case in enumerate(shuffled)
                 if case.journal and index % FOLDS != fold
             ]
-            classifier = Classifier(SETTINGS, train(examples, SETTINGS))
+            grader = Grader(SETTINGS, train(examples, SETTINGS))
             for case in shuffled[fold::FOLDS]:
-                result = case.journal and grade_journal(
-                    case.journal, recurring, classifier, SETTINGS
-                )
-                answers.append((case, result.category.category if result else UNKNOWN))
+                result = case.journal and grade_journal(case.journal, recurring, grader)
+                answers.append((case, result.category if result else UNKNOWN))
     return answers
 
 

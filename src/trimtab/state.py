@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from trimtab.core.errors import TrimtabError
 from trimtab.storage.files import write_atomically
 from trimtab.storage.formats import format_version, upgraded
 
@@ -53,6 +54,12 @@ def read_document(path: Path) -> dict[str, Any] | None:
         return _versioned(path.read_bytes(), path)
     except OSError:
         return None
+
+
+def last_status(state: StateDir) -> dict[str, Any]:
+    if (status := read_document(state.status)) is None:
+        raise TrimtabError(f"{state.status} is missing or damaged. Run `trimtab run` first.")
+    return status
 
 
 def write_document(path: Path, document: Mapping[str, Any]) -> None:

@@ -46,8 +46,8 @@ def test_the_numbered_steps_layout_is_read_through_its_boilerplate():
         "### Step 3\nRevised the article twice.\n### Deliverables\n1. `blog/drift.md`\n"
         "### Anti-Starvation\nInfrastructure and triage are missing."
     )
-    assert (result.category.category, result.category.secondary) == ("content", None)
-    assert any(reason.startswith("outcome: ") for reason in result.category.category_reasons)
+    assert (result.category, result.secondary) == ("content", None)
+    assert any(reason.startswith("outcome: ") for reason in result.category_reasons)
 
 
 def test_a_title_outweighs_the_same_evidence_in_the_story():
@@ -104,10 +104,10 @@ def test_a_rule_with_no_words_is_refused():
 
 def test_writing_about_code_is_not_code():
     story = "The parser handles each request in `read_all`. Its implementation has two bugs."
-    assert graded(f"# Session 2\n{story} Analyzed it.").category.category == "research"
+    assert graded(f"# Session 2\n{story} Analyzed it.").category == "research"
     written = graded(f"# Session 2\n{story} Created `docs/a.md` covering `src/a.py`.")
-    assert written.category.category == "content"
-    assert graded(f"# Session 2\n{story} Fixed `src/a.py`.").category.category == "code"
+    assert written.category == "content"
+    assert graded(f"# Session 2\n{story} Fixed `src/a.py`.").category == "code"
 
 
 @pytest.mark.parametrize(
@@ -141,11 +141,11 @@ def test_comments_are_triage_on_a_tracker_and_conversation_elsewhere():
     ],
 )
 def test_agents_of_many_kinds_are_understood(story, category):
-    assert graded(f"# Heartbeat 14\n{story}").category.category == category
+    assert graded(f"# Heartbeat 14\n{story}").category == category
 
 
 def test_a_change_in_unknown_words_is_a_doubtful_guess_at_code():
-    read = graded("# Session 2\n## Changes\n- The sprite hits one dot later").category
+    read = graded("# Session 2\n## Changes\n- The sprite hits one dot later")
     assert read.category == "code"
     assert read.confidence <= 0.25
 

@@ -1,4 +1,4 @@
-from trimtab.grading.categories.classifier import Classifier
+from trimtab.grading.grader import Grader
 from trimtab.inputs.journals.parse import parse_journal
 from trimtab.pipeline.standalone import Journal, grade_journal
 from trimtab.settings import Settings
@@ -27,9 +27,9 @@ def entry_of(text, path=PATH, **options):
 
 
 def graded(text, recurring=frozenset()):
-    return grade_journal(Journal(PATH, entry_of(text)), recurring, Classifier(SETTINGS), SETTINGS)
+    return grade_journal(Journal(PATH, entry_of(text)), recurring, Grader(SETTINGS))
 
 
 def category_and_grade(text, recurring=frozenset()):
     result = graded(text, recurring)
-    return result.category.category, result.grade.value
+    return result.category, result.grade

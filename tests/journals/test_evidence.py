@@ -47,7 +47,7 @@ def test_reported_work_is_counted_once(work, field, expected):
     ],
 )
 def test_plans_quotations_denials_and_others_work_are_not_output(text):
-    assert graded(f"# Pager\n## Work\nChecked the pager.\n\n{text}").grade.deliverables == 0
+    assert graded(f"# Pager\n## Work\nChecked the pager.\n\n{text}").deliverables == 0
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_plans_quotations_denials_and_others_work_are_not_output(text):
     ],
 )
 def test_output_churn_restraint_and_failure_are_told_apart(text, kind):
-    assert graded(text).grade.kind == kind
+    assert graded(text).kind == kind
 
 
 def test_a_journal_that_is_not_understood_is_ungraded_rather_than_bad():
@@ -151,7 +151,7 @@ HELD = "# Session 8\n**Status**: quota reached, so no posts today\n## Work\n"
     ],
 )
 def test_marking_time_is_not_output(text, kind):
-    assert graded(text).grade.kind == kind
+    assert graded(text).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -184,8 +184,8 @@ def test_news_in_a_heading_is_not_the_sessions_own_work():
     ],
 )
 def test_a_journal_of_nothing_but_a_providers_error_has_no_grade(text):
-    grade = graded(f"# Session\n\n{text}\n").grade
-    assert (grade.value, grade.ungraded_reason) == (None, "outage")
+    session = graded(f"# Session\n\n{text}\n")
+    assert (session.grade, session.ungraded_reason) == (None, "outage")
 
 
 @pytest.mark.parametrize(

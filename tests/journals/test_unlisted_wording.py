@@ -14,7 +14,7 @@ The harbour office keeps a second series in UTC, and it goes back to 1987.
 
 
 def kind_of(text):
-    return graded(text).grade.kind
+    return graded(text).kind
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_write_up_alone_is_small_where_work_should_ship():
 def test_prose_that_recurs_or_finds_no_change_is_no_write_up():
     routine = f"# Session 3\n{STUDY}"
     recurring = recurring_lines([entry_of(routine)] * RECURRING_FROM)
-    assert graded(routine, recurring).grade.kind != "output"
+    assert graded(routine, recurring).kind != "output"
     assert kind_of("# Session 3\n" + "The tide tables are still as they were. " * 9) != "output"
 
 
@@ -147,4 +147,4 @@ def test_a_bare_link_is_the_sessions_own_pull_request_unless_it_came_to_review(t
     ],
 )
 def test_what_a_session_came_to_outweighs_its_topic(text, category):
-    assert graded(text).category.category == category
+    assert graded(text).category == category

@@ -1,12 +1,17 @@
 """Changes that the operator has accepted as the new baseline."""
 
+import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+from pydantic import ValidationError
+
+from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.core.times import parse_time
 from trimtab.recommendation import Alert
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log, last_status, read_document, read_log
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,39 @@ class Acceptance:
         return check == self.check and all(
             subject.get(key, value) == value for key, value in self.subject.items()
         )
+
+
+def published_alerts(state: StateDir) -> list[Alert]:
+    published = read_document(state.recommendation) or {}
+    try:
+        return [Alert.model_validate(alert) for alert in published.get("alerts") or []]
+    except (ValidationError, TypeError) as error:
+        raise TrimtabError(f"{state.recommendation} is damaged. Run `trimtab run`.") from error
+
+
+def accept_check(state: StateDir, check: str, now: datetime) -> list[Alert]:
+    """Accept the alerts that a check raised in the last run, and return them."""
+    if any(c["name"] == check and c["blocking"] for c in last_status(state).get("checks", [])):
+        raise UsageError(f"`{check}` is a blocking check. `trimtab checks` says what ends a hold.")
+    alerts = published_alerts(state)
+    chosen = [alert for alert in alerts if alert.check == check]
+    if not chosen:
+        raised = sorted({alert.check for alert in alerts})
+        names = difflib.get_close_matches(check, raised, n=1) or raised
+        hint = f"Did you mean {' or '.join(names)}?" if names else "There are no alerts."
+        raise UsageError(f"`{check}` has no alert to accept. {hint}")
+    accept(state, chosen, now)
+    return chosen
+
+
+def awaits_acceptance(status: Mapping[str, Any]) -> bool:
+    """Whether the run was held for a change to the grader."""
+    return bool(status["hold"]) and status["hold"]["check"] == "regrade_shift"
+
+
+def accept_grader_change(state: StateDir, status: Mapping[str, Any]) -> None:
+    row = {"accepts": "grader", "time": status["as_of"], **status["grader_change"]}
+    append_log(state.acceptances, [row])
 
 
 def accept(state: StateDir, alerts: Iterable[Alert], now: datetime) -> None:

@@ -1,20 +1,17 @@
 """`trimtab checks`: what the last run's checks found."""
 
-import difflib
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import click
-from pydantic import ValidationError
 
-from trimtab.alerts.acceptance import accept
+from trimtab.alerts.acceptance import accept_check, published_alerts
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
-from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.core.text import plural
 from trimtab.recommendation import Alert
-from trimtab.state import StateDir, read_document
+from trimtab.state import StateDir, last_status
 
 _SHOWN_IDS = 3
 
@@ -29,13 +26,10 @@ _SHOWN_IDS = 3
 @common_options
 def command(workspace: Path, state: StateDir, as_json: bool, accepted: str | None) -> None:
     """List the checks and alerts of the last run. Exits 1 if it was held or failed."""
-    status = read_document(state.status)
-    if status is None:
-        raise TrimtabError(f"{state.status} is missing or damaged. Run `trimtab run` first.")
-    alerts = _read_alerts(state)
     if accepted is not None:
-        _accept(state, accepted, alerts, status, as_json)
+        _show_accepted(accept_check(state, accepted, datetime.now(UTC)), as_json)
         return
+    status, alerts = last_status(state), published_alerts(state)
     if as_json:
         print_json({**status, "alerts": [alert.model_dump(mode="json") for alert in alerts]})
     else:
@@ -44,26 +38,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, accepted: str | Non
         raise SystemExit(1)
 
 
-def _read_alerts(state: StateDir) -> list[Alert]:
-    published = read_document(state.recommendation) or {}
-    try:
-        return [Alert.model_validate(alert) for alert in published.get("alerts") or []]
-    except (ValidationError, TypeError) as error:
-        raise TrimtabError(f"{state.recommendation} is damaged. Run `trimtab run`.") from error
-
-
-def _accept(
-    state: StateDir, check: str, alerts: list[Alert], status: dict[str, Any], as_json: bool
-) -> None:
-    if any(c["name"] == check and c["blocking"] for c in status.get("checks", [])):
-        raise UsageError(f"`{check}` is a blocking check. `trimtab checks` says what ends a hold.")
-    chosen = [alert for alert in alerts if alert.check == check]
-    if not chosen:
-        raised = sorted({alert.check for alert in alerts})
-        names = difflib.get_close_matches(check, raised, n=1) or raised
-        hint = f"Did you mean {' or '.join(names)}?" if names else "There are no alerts."
-        raise UsageError(f"`{check}` has no alert to accept. {hint}")
-    accept(state, chosen, datetime.now(UTC))
+def _show_accepted(chosen: list[Alert], as_json: bool) -> None:
     if as_json:
         print_json({"accepted": [alert.model_dump(mode="json") for alert in chosen]})
         return

@@ -36,7 +36,7 @@ def command(
         print_table(headers, map(_as_row, results))
     for problem in skipped:
         say(f"Skipped {problem}", "yellow", stderr=True)
-    for journal, _, _ in results:
+    for journal, _ in results:
         if journal.entry.warning:
             say(f"{journal.id}: {journal.entry.warning}", "yellow", stderr=True)
     if not results and any(problem.reason not in _NOT_SESSIONS for problem in skipped):
@@ -53,39 +53,39 @@ def _locate(path: Path, workspace: Path) -> Path:
 
 
 def _as_item(result: GradedJournal) -> dict[str, Any]:
-    journal, category, grade = result
+    journal, session = result
     return {
         "path": journal.path,
         "id": journal.id,
         "title": journal.entry.title,
         "time": journal.entry.time,
         "time_source": journal.entry.time_source,
-        "category": category.category,
-        "secondary": category.secondary,
-        "confidence": category.confidence,
-        "category_source": category.category_source,
-        "category_reasons": category.category_reasons,
-        "grade": grade.value,
-        "kind": grade.kind,
-        "grade_reasons": grade.reasons,
+        "category": session.category,
+        "secondary": session.secondary,
+        "confidence": session.confidence,
+        "category_source": session.category_source,
+        "category_reasons": session.category_reasons,
+        "grade": session.grade,
+        "kind": session.kind,
+        "grade_reasons": session.grade_reasons,
     }
 
 
 def _as_row(result: GradedJournal) -> tuple[object, ...]:
-    journal, category, grade = result
+    journal, session = result
     title = one_line(journal.entry.title, 50)
     return (
         journal.id,
         title,
-        category.category,
-        category.secondary,
-        category.confidence,
-        grade.value,
+        session.category,
+        session.secondary,
+        session.confidence,
+        session.grade,
     )
 
 
 def _explain(result: GradedJournal) -> None:
-    journal, category, grade = result
-    say(f"{journal.id}: {category.category} ({category.confidence:.0%})", "bold")
-    for reason in (*category.category_reasons, *grade.reasons):
+    journal, session = result
+    say(f"{journal.id}: {session.category} ({session.confidence:.0%})", "bold")
+    for reason in (*session.category_reasons, *session.grade_reasons):
         say(f"  {reason}")

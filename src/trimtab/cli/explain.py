@@ -1,7 +1,6 @@
 """`trimtab explain`."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -10,9 +9,9 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.session import Session
 from trimtab.grading.judge.verdicts import doubt
+from trimtab.report.explanation import explain
 from trimtab.settings import load_settings
-from trimtab.state import StateDir, read_document
-from trimtab.storage.snapshot import find_session, open_snapshot
+from trimtab.state import StateDir
 
 _NOT_STEERING = {
     "interactive": "A person drove it turn by turn, so it does not steer",
@@ -25,15 +24,11 @@ _NOT_STEERING = {
 @common_options
 def command(workspace: Path, state: StateDir, as_json: bool, session_id: str) -> None:
     """Show why a session got its category and grade. Any unique part of its id will do."""
-    with open_snapshot(state.snapshot) as snapshot:
-        session = find_session(snapshot, session_id)
-    published = read_document(state.recommendation) or {}
-    alerts = [alert for alert in published.get("alerts", []) if session.id in alert["session_ids"]]
-    set_aside = session.id in (read_document(state.status) or {}).get("set_aside", [])
+    explanation = explain(state, session_id)
     if as_json:
-        about = [{key: alert[key] for key in ("kind", "check", "message")} for alert in alerts]
-        return print_json({**asdict(session), "set_aside": set_aside, "alerts": about})
+        return print_json(explanation.as_document())
 
+    session, alerts, set_aside = explanation
     _section(session.title or session.id, _circumstances(session))
     secondary = f", also {session.secondary}" if session.secondary else ""
     _section(

@@ -1,24 +1,13 @@
 """The filters that `sessions` and `stats` share."""
 
-import re
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import click
 
-from trimtab.core.errors import UsageError
-from trimtab.core.times import parse_time
 from trimtab.settings import load_settings
-
-_CHOICES = {
-    "health_grade": ("a", "b", "c", "d", "f"),
-    "outcome": ("completed", "abandoned", "errored", "unknown"),
-}
-_LISTS = ("category", "harness", "model", "project", *_CHOICES)
-_AGO = re.compile(r"(\d{1,5}) ?([hdw])", re.IGNORECASE)
-_HOURS = {"h": 1, "d": 24, "w": 168}
+from trimtab.storage.session_queries import LIST_FILTERS, SessionFilter
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -28,8 +17,8 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     function = click.option(
         "--min-tool-failures", type=click.IntRange(0), metavar="N", help="At least N failed calls."
     )(function)
-    for name in reversed(_LISTS):
-        allowed = ", ".join(_CHOICES.get(name, ()))
+    for name, choices in reversed(LIST_FILTERS.items()):
+        allowed = ", ".join(choices)
         help_text = f"One or more of {allowed}." if allowed else "One or more, with commas between."
         function = click.option(
             f"--{name.replace('_', '-')}", multiple=True, metavar="A,B", help=help_text
@@ -37,29 +26,8 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def where_clause(workspace: Path, filters: dict[str, Any]) -> tuple[str, list[object]]:
+def session_filter(
+    workspace: Path, min_tool_failures: int | None, since: str | None, **lists: Sequence[str]
+) -> SessionFilter:
     settings = load_settings(workspace)
-    conditions: dict[str, object] = {}
-    for name in _LISTS:
-        values = [item.strip().lower() for given in filters[name] for item in given.split(",")]
-        if wrong := [value for value in values if value not in _CHOICES.get(name, values)]:
-            choices = ", ".join(_CHOICES[name])
-            raise UsageError(f"--{name.replace('_', '-')}: {wrong[0]!r} is not one of {choices}")
-        if name == "category":
-            values = [settings.categories.canonical(value) or value for value in values]
-        elif name == "project":
-            values = [Path(value).name or value for value in values]
-        if values:
-            conditions[f"list_contains(?, lower({name}))"] = values
-    if filters["min_tool_failures"] is not None:
-        conditions["tool_failures >= ?"] = filters["min_tool_failures"]
-    if since := filters["since"]:
-        if ago := _AGO.fullmatch(since):
-            moment = datetime.now(UTC) - timedelta(hours=int(ago[1]) * _HOURS[ago[2].lower()])
-        else:
-            try:
-                moment = parse_time(since, settings.inputs.zone)
-            except ValueError as error:
-                raise UsageError(f"--since: {error}") from error
-        conditions["time >= ?"] = moment
-    return " AND ".join(conditions) or "true", list(conditions.values())
+    return SessionFilter.of(settings, datetime.now(UTC), min_tool_failures, since, lists)

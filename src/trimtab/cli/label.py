@@ -86,16 +86,10 @@ def _report(labels: dict[str, str], skipped: list[Skipped], as_json: bool) -> No
 
 
 def _least_certain(state: StateDir, limit: int) -> list[Session]:
-    from trimtab.storage.snapshot import open_snapshot, select_sessions  # Slow to import.
+    from trimtab.storage.session_queries import least_certain  # Slow to import.
 
     labelled = [target for target, name in read_labels(state).items() if name != UNKNOWN]
-    # A session with no title, such as a bare record, gives a person nothing to judge by.
-    source = """sessions
-        WHERE category_source IN ('rules', 'model', 'none') AND title <> ''
-          AND NOT list_has_any(?::VARCHAR[], [id, journal_path, transcript_path])
-        ORDER BY confidence, time DESC, id LIMIT ?"""
-    with open_snapshot(state.snapshot) as connection:
-        return select_sessions(connection, source, labelled, limit)
+    return least_certain(state.snapshot, labelled, limit)
 
 
 def _as_item(session: Session) -> dict[str, object]:

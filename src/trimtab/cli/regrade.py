@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from trimtab.alerts.acceptance import accept_grader_change, awaits_acceptance
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import refresh
 from trimtab.cli.summary import print_summary, run_document
 from trimtab.cli.terminal import print_table, say
-from trimtab.core.errors import TrimtabError
-from trimtab.last_run import Request
-from trimtab.state import StateDir, append_log, read_document
+from trimtab.pipeline.requests import last_request
+from trimtab.state import StateDir, last_status
 
 
 @click.command("regrade")
@@ -19,33 +19,25 @@ from trimtab.state import StateDir, append_log, read_document
 @common_options
 def command(workspace: Path, state: StateDir, as_json: bool, accept: bool) -> None:
     """Show how a change to the grader moves past grades, with the last run's inputs."""
-    if (status := read_document(state.status)) is None:
-        raise TrimtabError(f"No run has used {state.root} yet. Run `trimtab run`.")
-    options = status.get("request", {})
-    request = Request(workspace, state, options.get("inputs", {}), options.get("as_of"))
+    request = last_request(workspace, state)
     refresh(request)
-    status = read_document(state.status) or {}
-    shifts, hold = status["regrade"], status["hold"]
-    awaits_acceptance = bool(hold) and hold["check"] == "regrade_shift"
-    if accept and awaits_acceptance:
-        append_log(
-            state.acceptances,
-            [{"accepts": "grader", "time": status["as_of"], **status["grader_change"]}],
-        )
+    status = last_status(state)
+    shifts, is_awaited = status["regrade"], awaits_acceptance(status)
+    if accept and is_awaited:
+        accept_grader_change(state, status)
         refresh(request)
 
     outcome = run_document(state, ran=True)
     if as_json:
-        print_json(
-            {"slices": shifts, "accepted": accept and awaits_acceptance, "hold": outcome["hold"]}
-        )
+        print_json({"slices": shifts, "accepted": accept and is_awaited, "hold": outcome["hold"]})
     else:
         _print_shifts(shifts)
-        if awaits_acceptance and not accept:
-            say("Held. Take these grades with `trimtab regrade --accept`, or undo the change.")
-        elif hold:
+        if is_awaited and not accept:
+            accepting = request.command("regrade", "--accept")
+            say(f"Held. Take these grades with `{accepting}`, or undo the change.")
+        elif status["hold"]:
             print_summary(outcome, state)
-    if outcome["hold"] and (accept or not awaits_acceptance):
+    if outcome["hold"] and (accept or not is_awaited):
         raise SystemExit(1)
 
 

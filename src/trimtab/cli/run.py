@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from trimtab.cli.options import common_options
-from trimtab.cli.running import build_request, input_options, refresh
+from trimtab.cli.running import input_options, refresh
 from trimtab.cli.summary import finish
+from trimtab.pipeline.requests import build_request
 from trimtab.state import StateDir
 
 

@@ -2,20 +2,15 @@
 
 import gc
 import logging
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime, tzinfo
-from pathlib import Path
-from typing import Any
+from datetime import UTC, datetime
 
 import click
 
 from trimtab.cli.launcher import launcher
-from trimtab.core.errors import UsageError
 from trimtab.last_run import Check, Request, check_for_work, hand_over_inventory
-from trimtab.state import StateDir, read_document
 
 
 def input_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -46,19 +41,6 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         function = option(function)
     return function
-
-
-def build_request(
-    workspace: Path, state: StateDir, as_of: str | None = None, **given: Any
-) -> Request:
-    inputs = {name: value for name, value in given.items() if value}
-    for name in ("journals", "records", "transcripts", "tasks"):
-        if name in inputs:
-            inputs[name] = [_locate(path, name, workspace, state) for path in inputs[name]]
-    if project := inputs.get("project"):
-        inputs["discover"] = True
-        inputs["project"] = os.path.realpath(project) if os.path.isdir(project) else project
-    return Request(workspace, state, inputs, _clock(as_of, workspace) if as_of else None)
 
 
 def refresh(request: Request) -> bool:
@@ -99,31 +81,6 @@ def _without_garbage_collection() -> Iterator[None]:
         gc.freeze()
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
-
-
-def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
-    """A relative path is looked for here, then in the workspace."""
-    places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]
-    # A folder of transcripts that has since been cleared away still has its sessions.
-    earlier = (read_document(state.status) or {}).get("looked_in", [])
-    for place in places:
-        if os.path.exists(place) or place in earlier:
-            return place
-    raise UsageError(f"--{option}: {path} does not exist")
-
-
-def _clock(as_of: str, workspace: Path) -> str:
-    from trimtab.core.times import parse_time
-
-    zone: tzinfo = UTC
-    if (workspace / "trimtab.toml").exists() and not as_of.endswith(("Z", "+00:00")):
-        from trimtab.settings import load_settings  # Slow, so only where it can matter.
-
-        zone = load_settings(workspace).inputs.zone
-    try:
-        return parse_time(as_of, zone).isoformat()
-    except ValueError as error:
-        raise UsageError(f"--as-of: {error}") from error
 
 
 @contextmanager

@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from trimtab.cli.filters import filter_options, where_clause
+from trimtab.cli.filters import filter_options, session_filter
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.text import one_line, plural
 from trimtab.state import StateDir
-from trimtab.storage.rows import fetch_dicts
 from trimtab.storage.snapshot import open_snapshot
 
 DEFAULT_LIMIT = 20
@@ -39,26 +38,20 @@ def command(
     **filters: Any,
 ) -> None:
     """List, filter or export sessions."""
-    where, parameters = where_clause(workspace, filters)
+    chosen = session_filter(workspace, **filters)
     if limit is None and not export:
         limit = DEFAULT_LIMIT
-    query = f"SELECT * FROM sessions WHERE {where} ORDER BY time DESC, id DESC LIMIT ?"
     with open_snapshot(state.snapshot) as snapshot:
         if export:
             from trimtab.report.export import export_sessions
 
-            count = export_sessions(snapshot, query, [*parameters, limit or None], export)
+            count = export_sessions(snapshot, *chosen.newest(limit), export)
             if as_json:
                 return print_json({"path": export, "sessions": count})
             return say(f"Wrote {plural(count, 'session')} to {export}")
-        rows = fetch_dicts(snapshot, query, *parameters, limit or None)
-        [(total,)] = snapshot.execute(
-            f"SELECT count(*) FROM sessions WHERE {where}", parameters
-        ).fetchall()
+        rows, total = chosen.rows(snapshot, limit), chosen.totals(snapshot)["sessions"]
     if as_json:
-        return print_json(
-            [{**row, "path": row["transcript_path"] or row["journal_path"]} for row in rows]
-        )
+        return print_json(rows)
     if rows:
         print_table(["time (UTC)", "id", "category", "grade", "health", "title"], map(_cells, rows))
     more = " `--limit 0` lists all." if len(rows) < total else ""

@@ -8,8 +8,9 @@ import click
 
 from trimtab.cli.launcher import launcher
 from trimtab.cli.options import common_options, print_json
-from trimtab.cli.running import build_request, input_options
+from trimtab.cli.running import input_options
 from trimtab.core.errors import TrimtabError
+from trimtab.pipeline.requests import build_request
 from trimtab.state import StateDir
 
 FIRST_PORT = 3000

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.grading.category import Category
-from trimtab.grading.grader import grade_session
 from trimtab.grading.joined import Joined
+from trimtab.grading.precedence import grade_session
 from trimtab.inputs.records.record import Record
 from trimtab.settings import Settings
 

@@ -8,7 +8,7 @@ import orjson
 
 from trimtab.inputs import names
 from trimtab.inputs.transcripts.combine import combine
-from trimtab.inputs.transcripts.health.score import assess
+from trimtab.inputs.transcripts.health.score import assess, is_settled, last_active
 from trimtab.inputs.transcripts.part import Part
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.pipeline.parsers import as_input_error
@@ -16,27 +16,25 @@ from trimtab.settings.health import HealthSettings
 from trimtab.storage.json_values import Row, from_json
 
 
-def health_rows(settings: HealthSettings, settled_by: datetime, family: Row) -> list[Row]:
+def health_rows(settings: HealthSettings, now: datetime, family: Row) -> list[Row]:
     if family["unreadable"]:
         return [_unreadable(family, family["unreadable"])]
     try:
-        return list(_scored(settings, settled_by, family))
+        return list(_scored(settings, now, family))
     except Exception as error:  # One odd file must not stop the rest.
         return [_unreadable(family, as_input_error(error).detail)]
 
 
-def _scored(settings: HealthSettings, settled_by: datetime, family: Row) -> Iterator[Row]:
+def _scored(settings: HealthSettings, now: datetime, family: Row) -> Iterator[Row]:
     parts = [part for text in family["parts"] if (part := from_json(Part, text))]
     for transcript in combine(parts):
-        # A log with no zone, written east of UTC, seems to end in the future.
-        ended = min(transcript.end, family["modified"])
-        settled = transcript.finished or ended <= settled_by
+        settled = is_settled(transcript, family["modified"], now, settings)
         health = assess(transcript, settings, settled=settled)
         yield {
             **_identity(transcript),
             "key": f"{family['family']}#{transcript.id}",
             "source": family["source"],
-            "ended": ended,
+            "ended": last_active(transcript, family["modified"]),
             "settled": settled,
             "outcome": health.outcome,
             "health_score": health.health_score,

@@ -1,15 +1,15 @@
 """Turns one joined session into a derived table's row. These run in worker processes."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
 
 import orjson
 
 from trimtab.core.session import fields_of
-from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.model import WorkspaceModel
-from trimtab.grading.category import Category, decide_category
-from trimtab.grading.describe import Opinion, describe_session
+from trimtab.grading.category import Category
+from trimtab.grading.describe import Opinion
+from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.grading.judge.digest import make_digest
 from trimtab.inputs.journals.entry import Entry
@@ -42,22 +42,16 @@ def as_joined(row: Row, settings: Settings) -> Joined:
     )
 
 
-@dataclass(frozen=True)
-class CategoryRows:
-    settings: Settings
-    model: WorkspaceModel | None
-
-    @cached_property
-    def _classifier(self) -> Classifier:
-        return Classifier(self.settings, self.model)
-
-    def __call__(self, row: Row) -> list[Row]:
-        session, label = as_joined(row, self.settings), row["label"]
-        category = decide_category(session, label, self._classifier, self.settings)
-        return [fields_of(category) | {"label": label}]
+def category_rows(grader: Grader, row: Row) -> list[Row]:
+    category = grader.categorise(as_joined(row, grader.settings), row["label"])
+    return [fields_of(category) | {"label": row["label"]}]
 
 
-def grade_rows(settings: Settings, version: str, row: Row) -> list[Row]:
+def CategoryRows(settings: Settings, model: WorkspaceModel | None) -> Callable[[Row], list[Row]]:  # noqa: N802
+    return partial(category_rows, Grader(settings, model))
+
+
+def grade_rows(grader: Grader, row: Row) -> list[Row]:
     category = Category(
         row["category"],
         row["secondary"],
@@ -66,7 +60,7 @@ def grade_rows(settings: Settings, version: str, row: Row) -> list[Row]:
         tuple(row["category_reasons"]),
     )
     opinion = Opinion(*(row[name] for name in Opinion._fields))
-    session = describe_session(as_joined(row, settings), category, opinion, settings, version)
+    session = grader.grade(as_joined(row, grader.settings), category, opinion)
     return [fields_of(session) | {"source": row["source"]}]
 
 

@@ -1,4 +1,4 @@
-"""Classifies and grades journal files as a run would, without one."""
+"""Brings single files to the grader, without a run."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trimtab.core.errors import InputError, Skipped
+from trimtab.core.session import Session
 from trimtab.core.text_files import read_text
-from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.labels import journal_name, read_labels
 from trimtab.grading.categories.model import WorkspaceModel
-from trimtab.grading.category import Category, decide_category
+from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
-from trimtab.grading.ladder import BaseGrade, grade_evidence
 from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.journals.boilerplate import recurring_lines
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.parse import read_journal
+from trimtab.inputs.transcripts.health.score import assess
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
@@ -42,8 +43,7 @@ class Journal(NamedTuple):
 
 class GradedJournal(NamedTuple):
     journal: Journal
-    category: Category
-    grade: BaseGrade
+    session: Session
 
 
 def classify_files(
@@ -55,28 +55,38 @@ def classify_files(
     others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
     neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
     recurring = recurring_lines(journal.entry for journal in journals + neighbours)
-    model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
-    classifier, labels = Classifier(settings, model), read_labels(state)
-    results = [
-        grade_journal(journal, recurring, classifier, settings, journal.label_in(labels))
+    grader, labels = workspace_grader(state, settings), read_labels(state)
+    graded = [
+        GradedJournal(journal, grade_journal(journal, recurring, grader, journal.label_in(labels)))
         for journal in journals
     ]
-    return results, skipped + refused
+    return graded, skipped + refused
+
+
+def workspace_grader(state: StateDir, settings: Settings) -> Grader:
+    """With what the last run learnt."""
+    model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
+    return Grader(settings, model)
 
 
 def grade_journal(
-    journal: Journal,
-    recurring: frozenset[int],
-    classifier: Classifier,
-    settings: Settings,
-    label: str | None = None,
-) -> GradedJournal:
+    journal: Journal, recurring: frozenset[int], grader: Grader, label: str | None = None
+) -> Session:
     session = Joined(
-        journal.id, _NO_TIME, settings.grading, journal=journal.entry, recurring=recurring
+        journal.id, _NO_TIME, grader.settings.grading, journal=journal.entry, recurring=recurring
     )
-    category = decide_category(session, label, classifier, settings)
-    grade = grade_evidence(session.evidence["journal"], category.category, settings.grading)
-    return GradedJournal(journal, category, grade)
+    return grader.grade(session, grader.categorise(session, label))
+
+
+def joined_transcript(transcript: Transcript, settings: Settings, *, settled: bool) -> Joined:
+    return Joined(
+        transcript.id,
+        transcript.start,
+        settings.grading,
+        transcript=transcript,
+        health=assess(transcript, settings.health, settled=settled),
+        settled=settled,
+    )
 
 
 def find_journals(paths: Iterable[Path], state: StateDir) -> tuple[list[str], list[Skipped]]:

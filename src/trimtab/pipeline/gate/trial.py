@@ -1,18 +1,18 @@
 """Takes one session from raw input to its grade, outside the warehouse."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from trimtab.core.errors import InputError
 from trimtab.core.session import Session
-from trimtab.grading.categories.classifier import Classifier
-from trimtab.grading.category import decide_category
-from trimtab.grading.describe import Opinion, describe_session
+from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.inputs.journals.parse import parse_journal
 from trimtab.inputs.records.reading import parse_record
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.parse import read_transcript
+from trimtab.pipeline.standalone import joined_transcript
 from trimtab.settings import Settings
 
 SOME_TIME = datetime(2026, 1, 5, 9, tzinfo=UTC)
@@ -23,7 +23,7 @@ class Trial:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.classifier = Classifier(settings)
+        self.grader = Grader(settings)
 
     def grade(
         self,
@@ -38,13 +38,9 @@ class Trial:
         transcripts = combine(read_transcript(transcript, zone).parts) if transcript else []
         if not (entries or transcripts or record):
             raise InputError("stub", "it holds no session")
-        session = Joined(
-            "case",
-            SOME_TIME,
-            self.settings.grading,
-            record=parse_record(record, zone) if record else None,
-            journal=next(iter(entries), None),
-            transcript=next(iter(transcripts), None),
-        )
-        category = decide_category(session, None, self.classifier, self.settings)
-        return describe_session(session, category, Opinion(), self.settings, "")
+        session = Joined("case", SOME_TIME, self.settings.grading)
+        if transcripts:
+            session = joined_transcript(transcripts[0], self.settings, settled=True)
+        recorded = parse_record(record, zone) if record else None
+        entry = next(iter(entries), None)
+        return self.grader.grade(replace(session, record=recorded, journal=entry))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from trimtab.grading.grader import Grader
 from trimtab.pipeline.derived import refresh
 from trimtab.pipeline.queries import WITH_INPUTS, history
 from trimtab.pipeline.run import Facts, Run
@@ -31,7 +32,7 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
         inputs=f"""
             SELECT i.*, c.* EXCLUDE (id, fingerprint), v.* EXCLUDE (id) FROM ({WITH_INPUTS}) AS i
             JOIN classifications AS c USING (id) LEFT JOIN judge_verdicts AS v USING (id)""",
-        build=partial(grade_rows, run.settings, version),
+        build=partial(grade_rows, Grader(run.settings, version=version)),
     )
     with in_utc(warehouse.connection.cursor()) as connection, ThreadPoolExecutor(1) as thread:
         exported = thread.submit(export_snapshot, connection, NAME, run.state.snapshot)

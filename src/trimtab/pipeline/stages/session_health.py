@@ -53,7 +53,7 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
                    max(modified) AS modified, min(unreadable) AS unreadable
             FROM (SELECT * EXCLUDE (members), unnest(members) AS key FROM stale) AS s
             JOIN transcripts USING (key) GROUP BY ALL""",
-        build=partial(health_rows, run.settings.health, run.now - settle),
+        build=partial(health_rows, run.settings.health, run.now),
     )
     if last_active := warehouse.value(f"SELECT min(ended) FROM {NAME} WHERE NOT settled"):
         run.refresh_by(last_active + settle)

@@ -1,6 +1,7 @@
 """The health score: 100, less a penalty for each sign of trouble."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from trimtab.inputs.transcripts.health.context import max_pressure
 from trimtab.inputs.transcripts.health.outcome import classify_outcome
@@ -30,6 +31,18 @@ class Health:
     health_grade: str | None
     penalties: dict[str, int]
     basis: tuple[str, ...]
+
+
+def last_active(transcript: Transcript, modified: datetime) -> datetime:
+    """A log with no zone, written east of UTC, seems to end in the future. Its file cannot."""
+    return min(transcript.end, modified)
+
+
+def is_settled(
+    transcript: Transcript, modified: datetime, now: datetime, settings: HealthSettings
+) -> bool:
+    quiet = now - last_active(transcript, modified)
+    return transcript.finished or quiet >= timedelta(minutes=settings.settle_minutes)
 
 
 def assess(transcript: Transcript, settings: HealthSettings, *, settled: bool) -> Health:

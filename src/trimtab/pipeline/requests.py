@@ -1,0 +1,53 @@
+"""Turns a command's options into the request for a run. An idle run loads this, so it is light."""
+
+import os
+from datetime import UTC, tzinfo
+from pathlib import Path
+from typing import Any
+
+from trimtab.core.errors import UsageError
+from trimtab.last_run import Request
+from trimtab.state import StateDir, last_status, read_document
+
+
+def build_request(
+    workspace: Path, state: StateDir, as_of: str | None = None, **given: Any
+) -> Request:
+    inputs = {name: value for name, value in given.items() if value}
+    for name in ("journals", "records", "transcripts", "tasks"):
+        if name in inputs:
+            inputs[name] = [_locate(path, name, workspace, state) for path in inputs[name]]
+    if project := inputs.get("project"):
+        inputs["discover"] = True
+        inputs["project"] = os.path.realpath(project) if os.path.isdir(project) else project
+    return Request(workspace, state, inputs, _clock(as_of, workspace) if as_of else None)
+
+
+def last_request(workspace: Path, state: StateDir) -> Request:
+    options = last_status(state).get("request", {})
+    return Request(workspace, state, options.get("inputs", {}), options.get("as_of"))
+
+
+def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
+    """A relative path is looked for here, then in the workspace."""
+    places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]
+    # A folder of transcripts that has since been cleared away still has its sessions.
+    earlier = (read_document(state.status) or {}).get("looked_in", [])
+    for place in places:
+        if os.path.exists(place) or place in earlier:
+            return place
+    raise UsageError(f"--{option}: {path} does not exist")
+
+
+def _clock(as_of: str, workspace: Path) -> str:
+    from trimtab.core.times import parse_time
+
+    zone: tzinfo = UTC
+    if (workspace / "trimtab.toml").exists() and not as_of.endswith(("Z", "+00:00")):
+        from trimtab.settings import load_settings  # Slow, so only where it can matter.
+
+        zone = load_settings(workspace).inputs.zone
+    try:
+        return parse_time(as_of, zone).isoformat()
+    except ValueError as error:
+        raise UsageError(f"--as-of: {error}") from error

@@ -1,0 +1,115 @@
+"""What the reading commands ask of the snapshot."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import UsageError
+from trimtab.core.session import Session
+from trimtab.core.times import parse_time
+from trimtab.settings import Settings
+from trimtab.storage.json_values import Row
+from trimtab.storage.rows import Connection, fetch_dicts
+from trimtab.storage.snapshot import open_snapshot, select_sessions
+
+LIST_FILTERS: dict[str, tuple[str, ...]] = {
+    "category": (),
+    "harness": (),
+    "model": (),
+    "project": (),
+    "health_grade": ("a", "b", "c", "d", "f"),
+    "outcome": ("completed", "abandoned", "errored", "unknown"),
+}
+"""Each column that takes a list, with its values where they are fixed."""
+GROUPINGS = {name: name for name in ("category", "harness", "model", "project")} | {
+    "duration": "duration_bucket"
+}
+_FIGURES = """
+    count(*) AS sessions, count(grade) AS graded, round(avg(grade), 4) AS mean_grade,
+    count(*) FILTER (kind = 'restraint') AS idle, round(avg(health_score), 1) AS mean_health"""
+_AGO = re.compile(r"(\d{1,5}) ?([hdw])", re.IGNORECASE)
+_HOURS = {"h": 1, "d": 24, "w": 168}
+
+
+class SessionFilter(NamedTuple):
+    where: str
+    parameters: list[object]
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        now: datetime,
+        min_tool_failures: int | None,
+        since: str | None,
+        lists: Mapping[str, Sequence[str]],
+    ) -> "SessionFilter":
+        conditions: dict[str, object] = {
+            f"list_contains(?, lower({name}))": _values(name, lists[name], settings)
+            for name in LIST_FILTERS
+            if lists[name]
+        }
+        if min_tool_failures is not None:
+            conditions["tool_failures >= ?"] = min_tool_failures
+        if since:
+            conditions["time >= ?"] = _moment(since, now, settings.inputs.zone)
+        return cls(" AND ".join(conditions) or "true", list(conditions.values()))
+
+    def newest(self, limit: int | None) -> tuple[str, list[object]]:
+        """A query and its parameters. A limit of 0 is none."""
+        query = f"SELECT * FROM sessions WHERE {self.where} ORDER BY time DESC, id DESC LIMIT ?"
+        return query, [*self.parameters, limit or None]
+
+    def rows(self, snapshot: Connection, limit: int | None) -> list[Row]:
+        query, parameters = self.newest(limit)
+        rows = fetch_dicts(snapshot, query, *parameters)
+        return [row | {"path": row["transcript_path"] or row["journal_path"]} for row in rows]
+
+    def totals(self, snapshot: Connection) -> Row:
+        query = f"SELECT {_FIGURES} FROM sessions WHERE {self.where}"
+        return fetch_dicts(snapshot, query, *self.parameters)[0]
+
+    def totals_by(self, snapshot: Connection, grouping: str) -> list[Row]:
+        order = "min(duration_seconds)" if grouping == "duration" else "2 DESC, 1"
+        query = f"""
+            SELECT {GROUPINGS[grouping]} AS {grouping}, {_FIGURES} FROM sessions
+            WHERE {self.where} GROUP BY 1 ORDER BY {order}"""
+        return fetch_dicts(snapshot, query, *self.parameters)
+
+
+def _values(name: str, given: Sequence[str], settings: Settings) -> list[str]:
+    values = [item.strip().lower() for listed in given for item in listed.split(",")]
+    choices = LIST_FILTERS[name]
+    if choices and (wrong := [value for value in values if value not in choices]):
+        option = name.replace("_", "-")
+        raise UsageError(f"--{option}: {wrong[0]!r} is not one of {', '.join(choices)}")
+    if name == "category":
+        return [settings.categories.canonical(value) or value for value in values]
+    return [Path(value).name or value for value in values] if name == "project" else values
+
+
+def _moment(since: str, now: datetime, zone: tzinfo) -> datetime:
+    if ago := _AGO.fullmatch(since):
+        return now - timedelta(hours=int(ago[1]) * _HOURS[ago[2].lower()])
+    try:
+        return parse_time(since, zone)
+    except ValueError as error:
+        raise UsageError(f"--since: {error}") from error
+
+
+def newest_with_health(path: Path, limit: int) -> list[Session]:
+    source = "sessions WHERE outcome IS NOT NULL ORDER BY time DESC, id DESC LIMIT ?"
+    with open_snapshot(path) as snapshot:
+        return select_sessions(snapshot, source, limit or None)
+
+
+def least_certain(path: Path, labelled: Iterable[str], limit: int) -> list[Session]:
+    # A session with no title, such as a bare record, gives a person nothing to judge by.
+    source = """sessions
+        WHERE category_source IN ('rules', 'model', 'none') AND title <> ''
+          AND NOT list_has_any(?::VARCHAR[], [id, journal_path, transcript_path])
+        ORDER BY confidence, time DESC, id LIMIT ?"""
+    with open_snapshot(path) as snapshot:
+        return select_sessions(snapshot, source, list(labelled), limit)
