@@ -10,7 +10,7 @@ from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import ALTERNATIVES, render
 from trimtab.steering.selector.claims import claim_pick, free_picks, held_claims
-from trimtab.steering.selector.reading import Reading, read_published
+from trimtab.steering.selector.current_advice import CurrentAdvice, read_published
 
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -26,66 +26,66 @@ def print_answer(
 ) -> int:
     """Returns the exit status."""
     try:
-        reading = _read(state, now, claim, gated=should_run)
-        text = render(reading)
+        current = _read(state, now, claim, gated=should_run)
+        text = render(current)
     except (TrimtabError, *_WRONG_SHAPE) as error:
         damaged = f"{state.recommendation} is damaged; `trimtab run` replaces it."
         why = error if isinstance(error, TrimtabError) else damaged
-        reading = Reading(problem=f"Trimtab has no advice: {why}")
-        text = render(reading)
+        current = CurrentAdvice(problem=f"Trimtab has no advice: {why}")
+        text = render(current)
 
     if hook:
         output = {"hookEventName": "SessionStart", "additionalContext": text}
         text = json.dumps({"hookSpecificOutput": output})
     elif as_json:
-        text = json.dumps(_as_document(reading, now) | {"text": text}, indent=2)
+        text = json.dumps(_as_document(current, now) | {"text": text}, indent=2)
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), flush=True)
-    return int(should_run and not reading.should_run)
+    return int(should_run and not current.should_run)
 
 
-def _read(state: StateDir, now: datetime, claimant: str | None, gated: bool) -> Reading:
+def _read(state: StateDir, now: datetime, claimant: str | None, gated: bool) -> CurrentAdvice:
     recommendation = read_document(state.recommendation)
     if recommendation is None and state.recommendation.exists():
         raise ValueError("not JSON")
-    reading = read_published(recommendation, read_document(state.status), now)
-    if not reading.picks:
-        return reading
-    if claimant and not (gated and reading.wait):  # A session that will not start needs no claim.
-        minutes = reading.recommendation["claim_minutes"]
+    current = read_published(recommendation, read_document(state.status), now)
+    if not current.picks:
+        return current
+    if claimant and not (gated and current.wait):  # A session that will not start needs no claim.
+        minutes = current.recommendation["claim_minutes"]
         try:
-            held = claim_pick(state, claimant, reading.picks, minutes, now)
+            held = claim_pick(state, claimant, current.picks, minutes, now)
         except OSError as error:
-            reading = reading._replace(problem=f"The pick could not be claimed: {error}")
+            current = current._replace(problem=f"The pick could not be claimed: {error}")
         else:
             if held is None:
-                return reading._replace(picks=[], all_claimed=True)
+                return current._replace(picks=[], all_claimed=True)
             claim = {"id": claimant, "until": held["until"]}
-            return reading._replace(picks=[held["pick"]], claim=claim)
-    free = free_picks(reading.picks, held_claims(state, now))
-    return reading._replace(picks=free, all_claimed=not free)
+            return current._replace(picks=[held["pick"]], claim=claim)
+    free = free_picks(current.picks, held_claims(state, now))
+    return current._replace(picks=free, all_claimed=not free)
 
 
-def _as_document(reading: Reading, now: datetime) -> dict[str, Any]:
-    published, wait = reading.recommendation, None
-    if reading.wait:
-        left = datetime.fromisoformat(reading.wait["until"]) - now
-        wait = {**reading.wait, "seconds": math.ceil(left.total_seconds())}
+def _as_document(current: CurrentAdvice, now: datetime) -> dict[str, Any]:
+    published, wait = current.recommendation, None
+    if current.wait:
+        left = datetime.fromisoformat(current.wait["until"]) - now
+        wait = {**current.wait, "seconds": math.ceil(left.total_seconds())}
     status = published["heartbeat"]["status"] if published else None
     return {
         "schema_version": 1,
         "as_of": published.get("as_of"),
         "valid_until": published.get("valid_until"),
-        "should_run": reading.should_run,
+        "should_run": current.should_run,
         "wait": wait,
-        "pick": reading.picks[0] if reading.picks else None,
-        "alternatives": reading.picks[1 : 1 + ALTERNATIVES],
-        "claim": reading.claim,
-        "status": "stale" if reading.stale else status,
-        "stale": reading.stale,
-        "hold": reading.hold,
-        "avoid": reading.avoid,
-        "prefer": reading.prefer,
-        "diversity": None if reading.stale else published.get("diversity"),
-        "problem": reading.problem,
+        "pick": current.picks[0] if current.picks else None,
+        "alternatives": current.picks[1 : 1 + ALTERNATIVES],
+        "claim": current.claim,
+        "status": "stale" if current.stale else status,
+        "stale": current.stale,
+        "hold": current.hold,
+        "avoid": current.avoid,
+        "prefer": current.prefer,
+        "diversity": None if current.stale else published.get("diversity"),
+        "problem": current.problem,
     }

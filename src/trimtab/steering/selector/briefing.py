@@ -5,7 +5,12 @@ from datetime import datetime
 
 from trimtab.core.text import one_line, plural
 from trimtab.steering.selector.claims import PickDocument
-from trimtab.steering.selector.reading import Document, Reading, read_published, short_time
+from trimtab.steering.selector.current_advice import (
+    CurrentAdvice,
+    Document,
+    read_published,
+    short_time,
+)
 
 MAX_CHARS = 1450
 ALTERNATIVES = 2
@@ -16,11 +21,11 @@ def brief(recommendation: Document | None, status: Document | None, now: datetim
     return render(read_published(recommendation, status, now))
 
 
-def render(reading: Reading) -> str:
-    lines = [*_opening(reading), *_advice(reading)]
-    if reading.recommendation and not reading.stale:
-        lines += _steering(reading)
-        lines += _warnings(reading.recommendation)
+def render(current: CurrentAdvice) -> str:
+    lines = [*_opening(current), *_advice(current)]
+    if current.recommendation and not current.stale:
+        lines += _steering(current)
+        lines += _warnings(current.recommendation)
     lines = [one_line(line, _LONGEST_LINE) for line in lines]
     # The longest lines give way first, so that no kind of news is ever crowded out.
     width = _LONGEST_LINE
@@ -35,36 +40,36 @@ def status_text(heartbeat: Document) -> str:
     return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
 
 
-def _opening(reading: Reading) -> Iterator[str]:
-    if reading.recommendation:
-        yield f"Trimtab's advice, as of {short_time(reading.recommendation['as_of'])}"
-    elif not reading.problem:
+def _opening(current: CurrentAdvice) -> Iterator[str]:
+    if current.recommendation:
+        yield f"Trimtab's advice, as of {short_time(current.recommendation['as_of'])}"
+    elif not current.problem:
         yield "Trimtab has published no advice here yet; `trimtab run` does that."
-    if reading.problem:
-        yield reading.problem
-    if hold := reading.hold:
+    if current.problem:
+        yield current.problem
+    if hold := current.hold:
         what = "Publishing is held" if hold["state"] == "held" else "The last run failed"
-        kept = ", so this is the last good advice" if reading.recommendation else ""
+        kept = ", so this is the last good advice" if current.recommendation else ""
         yield f"{what}{kept}: {one_line(str(hold.get('message')), 160).rstrip('.')}."
         if command := hold.get("command"):
             yield f"For the operator: {command if '`' in command else f'`{command}`'}"
-    if reading.stale:
-        yield f"Stale: {reading.stale}, so there is no quality steering."
+    if current.stale:
+        yield f"Stale: {current.stale}, so there is no quality steering."
 
 
-def _advice(reading: Reading) -> Iterator[str]:
-    if wait := reading.wait:
+def _advice(current: CurrentAdvice) -> Iterator[str]:
+    if wait := current.wait:
         until = short_time(wait["until"])
         yield f"Nothing is worth running now: {wait['reason']}. The wait ends at {until}."
-    if not reading.picks:
-        if reading.recommendation:
+    if not current.picks:
+        if current.recommendation:
             nothing = "no task is ready, and no lane is in use yet"
-            yield f"No pick: {'other sessions hold them all' if reading.all_claimed else nothing}."
+            yield f"No pick: {'other sessions hold them all' if current.all_claimed else nothing}."
         return
-    first, *others = reading.picks
+    first, *others = current.picks
     yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first)}"
     yield f"Why: {'; '.join(first['reasons'])}"
-    if claim := reading.claim:
+    if claim := current.claim:
         yield f"Claimed for {one_line(claim['id'], 60)} until {short_time(claim['until'])}."
     for other in others[:ALTERNATIVES]:
         yield f"Alternative: {_name(other)}"
@@ -83,8 +88,8 @@ def _name(pick: PickDocument) -> str:
     return task if title in ("", pick["task"]) else f'{task}: "{title}"'
 
 
-def _steering(reading: Reading) -> Iterator[str]:
-    heartbeat, lanes = reading.recommendation["heartbeat"], reading.recommendation["categories"]
+def _steering(current: CurrentAdvice) -> Iterator[str]:
+    heartbeat, lanes = current.recommendation["heartbeat"], current.recommendation["categories"]
     if heartbeat["status"] == "insufficient_data":
         yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
         return
@@ -93,8 +98,8 @@ def _steering(reading: Reading) -> Iterator[str]:
         f"{plural(heartbeat['n'], 'session')} (threshold {heartbeat['threshold']:.2f}, "
         f"w7 {heartbeat['w7']:.2f})"
     )
-    hints = [f"avoid={lane} (mean {lanes[lane]['mean']:.2f})" for lane in reading.avoid]
-    hints += [f"prefer={lane}" for lane in reading.prefer[:3]]
+    hints = [f"avoid={lane} (mean {lanes[lane]['mean']:.2f})" for lane in current.avoid]
+    hints += [f"prefer={lane}" for lane in current.prefer[:3]]
     if hints:
         yield f"Steering: {', '.join(hints)}"
 

@@ -12,7 +12,7 @@ from trimtab.steering.selector.claims import PickDocument
 Document = Mapping[str, Any]
 
 
-class Reading(NamedTuple):
+class CurrentAdvice(NamedTuple):
     recommendation: Document = {}
     """Empty if none is published."""
     hold: Document | None = None
@@ -43,15 +43,15 @@ class Reading(NamedTuple):
 
 def read_published(
     recommendation: Document | None, status: Document | None, now: datetime
-) -> Reading:
+) -> CurrentAdvice:
     hold = None
     if status and isinstance(status.get("hold"), dict):
         hold = {"state": status.get("state"), **status["hold"]}
     if not recommendation:
-        return Reading(hold=hold)
+        return CurrentAdvice(hold=hold)
     stale = _why_stale(recommendation, now)
     wait = recommendation.get("wait")
-    return Reading(
+    return CurrentAdvice(
         recommendation=recommendation,
         hold=hold,
         picks=list(recommendation.get("fallback_picks", []) if stale else recommendation["picks"]),
