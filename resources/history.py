@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import dagster as dg
+import psutil
 
 RUNS_KEPT = 100
 PRUNED_AT_ONCE = 25
@@ -89,9 +90,6 @@ def _is_alive(process: str) -> bool:
     if host != socket.gethostname():
         return False  # The warehouse has one writing machine, so that was an earlier container.
     try:
-        os.kill(int(pid), 0)
-    except OSError:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
         return False
-    with suppress(OSError):  # Killed, but not yet reaped.
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    return True

@@ -87,6 +87,13 @@ def test_only_a_work_category_counts_as_declared(field):
     assert entry_of(f"---\n{field}\n---\n# Pager\nFixed it.").category is None
 
 
+def test_front_matter_that_is_not_yaml_is_read_as_a_header():
+    header = 'title: Fix: pager\ncategory: "code"\noutcome: "Fixed it"\ndeliverables:\n  - pager.py'
+    entry = entry_of(f"---\n{header}\n---\n## Work\nAdded tests.")
+    assert (entry.category, entry.text_of("outcome")) == ("code", "Fixed it")
+    assert entry.text_of("deliverables") == "pager.py"
+
+
 def test_a_missing_title_comes_from_the_file_name():
     entry = entry_of("## Summary\nDone.\n## Work\nFixed it.", "journal/2026-03-04-pager-fix.md")
     assert (entry.title, entry.text_of("outcome")) == ("pager fix", "Done.")

@@ -120,23 +120,6 @@ def test_it_imports_nothing_slow(tmp_path):
     assert not {"dagster", "pandas", "duckdb", "numpy", "pydantic", "rich", "yaml"} & set(words)
 
 
-@pytest.mark.parametrize("options", ["", "--hook", "--json --should-run", "--state-dir .trimtab"])
-def test_the_short_cut_answers_as_the_full_command_does_without_loading_it(tmp_path, options):
-    publish(tmp_path, advise(HEALTHY))
-
-    def answer(*workspace):
-        command = [sys.executable, "-X", "importtime", "-m", "trimtab", "next", *workspace]
-        done = subprocess.run(
-            command + options.split(), cwd=tmp_path, capture_output=True, text=True
-        )
-        return done.returncode, done.stdout, "click" in done.stderr
-
-    quick, full = answer("-w", "."), answer("--workspace=.")
-    assert quick[:2] == full[:2]
-    assert "Pick:" in quick[1]
-    assert (quick[2], full[2]) == (False, True)
-
-
 def test_thirteen_sessions_that_start_together_get_distinct_picks(tmp_path):
     state = publish(tmp_path, advise(HEALTHY, [task(f"t{n}") for n in range(11)]))
     command = [sys.executable, "-m", "trimtab", "next", "--json", "--as-of", NOW.isoformat()]

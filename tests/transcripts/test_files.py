@@ -1,4 +1,6 @@
 import gzip
+import io
+import lzma
 import os
 
 import orjson
@@ -11,6 +13,7 @@ from trimtab.core import limits
 from trimtab.core.errors import InputError
 from trimtab.inputs.transcripts.locations import companions, harness_folders, is_candidate
 from trimtab.inputs.transcripts.parse import MAX_SKIPPED, read_transcript
+from trimtab.inputs.transcripts.source import records_in
 
 LINES = b.claude(Ask("Tidy the café."), Run("ls"), Run("make"), Say("Done."))
 
@@ -33,6 +36,7 @@ def refusal(path):
         lambda data: data.replace(b"Done.", b"Done \\ud83d \xff"),
         lambda data: b"[" + data.strip().replace(b"\n", b",\n") + b"]",
         gzip.compress,
+        lzma.compress,
         zstandard.compress,
     ],
 )
@@ -42,6 +46,12 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, resave):
     (session,) = sessions_in(path)
     assert (session.signals.tool_calls, session.signals.ending) == (2, "reply")
     assert read_transcript(path).skipped == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ['{"a": "café"}\n', '{\n  "a": "café"\n}'])
+def test_a_transcript_spells_a_word_as_a_journal_does(text, encoding):
+    assert list(records_in(io.BytesIO(text.encode(encoding)))) == [(1, {"a": "café"})]
 
 
 def test_a_bad_line_is_named_and_the_rest_is_read(tmp_path):

@@ -1,4 +1,4 @@
-"""`trimtab next`. Its usual forms take the short cut in `__main__.py`."""
+"""`trimtab next`. Every agent waits for it, so it imports nothing slow."""
 
 import sys
 from datetime import UTC, datetime

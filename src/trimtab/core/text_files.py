@@ -39,14 +39,14 @@ def decode(data: bytes) -> str:
 
 
 def text_lines(file: IO[bytes], longest: int) -> Iterator[str]:
-    """A seekable file's lines with their ends, as `decode` reads them, in bounded memory.
+    """A file's lines with their ends, as `decode` reads them, in bounded memory.
 
     A line over `longest` bytes (characters, in UTF-16 and 32) is cut one past it, to be refused.
     """
-    wide = wide_encoding(file.read(_BYTE_ORDER_MARK_BYTES))
-    file.seek(0)
+    stream = io.BufferedReader(file)  # type: ignore[type-var]
+    wide = wide_encoding(stream.peek(_BYTE_ORDER_MARK_BYTES))
     # Latin-1 keeps each byte as it is, until its line is whole.
-    with io.TextIOWrapper(file, wide or "latin_1", errors="replace") as text:
+    with io.TextIOWrapper(stream, wide or "latin_1", errors="replace") as text:
         while line := (rest := text.readline(longest + 1)):
             while rest and not rest.endswith("\n"):
                 rest = text.readline(MIB)

@@ -14,8 +14,10 @@ ZONE_ABBREVIATIONS = {
     name: timezone(timedelta(hours=hours)) for name, hours in _ZONE_OFFSET_HOURS.items()
 }
 _EPOCH = re.compile(r"\d{9,13}(?:\.\d+)?")
-_YEAR_LAST = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
+_YEAR_LAST = re.compile(r"(?<![\d/:-])(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
 _DOTTED = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}\b")
+_HOUR_24 = re.compile(r"(?<=\d[T ])24(?=:\d\d)")
+"""Some clocks call the hour after midnight 24, and keep the date of the day before."""
 _MILLISECONDS_FROM = 1e11
 
 
@@ -33,15 +35,16 @@ def _parse_text(text: str) -> datetime:
         seconds = float(text)
         return datetime.fromtimestamp(seconds / (1000 if seconds > _MILLISECONDS_FROM else 1), UTC)
     try:
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)  # Nearly every time, and far faster than dateutil.
     except ValueError:
-        return _parse_loosely(text[:80])
+        text, days = _HOUR_24.subn("00", text[:80], count=1)
+        return _parse_loosely(text) + timedelta(days=days)
 
 
 def _parse_loosely(text: str) -> datetime:
     from dateutil import parser  # Slow to import, and seldom needed.
 
-    if found := _YEAR_LAST.match(text):
+    if found := _YEAR_LAST.search(text):
         first, second = int(found[1]), int(found[2])
         if first != second and max(first, second) <= 12:
             raise ValueError(f"{text!r} could be day/month or month/day; write it as YYYY-MM-DD")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from trimtab.core.errors import InputError
 from trimtab.inputs.front_matter import load_yaml
@@ -14,7 +14,7 @@ from trimtab.inputs.journals.headings import (
     part_under,
     says_done,
 )
-from trimtab.inputs.journals.markdown import Block, plain
+from trimtab.inputs.journals.markdown import Block, plain, read_blocks
 from trimtab.inputs.journals.wording import CONVENTIONAL, VERBS
 
 MAX_STATEMENTS = 120
@@ -104,7 +104,7 @@ class Content:
     def add_field(self, label: str, value: str) -> bool:
         """Take a `label: value` of the header. False if it is ordinary text."""
         key = " ".join(re.sub(r"\(.*|[_-]", " ", label.lower()).split())
-        if "utc" in label.lower():
+        if re.search(r"(?i)utc(?![a-z])", label):
             value += " UTC"
         if not _EMPTY.fullmatch(value) and value != "~":
             self.fields.setdefault(key, value)
@@ -121,7 +121,15 @@ class Content:
         return True
 
     def add_yaml(self, source: str) -> None:
-        for key, value in _yaml_fields(source).items():
+        try:
+            fields = load_yaml(source)
+        except InputError as error:
+            if error.reason != "bad_yaml":
+                raise
+            # Agents leave colons unquoted. The lines are then a header like any other.
+            _read_section(self, read_blocks(source.replace('"', "")), "details", "")
+            return
+        for key, value in fields.items():
             for item in value if isinstance(value, list) else [value]:
                 for line in _flatten(item).splitlines():
                     text = plain(line.removeprefix("- "))
@@ -246,23 +254,6 @@ def _label_of(block: Block) -> str:
         block.after_gap or text.istitle() or text.lower().startswith(("next", "what"))
     )
     return text if is_title and part_named(text) not in (None, "background") else ""
-
-
-def _yaml_fields(source: str) -> dict[str, Any]:
-    try:
-        return load_yaml(source)
-    except InputError as error:
-        if error.reason != "bad_yaml":
-            raise
-    # Agents leave colons unquoted, and the meaning is still plain.
-    fields: dict[str, list[str]] = {}
-    values: list[str] = []
-    for line in source.splitlines():
-        if found := _FIELD.fullmatch(line.rstrip()):
-            values = fields.setdefault(found[1].lower(), [])
-            line = found[2] or ""
-        values.append(line.strip().removeprefix("- ").strip("\"'"))
-    return fields
 
 
 def _flatten(value: object) -> str:

@@ -2,15 +2,12 @@
 
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-
-from zstandard import ZstdError
 
 from trimtab.core import limits
 from trimtab.core.errors import InputError, Skipped
@@ -71,8 +68,8 @@ def read_transcript(path: Path, zone: tzinfo = UTC) -> TranscriptFile:
             is_database = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
             file.seek(0)
             return _read(database_records(path) if is_database else records_in(file), origin)
-    except (OSError, EOFError, zlib.error, ZstdError) as error:
-        raise InputError("unreadable", getattr(error, "strerror", "") or str(error)) from error
+    except OSError as error:
+        raise InputError("unreadable", error.strerror or str(error)) from error
 
 
 def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> TranscriptFile:

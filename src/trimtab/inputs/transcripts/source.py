@@ -1,6 +1,5 @@
 """The JSON records in a file: a line each, or one document, compressed or not."""
 
-import codecs
 import io
 import json
 import re
@@ -10,15 +9,13 @@ from typing import IO, Any
 import orjson
 
 from trimtab.core import limits
+from trimtab.core.compression import unpacked
 from trimtab.core.errors import InputError
-from trimtab.core.text_files import decode
+from trimtab.core.text_files import decode_leniently, wide_encoding
 
-BUFFER_BYTES = 256 * 1024
 SQLITE_MAGIC = b"SQLite format 3\0"
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_DOCUMENT_START = re.compile(rb"\s*(?:\{[ \t\r]*\n|\[\s*\{)")
+_DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{[ \t\r]*\n|\[\s*\{)")
 _BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff]*")
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -31,13 +28,11 @@ class Damage(str):
 
 def records_in(file: IO[bytes]) -> Iterator[tuple[int, Any]]:
     """Each record with its line number. A half-written last line is left out in silence."""
-    stream = _unpacked(io.BufferedReader(file, BUFFER_BYTES))  # type: ignore[arg-type]
-    head = stream.peek(len(codecs.BOM_UTF8))[:4096]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>` saves this.
-        head = decode(_whole(stream)).encode()
+    stream = unpacked(file)
+    head = stream.peek()[:4096]
+    if encoding := wide_encoding(head):  # PowerShell's `>` saves UTF-16.
+        head = _whole(stream).decode(encoding, "replace").encode()
         stream = io.BufferedReader(io.BytesIO(head))
-    elif head.startswith(codecs.BOM_UTF8):
-        head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
     if not _DOCUMENT_START.match(head):
         return _lines(stream)
     return _document(_whole(stream))
@@ -48,27 +43,13 @@ def parse(data: bytes | str) -> list[Any]:
     try:
         return [orjson.loads(data)]
     except orjson.JSONDecodeError:
-        return _salvage(data if isinstance(data, str) else data.decode(errors="replace"))
+        return _salvage(data if isinstance(data, str) else _text(data))
 
 
 def first_value(data: object) -> Any:
     """The JSON value in a database cell or a small file, or else Damage."""
     values = parse(data) if isinstance(data, str | bytes) else []
     return values[0] if values else Damage()
-
-
-def _unpacked(stream: io.BufferedReader) -> io.BufferedReader:
-    magic = stream.peek(len(_ZSTD_MAGIC))
-    if magic.startswith(_GZIP_MAGIC):
-        import gzip
-
-        return io.BufferedReader(gzip.GzipFile(fileobj=stream), BUFFER_BYTES)
-    if magic.startswith(_ZSTD_MAGIC):
-        import zstandard
-
-        reader = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-        return io.BufferedReader(reader, BUFFER_BYTES)
-    return stream
 
 
 def _whole(stream: io.BufferedReader) -> bytes:
@@ -101,12 +82,16 @@ def _lines(stream: io.BufferedReader) -> Iterator[tuple[int, Any]]:
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError:
-            values = _salvage(line.decode(errors="replace"))
+            values = _salvage(decode_leniently(line))
             yield from ((number, value) for value in values)
             if not values and line.strip(b"\0 \t\r\n") and (line.endswith(b"\n") or number == 1):
                 yield number, Damage(line[:4096].decode(errors="replace"))
         else:
             yield number, record
+
+
+def _text(data: bytes) -> str:
+    return "".join(map(decode_leniently, data.splitlines(keepends=True)))
 
 
 def _salvage(text: str) -> list[Any]:

@@ -1,9 +1,8 @@
 """Expiring claims, so that sessions that start together take different picks."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -68,17 +67,7 @@ def _key(pick: PickDocument) -> str:
     return f"task {pick['task']}" if pick["task"] else f"lane {pick['category']}"
 
 
-@contextmanager
-def _locked(state: StateDir) -> Iterator[None]:
-    path = state.claims.with_suffix(".lock")
-    if sys.platform == "win32":
-        from filelock import FileLock
+def _locked(state: StateDir) -> AbstractContextManager[object]:
+    from filelock import FileLock  # Slow to import, and `next` without a claim needs none.
 
-        with FileLock(path):
-            yield
-    else:
-        import fcntl  # Importing filelock would take nearly half of the time that `next` has.
-
-        with path.open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            yield
+    return FileLock(state.claims.with_suffix(".lock"))

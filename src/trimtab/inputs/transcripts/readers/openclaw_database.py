@@ -1,12 +1,13 @@
 """Rows of `openclaw-agent.sqlite`, in the shape of a session file."""
 
+import io
 import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from zstandard import ZstdDecompressor, ZstdError
-
 from trimtab.core import limits
+from trimtab.core.compression import unpacked
+from trimtab.core.errors import InputError
 from trimtab.inputs.transcripts.fields import as_record
 from trimtab.inputs.transcripts.source import Damage, first_value
 
@@ -22,9 +23,9 @@ _PARENTS = """
 def openclaw_records(database: sqlite3.Connection) -> Iterator[Any]:
     columns = {column["name"] for column in database.execute("PRAGMA table_info(session_windows)")}
     parents = dict(map(tuple, database.execute(_PARENTS))) if "spawned_by" in columns else {}
-    unpacker, session = ZstdDecompressor(), None
+    session = None
     for row in database.execute("SELECT * FROM transcript_events ORDER BY session_id, seq"):
-        event = first_value(row["event_json"]) if row["event_json"] else _unpacked(row, unpacker)
+        event = first_value(row["event_json"]) if row["event_json"] else _packed_event(row)
         is_header = as_record(event).get("type") == "session"
         if row["session_id"] != session:
             session = row["session_id"]
@@ -34,10 +35,10 @@ def openclaw_records(database: sqlite3.Connection) -> Iterator[Any]:
             yield event
 
 
-def _unpacked(row: sqlite3.Row, unpacker: ZstdDecompressor) -> Any:
+def _packed_event(row: sqlite3.Row) -> Any:
     try:
-        with unpacker.stream_reader(dict(row).get("event_zstd") or b"") as stream:
+        with unpacked(io.BytesIO(row["event_zstd"])) as stream:
             size = min(row["event_utf8_bytes"], limits.MAX_TRANSCRIPT_LINE_BYTES)
             return first_value(stream.read(size))
-    except (ZstdError, LookupError, TypeError):
+    except (InputError, LookupError, TypeError):
         return Damage()
