@@ -1,6 +1,6 @@
 """Worker processes, each on a pipe of its own.
 
-`ProcessPoolExecutor` shares one pipe, and waits for ever if a worker is killed while it writes.
+`ProcessPoolExecutor` and loky share one pipe, and wait for ever if a worker dies while it writes.
 """
 
 import gc
