@@ -122,7 +122,8 @@ class Fleet:
         StateDir(state_dir).create()
         if self.state.labels.exists():
             StateDir(state_dir).labels.write_bytes(self.state.labels.read_bytes())
-        published = self.json("run", "--as-of", AS_OF, "--state-dir", state_dir)["recommendation"]
+        printed = self.run("--state-dir", state_dir, "--json")
+        published = json.loads(printed.replace(f" --state-dir {state_dir}", ""))["recommendation"]
         rows = self.json("sessions", "--limit", "0", "--state-dir", state_dir)
         return {**published, "follow_through": None}, {row["id"]: row for row in rows}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trimtab.core.versions import digest, package_version
-from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.inventory import Inventory, Sources, can_be_read
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.state import StateDir, read_document, write_document
 
@@ -82,6 +82,7 @@ def remember(request: Request, inventory: Inventory, due: datetime) -> None:
             "request": request.digest(),
             "sources": inventory.sources,
             "seen": list(inventory.digests()),
+            "unread": sorted(inventory.unread),
             "due": due.isoformat(),
         },
     )
@@ -97,11 +98,40 @@ def check_for_work(request: Request, now: datetime) -> Check:
         return Check("the options or the code changed")
     if request.as_of is None and now >= datetime.fromisoformat(last["due"]):
         return Check("a refresh is due")
+    if any(map(can_be_read, last.get("unread", ()))):
+        return Check("an input can be read again")
     inventory = Inventory(Sources(*last["sources"]))
     changed = any(
         found != seen for found, seen in zip(inventory.digests(), last["seen"], strict=True)
     )
     return Check("the inputs changed" if changed else None, inventory)
+
+
+class LastPublished(NamedTuple):
+    """What the advice that now stands was made from."""
+
+    options: dict[str, Any]
+    """The input options of its run."""
+    inputs: dict[str, Any]
+    """Where it read sessions, by option or setting."""
+    sessions: int
+    acceptances: int = 0
+    """How many alerts had been accepted by then."""
+
+
+def remember_published(state: StateDir, published: LastPublished) -> None:
+    write_document(state.last_published, published._asdict())
+
+
+def last_published(state: StateDir) -> LastPublished | None:
+    if stored := read_document(state.last_published):
+        return LastPublished(*(stored[name] for name in LastPublished._fields))
+    # The first release did not write that file.
+    status, advice = read_document(state.status), read_document(state.recommendation)
+    if not status or not advice:
+        return None
+    sessions = advice.get("coverage", {}).get("sessions", 0)
+    return LastPublished(status.get("request", {}).get("inputs", {}), {}, sessions)
 
 
 # Dagster builds resources from plain configuration, so an object cannot be passed through it.

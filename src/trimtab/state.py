@@ -33,6 +33,7 @@ class StateDir:
         self.warehouse = root / "warehouse.duckdb"
         self.run_lock = root / "run.lock"
         self.last_run = root / "last-run.json"
+        self.last_published = root / "last-published.json"
         self.model = root / "model.json"
         self.claims = root / "claims.json"
         self.notified = root / "notified.json"
@@ -98,7 +99,14 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 def refuse_newer_files(state: StateDir) -> None:
     """Call before writing anything, so that a newer release's state stays as it is."""
-    for path in (state.recommendation, state.status, state.last_run, state.claims, state.notified):
+    for path in (
+        state.recommendation,
+        state.status,
+        state.last_run,
+        state.last_published,
+        state.claims,
+        state.notified,
+    ):
         read_document(path)
     for path in (state.labels, state.verdicts, state.advice_log, state.acceptances):
         read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.

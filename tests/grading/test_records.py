@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trimtab.core.errors import InputError
-from trimtab.inputs.records.reading import numbered_lines, parse_record, read_records_text
+from trimtab.inputs.records.reading import numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
 from trimtab.pipeline.gate.trial import Trial
 from trimtab.settings import Settings
@@ -35,13 +35,13 @@ def graded(settings=None, **fields):
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     text = newline.join(["", json.dumps(CLEAN, ensure_ascii=False), "  ", ""])
     (tmp_path / "records").write_bytes(text.encode(encoding))
-    [(number, line)] = numbered_lines(read_records_text(tmp_path / "records"))
+    [(number, line)] = numbered_lines(tmp_path / "records")
     assert (number, parse_record(line, UTC)) == (2, parse())
 
 
 def test_a_json_array_is_read_as_its_items(tmp_path):
     (tmp_path / "records").write_text(json.dumps([CLEAN, CLEAN], indent=2))
-    lines = numbered_lines(read_records_text(tmp_path / "records"))
+    lines = numbered_lines(tmp_path / "records")
     assert [parse_record(line, UTC) for _, line in lines] == [parse()] * 2
 
 

@@ -2,6 +2,7 @@ import json
 import multiprocessing
 from random import Random
 
+import duckdb
 import pytest
 
 from tests.fleet import FIX, SCAN, journal, record, script
@@ -61,7 +62,7 @@ def test_any_sequence_of_changes_gives_the_same_result_as_a_rebuild(fleet, tmp_p
 def read_records_into(state, fleet):
     state.create()
     run = Run.begin(Request(fleet.root, state, {}))
-    with open_for_run(run) as warehouse:
+    with open_for_run(run, lambda: duckdb.connect(state.warehouse)) as warehouse:
         records.read_records(warehouse, run)
         tables = ("session_records", "skipped", "files_read")
         return [warehouse.rows(f"FROM {table} ORDER BY ALL") for table in tables]
@@ -83,14 +84,14 @@ def test_a_growing_records_file_reads_as_it_would_whole(fleet, tmp_path):
     assert {row["reason"] for row in whole[1]} == {"bad_json", "duplicate"}
 
 
-def test_only_the_appended_records_are_gone_through(fleet, monkeypatch):
+def test_only_new_and_bad_records_are_parsed_again(fleet, monkeypatch):
     fleet.append(*map(record, range(5)), "{torn")
     read_records_into(fleet.state, fleet)
     fleet.append(record(5))
     parse, parsed = records.parse_record, []
     monkeypatch.setattr(records, "parse_record", lambda *line: parsed.append(line) or parse(*line))
     stored, skipped, _ = read_records_into(fleet.state, fleet)
-    assert (len(parsed), len(stored), [row["line"] for row in skipped]) == (1, 6, [6])
+    assert (len(parsed), len(stored), [row["line"] for row in skipped]) == (2, 6, [6])
 
 
 def test_worker_processes_give_the_same_result_as_one_process(fleet, tmp_path, monkeypatch):

@@ -13,6 +13,9 @@ from trimtab.core.times import parse_time
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, append_log, last_status, read_document, read_log
 
+LOST_SESSIONS = "lost_sessions"
+"""The one hold that is accepted as an alert is."""
+
 
 @dataclass(frozen=True, slots=True)
 class Acceptance:
@@ -44,7 +47,12 @@ def published_alerts(state: StateDir) -> list[Alert]:
 
 def accept_check(state: StateDir, check: str, now: datetime) -> list[Alert]:
     """Accept the alerts that a check raised in the last run, and return them."""
-    if any(c["name"] == check and c["blocking"] for c in last_status(state).get("checks", [])):
+    status = last_status(state)
+    if (hold := status.get("hold")) and hold["check"] == check == LOST_SESSIONS:
+        loss = [Alert(kind="operational", check=check, message="No session is left.")]
+        accept(state, loss, now)
+        return loss
+    if any(c["name"] == check and c["blocking"] for c in status.get("checks", [])):
         raise UsageError(f"`{check}` is a blocking check. `trimtab checks` says what ends a hold.")
     alerts = published_alerts(state)
     chosen = [alert for alert in alerts if alert.check == check]

@@ -3,14 +3,17 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
-from trimtab.cli.hooks.editing import Installed, next_command, save
+from trimtab.cli.hooks.editing import Installed, next_command, read_config, save
 from trimtab.cli.hooks.installers import INSTALLERS, harnesses_in_use
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
+from trimtab.inputs.names import relative_to
+from trimtab.last_run import last_published
 from trimtab.state import StateDir
 
 _USUAL_PLACES = {
@@ -36,12 +39,10 @@ def command(workspace: Path, state: StateDir, as_json: bool, hooks: Sequence[str
     """Write trimtab.toml, and offer the start-up hooks."""
     path, found = workspace / "trimtab.toml", _find_inputs(workspace)
     is_new = not path.exists()
-    if is_new:
-        from trimtab.settings.template import settings_template  # pydantic is slow to import.
-
-        save(path, settings_template({"inputs": found}))
+    used = _last_options(workspace, state)
+    written = _write_settings(path, found | used) if is_new else _add_inputs(path, used)
     if not as_json:
-        _report_settings(path, is_new, found)
+        _report_settings(path, is_new, written)
 
     if "all" in hooks:
         hooks = list(INSTALLERS)
@@ -59,7 +60,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, hooks: Sequence[str
 
     if as_json:
         by_name = {name: {"path": it.path, "changed": it.changed} for name, it in installed.items()}
-        settings = {"path": path, "changed": is_new}
+        settings = {"path": path, "changed": is_new or bool(written)}
         print_json({"settings": settings, "found": found, "hooks": by_name, "errors": errors})
     else:
         _report_hooks(installed, offer=not hooks)
@@ -75,14 +76,47 @@ def _find_inputs(workspace: Path) -> dict[str, list[str]]:
     return {kind: places for kind, places in found.items() if places}
 
 
-def _report_settings(path: Path, is_new: bool, found: dict[str, list[str]]) -> None:
-    if not is_new:
+def _last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
+    """The options behind the last advice, as settings, so that a plain run reads the same."""
+    last = last_published(state)
+    return {
+        name: [relative_to(str(workspace), p) for p in given] if isinstance(given, list) else given
+        for name, given in (last.options if last else {}).items()
+    }
+
+
+def _write_settings(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+    from trimtab.settings.template import settings_template  # pydantic is slow to import.
+
+    save(path, settings_template({"inputs": inputs}))
+    return inputs
+
+
+def _add_inputs(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:
+    """What the file already sets stays as it is."""
+    if not inputs:
+        return {}
+    import tomlkit
+
+    from trimtab.settings import load_settings
+
+    load_settings(path.parent)  # A file with a mistake in it is refused, with the cause.
+    document = tomlkit.parse(read_config(path))
+    table = document.setdefault("inputs", tomlkit.table())
+    if added := {name: value for name, value in inputs.items() if name not in table}:
+        table.update(added)
+        save(path, tomlkit.dumps(document))
+    return added
+
+
+def _report_settings(path: Path, is_new: bool, inputs: dict[str, Any]) -> None:
+    if not is_new and not inputs:
         say(f"Kept {path} as it is.")
         return
-    say(f"Wrote {path}")
-    for kind, places in found.items():
-        say(f"  {kind}: {', '.join(places)}")
-    if found.keys() - {"tasks"}:
+    say(f"Wrote {path}" if is_new else f"Added the last run's options to {path}")
+    for name, value in inputs.items():
+        say(f"  {name}: {', '.join(value) if isinstance(value, list) else value}")
+    if inputs.keys() - {"tasks"}:
         say("`trimtab run` now reads them and publishes advice.")
     else:
         say("No sessions were found. Name them under [inputs], or try `trimtab run --discover`.")

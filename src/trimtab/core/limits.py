@@ -4,6 +4,7 @@ MIB = 1024 * 1024
 
 MAX_TEXT_FILE_BYTES = 16 * MIB  # Journals, tasks, settings, label lists.
 MAX_RECORDS_FILE_BYTES = 1024 * MIB
+MAX_RECORDS_ARRAY_BYTES = 128 * MIB  # One JSON array cannot be streamed.
 MAX_RECORD_LINE_BYTES = 4 * MIB
 MAX_TRANSCRIPT_BYTES = 8192 * MIB
 MAX_TRANSCRIPT_LINE_BYTES = 64 * MIB  # Screenshots travel as base64 on one line.

@@ -3,6 +3,8 @@
 A run with nothing to do gets no further than this module, so it imports nothing slow.
 """
 
+import errno
+import glob
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 
 _NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
+_SYSTEM_ERRORS = frozenset(map(os.strerror, errno.errorcode))
+_ARCHIVE = "-archive-"
 
 
 class Sources(NamedTuple):
@@ -47,6 +51,8 @@ class Inventory:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        self.unread: set[str] = set()
+        """Files that the system would not read. The next run tries them again."""
         self._journals_coming: Future[Listing] | None = None
 
     @cached_property
@@ -57,7 +63,10 @@ class Inventory:
 
     @cached_property
     def records(self) -> Listing:
-        return self._list(self.sources.records, lambda path: path.lower().endswith(".jsonl"))
+        roots = self.sources.records
+        archives = (glob.glob(f"{glob.escape(_archive_prefix(root))}*.jsonl") for root in roots)
+        files = [*roots, *sorted(path for found in archives for path in found)]
+        return self._list(files, lambda path: path.lower().endswith(".jsonl"))
 
     @cached_property
     def transcripts(self) -> Listing:
@@ -74,6 +83,10 @@ class Inventory:
     @cached_property
     def others(self) -> Listing:
         return self._list(self.sources.tasks + self.sources.controls, _is_markdown)
+
+    def asks_for_records(self, file: str) -> bool:
+        roots = self.sources.records
+        return bool(root_of(file, roots)) or file.startswith(tuple(map(_archive_prefix, roots)))
 
     def include_named(self, transcripts: Sequence[str]) -> None:
         if list(transcripts) != list(self.sources.named):
@@ -98,6 +111,31 @@ class Inventory:
             elif os.path.lexists(root):
                 _note(root, listing)
         return listing
+
+
+def root_of(file: str, roots: Iterable[str]) -> str | None:
+    """The innermost of these folders or files that holds it."""
+    holding = (root for root in roots if f"{file}/".startswith(os.path.join(root, "")))
+    return max(holding, key=len, default=None)
+
+
+def is_failed_read(detail: str | None) -> bool:
+    """Whether a fault is the system's, such as "Permission denied", and not the content's."""
+    return detail in _SYSTEM_ERRORS
+
+
+def can_be_read(file: str) -> bool:
+    try:
+        with open(file, "rb") as opened:
+            opened.read(1)
+    except OSError:
+        return False
+    return True
+
+
+def _archive_prefix(records: str) -> str:
+    """gptme-sessions moves old rows to `session-records-archive-YYYY-MM.jsonl`."""
+    return os.path.splitext(records)[0] + _ARCHIVE
 
 
 def _list_journals(sources: Sources) -> Listing:

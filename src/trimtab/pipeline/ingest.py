@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from trimtab.core.errors import Skipped
-from trimtab.inputs.inventory import Listing
+from trimtab.inputs.inventory import Listing, is_failed_read
 from trimtab.pipeline.parsers import Job, Parsed
 from trimtab.pipeline.run import Run
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
@@ -47,14 +47,22 @@ def forget_missing(warehouse: Warehouse, stage: str, listed: str, *, keep: str =
 def store_parsed(
     warehouse: Warehouse, run: Run, stage: str, results: Iterable[Parsed], total: int
 ) -> None:
-    """Each batch is one transaction, so a run that is killed keeps what it had read."""
+    """Each batch is one transaction, so a run that is killed keeps what it had read.
+
+    A read that failed replaces nothing that an earlier one stored.
+    """
     results = iter(results)
     done = 0
     while batch := list(islice(results, max(MIN_BATCH_FILES, min(total // 8, BATCH_ROWS)))):
         with warehouse.transaction():
             mark_read(warehouse, run, stage, batch, [len(parsed.rows) for parsed in batch])
-            warehouse.execute(f"DELETE FROM {stage} WHERE file IN (SELECT file FROM just_read)")
-            warehouse.insert(stage, [row for parsed in batch for row in parsed.rows])
+            warehouse.execute(
+                f"DELETE FROM {stage} WHERE file IN (FROM just_read EXCEPT FROM failed)"
+            )
+            kept = warehouse.column(f"FROM failed SEMI JOIN {stage} USING (file)")
+            warehouse.insert(
+                stage, [row for p in batch if p.job.file not in kept for row in p.rows]
+            )
         done += len(batch)
         progress.info("%s: %s of %s files", stage, f"{done:,}", f"{total:,}")
 
@@ -64,6 +72,9 @@ def mark_read(
 ) -> None:
     version = run.versions[stage]
     warehouse.as_view("just_read", file=(parsed.job.file for parsed in batch))
+    failed = {parsed.job.file for parsed in batch if _has_failed(parsed)}
+    warehouse.as_view("failed", file=failed)
+    run.inventory.unread |= failed
     for table in ("files_read", "skipped"):
         warehouse.execute(
             f"DELETE FROM {table} WHERE stage = ? AND file IN (SELECT file FROM just_read)", stage
@@ -74,13 +85,18 @@ def mark_read(
             {
                 "stage": stage,
                 "file": job.file,
-                "fingerprint": f"{job.stamp}@{version}",
+                "fingerprint": None if job.file in failed else f"{job.stamp}@{version}",
                 "rows_read": n,
             }
             for (job, _, _), n in zip(batch, rows_read, strict=True)
         ],
     )
     record_skipped(warehouse, stage, [(p.job.file, item) for p in batch for item in p.skipped])
+
+
+def _has_failed(parsed: Parsed) -> bool:
+    faults = [item.detail for item in parsed.skipped] + [r.get("unreadable") for r in parsed.rows]
+    return any(map(is_failed_read, faults))
 
 
 def record_skipped(

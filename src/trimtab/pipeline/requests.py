@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trimtab.core.errors import UsageError
-from trimtab.last_run import Request
+from trimtab.last_run import Request, last_published
 from trimtab.state import StateDir, last_status, read_document
 
 
@@ -31,8 +31,9 @@ def last_request(workspace: Path, state: StateDir) -> Request:
 def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
     """A relative path is looked for here, then in the workspace."""
     places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]
-    # A folder of transcripts that has since been cleared away still has its sessions.
+    # An input that has gone since it was read still has its rows.
     earlier = (read_document(state.status) or {}).get("looked_in", [])
+    earlier += last.options.get(option, []) if (last := last_published(state)) else []
     for place in places:
         if os.path.exists(place) or place in earlier:
             return place

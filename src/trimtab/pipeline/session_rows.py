@@ -1,12 +1,8 @@
 """Turns one joined session into a derived table's row. These run in worker processes."""
 
-from collections.abc import Callable
-from functools import partial
-
 import orjson
 
 from trimtab.core.session import fields_of
-from trimtab.grading.categories.model import WorkspaceModel
 from trimtab.grading.category import Category
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
@@ -45,10 +41,6 @@ def as_joined(row: Row, settings: Settings) -> Joined:
 def category_rows(grader: Grader, row: Row) -> list[Row]:
     category = grader.categorise(as_joined(row, grader.settings), row["label"])
     return [fields_of(category) | {"label": row["label"]}]
-
-
-def CategoryRows(settings: Settings, model: WorkspaceModel | None) -> Callable[[Row], list[Row]]:  # noqa: N802
-    return partial(category_rows, Grader(settings, model))
 
 
 def grade_rows(grader: Grader, row: Row) -> list[Row]:

@@ -41,7 +41,7 @@ class Warehouse:
     def count(self, source: str, *parameters: object) -> int:
         return int(self.value(f"SELECT count(*) FROM {source}", *parameters))
 
-    def as_view(self, name: str, **columns: Iterable[str]) -> None:
+    def as_view(self, name: str, /, **columns: Iterable[str]) -> None:
         """Show columns of text to SQL as a view."""
         series = {key: pd.Series(list(values), dtype=object) for key, values in columns.items()}
         self.connection.register(f"{name}_frame", pd.DataFrame(series))

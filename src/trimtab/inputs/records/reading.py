@@ -1,6 +1,8 @@
 """Reads a records file line by line, so that a bad line costs only itself."""
 
 import json
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
@@ -9,30 +11,48 @@ import orjson
 from pydantic import ValidationError
 
 from trimtab.core.errors import InputError
-from trimtab.core.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_FILE_BYTES, MIB
+from trimtab.core.limits import (
+    MAX_RECORD_LINE_BYTES,
+    MAX_RECORDS_ARRAY_BYTES,
+    MAX_RECORDS_FILE_BYTES,
+    MIB,
+)
 from trimtab.core.text import one_line
-from trimtab.core.text_files import decode, open_input
+from trimtab.core.text_files import decode, open_input, text_lines
 from trimtab.inputs.records.record import Record
 
+_ARRAY = re.compile(r"\[\s*(?:\{|\]?$)")
 _ESSENTIAL = frozenset({"", "timestamp", "trajectory_grade"})
 
 
-def read_records_text(path: Path) -> str:
-    """The file as one record a line. A JSON array gives a line an item."""
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, as a stream. A JSON array gives a line an item."""
+    try:
+        lines = _lines(path)
+        first = next(lines, None)
+        if first and _ARRAY.match(first[1]) and (items := _items(path)) is not None:
+            yield from enumerate(items, 1)
+        elif first:
+            yield first
+            yield from lines
+    except OSError as error:
+        raise InputError("unreadable", error.strerror or str(error)) from error
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
     with open_input(path, MAX_RECORDS_FILE_BYTES) as file:
+        for number, line in enumerate(text_lines(file, MAX_RECORD_LINE_BYTES), 1):
+            # Joining files leaves a byte-order mark at the start of a line.
+            if stripped := line.strip(" \t\n\ufeff\0"):
+                yield number, stripped
+
+
+def _items(path: Path) -> list[str] | None:
+    with open_input(path, MAX_RECORDS_ARRAY_BYTES) as file:
         text = decode(file.read())
-    if text[:100].lstrip().startswith("["):
-        with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
-            return "\n".join(orjson.dumps(item).decode() for item in orjson.loads(text))
-    return text
-
-
-def numbered_lines(text: str, start: int = 0) -> list[tuple[int, str]]:
-    """The lines that are not blank, from the one at character `start`, with their numbers."""
-    first = text.count("\n", 0, start) + 1
-    # Joining files leaves a byte-order mark at the start of a line.
-    stripped = (line.strip(" \t\ufeff\0") for line in text[start:].split("\n"))
-    return [(number, line) for number, line in enumerate(stripped, first) if line]
+    with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
+        return [orjson.dumps(item).decode() for item in orjson.loads(text)]
+    return None
 
 
 def parse_record(line: str, zone: tzinfo) -> Record:

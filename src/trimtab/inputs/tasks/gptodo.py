@@ -55,6 +55,7 @@ class Task:
     requires: tuple[str, ...] = ()
     unblocks: int = 0
     """Open tasks that require it."""
+    file: str = ""
 
 
 def read_tasks(
@@ -121,6 +122,7 @@ def _read_task(
     title = _text(fields.get("title")) or _top_heading(body) or _text(fields.get("name"))
     task = Task(
         id=name,
+        file=printable(str(path)),
         title=one_line(excerpt(title or name, 400), 100),
         state=state,
         priority=PRIORITIES.get(_text(fields.get("priority")).lower(), 0),

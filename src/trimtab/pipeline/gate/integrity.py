@@ -10,6 +10,10 @@ _FILES_HANDLED = """
     SELECT count(DISTINCT file) FROM (SELECT file FROM {0}
     UNION ALL SELECT file FROM skipped WHERE stage = '{0}') SEMI JOIN
     (FROM files_read WHERE stage = '{0}') USING (file)"""
+_RECORDS_READ = "files_read WHERE stage = 'session_records' AND rows_read > 0"
+_KEPT_RECORDS = f"""
+    SELECT count(*) FROM session_records
+    WHERE rotated IS NOT NULL OR file NOT IN (SELECT file FROM {_RECORDS_READ})"""
 
 _BALANCES = {
     "journal files": (
@@ -21,7 +25,7 @@ _BALANCES = {
         [_FILES_HANDLED.format("transcripts")],
     ),
     "record lines": (
-        "SELECT coalesce(sum(rows_read), 0) FROM files_read WHERE stage = 'session_records'",
+        f"SELECT coalesce(sum(rows_read), 0) + ({_KEPT_RECORDS}) FROM {_RECORDS_READ}",
         [
             _USED.format("record"),
             _LEFT_OUT.format("record"),

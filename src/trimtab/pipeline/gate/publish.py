@@ -14,9 +14,11 @@ from trimtab.core.text import one_line
 from trimtab.inputs.tasks.gptodo import Task
 from trimtab.pipeline.gate.blocking import run_blocking_checks
 from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
+from trimtab.pipeline.gate.losses import note_published, total_loss
 from trimtab.pipeline.gate.notices import current_notices
 from trimtab.pipeline.gate.regrade import adopt_live_grader, grader_change
 from trimtab.pipeline.gate.settings_changes import describe_changes
+from trimtab.pipeline.kept_rows import input_alerts
 from trimtab.pipeline.provenance import outdated_stages
 from trimtab.pipeline.queries import result_of, sound_history
 from trimtab.pipeline.run import Run
@@ -42,7 +44,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
         raise HeldError(f"Held by {failed[0].name}: {failed[0].message}")
     adopt_live_grader(warehouse, run)
     set_aside = result_of(warehouse, "set_aside", list[str])
-    alerts = result_of(warehouse, "alerts", list[Alert])
+    alerts = input_alerts(warehouse) + result_of(warehouse, "alerts", list[Alert])
     alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
     alerts = [_with_whole_commands(alert, run) for alert in alerts]
     recommendation = recommend(
@@ -58,6 +60,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
         settings=run.settings,
         now=run.now,
     )
+    note_published(warehouse, run)
     write_atomically(run.state.recommendation, recommendation.model_dump_json(indent=2) + "\n")
     log_advice(run.state, recommendation)
     run.warnings += notify(run.state, run.settings.alerts, alerts, None, run.now)
@@ -134,6 +137,8 @@ def _verify(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> list[Che
             command=run.request.command("run"),
             offenders=outdated,
         )
+    elif loss := total_loss(warehouse, run):
+        run.checks[loss.name] = loss
     return list(run.checks.values())
 
 

@@ -1,18 +1,25 @@
 """`classifications`: each session's category."""
 
+from functools import partial
+
+from trimtab.core.taxonomy import UNKNOWN
+from trimtab.core.text import plural
 from trimtab.grading.categories.labels import read_labels
 from trimtab.grading.category import Category
+from trimtab.grading.grader import Grader
 from trimtab.pipeline.derived import refresh
 from trimtab.pipeline.learning import learn, stored_model
 from trimtab.pipeline.queries import WITH_INPUTS
 from trimtab.pipeline.run import Facts, Run
-from trimtab.pipeline.session_rows import CategoryRows
+from trimtab.pipeline.session_rows import category_rows
 from trimtab.pipeline.stage import Stage
+from trimtab.pipeline.targets import match_targets
 from trimtab.storage.rows import columns_of
 from trimtab.storage.schema import HASH, TEXT, Table
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "classifications"
+UNMATCHED_SHOWN = 5
 
 
 def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
@@ -26,7 +33,7 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
             FROM sessions LEFT JOIN labelled USING (id)""",
         parameters=[run.versions[NAME] + (trained.examples if trained.in_use else "")],
         inputs=WITH_INPUTS,
-        build=CategoryRows(run.settings, stored_model(warehouse)),
+        build=partial(category_rows, Grader(run.settings, stored_model(warehouse))),
     )
     return {
         "classified_now": built,
@@ -37,24 +44,20 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
 
 
 def _match_labels(warehouse: Warehouse, run: Run) -> None:
-    """A label holds under any name of its session, since joining can change the id.
-
-    The oldest entry of a journal also answers to the file's path, as it did while it was alone.
-    """
     labels = read_labels(run.state)
+    unmatched = [t for t in match_targets(warehouse, run.workspace, labels) if labels[t] != UNKNOWN]
+    if unmatched:
+        shown = unmatched[:UNMATCHED_SHOWN] + ["…"] * (len(unmatched) > UNMATCHED_SHOWN)
+        run.warnings.append(
+            f"No session matches {plural(len(unmatched), 'label')}: {', '.join(shown)}"
+        )
     warehouse.as_view(
         "labels", target=labels, label=labels.values(), position=map(str, range(len(labels)))
     )
     warehouse.execute("""
         CREATE OR REPLACE TEMP TABLE labelled AS
-        WITH oldest AS (
-            SELECT key AS journal_key, regexp_replace(key, '#[^#./]+$', '') AS path
-            FROM journal_sections WHERE position = 0 AND contains(key, '#')
-        )
         SELECT id, arg_max(label, position::INT) AS label
-        FROM (SELECT id, unnest([id, journal_key, path, transcript_id, transcript_path]) AS target
-              FROM sessions LEFT JOIN oldest USING (journal_key))
-        JOIN labels USING (target) GROUP BY id""")
+        FROM meant JOIN labels USING (target) GROUP BY id""")
 
 
 STAGE = Stage(

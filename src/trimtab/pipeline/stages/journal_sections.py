@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+from trimtab.inputs.inventory import root_of
 from trimtab.inputs.journals.dates import fallback_times
-from trimtab.pipeline import ingest
+from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.journal_rows import parse_journal_file
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
+from trimtab.pipeline.targets import FORMER_JOURNALS, remember_journals
 from trimtab.pipeline.workers import parse_all
-from trimtab.storage.schema import HASH, TEXT, TIME, Table
+from trimtab.storage.schema import HASH, TEXT, TIME
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "journal_sections"
@@ -16,9 +18,17 @@ WARNINGS_SHOWN = 5
 
 
 def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
-    ingest.forget_missing(warehouse, NAME, "raw_journals")
+    roots = run.inventory.sources.journals
+    kept_rows.follow_a_move(warehouse, run, NAME, "names")
+    remember_journals(warehouse, "raw_journals")
+    kept_rows.shelve_unasked(warehouse, NAME, "raw_journals", lambda f: bool(root_of(f, roots)))
+    gone = _gone_with_a_folder(warehouse, run)
+    warehouse.as_view("gone", file=gone)
+    ingest.forget_missing(warehouse, NAME, "raw_journals", keep="file IN (FROM gone)")
     jobs = ingest.changed_files(warehouse, run, NAME, "raw_journals")
     ingest.store_parsed(warehouse, run, NAME, parse_all(parse_journal_file, jobs), len(jobs))
+    gone |= {job.file: job.file for job in jobs if job.file in run.inventory.unread}
+    kept_rows.keep_missing(warehouse, run, NAME, "session", gone, "source", "key")
     _date_from_git(warehouse)
     run.warnings += warehouse.column(
         f"SELECT key || ': ' || warning FROM {NAME} WHERE warning IS NOT NULL "
@@ -28,6 +38,19 @@ def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
         "files_read": len(jobs),
         "skipped": warehouse.count("skipped WHERE stage = ?", NAME),
     }
+
+
+def _gone_with_a_folder(warehouse: Warehouse, run: Run) -> dict[str, str]:
+    """A journal that goes by itself was deleted. A folder that goes may only be unmounted."""
+    unlisted = kept_rows.unlisted_files(warehouse, NAME, "raw_journals")
+    if not unlisted:
+        return {}
+    places = warehouse.column("SELECT path FROM skipped WHERE stage = 'raw_journals'") + [
+        root
+        for root in run.inventory.sources.journals
+        if not warehouse.count("raw_journals WHERE is_under(file, [?])", root)
+    ]
+    return {file: place for file in unlisted if (place := root_of(file, places))}
 
 
 def _date_from_git(warehouse: Warehouse) -> None:
@@ -55,7 +78,9 @@ STAGE = Stage(
     work=parse_journals,
     deps=("raw_journals",),
     tables={
-        NAME: Table(
+        "former_journals": FORMER_JOURNALS,
+        **kept_rows.with_shelf(
+            NAME,
             {
                 "key": TEXT,
                 "file": TEXT,
@@ -71,8 +96,8 @@ STAGE = Stage(
                 "entry": TEXT,
                 "source": HASH,
                 "fingerprint": HASH,
-            }
-        )
+            },
+        ),
     },
     settings=("inputs.timezone",),
     preview="SELECT key, time, time_source, title FROM journal_sections ORDER BY time DESC LIMIT 5",

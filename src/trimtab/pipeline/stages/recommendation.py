@@ -3,7 +3,7 @@
 from trimtab.pipeline.gate.publish import publish
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
-from trimtab.storage.schema import HASH, TEXT, Table
+from trimtab.storage.schema import HASH, TEXT, TIME, Table
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "recommendation"
@@ -31,7 +31,11 @@ STAGE = Stage(
     tables={
         "accepted_grades": Table(
             {"id": TEXT, "grade": "DOUBLE", "source": HASH, "grader": TEXT}, retained=True
-        )
+        ),
+        "published_sessions": Table(
+            {"id": TEXT, "time": TIME, "source": HASH, "journal_key": TEXT, "transcript_id": TEXT},
+            retained=True,
+        ),
     },
     file=lambda state: state.recommendation,
     kind="json",

@@ -1,11 +1,14 @@
 """`tasks`: the work that is waiting."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
+from trimtab.inputs.inventory import is_failed_read, root_of
 from trimtab.inputs.tasks.gptodo import Task, read_tasks
+from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import record_skipped
 from trimtab.pipeline.learning import stored_model
 from trimtab.pipeline.run import Facts, Run
@@ -23,8 +26,9 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
         return classifier.classify(Document(title, " ".join(tags), execution=body)).category
 
+    folders = run.inventory.sources.tasks
     tasks, skipped = read_tasks(
-        [Path(folder) for folder in run.inventory.sources.tasks],
+        [Path(folder) for folder in folders],
         run.now,
         run.settings.inputs.zone,
         categorise,
@@ -32,10 +36,20 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     )
     for task in tasks:
         run.refresh_by(task.wait_until)
-    warehouse.replace("tasks", tasks)
+    kept_rows.follow_a_move(warehouse, run, NAME)
+    failed = [item.path for item in skipped if is_failed_read(item.detail)]
+    run.inventory.unread.update(filter(os.path.isfile, failed))
+    places = failed + [folder for folder in folders if not os.path.exists(folder)]
+    stored = warehouse.column(f"SELECT file FROM {NAME} WHERE file IS NOT NULL")
+    gone = {file: place for file in stored if (place := root_of(file, places))}
     with warehouse.transaction():
+        warehouse.execute(
+            f"DELETE FROM {NAME} WHERE list_contains(?::VARCHAR[], file) IS NOT true", list(gone)
+        )
+        warehouse.insert(NAME, tasks)
         warehouse.execute("DELETE FROM skipped WHERE stage = 'tasks'")
         record_skipped(warehouse, "tasks", [(None, item) for item in skipped])
+    kept_rows.keep_missing(warehouse, run, NAME, "task", gone, "id")
     return {"ready": sum(task.ready for task in tasks), "skipped": len(skipped)}
 
 
@@ -45,6 +59,6 @@ STAGE = Stage(
     group="steering",
     work=load_tasks,
     deps=("classifications",),
-    tables={NAME: Table(columns_of(Task))},
+    tables={NAME: Table(columns_of(Task), retained=True)},
     preview="SELECT id, state, category, ready FROM tasks ORDER BY ready DESC, id LIMIT 10",
 )

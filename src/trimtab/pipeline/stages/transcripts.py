@@ -33,6 +33,15 @@ def read_transcripts(warehouse: Warehouse, run: Run, cluster: Cluster) -> Facts:
         if not _vanished(parsed)
     )
     ingest.store_parsed(warehouse, run, NAME, results, len(jobs))
+    run.warnings += [
+        f"{root} is missing. Its sessions are kept, but no new one can be seen."
+        for root in run.inventory.sources.transcripts
+        if not os.path.exists(root) and warehouse.count(f"{NAME} WHERE is_under(file, [?])", root)
+    ] + [
+        f"{file} cannot be read. Its earlier signals are kept."
+        for file in sorted(run.inventory.unread & {job.file for job in jobs})
+        if warehouse.count(f"{NAME} WHERE file = ? AND part IS NOT NULL", file)
+    ]
     return {
         "files_read": len(jobs),
         "not_understood": warehouse.count(f"{NAME} WHERE unreadable IS NOT NULL"),
