@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import dagster as dg
 import pytest
-from trimtab.assets.stage import as_table
 
 from tests.fleet import FIX, record
+from trimtab.assets.metadata import as_table
 from trimtab.inputs.transcripts.scripted import Script
 from trimtab.last_run import Request, check_for_work
 from trimtab.orchestration.automation import input_sensor

@@ -3,8 +3,9 @@ from datetime import timedelta
 import pytest
 
 from tests.selector.builders import HEALTHY, NOW, STEP, advise, did, idle, task
-from trimtab.state import NewerStateError, StateDir
+from trimtab.state import StateDir
 from trimtab.steering.selector.advice_log import Advice, log_advice, read_advice
+from trimtab.storage.formats import NewerStateError
 
 DAY = timedelta(days=1)
 

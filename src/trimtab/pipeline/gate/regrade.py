@@ -32,13 +32,13 @@ Seen = dict[str, list[SliceShift]]
 
 
 @dataclass(frozen=True)
-class Grader:
+class GraderVersion:
     release: str
     code: str
     settings: str
 
     @classmethod
-    def live(cls, run: Run) -> "Grader":
+    def live(cls, run: Run) -> "GraderVersion":
         # Only what the operator set: a release's new defaults are not a local change.
         chosen = run.settings.model_dump_json(include=GRADER_TABLES, exclude_defaults=True)
         return cls(__version__, run.grader_code, digest(chosen))
@@ -47,7 +47,7 @@ class Grader:
     def id(self) -> str:
         return digest(self.release, self.code, self.settings)
 
-    def is_upgrade_of(self, earlier: "Grader") -> bool:
+    def is_upgrade_of(self, earlier: "GraderVersion") -> bool:
         if self.settings != earlier.settings or self.code == earlier.code:
             return False
         return self.release != earlier.release or is_installed_unchanged()
@@ -55,7 +55,7 @@ class Grader:
 
 def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
     """Sessions whose input, label or verdict changed are not compared. Empty if nothing did."""
-    live, tolerance = Grader.live(run).id, run.settings.grading.regrade_tolerance
+    live, tolerance = GraderVersion.live(run).id, run.settings.grading.regrade_tolerance
     shifts = [
         SliceShift(
             **row,
@@ -80,13 +80,13 @@ def unaccepted_shifts(warehouse: Warehouse, run: Run) -> list[str]:
 
 def grader_change(warehouse: Warehouse, run: Run) -> dict[str, str]:
     """What an acceptance names, so that it covers this change and no later one."""
-    earlier = warehouse.get("accepted_grader", Grader)
-    return {"from": earlier.id, "to": Grader.live(run).id} if earlier else {}
+    earlier = warehouse.get("accepted_grader", GraderVersion)
+    return {"from": earlier.id, "to": GraderVersion.live(run).id} if earlier else {}
 
 
 def adopt_live_grader(warehouse: Warehouse, run: Run) -> None:
     """Once every check has passed, these grades are the ones to compare with."""
-    live, earlier = Grader.live(run), warehouse.get("accepted_grader", Grader)
+    live, earlier = GraderVersion.live(run), warehouse.get("accepted_grader", GraderVersion)
     with warehouse.transaction():
         if earlier and live.is_upgrade_of(earlier):
             add_notice(warehouse, run, _upgrade_alert(run.regrade))
@@ -101,14 +101,14 @@ def adopt_live_grader(warehouse: Warehouse, run: Run) -> None:
                WHEN NOT MATCHED THEN INSERT""",
             live.id,
         )
-        warehouse.put("accepted_grader", Grader, live)
+        warehouse.put("accepted_grader", GraderVersion, live)
         remember_settings(warehouse, run.settings)
         warehouse.put("shifts_seen", Seen, {})
 
 
 def _is_taken_whole(warehouse: Warehouse, run: Run) -> bool:
     """Whether the live grader is a released upgrade, or the change that was last accepted."""
-    live, earlier = Grader.live(run), warehouse.get("accepted_grader", Grader)
+    live, earlier = GraderVersion.live(run), warehouse.get("accepted_grader", GraderVersion)
     if earlier is None or live.is_upgrade_of(earlier):
         return True
     rows = [row for row in read_log(run.state.acceptances) if row.get("accepts") == "grader"]
