@@ -8,16 +8,27 @@ import pytest
 from tests.fleet import AS_OF
 from trimtab.state import read_log
 from trimtab.steering.selector.advice_log import read_advice
+from trimtab.storage.migrations import warehouse_version
 
 DURABLE_FILES = ("labels.jsonl", "verdicts.jsonl", "advice.jsonl", "accepted.jsonl")
+
+
+def unpacked(archive, fleet):
+    """Never regenerate an archive: it stands for what users have stored."""
+    with tarfile.open(Path(__file__).with_name(archive)) as files:
+        files.extractall(fleet.root, filter="data")
+    return fleet
 
 
 @pytest.fixture
 def version_1(fleet):
     """A workspace as format version 1 left it. The transcript of `deleted` no longer exists."""
-    with tarfile.open(Path(__file__).with_name("state-v1.tar.gz")) as archive:
-        archive.extractall(fleet.root, filter="data")
-    return fleet
+    return unpacked("state-v1.tar.gz", fleet)
+
+
+def stored_version(fleet):
+    with duckdb.connect(fleet.state.warehouse) as warehouse:
+        return warehouse.sql("SELECT schema_version FROM format").fetchall()[0][0]
 
 
 def contents(fleet):
@@ -35,7 +46,6 @@ def test_version_1_can_be_read_before_any_run(version_1):
 
 def test_version_1_opens_whole(version_1):
     logs = {name: read_log(version_1.state.root / name) for name in DURABLE_FILES}
-    version_1.cli("regrade", "--accept")  # A later grader may differ, which is not at issue here.
     version_1.run("--force")
     sessions = version_1.sessions
     assert set(sessions) == {"deleted", "kept", "journal/2026-03-02-fix.md", "s000", "s001", "s002"}
@@ -48,6 +58,33 @@ def test_version_1_opens_whole(version_1):
     for name, rows in logs.items():
         assert rows and read_log(version_1.state.root / name)[: len(rows)] == rows
     assert not list(version_1.state.root.glob("damaged-*"))
+
+
+def test_what_release_0_1_0_wrote_is_migrated_whole_by_a_plain_run(fleet):
+    """It was written in another folder, and two of its transcripts have been deleted."""
+    unpacked("state-0.1.0.tar.gz", fleet)
+    before = fleet.sessions
+    logs = {name: read_log(fleet.state.root / name) for name in DURABLE_FILES}
+    assert stored_version(fleet) == 1
+
+    fleet.run()
+
+    assert stored_version(fleet) == warehouse_version() > 1
+    assert (fleet.status["state"], fleet.status["hold"]) == ("published", None)
+    after = fleet.sessions
+    assert after.keys() == before.keys() > {"deleted", "deleted-scan"}
+    for field in ("tool_calls", "health_score", "judge_score", "recorded_grade"):
+        assert {n: s[field] for n, s in after.items()} == {n: s[field] for n, s in before.items()}
+    assert sum(session["judge_score"] == 0.8 for session in after.values()) == 5
+    assert {n: s["category"] for n, s in after.items() if s["category_source"] == "label"} == {
+        "journal/2026-03-03-notes.md": "strategic",
+        "deleted": "infrastructure",
+        "kept": "research",
+    }
+    assert "grade_out_of_range" not in {alert["check"] for alert in fleet.published["alerts"]}
+    for name, rows in logs.items():
+        assert rows and read_log(fleet.state.root / name)[: len(rows)] == rows
+    assert not list(fleet.state.root.glob("damaged-*"))
 
 
 @pytest.mark.parametrize("name", ["warehouse.duckdb", "recommendation.json", *DURABLE_FILES])

@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from tests.project.offer import offer
+
+
+def test_all_that_a_release_offered_is_still_offered(fleet, tmp_path):
+    """The lists were printed by the releases themselves. Never edit or regenerate one."""
+    lists = Path(__file__).parent.glob("offer-*.txt")
+    released = {line for file in lists for line in file.read_text().splitlines()}
+    assert "command run" in released
+    assert sorted(released - offer(tmp_path)) == []
