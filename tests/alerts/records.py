@@ -10,7 +10,7 @@ from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.category import decide_category
 from trimtab.grading.describe import Opinion, describe_session
 from trimtab.grading.joined import Joined
-from trimtab.inputs.records.reading import parse_record
+from trimtab.inputs.records.parse import parse_record
 
 COMMIT_TYPES = {"code": "fix", "infrastructure": "ci", "content": "post", "cleanup": "refactor"}
 WORDS = ("cache", "queue", "login", "export", "index", "lock", "parser", "retry", "sync", "token")

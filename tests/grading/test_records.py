@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trimtab.core.errors import InputError
-from trimtab.inputs.records.reading import numbered_lines, parse_record
+from trimtab.inputs.records.parse import numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
 from trimtab.pipeline.gate.trial import Trial
 from trimtab.settings import Settings

@@ -9,7 +9,7 @@ from trimtab.core.session import Session
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.inputs.journals.parse import parse_journal
-from trimtab.inputs.records.reading import parse_record
+from trimtab.inputs.records.parse import parse_record
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.pipeline.standalone import joined_transcript

@@ -6,7 +6,7 @@ from pathlib import Path
 from trimtab.core.errors import InputError, Skipped
 from trimtab.core.text import plural
 from trimtab.inputs import names
-from trimtab.inputs.records.reading import numbered_lines, parse_record
+from trimtab.inputs.records.parse import numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
 from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.parsers import Job, Parsed, hash64
