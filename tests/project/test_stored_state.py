@@ -87,6 +87,13 @@ def test_what_release_0_1_0_wrote_is_migrated_whole_by_a_plain_run(fleet):
     assert not list(fleet.state.root.glob("damaged-*"))
 
 
+def test_version_1_keeps_the_records_of_a_file_that_went_before_the_upgrade(version_1):
+    version_1.records.unlink()
+    version_1.cli("regrade", "--accept")
+    assert set(version_1.sessions) >= {"s000", "s001", "s002"}
+    assert "missing_input" in [alert["check"] for alert in version_1.published["alerts"]]
+
+
 @pytest.mark.parametrize("name", ["warehouse.duckdb", "recommendation.json", *DURABLE_FILES])
 def test_state_from_a_newer_release_is_refused_untouched(version_1, name):
     file = version_1.state.root / name

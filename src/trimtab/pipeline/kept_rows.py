@@ -31,7 +31,9 @@ def follow_a_move(warehouse: Warehouse, run: Run, table: str, *with_paths: str) 
         each = f"[replace(path, $1, $2) FOR path IN {column}]"
         changes.append(f"{column} = {each if is_list else f'replace({column}, $1, $2)'}")
     with warehouse.transaction():
-        if (before := warehouse.get(f"workspace:{table}", str)) not in (None, here):
+        # Version 1 noted the place only once, for the transcripts.
+        before = warehouse.get(f"workspace:{table}", str) or warehouse.get("workspace", str)
+        if before not in (None, here):
             for name in warehouse.tables.keys() & {table, f"shelved_{table}"}:
                 warehouse.execute(
                     f"UPDATE {name} SET {', '.join(changes)} WHERE starts_with(file, $1)",
