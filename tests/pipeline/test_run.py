@@ -91,7 +91,8 @@ def test_many_unreadable_records_raise_an_alert_but_an_odd_field_costs_only_itse
 def test_wrong_settings_exit_2_and_name_the_key(fleet, settings, named):
     fleet.write("trimtab.toml", settings)
     assert named in fleet.run(expect=2)
-    assert not fleet.state.root.exists()
+    assert fleet.status["hold"]["check"] == "settings"
+    assert not fleet.state.warehouse.exists()
 
 
 def test_a_path_that_does_not_exist_is_a_usage_error(fleet):
