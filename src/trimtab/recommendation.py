@@ -29,6 +29,10 @@ class Heartbeat(Published):
     last_session: datetime | None = None
     session_ids: list[str] = []
     """The window's members, oldest first."""
+    disputed: bool = False
+    """Some of these grades may be a grader's fault. They steer until that is settled."""
+    mean_without_disputed: float | None = Field(None, ge=0, le=1)
+    """The mean if they were set aside."""
 
 
 class Lane(Published):
@@ -145,6 +149,10 @@ class Pick(Published):
     """The points that add up to `score`."""
     override: str | None = None
     """Why it is offered although its lane is avoided or overused."""
+    model: str | None = None
+    """The cheapest model in use that is about as good at this work. Null without grounds."""
+    harness: str | None = None
+    """The harness that runs that model."""
 
 
 class Alert(Published):
@@ -164,6 +172,8 @@ class Alert(Published):
     last_seen: datetime | None = None
     set_aside: bool = False
     """Whether these sessions are kept out of the heartbeat and the lanes."""
+    disputed: bool = False
+    """Both a broken grader and a real change fit, so the grades steer until that is settled."""
 
 
 class Coverage(Published):

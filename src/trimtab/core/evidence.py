@@ -10,6 +10,10 @@ MAX_FILES = 200
 class Commit:
     subject: str = ""
     paths: tuple[str, ...] = ()
+    id: str = ""
+    """Its hash, or the start of it."""
+    lines: tuple[int, ...] = ()
+    """Lines added and deleted in each of `paths`. Empty where git has not shown them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,12 @@ class Session:
     """How long it ran."""
     tokens: int | None = None
     """Input, cached or not, and output."""
+    cost_usd: float | None = None
+    """What it cost at list prices, sub-agents included. Null if that is not known."""
+    cost_source: str | None = None
+    """Where the cost comes from."""
+    commit_ids: tuple[str, ...] = ()
+    """The commits that it made."""
     journal_path: str | None = None
     """Its journal, with `#anchor` where the file holds many sessions."""
     transcript_path: str | None = None
