@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -6,17 +7,18 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-KEPT_VARIABLES = ("PATH", "LANG", "CI", "TMPDIR", "SYSTEMROOT")
+KEPT_VARIABLES = ("LANG", "CI", "TMPDIR", "SYSTEMROOT")
 
 
 @pytest.fixture(autouse=True, scope="session")
 def scratch_environment(tmp_path_factory):
-    """No test sees this machine's agent logs, settings or API keys."""
+    """No test sees this machine's agent logs, settings, API keys or agent programs."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name not in KEPT_VARIABLES and not name.startswith("PYTEST_"):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), os.defpath]))
         yield
 
 

@@ -62,7 +62,7 @@ def test_a_run_that_would_lose_every_session_is_held_until_restored_or_accepted(
     fleet, good = discovered, discovered.published
     for _ in range(2):
         assert "checks --accept lost_sessions" in fleet.run(expect=1)
-        assert fleet.published == good
+        assert (fleet.published, set(fleet.sessions)) == (good, {"one"})
     paste(fleet.status["hold"]["command"])
     assert (fleet.status["state"], set(fleet.sessions)) == ("published", {"one"})
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from trimtab.grading.grader import Grader
 from trimtab.pipeline.derived import refresh
+from trimtab.pipeline.gate.losses import total_loss
 from trimtab.pipeline.queries import WITH_INPUTS, history
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.session_rows import grade_rows
@@ -34,14 +35,19 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
             JOIN classifications AS c USING (id) LEFT JOIN judge_verdicts AS v USING (id)""",
         build=partial(grade_rows, Grader(run.settings, version=version)),
     )
-    with in_utc(warehouse.connection.cursor()) as connection, ThreadPoolExecutor(1) as thread:
-        exported = thread.submit(export_snapshot, connection, NAME, run.state.snapshot)
-        history(warehouse, run)  # The next stages need it, and DuckDB leaves this core free.
-        exported.result()
+    if not total_loss(warehouse, run):  # The last good advice keeps its sessions too.
+        _export(warehouse, run)
     [totals] = warehouse.rows(
         f"SELECT count(grade) AS graded, round(avg(grade), 3) AS mean_grade FROM {NAME}"
     )
     return {"graded_now": built, **totals, "grader_version": version}
+
+
+def _export(warehouse: Warehouse, run: Run) -> None:
+    with in_utc(warehouse.connection.cursor()) as connection, ThreadPoolExecutor(1) as thread:
+        exported = thread.submit(export_snapshot, connection, NAME, run.state.snapshot)
+        history(warehouse, run)  # The next stages need it, and DuckDB leaves this core free.
+        exported.result()
 
 
 STAGE = Stage(
