@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from trimtab.core.evidence import Evidence
+from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.categories.document import Document, journal_document
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.evidence import journal_evidence
@@ -33,6 +33,10 @@ class Joined:
     unreadable: str | None = None
     """Why its transcript was not understood."""
     settled: bool = True
+    commits: tuple[Commit, ...] = ()
+    """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
+    git_covers: bool = False
+    """Git shows all that it committed, so a file that `commits` lacks was not changed."""
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
