@@ -54,7 +54,9 @@ def test_a_commit_that_is_mentioned_shown_or_failed_does_not(evidence, event):
 
 def test_an_amended_commit_is_one_commit(evidence):
     amend = Run("git commit --amend -m Better", "[main 5d6e7f8] Better")
-    assert evidence(Run("git commit -m x", REPORT), amend).commits == (Commit("Better"),)
+    assert evidence(Run("git commit -m x", REPORT), amend).commits == (
+        Commit("Better", id="5d6e7f8"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,9 @@ def test_an_amended_commit_is_one_commit(evidence):
 )
 def test_a_commits_paths_are_given_only_when_all_are_known(evidence, add, changed, paths):
     commit = Run("git commit -m x", f"[main 1a2b3c4] x\n {changed} files changed")
-    assert evidence(Write("journal/today.md"), Run(add), commit).commits == (Commit("x", paths),)
+    assert evidence(Write("journal/today.md"), Run(add), commit).commits == (
+        Commit("x", paths, "1a2b3c4"),
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,9 @@ _COMMIT = re.compile(
     rf"(?P<before>.*?) ?\({_HASH}\)|(?:commit:? ?)?{_HASH}\b[ :-]*(?P<after>.*)|.*/commit/{_HASH}"
     r"|commit: ?(?P<named>.+)|(?P<conventional>[a-z]{2,10}(?:\([^)]{1,60}\))?!?: .+)"
 )
+_COMMIT_ID = re.compile(
+    rf"(?<=\(){_HASH}(?=\)$)|(?:^|(?<=^commit.)|(?<=^commit: )|(?<=/commit/)){_HASH}\b"
+)
 _PULL_REQUEST = re.compile(r"/pull/\d|/merge_requests/\d|\b(?:PR|pull request)[ :]*#?\d", re.I)
 _ISSUE = re.compile(r"/issues/\d|\bissue[ :]*#?\d", re.I)
 _DISCUSSION = re.compile(r"^(?:review|comment|repl)|#(?:issuecomment|pullrequestreview)", re.I)
@@ -38,7 +41,8 @@ def record_evidence(record: Record) -> Evidence:
     counts: Counter[str] = Counter()
     for item in record.deliverables or ():
         if commit := _COMMIT.fullmatch(item):
-            commits.append(Commit(next(filter(None, commit.groups()), "")))
+            subject, named = next(filter(None, commit.groups()), ""), _COMMIT_ID.search(item)
+            commits.append(Commit(subject, id=named[0] if named else ""))
         elif (kind := _kind_of(item)) == "files":
             files.append(item)
         else:

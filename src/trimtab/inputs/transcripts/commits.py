@@ -12,7 +12,7 @@ from trimtab.inputs.transcripts.shell import Command
 MAX_SUBJECT_CHARS = 200
 EVERYTHING = "."
 
-_REPORT = re.compile(r"\[[^\[\]\n]{1,200} [0-9a-f]{7,40}\] ([^\r\n]*)")
+_REPORT = re.compile(r"\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] ([^\r\n]*)")
 _FILES_CHANGED = re.compile(r"(\d{1,6}) files? changed")
 _NAMED_FILE = re.compile(r" (?:create|delete) mode \d{6} ([^\r\n]+)")
 _MESSAGE_OPTION = re.compile(r"-[a-z]{0,3}m|--message")
@@ -43,10 +43,11 @@ def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
         paths = [excerpt(path, MAX_PATH_CHARS) for path in _NAMED_FILE.findall(summary)[:MAX_FILES]]
         commits.append(
             MadeCommit(
-                excerpt(report[1], MAX_SUBJECT_CHARS),
+                excerpt(report[2], MAX_SUBJECT_CHARS),
                 tuple(dict.fromkeys([*paths, *named_paths(command)])),
                 int(changed[1]) if changed else None,
                 command.has("--amend"),
+                report[1],
             )
         )
     return commits

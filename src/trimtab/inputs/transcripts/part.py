@@ -31,6 +31,8 @@ class MadeCommit:
     """The files that the command or its output names. They may be only some."""
     files_changed: int | None = None
     amends: bool = False
+    id: str = ""
+    """The start of its hash, if git printed it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,9 +74,9 @@ def _commits(effects: list[tuple[Step, Effects]]) -> list[Commit]:
             if made.amends and commits:
                 earlier = commits.pop()
                 both = dict.fromkeys(earlier.paths + paths) if earlier.paths else ()
-                commits.append(Commit(made.subject or earlier.subject, tuple(both)))
+                commits.append(Commit(made.subject or earlier.subject, tuple(both), made.id))
             else:
-                commits.append(Commit(made.subject, paths))
+                commits.append(Commit(made.subject, paths, made.id))
         if effect.commits:
             staged, written = [], []
     return commits
