@@ -17,6 +17,7 @@ class Finding:
     action: str
     set_aside: bool = False
     """Their grades cannot be trusted. Only for `measurement` and `operational` findings."""
+    disputed: bool = False
     voids_scores: bool = False
     """Their judge's scores are no evidence for later checks."""
     standing: bool = False

@@ -17,6 +17,17 @@ from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
+_DISPUTED = {
+    "grades_stepped",
+    "judge_stepped",
+    "harness_at_floor",
+    "undergraded_output",
+    "output_at_floor",
+    "flat_grades",
+    "recurring_reason",
+    "false_noops",
+    "unearned_grades",
+}
 _MOST_LEFTOVERS = 0.3
 """Where more of a slice than this is empty or failed, that must steer whatever the grader does."""
 
@@ -27,6 +38,7 @@ class Findings:
     """Those that set sessions aside come first."""
     set_aside: frozenset[str]
     """Sessions that leave the heartbeat and the lanes. An alert accounts for each."""
+    disputed: frozenset[str] = frozenset()
 
 
 def watch(
@@ -45,7 +57,10 @@ def watch(
     alerts = [_as_alert(name, finding, fleet) for name, finding in current]
     alerts.sort(key=lambda alert: (not alert.set_aside, get_args(AlertKind).index(alert.kind)))
     suspects = (row for _, finding in current if finding.set_aside for row in finding.rows.tolist())
-    return Findings(alerts, frozenset(sessions[row].id for row in suspects))
+    doubted = (row for _, finding in current if finding.disputed for row in finding.rows.tolist())
+    return Findings(
+        alerts, *(frozenset(sessions[r].id for r in rows) for rows in (suspects, doubted))
+    )
 
 
 def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
@@ -57,6 +72,8 @@ def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
                 fleet.unexplained[finding.rows] = False
             if finding.voids_scores:
                 fleet.score[finding.rows] = np.nan
+            if finding.set_aside and check.name in _DISPUTED:
+                finding = replace(finding, set_aside=False, disputed=True)
             if not _is_accepted(check.name, finding, fleet):
                 fleet.sound[finding.rows] &= not finding.set_aside
                 found.append((check.name, finding))
@@ -124,4 +141,5 @@ def _as_alert(check: str, finding: Finding, fleet: Fleet) -> Alert:
         first_seen=fleet.sessions[finding.rows[0]].time,
         last_seen=fleet.sessions[finding.rows[-1]].time,
         set_aside=finding.set_aside,
+        disputed=finding.disputed,
     )

@@ -6,6 +6,7 @@ from typing import TypeVar
 from trimtab.core.errors import TrimtabError
 from trimtab.core.session import Session
 from trimtab.pipeline.run import Run
+from trimtab.steering.heartbeat import withhold
 from trimtab.storage.snapshot import select_sessions
 from trimtab.storage.warehouse import Warehouse
 
@@ -47,9 +48,8 @@ def history(warehouse: Warehouse, run: Run) -> list[Session]:
 
 
 def sound_history(warehouse: Warehouse, run: Run) -> list[Session]:
-    """The same, less the sessions that alerts have set aside."""
-    suspect = set(result_of(warehouse, "set_aside", list[str]))
-    return [session for session in history(warehouse, run) if session.id not in suspect]
+    """The same, less the grades that alerts have set aside."""
+    return withhold(history(warehouse, run), set(result_of(warehouse, "set_aside", list[str])))
 
 
 def result_of(warehouse: Warehouse, name: str, shape: type[T]) -> T:

@@ -1,6 +1,7 @@
 """The fleet's rolling mean grade, and whether it is in drift."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -35,6 +36,30 @@ def measure_heartbeat(
         last_session=last_session,
         session_ids=[session.id for session in graded[-settings.window :]],
     )
+
+
+def withhold(sessions: Sequence[Session], ids: Collection[str]) -> list[Session]:
+    """Every session, those in `ids` without their grade. What they did still counts."""
+    return [replace(session, grade=None) if session.id in ids else session for session in sessions]
+
+
+def checked_heartbeat(
+    sessions: Sequence[Session],
+    set_aside: Collection[str],
+    disputed: Collection[str],
+    settings: SteeringSettings,
+    now: datetime,
+) -> Heartbeat:
+    """The heartbeat without the grades that are set aside, and its other reading in a dispute."""
+    sound = withhold(sessions, set_aside)
+    heartbeat = measure_heartbeat(sound, settings, now)
+    changes: dict[str, object] = {}
+    if too_few_are_sound(sessions, [s for s in sessions if s.id not in set_aside], settings):
+        changes["status"] = "insufficient_data"
+    if any(member in disputed for member in heartbeat.session_ids):
+        undisputed = measure_heartbeat(withhold(sound, disputed), settings, now)
+        changes |= {"disputed": True, "mean_without_disputed": undisputed.mean}
+    return heartbeat.model_copy(update=changes)
 
 
 def too_few_are_sound(

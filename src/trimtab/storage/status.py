@@ -13,6 +13,8 @@ class CheckResult(BaseModel):
     description: str = ""
     blocking: bool = True
     passed: bool
+    applicable: bool = True
+    """False where it had nothing to examine. `passed` is then true, as it always was."""
     message: str
     command: str | None = None
     """What ends the hold, if this check is blocking and failed."""

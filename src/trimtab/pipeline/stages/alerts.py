@@ -16,17 +16,16 @@ def raise_alerts(warehouse: Warehouse, run: Run) -> Facts:
     with warehouse.transaction():
         warehouse.put("alerts", list[Alert], findings.alerts)
         warehouse.put("set_aside", list[str], sorted(findings.set_aside))
+        warehouse.put("disputed", list[str], sorted(findings.disputed))
     return {"alerts": len(findings.alerts), "sessions_set_aside": len(findings.set_aside)}
 
 
 STAGE = Stage(
     name=NAME,
-    description=(
-        "What looks wrong in the data. Sessions under a suspect measurement do not steer."
-    ),
+    description=("What looks wrong in the data. Grades from a faulty instrument do not steer."),
     group="steering",
     work=raise_alerts,
     deps=("grades",),
-    documents=("alerts", "set_aside"),
+    documents=("alerts", "set_aside", "disputed"),
     settings=("alerts",),
 )

@@ -1,10 +1,10 @@
 """`category_means`: the heartbeat and the lanes."""
 
-from trimtab.pipeline.queries import history, sound_history
+from trimtab.pipeline.queries import history, result_of, sound_history
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
 from trimtab.recommendation import Heartbeat
-from trimtab.steering.heartbeat import measure_heartbeat, too_few_are_sound
+from trimtab.steering.heartbeat import checked_heartbeat
 from trimtab.steering.lanes import measure_lanes
 from trimtab.storage.schema import TEXT, Table
 from trimtab.storage.warehouse import Warehouse
@@ -14,9 +14,9 @@ NAME = "category_means"
 
 def measure_means(warehouse: Warehouse, run: Run) -> Facts:
     sessions, settings = sound_history(warehouse, run), run.settings.steering
-    heartbeat = measure_heartbeat(sessions, settings, run.now)
-    if too_few_are_sound(history(warehouse, run), sessions, settings):
-        heartbeat = heartbeat.model_copy(update={"status": "insufficient_data"})
+    set_aside = set(result_of(warehouse, "set_aside", list[str]))
+    disputed = set(result_of(warehouse, "disputed", list[str]))
+    heartbeat = checked_heartbeat(history(warehouse, run), set_aside, disputed, settings, run.now)
     lanes = measure_lanes(sessions, settings)
     rows = [{"category": name, **lane.model_dump()} for name, lane in lanes.items()]
     warehouse.replace("category_means", rows)
