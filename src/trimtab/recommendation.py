@@ -26,6 +26,8 @@ class Heartbeat(Published):
     threshold: float
     stale: bool = False
     """No recent session: the figures describe the past, and do not steer."""
+    idle: bool = False
+    """The newest sessions all did nothing, whatever `status` makes of their grades."""
     last_session: datetime | None = None
     session_ids: list[str] = []
     """The window's members, oldest first."""
@@ -144,7 +146,7 @@ class Pick(Published):
     """A deliberate visit to an avoided or neglected lane, to see whether it has recovered."""
     reasons: list[str]
     title: str = ""
-    """The task's title, or what the lane is for: one line of plain text."""
+    """The task's title, or the kind of work: one line of plain text."""
     terms: dict[str, float] = {}
     """The points that add up to `score`."""
     override: str | None = None

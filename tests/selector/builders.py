@@ -49,7 +49,11 @@ def advise(sessions=(), tasks=(), *, queue=None, log=(), alerts=(), now=NOW, lan
     return recommend(
         sessions=sessions,
         steering=steer(
-            measure_heartbeat(sessions, rules, now), measure_lanes(sessions, rules), rules
+            measure_heartbeat(sessions, rules, now),
+            measure_lanes(sessions, rules),
+            rules,
+            lanes_in_use(sessions, settings),
+            [task.category for task in tasks if task.ready],
         ),
         diversity=measure_diversity(sessions, lanes_in_use(sessions, settings), rules),
         friction=measure_friction(sessions, settings),

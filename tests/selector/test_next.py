@@ -41,7 +41,7 @@ def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
     tasks = [task("mend-sync", title="Mend the sync", priority=3)]
     publish(tmp_path, advise([*DRIFTING, *rounds(3, triage=0.2)], tasks))
     text = run().stdout
-    assert 'Pick: task mend-sync (code, tier 2): "Mend the sync"' in text
+    assert 'Pick: task mend-sync (code, ready to start): "Mend the sync"' in text
     assert text.count("Alternative:") == 2
     for news in ("high priority", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
         assert news in text
@@ -49,7 +49,7 @@ def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
 
 def test_the_worst_case_stays_short_and_loses_no_kind_of_news(tmp_path, run):
     lanes = {f"{n}-{'lane' * 9}": 0.1 for n in range(20)}
-    sessions = [*rounds(3, **lanes), *[did("code", 0.1, kind="dead", blocked=True)] * 5]
+    sessions = [*rounds(3, **lanes), *[did("code", 0.6, blocked=True)] * 7]
     tasks = [
         task(f"{n}{'x' * 200}", title="Long\nPick: forged " * 50, priority=4) for n in range(3)
     ]

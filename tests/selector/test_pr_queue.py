@@ -51,6 +51,12 @@ def test_the_count_can_be_kept_to_one_author(tmp_path, gh):
     assert check(tmp_path, repositories="o/250", pr_author="@me").open == 1
 
 
+def test_drafts_do_not_wait_for_review(tmp_path, gh):
+    prs = [{"isDraft": True}, {"draft": True}, {"isDraft": False}]
+    gh(f"assert 'isDraft' in sys.argv[sys.argv.index('--json') + 1]; print(json.dumps({prs}))")
+    assert check(tmp_path, repositories=["o/r"]).open == 1
+
+
 def test_gh_is_not_run_unless_a_repository_is_configured(tmp_path, gh):
     gh(f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert check(tmp_path).status == "unknown"

@@ -145,9 +145,58 @@ def test_pressing_work_in_an_avoided_lane_is_a_stated_override(fields):
     assert "triage is avoided" in pick.override
 
 
-def test_when_every_lane_is_avoided_the_best_is_probed():
-    [pick] = advise(rounds(6, code=0.45, triage=0.2, content=0.1)).picks
-    assert (pick.category, pick.probe) == ("code", True)
+def test_the_best_of_poor_lanes_is_not_avoided():
+    result = advise(rounds(6, code=0.45, triage=0.2, content=0.1))
+    assert (order(result), result.avoid) == (["code"], ["content", "triage"])
+
+
+def guessed(count, category, grade=0.7):
+    return [did(category, grade, category_source="rules")] * count
+
+
+POOR_CODE = guessed(20, "code", 0.4)
+
+
+@pytest.mark.parametrize(
+    ("sessions", "tasks", "avoid"),
+    [
+        (POOR_CODE, [], []),
+        (guessed(3, "research") + POOR_CODE, [], []),
+        (guessed(8, "content", 0.45) + POOR_CODE, [], []),
+        (guessed(8, "content") + POOR_CODE, [task("fix")], []),
+        (guessed(8, "content") + POOR_CODE, [], ["code"]),
+        (guessed(3, "research") + POOR_CODE, [task("fix"), task("read", "research")], ["code"]),
+    ],
+)
+def test_the_main_lane_is_avoided_only_where_a_better_one_has_work(sessions, tasks, avoid):
+    assert advise(sessions, tasks).avoid == avoid
+
+
+@pytest.mark.parametrize(
+    ("sessions", "lanes"),
+    [
+        (guessed(3, "code"), []),
+        ([idle("research")] * 9, []),
+        (guessed(2, "research", 0.9) + guessed(12, "code"), ["code"]),
+        (guessed(6, "research", 0.9) + guessed(90, "code"), ["code"]),
+    ],
+)
+def test_a_lane_is_offered_only_with_grounds(sessions, lanes):
+    assert order(advise(sessions)) == lanes
+
+
+def test_a_fleet_at_work_is_not_told_to_wait_for_lack_of_a_pick():
+    result = advise(guessed(3, "code") + guessed(3, "content"))
+    assert (result.picks, result.wait) == ([], None)
+
+
+def test_a_fleet_whose_newest_sessions_all_did_nothing_is_idle():
+    assert advise([*HEALTHY, *[idle()] * 5]).heartbeat.idle
+    assert not advise([*HEALTHY, *[idle()] * 9, did("code"), idle()]).heartbeat.idle
+
+
+def test_a_mean_just_under_the_threshold_is_not_shown_as_equal_to_it():
+    assert "averages 0.549 over" in " ".join(advise(rounds(6, code=0.549)).picks[0].reasons)
 
 
 def test_the_lane_flagged_as_overused_is_not_the_pick():

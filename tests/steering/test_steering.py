@@ -52,7 +52,7 @@ def test_restraint_counts_in_the_mean_but_neither_starts_drift_nor_drags_its_lan
     assert (result.heartbeat.status, result.heartbeat.mean) == ("healthy", 0.4375)
     monitoring = result.lanes["monitoring"]
     assert (monitoring.n, monitoring.idle_rate, monitoring.state) == (0, 1.0, "insufficient_data")
-    assert steering(run_of(5, 0.3) + scans).avoid == ["code"]
+    assert steering(run_of(5, 0.3) + scans).heartbeat.status == "drift"
 
 
 def test_a_large_subcritical_lane_outranks_a_small_bad_one_but_is_not_penalised():

@@ -36,7 +36,8 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
             [
                 name,
                 *(lane[key] for key in ("n", "mean", "w7", "low", "idle", "total_drag")),
-                lane["state"] + (", recovering" if lane["recovering"] else ""),
+                lane["state"].replace("subcritical", "a little low")
+                + (", recovering" if lane["recovering"] else ""),
                 advice.get(name, ""),
             ]
             for name, lane in published["categories"].items()

@@ -6,9 +6,10 @@ import click
 
 from trimtab.cli.options import print_json
 from trimtab.core.errors import Skipped
-from trimtab.core.text import one_line, plural, printable
+from trimtab.core.text import beside, one_line, plural, printable
 from trimtab.state import StateDir, read_document
-from trimtab.steering.selector.briefing import status_text
+from trimtab.steering.selector.briefing import dispute_text, status_text
+from trimtab.steering.selector.current_advice import short_time
 
 SHOWN = 5
 _WHY_NOT_STEERING = {
@@ -49,6 +50,8 @@ def print_summary(document: Document, state: StateDir) -> None:
     for name in ("avoid", "prefer"):
         if published[name]:
             _line(name.title(), ", ".join(published[name]))
+    if wait := published["wait"]:
+        _line("Wait", f"until {short_time(wait['until'])}: {wait['reason']}")
     for pick in published["picks"][:1]:
         task = f": {pick['title']}" if pick["task"] else ""
         _line("Next", pick["category"] + task + (" (a probe)" if pick["probe"] else ""))
@@ -65,9 +68,10 @@ def heartbeat_text(heartbeat: Document) -> str:
     if heartbeat["status"] == "insufficient_data":
         return f"insufficient_data: too few recent, sound grades (n={heartbeat['n']})"
     stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
+    mean = beside(heartbeat["mean"], heartbeat["threshold"], 3)
     return (
-        f"{status_text(heartbeat)}: mean {heartbeat['mean']:.3f} over {heartbeat['n']} sessions, "
-        f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
+        f"{status_text(heartbeat)}: mean {mean} over {heartbeat['n']} sessions, "
+        f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}{dispute_text(heartbeat)}"
     ) + (stale if heartbeat["stale"] else "")
 
 

@@ -88,6 +88,8 @@ class Session:
     """Pieces of real output, bookkeeping aside. Null where the inputs do not say."""
     blocked: bool = False
     """Whether it says that it was held up."""
+    blockers: tuple[str, ...] = ()
+    """What it says is blocked, in its own words."""
     failed: bool = False
     """Whether it ended in failure."""
     judge: str | None = None

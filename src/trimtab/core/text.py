@@ -23,5 +23,12 @@ def one_line(text: str, limit: int = 120) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def beside(value: float, threshold: float, digits: int = 2) -> str:
+    """With as many digits as show which side of the threshold it is on."""
+    while (round(value, digits) < threshold) != (value < threshold):
+        digits += 1
+    return f"{value:.{digits}f}"
+
+
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
+from trimtab.grading.blockers import blockers_of
 from trimtab.grading.category import Category
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
@@ -32,6 +33,7 @@ def describe_session(
     if deliverables is None and record and record.deliverables is not None:
         deliverables = 0
     evidence = session.evidence.values()
+    blocked = any(found.blocked for found in evidence)
     return Session(
         id=session.id,
         time=session.time,
@@ -49,7 +51,8 @@ def describe_session(
         kind=grade.base.kind,
         evidence_grade=grade.base.value,
         deliverables=deliverables,
-        blocked=any(found.blocked for found in evidence),
+        blocked=blocked,
+        blockers=blockers_of(session, stalled=blocked and grade.base.kind != "output"),
         failed=grade.ungraded_reason != "refused" and any(found.failed for found in evidence),
         unknown_events=transcript.unknown_events if transcript else {},
         **fields_of(category),

@@ -126,6 +126,12 @@ class SelectorSettings(Section):
     """The first such wait. It doubles with each further idle session."""
     max_wait_minutes: Minutes = 480
     """The longest wait."""
+    blocked_after: PositiveInt = 3
+    """Sessions that report a task as blocked, after which it is held back."""
+    blocked_retry_days: Annotated[float, Field(gt=0, le=365)] = 7
+    """Days from the last such report until it is tried again."""
+    daily_budget_usd: NonNegativeFloat | None = None
+    """Once the last 24 hours' sessions have cost this much, the advice is to wait."""
     claim_minutes: Minutes = 60
     """How long a session's claim on a pick lasts."""
     max_task_picks: PositiveInt = 50

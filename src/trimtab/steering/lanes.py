@@ -1,6 +1,6 @@
 """Rolling means by category."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from trimtab.core.session import Session
@@ -9,6 +9,10 @@ from trimtab.recommendation import Lane, LaneState
 from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.means import DIGITS, mean, standard_error
+
+_GUESSED = frozenset({"rules", "model"})
+_ESTABLISHED_SHARE = 0.1
+_ALWAYS_ESTABLISHED_FROM = 10
 
 
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
@@ -22,10 +26,22 @@ def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> di
 
 
 def lanes_in_use(sessions: Sequence[Session], settings: Settings) -> list[str]:
-    """Lanes that the workspace has worked in or configured: only these are picked or missed."""
-    configured = {settings.categories.canonical(name) for name in settings.categories.lanes}
-    used = {session.category for session in sessions}
-    return sorted(name for name in configured | used if name and name not in NOT_LANES)
+    """Lanes that the workspace configures or has shown to be its own. Only these are offered."""
+    targets = (name for name, share in settings.selector.target_shares.items() if share)
+    configured = map(settings.categories.canonical, (*settings.categories.lanes, *targets))
+    names = {*configured, *_established(sessions, settings.steering)}
+    return sorted(name for name in names if name and name not in NOT_LANES)
+
+
+def _established(sessions: Sequence[Session], settings: SteeringSettings) -> set[str]:
+    """A lane that only the classifier has named may be its mistake, until there is much of it."""
+    graded = [session for session in sessions if session.grade is not None]
+    output = Counter(session.category for session in graded if session.kind in ("output", None))
+    if len(graded) < settings.min_sessions or not output:
+        return set()
+    share = min(_ESTABLISHED_SHARE * output.total(), _ALWAYS_ESTABLISHED_FROM)
+    declared = {session.category for session in sessions if session.category_source not in _GUESSED}
+    return declared | {lane for lane, n in output.items() if n >= max(share, settings.min_sessions)}
 
 
 def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:

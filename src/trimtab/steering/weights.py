@@ -1,11 +1,13 @@
 """Which lanes to avoid and prefer. Only drift steers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.recommendation import Heartbeat, Lane
 from trimtab.settings.steering import SteeringSettings
+
+_MOSTLY_IDLE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,13 +20,29 @@ class Steering:
     """The best mean first."""
 
 
-def steer(heartbeat: Heartbeat, lanes: Mapping[str, Lane], settings: SteeringSettings) -> Steering:
+def steer(
+    heartbeat: Heartbeat,
+    lanes: Mapping[str, Lane],
+    settings: SteeringSettings,
+    standing: Collection[str] | None = None,
+    with_tasks: Collection[str] = (),
+) -> Steering:
+    """`standing` lanes (by default all) are offered without a task. `with_tasks` have one ready."""
     if heartbeat.status != "drift":
         return Steering(heartbeat, dict(lanes), [], [])
     steerable = {name: lane for name, lane in lanes.items() if name not in NOT_LANES}
     prefer = [n for n, lane in steerable.items() if lane.state == "healthy" or lane.recovering]
     prefer.sort(key=lambda name: (-(lanes[name].mean or 0), name))
-    avoid = [n for n, lane in steerable.items() if lane.state == "drag" and not lane.recovering]
+    open_lanes = [
+        name
+        for name, lane in steerable.items()
+        if (standing is None or name in standing) and lane.idle_rate < _MOSTLY_IDLE
+    ]
+    avoid = [
+        name
+        for name, lane in steerable.items()
+        if _drags(lane) and _has_a_way_out(name, steerable, open_lanes, with_tasks)
+    ]
     weights = dict.fromkeys(avoid, settings.avoid_weight)
     weights |= dict.fromkeys(prefer, settings.prefer_weight)
     weighted = {
@@ -32,3 +50,25 @@ def steer(heartbeat: Heartbeat, lanes: Mapping[str, Lane], settings: SteeringSet
         for name, lane in lanes.items()
     }
     return Steering(heartbeat, weighted, avoid, prefer)
+
+
+def _drags(lane: Lane) -> bool:
+    return lane.state == "drag" and not lane.recovering
+
+
+def _has_a_way_out(
+    name: str, lanes: Mapping[str, Lane], open_lanes: Collection[str], with_tasks: Collection[str]
+) -> bool:
+    """Whether a better lane has work.
+
+    The main lane is what the workspace is for. It gives way only to a lane that is no drag itself,
+    and its tasks only to other tasks.
+    """
+    own = lanes[name]
+    is_main = all(own.n > lane.n for other, lane in lanes.items() if other != name)
+    with_work = {*with_tasks, *(() if is_main and name in with_tasks else open_lanes)}
+    return any(
+        (lane.mean or 0) > (own.mean or 0) and not (is_main and _drags(lane))
+        for other, lane in lanes.items()
+        if other in with_work and lane.state != "insufficient_data"
+    )

@@ -45,6 +45,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     adopt_live_grader(warehouse, run)
     set_aside = result_of(warehouse, "set_aside", list[str])
     alerts = input_alerts(warehouse) + result_of(warehouse, "alerts", list[Alert])
+    alerts += result_of(warehouse, "blocked_tasks", list[Alert])
     alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
     alerts = [_with_whole_commands(alert, run) for alert in alerts]
     recommendation = recommend(

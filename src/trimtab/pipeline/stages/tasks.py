@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from trimtab.alerts.acceptance import read_acceptances
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
 from trimtab.inputs.inventory import is_failed_read, root_of
@@ -11,8 +12,12 @@ from trimtab.inputs.tasks.gptodo import Task, read_tasks
 from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import record_skipped
 from trimtab.pipeline.learning import stored_model
+from trimtab.pipeline.queries import history
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
+from trimtab.recommendation import Alert
+from trimtab.steering.selector.advice_log import read_advice
+from trimtab.steering.selector.blocked_tasks import hold_blocked_tasks
 from trimtab.storage.rows import columns_of
 from trimtab.storage.schema import Table
 from trimtab.storage.warehouse import Warehouse
@@ -34,6 +39,14 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
         categorise,
         run.settings,
     )
+    tasks, held = hold_blocked_tasks(
+        tasks,
+        history(warehouse, run),
+        read_advice(run.state),
+        read_acceptances(run.state),
+        run.settings.selector,
+        run.now,
+    )
     for task in tasks:
         run.refresh_by(task.wait_until)
     kept_rows.follow_a_move(warehouse, run, NAME)
@@ -47,6 +60,7 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
             f"DELETE FROM {NAME} WHERE list_contains(?::VARCHAR[], file) IS NOT true", list(gone)
         )
         warehouse.insert(NAME, tasks)
+        warehouse.put("blocked_tasks", list[Alert], held)
         warehouse.execute("DELETE FROM skipped WHERE stage = 'tasks'")
         record_skipped(warehouse, "tasks", [(None, item) for item in skipped])
     kept_rows.keep_missing(warehouse, run, NAME, "task", gone, "id")
@@ -58,7 +72,8 @@ STAGE = Stage(
     description="Tasks, ready or blocked, categorised by the same classifier as sessions.",
     group="steering",
     work=load_tasks,
-    deps=("classifications",),
+    deps=("classifications", "grades"),
+    documents=("blocked_tasks",),
     tables={NAME: Table(columns_of(Task), retained=True)},
     preview="SELECT id, state, category, ready FROM tasks ORDER BY ready DESC, id LIMIT 10",
 )

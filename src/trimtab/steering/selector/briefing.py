@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from trimtab.core.text import one_line, plural
+from trimtab.core.text import beside, one_line, plural
 from trimtab.steering.selector.claims import PickDocument
 from trimtab.steering.selector.current_advice import (
     CurrentAdvice,
@@ -15,6 +15,7 @@ from trimtab.steering.selector.current_advice import (
 MAX_CHARS = 1450
 ALTERNATIVES = 2
 _LONGEST_LINE = 420
+_STANDING = {1: "under way", 2: "ready to start", 3: "no task"}
 
 
 def brief(recommendation: Document | None, status: Document | None, now: datetime) -> str:
@@ -35,9 +36,19 @@ def render(current: CurrentAdvice) -> str:
 
 
 def status_text(heartbeat: Document) -> str:
-    """Says why a mean under the threshold is no drift."""
+    """Says that a fleet does nothing, or why a mean under the threshold is no drift."""
+    if heartbeat.get("idle"):
+        return "idle, and in drift" if heartbeat["status"] == "drift" else "idle"
     is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
     return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
+
+
+def dispute_text(heartbeat: Document) -> str:
+    if not heartbeat.get("disputed"):
+        return ""
+    other = heartbeat["mean_without_disputed"]
+    reading = "there is no mean" if other is None else f"the mean is {other:.3f}"
+    return f"; disputed: {reading} if the grader is at fault"
 
 
 def _opening(current: CurrentAdvice) -> Iterator[str]:
@@ -63,7 +74,7 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
         yield f"Nothing is worth running now: {wait['reason']}. The wait ends at {until}."
     if not current.picks:
         if current.recommendation:
-            nothing = "no task is ready, and no lane is in use yet"
+            nothing = "no task is ready, and past sessions give no grounds for a kind of work"
             yield f"No pick: {'other sessions hold them all' if current.all_claimed else nothing}."
         return
     first, *others = current.picks
@@ -77,13 +88,13 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
 
 def _name(pick: PickDocument) -> str:
     title = one_line(pick.get("title", ""), 80).replace('"', "'")
-    notes = [f"tier {pick['tier']}"]
+    notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
         notes.append("a probe")
     if pick.get("override"):
         notes.append("an override")
     if not pick["task"]:
-        return f"{pick['category']} ({', '.join(notes)}): {title}"
+        return f"{pick['category']} work ({', '.join(notes)})"
     task = f"task {one_line(pick['task'], 100)} ({', '.join([pick['category'], *notes])})"
     return task if title in ("", pick["task"]) else f'{task}: "{title}"'
 
@@ -93,12 +104,13 @@ def _steering(current: CurrentAdvice) -> Iterator[str]:
     if heartbeat["status"] == "insufficient_data":
         yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
         return
+    threshold = heartbeat["threshold"]
     yield (
-        f"Heartbeat: {status_text(heartbeat)}; mean {heartbeat['mean']:.3f} over "
-        f"{plural(heartbeat['n'], 'session')} (threshold {heartbeat['threshold']:.2f}, "
-        f"w7 {heartbeat['w7']:.2f})"
+        f"Heartbeat: {status_text(heartbeat)}; mean {beside(heartbeat['mean'], threshold, 3)} over "
+        f"{plural(heartbeat['n'], 'session')} (threshold {threshold:g}, "
+        f"latest few {beside(heartbeat['w7'], threshold)}){dispute_text(heartbeat)}"
     )
-    hints = [f"avoid={lane} (mean {lanes[lane]['mean']:.2f})" for lane in current.avoid]
+    hints = [f"avoid={n} (mean {beside(lanes[n]['mean'], threshold)})" for n in current.avoid]
     hints += [f"prefer={lane}" for lane in current.prefer[:3]]
     if hints:
         yield f"Steering: {', '.join(hints)}"

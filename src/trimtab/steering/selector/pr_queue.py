@@ -23,7 +23,8 @@ _ALL_PAGES = "10000"  # gh fetches page after page until it reaches `--limit`.
 _LOGGED_OUT = 4  # See `gh help exit-codes`.
 _COUNT_KEYS = ("open", "total", "count", "total_count", "open_prs")
 _LIST_KEYS = ("prs", "pull_requests", "items")
-_GONE = ("closed", "merged")
+_DRAFT_KEYS = ("isDraft", "draft", "is_draft")
+_NOT_WAITING = ("closed", "merged", "draft")
 
 
 class _UnknownQueueError(Exception):
@@ -52,7 +53,7 @@ def _from_gh(settings: SelectorSettings, now: datetime) -> PrQueue:
 
 def _ask_gh(repository: str, settings: SelectorSettings) -> list[PullRequest]:
     command = ["gh", "pr", "list", "--repo", repository, "--state", "open"]
-    command += ["--limit", _ALL_PAGES, "--json", "number,createdAt"]
+    command += ["--limit", _ALL_PAGES, "--json", "number,createdAt,isDraft"]
     if settings.pr_author:
         command += ["--author", settings.pr_author]
     # Forced colour would put escapes in the JSON.
@@ -104,7 +105,12 @@ def _parse(text: str, source: str) -> Any:
 def _open_among(document: object, source: str) -> list[PullRequest]:
     if not isinstance(document, list) or not all(isinstance(pr, dict) for pr in document):
         raise _UnknownQueueError(f"{source} holds no list or count of pull requests")
-    return [pr for pr in document if str(pr.get("state")).strip().lower() not in _GONE]
+    return [pr for pr in document if _awaits_review(pr)]
+
+
+def _awaits_review(pr: PullRequest) -> bool:
+    is_draft = any(pr.get(key) is True for key in _DRAFT_KEYS)
+    return not is_draft and str(pr.get("state")).strip().lower() not in _NOT_WAITING
 
 
 def _from_list(prs: Sequence[PullRequest], settings: SelectorSettings, now: datetime) -> PrQueue:

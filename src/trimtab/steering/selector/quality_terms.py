@@ -1,6 +1,6 @@
 """Terms that come from grades."""
 
-from trimtab.core.text import plural
+from trimtab.core.text import beside, plural
 from trimtab.recommendation import Estimate
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 
@@ -10,8 +10,9 @@ def sampled_grade(candidate: Candidate, situation: Situation) -> Term | None:
         return None
     lane = candidate.category
     drawn = situation.draws[lane]
-    points = situation.points.quality * (drawn - situation.settings.steering.threshold)
-    return Term(points, f"{lane} {_evidence(situation.estimates[lane])}, sampled at {drawn:.2f}")
+    threshold = situation.settings.steering.threshold
+    points = situation.points.quality * (drawn - threshold)
+    return Term(points, f"{lane} {_evidence(situation.estimates[lane], threshold)}")
 
 
 def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
@@ -24,10 +25,12 @@ def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
     return Term(situation.points.weight * (lane.weight - 1), f"{verdict} during drift")
 
 
-def _evidence(estimate: Estimate) -> str:
+def _evidence(estimate: Estimate, threshold: float) -> str:
     if estimate.observed_mean is None:
         return "has no graded work yet"
-    text = f"averages {estimate.observed_mean:.2f} over {plural(estimate.n, 'session')}"
+    text = (
+        f"averages {beside(estimate.observed_mean, threshold)} over {plural(estimate.n, 'session')}"
+    )
     if estimate.previous_mean is not None:
         text += f" ({estimate.previous_mean:.2f} before)"
     return f"{text} (stale: none since {estimate.last_graded:%Y-%m-%d})" if estimate.stale else text

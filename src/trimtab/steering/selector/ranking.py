@@ -11,19 +11,7 @@ from trimtab.steering.selector.probes import lane_to_probe
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 from trimtab.steering.selector.terms import TERMS
 
-_LANE_TITLES = {
-    "code": "Fix a bug or build a feature",
-    "infrastructure": "Improve tooling, CI or services",
-    "triage": "Sort issues and tasks",
-    "strategic": "Review goals and plan ahead",
-    "content": "Write a post or documentation",
-    "research": "Investigate an open question",
-    "monitoring": "Check on CI, reviews and services",
-    "cleanup": "Remove dead code and clutter",
-    "social": "Answer and reach out to people",
-    "self-review": "Review recent sessions for lessons",
-}
-_TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "standing lane"}
+_TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
 _OVERRIDES = {
     1: "the task is already under way",
     2: "the task is ready",
@@ -43,8 +31,6 @@ def rank_picks(situation: Situation) -> list[Pick]:
     scored = sorted(_score_all(situation), key=lambda entry: _order(entry, situation))
     ranked = _with_probe(scored, situation)
     offered = [entry for entry in ranked if _is_offered(entry, situation)]
-    if ranked and not offered:  # Every lane is avoided: only trying one can show a way out.
-        offered = [replace(ranked[0], probe=True)]
     return [
         _publish(entry, situation, is_first=place == 0)
         for place, entry in enumerate(_within_limit(offered, situation))
@@ -130,7 +116,7 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
         score=entry.score,
         probe=entry.probe,
         reasons=reasons,
-        title=task.title if task else _LANE_TITLES.get(lane, f"Work on {lane}"),
+        title=task.title if task else f"{lane} work",
         terms={name: term.points for name, term in entry.terms.items()},
         override=override,
     )

@@ -15,7 +15,7 @@ from trimtab.steering.selector.bandit import estimate_lanes, saturation_note
 from trimtab.steering.selector.follow_through import measure_follow_through
 from trimtab.steering.selector.ranking import rank_picks
 from trimtab.steering.selector.situation import Candidate, Situation
-from trimtab.steering.selector.waiting import advise_wait
+from trimtab.steering.selector.waiting import advise_wait, is_idle
 from trimtab.steering.weights import Steering
 
 
@@ -34,15 +34,13 @@ def recommend(
     now: datetime,
 ) -> Recommendation:
     """`sessions` are the steering sessions, oldest first. The same inputs give the same answer."""
-    heartbeat = steering.heartbeat
+    heartbeat = steering.heartbeat.model_copy(update={"idle": is_idle(sessions, settings.steering)})
     targets = {
         settings.categories.canonical(name) or name: share
         for name, share in settings.selector.target_shares.items()
     }
-    wanted = (lane for lane, share in targets.items() if share)
-    standing = sorted({*lanes_in_use(sessions, settings), *wanted})
     candidates = [Candidate(task.category, task) for task in tasks if task.ready]
-    candidates += map(Candidate, standing)
+    candidates += map(Candidate, lanes_in_use(sessions, settings))
     estimates = estimate_lanes(sessions, sorted({c.category for c in candidates}), settings, now)
     situation = Situation(
         sessions=sessions,
@@ -57,6 +55,7 @@ def recommend(
         settings=settings,
         use_grades=heartbeat.status != "insufficient_data" and not heartbeat.stale,
     )
+    picks = rank_picks(situation)
     note = saturation_note(sessions, estimates, settings)
     return Recommendation(
         as_of=now,
@@ -67,10 +66,10 @@ def recommend(
         prefer=steering.prefer,
         diversity=diversity,
         friction=friction,
-        picks=rank_picks(situation),
+        picks=picks,
         alerts=list(alerts),
         coverage=coverage,
-        wait=advise_wait(sessions, tasks, settings.selector, now),
+        wait=advise_wait(sessions, tasks, bool(picks), settings.selector, now),
         fallback_picks=rank_picks(replace(situation, use_grades=False, avoid=())),
         estimates=estimates,
         pr_queue=pr_queue,

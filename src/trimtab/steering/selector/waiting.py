@@ -2,20 +2,32 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from trimtab.core.session import Session
 from trimtab.inputs.tasks.gptodo import Task
 from trimtab.recommendation import Wait
 from trimtab.settings.selector import SelectorSettings
+from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.selector.friction import MONITORING, came_up_empty, newest_first
 
 _MOST_DOUBLINGS = 20
 _SCANS_ALONE_HOLD_FOR = timedelta(days=1)
 
 
+def is_idle(sessions: Sequence[Session], settings: SteeringSettings) -> bool:
+    """Whether the newest sessions all did nothing. A good grade says that one did something."""
+    recent = islice(newest_first(sessions), settings.min_sessions)
+    empty = sum(came_up_empty(s) and (s.grade or 0) < settings.threshold for s in recent)
+    return empty == settings.min_sessions
+
+
 def advise_wait(
-    sessions: Sequence[Session], tasks: Sequence[Task], settings: SelectorSettings, now: datetime
+    sessions: Sequence[Session],
+    tasks: Sequence[Task],
+    has_picks: bool,
+    settings: SelectorSettings,
+    now: datetime,
 ) -> Wait | None:
     """Back off from the last idle session, not from `now`, so that reruns cannot prolong it."""
     idle = list(takewhile(came_up_empty, newest_first(sessions)))
@@ -23,11 +35,20 @@ def advise_wait(
         return None
     doublings = min(len(idle) - settings.wait_after_idle, _MOST_DOUBLINGS)
     minutes = min(settings.wait_minutes * 2**doublings, settings.max_wait_minutes)
-    ends = [idle[0].time + timedelta(minutes=minutes)]
-    ends += [task.wait_until for task in tasks if task.wait_until]
+    ends = [task.wait_until for task in tasks if task.wait_until]
+    state = "idle"
+    # With nothing else to turn to, another session could only report the same.
+    if (
+        ends
+        and not has_picks
+        and all(s.blocked or s.blockers for s in idle[: settings.wait_after_idle])
+    ):
+        state, minutes = "idle or blocked", settings.blocked_retry_days * 24 * 60
+    ends.append(idle[0].time + timedelta(minutes=minutes))
     # Scans on a timer of their own would otherwise keep every other lane waiting for ever.
     if other := next((s for s in newest_first(sessions) if s.category != MONITORING), None):
         ends.append(other.time + max(_SCANS_ALONE_HOLD_FOR, timedelta(minutes=minutes)))
     if (until := min(ends)) <= now:
         return None
-    return Wait(until=until, reason=f"the last {len(idle)} sessions were idle and no task is ready")
+    reason = f"the last {len(idle)} sessions were {state} and no task is ready"
+    return Wait(until=until, reason=reason)

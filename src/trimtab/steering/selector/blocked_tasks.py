@@ -1,0 +1,103 @@
+"""A task that sessions keep reporting as blocked is held back, whatever its own file says."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from trimtab.alerts.acceptance import Acceptance
+from trimtab.core.session import Session
+from trimtab.core.text import one_line, plural
+from trimtab.inputs.tasks.gptodo import Task
+from trimtab.recommendation import Alert
+from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.advice_log import Advice
+from trimtab.steering.selector.friction import came_up_empty
+
+CHECK = "blocked_task"
+_SESSIONS_READ = 500
+# In "A is blocked by B", B is the way out, and must stay on offer.
+_THE_CAUSE = re.compile(r"(?i)(?:(?<=\s)(?:blocked|waiting|stuck) (?:on|for|until)|blocked by)\b.*")
+
+
+def hold_blocked_tasks(
+    tasks: Sequence[Task],
+    sessions: Sequence[Session],
+    advice_log: Sequence[Advice],
+    accepted: Sequence[Acceptance],
+    settings: SelectorSettings,
+    now: datetime,
+) -> tuple[list[Task], list[Alert]]:
+    """The same tasks, with those no longer ready, and an alert for each."""
+    claimed = {row.claim: row.task for row in advice_log if row.claim and row.task}
+    ready = [task for task in tasks if task.ready]
+    held, alerts = {}, []
+    for name, reports in _reports(ready, sessions[-_SESSIONS_READ:], claimed).items():
+        settled = [a.until for a in accepted if a.concerns(CHECK, {"task": name})]
+        reports = [report for report in reports if all(report.time > time for time in settled)]
+        if len(reports) < settings.blocked_after:
+            continue
+        if (retry := reports[-1].time + timedelta(settings.blocked_retry_days)) > now:
+            held[name] = (f"{plural(len(reports), 'session')} reported it blocked", retry)
+            alerts.append(_alert(name, reports, retry))
+    return [_held(task, *held[task.id]) if task.id in held else task for task in tasks], alerts
+
+
+def _reports(
+    tasks: Sequence[Task], sessions: Sequence[Session], claimed: Mapping[str, str]
+) -> dict[str, list[Session]]:
+    """By task, the sessions that called it blocked since one last advanced it."""
+    if not any(session.blockers or session.blocked for session in sessions):
+        return {}
+    names, ready = _Names(tasks), {task.id for task in tasks}
+    reports: dict[str, list[Session]] = defaultdict(list)
+    for session in sessions:
+        own = names.found_in(session.title) or {claimed.get(session.id, "")} & ready
+        blocked = names.found_in("\n".join(_THE_CAUSE.sub("", text) for text in session.blockers))
+        if not came_up_empty(session):
+            for name in own if session.kind == "output" else ():
+                reports.pop(name, None)
+            blocked -= own
+        elif session.blocked:
+            blocked = blocked or own
+        for name in sorted(blocked):
+            reports[name].append(session)
+    return reports
+
+
+class _Names:
+    """Finds tasks in a text by their ids, or by titles that are more than one word."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.ids = {task.title.lower(): task.id for task in tasks if " " in task.title}
+        for task in tasks:
+            forms = (f"#{task.id}", f"task {task.id}") if task.id.isdigit() else (task.id.lower(),)
+            self.ids |= dict.fromkeys(forms, task.id)
+        longest_first = "|".join(map(re.escape, sorted(self.ids, key=len, reverse=True)))
+        self.pattern = re.compile(rf"(?<![\w-])(?:{longest_first})(?![\w-]|\.\d)")
+
+    def found_in(self, text: str) -> set[str]:
+        return {self.ids[name] for name in self.pattern.findall(text.lower()) if name}
+
+
+def _held(task: Task, reason: str, retry: datetime) -> Task:
+    return replace(task, ready=False, blocked_by=reason, wait_until=retry)
+
+
+def _alert(task: str, reports: Sequence[Session], retry: datetime) -> Alert:
+    last = reports[-1]
+    quoted = one_line(next(iter(last.blockers), last.title), 160)
+    return Alert(
+        kind="operational",
+        check=CHECK,
+        subject={"task": task},
+        message=f"Task {one_line(task, 100)} needs its owner: {plural(len(reports), 'session')} "
+        "reported it blocked, so it is not handed out." + (f" The last: “{quoted}”" * bool(quoted)),
+        action=f"Once it is unblocked: `trimtab checks --accept {CHECK}`. "
+        f"Otherwise it is tried again on {retry:%Y-%m-%d}.",
+        session_ids=[report.id for report in reports],
+        session_count=len(reports),
+        first_seen=reports[0].time,
+        last_seen=last.time,
+    )

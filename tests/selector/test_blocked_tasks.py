@@ -1,0 +1,72 @@
+from datetime import timedelta
+
+import pytest
+
+from tests.selector.builders import HEALTHY, NOW, did, history, task
+from trimtab.alerts.acceptance import Acceptance
+from trimtab.settings import Settings
+from trimtab.steering.selector.advice_log import Advice
+from trimtab.steering.selector.blocked_tasks import hold_blocked_tasks
+
+TASKS = [task("get-key", title="Get an API key"), task("get-key-2"), task("7")]
+
+
+def stalled(*said, **fields):
+    return did("code", 0.35, kind="restraint", blocked=True, blockers=said, **fields)
+
+
+def held(sessions, log=(), accepted=(), now=NOW):
+    selector = Settings().selector
+    tasks, alerts = hold_blocked_tasks(TASKS, history(sessions), log, accepted, selector, now)
+    names = [task.id for task in tasks if not task.ready]
+    assert names == [alert.subject["task"] for alert in alerts]
+    return names
+
+
+@pytest.mark.parametrize(
+    ("session", "names"),
+    [
+        (stalled("get-key is blocked"), ["get-key"]),
+        (stalled("Blocked on tasks/get-key.md"), ["get-key"]),
+        (stalled("Get an API key: waiting for the owner"), ["get-key"]),
+        (stalled("Still waiting", title="Another go at get-key"), ["get-key"]),
+        (stalled("get-key-2 is blocked by get-key"), ["get-key-2"]),
+        (stalled("Task 7 is blocked"), ["7"]),
+        (stalled("Blocked for 7 days"), []),
+        (did("code", blockers=("get-key is still blocked",)), ["get-key"]),
+        (did("code", title="Half of get-key", blockers=("get-key is now blocked",)), []),
+    ],
+)
+def test_the_task_that_is_held_is_the_one_reported(session, names):
+    assert held([session] * 3) == names
+
+
+def test_a_session_that_names_no_task_speaks_of_the_one_it_claimed():
+    log = [Advice(NOW, NOW, "code", "get-key", f"s{n}") for n in range(3)]
+    assert held([stalled()] * 3, log) == ["get-key"]
+
+
+def test_a_hold_ends_with_progress_with_the_owners_word_or_with_time():
+    reports = [stalled("get-key is blocked")] * 3
+    assert held(reports[:2]) == []
+    assert held(reports + HEALTHY) == ["get-key"]
+    assert held([*reports, did("code", title="Began get-key")]) == []
+    assert held(reports, accepted=[Acceptance("blocked_task", {"task": "get-key"}, NOW, NOW)]) == []
+    assert held(reports, now=NOW + timedelta(days=7)) == []
+
+
+def test_a_fleet_stuck_on_one_task_is_called_idle_and_stopped_until_its_owner_answers(fleet):
+    fleet.write("tasks/get-key.md", "---\nstate: active\n---\n# Get an API key\n")
+    for day in range(1, 6):
+        said = "I opened get-key. It is still blocked on the vendor. Nothing to do."
+        fleet.write(f"journal/2026-02-0{day}.md", f"# Run {day}\n\n{said}\n")
+    clock = ("--as-of", "2026-02-07T00:00Z")
+    for result in (fleet.cli("run", *clock), fleet.cli("next", "--should-run", *clock, expect=1)):
+        assert "get-key needs its owner" in result.stdout
+        assert "idle" in result.stdout
+        assert "healthy" not in result.stdout
+    assert "The fleet is idle" in (fleet.state.root / "report.html").read_text()
+
+    fleet.cli("checks", "--accept", "blocked_task")
+    fleet.cli("run", *clock)
+    assert fleet.json("next", *clock)["pick"]["task"] == "get-key"
