@@ -39,8 +39,14 @@ class Evidence:
     tool_failures: int = 0
     active: bool | None = None
     """Whether it did anything at all. False is a dead session; None is not known."""
+    verified: bool = False
+    """A tool's result shows the tests passing after its change."""
     found_nothing: bool = False
     """It says that it looked and found nothing to do."""
+    stood_down: bool = False
+    """It also says why."""
+    cut_short: bool = False
+    """It was interrupted, or refused something that it asked to do."""
     watched_ci: bool = False
     """It only polled CI on work already sent, and restated task status."""
     only_bookkeeping: bool = False

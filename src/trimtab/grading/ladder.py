@@ -66,8 +66,10 @@ def _kind_without_output(
     if output.touched_state:
         return "bookkeeping", "Only bookkeeping"
     looked = bool(evidence.active or evidence.tool_calls or evidence.found_nothing)
-    may_rest = category in settings.restraint_categories or (
-        evidence.found_nothing and category in NOT_LANES
+    may_rest = (
+        evidence.stood_down
+        or category in settings.restraint_categories
+        or (evidence.found_nothing and category in NOT_LANES)
     )
     if looked and may_rest and _ended_cleanly(evidence, settings):
         return "restraint", "Restraint: looked, found nothing to do, and stopped"
@@ -75,14 +77,14 @@ def _kind_without_output(
         return "bookkeeping", "Only wrote its journal"
     if looked or (evidence.failed and evidence.active is None):
         why = "ended in errors" if may_rest or evidence.failed else "shipped nothing"
-        return "fruitless", f"Worked, but {why}"
+        return "fruitless", f"Worked, but {'was stopped' if evidence.cut_short else why}"
     if evidence.active is False or evidence.tool_calls == 0:
         return "dead", "Dead: no tool calls and no output"
     return None
 
 
 def _ended_cleanly(evidence: Evidence, settings: GradingSettings) -> bool:
-    return not evidence.failed and (
+    return not (evidence.failed or evidence.cut_short) and (
         evidence.tool_failures <= settings.restraint_failures
         or _error_rate(evidence) <= settings.error_rate
     )

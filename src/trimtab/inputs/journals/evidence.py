@@ -73,7 +73,8 @@ def journal_evidence(
         interactions=_count(deeds, "interaction") + _count(deeds, "issue_filed"),
         other_output=results,
         active=False if "dead" in stances and not deeds else did_something or None,
-        found_nothing=found_nothing,
+        found_nothing="found_nothing" in stances,
+        stood_down=found_nothing,
         watched_ci="watched_ci" in stances,
         # Noting down that there was nothing to do is part of looking.
         only_bookkeeping=marked_time

@@ -19,6 +19,9 @@ Purpose = Literal[
     "ci_check",  # The state of one run or pull request.
     "ci_wait",  # The same, blocking or after a sleep.
     "ci_log",  # Reading why a run failed.
+    "tests_passed",
+    "tests_failed",
+    "denied",  # The harness's permissions did not allow it.
 ]
 
 Deed = Literal["prs_opened", "prs_merged", "issues_closed", "published", "interactions"]

@@ -11,6 +11,7 @@ from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
 from trimtab.inputs.transcripts.part import Effects, MadeCommit, Part, Step
 
 _CI_QUERIES = ("ci_list", "ci_check", "ci_wait")
+_TESTS = ("tests_passed", "tests_failed")
 _REPEATS_THAT_POLL = 3
 
 
@@ -48,7 +49,10 @@ def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evide
         tool_calls=len(calls),
         tool_failures=failures,
         active=bool(calls),
+        verified=_tests_passed(calls),
         found_nothing=found_nothing,
+        stood_down=found_nothing and wording.gives_a_reason(lead.last_message),
+        cut_short=signals.ending in ("interrupt", "unanswered") or any(map(_was_stopped, calls)),
         watched_ci=watched_ci,
         blocked=wording.says_blocked(lead.last_message),
         failed=failed,
@@ -99,6 +103,21 @@ def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[s
     return ()
 
 
+def _was_stopped(call: Step) -> bool:
+    lost_an_edit = call.status != "ok" and bool(call.effects and call.effects.edited)
+    return call.status == "refused" or call.purpose == "denied" or lost_an_edit
+
+
+def _tests_passed(calls: list[Step]) -> bool:
+    """The last run of the tests passed, and came after a change."""
+    changed = passed = False
+    for call in calls:
+        changed = changed or bool(call.effects and _files(call, call.effects))
+        if call.purpose in _TESTS:
+            passed = changed and call.purpose == "tests_passed"
+    return passed
+
+
 def _committed_after_ci_failed(calls: list[Step]) -> bool:
     saw_failure = False
     for call in calls:
@@ -114,7 +133,8 @@ def _only_watched_ci(calls: list[Step], found_nothing: bool) -> bool:
     queries = Counter(call.signature for call in calls if call.purpose in _CI_QUERIES)
     if not queries or purposes["ci_log"]:
         return False
-    if queries.total() + purposes["poll"] + purposes["status"] < purposes["work"]:
+    work = sum(purposes[purpose] for purpose in ("work", *_TESTS))
+    if queries.total() + purposes["poll"] + purposes["status"] < work:
         return False
     if purposes["ci_wait"] or purposes["poll"] or max(queries.values()) >= _REPEATS_THAT_POLL:
         return True

@@ -18,7 +18,12 @@ from trimtab.inputs.transcripts.part import ContextPeak, Effects, Part, Step, St
 from trimtab.inputs.transcripts.paths import project_path, within
 from trimtab.inputs.transcripts.results import Result, status_of
 from trimtab.inputs.transcripts.shell_effects import examine
-from trimtab.inputs.transcripts.wording import is_automatic, says_overflowed, without_preamble
+from trimtab.inputs.transcripts.wording import (
+    is_automatic,
+    says_denied,
+    says_overflowed,
+    without_preamble,
+)
 
 EXCERPT_CHARS = 1000
 NAME_CHARS = 120
@@ -231,6 +236,8 @@ class Recorder:
             if result and result.running:
                 self._running[result.running] = shell
         status = status_of(result, shell.command) if result else "unanswered"
+        if status == "failed" and says_denied(outcome.output):
+            purpose = "denied"
         if request.edits:
             paths = [project_path(within(request.folder, path), self.cwd) for path in request.edits]
             edited = tuple(dict.fromkeys(filter(None, paths)))

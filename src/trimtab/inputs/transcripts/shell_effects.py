@@ -10,6 +10,7 @@ from trimtab.inputs.transcripts.purposes import purpose_of
 from trimtab.inputs.transcripts.receipts import count_proven, shows_success
 from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
 from trimtab.inputs.transcripts.shell import Command, split_commands
+from trimtab.inputs.transcripts.verification import outcome_of_tests
 
 MAX_COMMIT_OUTPUT_CHARS = 200_000
 
@@ -41,14 +42,15 @@ _TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
 
 
 def examine(line: str, result: Result, folder: str, cwd: str) -> tuple[Purpose, Effects | None]:
+    tested = outcome_of_tests(line, result)
     if not _is_worth_parsing(line):
-        return "status" if line.startswith(("git status", "git log")) else "work", None
+        return tested or ("status" if line.startswith(("git status", "git log")) else "work"), None
     commands = split_commands(line)
     if not (result.refused or result.running):
         effects = _effects(commands, result, folder, cwd)
         if effects != _NOTHING:
-            return "work", effects
-    return purpose_of(commands), None
+            return tested or "work", effects
+    return tested or purpose_of(commands), None
 
 
 def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> Effects:

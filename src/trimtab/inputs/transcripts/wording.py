@@ -20,6 +20,10 @@ _OVERFLOW = re.compile(
     r"|output token maximum"
 )
 
+_DENIED = re.compile(
+    r"requested permissions? to|permission to use \w+.* denied|requires approval|denied by policy"
+)
+
 _QUESTION = re.compile(
     r"\W{0,3}(?:(?:please|can you|could you) )?"
     r"(?:what|why|how|where|which|who|explain|describe|summari[sz]e|tell me|show me)\b"
@@ -28,6 +32,7 @@ _QUESTION = re.compile(
 _REQUEST = re.compile(r"\W{0,3}(?:(?:can|could|would|will) (?:you|we)|please)\b")
 _QUESTION_MARK = re.compile(r"[?？](?:[\s\"']|$)")
 _MAX_QUESTION_CHARS = 600
+_WORDS_OF_A_REASON = 5
 
 _FOUND_NOTHING = re.compile(
     r"\bnothing (?:\w+ ){0,2}?(?:to (?:do|act|report|triage|review|fix|address|reply|respond)"
@@ -36,7 +41,7 @@ _FOUND_NOTHING = re.compile(
     r"(?:needed|required|necessary|found|to do)"
     r"|\bno (?:actionable|new|open|pending|unread|failing) (?:\w+ )?(?:items?|work|prs?|issues?"
     r"|pull requests?|notifications?|mentions?|messages?|runs?|checks?|failures?|activity)"
-    r"|\bfound nothing\b|\ball (?:clear|quiet)\b|\bheartbeat_ok\b"
+    r"|\bfound nothing\b|\ball (?:clear|quiet)\b|\bheartbeat_ok\b|\b(?:stood|standing) down\b"
 )
 _BLOCKED = re.compile(
     r"(?<!not )(?<!longer )\bblocked (?:on|until|pending|waiting)\b|\b(?:i am|i'm|still) blocked\b"
@@ -78,12 +83,21 @@ def says_found_nothing(message: str) -> bool:
     return _says(_FOUND_NOTHING, message)
 
 
+def gives_a_reason(message: str) -> bool:
+    """Whether it says more than that there was nothing to do."""
+    return len(_FOUND_NOTHING.sub("", message.lower(), count=1).split()) >= _WORDS_OF_A_REASON
+
+
 def says_blocked(message: str) -> bool:
     return _says(_BLOCKED, message)
 
 
 def says_gave_up(message: str) -> bool:
     return _says(_GAVE_UP, message)
+
+
+def says_denied(output: str) -> bool:
+    return _says(_DENIED, output[:300])
 
 
 def says_overflowed(error: str) -> bool:

@@ -1,0 +1,22 @@
+"""Whether a shell line ran the project's tests, and how they fared."""
+
+import re
+
+from trimtab.inputs.transcripts.part import Purpose
+from trimtab.inputs.transcripts.results import Result, edges
+
+_RUNS_TESTS = re.compile(
+    r"(?:^|[;&|(\n]) *(?:\w+=\S* |(?:uv|poetry|pdm|hatch) run |bundle exec |npx |timeout \w+ )*+"
+    r"(?:\S*/)?(?:(?:python[\d.]* -m )?(?:pytest|unittest|tox|nox)|jest|vitest|mocha|rspec|phpunit"
+    r"|ctest|bats|(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mix|mvn|gradlew?|dotnet|swift|lake"
+    r"|zig build|node)(?: run| -\w)? (?:--)?(?:test|nextest|check))\b"
+)
+# A pipe into `tail` hides the exit status, so the output is read as well.
+_FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAIL|no tests ran")
+
+
+def outcome_of_tests(line: str, result: Result) -> Purpose | None:
+    if result.refused or result.running or not _RUNS_TESTS.search(line[:1000]):
+        return None
+    failed = result.failed or result.exit_code or _FAILURE.search(edges(result.output))
+    return "tests_failed" if failed else "tests_passed"
