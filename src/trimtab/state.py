@@ -26,6 +26,7 @@ class StateDir:
         self.report = root / "report.html"
         # Append-only: no input could rebuild these.
         self.labels = root / "labels.jsonl"
+        self.ratings = root / "ratings.jsonl"
         self.verdicts = root / "verdicts.jsonl"
         self.advice_log = root / "advice.jsonl"
         self.acceptances = root / "accepted.jsonl"
@@ -108,7 +109,7 @@ def refuse_newer_files(state: StateDir) -> None:
         state.notified,
     ):
         read_document(path)
-    for path in (state.labels, state.verdicts, state.advice_log, state.acceptances):
+    for path in (state.labels, state.ratings, state.verdicts, state.advice_log, state.acceptances):
         read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.
 
 

@@ -144,7 +144,7 @@ def test_any_value_is_either_refused_or_stored_faithfully(field, value):
             "record",
         ),
         ({"deliverables": ["docs(journal): session 3 (4be91c7)"]}, 0.25, "record"),
-        ({"deliverables": ["4be91c7"], "llm_judge_score": 0.9}, 0.74, "record"),
+        ({"deliverables": ["4be91c7"], "llm_judge_score": 0.9}, 0.9, "judge"),
         ({"deliverables": ["4be91c7"], "llm_judge_score": 9.2e124}, 0.6, "record"),
         ({"outcome": "noop", "duration_seconds": 0}, 0.1, "record"),
         ({"outcome": "noop", "duration_seconds": 30, "category": "pm-react"}, 0.35, "record"),

@@ -1,10 +1,8 @@
-import pytest
-
 from tests.fleet import FIX, script
 from tests.judge.server import Answer, JudgeServer, verdict
 
 
-def test_verdicts_join_the_grade_are_paid_for_once_and_never_count_as_zero(fleet):
+def test_verdicts_decide_the_grade_are_paid_for_once_and_never_count_as_zero(fleet):
     def respond(request):
         return Answer("9.2e+124") if "garbled" in request.prompt else verdict(0.9)
 
@@ -17,6 +15,6 @@ def test_verdicts_join_the_grade_are_paid_for_once_and_never_count_as_zero(fleet
         fleet.run("--force")
         assert len(server.requests) == 2
     sound, garbled = fleet.sessions["sound"], fleet.sessions["garbled"]
-    assert sound["grade"] == pytest.approx((0.40 * 0.6 + 0.35 * 0.9) / 0.75)
+    assert sound["grade"] == 0.9
     assert (garbled["grade"], garbled["judge_score"]) == (0.6, None)
     assert garbled["judge_failure"]

@@ -52,7 +52,7 @@ class Session:
     secondary: str | None = None
     """A second kind, for a mixed session."""
     category_source: str = "none"
-    """label, declared, intent (what it was sent to do), model, rules or none."""
+    """label, declared, intent (what it was sent to do), judge, model, rules or none."""
     confidence: float = 0.0
     """How sure the category is, from 0 to 1."""
     category_reasons: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ class Session:
     grade: float | None = None
     """Its value, from 0 to 1."""
     grade_source: str | None = None
-    """recorded (the fleet's own grade), transcript, journal or record."""
+    """rating, recorded (the fleet's own grade), judge, or the input that Trimtab graded."""
     grade_parts: dict[str, float] = field(default_factory=dict)
     """productivity, alignment and harm, where present."""
     grade_reasons: tuple[str, ...] = ()
@@ -76,6 +76,10 @@ class Session:
     """What the evidence shows, whoever graded it. Null where there is no evidence."""
     evidence_grade: float | None = None
     """Trimtab's grade from the evidence alone: the cross-check on a recorded grade."""
+    correction: float = 0.0
+    """What the ratings and verdicts of similar sessions added to that, to make `grade`."""
+    rating: str | None = None
+    """The operator's word: high, medium, restraint, churn or failed."""
     recorded_grade: float | None = None
     """The record's `trajectory_grade` as written, even if out of range."""
     recorded_parts: dict[str, float] = field(default_factory=dict)
@@ -100,6 +104,10 @@ class Session:
     """The judge's explanation."""
     judge_failure: str | None = None
     """Why the judge gave no score."""
+    judge_category: str | None = None
+    """The category that the judge gave."""
+    own_verdict: bool = False
+    """Whether `judge_score` is from Trimtab's judge, and not from the record."""
 
     outcome: str | None = None
     """completed, abandoned, errored or unknown, from the transcript."""

@@ -8,6 +8,9 @@ from trimtab.grading.joined import Joined
 from trimtab.grading.output import measure_output
 from trimtab.settings import Settings
 
+_GUESSED = ("model", "rules", "none")
+_JUDGE_CONFIDENCE = 0.9
+
 
 @dataclass(frozen=True, slots=True)
 class Category:
@@ -43,6 +46,17 @@ def decide_category(
         )
     read = classifier.classify(session.document())
     return Category(read.category, read.secondary, read.source, read.confidence, read.reasons)
+
+
+def with_the_judges_word(filed: Category, judged: str | None) -> Category:
+    """The judge's category outranks a guess, and nothing that somebody declared."""
+    if not judged or filed.category_source not in _GUESSED:
+        return filed
+    if judged == filed.category:
+        reasons = ("The judge's reading", *filed.category_reasons)
+        return Category(judged, filed.secondary, "judge", _JUDGE_CONFIDENCE, reasons)
+    reason = f"The judge's reading; without it, {filed.category}"
+    return Category(judged, None, "judge", _JUDGE_CONFIDENCE, (reason,))
 
 
 def _second_theme(session: Joined, declared: str, classifier: Classifier) -> str | None:

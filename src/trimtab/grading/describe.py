@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.grading.blockers import blockers_of
-from trimtab.grading.category import Category
+from trimtab.grading.category import Category, with_the_judges_word
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
+from trimtab.grading.ratings import rated_kind
 from trimtab.inputs.records.record import Record
 from trimtab.settings import Settings
 
@@ -20,14 +21,23 @@ class Opinion(NamedTuple):
     judge_score: float | None = None
     judge_reason: str | None = None
     judge_failure: str | None = None
+    judge_category: str | None = None
 
 
 def describe_session(
-    session: Joined, category: Category, opinion: Opinion, settings: Settings, grader_version: str
+    session: Joined,
+    category: Category,
+    opinion: Opinion,
+    rating: str | None,
+    settings: Settings,
+    grader_version: str,
 ) -> Session:
-    grade = grade_session(session, category.category, opinion.judge_score, settings.grading)
+    # The evidence is weighed without the judge's category, so that it stays a check on the judge.
+    verdict = opinion.judge_score
+    grade = grade_session(session, category.category, verdict, rating, settings.grading)
+    category = with_the_judges_word(category, opinion.judge_category)
     record, transcript = session.record, session.transcript
-    if record and opinion.judge_score is None:
+    if record and verdict is None:
         opinion = _recorded_opinion(record) or opinion
     deliverables = grade.base.deliverables
     if deliverables is None and record and record.deliverables is not None:
@@ -48,7 +58,9 @@ def describe_session(
         grade_reasons=grade.reasons,
         grader_version=grader_version,
         ungraded_reason=grade.ungraded_reason,
-        kind=grade.base.kind,
+        kind=rated_kind(rating, grade.base.kind) if rating else grade.base.kind,
+        rating=rating,
+        own_verdict=verdict is not None,
         evidence_grade=grade.base.value,
         deliverables=deliverables,
         blocked=blocked,

@@ -30,10 +30,14 @@ class Grader:
         return decide_category(session, label, self._classifier, self.settings)
 
     def grade(
-        self, session: Joined, category: Category | None = None, opinion: Opinion | None = None
+        self,
+        session: Joined,
+        category: Category | None = None,
+        opinion: Opinion | None = None,
+        rating: str | None = None,
     ) -> Session:
         """A run gives the category that it stored, since the judge is asked in between."""
         category = category or self.categorise(session)
         return describe_session(
-            session, category, opinion or Opinion(), self.settings, self.version
+            session, category, opinion or Opinion(), rating, self.settings, self.version
         )

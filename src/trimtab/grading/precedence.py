@@ -1,13 +1,21 @@
-"""A session's final grade: whose grade counts, and what joins it."""
+"""Whose grade counts: the operator's, the record's, the judge's, and then Trimtab's own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from trimtab.core.session import WorkKind
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade
 from trimtab.grading.own_grade import own_grade
+from trimtab.grading.ratings import rated_grade
 from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
+
+EMPTY_CEILING = 0.50
+"""No verdict lifts a session above this if it did nothing but keep its books."""
+_EMPTY: tuple[WorkKind, ...] = ("dead", "ci_watch", "bookkeeping")
+_LEFT_TO_THE_JUDGE = (None, "no_evidence", "answered")
+"""Any other reason for no grade means that the judge did not see a whole session either."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,28 +30,56 @@ class Grade:
 
 
 def grade_session(
-    session: Joined, category: str, alignment: float | None, settings: GradingSettings
+    session: Joined,
+    category: str,
+    verdict: float | None,
+    rating: str | None,
+    settings: GradingSettings,
 ) -> Grade:
     source, base = own_grade(session, category, settings)
+    if rating:
+        reasons = (f"Rated {rating} by the operator", *_cross_checks(base))
+        return Grade(base, rated_grade(rating, settings), reasons, "rating")
     record = session.record
     # A session that never got to work has no quality, whatever number its fleet gave it.
     never_ran = base.ungraded_reason in ("refused", "outage")
     own_scale = settings.use_recorded_grades and not never_ran
     if record and own_scale and (recorded := _recorded_grade(record, base, settings)):
         return recorded
+
+    parts = {} if base.value is None else {"productivity": base.value}
+    parts |= _recorded_opinions(record) if record else {}
+    if verdict is not None:
+        parts["alignment"] = verdict
+    is_judged = "alignment" in parts and settings.weights.alignment
+    if is_judged and base.ungraded_reason in _LEFT_TO_THE_JUDGE:
+        return _judged_grade(base, parts, settings)
     if base.value is None:
         return Grade(base, None, base.reasons, ungraded_reason=base.ungraded_reason)
-
-    parts = {"productivity": base.value}
-    if record:
-        parts |= _recorded_opinions(record)
-    if alignment is not None:
-        parts["alignment"] = alignment
     value = _weighted_mean(parts, settings)
-    if value is None or len(parts) == 1:
+    if value is None or "harm" not in parts:
         return Grade(base, base.value, base.reasons, source, parts)
-    reasons = (*base.reasons, f"Weighted mean of {_listed(parts)}")
-    return Grade(base, value, reasons, source, parts)
+    return Grade(base, value, (*base.reasons, f"Weighted mean of {_listed(parts)}"), source, parts)
+
+
+def ceiling(kind: WorkKind | None) -> float:
+    return EMPTY_CEILING if kind in _EMPTY else 1.0
+
+
+def _judged_grade(base: BaseGrade, parts: dict[str, float], settings: GradingSettings) -> Grade:
+    value = parts["alignment"]
+    reasons = [f"The judge's verdict decides ({value:.2f})"]
+    if value > ceiling(base.kind):
+        value = ceiling(base.kind)
+        reasons.append(f"Held to {value:.2f}, since the evidence shows no work")
+    if parts.get("harm", 1) < value:
+        value = _weighted_mean({"alignment": value, "harm": parts["harm"]}, settings) or 0.0
+        reasons.append(f"Lowered by its record's harm grade of {parts['harm']:.2f}")
+    return Grade(base, value, (*reasons, *_cross_checks(base)), "judge", parts)
+
+
+def _cross_checks(base: BaseGrade) -> list[str]:
+    return [f"Cross-check: {reason}" for reason in base.reasons if base.value is not None]
 
 
 def _recorded_grade(record: Record, base: BaseGrade, settings: GradingSettings) -> Grade | None:
@@ -56,8 +92,8 @@ def _recorded_grade(record: Record, base: BaseGrade, settings: GradingSettings) 
         reason = f"Its recorded grade {wild[0]:g} is not between 0 and 1"
         return Grade(base, None, (reason,), ungraded_reason="bad_grade")
     how = "" if recomputed is None else f", as the weighted mean of {_listed(parts)}"
-    checks = [f"Cross-check: {reason}" for reason in base.reasons if base.value is not None]
-    return Grade(base, value, (f"The record's own grade stands{how}", *checks), "recorded", parts)
+    reasons = (f"The record's own grade stands{how}", *_cross_checks(base))
+    return Grade(base, value, reasons, "recorded", parts)
 
 
 def _recorded_opinions(record: Record) -> dict[str, float]:

@@ -55,7 +55,7 @@ def learn(warehouse: Warehouse, run: Run) -> Trained:
 def _examples(warehouse: Warehouse, run: Run) -> pd.DataFrame:
     declared = "declared_category"
     if run.settings.judge.teach_classifier:
-        declared = "coalesce(declared_category, suggested_category)"
+        declared = "coalesce(declared_category, judge_category)"
     [counts] = warehouse.rows(
         f"SELECT count(label) AS labels, count({declared}) FILTER (label IS NULL) AS declared, "
         f"count(*) FILTER (declared_category IS NULL) AS undeclared {_CANDIDATES}"

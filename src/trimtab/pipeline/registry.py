@@ -13,6 +13,7 @@ _NAMES = (
     "session_health",
     "sessions",
     "classifications",
+    "ratings",
     "judge_verdicts",
     "grades",
     "alerts",

@@ -83,6 +83,7 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         settings.grading.reference_cases,
         settings.selector.pr_queue_file,
         state.labels,
+        state.ratings,
         state.acceptances,
         state.verdicts if settings.judge.teach_classifier else None,
     ]

@@ -52,7 +52,7 @@ def grade_rows(grader: Grader, row: Row) -> list[Row]:
         tuple(row["category_reasons"]),
     )
     opinion = Opinion(*(row[name] for name in Opinion._fields))
-    session = grader.grade(as_joined(row, grader.settings), category, opinion)
+    session = grader.grade(as_joined(row, grader.settings), category, opinion, row["rating"])
     return [fields_of(session) | {"source": row["source"]}]
 
 

@@ -6,10 +6,12 @@ A target is a session's id, a journal's `path` or `path#anchor`, or a transcript
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from trimtab.core.text import plural
 from trimtab.inputs.names import of_transcript, relative_to
+from trimtab.pipeline.run import Run
 from trimtab.storage.schema import HASH, TEXT, TIME, Table
 from trimtab.storage.warehouse import Warehouse
 
@@ -18,6 +20,8 @@ FORMER_JOURNALS = Table(
     retained=True,
 )
 """What each entry of a journal that has gone looked like, so that it is known elsewhere."""
+
+UNMATCHED_SHOWN = 5
 
 _DATED = re.compile(r"(?:19|20)\d\d")
 # The oldest entry of a journal also answers to the file's path, as it did while it was alone.
@@ -42,6 +46,20 @@ def remember_journals(warehouse: Warehouse, listed: str) -> None:
             SELECT DISTINCT ON (name) name, source, position, heading, time
             FROM {_ENTRIES} WHERE file NOT IN (SELECT file FROM {listed})) USING (name)
         WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT""")
+
+
+def last_word_on_each(
+    warehouse: Warehouse, run: Run, noun: str, words: Mapping[str, str], withdrawn: str
+) -> dict[str, str]:
+    """By session, the last of the operator's `words` for any of its targets."""
+    unmatched = [t for t in match_targets(warehouse, run.workspace, words) if words[t] != withdrawn]
+    if unmatched:
+        shown = unmatched[:UNMATCHED_SHOWN] + ["…"] * (len(unmatched) > UNMATCHED_SHOWN)
+        run.warnings.append(
+            f"No session matches {plural(len(unmatched), noun)}: {', '.join(shown)}"
+        )
+    meant = warehouse.pairs("SELECT target, list(id) FROM meant GROUP BY target")
+    return {id: word for target, word in words.items() for id in meant.get(target, ())}
 
 
 def match_targets(warehouse: Warehouse, workspace: Path, targets: Collection[str]) -> list[str]:

@@ -17,7 +17,7 @@ SMALLEST_SLICE = 3
 _SHIFTS = f"""
     WITH pairs AS (
         SELECT 'all' AS fleet, category, harness, model, {DURATION_BUCKET_SQL} AS duration,
-               old.grade AS before, new.grade AS after
+               old.grade AS before, new.grade - new.correction AS after
         FROM grades AS new JOIN accepted_grades AS old USING (id, source)
         WHERE old.grader <> ? AND coalesce(old.grade, new.grade) IS NOT NULL)
     SELECT "by", name, count(*) AS n,
@@ -54,7 +54,7 @@ class GraderVersion:
 
 
 def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
-    """Sessions whose input, label or verdict changed are not compared. Empty if nothing did."""
+    """Only the grader is compared: not what an input, label, rating or verdict has changed."""
     live, tolerance = GraderVersion.live(run).id, run.settings.grading.regrade_tolerance
     shifts = [
         SliceShift(
@@ -95,7 +95,8 @@ def adopt_live_grader(warehouse: Warehouse, run: Run) -> None:
         # A session that this run did not read keeps its row, to be compared when it is read again.
         warehouse.execute(
             """MERGE INTO accepted_grades AS old
-               USING (SELECT id, grade, source, ? AS grader FROM grades) AS new USING (id)
+               USING (SELECT id, grade - correction AS grade, source, ? AS grader FROM grades)
+                   AS new USING (id)
                WHEN MATCHED AND (old.grade, old.source, old.grader)
                    IS DISTINCT FROM (new.grade, new.source, new.grader) THEN UPDATE
                WHEN NOT MATCHED THEN INSERT""",

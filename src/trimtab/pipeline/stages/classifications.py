@@ -3,7 +3,6 @@
 from functools import partial
 
 from trimtab.core.taxonomy import UNKNOWN
-from trimtab.core.text import plural
 from trimtab.grading.categories.labels import read_labels
 from trimtab.grading.category import Category
 from trimtab.grading.grader import Grader
@@ -13,13 +12,12 @@ from trimtab.pipeline.queries import WITH_INPUTS
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.session_rows import category_rows
 from trimtab.pipeline.stage import Stage
-from trimtab.pipeline.targets import match_targets
+from trimtab.pipeline.targets import last_word_on_each
 from trimtab.storage.rows import columns_of
 from trimtab.storage.schema import HASH, TEXT, Table
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "classifications"
-UNMATCHED_SHOWN = 5
 
 
 def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
@@ -44,20 +42,9 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
 
 
 def _match_labels(warehouse: Warehouse, run: Run) -> None:
-    labels = read_labels(run.state)
-    unmatched = [t for t in match_targets(warehouse, run.workspace, labels) if labels[t] != UNKNOWN]
-    if unmatched:
-        shown = unmatched[:UNMATCHED_SHOWN] + ["…"] * (len(unmatched) > UNMATCHED_SHOWN)
-        run.warnings.append(
-            f"No session matches {plural(len(unmatched), 'label')}: {', '.join(shown)}"
-        )
-    warehouse.as_view(
-        "labels", target=labels, label=labels.values(), position=map(str, range(len(labels)))
-    )
-    warehouse.execute("""
-        CREATE OR REPLACE TEMP TABLE labelled AS
-        SELECT id, arg_max(label, position::INT) AS label
-        FROM meant JOIN labels USING (target) GROUP BY id""")
+    labels = last_word_on_each(warehouse, run, "label", read_labels(run.state), UNKNOWN)
+    warehouse.as_view("labels", id=labels, label=labels.values())
+    warehouse.execute("CREATE OR REPLACE TEMP TABLE labelled AS FROM labels")
 
 
 STAGE = Stage(

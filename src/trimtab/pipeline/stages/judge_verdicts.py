@@ -56,7 +56,7 @@ def collect_verdicts(warehouse: Warehouse, run: Run, judge: Judge) -> Facts:
                 "judge_score": verdict.score,
                 "judge_reason": verdict.reason,
                 "judge_failure": verdict.failure,
-                "suggested_category": verdict.category,
+                "judge_category": verdict.category,
             }
             for session_id, key in keys.items()
             if (verdict := verdicts.get(key))
@@ -82,7 +82,7 @@ STAGE = Stage(
     work=collect_verdicts,
     deps=("classifications",),
     tables={
-        NAME: Table({"id": TEXT, **columns_of(Opinion), "suggested_category": TEXT}),
+        NAME: Table({"id": TEXT, **columns_of(Opinion)}),
         "judge_digests": Table(
             {"id": TEXT, "content_key": TEXT, "digest": TEXT, "fingerprint": HASH}
         ),

@@ -1,0 +1,42 @@
+"""The operator's word on what a session was worth, kept in an append-only file."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from trimtab.core.session import WorkKind
+from trimtab.settings.grading import GradingSettings
+from trimtab.state import StateDir, append_log, read_log
+
+RATINGS = ("high", "medium", "restraint", "churn", "failed")
+WITHDRAWN = "none"
+
+
+def rated_grade(rating: str, settings: GradingSettings) -> float:
+    rungs = (0.85, 0.65, settings.restraint, settings.bookkeeping, settings.dead)
+    return rungs[RATINGS.index(rating)]
+
+
+def rated_kind(rating: str, shown: WorkKind | None) -> WorkKind | None:
+    """Restraint stays out of its lane's mean, so the operator decides what was restraint too."""
+    if rating == "restraint":
+        return "restraint"
+    if rating in ("high", "medium"):
+        return "output"
+    return "fruitless" if shown == "restraint" else shown
+
+
+def read_ratings(state: StateDir) -> dict[str, str]:
+    """Each target's last rating, in the order that those were given."""
+    ratings: dict[str, str] = {}
+    for row in read_log(state.ratings):
+        if isinstance(row.get("target"), str) and row.get("value") in (*RATINGS, WITHDRAWN):
+            ratings.pop(row["target"], None)
+            ratings[row["target"]] = row["value"]
+    return ratings
+
+
+def write_ratings(state: StateDir, ratings: Mapping[str, str], now: datetime) -> None:
+    """Even a repeat is kept: the session may since have been rated under another of its names."""
+    state.create()
+    rows = ({"target": t, "value": value, "time": now.isoformat()} for t, value in ratings.items())
+    append_log(state.ratings, rows)
