@@ -8,6 +8,7 @@ import dagster as dg
 from trimtab.core.errors import UsageError
 from trimtab.last_run import Check, Request, check_for_work
 from trimtab.orchestration.jobs import refresh
+from trimtab.pipeline.refresher import ask_for_refresh, has_refresher
 from trimtab.pipeline.run import Run
 from trimtab.resources.history import live_runs
 from trimtab.resources.workspace import WorkspaceResource
@@ -43,6 +44,9 @@ def input_sensor(
         "retry_at": retry_at.isoformat("T", "seconds"),
     }
     context.update_cursor(json.dumps(cursor))
+    if has_refresher(request.state):  # Dagster would launch a process, and import all again.
+        ask_for_refresh(request.state)
+        return dg.SkipReason(f"Handed to the warm process: {check.reason}.")
     return dg.RunRequest(tags={"trimtab/reason": check.reason})
 
 

@@ -23,6 +23,12 @@ from trimtab.settings.cluster import BROKER_URL, require_cluster
 from trimtab.storage.opening import examine_warehouse, is_marked_damaged
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_prepared: dict[str, dg.JobDefinition] = {}
+
+
+def warm_up(request: Request) -> None:
+    """Build the job once, for a process that will run it many times."""
+    _prepared[request.digest()] = _job(request)
 
 
 def run_job(request: Request) -> None:
@@ -30,7 +36,7 @@ def run_job(request: Request) -> None:
     _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
         examine_warehouse(request.state.warehouse)
-        job = build_definitions(request).resolve_job_def("refresh")
+        job = _prepared.get(request.digest()) or _job(request)
         with open_instance(request.state) as instance:
             execute = partial(
                 job.execute_in_process, _QUIET, instance, raise_on_error=False, tags=run_tags()
@@ -83,6 +89,10 @@ def work(concurrency: int | None) -> None:
     create_task(app, acks_late=True)
     size = [f"--concurrency={concurrency}"] if concurrency else []
     app.worker_main(["worker", "--loglevel=INFO", f"--hostname=trimtab-{os.getpid()}@%h", *size])
+
+
+def _job(request: Request) -> dg.JobDefinition:
+    return build_definitions(request).resolve_job_def("refresh")
 
 
 def _heed_interrupts() -> None:

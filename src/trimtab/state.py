@@ -30,6 +30,7 @@ class StateDir:
         self.verdicts = root / "verdicts.jsonl"
         self.advice_log = root / "advice.jsonl"
         self.acceptances = root / "accepted.jsonl"
+        self.ends = root / "ends.jsonl"
         # Working state.
         self.warehouse = root / "warehouse.duckdb"
         self.run_lock = root / "run.lock"
@@ -37,6 +38,8 @@ class StateDir:
         self.last_published = root / "last-published.json"
         self.model = root / "model.json"
         self.claims = root / "claims.json"
+        self.refresh_wanted = root / "refresh.wanted"
+        self.refresh_errors = root / "refresh.log"
         self.notified = root / "notified.json"
         self.dagster_home = root / "dagster"
 

@@ -6,13 +6,23 @@ import tomllib
 import pytest
 from click.testing import CliRunner
 
+from tests.hooks.harnesses import FILES as JSON_HOOKS
 from tests.selector.builders import HEALTHY, advise, publish, task
 from trimtab.cli import main
 from trimtab.settings import Settings, load_settings
 from trimtab.settings.root import setting_keys
 from trimtab.settings.template import settings_template
 
-JSON_HOOKS = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
+RELEASED_START = (
+    "/gone/bin/trimtab next --state-dir '/my state' --hook -w \"${CLAUDE_PROJECT_DIR:-.}\" || true"
+)
+RELEASED_SCRIPT = """#!/bin/sh
+# Written by `trimtab init`: the context that gptme's sessions start with.
+/gone/bin/python -m trimtab next -w "$(dirname "$0")/.." || true
+echo
+# The context_cmd that was here before:
+echo theirs "$@"
+"""
 
 
 @pytest.fixture
@@ -67,7 +77,7 @@ def test_doing_it_twice_changes_nothing(workspace):
     write(workspace / "trimtab.toml", "# mine\n")
     init(workspace, "--hook", "all")
     before = contents(workspace)
-    assert init(workspace, "--hook", "all").stdout.count("already") == 3
+    assert init(workspace, "--hook", "all").stdout.count("already") == 4
     assert contents(workspace) == before
     assert before[workspace / "trimtab.toml"] == b"# mine\n"
 
@@ -81,6 +91,7 @@ def test_a_json_hook_keeps_what_the_file_holds(workspace, name):
     init(workspace, "--hook", name)
     edited = json.loads(path.read_text())
     edited["hooks"]["SessionStart"].pop()
+    del edited["hooks"]["SessionEnd"]
     assert edited == original
     assert path.read_text().startswith('{\n    "model"')
     assert path.stat().st_mode & 0o777 == 0o600
@@ -137,11 +148,14 @@ def test_gptme_gets_the_advice_and_its_earlier_context(workspace, earlier):
     path = write(workspace / "gptme.toml", original)
     assert "approve" in init(workspace, "--hook", "gptme").stdout
     command = tomllib.loads(path.read_text())["prompt"]["context_cmd"]
-    assert path.read_bytes().decode() == original.replace(earlier, command)
+    assert path.read_bytes().decode().startswith(original.replace(earlier, command))
     done = shell(command, workspace)
     assert done.returncode == 0
     assert "mend-sync" in done.stdout
     assert done.stdout.endswith("\ntheirs\n")
+    init(workspace, "--remove-hook", "gptme")
+    assert path.read_bytes().decode().rstrip() == original.rstrip()
+    assert not (workspace / command).exists()
 
 
 def test_a_runner_can_call_the_gptme_script_without_a_shell(workspace):
@@ -156,4 +170,54 @@ def test_a_runner_can_call_the_gptme_script_without_a_shell(workspace):
 def test_gptmes_flat_settings_stay_flat(workspace):
     path = write(workspace / "gptme.toml", 'files = ["A.md"]\n\n[agent]\nname = "a"\n')
     init(workspace, "--hook", "gptme")
-    assert tomllib.loads(path.read_text()).keys() == {"files", "context_cmd", "agent"}
+    assert tomllib.loads(path.read_text()).keys() == {"files", "context_cmd", "agent", "hooks"}
+
+
+def claude_settings(workspace, command):
+    group = {"matcher": "startup", "hooks": [{"type": "command", "command": command}]}
+    return write(
+        workspace / JSON_HOOKS["claude-code"], json.dumps({"hooks": {"SessionStart": [group]}})
+    )
+
+
+def test_a_plain_init_upgrades_the_released_hooks_in_place(workspace):
+    path = claude_settings(workspace, RELEASED_START)
+    script = write(workspace / "scripts/trimtab-context.sh", RELEASED_SCRIPT)
+    toml = write(workspace / "gptme.toml", '[prompt]\ncontext_cmd = "scripts/trimtab-context.sh"\n')
+    assert json.loads(init(workspace, "--json").stdout)["hooks"].keys() == {"claude-code", "gptme"}
+
+    hooks = json.loads(path.read_text())["hooks"]
+    [start], [end] = hooks["SessionStart"], hooks["SessionEnd"]
+    assert start["matcher"] == "startup"
+    assert " end --state-dir '/my state' " in end["hooks"][0]["command"]
+    assert "/gone" not in path.read_text() + script.read_text()
+    assert script.read_text().endswith('echo theirs "$@"\n')
+    assert [hook["event"] for hook in tomllib.loads(toml.read_text())["hooks"]["scripts"]] == [
+        "session.end"
+    ]
+
+
+def test_a_hook_that_the_user_rewrote_is_kept(workspace):
+    claude_settings(workspace, mine := "nice trimtab next --hook | tee advice.log")
+    init(workspace)
+    assert json_hook(workspace, "claude-code") == mine
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "",
+        '[[hooks.scripts]]\nevent = "session.end"\ncommand = "save"\n',
+        '[hooks]\nscripts = [{event = "session.end", command = "save"}]\n',
+    ],
+)
+def test_removing_the_hooks_leaves_what_was_there(workspace, theirs):
+    toml = write(workspace / "gptme.toml", text := f'[prompt]\nfiles = ["A.md"]\n{theirs}')
+    path = claude_settings(workspace, "echo mine")
+    before = json.loads(path.read_text())
+    init(workspace, "--hook", "all")
+    assert "trimtab" in tomllib.loads(toml.read_text())["hooks"]["scripts"][-1]["command"]
+    assert init(workspace, "--remove-hook", "all").stdout.count("Removed") == 4
+    assert json.loads(path.read_text()) == before
+    assert tomllib.loads(toml.read_text()) == tomllib.loads(text)
+    assert json.loads((workspace / JSON_HOOKS["codex"]).read_text()) == {}

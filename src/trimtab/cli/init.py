@@ -1,14 +1,13 @@
 """`trimtab init`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from trimtab.cli.hooks.editing import Installed, next_command, read_config, save
-from trimtab.cli.hooks.installers import INSTALLERS, harnesses_in_use
+from trimtab.cli.hooks.dialogue import HARNESS_CHOICE, install_hooks, remove_hooks
+from trimtab.cli.hooks.editing import read_config, save
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
@@ -29,43 +28,39 @@ _USUAL_PLACES = {
 @click.command("init")
 @common_options
 @click.option(
-    "--hook",
-    "hooks",
-    multiple=True,
-    type=click.Choice([*INSTALLERS, "all"]),
-    help="Install this harness's start-up hook. Can be repeated.",
+    "--hook", "hooks", multiple=True, type=HARNESS_CHOICE, help="Install this harness's hooks."
 )
-def command(workspace: Path, state: StateDir, as_json: bool, hooks: Sequence[str]) -> None:
-    """Write trimtab.toml, and offer the start-up hooks."""
+@click.option(
+    "--remove-hook", multiple=True, type=HARNESS_CHOICE, help="Remove them, and do nothing else."
+)
+def command(
+    workspace: Path,
+    state: StateDir,
+    as_json: bool,
+    hooks: Sequence[str],
+    remove_hook: Sequence[str],
+) -> None:
+    """Write trimtab.toml, and offer or upgrade the hooks."""
+    if hooks and remove_hook:
+        raise click.UsageError("Give --hook or --remove-hook, not both.")
+    if remove_hook:
+        done = remove_hooks(workspace, remove_hook, as_json)
+    else:
+        done = _set_up(workspace, state, as_json) | install_hooks(workspace, state, hooks, as_json)
+    if as_json:
+        print_json(done)
+    if done["errors"]:
+        raise TrimtabError("\n".join(done["errors"]))
+
+
+def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
     path, found = workspace / "trimtab.toml", _find_inputs(workspace)
     is_new = not path.exists()
     used = _last_options(workspace, state)
     written = _write_settings(path, found | used) if is_new else _add_inputs(path, used)
     if not as_json:
         _report_settings(path, is_new, written)
-
-    if "all" in hooks:
-        hooks = list(INSTALLERS)
-    elif not hooks and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        in_use = harnesses_in_use(workspace)
-        hooks = [name for name in in_use if click.confirm(f"Install the {name} start-up hook?")]
-    run_next = next_command(None if state.root == StateDir.of(workspace).root else state.root)
-    installed: dict[str, Installed] = {}
-    errors: list[str] = []
-    for name in dict.fromkeys(hooks):
-        try:
-            installed[name] = INSTALLERS[name].install(workspace, run_next)
-        except TrimtabError as error:
-            errors.append(str(error))
-
-    if as_json:
-        by_name = {name: {"path": it.path, "changed": it.changed} for name, it in installed.items()}
-        settings = {"path": path, "changed": is_new or bool(written)}
-        print_json({"settings": settings, "found": found, "hooks": by_name, "errors": errors})
-    else:
-        _report_hooks(installed, offer=not hooks)
-    if errors:
-        raise TrimtabError("\n".join(errors))
+    return {"settings": {"path": path, "changed": is_new or bool(written)}, "found": found}
 
 
 def _find_inputs(workspace: Path) -> dict[str, list[str]]:
@@ -120,13 +115,3 @@ def _report_settings(path: Path, is_new: bool, inputs: dict[str, Any]) -> None:
         say("`trimtab run` now reads them and publishes advice.")
     else:
         say("No sessions were found. Name them under [inputs], or try `trimtab run --discover`.")
-
-
-def _report_hooks(installed: dict[str, Installed], offer: bool) -> None:
-    for name, hook in installed.items():
-        if hook.changed:
-            say(f"Added the {name} hook to {hook.path}. {hook.next_step}".rstrip())
-        else:
-            say(f"The {name} hook is already in {hook.path}.")
-    if offer:
-        say(f"To show agents the advice as they start: trimtab init --hook {'|'.join(INSTALLERS)}")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from trimtab.cli.hooks.events import gptme_claimant, is_judges_run, session_on_stdin
+from trimtab.cli.hooks.place import locate
 from trimtab.cli.options import common_options, print_json
 from trimtab.core.errors import TrimtabError
 from trimtab.core.times import parse_time
@@ -24,7 +26,8 @@ from trimtab.steering.selector.claims import release_claim
 )
 @click.option("--release", metavar="ID", help="Give up this session's claim.")
 @click.option("--should-run", is_flag=True, help="Exit 1 if nothing is worth running now.")
-@click.option("--hook", is_flag=True, help="Print as a SessionStart hook of Claude Code or Codex.")
+@click.option("--hook", is_flag=True, help="Run as a SessionStart hook: claim for its session.")
+@click.option("--gptme", is_flag=True, help="Run as gptme's context_cmd: claim for its process.")
 @click.option("--as-of", metavar="TIME", type=parse_time, help="Read as if it were this time.")
 def command(
     workspace: Path,
@@ -34,15 +37,21 @@ def command(
     release: str | None,
     should_run: bool,
     hook: bool,
+    gptme: bool,
     as_of: datetime | None,
 ) -> None:
     """Print the short block that an agent reads at its start."""
     now = as_of or datetime.now(UTC)
+    workspace, state = locate(workspace, state)
     if release:
         _release(state, release, now, as_json)
         return
+    if (hook or gptme) and is_judges_run():
+        return
+    session = session_on_stdin() if hook else None
+    claim = claim or (gptme_claimant() if gptme else session and session.id)
     if status := print_answer(
-        state, now, claim=claim, should_run=should_run, hook=hook, as_json=as_json
+        state, now, claim=claim, should_run=should_run, hook=hook, as_json=as_json, session=session
     ):
         sys.exit(status)
 

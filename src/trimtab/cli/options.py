@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,12 @@ def common_options(function: Callable[..., None]) -> Callable[..., None]:
         function(workspace=workspace, state=StateDir.of(workspace, state_dir), **options)
 
     return with_state
+
+
+def trimtab_command(workspace: Path, state: StateDir, *words: str) -> list[str]:
+    """For a process of this same installation."""
+    place = ["-w", str(workspace), "--state-dir", str(state.root)]
+    return [sys.executable, "-m", "trimtab", *words, *place]
 
 
 def print_json(document: object) -> None:

@@ -1,7 +1,7 @@
 """Turns one family of transcript files into scored sessions. This runs in worker processes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 import orjson
@@ -16,25 +16,33 @@ from trimtab.settings.health import HealthSettings
 from trimtab.storage.json_values import Row, from_json
 
 
-def health_rows(settings: HealthSettings, now: datetime, family: Row) -> list[Row]:
+def health_rows(
+    settings: HealthSettings, now: datetime, ends: Mapping[str, datetime], family: Row
+) -> list[Row]:
     if family["unreadable"]:
         return [_unreadable(family, family["unreadable"])]
     try:
-        return list(_scored(settings, now, family))
+        return list(_scored(settings, now, ends, family))
     except Exception as error:  # One odd file must not stop the rest.
         return [_unreadable(family, as_input_error(error).detail)]
 
 
-def _scored(settings: HealthSettings, now: datetime, family: Row) -> Iterator[Row]:
+def _scored(
+    settings: HealthSettings, now: datetime, ends: Mapping[str, datetime], family: Row
+) -> Iterator[Row]:
     parts = [part for text in family["parts"] if (part := from_json(Part, text))]
     for transcript in combine(parts):
-        settled = is_settled(transcript, family["modified"], now, settings)
+        ended = last_active(transcript, family["modified"])
+        is_over = any(
+            ended <= ends[name] for name in ends.keys() & {transcript.id, transcript.path}
+        )
+        settled = is_over or is_settled(transcript, family["modified"], now, settings)
         health = assess(transcript, settings, settled=settled)
         yield {
             **_identity(transcript),
             "key": f"{family['family']}#{transcript.id}",
             "source": family["source"],
-            "ended": last_active(transcript, family["modified"]),
+            "ended": ended,
             "settled": settled,
             "outcome": health.outcome,
             "health_score": health.health_score,

@@ -28,6 +28,15 @@ def last_request(workspace: Path, state: StateDir) -> Request:
     return Request(workspace, state, options.get("inputs", {}), options.get("as_of"))
 
 
+def standing_request(workspace: Path, state: StateDir) -> Request:
+    """The last run's inputs, at the present time."""
+    options = (read_document(state.status) or {}).get("request", {})
+    # A state folder kept elsewhere knows its workspace. One inside it may have moved with it.
+    if state.root != StateDir.of(workspace).root and os.path.isdir(options.get("workspace", "")):
+        workspace = Path(options["workspace"])
+    return Request(workspace, state, options.get("inputs", {}))
+
+
 def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
     """A relative path is looked for here, then in the workspace."""
     places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]

@@ -85,6 +85,7 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         state.labels,
         state.ratings,
         state.acceptances,
+        state.ends,
         state.verdicts if settings.judge.teach_classifier else None,
     ]
     return Sources(

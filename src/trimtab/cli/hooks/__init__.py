@@ -1,1 +1,1 @@
-"""Start-up hooks that show an agent the advice of `trimtab next`."""
+"""The hooks that give a session its pick as it starts, and refresh the advice as it ends."""

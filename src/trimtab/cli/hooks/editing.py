@@ -1,40 +1,78 @@
 """What every installer needs: the command to run, and careful edits to a user's files."""
 
+import re
 import shlex
 import shutil
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from trimtab.core.errors import InputError, TrimtabError
 from trimtab.core.text_files import read_text
 from trimtab.storage.files import write_atomically
 
+_WORD = r"""(?:[^\s'"\\;|&]|'[^']*'|"[^"]*")+"""
+_CALL = re.compile(r"trimtab(?:\.exe)?\\?['\"]? (?:next|end)\b")
+_STATE_DIR = re.compile(rf"--state-dir[ =]({_WORD})")
+_GENERATED = re.compile(
+    rf"(?!\w+=){_WORD}(?: -m trimtab)? (?:next|end)(?: --state-dir {_WORD})?(?: --hook| --gptme)? "
+    rf"-w {_WORD} \|\| true"
+)
+
 
 class HookError(TrimtabError):
     def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(f"{path}: {cause}. It was left as it is, with no hook.")
+        super().__init__(f"{path}: {cause}. It was left as it is.")
 
 
 @dataclass(frozen=True, slots=True)
-class Installed:
+class Edited:
     path: Path
     changed: bool
     next_step: str = ""
     """What the user must still do before the hook runs."""
 
 
-def next_command(state_dir: Path | None) -> str:
-    """`trimtab next` for a shell that has not activated this virtual environment."""
-    on_path = shutil.which("trimtab")
-    beside_python = Path(sys.executable).with_name("trimtab")
-    if on_path and Path(on_path).parent != beside_python.parent:
-        words = ["trimtab"]
-    elif beside_python.exists():
-        words = [str(beside_python)]
-    else:
-        words = [sys.executable, "-m", "trimtab"]
-    return shlex.join([*words, "next", *(["--state-dir", str(state_dir)] if state_dir else [])])
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """How a shell that has not activated this virtual environment calls Trimtab."""
+
+    program: str
+    state_word: str = ""
+
+    @classmethod
+    def of(cls, state_dir: Path | None) -> Self:
+        on_path = shutil.which("trimtab")
+        beside_python = Path(sys.executable).with_name("trimtab")
+        if on_path and Path(on_path).parent != beside_python.parent:
+            words = ["trimtab"]
+        elif beside_python.exists():
+            words = [str(beside_python)]
+        else:
+            words = [sys.executable, "-m", "trimtab"]
+        return cls(shlex.join(words), shlex.quote(str(state_dir)) if state_dir else "")
+
+    def keeping_state_of(self, commands: Iterable[str]) -> Self:
+        """An upgrade keeps the state folder that the installed hook names."""
+        found = (_STATE_DIR.search(command) for command in commands if calls_trimtab(command))
+        named = next((each[1] for each in found if each), "")
+        return replace(self, state_word=self.state_word or named)
+
+    def hook(self, name: str, options: str) -> str:
+        """`|| true`: a session must start and end even after Trimtab is uninstalled."""
+        state = f" --state-dir {self.state_word}" if self.state_word else ""
+        return f"{self.program} {name}{state} {options} || true"
+
+
+def calls_trimtab(text: str) -> bool:
+    return bool(_CALL.search(text))
+
+
+def is_generated(command: str) -> bool:
+    """Whether it is as some release of `trimtab init` wrote it."""
+    return calls_trimtab(command) and bool(_GENERATED.fullmatch(command))
 
 
 def read_config(path: Path) -> str:

@@ -7,49 +7,114 @@ import re
 import shlex
 from collections.abc import MutableMapping
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from trimtab.cli.hooks.editing import HookError, Installed, read_config, save
+from trimtab.cli.hooks.editing import (
+    Edited,
+    HookError,
+    Invocation,
+    calls_trimtab,
+    is_generated,
+    read_config,
+    save,
+)
 
 SCRIPT = "scripts/trimtab-context.sh"
 
 _HEADER = "#!/bin/sh\n# Written by `trimtab init`: the context that gptme's sessions start with.\n"
+_BEFORE_EARLIER = "echo\n# The context_cmd that was here before:\n"
 _PLAIN_WORDS = re.compile(r"[\w./ =:,@%+-]+")
 _FLAT_KEYS = {"prompt", "base_prompt", "files", "context_cmd"}
 _APPROVAL = (
-    "Start gptme once in a terminal and approve the new command: "
-    "until then, unattended runs skip it, any command that it wraps, and gptme's script hooks."
+    "Start gptme once in a terminal and approve the change: "
+    "until then, unattended runs skip its context_cmd and all of its script hooks."
 )
 
 
-def install_gptme(workspace: Path, next_command: str) -> Installed:
+def install(workspace: Path, trimtab: Invocation) -> Edited:
     path, script = _config_path(workspace), workspace / SCRIPT
-    try:
-        document = tomlkit.parse(read_config(path))
-    except (TOMLKitError, RecursionError) as error:
-        raise HookError(path, f"not valid TOML ({error})") from error
+    text, document = _read(path)
     table = _table_of_command(document)
     earlier = table.get("context_cmd", "")
     if not isinstance(earlier, str):
         raise HookError(path, "`context_cmd` is not a string")
-    if "trimtab next" in earlier or (SCRIPT in earlier and script.exists()):
-        return Installed(path, changed=False)
+    written = read_config(script)
+    trimtab = trimtab.keeping_state_of([earlier, *written.splitlines()])
+    start = trimtab.hook("next", '--gptme -w "$(dirname "$0")/.."')
+    _set_end_hook(document, trimtab.hook("end", "--gptme -w ."), path)
 
-    content = _script(next_command, "" if SCRIPT in earlier else earlier.strip())
-    if script.exists() and read_config(script) != content:
-        raise HookError(path, f"{SCRIPT} exists already; move it away, or name it as context_cmd")
-    save(script, content, mode=0o755)
-    if SCRIPT not in earlier:
-        table["context_cmd"] = SCRIPT
-        save(path, tomlkit.dumps(document))
-    return Installed(path, changed=True, next_step=_APPROVAL)
+    if calls_trimtab(earlier):
+        content = written
+    elif SCRIPT in earlier and written:
+        content = "\n".join(start if is_generated(line) else line for line in written.split("\n"))
+    else:
+        content = _script(start, "" if SCRIPT in earlier else earlier.strip())
+        if written not in ("", content):
+            raise HookError(
+                path, f"{SCRIPT} exists already; move it away, or name it as context_cmd"
+            )
+        if SCRIPT not in earlier:
+            table["context_cmd"] = SCRIPT
+    if content != written:
+        save(script, content, mode=0o755)
+    return Edited(path, _write(path, text, document) or content != written, _APPROVAL)
+
+
+def remove(workspace: Path) -> Edited:
+    path, script = _config_path(workspace), workspace / SCRIPT
+    if not is_installed(workspace):
+        return Edited(path, changed=False)
+    text, document = _read(path)
+    hooks = _script_hooks(document, path)
+    for index in reversed(_our_indexes(hooks)):
+        del hooks[index]
+    if not hooks:
+        del document["hooks"]["scripts"]
+    if not document["hooks"]:
+        del document["hooks"]
+
+    table, written = _table_of_command(document), read_config(script)
+    rest = "\n".join(line for line in written.split("\n") if not is_generated(line))
+    earlier = _wrapped_command(rest) if table.get("context_cmd") == SCRIPT else None
+    if earlier:
+        table["context_cmd"] = earlier
+    elif earlier is not None:
+        del table["context_cmd"]
+    changed = _write(path, text, document)
+    if earlier is not None:
+        script.unlink()
+    elif rest != written:  # The user has built on the script, so only our line goes.
+        save(script, rest)
+    return Edited(path, changed or rest != written, _APPROVAL)
+
+
+def is_installed(workspace: Path) -> bool:
+    text = read_config(_config_path(workspace))
+    return calls_trimtab(text) or (
+        SCRIPT in text and calls_trimtab(read_config(workspace / SCRIPT))
+    )
 
 
 def _config_path(workspace: Path) -> Path:
     places = (workspace / "gptme.toml", workspace / ".github" / "gptme.toml")
     return next((path for path in places if path.exists()), places[0])
+
+
+def _read(path: Path) -> tuple[str, Any]:
+    text = read_config(path)
+    try:
+        return text, tomlkit.parse(text)
+    except (TOMLKitError, RecursionError) as error:
+        raise HookError(path, f"not valid TOML ({error})") from error
+
+
+def _write(path: Path, earlier: str, document: tomlkit.TOMLDocument) -> bool:
+    if changed := document.unwrap() != tomlkit.parse(earlier).unwrap():
+        save(path, tomlkit.dumps(document))
+    return changed
 
 
 def _table_of_command(document: tomlkit.TOMLDocument) -> MutableMapping[str, object]:
@@ -60,11 +125,45 @@ def _table_of_command(document: tomlkit.TOMLDocument) -> MutableMapping[str, obj
     return prompt if isinstance(prompt, MutableMapping) else document
 
 
-def _script(next_command: str, earlier: str) -> str:
+def _script_hooks(document: tomlkit.TOMLDocument, path: Path) -> list[Any]:
+    table = document.setdefault("hooks", tomlkit.table(is_super_table=True))
+    if isinstance(table, MutableMapping) and "scripts" not in table:
+        table["scripts"] = tomlkit.aot()
+    hooks = table["scripts"] if isinstance(table, MutableMapping) else None
+    if not isinstance(hooks, list) or not all(isinstance(hook, MutableMapping) for hook in hooks):
+        raise HookError(path, "`hooks.scripts` is not a list of tables")
+    return hooks
+
+
+def _our_indexes(hooks: list[Any]) -> list[int]:
+    return [index for index, hook in enumerate(hooks) if calls_trimtab(str(hook.get("command")))]
+
+
+def _set_end_hook(document: tomlkit.TOMLDocument, command: str, path: Path) -> None:
+    hooks = _script_hooks(document, path)
+    if not (ours := _our_indexes(hooks)):
+        hooks.append({"event": "session.end", "command": command})
+    for index in ours:
+        if is_generated(hooks[index]["command"]) and hooks[index].get("event") == "session.end":
+            hooks[index]["command"] = command
+
+
+def _script(start: str, earlier: str) -> str:
     # Ours comes first, as gptme cuts long context at its end.
-    script = f'{_HEADER}{next_command} -w "$(dirname "$0")/.." || true\n'
+    script = f"{_HEADER}{start}\n"
     if not earlier:
         return script
     # A runner appends the workspace's path, which only a plain command can be handed.
     run = f'{earlier} "$@"' if _PLAIN_WORDS.fullmatch(earlier) else f"sh -c {shlex.quote(earlier)}"
-    return f"{script}echo\n# The context_cmd that was here before:\n{run}\n"
+    return f"{script}{_BEFORE_EARLIER}{run}\n"
+
+
+def _wrapped_command(script: str) -> str | None:
+    """What `_script` was given, from the script less our line. None if it has been edited."""
+    run = script.removeprefix(_HEADER).removeprefix(_BEFORE_EARLIER).strip()
+    quoted = run.removeprefix("sh -c ")[1:-1].replace("'\"'\"'", "'")
+    candidates = (run.removesuffix(' "$@"'), quoted)
+    return next(
+        (it for it in candidates if _script("", it) == script.replace(_HEADER, f"{_HEADER}\n")),
+        None,
+    )

@@ -1,31 +1,76 @@
 """The harnesses that can be hooked. To add one, write its installer and list it here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from trimtab.cli.hooks.editing import Installed
-from trimtab.cli.hooks.gptme import install_gptme
-from trimtab.cli.hooks.session_start import install_claude_code, install_codex
+from trimtab.cli.hooks import gptme
+from trimtab.cli.hooks.editing import Edited, HookError, Invocation
+from trimtab.cli.hooks.json_hooks import JsonHooks
+from trimtab.core.errors import TrimtabError
 
 
-class Installer(NamedTuple):
-    install: Callable[[Path, str], Installed]
-    """Takes the workspace and the shell words of `trimtab next`."""
+class Installer(Protocol):
+    def install(self, workspace: Path, trimtab: Invocation) -> Edited:
+        """Adds the hooks that are missing, and brings the others up to date."""
+
+    def remove(self, workspace: Path) -> Edited: ...
+
+    def is_installed(self, workspace: Path) -> bool: ...
+
+
+class Harness(NamedTuple):
+    installer: Installer
     signs: tuple[str, ...]
-    """Files that show a workspace to use this harness."""
+    """Files that show a workspace to use it."""
 
 
-INSTALLERS = {
-    "claude-code": Installer(install_claude_code, (".claude", "CLAUDE.md")),
-    "codex": Installer(install_codex, (".codex", "AGENTS.md")),
-    "gptme": Installer(install_gptme, ("gptme.toml",)),
+# A fork is left out: it already has its parent's advice, and should not be given another pick.
+_STARTS = {"matcher": "startup|resume|clear|compact"}
+_TRUST = "Codex runs each once you trust it, under /hooks."
+
+HARNESSES = {
+    "claude-code": Harness(
+        JsonHooks(".claude/settings.json", '"${CLAUDE_PROJECT_DIR:-.}"', _STARTS),
+        (".claude", "CLAUDE.md"),
+    ),
+    "codex": Harness(
+        JsonHooks(".codex/hooks.json", None, _STARTS, next_step=_TRUST), (".codex", "AGENTS.md")
+    ),
+    # Its matchers are exact strings, and it runs hooks in the project's folder.
+    "gemini-cli": Harness(
+        JsonHooks(".gemini/settings.json", ".", timeout_unit=1000), (".gemini", "GEMINI.md")
+    ),
+    "gptme": Harness(gptme, ("gptme.toml",)),
 }
 
 
 def harnesses_in_use(workspace: Path) -> list[str]:
     return [
         name
-        for name, installer in INSTALLERS.items()
-        if any((workspace / sign).exists() for sign in installer.signs)
+        for name, harness in HARNESSES.items()
+        if any((workspace / sign).exists() for sign in harness.signs)
     ]
+
+
+def harnesses_hooked(workspace: Path) -> list[str]:
+    hooked = []
+    for name, harness in HARNESSES.items():
+        with suppress(HookError):  # Reported only if that harness is asked for.
+            if harness.installer.is_installed(workspace):
+                hooked.append(name)
+    return hooked
+
+
+def edit_each(
+    names: Iterable[str], edit: Callable[[Installer], Edited]
+) -> tuple[dict[str, Edited], list[str]]:
+    """The edits and the errors. One file that cannot be edited does not stop the others."""
+    edits, errors = {}, []
+    for name in dict.fromkeys(names):
+        try:
+            edits[name] = edit(HARNESSES[name].installer)
+        except TrimtabError as error:
+            errors.append(str(error))
+    return edits, errors

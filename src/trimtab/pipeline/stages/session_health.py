@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
 
+from trimtab.inputs.hooked_sessions import recent_ends
 from trimtab.pipeline.derived import refresh
 from trimtab.pipeline.health_rows import health_rows
 from trimtab.pipeline.queries import named_by_records
@@ -17,10 +18,16 @@ NAME = "session_health"
 
 def score_health(warehouse: Warehouse, run: Run) -> Facts:
     settle = timedelta(minutes=run.settings.health.settle_minutes)
-    # Time alone changes these, and `--as-of` can turn it back.
+    ends = recent_ends(run.state, run.now)
+    warehouse.as_view("ends", name=ends, until=map(str, ends.values()))
+    # Time or an end hook alone changes these, and `--as-of` can turn them back.
     warehouse.execute(
-        f"DELETE FROM {NAME} WHERE family IN "
-        f"(SELECT family FROM {NAME} WHERE settled <> (finished OR ended <= ?))",
+        f"""DELETE FROM {NAME} WHERE family IN (
+            SELECT family FROM {NAME}
+            LEFT JOIN ends AS by_id ON by_id.name = session_id
+            LEFT JOIN ends AS by_path ON by_path.name = file
+            WHERE settled <> (finished OR ended <= greatest(
+                ?, by_id.until::TIMESTAMPTZ, by_path.until::TIMESTAMPTZ)))""",
         run.now - settle,
     )
     # Signals from folders that this run was not asked to read are kept, but take no part.
@@ -53,7 +60,7 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
                    max(modified) AS modified, min(unreadable) AS unreadable
             FROM (SELECT * EXCLUDE (members), unnest(members) AS key FROM stale) AS s
             JOIN transcripts USING (key) GROUP BY ALL""",
-        build=partial(health_rows, run.settings.health, run.now),
+        build=partial(health_rows, run.settings.health, run.now, ends),
     )
     if last_active := warehouse.value(f"SELECT min(ended) FROM {NAME} WHERE NOT settled"):
         run.refresh_by(last_active + settle)

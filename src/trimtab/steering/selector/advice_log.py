@@ -21,6 +21,8 @@ class Advice(NamedTuple):
     task: str | None = None
     claim: str | None = None
     """The session that it was handed to. None for advice published to all."""
+    transcript: str | None = None
+    """That session's transcript, by which it is known if a record gives it another id."""
 
 
 def read_advice(state: StateDir) -> list[Advice]:
@@ -45,7 +47,7 @@ def append_advice(state: StateDir, advice: Advice) -> None:
     state.create()
     times = {"time": advice.time.isoformat(), "until": advice.until.isoformat()}
     what = {"category": advice.category, "task": advice.task, "claim": advice.claim}
-    append_log(state.advice_log, [times | what])
+    append_log(state.advice_log, [times | what | {"transcript": advice.transcript}])
 
 
 def _tail(state: StateDir, size: int) -> list[Advice]:
@@ -58,7 +60,7 @@ def _tail(state: StateDir, size: int) -> list[Advice]:
 
 def _advice(row: dict[str, Any]) -> Advice:
     time, until = datetime.fromisoformat(row["time"]), datetime.fromisoformat(row["until"])
-    names = [row.get(key) for key in ("category", "task", "claim")]
+    names = [row.get(key) for key in ("category", "task", "claim", "transcript")]
     if not (time.tzinfo and until.tzinfo and all(isinstance(n, str | None) for n in names)):
         raise ValueError("not a row of advice")
     return Advice(time, until, *names)

@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from trimtab.core.errors import TrimtabError
+from trimtab.inputs.hooked_sessions import HookedSession
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import ALTERNATIVES, render
-from trimtab.steering.selector.claims import claim_pick, free_picks, held_claims
+from trimtab.steering.selector.claims import awaiting_refresh, claim_pick, free_picks, held_claims
 from trimtab.steering.selector.current_advice import CurrentAdvice, read_published
 
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
@@ -23,10 +24,11 @@ def print_answer(
     should_run: bool,
     hook: bool,
     as_json: bool,
+    session: HookedSession | None = None,
 ) -> int:
     """Returns the exit status."""
     try:
-        current = _read(state, now, claim, gated=should_run)
+        current = _read(state, now, claim, session, gated=should_run)
         text = render(current)
     except (TrimtabError, *_WRONG_SHAPE) as error:
         damaged = f"{state.recommendation} is damaged; `trimtab run` replaces it."
@@ -44,26 +46,38 @@ def print_answer(
     return int(should_run and not current.should_run)
 
 
-def _read(state: StateDir, now: datetime, claimant: str | None, gated: bool) -> CurrentAdvice:
+def _read(
+    state: StateDir, now: datetime, claimant: str | None, session: HookedSession | None, gated: bool
+) -> CurrentAdvice:
     recommendation = read_document(state.recommendation)
     if recommendation is None and state.recommendation.exists():
         raise ValueError("not JSON")
     current = read_published(recommendation, read_document(state.status), now)
-    if not current.picks:
+    continues = bool(session and session.continues)
+    if not current.picks and not (continues and current.recommendation):
         return current
+    if not continues:
+        current = _without_finished(state, current, now)
     if claimant and not (gated and current.wait):  # A session that will not start needs no claim.
         minutes = current.recommendation["claim_minutes"]
         try:
-            held = claim_pick(state, claimant, current.picks, minutes, now)
+            held = claim_pick(state, claimant, current.picks, minutes, now, session)
         except OSError as error:
             current = current._replace(problem=f"The pick could not be claimed: {error}")
         else:
             if held is None:
-                return current._replace(picks=[], all_claimed=True)
+                return current._replace(picks=[], all_claimed=bool(current.picks))
             claim = {"id": claimant, "until": held["until"]}
             return current._replace(picks=[held["pick"]], claim=claim)
     free = free_picks(current.picks, held_claims(state, now))
     return current._replace(picks=free, all_claimed=not free)
+
+
+def _without_finished(state: StateDir, current: CurrentAdvice, now: datetime) -> CurrentAdvice:
+    """In a loop, the next session starts before the last one's refresh has published."""
+    in_doubt = awaiting_refresh(state, datetime.fromisoformat(current.recommendation["as_of"]), now)
+    others = [pick for pick in current.picks if pick["task"] not in in_doubt]
+    return current._replace(picks=others or current.picks)
 
 
 def _as_document(current: CurrentAdvice, now: datetime) -> dict[str, Any]:

@@ -6,25 +6,32 @@ from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import Any
 
+from trimtab.inputs.hooked_sessions import HookedSession
 from trimtab.state import StateDir, read_document, write_document
 from trimtab.steering.selector.advice_log import Advice, append_advice
 
 PickDocument = Mapping[str, Any]
 Claims = dict[str, dict[str, Any]]
-"""By claimant: the `pick` as it was handed out, and `until` when."""
+"""By claimant: the `pick` as it was handed out, `until` when, its `session`, and if `released`."""
+
+LOCK_WAIT_SECONDS = 3
+LAPSED_KEPT = 50
+"""Claims that have run out are remembered, for a session that compacts or resumes later."""
+REFRESH_ALLOWANCE = timedelta(minutes=2)
 
 
 def held_claims(state: StateDir, now: datetime) -> Claims:
-    """Unexpired claims. A damaged file holds none, and the next claim replaces it."""
-    try:
-        claims = (read_document(state.claims) or {})["claims"]
-        return {
-            claimant: claim
-            for claimant, claim in claims.items()
-            if datetime.fromisoformat(claim["until"]) > now and _key(claim["pick"])
-        }
-    except (KeyError, TypeError, ValueError, AttributeError):
-        return {}
+    return _unexpired(_read_claims(state), now)
+
+
+def awaiting_refresh(state: StateDir, as_of: datetime, now: datetime) -> set[str]:
+    """Tasks whose session ended after this advice was made. They may well be finished."""
+    since = max(as_of, now - REFRESH_ALLOWANCE)
+    return {
+        claim["pick"]["task"]
+        for claim in _read_claims(state).values()
+        if claim.get("ended") and claim["pick"]["task"] and since < _until(claim) <= now
+    }
 
 
 def free_picks(picks: Sequence[PickDocument], claims: Claims) -> list[PickDocument]:
@@ -37,37 +44,126 @@ def free_picks(picks: Sequence[PickDocument], claims: Claims) -> list[PickDocume
 
 
 def claim_pick(
-    state: StateDir, claimant: str, picks: Sequence[PickDocument], minutes: float, now: datetime
+    state: StateDir,
+    claimant: str,
+    picks: Sequence[PickDocument],
+    minutes: float,
+    now: datetime,
+    session: HookedSession | None = None,
 ) -> dict[str, Any] | None:
     """Take the best free pick. Asking again renews the claim, while its pick is still offered."""
-    with _locked(state):
-        claims = held_claims(state, now)
-        earlier = claims.pop(claimant, None)
-        kept = [pick for pick in picks if earlier and _key(pick) == _key(earlier["pick"])]
-        until = now + timedelta(minutes=minutes)
-        for pick in (kept or free_picks(picks, claims))[:1]:
-            claims[claimant] = {"pick": pick, "until": until.isoformat()}
-            if not kept:
-                append_advice(state, Advice(now, until, pick["category"], pick["task"], claimant))
-        write_document(state.claims, {"claims": claims})
+    with _locked(state, LOCK_WAIT_SECONDS):
+        claims = _read_claims(state)
+        earlier = claims.pop(claimant, {})
+        others = _unexpired(claims, now)
+        kept = earlier and _kept(earlier, picks, others, now, bool(session and session.continues))
+        if pick := kept or next(iter(free_picks(picks, others)), None):
+            claim = {"pick": pick, "until": (now + timedelta(minutes=minutes)).isoformat()}
+            # Under a runner's claim, an agent may start further sessions. The first one owns it.
+            is_renewal = kept and not earlier.get("released")
+            owner = earlier.get("session") if is_renewal else None
+            claims[claimant] = claim | {"session": owner or (session and session.id)}
+            if not is_renewal or (session and not owner):
+                _log(state, claim, claimant, session, now)
+        _write_claims(state, claims, now)
         return claims.get(claimant)
 
 
-def release_claim(state: StateDir, claimant: str, now: datetime) -> bool:
+def release_claim(
+    state: StateDir,
+    claimant: str,
+    now: datetime,
+    ended: HookedSession | None = None,
+    wait_seconds: float = LOCK_WAIT_SECONDS,
+) -> bool:
+    """Says whether the claim was still held."""
     if not state.claims.exists():
         return False
-    with _locked(state):
-        claims = held_claims(state, now)
-        released = claims.pop(claimant, None) is not None
-        write_document(state.claims, {"claims": claims})
-        return released
+    with _locked(state, wait_seconds):
+        claims = _read_claims(state)
+        claim = claims.get(claimant)
+        if not claim or claim.get("released"):
+            return False
+        if ended and claim.get("session") not in (None, ended.id):
+            return False
+        if ended and not claim.get("session"):  # gptme names its session only now.
+            _log(state, claim, claimant, ended, now)
+        claims[claimant] = claim | {
+            "until": now.isoformat(),
+            "released": True,
+            "ended": bool(ended),
+        }
+        _write_claims(state, claims, now)
+        return _until(claim) > now
+
+
+def _kept(
+    earlier: dict[str, Any],
+    picks: Sequence[PickDocument],
+    others: Claims,
+    now: datetime,
+    continues: bool,
+) -> PickDocument | None:
+    """A session in mid-work keeps its pick whatever has changed. One that had ended may lose it."""
+    handed: PickDocument = earlier["pick"]
+    offered = next((pick for pick in picks if _key(pick) == _key(handed)), None)
+    if continues and not earlier.get("released"):
+        return offered or handed
+    if continues:
+        return offered if offered and free_picks([offered], others) else None
+    return offered if _until(earlier) > now and not earlier.get("released") else None
+
+
+def _log(
+    state: StateDir,
+    claim: dict[str, Any],
+    claimant: str,
+    session: HookedSession | None,
+    now: datetime,
+) -> None:
+    pick, named = claim["pick"], session or HookedSession(claimant)
+    advice = Advice(now, _until(claim), pick["category"], pick["task"], named.id, named.transcript)
+    append_advice(state, advice)
+
+
+def _read_claims(state: StateDir) -> Claims:
+    """A damaged file holds none, and the next claim replaces it."""
+    try:
+        stored = read_document(state.claims) or {}
+        claims = stored.get("lapsed", {}) | stored["claims"]
+        return {
+            claimant: claim
+            for claimant, claim in claims.items()
+            if _until(claim).tzinfo and _key(claim["pick"])
+        }
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return {}
+
+
+def _write_claims(state: StateDir, claims: Claims, now: datetime) -> None:
+    held = _unexpired(claims, now)
+    lapsed = sorted(claims.keys() - held.keys(), key=lambda claimant: _until(claims[claimant]))
+    remembered = {claimant: claims[claimant] for claimant in lapsed[-LAPSED_KEPT:]}
+    write_document(state.claims, {"claims": held, "lapsed": remembered})
+
+
+def _unexpired(claims: Claims, now: datetime) -> Claims:
+    return {
+        claimant: claim
+        for claimant, claim in claims.items()
+        if _until(claim) > now and not claim.get("released")
+    }
+
+
+def _until(claim: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(claim["until"])
 
 
 def _key(pick: PickDocument) -> str:
     return f"task {pick['task']}" if pick["task"] else f"lane {pick['category']}"
 
 
-def _locked(state: StateDir) -> AbstractContextManager[object]:
+def _locked(state: StateDir, wait_seconds: float) -> AbstractContextManager[object]:
     from filelock import FileLock  # Slow to import, and `next` without a claim needs none.
 
-    return FileLock(state.claims.with_suffix(".lock"))
+    return FileLock(state.claims.with_suffix(".lock"), timeout=wait_seconds, poll_interval=0.01)

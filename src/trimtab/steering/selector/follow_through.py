@@ -39,12 +39,15 @@ class _History:
         self.claims = [row for row in rows if row.claim is not None]
         self.claimed_at = [row.time for row in self.claims]
         self.by_session = {row.claim: row for row in self.claims}
+        self.by_transcript = {row.transcript: row for row in self.claims if row.transcript}
 
     def advised_to(self, session: Session) -> set[str | None]:
         """By its own record, else its claim, else any claim then held, else the published pick."""
         if session.recommended_category:
             return {session.recommended_category}
-        if own := self.by_session.get(session.id):
+        if own := self.by_session.get(session.id) or self.by_transcript.get(
+            session.transcript_path or ""
+        ):
             return {own.category}
         end = bisect_right(self.claimed_at, session.time + _CLOCK_SLACK)
         held: set[str | None] = set()

@@ -1,0 +1,55 @@
+"""`trimtab end`. A harness allows it a second, so the work is left to a detached process."""
+
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from trimtab.cli.hooks.events import gptme_claimant, gptme_session, is_judges_run, session_on_stdin
+from trimtab.cli.hooks.place import is_workspace, locate
+from trimtab.cli.options import common_options, print_json, trimtab_command
+from trimtab.inputs.hooked_sessions import log_end
+from trimtab.pipeline.refresher import ask_for_refresh
+from trimtab.state import StateDir
+from trimtab.steering.selector.claims import release_claim
+
+CLAIMS_WAIT_SECONDS = 0.3
+
+
+@click.command("end")
+@common_options
+@click.option("--claim", metavar="ID", envvar="TRIMTAB_CLAIM", help="The claim to give up.")
+@click.option("--gptme", is_flag=True, help="Run as gptme's hook, which sends no JSON.")
+def command(
+    workspace: Path, state: StateDir, as_json: bool, claim: str | None, gptme: bool
+) -> None:
+    """The end hook: release a session's claim, and refresh in the background."""
+    workspace, state = locate(workspace, state)
+    is_ours = not is_judges_run() and (is_workspace(workspace) or state.root.exists())
+    if is_ours:
+        now = datetime.now(UTC)
+        if session := gptme_session() if gptme else session_on_stdin():
+            log_end(state, session, now)
+        ask_for_refresh(state)
+        _detach(workspace, state, "refresh")
+        if claim := claim or (gptme_claimant() if gptme else session and session.id):
+            try:
+                release_claim(state, claim, now, session, CLAIMS_WAIT_SECONDS)
+            except TimeoutError:
+                _detach(workspace, state, "next", f"--release={claim}")
+    if as_json:
+        print_json({"refreshing": is_ours})
+
+
+def _detach(workspace: Path, state: StateDir, *words: str) -> None:
+    """With none of the harness's pipes, which it would wait for, and out of its process group."""
+    with state.refresh_errors.open("ab") as errors:
+        subprocess.Popen(
+            trimtab_command(workspace, state, *words),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            cwd=state.root,
+            start_new_session=True,
+        )
