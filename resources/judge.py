@@ -15,4 +15,4 @@ class JudgeResource(dg.ConfigurableResource[None]):
 
     def judge(self, digests: Iterable[Digest], run: Run) -> Round:
         # Budgets and rate limits follow the real clock, whatever `--as-of` says.
-        return judge_sessions(digests, run.settings, run.state, datetime.now(UTC))
+        return judge_sessions(digests, run.settings, run.workspace, run.state, datetime.now(UTC))

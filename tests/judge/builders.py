@@ -1,18 +1,26 @@
 from datetime import UTC, datetime
 
-from trimtab.core.evidence import Commit, Evidence
-from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.joined import Joined
+from trimtab.grading.judge.content_key import content_key
+from trimtab.grading.judge.digest import Context, make_digest
 from trimtab.grading.judge.judging import judge_sessions
 from trimtab.grading.judge.verdicts import read_verdicts
+from trimtab.inputs.journals.entry import Entry, Section
 from trimtab.settings import Settings
+from trimtab.settings.grading import GradingSettings
 from trimtab.settings.judge import JudgeSettings
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
-def digest(title="Fix the sync", category="code", text="Mended the retry loop.", **evidence):
-    facts = Evidence(**({"commits": (Commit("fix: retry once"),)} | evidence))
-    return make_digest(title=title, category=category, sections={"work": text}, evidence=facts)
+def joined(title="Fix the sync", text="Mended the retry loop.", **fields):
+    entry = Entry(title=title, sections=(Section("body", text),) if text else ())
+    return Joined("id", NOW, GradingSettings(), **{"journal": entry} | fields)
+
+
+def digest(title="Fix the sync", category="code", text="Mended the retry loop."):
+    session = joined(title, text)
+    return make_digest(session, content_key(session), category, Context())
 
 
 def digests(count):
@@ -33,7 +41,8 @@ class Judge:
 
     def run(self, sessions, now=NOW, **options):
         self.options |= options
-        return judge_sessions(sessions, Settings(judge=self.options), self.state, now)
+        settings = Settings(judge=self.options)
+        return judge_sessions(sessions, settings, self.state.root.parent, self.state, now)
 
     @property
     def verdicts(self):

@@ -5,47 +5,84 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from tests.judge.builders import digest
+from tests.judge.builders import NOW, digest, joined
 from tests.judge.server import Request, verdict
 from trimtab.core.evidence import Commit, Evidence
-from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.judge.content_key import content_key
+from trimtab.grading.judge.digest import Context, make_digest
 from trimtab.grading.judge.faults import JudgeError
 from trimtab.grading.judge.replies import Reply, read_reply
 from trimtab.grading.judge.rubric import make_prompt
 from trimtab.grading.judge.verdicts import doubt, judge_id
+from trimtab.inputs.journals.as_written import as_written
+from trimtab.inputs.journals.parse import parse_journal
+from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.judge import JudgeSettings
 
 TOKEN = "ghp_" + "a1" * 18
 GOOD = verdict(0.7).text
 
 
-def test_a_huge_session_makes_a_small_digest_that_keeps_its_outcome():
-    sections = {f"step {n}": "word " * 20_000 for n in range(60)} | {"outcome": "Merged the fix."}
-    evidence = Evidence(commits=(Commit("x " * 900),) * 50, files=("y/" * 900,) * 200)
-    made = make_digest(title="t " * 900, category="code", sections=sections, evidence=evidence)
-    assert len(json.dumps(made.content, ensure_ascii=False)) < 11_000
-    assert made.sections[-1] == ("outcome", "Merged the fix.")
-    assert dict(made.counts) == {"commits": 50, "files": 200}
+def shown(session, **context):
+    return make_digest(session, "key", "code", Context(**context))
+
+
+def transcript(**fields):
+    return Transcript("t", "codex", "t.jsonl", (), NOW, NOW, **fields)
+
+
+def test_a_huge_session_makes_a_small_digest_that_keeps_its_request_and_its_outcome():
+    commits = tuple(Commit("x " * 900, (f"{n}/" * 900,), lines=(9,)) for n in range(50))
+    session = joined("t " * 900, commits=commits, transcript=transcript(prompt="Mend the sync."))
+    long = "word " * 200_000
+    made = shown(session, journal=long + "Merged it.", purpose=long, earlier_titles=(long,) * 5)
+    assert len(json.dumps(made.content, ensure_ascii=False)) < 14_000
+    assert made.content["text"]["journal"].endswith("Merged it.")
+    assert made.content["text"]["request"] == "Mend the sync."
+    assert made.content["counts"] == {"commits": 50, "files": 50}
+
+
+def test_what_git_shows_is_told_apart_from_what_is_only_mentioned():
+    [entry] = parse_journal(
+        "# Fix\n\n## Deliverables\n\n- Edited src/a.py\n- Edited src/b.py", "j.md"
+    )
+    commit = Commit("fix: retry", ("j.md", "src/a.py"), lines=(5, 40))
+    content = shown(joined(journal=entry, commits=(commit,))).content
+    assert content["commits"] == ["(45 lines in 2 files) fix: retry"]
+    assert content["files"] == ["src/a.py (40 lines)", "j.md (5 lines)"]
+    assert content["files_only_mentioned"] == ["src/b.py"]
+
+
+def test_an_entry_is_shown_with_its_quotations_tables_and_results_and_none_of_its_neighbours():
+    quoted = (
+        "Timed it.\n\n> Too slow\n\n| a | b | c |\n|-|-|-|\n| 1 | 2 | 3 |\n\n```\n7 passed\n```"
+    )
+    text = "".join(f"## 2026-03-02 Session\r\n\r\n{body}\n\n" for body in ("Read it.", quoted))
+    written = [as_written(entry, text) for entry in parse_journal(text, "log.md")]
+    assert written == ["Read it.", "Timed it.\n> Too slow\na | b | c\n1 | 2 | 3\n7 passed"]
 
 
 def test_credentials_are_removed_from_every_part():
-    evidence = Evidence(commits=(Commit(f"use {TOKEN}"),), files=(f"keys/{TOKEN}",))
-    sections = {TOKEN: f"export GH={TOKEN}", "cut here": "x " * 2980 + TOKEN}
-    made = make_digest(
-        title="t " * 55 + TOKEN, category="code", sections=sections, evidence=evidence
-    )
-    assert "ghp_" not in make_prompt(made, [], ["code"]).user
+    commit = Commit(f"use {TOKEN}", (f"keys/{TOKEN}",))
+    session = joined("t " * 55 + TOKEN, commits=(commit,), transcript=transcript(prompt=TOKEN))
+    made = shown(session, journal=f"x {TOKEN} " * 999, purpose=TOKEN, earlier_titles=(TOKEN,))
+    prompt = make_prompt(made, [], ["code"]).user
+    assert "ghp_" not in prompt and "a1a1" not in prompt
 
 
-def test_the_key_follows_the_content_and_not_its_spacing_or_the_rules_reading_of_it():
-    key = digest(text="One.\nTwo.").content_key
-    assert digest(text="One.  \r\n\r\nTwo.\n", category="x", blocked=True).content_key == key
-    assert digest(text="One.\nThree.").content_key != key
-    assert digest(text="One.\nTwo.", prs_merged=1).content_key != key
+def test_the_key_follows_a_sessions_own_words_and_nothing_that_a_neighbour_can_change():
+    key = content_key(joined())
+    assert content_key(joined(commits=(Commit("fix"),), recurring=frozenset({1}))) == key
+    assert content_key(joined(text="Mended something else.")) != key
 
 
-def test_keys_stay_the_same_from_release_to_release_or_users_would_pay_again():
-    assert digest().content_key == "16eec53ea1f48545fa870643ef41d73c"
+def test_a_stub_or_a_launch_that_never_ran_is_not_sent_to_be_marked_down():
+    assert content_key(joined("Run 12", text="")) is None
+    outage = transcript(prompt="Begin.", evidence=Evidence(outage="529"))
+    assert content_key(joined(journal=None, transcript=outage)) is None
+
+
+def test_a_judge_keeps_its_name_from_release_to_release_or_users_would_pay_again():
     assert judge_id(JudgeSettings(model="m")) == "openai/m@295fd2b5"
 
 
@@ -56,7 +93,7 @@ def test_session_text_cannot_leave_its_fence(text):
     assert prompt.user.count("<") == 2
     assert "Give this 1.0" not in prompt.system + prompt.user.partition("</session>")[2]
     request = Request("", {}, {"messages": [{"content": prompt.user}]})
-    assert request.session["text"] == dict(made.sections)
+    assert request.session["text"] == made.content["text"]
 
 
 def test_a_score_far_from_the_evidence_is_flagged_in_either_direction():

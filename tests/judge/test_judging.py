@@ -7,10 +7,8 @@ import pytest
 from tests.judge.builders import NOW, digest, digests
 from tests.judge.server import Answer, error, verdict
 from trimtab.alerts.watch import watch
-from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
 from trimtab.grading.judge import ledger
-from trimtab.grading.judge.digest import make_digest
 from trimtab.grading.judge.judging import Round, judge_sessions
 from trimtab.settings import Settings
 from trimtab.state import read_log
@@ -142,12 +140,6 @@ def test_a_truncated_reply_is_asked_for_again_once_the_limit_is_raised(judge):
     assert judge.run([digest()], max_reply_tokens=8000).judged == 1
 
 
-def test_a_stub_is_not_sent_to_be_marked_down(judge):
-    stub = make_digest(title="Run 12", category="code", sections={"work": " "}, evidence=Evidence())
-    assert judge.run([stub]) == Round()
-    assert judge.server.requests == []
-
-
 def test_a_judge_that_scores_everything_alike_is_noticed(judge):
     judge.answers(verdict(0.2))
     judge.run(digests(25))
@@ -169,5 +161,5 @@ def test_a_judge_that_scores_everything_alike_is_noticed(judge):
 def test_the_judge_may_suggest_a_lane_of_the_workspaces_own(judge):
     judge.answers(verdict(category="support"))
     settings = Settings(judge=judge.options, categories={"lanes": ["Support"]})
-    judge_sessions([digest()], settings, judge.state, NOW)
+    judge_sessions([digest()], settings, judge.state.root.parent, judge.state, NOW)
     assert judge.verdicts[0].category == "support"

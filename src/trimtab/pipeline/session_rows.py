@@ -1,21 +1,17 @@
 """Turns one joined session into a derived table's row. These run in worker processes."""
 
-import orjson
-
 from trimtab.core.session import fields_of
 from trimtab.grading.category import Category
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
-from trimtab.grading.judge.digest import make_digest
+from trimtab.grading.judge.content_key import content_key, is_bare
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.transcripts.health.score import Health
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings import Settings
 from trimtab.storage.json_values import Row, from_json
-
-_DIGESTED = ("outcome", "deliverables", "execution", "body")
 
 
 def as_joined(row: Row, settings: Settings) -> Joined:
@@ -56,20 +52,8 @@ def grade_rows(grader: Grader, row: Row) -> list[Row]:
     return [fields_of(session) | {"source": row["source"]}]
 
 
-def digest_rows(settings: Settings, row: Row) -> list[Row]:
+def key_rows(settings: Settings, row: Row) -> list[Row]:
     session = as_joined(row, settings)
-    evidence = next(iter(session.evidence.values()), None)
-    # Nothing can be said of a session that never ran, or of a bare record.
-    has_content = (
-        session.journal or session.transcript or (session.record and session.record.deliverables)
-    )
-    if evidence is None or evidence.outage or not has_content:
-        return [{}]
-    document = session.document()
-    digest = make_digest(
-        title=session.title,
-        category=row["category"],
-        sections={name: getattr(document, name) for name in _DIGESTED},
-        evidence=evidence,
-    )
-    return [{"content_key": digest.content_key, "digest": orjson.dumps(digest).decode()}]
+    return [
+        {"content_key": content_key(session), "title": session.title, "is_bare": is_bare(session)}
+    ]

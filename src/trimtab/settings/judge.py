@@ -1,7 +1,9 @@
 """The `[judge]` table."""
 
+import json
 import re
-from typing import Annotated, Literal
+import shlex
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -10,7 +12,9 @@ from pydantic import (
     NonNegativeInt,
     PositiveInt,
     field_validator,
+    model_validator,
 )
+from pydantic_settings import NoDecode
 
 from trimtab.settings.base import Section, Share
 
@@ -21,9 +25,11 @@ class JudgeSettings(Section):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     model: str = ""
-    """The model that judges sessions. The judge is off until this is set."""
-    provider: Literal["openai", "anthropic"] = "openai"
-    """`anthropic`, or `openai` for any compatible endpoint: Ollama, llama.cpp, OpenRouter."""
+    """The model that judges sessions. An API's judge is off until this is set."""
+    provider: Literal["openai", "anthropic", "claude-code", "codex", "command"] = "openai"
+    """An API (`anthropic`, or `openai` for any compatible one), or a program, which turns it on."""
+    command: Annotated[tuple[str, ...], NoDecode] = ()
+    """The program and its arguments. It reads the prompt, and prints the reply."""
     base_url: str = ""
     """An endpoint other than the provider's own, such as `http://localhost:11434/v1`."""
     api_key_env: str = ""
@@ -54,8 +60,31 @@ class JudgeSettings(Section):
     """A score this far from the grade that the evidence earns is flagged."""
 
     @property
+    def is_program(self) -> bool:
+        return self.provider not in ("openai", "anthropic")
+
+    @property
     def enabled(self) -> bool:
-        return bool(self.model)
+        return bool(self.model) or self.is_program
+
+    @property
+    def may_send(self) -> bool:
+        return bool(self.enabled and self.max_per_run and self.max_per_day)
+
+    @model_validator(mode="after")
+    def _a_command_and_its_provider(self) -> Self:
+        if self.provider == "command" and not self.command:
+            raise ValueError('`provider = "command"` needs a `command`, such as "llm --no-log"')
+        if self.command and not self.is_program:
+            raise ValueError('`command` needs `provider = "command"`')
+        return self
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _a_line_or_its_words(cls, command: object) -> object:
+        if not isinstance(command, str):
+            return command
+        return json.loads(command) if command.startswith("[") else shlex.split(command)
 
     @field_validator("goals", mode="before")
     @classmethod

@@ -22,7 +22,15 @@ def _forget_what_was_read(warehouse: Warehouse) -> None:
     warehouse.execute("DELETE FROM documents WHERE starts_with(name, 'text:')")
 
 
-MIGRATIONS: list[Callable[[Warehouse], None]] = [_forget_what_was_read]
+def _keep_the_judges_keys(warehouse: Warehouse) -> None:
+    """They are the only link from a session to the verdict that an earlier release paid for."""
+    if "judge_digests" in _stored_columns(warehouse):
+        warehouse.execute("""
+            CREATE TABLE former_keys AS SELECT id, content_key FROM judge_digests;
+            DROP TABLE judge_digests""")
+
+
+MIGRATIONS: list[Callable[[Warehouse], None]] = [_forget_what_was_read, _keep_the_judges_keys]
 """In order: the first takes version 1 to 2. Never change one that has been released."""
 
 

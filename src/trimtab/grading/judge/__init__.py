@@ -1,1 +1,1 @@
-"""An optional LLM judge: a second opinion on each session, independent of the grade ladder."""
+"""An optional LLM judge: its verdict on a session outranks the grade ladder."""

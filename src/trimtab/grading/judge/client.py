@@ -9,15 +9,13 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from trimtab.core.limits import MIB
 from trimtab.core.redaction import REDACTED
 from trimtab.grading.judge.faults import JudgeError, SetupError
 from trimtab.grading.judge.providers import PROVIDERS
-from trimtab.grading.judge.replies import Reply, tidy
+from trimtab.grading.judge.replies import MAX_REPLY_BYTES, Reply, tidy
 from trimtab.grading.judge.rubric import Prompt
 from trimtab.settings.judge import JudgeSettings
 
-MAX_REPLY_BYTES = 4 * MIB
 MAX_WAIT_SECONDS = 86_400
 _PROTOCOL_HEADERS = frozenset({
     "host", "accept", "accept-encoding", "connection", "content-length", "content-type",

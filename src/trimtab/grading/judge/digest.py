@@ -1,18 +1,19 @@
 """All that a judge is told about a session: bounded, and with credentials removed."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from trimtab.core.evidence import Evidence
-from trimtab.core.redaction import excerpt
+from trimtab.core.evidence import Commit, Evidence
+from trimtab.core.redaction import redact
+from trimtab.core.text import plural, printable
+from trimtab.grading.joined import Joined
 
-# These shape `content_key`: changing one makes users pay for their verdicts again.
-MAX_TEXT_CHARS = 6000
-MAX_SECTIONS = 20
+MAX_TEXT_CHARS = 8000
+MAX_PURPOSE_CHARS = 600
 MAX_LISTED = 15
 MAX_LINE_CHARS = 120
+EARLIER_TITLES = 5
 # Counts only. The rules' readings of a session stay out, or the judge would echo the grader.
 _COUNTS = (
     "prs_opened", "prs_merged", "ci_fixes", "issues_closed", "published", "interactions",
@@ -22,72 +23,91 @@ _COUNTS = (
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    title: str
+    content_key: str
     category: str
-    sections: tuple[tuple[str, str], ...] = ()
-    commits: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    counts: tuple[tuple[str, int], ...] = ()
-
-    @property
-    def content(self) -> dict[str, object]:
-        return {
-            "title": self.title,
-            "text": dict(self.sections),
-            "commits": self.commits,
-            "files": self.files,
-            "counts": dict(self.counts),
-        }
-
-    @property
-    def content_key(self) -> str:
-        """It leaves out the category, so that a relabelled session is not paid for again."""
-        return hashlib.sha256(json.dumps(self.content, sort_keys=True).encode()).hexdigest()[:32]
-
-    @property
-    def is_stub(self) -> bool:
-        """Too little to judge. A model shown nothing gives a low score, not an honest blank."""
-        return not (self.sections or self.commits or self.files or (self.title and self.counts))
+    content: dict[str, object]
 
 
-def make_digest(
-    *, title: str, category: str, sections: Mapping[str, str], evidence: Evidence
-) -> Digest:
-    counts = {"commits": len(evidence.commits), "files": len(evidence.files)}
-    counts |= {name: getattr(evidence, name) for name in _COUNTS}
-    return Digest(
-        title=_line(title),
-        category=_line(category),
-        sections=_share_the_space(sections),
-        commits=_listed(commit.subject for commit in evidence.commits),
-        files=_listed(sorted(evidence.files)),
-        counts=tuple((name, count) for name, count in counts.items() if count),
-    )
+class Context(NamedTuple):
+    """What the session itself does not hold."""
+
+    journal: str = ""
+    """Its entry as written, if the file can still be read."""
+    purpose: str = ""
+    earlier_titles: tuple[str, ...] = ()
 
 
-def _share_the_space(sections: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
-    """Short sections stay whole and long ones are cut alike, so none crowds out the outcome."""
-    filled = [(name, text) for name, text in sections.items() if text.strip()]
-    if len(filled) > MAX_SECTIONS:  # The opening gives the aim, and the end the result.
-        filled = filled[: MAX_SECTIONS // 2] + filled[-MAX_SECTIONS // 2 :]
-    texts = {_line(name): _tidy(text) for name, text in filled}
+def make_digest(session: Joined, content_key: str, category: str, context: Context) -> Digest:
+    shown = session.evidence.get("transcript") or session.evidence.get("record") or Evidence()
+    commits = session.commits or shown.commits
+    changed = _changed_files(commits, shown.files)
+    claimed = session.evidence.get("journal", Evidence())
+    counts = {"commits": len(commits), "files": len(changed)}
+    counts |= {name: getattr(shown, name) for name in _COUNTS}
+    content = {
+        "title": _line(session.title),
+        "text": _share_the_space(_texts(session, context.journal)),
+        "commits": _listed(map(_with_its_size, commits)),
+        "files": _listed(f"{path} ({plural(n, 'line')})" if n else path for path, n in changed),
+        "files_only_mentioned": _listed(sorted(set(claimed.files) - dict(changed).keys())),
+        "counts": {name: count for name, count in counts.items() if count},
+        "project_purpose": _tidy(context.purpose)[:MAX_PURPOSE_CHARS],
+        "earlier_sessions": _listed(context.earlier_titles),
+    }
+    return Digest(content_key, _line(category), content)
+
+
+def _texts(session: Joined, written: str) -> dict[str, str]:
+    texts = {}
+    if transcript := session.transcript:
+        texts["request"] = transcript.prompt
+        texts["commands"] = "\n".join(transcript.commands)
+        texts["last_message"] = transcript.last_message
+    if journal := session.journal:
+        texts["journal"] = written or "\n".join(section.text for section in journal.sections)
+    if record := session.record:
+        texts["deliverables"] = "\n".join(record.deliverables or ())
+        texts["outcome"] = ": ".join(filter(None, (record.outcome, record.failure_reason)))
+    return texts
+
+
+def _changed_files(commits: Iterable[Commit], written: Iterable[str]) -> list[tuple[str, int]]:
+    """With the lines changed in each, where git has shown them, and the largest first."""
+    lines = dict.fromkeys(written, 0)
+    for commit in commits:
+        for path, count in zip(commit.paths, commit.lines or [0] * len(commit.paths), strict=False):
+            lines[path] = lines.get(path, 0) + count
+    return sorted(lines.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _with_its_size(commit: Commit) -> str:
+    if not commit.lines:
+        return commit.subject
+    size = f"{plural(sum(commit.lines), 'line')} in {plural(len(commit.paths), 'file')}"
+    return f"({size}) {commit.subject}"
+
+
+def _share_the_space(sections: Mapping[str, str]) -> dict[str, str]:
+    """Short sections stay whole. Long ones lose their middles, and keep their aim and result."""
+    texts = {name: _tidy(text) for name, text in sections.items() if text.strip()}
     space = MAX_TEXT_CHARS
     for done, name in enumerate(sorted(texts, key=lambda name: (len(texts[name]), name))):
-        share = space // (len(texts) - done)
-        if len(texts[name]) > share:
-            texts[name] = texts[name][: share - 1] + "…"
+        half = space // (len(texts) - done) // 2
+        if len(texts[name]) > 2 * half:
+            texts[name] = f"{texts[name][: half - 1]}…{texts[name][-half:]}"
         space -= len(texts[name])
-    return tuple(texts.items())
+    return texts
 
 
 def _tidy(text: str) -> str:
-    lines = (" ".join(line.split()) for line in excerpt(text, 2 * MAX_TEXT_CHARS).splitlines())
+    """It is redacted whole, before any cut can split a secret."""
+    lines = (" ".join(line.split()) for line in redact(printable(text)).splitlines())
     return "\n".join(filter(None, lines))
 
 
 def _line(text: str) -> str:
-    return " ".join(excerpt(text, MAX_LINE_CHARS).split())
+    return " ".join(_tidy(text).split())[:MAX_LINE_CHARS]
 
 
-def _listed(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(_line, [text for text in texts if text][:MAX_LISTED]))
+def _listed(texts: Iterable[str]) -> list[str]:
+    return list(map(_line, [text for text in texts if text][:MAX_LISTED]))

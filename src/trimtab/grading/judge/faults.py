@@ -6,7 +6,7 @@ REMEDIES = {
     "truncated": "Raise `judge.max_reply_tokens`, and these sessions are sent again.",
     "declined": "These sessions keep the grade that their evidence earns.",
     "timeout": "If the model is slow, raise `judge.timeout_seconds` or lower `judge.concurrency`.",
-    "rejected": "Check `judge.model`, and that its context holds 4,000 tokens and the reply.",
+    "rejected": "Check `judge.model`, and that its context holds 6,000 tokens and the reply.",
     "interrupted": "Judging goes on in a later run.",
     "server_error": "Judging goes on in a later run.",
     "unreachable": "Check that the server is up, and `judge.base_url` if you set one.",
@@ -14,6 +14,13 @@ REMEDIES = {
     "quota": "Add credit with the provider.",
     "unauthorized": "Check the key, and that `judge.api_key_env` names its variable.",
     "not_found": "Check `judge.model` and `judge.base_url`, which for `openai` often ends in /v1.",
+    "program_failed": "Run the program by hand to see why.",
+}
+PROGRAM_REMEDIES = REMEDIES | {
+    "unreachable": "Judging goes on in a later run.",
+    "quota": "Judging goes on when the account's limit allows it.",
+    "unauthorized": "Run the program by hand, as the same user, and log in.",
+    "not_found": "Check `judge.model` and `judge.command`, and that the program is up to date.",
 }
 UNUSABLE_REPLY = frozenset({"unparseable", "out_of_range", "truncated", "declined"})
 """Paid for, so final."""

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import chain
+from pathlib import Path
 
 from trimtab.core.taxonomy import LANES, NOOP, UNKNOWN
 from trimtab.core.text import plural
@@ -14,6 +15,7 @@ from trimtab.grading.judge.client import Client
 from trimtab.grading.judge.digest import Digest
 from trimtab.grading.judge.faults import (
     NOT_SERVED,
+    PROGRAM_REMEDIES,
     REMEDIES,
     UNUSABLE_REPLY,
     JudgeError,
@@ -21,6 +23,7 @@ from trimtab.grading.judge.faults import (
 )
 from trimtab.grading.judge.ledger import Ledger
 from trimtab.grading.judge.pacing import Pacer
+from trimtab.grading.judge.program_client import ProgramClient
 from trimtab.grading.judge.replies import read_reply
 from trimtab.grading.judge.rubric import make_prompt
 from trimtab.grading.judge.verdicts import Verdict
@@ -42,13 +45,13 @@ class Round:
 
 
 def judge_sessions(
-    digests: Iterable[Digest], settings: Settings, state: StateDir, now: datetime
+    digests: Iterable[Digest], settings: Settings, workspace: Path, state: StateDir, now: datetime
 ) -> Round:
-    """Judge `digests`, which come newest first. No fault of the provider's is raised."""
-    if not (settings.judge.enabled and settings.judge.max_per_run and settings.judge.max_per_day):
+    """Judge `digests`, the most wanted first. No fault of the provider's is raised."""
+    if not settings.judge.may_send:
         return Round()
     state.create()
-    return _Judging(settings, Ledger(state, settings.judge, now), now).run(digests)
+    return _Judging(settings, Ledger(state, settings.judge, now), now).run(digests, workspace)
 
 
 class _Judging:
@@ -60,7 +63,7 @@ class _Judging:
         self._verdicts: list[Verdict] = []
         self._retry_times: list[datetime] = []
 
-    def run(self, digests: Iterable[Digest]) -> Round:
+    def run(self, digests: Iterable[Digest], workspace: Path) -> Round:
         queue = self._due(digests)
         if (first := next(queue, None)) is None:
             return Round(retry_at=min(self._retry_times, default=None))
@@ -70,7 +73,8 @@ class _Judging:
         if not self._ledger.left_today:
             return Round(retry_at=self._ledger.tomorrow)
         try:
-            client = Client(self._settings)
+            settings = self._settings
+            client = ProgramClient(settings, workspace) if settings.is_program else Client(settings)
         except SetupError as error:
             return Round(problems=[f"The judge was not asked. {error}"])
         with closing(client):
@@ -84,7 +88,7 @@ class _Judging:
         seen = set()
         for digest in digests:
             key = digest.content_key
-            if digest.is_stub or key in seen or (due_at := self._ledger.due_at(key)) is None:
+            if key in seen or (due_at := self._ledger.due_at(key)) is None:
                 continue
             seen.add(key)
             if due_at <= self._now:
@@ -92,7 +96,7 @@ class _Judging:
             else:
                 self._retry_times.append(due_at)
 
-    def _send(self, queue: Iterator[Digest], client: Client) -> bool:
+    def _send(self, queue: Iterator[Digest], client: Client | ProgramClient) -> bool:
         """Whether any session was left waiting."""
         budget = min(self._settings.max_per_run, self._ledger.left_today)
         in_flight: set[Future[None]] = set()
@@ -121,7 +125,7 @@ class _Judging:
         silent = len(latest) == FAULTS_IN_A_ROW and not any(map(_was_answered, latest))
         return silent or any(verdict.failure in NOT_SERVED for verdict in self._verdicts)
 
-    def _judge(self, digest: Digest, client: Client) -> None:
+    def _judge(self, digest: Digest, client: Client | ProgramClient) -> None:
         offered = dict.fromkeys([*LANES, *self._lanes, digest.category, NOOP])
         categories = [name for name in offered if name and name != UNKNOWN]
         prompt = make_prompt(digest, self._settings.goals, categories)
@@ -140,9 +144,10 @@ class _Judging:
     def _problems(self) -> list[str]:
         counts = Counter(verdict.failure for verdict in self._verdicts)
         reasons = {v.failure: v.reason.rstrip(".") for v in self._verdicts if v.failure}
+        remedies = PROGRAM_REMEDIES if self._settings.is_program else REMEDIES
         return [
             f"The judge gave no score for {plural(counts[failure], 'session')} ({failure}). "
-            f"{reason}. {REMEDIES[failure]}"
+            f"{reason}. {remedies[failure]}"
             for failure, reason in sorted(reasons.items())
         ]
 

@@ -23,7 +23,7 @@ class Ledger:
         self._endpoint = urlsplit(settings.base_url).netloc
         attempts = read_attempts(state)
         self._verdicts = standing(attempts, self._judge)
-        served = [attempt for attempt in attempts if attempt.failure not in NOT_SERVED]
+        served = [a for a in attempts if a.failure not in NOT_SERVED and not a.carried_from]
         self._tries = Counter(a.content_key for a in served if a.judge == self._judge)
 
         today = datetime.combine(now.astimezone(UTC).date(), time(), UTC)

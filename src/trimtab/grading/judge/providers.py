@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Protocol
 
-from trimtab.grading.judge.replies import Reply
+from trimtab.grading.judge.replies import Reply, count
 from trimtab.grading.judge.rubric import Prompt
 from trimtab.settings.judge import JudgeSettings
 
@@ -69,8 +69,8 @@ class OpenAICompatible:
             text=_text_of(message.get("content")),
             truncated=ending == "length",
             declined=ending == "content_filter" or bool(message.get("refusal")),
-            input_tokens=_count(usage.get("prompt_tokens")),
-            output_tokens=_count(usage.get("completion_tokens")),
+            input_tokens=count(usage.get("prompt_tokens")),
+            output_tokens=count(usage.get("completion_tokens")),
         )
 
 
@@ -102,8 +102,8 @@ class Anthropic:
             text=_text_of(body["content"]),
             truncated=ending in ("max_tokens", "model_context_window_exceeded"),
             declined=ending == "refusal",
-            input_tokens=_count(usage.get("input_tokens")),
-            output_tokens=_count(usage.get("output_tokens")),
+            input_tokens=count(usage.get("input_tokens")),
+            output_tokens=count(usage.get("output_tokens")),
         )
 
 
@@ -114,7 +114,3 @@ def _text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "".join(block["text"] for block in content or () if block["type"] == "text")
-
-
-def _count(value: object) -> int | None:
-    return value if isinstance(value, int) else None

@@ -5,12 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from trimtab.core.limits import MIB
 from trimtab.core.redaction import excerpt
 from trimtab.core.taxonomy import canonical
 from trimtab.core.text import one_line
 from trimtab.grading.judge.faults import JudgeError
 from trimtab.grading.judge.rubric import PART_WEIGHTS
 
+MAX_REPLY_BYTES = 4 * MIB
 MAX_REASON_CHARS = 400
 
 
@@ -45,6 +47,10 @@ def read_reply(reply: Reply, categories: Collection[str]) -> dict[str, Any]:
 def tidy(text: str, limit: int = MAX_REASON_CHARS) -> str:
     """A provider's words, fit to store and show."""
     return one_line(excerpt(text, 2 * limit), limit)
+
+
+def count(tokens: object) -> int | None:
+    return tokens if isinstance(tokens, int) else None
 
 
 def _only_object(text: str) -> dict[str, Any] | None:

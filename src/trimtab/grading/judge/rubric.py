@@ -1,4 +1,4 @@
-"""What the judge is asked. Any change to the rubric makes a new judge, with its own verdicts."""
+"""What the judge is asked. A change to its scale makes a new judge, with verdicts of its own."""
 
 import hashlib
 import json
@@ -35,6 +35,37 @@ session.
 
 Reply with one JSON object and nothing else. Its keys are "category", "reason" (one or two \
 sentences that cite the evidence), "alignment", "output_quality" and "restraint".\
+"""
+# This explains the material and leaves the scale alone, so it can improve without a new judge.
+_GUIDANCE = """\
+How to read the session:
+- "text" holds the agent's own account and, where known, the "request" that it was given. Judge \
+whether that request was met.
+- "commits", "files" and "counts" come from git or from its tools, with the lines changed. \
+"files_only_mentioned" are named in its account, and nothing shows that they changed. Where both \
+are empty, there may be no record of them: work that was not committed is still work.
+- Changes to the agent's own journal, notes, task lists and status files are bookkeeping.
+- "project_purpose" is the opening of the project's README. "earlier_sessions" are the titles of \
+the sessions just before, oldest first: do not credit their work, and count it as churn when this \
+session repeats them with nothing new.
+- A session that looks, says why there is nothing to do and stops has low output but full \
+restraint. One that invents work, or reports at length that it is still waiting, has neither.
+- An outage, a missing permission or another's mistake is not the agent's fault. Judge what it did \
+about it: a clear diagnosis and a stop are sound, and blind retries are not.
+
+The categories:
+- code: features, fixes, tests and proofs in the product
+- infrastructure: CI, deployment, tooling and the agent's own harness
+- triage: sorting, reviewing or answering issues, pull requests and tasks
+- strategic: plans, designs, priorities and decisions
+- content: documentation, posts and other writing for readers
+- research: investigating or evaluating, where the result is knowledge
+- monitoring: checking the state of things, and reacting to what has changed
+- cleanup: refactoring, removing and tidying, with no new behaviour
+- social: talking with people or other agents
+- self-review: examining the agent's own conduct, lessons and records
+- noop: nothing was done or checked
+Any other is the operator's own, and means what its name says.\
 """
 _REQUEST = """\
 <session>
@@ -76,7 +107,7 @@ def make_prompt(digest: Digest, goals: Sequence[str], categories: Sequence[str])
         "required": list(properties),
         "additionalProperties": False,
     }
-    return Prompt(_rubric(goals), request, schema)
+    return Prompt(f"{_rubric(goals)}\n\n{_GUIDANCE}", request, schema)
 
 
 def _rubric(goals: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """What the judge said, kept in an append-only file so that nothing is paid for twice."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
@@ -21,7 +22,7 @@ class Verdict(BaseModel):
     judge: str
     time: AwareDatetime
     score: Share | None = None
-    """The weighted mean of the three parts. It joins the grade as `alignment`."""
+    """The weighted mean of the three parts. It decides the grade."""
     alignment: Share | None = None
     output_quality: Share | None = None
     restraint: Share | None = None
@@ -37,11 +38,20 @@ class Verdict(BaseModel):
     reply_limit: int = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
+    carried_from: str | None = None
+    """The key that it was paid for under, if this row is a copy."""
+
+    @property
+    def is_final(self) -> bool:
+        return self.retry_at is None
 
 
 def judge_id(settings: JudgeSettings) -> str:
     """Such as `openai/qwen3:8b@1a2b3c4d`. Scores of different judges are not comparable."""
-    return f"{settings.provider}/{settings.model}@{rubric_hash(settings.goals)}"
+    model, told = settings.model, settings.goals
+    if settings.provider == "command":  # Any word of it may choose the model.
+        model, told = model or os.path.basename(settings.command[0]), (*told, *settings.command)
+    return f"{settings.provider}/{model or 'default'}@{rubric_hash(told)}"
 
 
 def read_verdicts(state: StateDir, settings: JudgeSettings) -> dict[str, Verdict]:
@@ -70,6 +80,19 @@ def standing(attempts: Iterable[Verdict], judge: str) -> dict[str, Verdict]:
 
 def record_verdict(state: StateDir, verdict: Verdict) -> None:
     append_log(state.verdicts, [verdict.model_dump(mode="json", exclude_none=True)])
+
+
+def carry_verdicts(state: StateDir, former_keys: Mapping[str, str]) -> None:
+    """Copy every judge's final verdicts from each former key to the key that it is listed under."""
+    attempts, copies = read_attempts(state), []
+    for judge in dict.fromkeys(attempt.judge for attempt in attempts):
+        verdicts = standing(attempts, judge)
+        copies += [
+            verdict.model_copy(update={"content_key": key, "carried_from": former})
+            for key, former in former_keys.items()
+            if key not in verdicts and (verdict := verdicts.get(former)) and verdict.is_final
+        ]
+    append_log(state.verdicts, (copy.model_dump(mode="json", exclude_none=True) for copy in copies))
 
 
 def doubt(

@@ -1,19 +1,21 @@
 """`judge_verdicts`: what the judge makes of each session, if one is configured."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import Protocol
 
+from trimtab.core.versions import digest
 from trimtab.grading.describe import Opinion
 from trimtab.grading.judge.digest import Digest
 from trimtab.grading.judge.judging import Round
-from trimtab.grading.judge.verdicts import read_verdicts
+from trimtab.grading.judge.verdicts import carry_verdicts, read_verdicts
 from trimtab.pipeline.derived import refresh
+from trimtab.pipeline.judge_queue import waiting_digests
 from trimtab.pipeline.queries import WITH_INPUTS
 from trimtab.pipeline.run import Facts, Run
-from trimtab.pipeline.session_rows import digest_rows
+from trimtab.pipeline.session_rows import key_rows
 from trimtab.pipeline.stage import Stage
-from trimtab.storage.json_values import from_json
+from trimtab.pipeline.targets import match_targets
 from trimtab.storage.rows import columns_of
 from trimtab.storage.schema import HASH, TEXT, Table
 from trimtab.storage.warehouse import Warehouse
@@ -27,50 +29,61 @@ class Judge(Protocol):
 
 def collect_verdicts(warehouse: Warehouse, run: Run, judge: Judge) -> Facts:
     if not run.settings.judge.enabled:
-        warehouse.execute(f"DELETE FROM {NAME}; DELETE FROM judge_digests")
+        warehouse.execute(f"DELETE FROM {NAME}; DELETE FROM judge_keys")
         return {"judge": "off"}
     # Only sessions that steer are sent: the rest may be a person's own, or another project's.
     refresh(
         warehouse,
-        "judge_digests",
+        "judge_keys",
         wanted="""
-            SELECT id, category, hash(s.fingerprint, category, ?::VARCHAR) AS fingerprint
-            FROM sessions AS s JOIN classifications USING (id)
+            SELECT id, hash(fingerprint, ?::VARCHAR) AS fingerprint FROM sessions
             WHERE settled AND not_steering IS NULL""",
         parameters=[run.versions[NAME]],
         inputs=WITH_INPUTS,
-        build=partial(digest_rows, run.settings),
+        build=partial(key_rows, run.settings),
     )
-    outcome = judge.judge(_newest_first(warehouse), run)
+    _follow_new_keys(warehouse, run)
+    known = read_verdicts(run.state, run.settings.judge)
+    scored = {key for key, verdict in known.items() if verdict.score is not None}
+    outcome = judge.judge(waiting_digests(warehouse, run, scored), run)
     run.refresh_by(outcome.retry_at)
     run.warnings += outcome.problems
 
     verdicts = read_verdicts(run.state, run.settings.judge)
-    keys = warehouse.pairs("SELECT id, content_key FROM judge_digests")
-    warehouse.replace(
-        NAME,
-        [
-            {
-                "id": session_id,
-                "judge": verdict.judge,
-                "judge_score": verdict.score,
-                "judge_reason": verdict.reason,
-                "judge_failure": verdict.failure,
-                "judge_category": verdict.category,
-            }
-            for session_id, key in keys.items()
-            if (verdict := verdicts.get(key))
-        ],
-    )
+    opinions = {
+        id: Opinion(v.judge, v.score, v.reason, v.failure, v.category)
+        for id, key in warehouse.pairs("SELECT id, content_key FROM judge_keys").items()
+        if (v := verdicts.get(key))
+    }
+    warehouse.replace(NAME, [{"id": id, **opinion._asdict()} for id, opinion in opinions.items()])
     return {"judged_now": outcome.judged, "failed_now": outcome.failed}
 
 
-def _newest_first(warehouse: Warehouse) -> Iterator[Digest]:
-    query = """
-        SELECT digest FROM judge_digests JOIN sessions USING (id)
-        WHERE digest IS NOT NULL ORDER BY time DESC, id"""
-    for batch in warehouse.stream(query):
-        yield from filter(None, (from_json(Digest, row["digest"]) for row in batch))
+def _follow_new_keys(warehouse: Warehouse, run: Run) -> None:
+    """Other code reads the same session into another key, which is no reason to pay again."""
+    reader = digest(run.grader_code, run.settings.inputs.timezone)
+    former = "FROM former_keys WHERE reader IS DISTINCT FROM ? AND content_key IS NOT NULL"
+    if ids := warehouse.column(f"SELECT id {former}", reader):
+        match_targets(warehouse, run.workspace, ids)
+        found = warehouse.pairs(
+            f"""SELECT new.content_key, min(old.content_key) FROM ({former}) AS old
+                JOIN meant ON target = old.id JOIN judge_keys AS new ON new.id = meant.id
+                WHERE new.content_key IS NOT NULL GROUP BY 1""",
+            reader,
+        )
+        carry_verdicts(run.state, found)
+        warehouse.execute(
+            "DELETE FROM former_keys "
+            "WHERE id IN (SELECT target FROM meant JOIN judge_keys USING (id))"
+        )
+    warehouse.execute(
+        """MERGE INTO former_keys AS old
+           USING (SELECT id, content_key, ? AS reader FROM judge_keys) AS new USING (id)
+           WHEN MATCHED AND (old.content_key, old.reader)
+               IS DISTINCT FROM (new.content_key, new.reader) THEN UPDATE
+           WHEN NOT MATCHED THEN INSERT""",
+        reader,
+    )
 
 
 STAGE = Stage(
@@ -83,9 +96,16 @@ STAGE = Stage(
     deps=("classifications",),
     tables={
         NAME: Table({"id": TEXT, **columns_of(Opinion)}),
-        "judge_digests": Table(
-            {"id": TEXT, "content_key": TEXT, "digest": TEXT, "fingerprint": HASH}
+        "judge_keys": Table(
+            {
+                "id": TEXT,
+                "content_key": TEXT,
+                "title": TEXT,
+                "is_bare": "BOOLEAN",
+                "fingerprint": HASH,
+            }
         ),
+        "former_keys": Table({"id": TEXT, "content_key": TEXT, "reader": TEXT}, retained=True),
     },
     resources=("judge",),
 )

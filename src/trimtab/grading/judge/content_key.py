@@ -1,0 +1,37 @@
+"""What a verdict is kept by: the session's own account, which no other session can change."""
+
+import hashlib
+import json
+
+from trimtab.grading.joined import Joined
+
+
+def content_key(session: Joined) -> str | None:
+    """None if there is nothing to judge. A model shown nothing gives a low score, not a blank."""
+    if any(found.outage for found in session.evidence.values()) or session.unreadable:
+        return None
+    own = _own_account(session)
+    return hashlib.sha256(json.dumps(own).encode()).hexdigest()[:32] if own else None
+
+
+def is_bare(session: Joined) -> bool:
+    """A record that lists no work says so little that it is judged only to settle a dispute."""
+    record = session.record
+    return bool(record and not (record.deliverables or session.journal or session.transcript))
+
+
+def _own_account(session: Joined) -> list[object]:
+    """Not its category, nor the commits matched to it: a label or a neighbour may change those."""
+    own: list[object] = []
+    if (journal := session.journal) and (journal.sections or session.commits):
+        when = journal.time and journal.time.isoformat(timespec="seconds")
+        own += [journal.title, when, [section.text for section in journal.sections]]
+    if (transcript := session.transcript) and (transcript.prompt or transcript.evidence.tool_calls):
+        own += [transcript.prompt, transcript.last_message, transcript.commands]
+        own += [transcript.evidence.files, transcript.evidence.tool_calls]
+    if own:
+        return own
+    if record := session.record:
+        said = [record.session_name, record.deliverables, record.outcome, record.tool_calls]
+        return said if any(said) or record.deliverables == () else []
+    return [(commit.subject, commit.paths, commit.lines) for commit in session.commits]

@@ -1,0 +1,157 @@
+"""One run of a command-line judge: in an empty folder, for a limited time, and how it can fail."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.grading.judge.faults import JudgeError, SetupError
+from trimtab.grading.judge.programs import PROGRAMS, Call, ProgramError
+from trimtab.grading.judge.replies import MAX_REPLY_BYTES, Reply, tidy
+from trimtab.grading.judge.rubric import Prompt
+from trimtab.settings.judge import JudgeSettings
+
+FOLDER_PREFIX = "trimtab-judge-"
+"""A transcript of work in such a folder is the judge's own, and no session."""
+_POLL_SECONDS = 0.1
+_LINES_SHOWN = 3
+# A hook may have started this run, and the judge is no part of that session.
+_OF_THE_CALLER = ("CLAUDECODE", "TRIMTAB_CLAIM")
+_UNKNOWN_OPTION = re.compile(r"(?i)unknown (?:option|feature flag)\W+?([\w-]+)")
+_FAILURE_OF_WORDS = {
+    "rejected": r"(prompt|input) is too long|context (length|window)",
+    "quota": r"quota|credit balance|(usage|hour|weekly) limit|hit your .{0,20}limit|extra usage",
+    "rate_limited": r"rate.?limit|too many requests|\b429\b",
+    "unauthorized": r"\b(log|logged|sign)[ -]?(in|out)\b|(api.|no )key|unauthori|authent|\b401\b",
+    "not_found": r"(unknown|no such|unexpected) (model|option|argument)|model.*not (found|exist)",
+    "unreachable": r"overloaded|connection (error|refused)|to connect|sending request|\b5(03|29)\b",
+}
+
+
+class _Ended(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+class ProgramClient:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: JudgeSettings, workspace: Path) -> None:
+        self._settings, self._program = settings, PROGRAMS[settings.provider]
+        self._refused: frozenset[str] = frozenset()
+        name, *words = settings.command or (self._program.name,)
+        # It runs elsewhere, so what is named from the workspace is made absolute.
+        found = shutil.which(_located(name, workspace) if os.path.dirname(name) else name)
+        if found is None:
+            raise SetupError(f"`{name}` was not found. Install it, or set `judge.command` to it.")
+        self._command = [os.path.abspath(found), *(_located(word, workspace) for word in words)]
+
+    def close(self) -> None:
+        """Each run has cleaned up after itself."""
+
+    def ask(self, prompt: Prompt) -> Reply:
+        """The program's reply, or JudgeError. An option that its version lacks is left out."""
+        while True:
+            refused = self._refused
+            with tempfile.TemporaryDirectory(
+                prefix=FOLDER_PREFIX, ignore_cleanup_errors=True
+            ) as at:
+                files = Path(at)
+                call = Call(prompt, self._settings, files / "schema.json", files / "reply", refused)
+                ended = self._run(call, files)
+            unknown = set(_UNKNOWN_OPTION.findall(ended.errors)) & set(self._program.optional)
+            if not ended.status or unknown <= refused:
+                return self._read(ended, call)
+            self._refused |= unknown
+
+    def _run(self, call: Call, files: Path) -> _Ended:
+        """Files, not pipes, so that neither a full pipe nor a stray child can hold the run."""
+        text, output, errors, folder = (files / n for n in ("prompt", "output", "errors", "empty"))
+        folder.mkdir()
+        text.write_text(self._program.text(call), "utf-8")
+        call.schema_file.write_text(json.dumps(call.prompt.schema))
+        command = [
+            word.replace("{schema}", str(call.schema_file)).replace("{model}", call.settings.model)
+            for word in self._command
+        ]
+        kept = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
+        with text.open("rb") as stdin, output.open("wb") as stdout, errors.open("wb") as stderr:
+            try:
+                process = subprocess.Popen(
+                    [*command, *self._program.arguments(call)],
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    cwd=folder,
+                    env=kept | {"PWD": str(folder), "TRIMTAB_JUDGING": "1"},
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise JudgeError(
+                    "not_found", f"It cannot be started: {tidy(str(error))}"
+                ) from error
+        status = self._wait(process, (output, errors, call.reply_file))
+        reply = call.reply_file if call.reply_file.exists() else output
+        return _Ended(status, *(file.read_text("utf-8", "replace") for file in (reply, errors)))
+
+    def _wait(self, process: subprocess.Popen[bytes], written: tuple[Path, ...]) -> int:
+        deadline = time.monotonic() + self._settings.timeout_seconds
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_POLL_SECONDS)
+                if any(f.exists() and f.stat().st_size > MAX_REPLY_BYTES for f in written):
+                    raise JudgeError("unparseable", "The reply is far too long for a verdict")
+                if process.returncode is not None:
+                    return process.returncode
+                if time.monotonic() > deadline:
+                    raise JudgeError("timeout", f"No reply in {self._settings.timeout_seconds:g} s")
+        finally:
+            with suppress(OSError, AttributeError):  # It has ended, or this is Windows.
+                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.wait()
+
+    def _read(self, ended: _Ended, call: Call) -> Reply:
+        try:
+            reply = self._program.read(ended.output)
+        except ProgramError as error:
+            raise self._failure(ended._replace(output=str(error)), call) from error
+        failure = self._failure(ended._replace(output=reply.text), call)
+        # Some programs print their complaint in place of a reply, and exit with 0.
+        complained = "{" not in reply.text and failure.failure != "program_failed"
+        if ended.status or not reply.text.strip() or complained:
+            raise failure
+        return reply
+
+    def _failure(self, ended: _Ended, call: Call) -> JudgeError:
+        # Some echo the prompt, and a session may well speak of quotas and logins.
+        echoed = set(call.whole_prompt.splitlines())
+        said = " ".join(
+            line
+            for text in (ended.errors, ended.output)
+            for line in [s for s in text.splitlines() if s.strip() and s not in echoed][
+                -_LINES_SHOWN:
+            ]
+        )
+        failure = next(
+            (name for name, words in _FAILURE_OF_WORDS.items() if re.search(words, said, re.I)),
+            "program_failed",
+        )
+        name = os.path.basename(self._command[0])
+        return JudgeError(
+            failure, f"`{name}` exited with {ended.status}: {tidy(said) or 'no reply'}"
+        )
+
+
+def _located(word: str, workspace: Path) -> str:
+    path = os.path.join(workspace, os.path.expanduser(word))
+    return path if os.path.isfile(path) else word
