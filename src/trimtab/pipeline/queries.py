@@ -3,8 +3,11 @@
 import os
 from typing import TypeVar
 
+from pydantic import TypeAdapter
+
 from trimtab.core.errors import TrimtabError
 from trimtab.core.session import Session
+from trimtab.inputs.tasks.task import Task
 from trimtab.pipeline.run import Run
 from trimtab.steering.heartbeat import withhold
 from trimtab.storage.snapshot import select_sessions
@@ -56,3 +59,10 @@ def result_of(warehouse: Warehouse, name: str, shape: type[T]) -> T:
     if (result := warehouse.get(name, shape)) is None:
         raise TrimtabError(f"The warehouse has no `{name}` yet. Materialise the assets upstream.")
     return result
+
+
+def stored_tasks(warehouse: Warehouse) -> list[Task]:
+    """A row kept from an earlier release has nulls in the newer columns."""
+    rows = warehouse.rows("FROM tasks ORDER BY id")
+    given = [{name: value for name, value in row.items() if value is not None} for row in rows]
+    return TypeAdapter(list[Task]).validate_python(given)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from trimtab.core.session import Session
 from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.tasks.systems import system_of
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.last_run import Request
 from trimtab.pipeline.parsers import Job
@@ -78,7 +79,9 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         return list(dict.fromkeys(resolved))
 
     inputs, state = settings.inputs, request.state
+    tasks = absolute(inputs.tasks)
     controls = [
+        *(file for place in map(Path, tasks) for file in system_of(place).companions(place)),
         "trimtab.toml",
         settings.grading.reference_cases,
         settings.selector.pr_queue_file,
@@ -93,7 +96,7 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         records=absolute(inputs.records),
         transcripts=absolute(inputs.transcripts),
         discovered=absolute(harness_folders(os.environ) if inputs.discover else ()),
-        tasks=absolute(inputs.tasks),
+        tasks=tasks,
         controls=absolute(controls),
         state_dir=str(state.root),
     )

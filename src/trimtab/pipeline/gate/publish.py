@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import duckdb
-from pydantic import TypeAdapter
 
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.webhook import notify
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
-from trimtab.inputs.tasks.gptodo import Task
 from trimtab.pipeline.gate.blocking import run_blocking_checks
 from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
 from trimtab.pipeline.gate.losses import note_published, total_loss
@@ -20,7 +18,7 @@ from trimtab.pipeline.gate.regrade import adopt_live_grader, grader_change
 from trimtab.pipeline.gate.settings_changes import describe_changes
 from trimtab.pipeline.kept_rows import input_alerts
 from trimtab.pipeline.provenance import outdated_stages
-from trimtab.pipeline.queries import result_of, sound_history
+from trimtab.pipeline.queries import result_of, sound_history, stored_tasks
 from trimtab.pipeline.run import Run
 from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommendation
 from trimtab.report.render import write_report
@@ -53,7 +51,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
         steering=result_of(warehouse, "steering", Steering),
         diversity=result_of(warehouse, "diversity", Diversity),
         friction=result_of(warehouse, "friction", Friction),
-        tasks=_tasks(warehouse),
+        tasks=stored_tasks(warehouse),
         pr_queue=result_of(warehouse, "pr_queue", PrQueue),
         alerts=alerts,
         coverage=measure_coverage(warehouse, set_aside),
@@ -161,7 +159,3 @@ def _status(warehouse: Warehouse, run: Run) -> RunStatus:
         looked_in=run.looked_in(),
         request=run.request.options(),
     )
-
-
-def _tasks(warehouse: Warehouse) -> list[Task]:
-    return TypeAdapter(list[Task]).validate_python(warehouse.rows("FROM tasks ORDER BY id"))

@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from trimtab.alerts.acceptance import read_acceptances
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
 from trimtab.inputs.inventory import is_failed_read, root_of
-from trimtab.inputs.tasks.gptodo import Task, read_tasks
+from trimtab.inputs.tasks.task import Task
 from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import record_skipped
 from trimtab.pipeline.learning import stored_model
-from trimtab.pipeline.queries import history
+from trimtab.pipeline.queries import history, stored_tasks
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
+from trimtab.pipeline.task_list import tasks_of, write_task_list
 from trimtab.recommendation import Alert
 from trimtab.steering.selector.advice_log import read_advice
 from trimtab.steering.selector.blocked_tasks import hold_blocked_tasks
@@ -23,6 +23,7 @@ from trimtab.storage.schema import Table
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "tasks"
+PROBLEMS_SHOWN = 5
 
 
 def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
@@ -31,14 +32,7 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
         return classifier.classify(Document(title, " ".join(tags), execution=body)).category
 
-    folders = run.inventory.sources.tasks
-    tasks, skipped = read_tasks(
-        [Path(folder) for folder in folders],
-        run.now,
-        run.settings.inputs.zone,
-        categorise,
-        run.settings,
-    )
+    tasks, skipped = tasks_of(run, categorise)
     tasks, held = hold_blocked_tasks(
         tasks,
         history(warehouse, run),
@@ -52,7 +46,7 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     kept_rows.follow_a_move(warehouse, run, NAME)
     failed = [item.path for item in skipped if is_failed_read(item.detail)]
     run.inventory.unread.update(filter(os.path.isfile, failed))
-    places = failed + [folder for folder in folders if not os.path.exists(folder)]
+    places = failed + [place for place in run.inventory.sources.tasks if not os.path.exists(place)]
     stored = warehouse.column(f"SELECT file FROM {NAME} WHERE file IS NOT NULL")
     gone = {file: place for file in stored if (place := root_of(file, places))}
     with warehouse.transaction():
@@ -64,7 +58,15 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
         warehouse.execute("DELETE FROM skipped WHERE stage = 'tasks'")
         record_skipped(warehouse, "tasks", [(None, item) for item in skipped])
     kept_rows.keep_missing(warehouse, run, NAME, "task", gone, "id")
+    write_task_list(run.state, stored_tasks(warehouse))
+    run.warnings += _problems(tasks)
     return {"ready": sum(task.ready for task in tasks), "skipped": len(skipped)}
+
+
+def _problems(tasks: Sequence[Task]) -> list[str]:
+    named = [f"Task {task.id}: {task.problem}" for task in tasks if task.problem]
+    more = ["More tasks have faults: see `trimtab tasks`"] * (len(named) > PROBLEMS_SHOWN)
+    return named[:PROBLEMS_SHOWN] + more
 
 
 STAGE = Stage(

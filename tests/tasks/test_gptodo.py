@@ -5,9 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import TypeAdapter
 
-from tests.selector.builders import NOW
-from trimtab.inputs.tasks.gptodo import Task, read_tasks
-from trimtab.settings import Settings
+from tests.tasks.builders import read, write
+from trimtab.inputs.tasks.task import Task
 
 
 @pytest.fixture
@@ -19,17 +18,8 @@ def folder(tmp_path):
     return folder
 
 
-def write(folder, name, fields, body="# A title\n"):
-    (folder / f"{name}.md").write_text(f"---\n{fields}\n---\n{body}", encoding="utf-8")
-
-
-def read(folder, zone=UTC, category="content", **settings):
-    tasks, skipped = read_tasks([folder], NOW, zone, lambda *_: category, Settings(**settings))
-    return {task.id: task for task in tasks}, skipped
-
-
 def one(folder, fields, body="# A title\n", **options):
-    write(folder, "it", fields, body)
+    write(folder, "it", fields if "state:" in fields else f"state: todo\n{fields}", body)
     return read(folder, **options)[0]["it"]
 
 
@@ -58,7 +48,10 @@ def test_ready(folder, fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        *(f"state: {state}" for state in ("waiting", "someday", "done", "cancelled", "expired")),
+        *(
+            f"state: {state}"
+            for state in ("waiting", "someday", "draft", "done", "cancelled", "expired")
+        ),
         "state: active\nwaiting_for: a reply",
         "state: ready_for_review\nwaiting_for: a reply",
         "waiting_for:\n  - type: pr_merged\n    ref: o/r#1",
@@ -96,7 +89,7 @@ def test_an_open_issue_blocks_only_if_the_cache_is_asked_for(folder):
 
 
 def test_only_open_tasks_count_as_unblocked(folder):
-    write(folder, "open", "requires: [is-todo]")
+    write(folder, "open", "state: todo\nrequires: [is-todo]")
     write(folder, "closed", "state: done\nrequires: [is-todo]")
     assert read(folder)[0]["is-todo"].unblocks == 1
 
@@ -143,10 +136,9 @@ def test_a_file_saved_on_windows_reads_the_same(folder, encoding):
     "text",
     [
         "---\nstate: [\n---\n",
-        "---\nstate: doing\n---\n",
+        "---\npriority: high\n---\n",
         "---\nstate: done\n",
         "",
-        "---\nstate: [done]\n---\n",
     ],
 )
 def test_a_broken_file_is_named_and_never_becomes_ready_work(folder, text):
@@ -158,7 +150,7 @@ def test_a_broken_file_is_named_and_never_becomes_ready_work(folder, text):
 
 def test_notes_and_subfolders_are_not_tasks(folder):
     (folder / "README.md").write_text("# About these tasks")
-    (folder / "archive").mkdir()
+    (folder / "prd-login.md").write_text("# Login page\n\nUsers can sign in.")
     write(folder / "archive", "old", "state: todo")
     tasks, skipped = read(folder)
     assert (len(tasks), skipped) == (4, [])
@@ -176,3 +168,44 @@ def test_a_missing_folder_is_no_error(tmp_path):
 def test_a_task_survives_storage(folder):
     task, adapter = one(folder, "wait: 2027-01-01\ntags: [a]"), TypeAdapter(Task)
     assert adapter.validate_json(adapter.dump_json(task)) == task
+
+
+@pytest.mark.parametrize("shelf", ["archive", "archive/2026/01"])
+def test_an_archived_task_still_settles_what_requires_it(folder, shelf):
+    write(folder / shelf, "shipped", "state: done")
+    write(folder / shelf, "dropped", "state: todo")
+    assert one(folder, "requires: [shipped]").ready
+    assert not one(folder, "requires: [dropped]").ready
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_ready", "named"),
+    [
+        ("wait: after the release", True, "wait `after the release` is not a date"),
+        ("wait: 03/04/2027", True, "wait `03/04/2027` is not a date"),
+        ("priority: asap", True, "priority `asap` is not one of low"),
+        ("state: doing", False, "state `doing` is not one of"),
+        ("state: [done]", False, "is not one of"),
+        ("requires: [gone]", False, "requires gone, which is missing"),
+        ("state: waiting\nrequires: [gone]", False, "requires gone, which is missing"),
+        ("requires: [is-expired]", False, "which has expired"),
+        ("requires: [it]", False, "cycle of requirements: it → it"),
+    ],
+)
+def test_a_fault_is_named(folder, fields, is_ready, named):
+    task = one(folder, fields)
+    assert task.ready is is_ready
+    assert named in task.problem
+    assert task.reason.count(named) == 1
+
+
+def test_a_cycle_is_named_on_its_members_only(folder):
+    write(folder, "a", "state: todo\nrequires: [b]")
+    write(folder, "b", "state: todo\nrequires: [a]")
+    assert one(folder, "requires: [a]").problem is None
+    assert read(folder)[0]["a"].problem.endswith("a → b → a")
+
+
+@pytest.mark.parametrize("state", ["todo", "waiting"])
+def test_the_reason_says_when_a_wait_ends(folder, state):
+    assert "2027-01-01 08:15" in one(folder, f"state: {state}\nwait: 2027-01-01T08:15Z").reason

@@ -1,0 +1,148 @@
+"""Backlog.md: one Markdown file for each task, with an `id` and a `status`."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError
+from trimtab.core.text import printable
+from trimtab.core.text_files import read_text
+from trimtab.inputs.front_matter import load_yaml
+from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.links import link, with_open_parts
+from trimtab.inputs.tasks.pages import Page, page_files, read_page, read_pages
+from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
+
+NAME = "Backlog.md"
+_PAGES_SAMPLED = 5
+_ID = re.compile(r"(?:([^\W\d_]+)-)?([\d.]+)")
+# Its own rule knows only the last status, and would offer all of these.
+_STATES = {
+    "done": "done", "completed": "done", "cancelled": "cancelled", "canceled": "cancelled",
+    "won't do": "cancelled", "blocked": "waiting", "on hold": "waiting", "draft": "draft",
+    "in progress": "active",
+}  # fmt: skip
+
+
+class _Config(NamedTuple):
+    statuses: Sequence[str] = ("to do", "in progress", "done")
+    priorities: Sequence[str] = ("high", "medium", "low")
+    """The highest first."""
+    prefix: str = "task"
+
+    def canonical(self, id: str) -> str:
+        """`7`, `task-7` and `TASK-007` are one task."""
+        if not (found := _ID.fullmatch(id)):
+            return id.lower()
+        numbers = ".".join(number.lstrip("0") for number in found[2].split("."))
+        return f"{found[1] or self.prefix}-{numbers}".lower()
+
+
+def owns(place: Path) -> bool:
+    with suppress(OSError):
+        for path in page_files(_task_folder(place))[:_PAGES_SAMPLED]:
+            with suppress(InputError):
+                if written := read_page(path).fields:
+                    return {"id", "status"} <= written.keys() and "state" not in written
+    return (_task_folder(place).parent / "completed").is_dir()
+
+
+def companions(place: Path) -> list[Path]:
+    home = _task_folder(place).parent
+    return [home / "completed", *_config_files(home)]
+
+
+def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+    folders = dict.fromkeys(map(_task_folder, places))
+    return [task for folder in folders for task in _read_folder(folder, reader)]
+
+
+def _task_folder(place: Path) -> Path:
+    return place / "tasks" if (place / "tasks").is_dir() else place
+
+
+def _config_files(home: Path) -> list[Path]:
+    return [home.parent / "backlog.config.yml", home / "config.yml", home / "config.yaml"]
+
+
+def _read_config(home: Path, reader: Reader) -> _Config:
+    default = _Config()
+    for file in filter(Path.exists, _config_files(home)):
+        try:
+            written = load_yaml(read_text(file))
+        except InputError as error:
+            reader.skip(file, error)
+            continue
+        return _Config(
+            [name.lower() for name in fields.items(written.get("statuses"))] or default.statuses,
+            [n.lower() for n in fields.items(written.get("priorities"))] or default.priorities,
+            fields.text(written.get("task_prefix")) or default.prefix,
+        )
+    return default
+
+
+def _read_folder(folder: Path, reader: Reader) -> list[Task]:
+    config = _read_config(folder.parent, reader)
+    pages = [*read_pages(folder, reader), *read_pages(folder.parent / "completed", reader)]
+    pages = [page for page in pages if fields.is_given(page.fields.get("status"))]
+    claims = Counter(config.canonical(_id(page)) for page in pages)
+    ids = {config.canonical(_id(page)): _id(page) for page in pages}
+    tasks, parents = [], []
+    for page in pages:
+        task = _task(page, page.path.parent != folder, config, ids, reader)
+        for name in (task.id, *task.requires):
+            if claims[config.canonical(name)] > 1:
+                task = task.faulty(f"more than one task has the id {name}")
+        tasks.append(task)
+        parent = config.canonical(fields.text(page.fields.get("parent_task_id")))
+        parents.append((task.id, ids.get(parent, "")))
+    return with_open_parts(link(tasks), parents)
+
+
+def _id(page: Page) -> str:
+    return fields.text(page.fields.get("id")) or printable(page.path.stem.partition(" - ")[0])
+
+
+def _task(
+    page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: Reader
+) -> Task:
+    written = page.fields
+    status = fields.text(written["status"]).lower()
+    priority = fields.text(written.get("priority")).lower()
+    required = fields.items(written.get("dependencies"))
+    task = Task(
+        id=_id(page),
+        system=NAME,
+        file=printable(str(page.path)),
+        title=page.title,
+        state="done" if is_completed else _state(status, config),
+        priority=_priority(priority, config),
+        created=fields.time(written.get("created_date"), reader.zone),
+        tags=fields.items(written.get("labels")),
+        requires=tuple(ids.get(config.canonical(name), name) for name in required),
+    )
+    task = reader.admit(task, page.body)
+    if task.state == "unknown":
+        task = task.faulty(fields.not_one_of("status", written["status"], config.statuses))
+    elif task.state in ("waiting", "draft"):
+        task = task.blocked(f"status is {status}")
+    if priority and not task.priority:
+        task = task.noting(fields.not_one_of("priority", priority, config.priorities))
+    return task
+
+
+def _state(status: str, config: _Config) -> str:
+    if status == config.statuses[-1]:
+        return "done"
+    return _STATES.get(status, "todo" if status in config.statuses else "unknown")
+
+
+def _priority(name: str, config: _Config) -> int:
+    """Priorities of the project's own are spread from high to low."""
+    if name not in config.priorities:
+        return 0
+    levels = PRIORITIES["high"]
+    return levels - levels * config.priorities.index(name) // len(config.priorities)

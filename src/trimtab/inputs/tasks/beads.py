@@ -1,0 +1,180 @@
+"""beads: issues as JSON lines, exported from its database."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_ARRAY_BYTES
+from trimtab.core.text import one_line, printable
+from trimtab.core.text_files import open_input, text_lines
+from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.links import link, with_open_parts
+from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
+
+NAME = "beads"
+_EXPORTS = ("issues.jsonl", "beads.jsonl")
+_STATES = {
+    "open": "todo", "in_progress": "active", "hooked": "active", "blocked": "waiting",
+    "deferred": "someday", "pinned": "someday", "closed": "done",
+}  # fmt: skip
+_PRIORITIES = {"0": "urgent", "1": "high", "2": "medium", "3": "low", "4": "low"}
+_NOT_WORK = frozenset({"merge-request", "gate", "molecule", "message", "agent", "role", "rig"})
+_FLAGS_OF_NO_WORK = ("pinned", "ephemeral", "is_template")
+_FAILURES = (
+    "failed", "rejected", "wontfix", "won't fix", "canceled", "cancelled", "abandoned", "blocked",
+    "error", "timeout", "aborted",
+)  # fmt: skip
+
+Issue = dict[str, Any]
+
+
+def owns(place: Path) -> bool:
+    return place.name == ".beads" or place.suffix == ".jsonl"
+
+
+def companions(place: Path) -> list[Path]:
+    return [place] if place.suffix == ".jsonl" else [place / name for name in _EXPORTS]
+
+
+def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+    tasks = []
+    for place in filter(Path.exists, places):
+        file = next(filter(Path.exists, companions(place)), None)
+        try:
+            if file is None:
+                raise InputError(
+                    "no_export", "to offer its issues, `bd export -o issues.jsonl` here"
+                )
+            tasks += _Tracker(file, _read_issues(file, reader), reader).tasks()
+        except InputError as error:
+            reader.skip(file or place, error)
+    return tasks
+
+
+def _read_issues(file: Path, reader: Reader) -> dict[str, Issue]:
+    """A merge can leave two lines for one issue. The one updated last counts."""
+    issues: dict[str, Issue] = {}
+
+    def updated(issue: Issue) -> float:
+        moment = fields.time(issue.get("updated_at"), reader.zone)
+        return moment.timestamp() if moment else 0
+
+    lines = text_lines(open_input(file, MAX_RECORDS_ARRAY_BYTES), MAX_RECORD_LINE_BYTES)
+    for number, line in enumerate(lines, 1):
+        try:
+            issue = orjson.loads(line) if line.strip() else {}
+        except orjson.JSONDecodeError:
+            issue = None
+        if not isinstance(issue, dict):
+            reader.skip(file, InputError("bad_task", "not a JSON object, or too long", number))
+        elif issue.get("_type", "issue") == "issue" and (id := fields.text(issue.get("id"))):
+            issues[id] = max(issue, issues.get(id, issue), key=updated)
+    return issues
+
+
+class _Tracker:
+    def __init__(self, file: Path, issues: Mapping[str, Issue], reader: Reader) -> None:
+        self.file, self.reader = file, reader
+        self.deleted = {id for id, issue in issues.items() if _status(issue) == "tombstone"}
+        self.issues = {id: issue for id, issue in issues.items() if id not in self.deleted}
+        self.children: defaultdict[str, list[str]] = defaultdict(list)
+        for id in self.issues:
+            for parent in self._targets(id, "parent-child"):
+                self.children[parent].append(id)
+
+    def tasks(self) -> list[Task]:
+        tasks = {task.id: task for task in link(map(self._task, self.issues))}
+        held = [id for id, task in tasks.items() if task.requires and not self._is_settled(id)]
+        reached = set(held)
+        for parent in held:  # It grows: a child that is held holds its own children.
+            for child in self.children[parent]:
+                if child not in reached and not self._is_settled(child):
+                    tasks[child] = tasks[child].blocked(f"its parent {parent} is blocked")
+                    reached.add(child)
+                    held.append(child)
+        parts = ((child, parent) for parent, ids in self.children.items() for child in ids)
+        return with_open_parts(list(tasks.values()), parts)
+
+    def _task(self, id: str) -> Task:
+        issue, zone = self.issues[id], self.reader.zone
+        priority = fields.text(issue.get("priority", 0)).upper().removeprefix("P")
+        task = Task(
+            id=id,
+            system=NAME,
+            file=printable(str(self.file)),
+            title=fields.text(issue.get("title")),
+            state=_STATES.get(_status(issue), "unknown"),
+            priority=PRIORITIES.get(_PRIORITIES.get(priority, ""), 0),
+            created=fields.time(issue.get("created_at"), zone),
+            tags=fields.items(issue.get("labels")),
+        )
+        task = self.reader.admit(task, fields.text(issue.get("description")))
+        if task.state == "unknown":
+            task = task.faulty(fields.not_one_of("status", _status(issue), _STATES))
+        if not task.priority:
+            task = task.noting(fields.not_one_of("priority", priority, _PRIORITIES))
+        if blocker := self._blocker(id):
+            task = task.blocked(blocker)
+        return self._deferred(self._with_requirements(task))
+
+    def _blocker(self, id: str) -> str | None:
+        issue = self.issues[id]
+        if _STATES.get(status := _status(issue)) == "active":
+            return "in progress: someone has claimed it"
+        if status != "open":
+            return f"status is {status}"
+        if (kind := fields.text(issue.get("issue_type"))) in _NOT_WORK:
+            return f"of type {kind}, which is not work"
+        if flag := next((flag for flag in _FLAGS_OF_NO_WORK if issue.get(flag)), None):
+            return f"marked `{flag}`, and so not work"
+        for other in self._targets(id, "conditional-blocks"):
+            outcome = fields.text(self.issues.get(other, {}).get("close_reason")).lower()
+            if self._is_settled(other) and not any(word in outcome for word in _FAILURES):
+                return f"was to run only if {other} failed"
+        return None
+
+    def _with_requirements(self, task: Task) -> Task:
+        required = [
+            *self._targets(task.id, "blocks"),
+            *self._targets(task.id, "conditional-blocks"),
+        ]
+        for edge in self._edges(task.id, "waits-for"):
+            children = self.children[fields.text(edge.get("depends_on_id"))]
+            needs_one = "any-children" in str(edge.get("metadata"))
+            if not (needs_one and any(map(self._is_settled, children))):
+                required += children
+        for name in required:
+            if name not in self.issues and name not in self.deleted:
+                task = task.noting(f"requires {one_line(name, 80)}, which is missing and ignored")
+        unmet = (name for name in required if name in self.issues and not self._is_settled(name))
+        return replace(task, requires=tuple(unmet))
+
+    def _deferred(self, task: Task) -> Task:
+        for id in (task.id, *self._targets(task.id, "parent-child")):
+            written = self.issues.get(id, {}).get("defer_until")
+            until = fields.time(written, self.reader.zone)
+            if not until and fields.is_given(written):
+                task = task.noting(fields.not_a_time("defer_until", written))
+            task = task.asleep_until(until, self.reader.now)
+        return task
+
+    def _is_settled(self, id: str) -> bool:
+        return id in self.issues and _status(self.issues[id]) in ("closed", "pinned")
+
+    def _targets(self, id: str, kind: str) -> list[str]:
+        return [fields.text(edge.get("depends_on_id")) for edge in self._edges(id, kind)]
+
+    def _edges(self, id: str, kind: str) -> Iterator[dict[str, Any]]:
+        edges = self.issues[id].get("dependencies")
+        for edge in edges if isinstance(edges, list) else ():
+            if isinstance(edge, dict) and edge.get("type", "blocks") == kind:
+                yield edge
+
+
+def _status(issue: Issue) -> str:
+    return fields.text(issue.get("status")).lower() or "open"

@@ -1,0 +1,46 @@
+"""A task's fields, as people and programs write them in YAML or JSON."""
+
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
+
+from trimtab.core.redaction import excerpt
+from trimtab.core.text import one_line, printable
+from trimtab.core.times import parse_time
+
+_EMPTY = frozenset({"", "~", "null", "none", "false"})
+
+
+def text(value: object) -> str:
+    written = str(value).strip() if isinstance(value, str | int | float) else ""
+    return "" if written.lower() in _EMPTY else printable(written)
+
+
+def items(value: object) -> tuple[str, ...]:
+    """A list, or one line with commas. An entry that is not text stays, and so blocks."""
+    entries = value.split(",") if isinstance(value, str) else value or []
+    listed = entries if isinstance(entries, list) else [entries]
+    texts = ("(not a name)" if isinstance(entry, list | dict) else text(entry) for entry in listed)
+    return tuple(filter(None, texts))
+
+
+def time(value: object, zone: tzinfo) -> datetime | None:
+    try:
+        return parse_time(text(value), zone)
+    except ValueError:
+        return None
+
+
+def is_given(value: object) -> bool:
+    return bool(value if isinstance(value, list | dict) else text(value))
+
+
+def quoted(value: object) -> str:
+    return f"`{one_line(excerpt(str(value), 200), 60)}`"
+
+
+def not_one_of(name: str, value: object, known: Iterable[str]) -> str:
+    return f"{name} {quoted(value)} is not one of {one_line(', '.join(known), 200)}"
+
+
+def not_a_time(name: str, value: object) -> str:
+    return f"{name} {quoted(value)} is not a date, and is ignored"

@@ -1,0 +1,101 @@
+"""Story lists: one JSON file whose stories have a `passes` flag, such as Ralph's `prd.json`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from trimtab.core.errors import InputError
+from trimtab.core.text import printable
+from trimtab.core.text_files import read_text
+from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.links import link
+from trimtab.inputs.tasks.task import Reader, Task
+
+NAME = "story list"
+_STATES = {"true": "done", "false": "todo"}
+_NAMED_PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "low": 3}
+_TITLES = ("title", "name", "description", "story")
+_DEEPEST = 4
+
+Story = dict[str, Any]
+
+
+def owns(place: Path) -> bool:
+    return place.suffix.lower() == ".json"
+
+
+def companions(place: Path) -> list[Path]:
+    return []
+
+
+def read(files: Sequence[Path], reader: Reader) -> list[Task]:
+    tasks = []
+    for file in filter(Path.exists, files):
+        try:
+            tasks += _read_list(file, reader)
+        except InputError as error:
+            reader.skip(file, error)
+    return tasks
+
+
+def read_stories(file: Path) -> list[Story]:
+    try:
+        return _stories_in(json.loads(read_text(file)))
+    except (ValueError, RecursionError) as error:
+        raise InputError("bad_task", "not valid JSON", getattr(error, "lineno", None)) from error
+
+
+def _stories_in(value: object, depth: int = 0) -> list[Story]:
+    """Lists differ in their keys, and some group their stories by phase."""
+    if depth > _DEEPEST or not isinstance(value, list | dict):
+        return []
+    if isinstance(value, list):
+        stories = [entry for entry in value if isinstance(entry, dict) and _title(entry)]
+        if any(_state(story) != "unknown" for story in stories):
+            return stories
+    children = value.values() if isinstance(value, dict) else value
+    return [story for child in children for story in _stories_in(child, depth + 1)]
+
+
+def _read_list(file: Path, reader: Reader) -> list[Task]:
+    numbered = sorted(enumerate(read_stories(file), 1), key=lambda pair: _order(pair[1]))
+    return link(
+        replace(_task(story, f"{printable(file.stem)}-{number}", file, reader), rank=rank)
+        for rank, (number, story) in enumerate(numbered, 1)
+    )
+
+
+def _task(story: Story, fallback_id: str, file: Path, reader: Reader) -> Task:
+    required = (story.get(key) for key in ("dependencies", "dependsOn", "depends_on"))
+    task = Task(
+        id=fields.text(story.get("id")) or fallback_id,
+        system=NAME,
+        file=printable(str(file)),
+        title=_title(story),
+        state=_state(story),
+        requires=fields.items(next(filter(None, required), None)),
+    )
+    task = reader.admit(task, fields.text(story.get("description")))
+    if task.state == "unknown":
+        task = task.faulty(fields.not_one_of("passes", story.get("passes", ""), _STATES))
+    if fields.is_given(story.get("priority")) and _order(story) == float("inf"):
+        task = task.noting(f"priority {fields.quoted(story['priority'])} is not a number")
+    return task.blocked("marked `blocked`") if story.get("blocked") is True else task
+
+
+def _title(story: Story) -> str:
+    return next(filter(None, (fields.text(story.get(key)) for key in _TITLES)), "")
+
+
+def _state(story: Story) -> str:
+    return _STATES.get(str(story.get("passes")).lower(), "unknown")
+
+
+def _order(story: Story) -> float:
+    written = fields.text(story.get("priority")).lower()
+    try:
+        return float(written.removeprefix("p"))
+    except ValueError:
+        return _NAMED_PRIORITIES.get(written, float("inf"))

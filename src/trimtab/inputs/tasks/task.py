@@ -1,0 +1,119 @@
+"""A task, in the same terms whichever system it came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from trimtab.core.errors import InputError, Skipped
+from trimtab.core.redaction import excerpt
+from trimtab.core.taxonomy import LANES, NOT_LANES, UNKNOWN
+from trimtab.core.text import one_line
+from trimtab.settings import Settings
+
+PRIORITIES = {"low": 1, "medium": 2, "high": 3, "urgent": 4}
+UNDER_WAY = frozenset({"active", "ready_for_review"})
+FINISHED = frozenset({"done", "cancelled"})
+CLOSED = FINISHED | {"expired"}
+BODY_CHARS = 4000
+
+Categorise = Callable[[str, str, Sequence[str]], str]
+"""The category of a task with this title, body and tags."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    title: str = ""
+    state: str = "backlog"
+    """One of gptodo's, or `unknown`."""
+    category: str = UNKNOWN
+    category_assumed: bool = False
+    ready: bool = False
+    blocked_by: str | None = None
+    wait_until: datetime | None = None
+    """When it becomes ready by the clock alone."""
+    priority: int = 0
+    created: datetime | None = None
+    tags: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    unblocks: int = 0
+    """Open tasks that require it."""
+    file: str = ""
+    system: str = "gptodo"
+    problem: str | None = None
+    """What its owner should mend."""
+    rank: int = 0
+    """Its place, from 1, in a list that is to be worked in order."""
+    has_open_parts: bool = False
+
+    @property
+    def reason(self) -> str:
+        """Why it is ready or not, and what is wrong with it."""
+        if self.state in CLOSED:
+            return "finished" if self.state == "done" else self.state
+        standing = self.blocked_by or ("under way" if self.state in UNDER_WAY else "ready")
+        return "; ".join(dict.fromkeys([standing, *self._problems]))
+
+    @property
+    def _problems(self) -> list[str]:
+        return self.problem.split("; ") if self.problem else []
+
+    def blocked(self, cause: str) -> "Task":
+        """The first cause stands, unless it was only the clock."""
+        if not (self.ready or self.wait_until):
+            return self
+        return replace(self, ready=False, blocked_by=cause, wait_until=None)
+
+    def asleep_until(self, moment: datetime | None, now: datetime) -> "Task":
+        if moment is None or moment <= (self.wait_until or now) or self.state in CLOSED:
+            return self
+        until = f"until {moment:%Y-%m-%d %H:%M} UTC"
+        if not (self.ready or self.wait_until):
+            return replace(self, blocked_by=f"{self.blocked_by}, and waits {until}")
+        return replace(self, ready=False, blocked_by=f"waits {until}", wait_until=moment)
+
+    def noting(self, problem: str | None) -> "Task":
+        if not problem or self.state in CLOSED:
+            return self
+        return replace(self, problem="; ".join([*self._problems, problem]))
+
+    def faulty(self, problem: str) -> "Task":
+        return self.blocked(problem).noting(problem)
+
+
+@dataclass
+class Reader:
+    """What every task system reads with, and where it leaves what it could not read."""
+
+    now: datetime
+    zone: tzinfo
+    categorise: Categorise
+    settings: Settings
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def skip(self, path: Path, error: InputError) -> None:
+        self.skipped.append(error.skipped(path))
+
+    def admit(self, task: Task, body: str, declared_category: str = "") -> Task:
+        """Make its text safe to show. Unless closed, it gets a lane and is ready until blocked."""
+        task = replace(
+            task,
+            title=one_line(excerpt(task.title or task.id, 400), 100),
+            tags=tuple(one_line(tag, 40).lower() for tag in task.tags),
+        )
+        if task.state in CLOSED:
+            return task
+        category = self._named_lane(declared_category, task.tags) or self.categorise(
+            task.title, body[:BODY_CHARS], task.tags
+        )
+        assumed = category in NOT_LANES
+        lane = self.settings.selector.default_task_category if assumed else category
+        return replace(task, category=lane, category_assumed=assumed, ready=True)
+
+    def _named_lane(self, declared: str, tags: Sequence[str]) -> str | None:
+        categories, shares = self.settings.categories, self.settings.selector.target_shares
+        own = (*categories.lanes, *categories.aliases.values(), *shares)
+        known = {*LANES, *map(categories.canonical, own)} - {None}
+        tagged = (lane for lane in map(categories.canonical, tags) if lane in known)
+        return categories.canonical(declared) or next(tagged, None)
