@@ -12,8 +12,8 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.text import printable
 
 COMMANDS = (
-    "demo", "init", "run", "up", "next", "end", "heartbeat", "sessions", "explain", "stats",
-    "health", "report", "classify", "label", "checks", "regrade", "worker", "refresh",
+    "demo", "init", "run", "up", "next", "end", "tasks", "heartbeat", "sessions", "explain",
+    "stats", "health", "report", "classify", "label", "checks", "regrade", "worker", "refresh",
 )  # fmt: skip
 
 

@@ -22,7 +22,7 @@ class System(Protocol):
     def read(self, places: Sequence[Path], reader: Reader, /) -> list[Task]: ...
 
 
-SYSTEMS: tuple[System, ...] = (beads, stories, backlog, gptodo)
+SYSTEMS: list[System] = [beads, stories, backlog, gptodo]
 """The first that owns a place reads it."""
 
 
