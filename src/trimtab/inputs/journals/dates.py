@@ -1,75 +1,41 @@
-"""Times for journals that give none: when git first saw the file, else when it was written."""
+"""Dates for journals that give none, and that lie outside the workspace's own history."""
 
 import os
-import subprocess
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
-from functools import cache
-from pathlib import Path
+from datetime import datetime
 
-_TIMEOUT_SECONDS = 120
-_MAX_PATHSPECS = 200
-# A workspace's own config must not choose programs to run, or hosts to fetch from.
-_GIT_LOG = (
-    "git", "--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false",
-    "-c", "protocol.allow=never", "-c", "log.follow=false", "log", "--no-show-signature",
-    "--no-ext-diff", "--no-textconv", "--no-color", "--root", "--reverse", "--topo-order",
-    "--find-renames=100%", "--diff-filter=AR", "--name-status", "-z", "--format=%x01%at",
-)  # fmt: skip
-_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
+from trimtab.core.errors import InputError
+from trimtab.inputs.git.history import list_commits, read_commits
+from trimtab.inputs.git.repository import Repository, find_repository
 
 
-def fallback_times(files: Sequence[Path]) -> dict[Path, tuple[datetime, str]]:
-    """Each file's time and its source, `git` or `mtime`. A file that has gone is left out."""
-
-    @cache
-    def repository_of(folder: Path) -> Path | None:
-        if os.path.exists(folder / ".git"):
-            return folder
-        return None if folder == folder.parent else repository_of(folder.parent)
-
-    names: defaultdict[Path, dict[Path, str]] = defaultdict(dict)
+def first_committed(files: Iterable[str], workspace: str) -> dict[str, datetime]:
+    """For those in another repository, or behind a link. `entry_commits` dates the rest."""
+    home = find_repository(workspace)
+    folders = defaultdict(list)
     for file in files:
-        real = Path(os.path.realpath(file))
-        if root := repository_of(real.parent):
-            names[root][file] = real.relative_to(root).as_posix()
-    times: dict[Path, tuple[datetime, str]] = {}
-    for root, wanted in names.items():
-        seen = _first_seen(root, {name.partition("/")[0] for name in wanted.values()})
-        times.update((file, (seen[name], "git")) for file, name in wanted.items() if name in seen)
-    for file in files:
-        if file not in times:
-            with suppress(OSError):
-                times[file] = datetime.fromtimestamp(file.stat().st_mtime, UTC), "mtime"
+        folders[os.path.dirname(file)].append(file)
+    times = {}
+    for folder, held in folders.items():
+        repository = find_repository(folder)
+        if repository and not (home and repository == _below(home, folder, workspace)):
+            with suppress(InputError):
+                seen = _first_seen(repository)
+                times |= {f: seen[name] for f in held if (name := os.path.basename(f)) in seen}
     return times
 
 
-def _first_seen(root: Path, folders: set[str]) -> dict[str, datetime]:
-    """By the author's date, which a clone or a rebase keeps. A moved file keeps its date."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        log = subprocess.run(
-            [*_GIT_LOG, "--", *(sorted(folders) if len(folders) <= _MAX_PATHSPECS else ())],
-            cwd=root,
-            env=inherited | _ENVIRONMENT,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=True,
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
-        return {}
+def _below(home: Repository, folder: str, workspace: str) -> Repository:
+    inside = os.path.join(folder, "").removeprefix(os.path.join(workspace, ""))
+    return home._replace(prefix=home.prefix + inside.replace(os.sep, "/"))
+
+
+def _first_seen(repository: Repository) -> dict[str, datetime]:
     seen: dict[str, datetime] = {}
-    moment = None
-    words = iter(os.fsdecode(log).split("\0"))
-    for word in words:
-        status = word.strip()
-        if status.startswith("\x01"):
-            with suppress(ValueError, OverflowError, OSError):
-                moment = datetime.fromtimestamp(int(status[1:]), UTC)
-        elif status and moment:
-            origin = next(words, "") if status.startswith("R") else ""
-            seen.setdefault(next(words, ""), seen.get(origin, moment))
+    for commit in read_commits(repository, list_commits(repository), count_lines=False):
+        for old, new in zip(commit.moved_from, commit.moved_to, strict=True):
+            seen[new] = seen.get(old, commit.time)
+        seen |= dict.fromkeys(commit.added, commit.time)
     return seen

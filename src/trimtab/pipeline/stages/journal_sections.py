@@ -1,9 +1,7 @@
 """`journal_sections`: the entries of each journal."""
 
-from pathlib import Path
-
 from trimtab.inputs.inventory import root_of
-from trimtab.inputs.journals.dates import fallback_times
+from trimtab.inputs.journals.dates import first_committed
 from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.journal_rows import parse_journal_file
 from trimtab.pipeline.run import Facts, Run
@@ -29,7 +27,8 @@ def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
     ingest.store_parsed(warehouse, run, NAME, parse_all(parse_journal_file, jobs), len(jobs))
     gone |= {job.file: job.file for job in jobs if job.file in run.inventory.unread}
     kept_rows.keep_missing(warehouse, run, NAME, "session", gone, "source", "key")
-    _date_from_git(warehouse)
+    if run.settings.inputs.git:
+        _date_from_other_repositories(warehouse, run)
     run.warnings += warehouse.column(
         f"SELECT key || ': ' || warning FROM {NAME} WHERE warning IS NOT NULL "
         f"ORDER BY key LIMIT {WARNINGS_SHOWN}"
@@ -53,15 +52,11 @@ def _gone_with_a_folder(warehouse: Warehouse, run: Run) -> dict[str, str]:
     return {file: place for file in unlisted if (place := root_of(file, places))}
 
 
-def _date_from_git(warehouse: Warehouse) -> None:
+def _date_from_other_repositories(warehouse: Warehouse, run: Run) -> None:
     """Asked on every run, because committing an undated journal changes nothing in the file."""
     files = warehouse.column(f"SELECT DISTINCT file FROM {NAME} WHERE time_source = 'mtime'")
-    times = fallback_times([Path(file) for file in files]) if files else {}
-    known = {
-        str(file): time.isoformat() for file, (time, source) in times.items() if source == "git"
-    }
-    if known:
-        warehouse.as_view("committed", file=known, time=known.values())
+    if known := first_committed(files, str(run.workspace)):
+        warehouse.as_view("committed", file=known, time=map(str, known.values()))
         warehouse.execute(
             f"UPDATE {NAME} AS j "
             "SET time = c.time::TIMESTAMPTZ + to_milliseconds(position), time_source = 'git' "
@@ -99,6 +94,6 @@ STAGE = Stage(
             },
         ),
     },
-    settings=("inputs.timezone",),
+    settings=("inputs.timezone", "inputs.git"),
     preview="SELECT key, time, time_source, title FROM journal_sections ORDER BY time DESC LIMIT 5",
 )

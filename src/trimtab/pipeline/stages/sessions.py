@@ -1,9 +1,10 @@
-"""`sessions`: a record, a journal and a transcript of the same session become one row."""
+"""`sessions`: the record, journal, transcript and commits of one session become one row."""
 
 from datetime import timedelta
 from pathlib import Path
 
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
+from trimtab.pipeline import commit_joining
 from trimtab.pipeline.queries import named_by_records
 from trimtab.pipeline.run import Facts, Run, absolute_path
 from trimtab.pipeline.stage import Stage
@@ -32,6 +33,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
         warehouse.execute(f"SET VARIABLE {name} = ?", value)
     warehouse.as_view("named", file=named_by_records(warehouse, run))
     warehouse.execute(Path(__file__).with_name("sessions.sql").read_text())
+    commit_joining.join_commits(warehouse, run, run.versions[NAME])
     with warehouse.transaction():
         warehouse.keep_only("sessions", "joined", "id, fingerprint, source")
         warehouse.execute("""
@@ -48,7 +50,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
         warehouse.execute(f"DROP TABLE temp.{table}")
     [counts] = warehouse.rows(
         "SELECT count(record_key) AS with_record, count(journal_key) AS with_journal, "
-        "count(transcript_key) AS with_transcript FROM sessions"
+        "count(transcript_key) AS with_transcript, count(git) AS with_commits FROM sessions"
     )
     return counts
 
@@ -56,11 +58,11 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
 STAGE = Stage(
     name=NAME,
     description=(
-        "One row a session: its record, journal and transcript, joined where the match is sure."
+        "One row a session: its record, journal, transcript and commits, where the match is sure."
     ),
     group="grading",
     work=join_sessions,
-    deps=("journal_sections", "session_records", "session_health"),
+    deps=("journal_sections", "session_records", "session_health", "commits", "entry_commits"),
     tables={
         NAME: Table(
             {
@@ -76,10 +78,14 @@ STAGE = Stage(
                 "settled": "BOOLEAN",
                 "not_steering": TEXT,
                 "recurring": "BIGINT[]",
+                "git": TEXT,
                 "source": HASH,
                 "fingerprint": HASH,
             }
         ),
         "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
+        "git_work": commit_joining.GIT_WORK,
     },
+    documents=(commit_joining.MADE_FROM,),
+    settings=("inputs.git_authors",),
 )

@@ -92,11 +92,23 @@ UPDATE t SET dropped = getvariable('beyond')
 WHERE dropped IS NULL AND started > getvariable('horizon')
   AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
+-- The commit that added an entry dates it, if it gives no date, or only the day of that commit.
 CREATE OR REPLACE TEMP TABLE j AS
+WITH added AS (
+    SELECT key, c.time - to_milliseconds(row_number() OVER (
+        PARTITION BY id ORDER BY position DESC, key DESC) - 1) AS committed
+    FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
+    WHERE s.time_source = 'mtime'
+       OR (NOT has_clock_time AND NOT is_opaque AND c.time - s.time < INTERVAL 1 DAY
+           AND c.time >= s.time)
+)
 SELECT
-    key, file, time, time_source, has_clock_time, declared_category, source, fingerprint,
-    CASE WHEN time > getvariable('horizon') THEN getvariable('beyond') END AS dropped
-FROM journal_sections;
+    key, file, has_clock_time, declared_category, source, fingerprint,
+    coalesce(committed, s.time) AS time,
+    if(committed IS NULL, s.time_source, 'git') AS time_source,
+    CASE WHEN coalesce(committed, s.time) > getvariable('horizon') THEN getvariable('beyond') END
+        AS dropped
+FROM journal_sections AS s LEFT JOIN added USING (key);
 
 CREATE OR REPLACE TEMP TABLE runs AS
 SELECT
@@ -125,9 +137,9 @@ WITH free_runs AS (
     UNION ALL
     SELECT run, free_runs.time, unnest(journal_names) FROM free_runs JOIN t ON transcript_key = key
 ), journal_names AS (
-    SELECT key, time, unnest(names) AS name
-    FROM journal_sections ANTI JOIN matches ON key = journal_key
-    WHERE time <= getvariable('horizon')
+    SELECT key, j.time, unnest(names) AS name
+    FROM j JOIN journal_sections USING (key) ANTI JOIN matches ON key = journal_key
+    WHERE dropped IS NULL
 )
 SELECT DISTINCT run, key
 FROM run_names AS a JOIN journal_names AS b USING (name)
@@ -170,7 +182,7 @@ ANTI JOIN (SELECT journal_key FROM matches GROUP BY 1 HAVING count(*) > 1) USING
 
 CREATE OR REPLACE TEMP TABLE recurring_lines AS
 SELECT line
-FROM (SELECT unnest(line_hashes) AS line FROM journal_sections WHERE time <= getvariable('horizon'))
+FROM (SELECT unnest(line_hashes) AS line FROM journal_sections JOIN j USING (key) WHERE dropped IS NULL)
 GROUP BY line HAVING count(*) >= getvariable('recurring_from');
 
 CREATE OR REPLACE TEMP TABLE joined AS

@@ -1,0 +1,1 @@
+"""Git as an input: the commits, and whose they are."""

@@ -1,0 +1,290 @@
+"""Decides which session made each commit. The surest sign goes first, and a doubt attaches nothing.
+
+Times are seconds since the epoch.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from trimtab.core.evidence import Commit
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+LONGEST_PAUSE = HOUR
+"""Between two commits of one session."""
+LONGEST_SESSION = 6 * HOUR
+WRAPPING_UP = 5 * MINUTE
+"""How long a session may go on committing once its entry is in."""
+MERGED_WITHIN = 14 * DAY
+SHORTEST_ID = 7
+_PATH = re.compile(r"[\w@+./-]+", re.ASCII)
+
+
+@dataclass(eq=False)
+class Change:
+    """A commit, as attribution sees it. `history.LoggedCommit` explains the fields."""
+
+    id: str
+    parent: str | None
+    is_merge: bool
+    is_opaque: bool
+    time: float
+    author: str
+    subject: str
+    squashed: Sequence[str]
+    harness: str | None
+    model: str | None
+    by_agent: bool
+    session_ids: Sequence[str]
+    paths: Sequence[str]
+    lines: Sequence[int]
+
+    @property
+    def is_work(self) -> bool:
+        return not self.is_merge and bool(self.paths or self.is_opaque)
+
+    @property
+    def is_agents(self) -> bool:
+        return bool(self.by_agent or self.harness or self.session_ids)
+
+
+@dataclass(eq=False)
+class Clues:
+    """What a session's record, transcript and journal say about its commits."""
+
+    id: str
+    opens: float
+    closes: float
+    """It is known to have run, or to have been written up, between these two times."""
+    is_timed: bool = False
+    """They are its real start and end."""
+    has_transcript: bool = False
+    harness: str | None = None
+    names: Sequence[str] = ()
+    """What a commit's trailer would call it."""
+    receipts: Sequence[Commit] = ()
+    """The commits that its transcript or record lists."""
+    reported: Sequence[Commit] = ()
+    """Those that its journal lists."""
+    files: Sequence[str] = ()
+    """Those that it is said to have changed."""
+    text: str = ""
+    entry_commit: str | None = None
+    entry_path: str | None = None
+    """Its journal, as that commit called it."""
+
+    @cached_property
+    def _changed(self) -> set[str]:
+        return {tail for path in self.files for tail in _tails(path)[:-1]}.union(self.files)
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        return {word.removeprefix("./").rstrip(".") for word in _PATH.findall(self.text)}
+
+    def changed(self, path: str) -> bool:
+        return not self._changed.isdisjoint(_tails(path)) or path == self.entry_path
+
+    def mentions(self, path: str) -> bool:
+        return self.changed(path) or not self._mentioned.isdisjoint(_tails(path))
+
+
+def _tails(path: str) -> list[str]:
+    """`src/a.py` and `a.py`: a journal shortens paths, and a transcript lengthens them."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+class Attribution:
+    def __init__(self, history: Sequence[Change], sessions: Sequence[Clues]) -> None:
+        """`history` is oldest first."""
+        self.sessions = sessions
+        self.by_id = {commit.id: commit for commit in history}
+        self.work = [commit for commit in history if commit.is_work]
+        self._times = [commit.time for commit in self.work]
+        self.owners: dict[Change, list[Clues]] = {}
+        """A commit with several is shared: each has only the files that it names."""
+        self.entries: dict[Clues, Change] = {
+            session: commit
+            for session in sessions
+            if (commit := self.by_id.get(session.entry_commit or "")) and commit.paths
+        }
+        self.running = self._running_at_each_commit()
+        for rule in (
+            self._by_trailer_or_entry,
+            self._by_receipt,
+            self._by_report,
+            self._by_files,
+            self._by_run,
+            self._by_time,
+        ):
+            claims: defaultdict[Change, dict[Clues, None]] = defaultdict(dict)
+            for commit, session in rule():
+                if commit not in self.owners:
+                    claims[commit][session] = None
+            self.owners |= {commit: list(rivals) for commit, rivals in claims.items()}
+
+    def between(self, start: float, end: float) -> list[Change]:
+        return self.work[bisect_left(self._times, start) : bisect_right(self._times, end)]
+
+    def unowned(self, start: float, end: float) -> list[Change]:
+        return [commit for commit in self.between(start, end) if commit not in self.owners]
+
+    def _running_at_each_commit(self) -> dict[Change, list[Clues]]:
+        running = defaultdict(list)
+        for session in self.sessions:
+            if session.is_timed:
+                for commit in self.between(session.opens - MINUTE, session.closes + MINUTE):
+                    running[commit].append(session)
+        return dict(running)
+
+    def _by_trailer_or_entry(self) -> Iterator[tuple[Change, Clues]]:
+        named = {name: session for session in self.sessions for name in session.names}
+        signed = [(c, named[name]) for c in self.work for name in c.session_ids if name in named]
+        yield from signed
+        # A session that commits an entry that another left behind keeps its own work.
+        taken = {commit for commit, _ in signed}
+        taken.update(commit for commit, _ in self._by_receipt())
+        yield from ((commit, s) for s, commit in self.entries.items() if commit not in taken)
+
+    def _by_receipt(self) -> Iterator[tuple[Change, Clues]]:
+        for session in self.sessions:
+            for claim in session.receipts:
+                yield from ((commit, session) for commit in self._find(claim, session))
+
+    def _by_report(self) -> Iterator[tuple[Change, Clues]]:
+        """A journal also cites commits that it only read, so these must be of its own time."""
+        for session in self.sessions:
+            start, end = self._reach(session)
+            for claim in session.reported:
+                found = self._find(claim, session)
+                yield from ((commit, session) for commit in found if start <= commit.time <= end)
+
+    def _find(self, claim: Commit, session: Clues) -> list[Change]:
+        """A rebase or a squash changes the id, and keeps the subject."""
+        same_start = self._by_short_id.get(claim.id[:SHORTEST_ID], ())
+        if found := [commit for commit in same_start if commit.id.startswith(claim.id)]:
+            return found if len(found) == 1 else []
+        start, end = self._reach(session)
+        alike = self._by_subject.get(claim.subject, [])
+        first = bisect_left(alike, start, key=lambda commit: commit.time)
+        found = [
+            commit
+            for commit in alike[first : first + 2]
+            if commit.time <= end + (MERGED_WITHIN if commit.squashed else 0)
+        ]
+        return found if len(found) == 1 else []
+
+    @cached_property
+    def _by_short_id(self) -> dict[str, list[Change]]:
+        return _index((commit.id[:SHORTEST_ID], commit) for commit in self.work)
+
+    @cached_property
+    def _by_subject(self) -> dict[str, list[Change]]:
+        return _index((subject, c) for c in self.work for subject in {c.subject, *c.squashed} - {""})
+
+    def _reach(self, session: Clues) -> tuple[float, float]:
+        """The times between which its commits can lie."""
+        if session.is_timed:
+            return session.opens - MINUTE, session.closes + WRAPPING_UP
+        entry = self.entries.get(session)
+        if entry and entry.time <= session.closes + LONGEST_SESSION:
+            return min(entry.time, session.opens) - LONGEST_SESSION, entry.time + WRAPPING_UP
+        return session.opens - LONGEST_SESSION, session.closes + LONGEST_PAUSE
+
+    def _by_files(self) -> Iterator[tuple[Change, Clues]]:
+        """The one session of that time that says that it changed the commit's files."""
+        rivals: defaultdict[Change, list[Clues]] = defaultdict(list)
+        for session in self.sessions:
+            entry = self.entries.get(session)
+            for commit in self.unowned(*self._reach(session)) if session.files else ():
+                is_akin = commit.author == entry.author if entry else could_be(session, commit)
+                if is_akin and _is_mostly_named(commit, session):
+                    rivals[commit].append(session)
+        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+
+    def _by_run(self) -> Iterator[tuple[Change, Clues]]:
+        """An author's commits that lead up to an entry, and those that follow it at once."""
+        turns: defaultdict[str, list[tuple[Change, Clues]]] = defaultdict(list)
+        for session, entry in sorted(self.entries.items(), key=lambda item: item[1].time):
+            # A squash is a whole piece of work, and its neighbours are other pieces.
+            if self.owners.get(entry) == [session] and not entry.squashed:
+                turns[entry.author].append((entry, session))
+        for entries in turns.values():
+            after = {s: self._wrapping_up(entry) for entry, s in entries}
+            taken = {commit for run in after.values() for commit in run}
+            before = {s: list(self._leading_to(entry, s, taken)) for entry, s in entries}
+            # Work, work, entry, entry: the two ran side by side, and either may have done it.
+            for (entry, session), (later, rival) in pairwise(entries):
+                if later.time - entry.time <= WRAPPING_UP and self._wrote_only(rival, before):
+                    before[session] = []
+            for _, session in entries:
+                for commit in before[session] + after[session]:
+                    if self.running.get(commit, [session]) == [session]:
+                        yield commit, session
+
+    def _wrote_only(self, session: Clues, runs: dict[Clues, list[Change]]) -> bool:
+        entry = self.entries[session]
+        follows_own_work = self.owners.get(self.by_id.get(entry.parent or "", entry)) == [session]
+        return len(entry.paths) == 1 and not runs[session] and not follows_own_work
+
+    def _leading_to(self, entry: Change, session: Clues, taken: set[Change]) -> Iterator[Change]:
+        """Along the branch, so that work on another branch at the same time stays out."""
+        commit, reached = entry, entry.time
+        while parent := self.by_id.get(commit.parent or ""):
+            commit = parent
+            if reached - commit.time > LONGEST_PAUSE or entry.time - commit.time > LONGEST_SESSION:
+                return
+            if commit.author != entry.author or not commit.is_work:
+                continue
+            is_anothers = commit in taken or self.owners.get(commit, [session]) != [session]
+            if is_anothers or commit.squashed or commit.is_opaque:
+                return
+            reached = commit.time
+            yield commit
+
+    def _wrapping_up(self, entry: Change) -> list[Change]:
+        """Those before the longest pause between this entry and what its author does next."""
+        run = [entry]
+        while following := self._next_by_author.get(run[-1]):
+            run.append(following)
+            is_late = following.time - entry.time > WRAPPING_UP
+            if is_late or following in self.owners or following.squashed:
+                break
+        else:
+            return run[1:]
+        pauses = [later.time - earlier.time for earlier, later in pairwise(run)]
+        return run[1 : 1 + pauses.index(max(pauses))]
+
+    @cached_property
+    def _next_by_author(self) -> dict[Change, Change]:
+        pairs = ((self.by_id.get(commit.parent or ""), commit) for commit in self.work)
+        return {old: new for old, new in pairs if old and old.author == new.author}
+
+    def _by_time(self) -> Iterator[tuple[Change, Clues]]:
+        """Only where one session was running. A transcript would have shown the commit."""
+        for commit, [session, *others] in self.running.items():
+            if not others and not session.has_transcript and could_be(session, commit):
+                yield commit, session
+
+
+def could_be(session: Clues, commit: Change) -> bool:
+    """Whether the commit is an agent's, and nothing in its marks tells against this session."""
+    if not commit.is_agents or (commit.session_ids and session.has_transcript):
+        return False
+    one, other = ((harness or "").lower().split("-")[0] for harness in (session.harness, commit.harness))
+    return one == other or not (one and other)
+
+
+def _is_mostly_named(commit: Change, session: Clues) -> bool:
+    return 2 * sum(map(session.changed, commit.paths)) >= max(1, len(commit.paths))
+
+
+def _index(pairs: Iterable[tuple[str, Change]]) -> dict[str, list[Change]]:
+    index = defaultdict(list)
+    for key, commit in pairs:
+        index[key].append(commit)
+    return dict(index)

@@ -1,0 +1,48 @@
+"""Runs git so that it only reads.
+
+Callers use plumbing commands, which ignore the settings that name pagers, diff programs and
+signature checkers. The options here close the remaining ways to run, write or fetch anything.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable
+
+from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_GIT_SECONDS
+from trimtab.core.text import one_line
+from trimtab.inputs.git.repository import Repository
+
+_GIT = (
+    "git", "--no-pager", "--literal-pathspecs", "--no-replace-objects",
+    "-c", "core.fsmonitor=false", "-c", "protocol.allow=never",
+)  # fmt: skip
+_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
+DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--no-ext-diff", "--no-textconv", "--no-color")
+
+
+def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) -> str:
+    """`commits` go to its standard input. Raises InputError with git's own complaint."""
+    # Inside a hook, variables such as GIT_DIR would point at some other repository.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
+    try:
+        done = subprocess.run(
+            [*_GIT, *arguments],
+            cwd=repository.root,
+            env=inherited | _ENVIRONMENT,
+            input="".join(f"{commit}\n" for commit in commits).encode(),
+            capture_output=True,
+            timeout=MAX_GIT_SECONDS,
+            check=False,
+        )
+    except OSError as error:
+        raise InputError("unreadable", f"git could not be started: {error.strerror}") from error
+    except subprocess.TimeoutExpired as error:
+        raise InputError("unreadable", f"git took over {MAX_GIT_SECONDS} seconds") from error
+    if done.returncode:
+        raise InputError("unreadable", one_line(done.stderr.decode(errors="replace"), 300))
+    return done.stdout.decode(errors="replace")

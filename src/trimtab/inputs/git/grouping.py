@@ -1,0 +1,169 @@
+"""Gives each session its commits, and makes sessions of the agents' commits that are left."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit
+from trimtab.core.versions import digest
+from trimtab.inputs.git.attribution import (
+    HOUR,
+    LONGEST_PAUSE,
+    LONGEST_SESSION,
+    MINUTE,
+    WRAPPING_UP,
+    Attribution,
+    Change,
+    Clues,
+    could_be,
+)
+from trimtab.inputs.git.work import GitWork
+
+ID_PREFIX = "git-"
+PAUSE_BETWEEN_SESSIONS = 30 * MINUTE
+LONGEST_GROUP = 2 * HOUR
+"""An agent that never pauses is still cut into sessions."""
+SIGNED_SHARE = 0.25
+_MACHINE_NAME = re.compile(r"(?i)\b(?:bot|agent)\b.* <")
+
+
+class Found(NamedTuple):
+    id: str
+    work: GitWork
+    time: float | None = None
+    """Given only for a session that is known by its commits alone."""
+    is_assisted: bool = False
+    """A person made it with an agent's help, beside a fleet that does most of the work."""
+
+
+def sessions_in_git(
+    history: Sequence[Change], sessions: Sequence[Clues], authors: Collection[str] = ()
+) -> list[Found]:
+    """`history` is oldest first. `authors` are the names or addresses of further agents."""
+    agents = _agent_authors(history, authors)
+    for commit in history:
+        commit.by_agent = commit.by_agent or commit.author in agents
+    attribution = Attribution(history, sessions)
+    return [*_known_sessions(attribution), *_new_sessions(attribution)]
+
+
+def _agent_authors(history: Sequence[Change], named: Collection[str]) -> set[str]:
+    """Those named, and any "Ralph Agent" whose commits often carry an agent's mark."""
+    wanted = {name.casefold() for name in named}
+    commits = Counter(commit.author for commit in history)
+    signed = Counter(commit.author for commit in history if commit.harness)
+    return {
+        author
+        for author, count in commits.items()
+        if wanted & {author.casefold(), *author.casefold().removesuffix(">").split(" <")}
+        or (_MACHINE_NAME.search(author) and signed[author] >= SIGNED_SHARE * count)
+    }
+
+
+def _known_sessions(attribution: Attribution) -> Iterator[Found]:
+    owned: defaultdict[Clues, list[Change]] = defaultdict(list)
+    for commit in attribution.work:
+        for session in attribution.owners.get(commit, ()):
+            owned[session].append(commit)
+    for session, commits in owned.items():
+        shared = {commit for commit in commits if len(attribution.owners[commit]) > 1}
+        parts = [_as_commit(c, session if c in shared else None) for c in commits]
+        is_complete = not shared and _has_all(attribution, session, commits)
+        yield Found(session.id, _work(commits, parts, is_complete))
+
+
+def _has_all(attribution: Attribution, session: Clues, commits: list[Change]) -> bool:
+    """Its entry is committed, and what its author did just before is known to be another's."""
+    entry = attribution.entries.get(session)
+    if entry not in commits or entry is None:
+        return False
+    if entry.squashed:
+        return True
+    first = commits[0]
+    for commit in reversed(attribution.between(first.time - LONGEST_SESSION, entry.time)):
+        owners = attribution.owners.get(commit)
+        if not owners and (commit.author == entry.author or commit.is_agents):
+            return False
+        if owners and commit.time < first.time - WRAPPING_UP:
+            break
+    return True
+
+
+def _new_sessions(attribution: Attribution) -> Iterator[Found]:
+    doubtful = {c for session in attribution.sessions for c in _may_own(attribution, session)}
+    left = [
+        commit
+        for commit in attribution.work
+        if commit.is_agents and commit not in attribution.owners and commit not in doubtful
+    ]
+    fleet = {c.author for c in attribution.work if c.by_agent or c in attribution.owners}
+    of_fleet = sum(commit.author in fleet for commit in attribution.work)
+    fleet_leads = of_fleet > sum(commit.author not in fleet for commit in left)
+    for group in _groups(left):
+        first = group[0]
+        # Not the hash: a rebase changes that, and ratings and labels go by the id.
+        moment = f"{datetime.fromtimestamp(first.time, UTC):%Y%m%d-%H%M%S}"
+        name = f"{ID_PREFIX}{moment}-{digest(first.author, first.subject)[:4]}"
+        work = _work(group, [_as_commit(commit) for commit in group], is_complete=True)
+        yield Found(name, work, first.time, fleet_leads and first.author not in fleet)
+
+
+def _may_own(attribution: Attribution, session: Clues) -> Iterator[Change]:
+    """Commits that cannot be shown to be the session's, but would be its double if they were."""
+    start, end = session.opens - LONGEST_PAUSE, session.closes + LONGEST_PAUSE
+    entry = attribution.entries.get(session)
+    if session.is_timed:
+        start, end = session.opens - WRAPPING_UP, session.closes + WRAPPING_UP
+    elif entry and attribution.owners.get(entry) == [session]:
+        start, end = entry.time - LONGEST_PAUSE, entry.time + WRAPPING_UP
+    return (commit for commit in attribution.unowned(start, end) if could_be(session, commit))
+
+
+def _groups(commits: Iterable[Change]) -> list[list[Change]]:
+    """By session trailer, else by pull request, else by author and pause."""
+    groups: list[list[Change]] = []
+    latest: dict[tuple[str | None, ...], list[Change]] = {}
+    for commit in commits:
+        if commit.session_ids:
+            key: tuple[str | None, ...] = (commit.session_ids[0],)
+        else:
+            harness = None if commit.by_agent else commit.harness
+            key = (commit.author, harness, commit.id if commit.squashed else None)
+        group = latest.get(key)
+        if not group or not (commit.session_ids or _goes_on(group, commit)):
+            groups.append(group := [])
+            latest[key] = group
+        group.append(commit)
+    return groups
+
+
+def _goes_on(group: list[Change], commit: Change) -> bool:
+    return (
+        commit.time - group[-1].time <= PAUSE_BETWEEN_SESSIONS
+        and commit.time - group[0].time <= LONGEST_GROUP
+        and len(group) < MAX_COMMITS
+    )
+
+
+def _work(changes: list[Change], commits: list[Commit], is_complete: bool) -> GitWork:
+    is_whole = len(commits) <= MAX_COMMITS and not any(
+        change.is_opaque or len(change.paths) > MAX_FILES for change in changes
+    )
+    return GitWork(
+        tuple(commits[:MAX_COMMITS]),
+        is_complete and is_whole,
+        next((change.harness for change in changes if change.harness), None),
+        next((change.model for change in changes if change.model), None),
+    )
+
+
+def _as_commit(change: Change, sharer: Clues | None = None) -> Commit:
+    """Of too many files, those that changed most."""
+    kept = [n for n, path in enumerate(change.paths) if not sharer or sharer.mentions(path)]
+    if len(kept) > MAX_FILES and change.lines:
+        kept.sort(key=lambda n: -change.lines[n])
+    kept = sorted(kept[:MAX_FILES])
+    lines = tuple(change.lines[n] for n in kept) if change.lines else ()
+    return Commit(change.subject, tuple(change.paths[n] for n in kept), change.id, lines)

@@ -1,0 +1,153 @@
+"""Reads the commits that lead to HEAD and concern the workspace."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError
+from trimtab.core.redaction import redact
+from trimtab.core.text import one_line
+from trimtab.inputs.git.command import DIFF_TREE, git
+from trimtab.inputs.git.marks import read_marks
+from trimtab.inputs.git.repository import Repository
+
+MAX_SUBJECT = 200
+MAX_SQUASHED = 100
+_LATEST_SECOND = 2**33
+_OPENS_A_COMMIT = "\x01"
+_FORMAT = ("--encoding=UTF-8", "--format=%x00%x01%H%x00%at%x00%an <%ae>%x00%B%x00")
+# Counting the lines of a file over a megabyte is slow, and says little: it counts as binary.
+_WITH_LINES = ("-c", "core.bigFileThreshold=1m", *DIFF_TREE, "--numstat", "-M90%", "-l200")
+_WITHOUT_CONTENT = (*DIFF_TREE, "-M100%")
+_PULL_REQUEST = re.compile(r" \(#(\d{1,9})\)$")
+_SQUASHED = re.compile(r"^(?:\* | {4})(\S.*)", re.M)
+
+
+class Node(NamedTuple):
+    """A commit's place in the history."""
+
+    id: str
+    parent: str | None
+    depth: int
+    is_merge: bool
+
+
+@dataclass(slots=True)
+class LoggedCommit:
+    id: str
+    parent: str | None
+    """The first."""
+    depth: int
+    """More than any ancestor's, which orders the commits of one second."""
+    is_merge: bool
+    """A merge has no paths: they belong to the commits that it brings in."""
+    time: datetime
+    """The author's, which a clone or a rebase keeps."""
+    author: str
+    subject: str
+    pull_request: int | None
+    """The one that it is the squash of."""
+    squashed: tuple[str, ...]
+    """The subjects that it stands for, if it is a squash."""
+    harness: str | None
+    model: str | None
+    by_agent: bool
+    session_ids: tuple[str, ...]
+    is_opaque: bool = False
+    """The clone lacks what would show its changes."""
+    paths: list[str] = field(default_factory=list)
+    """Relative to the workspace."""
+    lines: list[int] = field(default_factory=list)
+    """Added and deleted in each path. Empty in a partial clone."""
+    added: list[str] = field(default_factory=list)
+    moved_from: list[str] = field(default_factory=list)
+    moved_to: list[str] = field(default_factory=list)
+
+
+def list_commits(repository: Repository) -> list[Node]:
+    """Parents first. A branch with no commit yet has none."""
+    order = ("--parents", "--topo-order", "--reverse", "--ignore-missing")
+    listing = git(repository, "rev-list", *order, "HEAD", "--", *_only_here(repository))
+    nodes: dict[str, Node] = {}
+    for commit, *parents in map(str.split, listing.splitlines()):
+        depth = 1 + max((nodes[parent].depth for parent in parents if parent in nodes), default=0)
+        nodes[commit] = Node(commit, next(iter(parents), None), depth, len(parents) > 1)
+    return list(nodes.values())
+
+
+def read_commits(
+    repository: Repository, nodes: Sequence[Node], *, count_lines: bool = True
+) -> list[LoggedCommit]:
+    by_id, is_partial = {node.id: node for node in nodes}, repository.is_partial()
+    command = _WITH_LINES if count_lines and not is_partial else _WITHOUT_CONTENT
+    options = ("--always", "--raw", "-z", f"--relative={repository.prefix}", *_FORMAT)
+    try:
+        log = git(repository, *command, *options, "--", *_only_here(repository), commits=by_id)
+        opaque = set(repository.cut_off())
+    except InputError:
+        if not is_partial:
+            raise
+        # A clone made without trees still has the messages.
+        log = git(repository, "rev-list", "--stdin", "--no-walk", *_FORMAT, commits=by_id)
+        opaque = set(by_id)
+    commits = list(_parse(log, by_id))
+    for commit in commits:
+        if commit.id in opaque:
+            commit.is_opaque, commit.paths, commit.lines = True, [], []
+    return commits
+
+
+def _only_here(repository: Repository) -> list[str]:
+    return [repository.prefix] if repository.prefix else []
+
+
+def _parse(log: str, nodes: dict[str, Node]) -> Iterator[LoggedCommit]:
+    """Messages and paths are taken by position, so none can pass for git's own words."""
+    words = iter(log.split("\0"))
+    commit = None
+    for word in words:
+        if word.startswith(_OPENS_A_COMMIT):
+            if commit:
+                yield commit
+            commit = _commit(nodes[word[1:]], next(words), next(words), next(words))
+        elif commit and word.lstrip().startswith(":"):
+            _note_change(commit, word.rpartition(" ")[2], words)
+        elif commit and "\t" in word:
+            plus, minus, path = word.lstrip().split("\t", 2)
+            commit.lines.append(0 if plus == "-" else int(plus) + int(minus))
+            if not path:  # The two names of a moved file follow.
+                next(words), next(words)
+    if commit:
+        yield commit
+
+
+def _note_change(commit: LoggedCommit, status: str, words: Iterator[str]) -> None:
+    path = next(words)
+    if status.startswith("R"):
+        commit.moved_from.append(path)
+        commit.moved_to.append(path := next(words))
+    elif status == "A":
+        commit.added.append(path)
+    commit.paths.append(path)
+
+
+def _commit(node: Node, seconds: str, author: str, message: str) -> LoggedCommit:
+    first_line, _, body = message.strip().partition("\n")
+    request = _PULL_REQUEST.search(first_line.rstrip())
+    is_squash = request or first_line.startswith("Squashed commit")
+    squashed = [_PULL_REQUEST.sub("", first_line), *_SQUASHED.findall(body)] if is_squash else []
+    return LoggedCommit(
+        *node,
+        time=datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC),
+        author=one_line(author, MAX_SUBJECT),
+        subject=as_subject(first_line),
+        pull_request=int(request[1]) if request else None,
+        squashed=tuple(map(as_subject, squashed[:MAX_SQUASHED])),
+        **read_marks(author, message)._asdict(),
+    )
+
+
+def as_subject(line: str) -> str:
+    return one_line(redact(line[: 5 * MAX_SUBJECT]), MAX_SUBJECT)

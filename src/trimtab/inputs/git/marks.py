@@ -1,0 +1,45 @@
+"""The marks that agents leave on their commits. Their absence proves nothing."""
+
+import re
+from typing import NamedTuple
+
+_SIGNATURES = {
+    "claude-code": r"<noreply@anthropic\.com>|[<+]claude\[bot\]@",
+    "codex": r"<(?:noreply|codex)@openai\.com>|chatgpt-codex-connector\[bot\]",
+    "copilot-cli": r"<223556219\+copilot@",
+    "copilot": r"<198982749\+copilot@|copilot-swe-agent\[bot\]",
+    "cursor": r"<cursoragent@cursor\.com>|^cursor agent <",
+    "devin": r"devin-ai-integration\[bot\]",
+    "jules": r"google-labs-jules\[bot\]",
+    "aider": r"@aider\.chat>|\(aider\) <",
+}
+_AGENTS = {harness: re.compile(mark, re.I) for harness, mark in _SIGNATURES.items()}
+# Not git's own parser of trailers: a squash merge leaves them in the middle of the message.
+_CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by: *(.{1,300})", re.I | re.M)
+_SESSION = re.compile(
+    r"^[ \t]*(?:(?:\w+-)+session(?:-id)?|session-id|agent-logs-url): *(\S{1,300})\s*$", re.I | re.M
+)
+_MODEL = re.compile(r"(claude (?:opus|sonnet|haiku) [\d.]+)|aider \(([^)]+)\)", re.I)
+
+
+class Marks(NamedTuple):
+    harness: str | None
+    model: str | None
+    by_agent: bool
+    """The agent is the author, and not only a person's co-author."""
+    session_ids: tuple[str, ...]
+
+
+def read_marks(author: str, message: str) -> Marks:
+    """`author` is a name, and an address in angle brackets."""
+    co_authors = _CO_AUTHOR.findall(message)
+    as_author = _harness(author)
+    harness = as_author or next(filter(None, map(_harness, co_authors)), None)
+    models = filter(None, map(_MODEL.match, co_authors))
+    model = next((m[2] or re.sub(r"[ .]", "-", m[1].lower()) for m in models), None)
+    ids = (value.rstrip("/").rpartition("/")[2] for value in _SESSION.findall(message))
+    return Marks(harness, model, as_author is not None, tuple(dict.fromkeys(filter(None, ids))))
+
+
+def _harness(signature: str) -> str | None:
+    return next((harness for harness, mark in _AGENTS.items() if mark.search(signature)), None)
