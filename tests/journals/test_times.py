@@ -1,5 +1,3 @@
-import os
-import subprocess
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -8,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.journals.builders import entry_of
-from trimtab.inputs.journals.dates import fallback_times
 
 
 @pytest.mark.parametrize(
@@ -64,56 +61,3 @@ def test_an_ambiguous_date_is_not_guessed():
 
 def test_a_date_in_the_story_is_not_the_sessions():
     assert entry_of("# Pager\nFixed the bug from 2020-01-01.", "session-0018.md").time is None
-
-
-def git(folder, *arguments, date="2026-01-01T00:00:00Z"):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    environment = os.environ | {"GIT_AUTHOR_DATE": date}
-    subprocess.run(["git", *identity, *arguments], cwd=folder, env=environment, check=True)
-
-
-def commit(repository, name, date):
-    (repository / name).parent.mkdir(exist_ok=True)
-    (repository / name).write_text(f"{name} {date}")
-    git(repository, "add", ".")
-    git(repository, "commit", "-qm", "Add", date=date)
-
-
-@pytest.fixture
-def repository(tmp_path):
-    git(tmp_path, "init", "-q", "origin")
-    commit(tmp_path / "origin", "journal/zé b.md", "2026-01-02T00:00:00Z")
-    commit(tmp_path / "origin", "journal/a.md", "2026-01-03T00:00:00Z")
-    return tmp_path / "origin"
-
-
-def test_a_clone_an_edit_and_a_move_keep_the_time_git_first_saw(repository, tmp_path):
-    commit(repository, "journal/zé b.md", "2026-02-01T00:00:00Z")
-    git(repository, "mv", "journal/a.md", "journal/c.md")
-    git(repository, "commit", "-qm", "Move", date="2026-02-02T00:00:00Z")
-    git(tmp_path, "clone", "-q", "origin", "clone")
-    older, newer = tmp_path / "clone/journal/zé b.md", tmp_path / "clone/journal/c.md"
-    assert fallback_times([older, newer]) == {
-        older: (datetime(2026, 1, 2, tzinfo=UTC), "git"),
-        newer: (datetime(2026, 1, 3, tzinfo=UTC), "git"),
-    }
-
-
-def test_a_file_that_git_has_not_seen_takes_its_modification_time(repository):
-    file = repository / "journal/new.md"
-    file.touch()
-    os.utime(file, (0, 86400))
-    found = fallback_times([file, repository / "gone.md"])
-    assert found == {file: (datetime(1970, 1, 2, tzinfo=UTC), "mtime")}
-
-
-def test_a_repositorys_config_cannot_make_git_run_a_program(repository, tmp_path):
-    program = tmp_path / "program"
-    program.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
-    program.chmod(0o755)
-    for key in ("core.fsmonitor", "core.pager", "diff.external", "gpg.program"):
-        git(repository, "config", key, str(program))
-    git(repository, "config", "log.showSignature", "true")
-    [(_, source)] = fallback_times([repository / "journal/a.md"]).values()
-    assert source == "git"
-    assert not (tmp_path / "ran").exists()

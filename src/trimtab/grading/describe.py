@@ -10,6 +10,7 @@ from trimtab.grading.category import Category, with_the_judges_word
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
 from trimtab.grading.ratings import rated_kind
+from trimtab.inputs.git.work import commit_ids
 from trimtab.inputs.records.record import Record
 from trimtab.settings import Settings
 
@@ -52,6 +53,7 @@ def describe_session(
         journal_path=session.journal_path,
         transcript_path=session.transcript_path,
         not_steering=session.not_steering,
+        commit_ids=commit_ids(session.commits, (c for found in evidence for c in found.commits)),
         grade=grade.value,
         grade_source=grade.source,
         grade_parts=grade.parts,
@@ -90,8 +92,8 @@ def _circumstances(session: Joined) -> dict[str, Any]:
     )
     known = [seconds for seconds in durations if seconds is not None]
     return {
-        "harness": first("harness"),
-        "model": first("model"),
+        "harness": first("harness") or session.git_harness,
+        "model": first("model") or session.git_model,
         "project": PurePosixPath(folder.replace("\\", "/")).name or None if folder else None,
         "duration_seconds": next(filter(None, known), 0.0) if known else None,
         "tokens": first("tokens") or first("token_count"),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.categories.document import Document, journal_document
+from trimtab.inputs.git.work import commit_evidence, headline
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.evidence import journal_evidence
 from trimtab.inputs.records.evidence import record_evidence
@@ -37,6 +38,8 @@ class Joined:
     """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
     git_covers: bool = False
     """Git shows all that it committed, so a file that `commits` lacks was not changed."""
+    git_harness: str | None = None
+    git_model: str | None = None
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
@@ -48,6 +51,8 @@ class Joined:
             found["journal"] = journal_evidence(self.journal, self.recurring, self.grading)
         if self.record:
             found["record"] = record_evidence(self.record)
+        if self.commits and not found:
+            found["git"] = commit_evidence(self.commits)
         return found
 
     @property
@@ -57,6 +62,7 @@ class Joined:
             self.transcript and self.transcript.title,
             self.record
             and (self.record.session_name or next(iter(self.record.deliverables or ()), "")),
+            headline(self.commits),
         )
         return next((title for title in titles if isinstance(title, str) and title), "")
 
@@ -74,6 +80,8 @@ class Joined:
             facts = transcript.evidence
         elif self.record:
             facts = record_evidence(self.record)
+        elif self.commits and not self.journal:
+            document, facts = Document(title=self.title), self.evidence["git"]
         else:
             return document
         subjects = tuple(commit.subject for commit in facts.commits if commit.subject)

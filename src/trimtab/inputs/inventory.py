@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from trimtab.core.errors import Skipped
 from trimtab.core.text import printable
 from trimtab.core.versions import digest
+from trimtab.inputs.git.repository import Repository, find_repository
 from trimtab.inputs.transcripts.locations import companions, is_candidate
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Sources(NamedTuple):
     state_dir: str
     named: Sequence[str] = ()
     """Transcripts in the workspace that only a record points to."""
+    in_git: str | None = None
+    """The folder whose commits are read."""
 
 
 class Listing(NamedTuple):
@@ -84,6 +87,14 @@ class Inventory:
     def others(self) -> Listing:
         return self._list(self.sources.tasks + self.sources.controls, _is_markdown)
 
+    @cached_property
+    def repository(self) -> Repository | None:
+        return find_repository(self.sources.in_git) if self.sources.in_git else None
+
+    @cached_property
+    def head(self) -> str:
+        return self.repository.stamp() if self.repository else ""
+
     def asks_for_records(self, file: str) -> bool:
         roots = self.sources.records
         return bool(root_of(file, roots)) or file.startswith(tuple(map(_archive_prefix, roots)))
@@ -95,6 +106,7 @@ class Inventory:
 
     def digests(self) -> Iterator[str]:
         """One for each kind, the quickest first, so that a search for a change can stop early."""
+        yield digest(self.head)
         for kind in ("others", "records", "transcripts", "journals"):
             yield digest(_listing_text(getattr(self, kind)))
 

@@ -8,6 +8,8 @@ from trimtab.storage.schema import Table
 _NAMES = (
     "raw_journals",
     "journal_sections",
+    "commits",
+    "entry_commits",
     "session_records",
     "transcripts",
     "session_health",

@@ -21,6 +21,10 @@ class InputSettings(Section):
     """Folders or files of transcripts, of any supported harness."""
     tasks: Paths = ("tasks",)
     """Folders of gptodo task files."""
+    git: bool = True
+    """Read the commits of the repository that the workspace is in."""
+    git_authors: Paths = ()
+    """Names or addresses of further agents that commit, besides those known by their marks."""
     discover: bool = False
     """Also read each harness's own folder, outside the workspace."""
     project: str | None = None

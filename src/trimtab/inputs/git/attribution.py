@@ -184,7 +184,9 @@ class Attribution:
 
     @cached_property
     def _by_subject(self) -> dict[str, list[Change]]:
-        return _index((subject, c) for c in self.work for subject in {c.subject, *c.squashed} - {""})
+        return _index(
+            (subject, c) for c in self.work for subject in {c.subject, *c.squashed} - {""}
+        )
 
     def _reach(self, session: Clues) -> tuple[float, float]:
         """The times between which its commits can lie."""
@@ -275,7 +277,9 @@ def could_be(session: Clues, commit: Change) -> bool:
     """Whether the commit is an agent's, and nothing in its marks tells against this session."""
     if not commit.is_agents or (commit.session_ids and session.has_transcript):
         return False
-    one, other = ((harness or "").lower().split("-")[0] for harness in (session.harness, commit.harness))
+    one, other = (
+        (harness or "").lower().split("-")[0] for harness in (session.harness, commit.harness)
+    )
     return one == other or not (one and other)
 
 

@@ -23,6 +23,7 @@ _LOST = """
     ANTI JOIN (SELECT key AS journal_key FROM journal_sections) USING (journal_key)
     ANTI JOIN (SELECT session_id AS id FROM session_records) USING (id)
     WHERE NOT (starts_with(id, 'record-') AND time IN (SELECT time FROM session_records))
+      AND NOT (starts_with(id, 'git-') AND time IN (SELECT time FROM commits))
     ORDER BY time DESC, id"""
 
 
