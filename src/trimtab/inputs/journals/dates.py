@@ -17,7 +17,7 @@ def first_committed(files: Iterable[str], workspace: str) -> dict[str, datetime]
     folders = defaultdict(list)
     for file in files:
         folders[os.path.dirname(file)].append(file)
-    times = {}
+    times: dict[str, datetime] = {}
     for folder, held in folders.items():
         repository = find_repository(folder)
         if repository and not (home and repository == _below(home, folder, workspace)):

@@ -88,7 +88,7 @@ def _titles_added(
     for touch in touches:
         if (touch.commit, touch.path) not in known:
             missing[touch.path].append(touch.commit)
-    rows = [
+    rows: list[Row] = [
         {"id": commit, "path": path, "titles": titles, "fingerprint": version}
         for path, commits in missing.items()
         for commit, titles in origins.titles_added(repository, path, commits).items()
