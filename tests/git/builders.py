@@ -3,6 +3,7 @@
 import os
 import subprocess
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import duckdb
 
@@ -20,6 +21,7 @@ PERSON = "Person <person@example.com>"
 RUNNER = "runner <runner@example.com>"
 AGENT = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"
 ASSISTED = "\n\nCo-Authored-By: Claude Opus 4.6 <noreply@anthropic.com>"
+NO_CLUSTER = SimpleNamespace(parse=lambda parser, jobs, run: map(parser, jobs))
 
 
 def at(minute):
@@ -27,7 +29,9 @@ def at(minute):
 
 
 def entry(title, *lines):
-    return f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()} all along."]) + "\n\n"
+    return (
+        f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()} all along."]) + "\n\n"
+    )
 
 
 class Repo:
@@ -71,9 +75,10 @@ class Repo:
         run = Run.begin(Request((self.root / folder).resolve(), self.state, inputs, as_of))
         with open_for_run(run, lambda: duckdb.connect(self.state.warehouse)) as warehouse:
             self.facts = {
-                name: build(stage, warehouse, run, *[None] * len(stage.resources), afresh=False).facts
+                name: build(stage, warehouse, run, *resources, afresh=False).facts
                 for name, stage in STAGES.items()
                 if name in leading_to("sessions")
+                for resources in [[NO_CLUSTER] * len(stage.resources)]
             }
             self.commits = warehouse.rows("FROM commits ORDER BY time, depth")
             rows = warehouse.rows("FROM sessions ORDER BY time, id")

@@ -1,0 +1,60 @@
+import os
+from datetime import UTC, datetime
+
+from tests.git.builders import Repo, at, entry
+
+LOG = "journal/log.md"
+
+
+def times(repo, **options):
+    return [session["time"] for session in repo.read(**options).values()]
+
+
+def keep_a_log(repo, titles):
+    """Newest first, an entry every 100 minutes."""
+    text = ""
+    for n, title in enumerate(titles):
+        text = entry(title, f"Mended part {'abcdef'[n]} of the parser.") + text
+        repo.commit(100 * n, "Entry", {LOG: "# Journal\n\n" + text})
+    return "# Journal\n\n" + text
+
+
+def test_each_entry_of_a_log_keeps_its_commits_time_through_an_edit_and_a_move(repo):
+    text = keep_a_log(repo, ["Day 1: **start**", "Day 2 — `parse`", "Day 2 — `parse`", "Day 3"])
+    repo.commit(900, "Reword", {LOG: text.replace("Mended", "Fixed").replace("—", "-")})
+    repo.git("mv", LOG, "journal/diary.md")
+    repo.git("commit", "-qm", "Move", minute=1000)
+    assert times(repo) == [at(0), at(100), at(200), at(300)]
+
+
+def test_an_entry_that_is_not_committed_yet_has_the_files_time(repo):
+    text = keep_a_log(repo, ["Day 1", "Day 2"])
+    repo.write(LOG, text.replace("## Day 2", entry("Day 3") + "## Day 2"))
+    os.utime(repo.root / LOG, (0, at(500).timestamp()))
+    assert [s["time_source"] for s in repo.read().values()] == ["git", "git", "mtime"]
+    repo.git("commit", "-qam", "Entry", minute=600)
+    assert times(repo) == [at(0), at(100), at(600)]
+
+
+def test_as_of_its_commit_shows_an_entry_and_hides_the_next(repo):
+    keep_a_log(repo, ["Day 1", "Day 2", "Day 3"])
+    assert times(repo, as_of=at(100)) == [at(0), at(100)]
+
+
+def test_a_partial_clone_counts_back_one_commit_for_each_entry(repo):
+    keep_a_log(repo, ["Day 1", "Day 2", "Day 3"])
+    assert times(repo.clone("--filter=blob:none")) == [at(0), at(100), at(200)]
+
+
+def test_a_commit_gives_the_hour_of_its_own_day_and_never_changes_the_day(repo):
+    files = {f"journal/2026-03-0{day}-work.md": entry("Work") for day in (1, 2)}
+    repo.commit(0, "Entries", files)
+    assert times(repo) == [datetime(2026, 3, 1, tzinfo=UTC), at(0)]
+
+
+def test_a_journal_in_another_repository_is_dated_by_that_one(repo, tmp_path):
+    other = Repo(tmp_path / "other")
+    other.commit(7, "Entry", {"notes/a.md": entry("Work")})
+    other.git("mv", "notes/a.md", "notes/zé b.md")
+    other.git("commit", "-qm", "Move", minute=99)
+    assert times(repo, journals=[str(other.root / "notes")]) == [at(7)]
