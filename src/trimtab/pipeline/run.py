@@ -47,7 +47,8 @@ class Run:
         sources = sources_of(request, settings)
         if inventory is None or inventory.sources._replace(named=()) != sources:
             inventory = Inventory(sources)
-        _ = inventory.others  # Listed before they are read, so that a change in between shows.
+        # Noted before they are read, so that a change in between shows.
+        _ = inventory.others, inventory.head
         now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
         lifetime = timedelta(hours=settings.steering.valid_hours)
         return cls(request, settings, now, inventory, now + min(REFRESH_AFTER, lifetime / 2))
@@ -99,6 +100,7 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         tasks=tasks,
         controls=absolute(controls),
         state_dir=str(state.root),
+        in_git=str(request.workspace) if inputs.git else None,
     )
 
 
