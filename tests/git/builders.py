@@ -30,7 +30,7 @@ def at(minute):
 
 def entry(title, *lines):
     return (
-        f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()} all along."]) + "\n\n"
+        f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()}."]) + "\n\n"
     )
 
 

@@ -156,7 +156,7 @@ def test_a_new_commit_is_a_change_of_input(repo, packed):
     ("author", "trailer", "harness", "by_agent"),
     [
         (PERSON, "co-authored-by: Claude <NoReply@Anthropic.com>", "claude-code", False),
-        (PERSON, "Co-authored-by: Copilot <223556219+Copilot@users.noreply.github.com>", "copilot-cli", False),
+        (PERSON, "Co-authored-by: C <223556219+Copilot@example.com>", "copilot-cli", False),
         (PERSON, "Co-authored-by: aider (gpt-5) <aider@aider.chat>", "aider", False),
         ("Person (aider) <person@example.com>", "", "aider", True),
         ("Cursor Agent <cursoragent@cursor.com>", "", "cursor", True),

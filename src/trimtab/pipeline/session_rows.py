@@ -6,6 +6,7 @@ from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.grading.judge.content_key import content_key, is_bare
+from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.transcripts.health.score import Health
@@ -16,6 +17,7 @@ from trimtab.storage.json_values import Row, from_json
 
 def as_joined(row: Row, settings: Settings) -> Joined:
     """From a row of `queries.WITH_INPUTS`."""
+    git = from_json(GitWork, row["git"]) or GitWork()
     return Joined(
         id=row["id"],
         time=row["time"],
@@ -31,6 +33,10 @@ def as_joined(row: Row, settings: Settings) -> Joined:
         health=from_json(Health, row["health"]),
         unreadable=row["unreadable"],
         settled=row["settled"],
+        commits=git.commits,
+        git_covers=git.is_complete,
+        git_harness=git.harness,
+        git_model=git.model,
     )
 
 
