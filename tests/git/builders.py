@@ -29,9 +29,7 @@ def at(minute):
 
 
 def entry(title, *lines):
-    return (
-        f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()}."]) + "\n\n"
-    )
+    return f"## {title}\n\n" + "\n".join(lines or [f"Worked on {title.lower()}."]) + "\n\n"
 
 
 class Repo:
