@@ -32,6 +32,6 @@ def _own_account(session: Joined) -> list[object]:
     if own:
         return own
     if record := session.record:
-        said = [record.session_name, record.deliverables, record.outcome, record.tool_calls]
-        return said if any(said) or record.deliverables == () else []
+        own = [record.session_name, record.deliverables, record.outcome, record.tool_calls]
+        return own if any(own) or record.deliverables == () else []
     return [(commit.subject, commit.paths, commit.lines) for commit in session.commits]

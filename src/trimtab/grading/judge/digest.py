@@ -44,7 +44,7 @@ def make_digest(session: Joined, content_key: str, category: str, context: Conte
     claimed = session.evidence.get("journal", Evidence())
     counts = {"commits": len(commits), "files": len(changed)}
     counts |= {name: getattr(shown, name) for name in _COUNTS}
-    content = {
+    content: dict[str, object] = {
         "title": _line(session.title),
         "text": _share_the_space(_texts(session, context.journal)),
         "commits": _listed(map(_with_its_size, commits)),
