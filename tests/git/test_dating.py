@@ -52,6 +52,11 @@ def test_a_commit_gives_the_hour_of_its_own_day_and_never_changes_the_day(repo):
     assert times(repo) == [datetime(2026, 3, 1, tzinfo=UTC), at(0)]
 
 
+def test_an_entry_cannot_be_newer_than_its_commit(repo):
+    repo.commit(0, "Entry", {"journal/2026-03-20-work.md": entry("Work")})
+    assert times(repo) == [at(0)]
+
+
 def test_a_journal_in_another_repository_is_dated_by_that_one(repo, tmp_path):
     other = Repo(tmp_path / "other")
     other.commit(7, "Entry", {"notes/a.md": entry("Work")})

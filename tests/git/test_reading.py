@@ -102,6 +102,16 @@ def test_a_partial_clone_is_read_without_fetching(repo, lacking, paths):
     assert files_under(clone.root) == before
 
 
+def test_a_partial_clone_has_lines_wherever_it_has_the_content(repo):
+    repo.commit(0, "Large", {"a.py": "x\n" * 999}, AGENT)
+    repo.commit(1, "Small", {"b.py": "x\n"}, AGENT)
+    repo.git("rm", "-q", "a.py")
+    repo.git("commit", "-qm", "Remove", minute=2)
+    clone = repo.clone("--filter=blob:limit=500")
+    clone.read()
+    assert [commit["lines"] for commit in clone.commits] == [[], [1], []]
+
+
 def test_nothing_is_written_and_no_configured_program_runs(repo, tmp_path):
     repo.commit(0, "One", {".gitattributes": "* diff=own filter=own\n"})
     repo.commit(1, "Entry", {"journal/log.md": entry("Day 1") + entry("Day 2")})

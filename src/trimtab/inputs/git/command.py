@@ -6,7 +6,7 @@ signature checkers. The options here close the remaining ways to run, write or f
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from trimtab.core.errors import InputError
 from trimtab.core.text import one_line
@@ -46,3 +46,17 @@ def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) ->
     if done.returncode:
         raise InputError("unreadable", one_line(done.stderr.decode(errors="replace"), 300))
     return done.stdout.decode(errors="replace")
+
+
+def with_content(repository: Repository, commits: Collection[str], *paths: str) -> list[str]:
+    """Those that git can diff, in these paths, without fetching what a partial clone left out."""
+    if not repository.is_partial():
+        return list(commits)
+    listing = ("rev-list", "--stdin", "--no-walk", "--objects", "--quiet", "--missing=print")
+    both_sides = [name for commit in commits for name in (commit, f"{commit}^@")]
+    missing = set(git(repository, *listing, commits=both_sides).replace("?", "").split())
+    if not missing:
+        return list(commits)
+    options = ("--always", "--raw", "--format=%x00%H")
+    changes = git(repository, *DIFF_TREE, *options, "--", *paths, commits=commits).split("\0")
+    return [words[0] for words in map(str.split, changes[1:]) if missing.isdisjoint(words)]

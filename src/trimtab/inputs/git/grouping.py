@@ -25,7 +25,7 @@ ID_PREFIX = "git-"
 PAUSE_BETWEEN_SESSIONS = 30 * MINUTE
 LONGEST_GROUP = 2 * HOUR
 """An agent that never pauses is still cut into sessions."""
-SIGNED_SHARE = 0.25
+USUAL_SHARE = 0.25
 _MACHINE_NAME = re.compile(r"(?i)\b(?:bot|agent)\b.* <")
 
 
@@ -58,7 +58,7 @@ def _agent_authors(history: Sequence[Change], named: Collection[str]) -> set[str
         author
         for author, count in commits.items()
         if wanted & {author.casefold(), *author.casefold().removesuffix(">").split(" <")}
-        or (_MACHINE_NAME.search(author) and signed[author] >= SIGNED_SHARE * count)
+        or (_MACHINE_NAME.search(author) and signed[author] >= USUAL_SHARE * count)
     }
 
 
@@ -98,7 +98,7 @@ def _new_sessions(attribution: Attribution) -> Iterator[Found]:
         for commit in attribution.work
         if commit.is_agents and commit not in attribution.owners and commit not in doubtful
     ]
-    fleet = {c.author for c in attribution.work if c.by_agent or c in attribution.owners}
+    fleet = _fleet_authors(attribution)
     of_fleet = sum(commit.author in fleet for commit in attribution.work)
     fleet_leads = of_fleet > sum(commit.author not in fleet for commit in left)
     for group in _groups(left):
@@ -108,6 +108,13 @@ def _new_sessions(attribution: Attribution) -> Iterator[Found]:
         name = f"{ID_PREFIX}{moment}-{digest(first.author, first.subject)[:4]}"
         work = _work(group, [_as_commit(commit) for commit in group], is_complete=True)
         yield Found(name, work, first.time, fleet_leads and first.author not in fleet)
+
+
+def _fleet_authors(attribution: Attribution) -> set[str]:
+    """Agents, and the people in whose name the known sessions often commit."""
+    owned = Counter(commit.author for commit in attribution.owners)
+    usual = {author for author, count in owned.items() if count >= USUAL_SHARE * owned.total()}
+    return usual | {commit.author for commit in attribution.work if commit.by_agent}
 
 
 def _may_own(attribution: Attribution, session: Clues) -> Iterator[Change]:

@@ -1,7 +1,7 @@
 """Reads the commits that lead to HEAD and concern the workspace."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import redact
 from trimtab.core.text import one_line
-from trimtab.inputs.git.command import DIFF_TREE, git
+from trimtab.inputs.git.command import DIFF_TREE, git, with_content
 from trimtab.inputs.git.marks import read_marks
 from trimtab.inputs.git.repository import Repository
 
@@ -60,7 +60,7 @@ class LoggedCommit:
     paths: list[str] = field(default_factory=list)
     """Relative to the workspace."""
     lines: list[int] = field(default_factory=list)
-    """Added and deleted in each path. Empty in a partial clone."""
+    """Added and deleted in each path. Empty where a partial clone lacks the content."""
     added: list[str] = field(default_factory=list)
     moved_from: list[str] = field(default_factory=list)
     moved_to: list[str] = field(default_factory=list)
@@ -80,23 +80,30 @@ def list_commits(repository: Repository) -> list[Node]:
 def read_commits(
     repository: Repository, nodes: Sequence[Node], *, count_lines: bool = True
 ) -> list[LoggedCommit]:
-    by_id, is_partial = {node.id: node for node in nodes}, repository.is_partial()
-    command = _WITH_LINES if count_lines and not is_partial else _WITHOUT_CONTENT
-    options = ("--always", "--raw", "-z", f"--relative={repository.prefix}", *_FORMAT)
+    by_id = {node.id: node for node in nodes}
     try:
-        log = git(repository, *command, *options, "--", *_only_here(repository), commits=by_id)
+        whole = with_content(repository, by_id, *_only_here(repository)) if count_lines else []
+        log = _diff(repository, _WITH_LINES, whole)
+        log += _diff(repository, _WITHOUT_CONTENT, by_id.keys() - whole)
         opaque = set(repository.cut_off())
     except InputError:
-        if not is_partial:
+        if not repository.is_partial():
             raise
         # A clone made without trees still has the messages.
         log = git(repository, "rev-list", "--stdin", "--no-walk", *_FORMAT, commits=by_id)
         opaque = set(by_id)
-    commits = list(_parse(log, by_id))
+    commits = sorted(_parse(log, by_id), key=lambda commit: commit.depth)
     for commit in commits:
         if commit.id in opaque:
             commit.is_opaque, commit.paths, commit.lines = True, [], []
     return commits
+
+
+def _diff(repository: Repository, command: Sequence[str], commits: Collection[str]) -> str:
+    if not commits:
+        return ""
+    options = ("--always", "--raw", "-z", f"--relative={repository.prefix}", *_FORMAT)
+    return git(repository, *command, *options, "--", *_only_here(repository), commits=commits)
 
 
 def _only_here(repository: Repository) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trimtab.core.redaction import redact
-from trimtab.inputs.git.command import DIFF_TREE, git
+from trimtab.inputs.git.command import DIFF_TREE, git, with_content
 from trimtab.inputs.git.repository import Repository
 from trimtab.inputs.journals.boilerplate import line_hash
 from trimtab.inputs.journals.markdown import plain
@@ -14,6 +14,9 @@ from trimtab.inputs.journals.markdown import plain
 _TITLE_LETTERS = 100
 _NO_LETTER = re.compile(r"[\W_]+")
 _PROSE = re.compile(r"[-*+] |\s|$")
+
+Titles = list[int] | None
+"""None where a partial clone cannot show them."""
 
 
 class Touch(NamedTuple):
@@ -44,12 +47,14 @@ def title_hash(line: str) -> int:
     return line_hash(letters[:_TITLE_LETTERS], exact=True)
 
 
-def titles_added(repository: Repository, path: str, commits: Sequence[str]) -> dict[str, list[int]]:
+def titles_added(repository: Repository, path: str, commits: Sequence[str]) -> dict[str, Titles]:
     """By commit, the lines that could be titles and that it added to the file, not just moved."""
-    options = ("--patch", "--unified=0", "--text", "--format=%x00%H")
-    log = git(repository, *DIFF_TREE, *options, "--", repository.prefix + path, commits=commits)
-    found: dict[str, list[int]] = {commit: [] for commit in commits}
-    for patch in log.removeprefix("\0").split("\n\0"):
+    path = repository.prefix + path
+    readable = with_content(repository, commits, path)
+    options = ("--always", "--patch", "--unified=0", "--text", "--format=%x00%H")
+    log = git(repository, *DIFF_TREE, *options, "--", path, commits=readable)
+    found: dict[str, Titles] = dict.fromkeys(commits)
+    for patch in f"\n{log}".split("\n\0")[1:]:
         commit, *lines = patch.split("\n")
         net = Counter(_titles(lines, "+")) - Counter(_titles(lines, "-"))
         found[commit] = list(net.elements())
@@ -62,20 +67,20 @@ def _titles(patch: list[str], sign: str) -> Iterator[int]:
 
 
 def entry_origins(
-    titles: Sequence[int], additions: Iterable[tuple[str, Sequence[int]]]
-) -> list[str | None]:
-    """The commit behind each of a log's titles. Both arguments are oldest first.
+    titles: Sequence[int], changes: Sequence[tuple[Touch, Titles]]
+) -> Iterator[tuple[int, Touch, bool]]:
+    """Each entry's place in its log, the change that added it, and whether that is sure.
 
-    Entries with the same title take the last commits that added it, in order.
+    Both arguments are oldest first. Entries of one title take the last changes that added it. Those
+    that no diff shows take the changes that have no diff, one each, counting back from the newest.
     """
-    added_by: defaultdict[int, list[str]] = defaultdict(list)
-    for commit, added in additions:
-        for title in added:
-            added_by[title].append(commit)
-    newest_first = [added_by[t].pop() if added_by[t] else None for t in reversed(titles)]
-    return newest_first[::-1]
-
-
-def guessed_origins(entries: int, history: Sequence[Touch]) -> list[str | None]:
-    """Where no diff can be had: counting back from the newest, one change for each entry."""
-    return [history[max(0, len(history) - entries + n)].commit for n in range(entries)]
+    added_by: defaultdict[int, list[Touch]] = defaultdict(list)
+    for touch, added in changes:
+        for title in added or ():
+            added_by[title].append(touch)
+    unseen = [touch for touch, added in changes if added is None]
+    for place in reversed(range(len(titles))):
+        if touches := added_by[titles[place]]:
+            yield place, touches.pop(), True
+        elif unseen:
+            yield place, unseen.pop() if len(unseen) > 1 else unseen[0], False

@@ -57,26 +57,21 @@ def _rows(warehouse: Warehouse, run: Run, repository: Repository) -> Iterator[Ro
     histories = origins.file_histories(map(Touch._make, touches))
     found = {path: history for path in entries if (history := histories.get(path))}
     logs = {path for path in found if len(entries[path]) > 1 and len(found[path]) > 1}
-    has_diffs = not repository.is_partial()
-    wanted = [touch for path in logs for touch in found[path]] if has_diffs else []
-    added = _titles_added(warehouse, run, repository, wanted)
+    added = _titles_added(warehouse, run, repository, [t for path in logs for t in found[path]])
     for path, history in found.items():
-        titles = entries[path]
-        commits: list[str | None] = [history[0].commit] * len(titles)
-        if path in logs and has_diffs:
-            additions = ((touch.commit, added[touch.commit, touch.path]) for touch in history)
-            commits = origins.entry_origins([*map(origins.title_hash, titles.values())], additions)
-        elif path in logs:
-            commits = origins.guessed_origins(len(titles), history)
-        paths, is_sure = {t.commit: t.path for t in history}, has_diffs or path not in logs
-        for key, commit in zip(titles, commits, strict=True):
-            if commit:
-                yield {"key": key, "id": commit, "path": paths[commit], "is_sure": is_sure}
+        keys = list(entries[path])
+        traced = [(place, history[0], True) for place in range(len(keys))]
+        if path in logs:
+            titles = [origins.title_hash(title) for title in entries[path].values()]
+            changes = [(touch, added[touch.commit, touch.path]) for touch in history]
+            traced = list(origins.entry_origins(titles, changes))
+        for place, touch, is_sure in traced:
+            yield {"key": keys[place], "id": touch.commit, "path": touch.path, "is_sure": is_sure}
 
 
 def _titles_added(
     warehouse: Warehouse, run: Run, repository: Repository, touches: list[Touch]
-) -> dict[tuple[str, str], list[int]]:
+) -> dict[tuple[str, str], origins.Titles]:
     """The diffs are kept, so that only a new commit's is read."""
     version = int(digest(run.versions[NAME], *repository.cut_off()), 16)
     warehouse.execute(

@@ -92,15 +92,19 @@ UPDATE t SET dropped = getvariable('beyond')
 WHERE dropped IS NULL AND started > getvariable('horizon')
   AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
--- The commit that added an entry dates it, if it gives no date, or only the day of that commit.
+-- The commit that added an entry dates it, if the entry gives no date, or only that commit's day.
+-- So does a commit of its own that came before the time it gives: agents do make dates up.
 CREATE OR REPLACE TEMP TABLE j AS
 WITH added AS (
-    SELECT key, c.time - to_milliseconds(row_number() OVER (
-        PARTITION BY id ORDER BY position DESC, key DESC) - 1) AS committed
+    SELECT key, id, position, s.time AS stated, c.time AS committed
     FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
-    WHERE s.time_source = 'mtime'
-       OR (NOT has_clock_time AND NOT is_opaque AND c.time - s.time < INTERVAL 1 DAY
-           AND c.time >= s.time)
+    QUALIFY time_source = 'mtime' OR is_sure AND NOT is_opaque AND CASE
+        WHEN stated > committed THEN count(*) OVER (PARTITION BY id) <= 3
+        ELSE NOT has_clock_time AND committed - stated < INTERVAL 1 DAY END
+), in_order AS (
+    SELECT key, committed - to_milliseconds(
+        row_number() OVER (PARTITION BY id ORDER BY position DESC, key DESC) - 1) AS committed
+    FROM added
 )
 SELECT
     key, file, has_clock_time, declared_category, source, fingerprint,
@@ -108,7 +112,7 @@ SELECT
     if(committed IS NULL, s.time_source, 'git') AS time_source,
     CASE WHEN coalesce(committed, s.time) > getvariable('horizon') THEN getvariable('beyond') END
         AS dropped
-FROM journal_sections AS s LEFT JOIN added USING (key);
+FROM journal_sections AS s LEFT JOIN in_order USING (key);
 
 CREATE OR REPLACE TEMP TABLE runs AS
 SELECT
