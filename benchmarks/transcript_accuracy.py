@@ -3,7 +3,8 @@
     python benchmarks/transcript_accuracy.py CORPUS
 
 CORPUS holds transcripts and a `reference.jsonl` with a row for each: `path`, `counted` (distinct
-call ids, explicit failures, compaction records) and `agentsview` (that program's answers).
+call ids, explicit failures, compaction records) and `agentsview` (that program's answers). Its
+`costs.jsonl` has agentsview's tokens and `cost_usd` for some of them.
 """
 
 import argparse
@@ -30,6 +31,7 @@ ENDINGS = {
     "prompt": "it ends on a prompt with no answer",
     "interrupt": "a person interrupted its last turn",
 }
+COST_TOLERANCE = 0.03
 SPEED_ROUNDS = 7
 
 
@@ -80,6 +82,21 @@ def compare(row: dict, session: Transcript, health: Health, agreed: Counter) -> 
     return notes
 
 
+def compare_costs(corpus: Path) -> None:
+    rows = [json.loads(line) for line in (corpus / "costs.jsonl").read_text().splitlines()]
+    close = 0
+    for row in rows:
+        (session,) = combine(read_transcript(corpus / row["path"]).parts)
+        cost, theirs = session.cost, row["cost_usd"]
+        if cost.usd is not None and abs(cost.usd - theirs) <= COST_TOLERANCE * theirs:
+            close += 1
+        else:
+            tokens = {kind: row[kind] for kind in ("input", "output", "cache_read", "cache_write")}
+            print(f"{row['path']}\n    ${cost.usd} for {cost.tokens}")
+            print(f"    agentsview: ${theirs} for {tokens}")
+    print(f"{close:>4} of {len(rows)}  cost within {COST_TOLERANCE:.0%} of agentsview's")
+
+
 def cpu_seconds(work, files: list[Path]) -> float:
     started = time.process_time()
     for file in files:
@@ -118,6 +135,7 @@ def main() -> int:
     for measure, count in agreed.items():
         print(f"{count:>4} of {with_peer if 'agentsview' in measure else len(rows)}  {measure}")
     print("\nFailures in all:", ", ".join(f"{who} {count}" for who, count in failures.items()))
+    compare_costs(corpus)
 
     files = [row["file"] for row in rows if row["file"].suffix == ".jsonl"]
     rounds = [

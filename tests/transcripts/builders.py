@@ -285,7 +285,7 @@ def atif(*events, session=SESSION):
             step |= {"source": "user" if isinstance(event, Ask) else "agent", "message": event.text}
         else:
             name, arguments = _calls(event, "Bash", "Write", "file_path")
-            output = "<tool_use_error>no" if getattr(event, "failed", False) else ""
+            output = "<tool_use_error>no" if getattr(event, "failed", False) else "File created"
             if isinstance(event, Run):
                 output = f"Exit code {event.code}\n{event.output}" if event.code else event.output
             step["tool_calls"] = [

@@ -153,7 +153,7 @@ def test_a_commit_after_reading_a_failed_run_is_a_ci_fix(evidence):
         ((*SCAN, Write("journal/today.md"), Say("Quiet.")), "monitoring", 0.35),
         ((*SCAN, Say("Nothing to do.")), "code", 0.25),
         ((*SCAN, Run("git add state/x.json && git commit -m x", REPORT)), "monitoring", 0.25),
-        ((), "monitoring", 0.10),
+        ((Say("Hello."),), "monitoring", 0.10),
         ((("TodoWrite", {}, "", False), Say("OK.")), "monitoring", 0.10),
         ((Run("gh run watch 9"), Say("CI passed; nothing to do.")), "monitoring", 0.15),
         ((Run("gh pr checks 7"), Run("gptodo status"), Say("Still running.")), "code", 0.15),

@@ -142,6 +142,7 @@ def test_no_credential_or_tool_output_is_kept(tmp_path):
 
 def test_each_harness_folder_follows_its_own_variable(tmp_path):
     (tmp_path / "g/.gemini/tmp/shop/chats").mkdir(parents=True)
+    (tmp_path / "g/.cache/.gemini/tmp/shop/chats").mkdir(parents=True)
     moved = {
         "CLAUDE_CONFIG_DIR": "~/c", "CODEX_HOME": "/x", "XDG_DATA_HOME": "/data",
         "COPILOT_HOME": "",
@@ -152,8 +153,10 @@ def test_each_harness_folder_follows_its_own_variable(tmp_path):
         "/x/sessions",
         "/x/archived_sessions",
         "/data/gptme/logs",
+        "/nobody/Library/Application Support/gptme/logs",
         "/nobody/.copilot/session-state",
         f"{tmp_path}/g/.gemini/tmp/shop/chats",
+        f"{tmp_path}/g/.cache/.gemini/tmp/shop/chats",
         "/data/opencode/opencode.db",
         "/p/sessions",
     ]

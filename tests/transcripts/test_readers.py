@@ -49,7 +49,7 @@ def test_the_same_session_reads_alike_in_every_format(tmp_path, harness, build):
     assert session.harness == harness
     assert (signals.tool_calls, signals.tool_failures, signals.no_matches) == (5, 2, 1)
     assert session.evidence.files == ("src/cart.py",)
-    assert session.evidence.commits == (Commit("Add a cart", ("src/cart.py",)),)
+    assert session.evidence.commits == (Commit("Add a cart", ("src/cart.py",), "1a2b3c4"),)
     assert (session.last_message, signals.ending) == ("The cart is in.", "reply")
     assert not session.interactive
     assert session.unknown_events == {}
@@ -164,7 +164,9 @@ def test_a_slow_codex_commit_is_proven_by_the_poll_that_sees_it_end(tmp_path):
     commit = ("exec_command", {"cmd": "git commit -m Mend"}, running)
     poll = ("write_stdin", {"session_id": 7, "chars": ""}, ended)
     assert session_of(tmp_path, b.codex(commit)).evidence.commits == ()
-    assert session_of(tmp_path, b.codex(commit, poll)).evidence.commits == (Commit("Mend"),)
+    assert session_of(tmp_path, b.codex(commit, poll)).evidence.commits == (
+        Commit("Mend", id="1a2b3c4"),
+    )
 
 
 def test_the_first_codex_rollouts_had_no_envelope(tmp_path):

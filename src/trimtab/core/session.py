@@ -29,13 +29,19 @@ class Session:
     project: str | None = None
     """The name of the folder that it worked in."""
     duration_seconds: float | None = None
-    """How long it ran."""
+    """How long it ran, less any long waits for the next turn."""
     tokens: int | None = None
     """Input, cached or not, and output."""
     cost_usd: float | None = None
     """What it cost at list prices, sub-agents included. Null if that is not known."""
     cost_source: str | None = None
-    """Where the cost comes from."""
+    """logged, list (prices), setting (`cost.prices`), or partial if some tokens have no price."""
+    cost_by_model: dict[str, float] = field(default_factory=dict)
+    """Its cost, shared among the models that it used."""
+    tokens_by_kind: dict[str, int] = field(default_factory=dict)
+    """input, output, cache_read, cache_write, and other where the log does not say."""
+    unpriced_tokens: int = 0
+    """Those that `cost_usd` leaves out, for want of a price."""
     commit_ids: tuple[str, ...] = ()
     """The commits that it made."""
     journal_path: str | None = None

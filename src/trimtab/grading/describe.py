@@ -1,17 +1,18 @@
 """Gathers all that is known of a session into its row."""
 
-from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.grading.blockers import blockers_of
 from trimtab.grading.category import Category, with_the_judges_word
+from trimtab.grading.cost import session_cost
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
 from trimtab.grading.ratings import rated_kind
 from trimtab.inputs.git.work import commit_ids
 from trimtab.inputs.records.record import Record
+from trimtab.inputs.worktrees import project_name
 from trimtab.settings import Settings
 
 
@@ -72,6 +73,7 @@ def describe_session(
         **fields_of(category),
         **opinion._asdict(),
         **_circumstances(session),
+        **_spending(session, settings),
         **(_from_record(record, settings) if record else {})
         | (fields_of(session.health) if session.health else {}),
     )
@@ -94,9 +96,21 @@ def _circumstances(session: Joined) -> dict[str, Any]:
     return {
         "harness": first("harness") or session.git_harness,
         "model": first("model") or session.git_model,
-        "project": PurePosixPath(folder.replace("\\", "/")).name or None if folder else None,
+        "project": project_name(folder) if folder else None,
         "duration_seconds": next(filter(None, known), 0.0) if known else None,
-        "tokens": first("tokens") or first("token_count"),
+    }
+
+
+def _spending(session: Joined, settings: Settings) -> dict[str, Any]:
+    cost = session_cost(session, settings.cost.prices)
+    by_kind = cost.tokens_by_kind
+    return {
+        "tokens": sum(by_kind.values()) or None,
+        "tokens_by_kind": by_kind,
+        "cost_usd": cost.usd,
+        "cost_source": cost.source,
+        "cost_by_model": cost.by_model,
+        "unpriced_tokens": cost.unpriced_tokens,
     }
 
 

@@ -20,6 +20,7 @@ from trimtab.storage.json_values import Row
 
 _FIELDS = (
     "id", "path", "time", "title", "harness", "model", "project", "tokens", "duration_seconds",
+    "cost_usd", "cost_source", "cost_by_model", "tokens_by_kind", "unpriced_tokens", "commit_ids",
     *(each.name for each in fields(Health)), "unknown_events", "ungraded_reason", "error",
 )  # fmt: skip
 
@@ -65,7 +66,7 @@ class HealthLookup:
         self.skipped += file.skipped
         modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         rows = []
-        for transcript in combine(file.parts):
+        for transcript in combine(file.parts, settings.cost.prices):
             settled = is_settled(transcript, modified, self.now, settings.health)
             session = self._grader.grade(joined_transcript(transcript, settings, settled=settled))
             rows.append(_row(session, path=str(path), project=transcript.cwd))

@@ -11,13 +11,14 @@ from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.health.score import assess, is_settled, last_active
 from trimtab.inputs.transcripts.part import Part
 from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.inputs.worktrees import worktree_of
 from trimtab.pipeline.parsers import as_input_error
-from trimtab.settings.health import HealthSettings
+from trimtab.settings import Settings
 from trimtab.storage.json_values import Row, from_json
 
 
 def health_rows(
-    settings: HealthSettings, now: datetime, ends: Mapping[str, datetime], family: Row
+    settings: Settings, now: datetime, ends: Mapping[str, datetime], family: Row
 ) -> list[Row]:
     if family["unreadable"]:
         return [_unreadable(family, family["unreadable"])]
@@ -28,16 +29,16 @@ def health_rows(
 
 
 def _scored(
-    settings: HealthSettings, now: datetime, ends: Mapping[str, datetime], family: Row
+    settings: Settings, now: datetime, ends: Mapping[str, datetime], family: Row
 ) -> Iterator[Row]:
     parts = [part for text in family["parts"] if (part := from_json(Part, text))]
-    for transcript in combine(parts):
+    for transcript in combine(parts, settings.cost.prices):
         ended = last_active(transcript, family["modified"])
         is_over = any(
             ended <= ends[name] for name in ends.keys() & {transcript.id, transcript.path}
         )
-        settled = is_over or is_settled(transcript, family["modified"], now, settings)
-        health = assess(transcript, settings, settled=settled)
+        settled = is_over or is_settled(transcript, family["modified"], now, settings.health)
+        health = assess(transcript, settings.health, settled=settled)
         yield {
             **_identity(transcript),
             "key": f"{family['family']}#{transcript.id}",
@@ -59,6 +60,7 @@ def _identity(transcript: Transcript) -> Row:
         "file": transcript.path,
         "harness": transcript.harness,
         "cwd": transcript.cwd,
+        "worktree_of": worktree_of(transcript.cwd or ""),
         "started": transcript.start,
         "finished": transcript.finished,
         "interactive": transcript.interactive,

@@ -16,6 +16,7 @@ from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
 from trimtab.settings.classifier import ClassifierSettings
 from trimtab.settings.cluster import ClusterSettings
+from trimtab.settings.cost import CostSettings
 from trimtab.settings.grading import GradingSettings
 from trimtab.settings.health import HealthSettings
 from trimtab.settings.inputs import InputSettings
@@ -36,6 +37,7 @@ class Settings(BaseSettings):
     categories: CategorySettings = CategorySettings()
     classifier: ClassifierSettings = ClassifierSettings()
     health: HealthSettings = HealthSettings()
+    cost: CostSettings = CostSettings()
     grading: GradingSettings = GradingSettings()
     judge: JudgeSettings = JudgeSettings()
     alerts: AlertSettings = AlertSettings()

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    NonNegativeFloat,
     ValidationInfo,
     model_validator,
 )
@@ -17,12 +18,16 @@ from trimtab.core.evidence import MAX_FILES
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
 from trimtab.core.times import parse_time
+from trimtab.core.usage import Usage
 
 _BLANKS = frozenset({"", "-", "null", "none", "nan", "n/a", "na", "unknown"})
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}|0,\d+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _NUMERIC = re.compile(r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
-_OTHER_NAMES = {"id": "session_id", "time": "timestamp", "grade": "trajectory_grade"}
+_OTHER_NAMES = {
+    "id": "session_id", "time": "timestamp", "grade": "trajectory_grade",
+    "total_cost_usd": "cost_usd", "cost": "cost_usd",
+}  # fmt: skip
 _LARGEST_COUNT = 2**53
 _LONGEST_SESSION = timedelta(days=365).total_seconds()
 
@@ -45,6 +50,10 @@ def _number(value: object) -> object:
     if _DECIMAL_COMMA.fullmatch(text):
         return text.replace(",", ".")
     return text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
+
+
+def _dollars(value: object) -> object:
+    return _number(value.strip().removeprefix("$") if isinstance(value, str) else value)
 
 
 def _count(value: object) -> object:
@@ -115,6 +124,11 @@ class Record(BaseModel):
     tool_calls: Count = None
     tool_failures: Count = None
     token_count: Count = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_creation_tokens: Count = None
+    cost_usd: Annotated[NonNegativeFloat, BeforeValidator(_dollars)] | None = None
     trajectory_path: Text = None
     journal_path: Text = None
     duplicate_of: Text = None
@@ -164,6 +178,16 @@ class Record(BaseModel):
         if not seconds and self.start_time and self.end_time:
             seconds = (self.end_time - self.start_time).total_seconds()
         return seconds if seconds is not None and 0 <= seconds < _LONGEST_SESSION else None
+
+    @property
+    def usage(self) -> Usage:
+        """As gptme-sessions counts it: input leaves out the cached tokens."""
+        kinds = self.input_tokens, self.output_tokens, self.cache_read_tokens
+        fresh, output, read, written = (
+            max(n or 0, 0) for n in (*kinds, self.cache_creation_tokens)
+        )
+        other = max((self.token_count or 0) - fresh - output - read - written, 0)
+        return Usage(0, other, fresh, output, read, written, model=self.model or "")
 
     @property
     def is_graded(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trimtab.inputs.transcripts.fields import Record, as_id, as_text
 from trimtab.inputs.transcripts.part import Deed, Purpose
 from trimtab.inputs.transcripts.paths import patched_files
-from trimtab.inputs.transcripts.shell import SHELLS, program_name
+from trimtab.inputs.transcripts.shell import AND_THEN, SHELLS, program_name
 
 SHELL_TOOLS = frozenset(
     {"bash", "bash_command", "container.exec", "exec", "exec_command", "execute_bash", "gh",
@@ -25,13 +25,17 @@ _CONTROL_TOOLS = frozenset(
      "toolsearch", "update_goal", "update_plan", "update_todo", "update_topic", "write_todos"}
 )  # fmt: skip
 _POLL_TOOLS = frozenset(
-    {"agentoutputtool", "bashoutput", "monitor", "process", "read_agent", "read_bash",
-     "read_powershell", "schedulewakeup", "sleep", "taskoutput", "wait", "wait_agent"}
+    {"agentoutputtool", "bashoutput", "monitor", "process", "read_agent", "read_background_output",
+     "read_bash", "read_powershell", "schedulewakeup", "sleep", "taskoutput", "wait", "wait_agent"}
 )  # fmt: skip
+_TYPING_TOOLS = frozenset({"write_bash", "write_powershell", "write_stdin"})
+_SCRIPT_TOOLS = frozenset({"codemode", "exec", "execute"})
+_TYPED_KEYS = ("chars", "input", "data", "text", "literal")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
-_PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId")
+_PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId", "task_id", "bash_id", "pid")
+_JOB_CONTROL = re.compile(r"(?:wait|output) (\d{1,5})(?: [\w-]{1,10})?")  # gptme's.
 _PATCH_KEYS = ("input", "patch", "patchText")
 
 # Tools of forge servers, which each harness prefixes in its own way.
@@ -50,10 +54,11 @@ _FORGE_DEEDS: dict[str, Deed] = {
 _FORGE_TOOLS = tuple(_FORGE_DEEDS)
 _SURVEY_TOOLS = ("list_pull_requests", "list_issues", "list_notifications", "search_issues")
 
-# Codex's `exec` takes JavaScript that calls the other tools.
+# Codex's `exec` and Pi's `codemode` take JavaScript that calls the other tools.
 _SCRIPT_COMMAND = re.compile(
     r"""\b(?:cmd|command)["']?:\s?(["'`])((?:(?!\1)[^\\]|\\.)*+)""", re.DOTALL
 )
+_SCRIPT_TYPED = re.compile(r"""\bchars["']?:\s?(["'`])((?:(?!\1)[^\\]|\\.)*+)""", re.DOTALL)
 _SCRIPT_TOOL = re.compile(r"tools\.(\w++)\(")
 _SCRIPT_PROCESS = re.compile(r"""\bsession_id["']?:\s?(\d{1,10})""")
 _SCRIPT_ESCAPE = re.compile(r"\\(.)")
@@ -68,6 +73,9 @@ class Request:
     deed: Deed | None = None
     process: str = ""
     """The running command that it waits for or types into."""
+    typed: str = ""
+    commands: int = 1
+    """How many a script runs apart, each with an exit code of its own."""
 
 
 def understand(tool: str, arguments: object) -> Request:
@@ -75,15 +83,20 @@ def understand(tool: str, arguments: object) -> Request:
     if name in _CONTROL_TOOLS:
         return Request("control")
     given: Record = arguments if isinstance(arguments, dict) else {}
-    if name in _POLL_TOOLS or name == "write_stdin":
-        purpose: Purpose = "work" if given.get("chars") else "poll"
-        return Request(purpose, process=as_id(_first(given, _PROCESS_KEYS)))
+    if name in _POLL_TOOLS or name in _TYPING_TOOLS:
+        can_type = name in _TYPING_TOOLS or name == "process"
+        typed = as_text(_first(given, _TYPED_KEYS)) if can_type else ""
+        return _into_process(as_id(_first(given, _PROCESS_KEYS)), typed)
     if isinstance(arguments, str):
         return _from_text(name, arguments)
+    if name in _SCRIPT_TOOLS and "tools." in (script := as_text(given.get("code"))):
+        return _from_script(script)
     if name in SHELL_TOOLS:
         command = _command_line(_first(given, _COMMAND_KEYS))
         if not command:
             return _from_text(name, as_text(given.get("input") or given.get("code")))
+        if job := _JOB_CONTROL.fullmatch(command) if name == "shell" else None:
+            return Request("poll", process=job[1])
         return Request(command=command, folder=as_text(_first(given, _FOLDER_KEYS)))
     if name in EDIT_TOOLS and given.get("command") != "view":
         if path := as_text(_first(given, _PATH_KEYS)):
@@ -98,6 +111,12 @@ def understand(tool: str, arguments: object) -> Request:
             return Request(deed="issues_closed")
         return Request(deed="interactions" if given.get("method") == "create" else None)
     return Request("survey" if name.endswith(_SURVEY_TOOLS) else "work")
+
+
+def _into_process(process: str, typed: str) -> Request:
+    return Request(
+        "work" if typed else "poll", process=process, typed=typed.replace("{enter}", "\n")
+    )
 
 
 def _forge_deed(name: str) -> Deed | None:
@@ -123,7 +142,7 @@ def _command_line(command: object) -> str:
 
 
 def _from_text(name: str, text: str) -> Request:
-    if name == "exec" and "tools." in text:
+    if name in _SCRIPT_TOOLS and "tools." in text:
         return _from_script(text)
     if name in SHELL_TOOLS:
         return Request(command=text)
@@ -135,10 +154,12 @@ def _from_script(script: str) -> Request:
     edits = patched_files(_unescaped(script)) if "*** Begin Patch" in script else []
     tools = _SCRIPT_TOOL.findall(script)
     if "write_stdin" in tools and not commands and not edits:
-        found = _SCRIPT_PROCESS.search(script)
-        return Request("poll", process=found[1] if found else "")
+        found, typed = _SCRIPT_PROCESS.search(script), _SCRIPT_TYPED.search(script)
+        return _into_process(found[1] if found else "", _unescaped(typed[2]) if typed else "")
     deed = next(filter(None, map(_forge_deed, tools)), None)
-    return Request(command="\n".join(commands), edits=tuple(edits), deed=deed)
+    return Request(
+        command=AND_THEN.join(commands), edits=tuple(edits), deed=deed, commands=len(commands)
+    )
 
 
 def _unescaped(text: str) -> str:

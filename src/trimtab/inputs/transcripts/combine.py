@@ -1,24 +1,36 @@
 """A family of parts in, its sessions out, with every call counted once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from types import MappingProxyType
 
 from trimtab.core.text import one_line
+from trimtab.core.usage import Usage
+from trimtab.inputs.prices import cost_of
+from trimtab.inputs.transcripts.call_log import MAX_COMMANDS
+from trimtab.inputs.transcripts.clock import Span, seconds_in
+from trimtab.inputs.transcripts.failures import worst
 from trimtab.inputs.transcripts.health.signals import measure
 from trimtab.inputs.transcripts.part import ContextPeak, Part, Step
 from trimtab.inputs.transcripts.proof import prove
-from trimtab.inputs.transcripts.recorder import MAX_COMMANDS
 from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.settings.cost import Price
 
 
-def combine(parts: Sequence[Part]) -> list[Transcript]:
+def combine(
+    parts: Sequence[Part], prices: Mapping[str, Price] = MappingProxyType({})
+) -> list[Transcript]:
     """Sub-agents join their parent. A resumed or forked session keeps only what it added."""
     copies: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         copies[part.session_id].append(part)
     agents = {name: _merged(same) for name, same in copies.items()}
+    for parent in sorted(parts, key=lambda part: (part.start, part.session_id)):
+        for child in parent.children:
+            if child in agents and child != parent.session_id and not agents[child].parent_id:
+                agents[child] = replace(agents[child], parent_id=parent.session_id)
     teams: dict[str, list[Part]] = defaultdict(list)
     for agent in sorted(agents.values(), key=lambda agent: _seniority(agent, agents)):
         teams[_root(agent, agents)].append(agent)
@@ -30,23 +42,28 @@ def combine(parts: Sequence[Part]) -> list[Transcript]:
         paths = {part.path for agent in team for part in copies[agent.session_id]}
         # A converted log has its sub-agents' calls inside it, under ids of its own.
         team = [agent for agent in team if agent.is_conversion == team[0].is_conversion]
-        own = [_unseen(agent, counted_steps, counted_usage) for agent in team]
+        own = [_unseen(agent, agents, counted_steps, counted_usage) for agent in team]
         if sessions and not any(agent.steps for agent in own):  # Nothing but a copy.
             sessions[-1] = replace(sessions[-1], paths=tuple(sorted({*sessions[-1].paths, *paths})))
         else:
-            sessions.append(_session(session_id, own, paths, _was_driven(team[0])))
+            sessions.append(_session(session_id, own, paths, _was_driven(team[0]), prices))
     return sessions
 
 
 def _seniority(agent: Part, agents: dict[str, Part]) -> tuple[object, ...]:
     """Parents before sub-agents, and originals before the sessions that copied them."""
+    copied = len(_ancestors(agent, agents))
+    return bool(agent.parent_id), copied, agent.start, agent.end, agent.session_id
+
+
+def _ancestors(agent: Part, agents: dict[str, Part]) -> set[str]:
     ancestors: set[str] = set()
     waiting = list(agent.resumes)
     while waiting:
         if (name := waiting.pop()) not in ancestors:
             ancestors.add(name)
             waiting += agents[name].resumes if name in agents else ()
-    return bool(agent.parent_id), len(ancestors), agent.start, agent.end, agent.session_id
+    return ancestors
 
 
 def _root(agent: Part, agents: dict[str, Part]) -> str:
@@ -80,6 +97,7 @@ def _merged(copies: list[Part]) -> Part:
             last = replace(last, finished=True, error=other.error or last.error)
     everything = [main, *others]
     timed = [part for part in everything if part.is_timed] or everything
+    usage = [each for part in everything for each in part.usage]
     return replace(
         main,
         steps=tuple(steps),
@@ -92,8 +110,13 @@ def _merged(copies: list[Part]) -> Part:
         headless=any(part.headless for part in copies),
         cwd=next((part.cwd for part in everything if part.cwd), None),
         prompt=next((part.prompt for part in timed + everything if part.prompt), ""),
-        usage=tuple(dict(sorted(pair for part in copies for pair in part.usage)).items()),
-        stated_tokens=max(part.stated_tokens for part in copies),
+        failures=tuple(
+            {each.key: each for p in reversed(everything) for each in p.failures}.values()
+        ),
+        usage=tuple({each.key: each for each in sorted(usage, key=lambda u: u.tokens)}.values()),
+        stated_usage=max(map(_stated, everything), key=_tokens),
+        stated_usd=max(part.stated_usd for part in copies),
+        spans=tuple(span for part in timed for span in _spans(part)),
         peaks=_merged_peaks(everything),
     )
 
@@ -108,18 +131,50 @@ def _merged_peaks(copies: list[Part]) -> tuple[ContextPeak, ...]:
     return tuple(dict.fromkeys(replace(peak, window=windows.get(peak.model)) for peak in peaks))
 
 
-def _unseen(agent: Part, counted_steps: set[int], counted_usage: set[int]) -> Part:
+def _unseen(
+    agent: Part, agents: dict[str, Part], counted_steps: set[int], counted_usage: set[int]
+) -> Part:
     """The agent's log, less what an earlier one of the family already holds."""
-    steps, usage = agent.steps, agent.usage
-    if counted_steps or counted_usage:
-        steps = tuple(step for step in steps if step.key not in counted_steps)
-        usage = tuple(pair for pair in usage if pair[0] not in counted_usage)
-    counted_steps.update(step.key for step in steps)
-    counted_usage.update(key for key, _ in usage)
-    start = agent.start
-    if steps and steps[0] is not agent.steps[0]:
-        start = steps[0].at or start
-    return replace(agent, steps=steps, usage=usage, start=start)
+    copied_usage = counted_usage
+    if agent.usage_keys_recur and (ancestors := _ancestors(agent, agents)) <= agents.keys():
+        sources = (ancestors | {agent.parent_id or ""}) & agents.keys()
+        copied_usage = counted_usage & {u.key for name in sources for u in agents[name].usage}
+    own = agent
+    if counted_steps or copied_usage:
+        steps = tuple(step for step in agent.steps if step.key not in counted_steps)
+        usage = tuple(each for each in agent.usage if each.key not in copied_usage)
+        failures = tuple(each for each in agent.failures if each.key not in counted_steps)
+        own = replace(agent, steps=steps, usage=usage, failures=failures)
+        if steps and steps[0] is not agent.steps[0]:
+            own = replace(own, start=steps[0].at or agent.start)
+        if len(usage) < len(agent.usage):  # Its totals run on from the original's.
+            own = replace(own, stated_usage=(), stated_tokens=0, stated_usd=0)
+    if len(agents) > 1:
+        counted_steps.update(step.key for step in own.steps)
+        counted_usage.update(each.key for each in own.usage)
+    return own
+
+
+def _spans(agent: Part) -> tuple[Span, ...]:
+    return agent.spans or ((agent.start, agent.end),)
+
+
+def _stated(agent: Part) -> tuple[Usage, ...]:
+    return agent.stated_usage or (Usage(other=agent.stated_tokens),)
+
+
+def _tokens(usage: Iterable[Usage]) -> int:
+    return sum(each.tokens for each in usage)
+
+
+def _spent(team: list[Part]) -> tuple[Sequence[Usage], float]:
+    """The responses, or the harness's totals where they cover more; and its total in dollars."""
+    lead = team[0]
+    responses, stated = [each for agent in team for each in agent.usage], _stated(lead)
+    beyond = _tokens(stated) - _tokens(responses)
+    # A session that went on after its total was stated has outgrown it.
+    usd = lead.stated_usd if lead.finished or beyond >= 0 else 0
+    return stated if beyond > 0 else responses, usd
 
 
 def _was_driven(agent: Part) -> bool:
@@ -128,16 +183,26 @@ def _was_driven(agent: Part) -> bool:
     return turns > 1 and not agent.headless and not agent.parent_id
 
 
-def _session(session_id: str, team: list[Part], paths: set[str], interactive: bool) -> Transcript:
+def _session(
+    session_id: str,
+    team: list[Part],
+    paths: set[str],
+    interactive: bool,
+    prices: Mapping[str, Price],
+) -> Transcript:
     lead = team[0]
     timed = [agent for agent in team if agent.is_timed] or team
     start, end = min(agent.start for agent in timed), max(agent.end for agent in timed)
-    seconds = (end - start).total_seconds() if timed[0].is_timed else None
+    spans = [span for agent in timed for span in _spans(agent)]
+    seconds = seconds_in(spans, start) if timed[0].is_timed else None
     if not seconds and any(step.kind == "call" for step in lead.steps):
         seconds = None  # Only its header has a time.
     if lead.stated_seconds:  # A stream stamps few of its lines, if any.
         seconds = max(seconds or 0, lead.stated_seconds)
-    spent = sum(tokens for agent in team for _, tokens in agent.usage)
+    usage, logged_usd = _spent(team)
+    model = _first(agent.model for agent in team)
+    usage = [each if each.model else each._replace(model=model or "") for each in usage]
+    cost = cost_of(usage, start, prices, logged_usd)
     signals = measure(team)
     unknown: Counter[str] = Counter()
     for agent in team:
@@ -150,15 +215,17 @@ def _session(session_id: str, team: list[Part], paths: set[str], interactive: bo
         start=start,
         end=end,
         duration_seconds=seconds,
-        model=_first(agent.model for agent in team),
+        model=model,
         cwd=_first(agent.cwd for agent in team),
-        tokens=max(spent, lead.stated_tokens) or None,
+        tokens=sum(sum(kinds.values()) for kinds in cost.tokens.values()) or None,
+        cost=cost,
         finished=lead.finished and not lead.parent_id,
         interactive=interactive,
         title=lead.title or one_line(lead.prompt or lead.last_message, 80),
         prompt=lead.prompt,
         last_message=lead.last_message,
         commands=tuple(dict.fromkeys(c for agent in team for c in agent.commands))[:MAX_COMMANDS],
+        failures=worst(each for agent in team for each in agent.failures),
         evidence=prove(team, signals, interactive=interactive),
         signals=signals,
         unknown_events=dict(sorted(unknown.items())),

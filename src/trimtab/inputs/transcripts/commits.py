@@ -7,16 +7,19 @@ from trimtab.core.evidence import MAX_COMMITS, MAX_FILES
 from trimtab.core.redaction import excerpt
 from trimtab.inputs.transcripts.part import MadeCommit
 from trimtab.inputs.transcripts.paths import MAX_PATH_CHARS
-from trimtab.inputs.transcripts.shell import Command
+from trimtab.inputs.transcripts.shell import SHELLS, Command
 
 MAX_SUBJECT_CHARS = 200
 EVERYTHING = "."
 
 _REPORT = re.compile(r"\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] ([^\r\n]*)")
+_LOG_LINE = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\(HEAD[^()\n]*\) )?([^\r\n]+)")
 _FILES_CHANGED = re.compile(r"(\d{1,6}) files? changed")
 _NAMED_FILE = re.compile(r" (?:create|delete) mode \d{6} ([^\r\n]+)")
 _MESSAGE_OPTION = re.compile(r"-[a-z]{0,3}m|--message")
 _ALL_OPTION = re.compile(r"-[qsnv]{0,3}[aAu][a-z]{0,3}|--all|--update")
+_QUIET_OPTION = re.compile(r"-[a-z]{0,3}q[a-z]{0,3}|--quiet")
+_INTERPRETERS = ("python", "node", "ruby")
 _OPTIONS_WITH_A_VALUE = frozenset({"-F", "--file", "-C", "-c", "--author", "--date", "--trailer"})
 
 
@@ -24,7 +27,17 @@ def makes_commits(command: Command) -> bool:
     if command.program == "git":
         verbs = (["commit"], ["cherry-pick"], ["revert"])
         return command.arguments[:1] in verbs and not command.has("--dry-run", "--help", "-h")
-    return "commit" in command.program  # A wrapper, which only git's own report vouches for.
+    # A wrapper or a script, which only git's own report vouches for.
+    program, first = command.program, next(iter(command.arguments), "")
+    script = first if program in SHELLS else program
+    if "commit" in program or (script.endswith(".sh") and "test" not in script):
+        return True
+    code = command.heredoc or (command.arguments[-1] if first in ("-c", "-e") else "")
+    return program.startswith(_INTERPRETERS) and "commit" in code
+
+
+def is_quiet(command: Command) -> bool:
+    return any(map(_QUIET_OPTION.fullmatch, command.arguments))
 
 
 def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
@@ -53,10 +66,16 @@ def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
     return commits
 
 
-def quiet_commit(command: Command) -> MadeCommit:
-    """A commit whose report was silenced, described from its command."""
-    subject = excerpt(subject_of(command), MAX_SUBJECT_CHARS)
-    return MadeCommit(subject, tuple(named_paths(command)), None, command.has("--amend"))
+def quiet_commit(command: Command, output: str) -> MadeCommit:
+    """A commit whose report was silenced. It has an id if `git log --oneline` then shows it."""
+    subject = subject_of(command)
+    shown = (found[1] for found in _LOG_LINE.finditer(output) if found[2] == subject)
+    return MadeCommit(
+        excerpt(subject, MAX_SUBJECT_CHARS),
+        tuple(named_paths(command)),
+        amends=command.has("--amend"),
+        id=next(shown, ""),
+    )
 
 
 def subject_of(command: Command) -> str:

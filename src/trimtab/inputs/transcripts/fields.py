@@ -7,6 +7,7 @@ import orjson
 Record = dict[str, Any]
 
 _MAX_COUNT = 10**12
+_MAX_DOLLARS = 10**6
 
 
 def as_record(value: object) -> Record:
@@ -39,6 +40,10 @@ def total(record: Record, *keys: str) -> int:
         if value and isinstance(value, (int, float)) and 0 < value < _MAX_COUNT:
             found += int(value)
     return found
+
+
+def dollars(value: object) -> float:
+    return float(value) if isinstance(value, (int, float)) and 0 < value < _MAX_DOLLARS else 0.0
 
 
 def text_of(content: object) -> str:

@@ -37,8 +37,16 @@ def harness_folders(environ: Mapping[str, str]) -> list[Path]:
         codex / "sessions",
         codex / "archived_sessions",
         moved("GPTME_LOGS_HOME", data / "gptme" / "logs"),
+        *(
+            []
+            if environ.get("GPTME_LOGS_HOME")
+            else [home / "Library/Application Support/gptme/logs"]
+        ),
         moved("COPILOT_HOME", home / ".copilot") / "session-state",
         *sorted((moved("GEMINI_CLI_HOME", home) / ".gemini" / "tmp").glob("*/chats")),
+        *sorted(
+            (moved("GEMINI_CLI_HOME", home) / ".cache/.gemini/tmp").glob("*/chats")
+        ),  # Sandboxed.
         *_opencode_stores(data / "opencode", environ.get("OPENCODE_DB") or "opencode.db"),
         moved("PI_CODING_AGENT_SESSION_DIR", pi / "sessions"),
         *sorted(agents.glob("*/sessions")),

@@ -4,10 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from trimtab.core.usage import Usage
+from trimtab.inputs.transcripts.clock import Span
+
 StepKind = Literal["prompt", "reply", "call", "compaction", "interrupt", "outage", "error"]
 """An outage is the provider's error; an error is any other that stopped the harness."""
 
-Status = Literal["ok", "failed", "no_match", "refused", "unanswered"]
+Status = Literal["ok", "failed", "no_match", "refused", "unanswered", "unconfirmed"]
+"""An edit, or an act on a forge, is unconfirmed if its result shows neither success nor failure."""
 
 Purpose = Literal[
     "work",
@@ -69,6 +73,21 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class FailedCall:
+    tool: str
+    call: str
+    """The command, or the files of an edit. Empty for other tools."""
+    error: str
+    """The line of its first failure that says most."""
+    count: int = 1
+    """How often this same call failed."""
+    recovered: bool = False
+    """The same call succeeded after its last failure."""
+    key: int = 0
+    """That of the step in which it first failed."""
+
+
+@dataclass(frozen=True, slots=True)
 class ContextPeak:
     model: str | None
     tokens: int
@@ -91,6 +110,10 @@ class Part:
     """False if the log has no timestamps, so that both times are the file's."""
     parent_id: str | None = None
     """The session that this sub-agent worked for."""
+    children: tuple[str, ...] = ()
+    """Its sub-agents, where only the parent's log names the other."""
+    is_helper: bool = False
+    """The harness started it for its own ends, such as to review a request for approval."""
     resumes: tuple[str, ...] = ()
     """Sessions whose history this log opens with."""
     is_conversion: bool = False
@@ -105,9 +128,18 @@ class Part:
     error: str = ""
     commands: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
-    usage: tuple[tuple[int, int], ...] = ()
-    """A key and the tokens for each model response."""
+    failures: tuple[FailedCall, ...] = ()
+    usage: tuple[Usage, ...] = ()
+    """That of each model response."""
+    usage_keys_recur: bool = False
+    """Its responses have no ids, so that only a log that it copied can hold the same ones."""
+    stated_usage: tuple[Usage, ...] = ()
+    """The harness's own totals, which may cover more than the log shows."""
     stated_tokens: int = 0
+    """A total that is not split by kind."""
+    stated_usd: float = 0
+    spans: tuple[Span, ...] = ()
+    """When it was at work. Empty means from start to end."""
     stated_seconds: float | None = None
     peaks: tuple[ContextPeak, ...] = ()
     unknown_events: dict[str, int] = field(default_factory=dict)

@@ -56,9 +56,22 @@ def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evide
         watched_ci=watched_ci,
         blocked=wording.says_blocked(lead.last_message),
         failed=failed,
-        answered=was_asked and signals.ending == "reply" and not (is_a_scan or failed or files),
-        outage=(lead.error or "an error") if signals.ending == "outage" else None,
+        answered=lead.is_helper
+        or (was_asked and signals.ending == "reply" and not (is_a_scan or failed or files)),
+        outage=_outage(team, signals),
     )
+
+
+def _outage(team: Sequence[Part], signals: Signals) -> str | None:
+    lead = team[0]
+    if signals.ending == "outage":
+        return lead.error or "an error"
+    answers = (step.kind in ("reply", "call") for agent in team for step in agent.steps)
+    if any(answers) or any(each.output or each.other for agent in team for each in agent.usage):
+        return None
+    if signals.ending == "interrupt":
+        return "cancelled before the model's first reply"
+    return lead.error or "ended before the model's first reply"
 
 
 def _files(call: Step, effect: Effects) -> tuple[str, ...]:
@@ -69,10 +82,14 @@ def _commits(effects: list[tuple[Step, Effects]]) -> list[Commit]:
     commits: list[Commit] = []
     staged: list[str] = []
     written: list[str] = []
+    seen: set[str] = set()
     for call, effect in effects:
         staged += effect.staged
         written += _files(call, effect)
         for made in effect.commits:
+            if made.id and made.id in seen:  # Its report was read twice.
+                continue
+            seen.add(made.id)
             # One line that stages and commits several times does not say which went where.
             paths = _paths(made, staged if len(effect.commits) == 1 else [], written)
             if made.amends and commits:

@@ -1,9 +1,9 @@
-"""Whether a command that acts on a forge or a registry did what it was asked."""
+"""Whether an edit, or an act on a forge or a registry, did what it was asked."""
 
 import re
 
 from trimtab.inputs.transcripts.part import Deed
-from trimtab.inputs.transcripts.results import edges, shows_trouble
+from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
 from trimtab.inputs.transcripts.shell import Command
 
 # Printed once for each deed, and so they hold even if a later command fails.
@@ -29,10 +29,34 @@ _API_REPLY = re.compile(r'(?m)"(?:id|html_url|sha)": ?["\d]|^"?(?:\d+|true|https
 _REFUSAL = re.compile(
     r"(?i)\bgraphql:|\bhttp [45]\d\d|\bfailed to \w|\b(?:create|merge|publish) failed"
     r"|not mergeable|could not (?:resolve|find|determine)|no pull requests found|gh auth login"
-    r"|unknown (?:flag|command)|\baborted:"
+    r"|unknown (?:flag|command)|\baborted:|\bcannot publish|\bE(?:OTP|40[13]|NEEDAUTH)\b"
 )
 _DONE_BEFORE = ("already exists", "is already closed", "was already merged")
 _SILENT_IN_A_SCRIPT = ("gh pr merge", "gh pr review")
+_EDIT_MADE = re.compile(
+    r"(?i)(?<!not )(?<!not be )\b(?:success(?:fully)?|updated|created|wrote|written|saved|applied"
+    r"|edited|modified)\b"
+)
+_EDIT_NOT_MADE = re.compile(r"(?i)\W*(?:error|failed|could not|no changes? (?:made|to apply))\b")
+
+
+def tool_succeeded(result: Result, deed: Deed | None) -> bool:
+    """For an edit tool, or a forge's: by the harness's word, or else by the tool's own."""
+    opening = result.output[:300]
+    if result.running or _EDIT_NOT_MADE.match(opening):
+        return False
+    if result.confirmed or result.exit_code == 0:
+        return True
+    if deed:
+        return shows_receipt(deed, result.output, is_api=True)
+    first_line = opening.strip().partition("\n")[0]
+    return bool(_EDIT_MADE.search(first_line)) and not shows_trouble(first_line)
+
+
+def shows_receipt(deed: Deed, output: str, *, is_api: bool) -> bool:
+    text = edges(output)
+    has_sign = _SIGNS[deed].search(text) or (is_api and _API_REPLY.search(text))
+    return bool(has_sign) and not (shows_trouble(text) or _REFUSAL.search(text))
 
 
 def count_proven(deed: Deed, succeeded: bool, output: str, so_far: int) -> int:
@@ -45,13 +69,11 @@ def count_proven(deed: Deed, succeeded: bool, output: str, so_far: int) -> int:
     return int(succeeded)
 
 
-def shows_success(deed: Deed, command: Command, output: str, *, shares_output: bool) -> bool:
-    """For a command whose exit code was lost, as in a pipe. `shares_output` if others print too."""
+def kept_silent(command: Command, output: str, *, shares_output: bool) -> bool:
+    """For a command that ran, but whose exit code was lost. `shares_output` if others print too."""
     text = edges(output)
     if shows_trouble(text) or _REFUSAL.search(text):
         return False
-    if _SIGNS[deed].search(text) or (command.verb(1) == "gh api" and _API_REPLY.search(text)):
-        return True
     # These programs never fail without a word, so silence is proof if the word could be heard.
     prints_nothing = command.verb(2) in _SILENT_IN_A_SCRIPT or bool(command.targets)
     return not command.hides_errors and (not text.strip() or (prints_nothing and shares_output))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from trimtab.inputs.transcripts.calls import Request
 from trimtab.inputs.transcripts.part import Status
 from trimtab.inputs.transcripts.shell import Command, split_commands
 
@@ -28,10 +29,17 @@ class Result:
     """What the tool printed, without the harness's own framing."""
     failed: bool = False
     exit_code: int | None = None
+    """Nought only if the harness says, in whatever way, that the command ended well."""
     refused: bool = False
     """A person declined or interrupted it."""
     running: str = ""
     """The id of the process, if it had not ended when the call returned."""
+    confirmed: bool = False
+    """The harness says that the tool did as asked. For a command, that is not enough."""
+    exit_codes: int = 1
+    """How many of a script's commands `exit_code` speaks for."""
+    nested: tuple[tuple[Request, bool], ...] = ()
+    """The calls that a script made, where the harness lists them, and whether each went well."""
 
 
 def status_of(result: Result, command: str) -> Status:

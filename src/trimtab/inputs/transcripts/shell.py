@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-MAX_LINE_CHARS = 20_000
-MAX_COMMANDS_IN_A_LINE = 200
-MAX_HEREDOCS = 50
+MAX_LINE_CHARS = 2_000_000
+MAX_COMMANDS_IN_A_LINE = 20_000
+MAX_HEREDOCS = 999
 
 _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_][\w-]{0,60})['"]?""")
-_HEREDOC_MARK = re.compile(r"<<(\d{1,2})\b")
+_HEREDOC_MARK = re.compile(r"<<(\d{1,3})\b")
 _TOKEN = re.compile(
     r"""#[^\n]*+|&&|\|\||[\d&]?>[>|&]?|<+\d*|[;|&()\n]"""
     r"""|(?:[^\s;&|<>()'"\\]++|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\.)++""",
@@ -23,6 +23,10 @@ _PREFIXES = frozenset(
      "time", "timeout", "until", "while", "xargs", "npx", "rtk"}
 )  # fmt: skip
 _OPTIONS_BEFORE_A_VERB = frozenset({"-C", "-c", "-R", "--repo", "--git-dir", "--work-tree"})
+_IF_DEPTH = {"then": 1, "elif": -1, "fi": -1}
+_AND_THEN = ("&&", "\n")
+AND_THEN = "\n&& "
+"""Joins lines that were run apart, so that one clean exit speaks for them all."""
 SHELLS = frozenset({"bash", "sh", "zsh", "pwsh", "powershell"})
 
 
@@ -37,6 +41,8 @@ class Command:
     heredoc: str = ""
     then: str = ""
     """The operator that joins it to the next command."""
+    is_conditional: bool = False
+    """It stands inside an `if`, and so may never have run."""
 
     def verb(self, length: int) -> str:
         """The program with its first subcommands: `git commit`, `gh pr create`."""
@@ -49,14 +55,14 @@ class Command:
 def split_commands(line: str, *, nested: bool = False) -> list[Command]:
     line, heredocs = _without_heredocs(line) if "<<" in line else (line, [])
     commands: list[Command] = []
-    command, redirect = Command(), ""
+    command, redirect, open_ifs = Command(), "", 0
     for token in _TOKEN.findall(line[:MAX_LINE_CHARS].replace("\\\n", " ")):
         if token in _SEPARATORS:
             if command.program or command.targets:
                 command.then = token
                 commands.append(command)
                 command = Command()
-            elif commands and commands[-1].then == ")":
+            elif commands and (commands[-1].then == ")" or (token, commands[-1].then) == _AND_THEN):
                 commands[-1].then = token
             continue
         if token[0] == "#":
@@ -77,11 +83,19 @@ def split_commands(line: str, *, nested: bool = False) -> list[Command]:
         elif command.program:
             command.arguments.append(word)
         elif not _comes_before_a_program(word):
-            command.program = program_name(word)
+            command.program, command.is_conditional = program_name(word), open_ifs > 0
+        elif word in _IF_DEPTH:
+            open_ifs += _IF_DEPTH[word]
     if command.program or command.targets:
         commands.append(command)
     del commands[MAX_COMMANDS_IN_A_LINE:]
     return [inner for outer in commands for inner in _unwrapped(outer, nested)]
+
+
+def opens_a_shell(line: str) -> bool:
+    """Whether the line leaves a prompt at which commands can be typed."""
+    last = split_commands(line, nested=True)[-1:]
+    return any(each.program in (*SHELLS, "ssh", "tmux") or each.has(*SHELLS) for each in last)
 
 
 def program_name(word: str) -> str:
@@ -104,10 +118,13 @@ def _unwrapped(command: Command, nested: bool) -> list[Command]:
         while skip < len(arguments) and arguments[skip].startswith("-"):
             skip += 2 if arguments[skip] in _OPTIONS_BEFORE_A_VERB else 1
         del arguments[:skip]
-    elif command.program in SHELLS and not nested and command.has("-c", "-lc", "-Command"):
-        if inner := split_commands(arguments[-1], nested=True):
+    elif command.program in SHELLS and not nested:
+        script = arguments[-1] if command.has("-c", "-lc", "-Command") else command.heredoc
+        if inner := split_commands(script, nested=True):
             inner[-1].then = command.then
-        return inner
+            for each in inner:
+                each.is_conditional |= command.is_conditional
+            return inner
     return [command]
 
 

@@ -7,7 +7,7 @@ from trimtab.inputs.transcripts import commits
 from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.inputs.transcripts.paths import patched_files, project_path, within
 from trimtab.inputs.transcripts.purposes import purpose_of
-from trimtab.inputs.transcripts.receipts import count_proven, shows_success
+from trimtab.inputs.transcripts.receipts import count_proven, kept_silent, shows_receipt
 from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
 from trimtab.inputs.transcripts.shell import Command, split_commands
 from trimtab.inputs.transcripts.verification import outcome_of_tests
@@ -36,7 +36,7 @@ _LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
 _TELLING_WORDS = (
     "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
     "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
-    "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File",
+    "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File", ".sh",
 )  # fmt: skip
 _TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
 
@@ -46,7 +46,7 @@ def examine(line: str, result: Result, folder: str, cwd: str) -> tuple[Purpose, 
     if not _is_worth_parsing(line):
         return tested or ("status" if line.startswith(("git status", "git log")) else "work"), None
     commands = split_commands(line)
-    if not (result.refused or result.running):
+    if commands and not result.refused:
         effects = _effects(commands, result, folder, cwd)
         if effects != _NOTHING:
             return tested or "work", effects
@@ -58,9 +58,11 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
     staged: list[str] = []
     deeds: list[Deed] = []
     committers: list[tuple[Command, bool]] = []
-    exited_well = not (result.failed or result.exit_code)
+    has_ended = result.exit_code is not None and not result.running
+    exited_well = has_ended and not (result.failed or result.exit_code)
     # The exit code speaks only for the final `&&` chain; for the rest, the output must.
-    last_loose = max((i for i, each in enumerate(commands[:-1]) if each.then != "&&"), default=-1)
+    joints = [each.then for each in commands[:-1]] + ["&" if commands[-1].then == "&" else "&&"]
+    last_loose = max((i for i, joint in enumerate(joints) if joint != "&&"), default=-1)
     pipelines = sum(each.then != "|" and each.program not in _MUTE for each in commands)
     for index, command in enumerate(commands):
         if command.program == "cd" and command.arguments:
@@ -68,22 +70,32 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
         elif command.verb(1) == "git add":
             staged += commits.named_paths(command)
         # What follows `||` may never have run, so only a receipt proves it.
-        ran_well = exited_well and not (index and commands[index - 1].then == "||")
+        surely_ran = not (command.is_conditional or (index and commands[index - 1].then == "||"))
+        ran_well = exited_well and surely_ran and command.then != "&"
         is_vouched_for = index > last_loose
         if commits.makes_commits(command):
-            committers.append((command, ran_well))
+            is_heard = is_vouched_for or _would_complain(command, result.output)
+            committers.append((command, ran_well and is_heard))
         elif deed := _deed(command):
-            succeeded = ran_well and (
-                is_vouched_for
-                or shows_success(deed, command, result.output, shares_output=pipelines > 1)
+            succeeded = (ran_well and is_vouched_for) or (
+                surely_ran
+                and not (result.failed or result.exit_code)
+                and shows_receipt(deed, result.output, is_api=command.verb(1) == "gh api")
+            )
+            succeeded = succeeded or (
+                ran_well and kept_silent(command, result.output, shares_output=pipelines > 1)
             )
             deeds += [deed] * count_proven(deed, succeeded, result.output, deeds.count(deed))
         elif files := _files_written(command):
             # A file is written even if a later command in the same line fails.
-            succeeded = ran_well if is_vouched_for else not _complains_of(files, result.output)
+            succeeded = (
+                ran_well
+                if is_vouched_for
+                else has_ended and surely_ran and not _complains_of(files, result.output)
+            )
             paths = (within(folder, file) for file in files if succeeded)
             written += filter(None, (project_path(path, cwd) for path in paths if "$" not in path))
-    made = _commits(committers, result.output)
+    made = _commits(committers, result)
     return Effects((), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds))
 
 
@@ -113,21 +125,28 @@ def _api_deed(command: Command) -> Deed | None:
     return "interactions" if any(end in words for end in ends) else None
 
 
-def _commits(committers: list[tuple[Command, bool]], output: str) -> tuple[MadeCommit, ...]:
+def _commits(committers: list[tuple[Command, bool]], result: Result) -> tuple[MadeCommit, ...]:
     if not committers:
         return ()
-    output = output[-MAX_COMMIT_OUTPUT_CHARS:]
+    output, is_clean = (
+        result.output[-MAX_COMMIT_OUTPUT_CHARS:],
+        not (result.failed or result.exit_code),
+    )
     if reported := commits.reported_commits([command for command, _ in committers], output):
         return tuple(reported)
     if shows_trouble(output):
         return ()
-    return tuple(
-        commits.quiet_commit(command)
+    quiet = (
+        (commits.quiet_commit(command, output), succeeded)
         for command, succeeded in committers
         if command.verb(1) == "git commit"
-        and succeeded
-        and (command.then != "|" or "changed" in output or command.has("-q", "--quiet"))
     )
+    return tuple(commit for commit, succeeded in quiet if succeeded or (commit.id and is_clean))
+
+
+def _would_complain(command: Command, output: str) -> bool:
+    """Whether a commit that left neither a report nor an exit code would have shown a failure."""
+    return not command.hides_errors and ("changed" in output or commits.is_quiet(command))
 
 
 def _files_written(command: Command) -> list[str]:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from trimtab.core.evidence import Evidence
+from trimtab.core.usage import Cost
 from trimtab.inputs.transcripts.health.signals import Signals
+from trimtab.inputs.transcripts.part import FailedCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +20,12 @@ class Transcript:
     start: datetime
     end: datetime
     duration_seconds: float | None = None
+    """Its waits for the next turn are left out."""
     model: str | None = None
     cwd: str | None = None
     tokens: int | None = None
     """Input, cached or not, and output."""
+    cost: Cost = field(default_factory=Cost)
     finished: bool = False
     """The log shows an explicit end."""
     interactive: bool = False
@@ -30,6 +34,8 @@ class Transcript:
     prompt: str = ""
     last_message: str = ""
     commands: tuple[str, ...] = ()
+    failures: tuple[FailedCall, ...] = ()
+    """A few examples, the most repeated first."""
     evidence: Evidence = field(default_factory=Evidence)
     signals: Signals = field(default_factory=Signals)
     unknown_events: dict[str, int] = field(default_factory=dict)

@@ -30,7 +30,7 @@ _PR = Shell('gh pr create --title "Accept empty input"', "https://github.com/acm
 _NOTHING = "Nothing needs attention."
 
 CASES = {
-    "a dead session": Case("dead", "monitoring", []),
+    "a dead session": Case("dead", "monitoring", [], "Ready."),
     "watching CI": Case("ci_watch", "code", _POLLS, "CI is still running. Still waiting."),
     "a scan that only met errors": Case("fruitless", "monitoring", _ERRORS, "GitHub is down."),
     "a scan sent to do code": Case("fruitless", "code", _SCAN, _NOTHING),

@@ -60,7 +60,7 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
                    max(modified) AS modified, min(unreadable) AS unreadable
             FROM (SELECT * EXCLUDE (members), unnest(members) AS key FROM stale) AS s
             JOIN transcripts USING (key) GROUP BY ALL""",
-        build=partial(health_rows, run.settings.health, run.now, ends),
+        build=partial(health_rows, run.settings, run.now, ends),
     )
     if last_active := warehouse.value(f"SELECT min(ended) FROM {NAME} WHERE NOT settled"):
         run.refresh_by(last_active + settle)
@@ -101,6 +101,7 @@ STAGE = Stage(
                 "file": TEXT,
                 "harness": TEXT,
                 "cwd": TEXT,
+                "worktree_of": TEXT,
                 "started": TIME,
                 "ended": TIME,
                 "finished": "BOOLEAN",
@@ -119,7 +120,7 @@ STAGE = Stage(
             }
         )
     },
-    settings=("health",),
+    settings=("health", "cost"),
     preview="""
         SELECT harness, count(*) AS sessions, avg(health_score) AS mean_score
         FROM session_health GROUP BY 1 ORDER BY 2 DESC""",

@@ -2,6 +2,7 @@
 
 import re
 
+from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_id,
@@ -9,12 +10,14 @@ from trimtab.inputs.transcripts.fields import (
     as_records,
     as_text,
     decoded,
+    dollars,
     text_of,
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.claude_output import is_refusal
 from trimtab.inputs.transcripts.readers.codex_output import codex_result
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -77,9 +80,17 @@ class AtifReader(Reader):
             if not step.get("is_copied_context"):
                 _read_step(step, log)
         totals = as_record(trajectory.get("final_metrics"))
-        log.stated_tokens = total(totals, "total_prompt_tokens", "total_completion_tokens")
+        log.stated_usage = [_usage(totals, "total_")]
+        log.stated_usd = dollars(totals.get("total_cost_usd"))
         log.finished = bool(totals) and not trajectory.get("continued_trajectory_ref")
         return log
+
+
+def _usage(metrics: Record, prefix: str = "") -> Usage:
+    kinds = ("prompt_tokens", "completion_tokens", "cached_tokens")
+    written = total(as_record(metrics.get("extra")), f"{prefix}cache_creation_input_tokens")
+    context, output, read = (total(metrics, prefix + kind) for kind in kinds)
+    return inclusive_usage(context, output, read, written, usd=dollars(metrics.get("cost_usd")))
 
 
 def _read_step(step: Record, log: Recorder) -> None:
@@ -92,10 +103,8 @@ def _read_step(step: Record, log: Recorder) -> None:
         log.model = as_text(step.get("model_name")) or log.model
         log.reply(text)
         _read_calls(step, results, log)
-        metrics = as_record(step.get("metrics"))
-        if context := total(metrics, "prompt_tokens"):
-            spent = context + total(metrics, "completion_tokens")
-            log.usage(f"{step.get('step_id')} {context}", context, spent)
+        usage = _usage(as_record(step.get("metrics")))
+        log.usage(f"{step.get('step_id')} {usage.context}", usage)
     elif source != "system":
         log.unknown(f"step/{source}")
     elif "context_management" in as_record(step.get("extra")) or any(
@@ -117,9 +126,10 @@ def _read_calls(step: Record, results: list[Record], log: Recorder) -> None:
         if given_id and given_id in by_id:
             log.result(call_id, _result(by_id[given_id], step, is_shell))
         elif unnamed:
-            # By order. One observation of a whole batch is the last call's.
+            # By order. One observation of a whole batch may hold the receipt of any of its calls.
             is_due = len(unnamed) >= len(calls) - index
-            result = _result(unnamed.pop(0), step, is_shell) if is_due else Result(running="?")
+            shared = Result(text_of(unnamed[0].get("content")), running="?")
+            result = _result(unnamed.pop(0), step, is_shell) if is_due else shared
             log.result(call_id, result)
 
 
@@ -138,6 +148,8 @@ def _result(observed: Record, step: Record, is_shell: bool) -> Result:
         result.exit_code = int(found[1] or found[2] or found[3])
         result.output = output.replace(found[0], "").removeprefix("(no output)")
     extra = as_record(observed.get("extra")) or as_record(step.get("extra"))
-    flagged = extra.get("is_error") or extra.get("tool_result_is_error")
+    flagged = extra.get("is_error", extra.get("tool_result_is_error"))
     result.failed |= bool(flagged) or any(mark in ends for mark in _FAILURE_MARKS)
+    if flagged is False and not (result.failed or result.exit_code or "background" in output[:80]):
+        result.exit_code, result.confirmed = 0, True
     return result

@@ -2,19 +2,27 @@
 
 import re
 
+from trimtab.inputs.transcripts.call_log import UNIQUE_ID_CHARS
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_id,
     as_record,
     as_records,
     as_text,
+    dollars,
     error_text,
     text_of,
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
-from trimtab.inputs.transcripts.readers.claude_output import INTERRUPTED, claude_result
-from trimtab.inputs.transcripts.recorder import UNIQUE_ID_CHARS, Origin, Recorder
+from trimtab.inputs.transcripts.readers.claude_output import (
+    INTERRUPTED,
+    claude_result,
+    job_notices,
+    job_result,
+)
+from trimtab.inputs.transcripts.readers.claude_usage import Totals, read_usage
+from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.wording import without_preamble
 
 _BOOKKEEPING = frozenset(
@@ -33,6 +41,7 @@ _BOOKKEEPING = frozenset(
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _QUIET_BLOCKS = frozenset({"thinking", "redacted_thinking", "server_tool_use", "image"})
 _FROM_AN_AGENT = ("<teammate-message", "<cross-session-message", "Another Claude session sent")
+_SCRIPTED = ("sdk", "mcp", "claude-code-github-action")
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
 
 
@@ -45,6 +54,8 @@ class ClaudeCodeReader(Reader):
         self._subagents: dict[str, Recorder] = {}
         self._seen_lines: set[int] = set()
         self._slash_command = ""
+        self._totals = Totals()
+        self._last_usage: object = None
         self._has_messages = self._has_boundaries = self._is_renamed = False
         self._retrying = ""
         """The provider's error, while the harness tries the request again."""
@@ -61,8 +72,9 @@ class ClaudeCodeReader(Reader):
     def read(self, record: Record) -> None:
         kind = record.get("type")
         if kind in _BOOKKEEPING:
-            return
-        if kind in ("assistant", "user"):
+            if kind == "attachment":
+                self._read_attachment(record, as_record(record.get("attachment")))
+        elif kind in ("assistant", "user"):
             if not self._is_repeat(record):
                 self._has_messages, self._retrying = True, ""
                 read = self._read_assistant if kind == "assistant" else self._read_user
@@ -110,7 +122,7 @@ class ClaudeCodeReader(Reader):
     def _change_session(self, session_id: str, *, is_stream: bool) -> None:
         if self.log.session_id and is_stream:  # Another run, appended to the same log.
             self._earlier_runs.append(self.log)
-            self.log = Recorder(self.harness, self.origin)
+            self.log, self._totals = Recorder(self.harness, self.origin), Totals()
         elif self.log.session_id and self.log.session_id not in self.log.resumes:
             self.log.resumes.append(self.log.session_id)
         self.log.session_id, self.log.headless = session_id, is_stream
@@ -144,19 +156,32 @@ class ClaudeCodeReader(Reader):
                 _say(as_text(block.get("text")), log)
             elif kind not in _QUIET_BLOCKS and not str(kind).endswith("_tool_result"):
                 log.unknown(f"assistant/{kind}")
-        if usage := as_record(message.get("usage")):
-            context = total(
-                usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
-            )
-            log.usage(as_id(message.get("id")), context, context + total(usage, "output_tokens"))
+        response = message.get("id"), message.get("usage")
+        if response != self._last_usage or not response[0]:  # Each block's line repeats it.
+            self._last_usage, usd = response, dollars(record.get("costUSD"))
+            read_usage(as_id(response[0]), as_record(response[1]), usd, log)
+
+    def _read_attachment(self, record: Record, attachment: Record) -> None:
+        """What arrives while a tool runs is queued, and attached to its result."""
+        if attachment.get("type") != "queued_command" or self._is_repeat(record):
+            return
+        log, text = self._log_for(record), without_preamble(text_of(attachment.get("prompt")))
+        for process, result in job_notices(text):
+            log.job_news(process, result)
+        if attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta"):
+            log.prompt(text, by_a_person=_is_a_persons(text, as_record(attachment.get("origin"))))
 
     def _read_user(self, record: Record, message: Record, log: Recorder) -> None:
         content = message.get("content")
         has_results = False
         for block in as_records(content):
             if block.get("type") == "tool_result":
-                has_results = True
-                log.result(as_id(block.get("tool_use_id")), claude_result(block, record))
+                has_results, call_id = True, as_id(block.get("tool_use_id"))
+                if request := log.awaited(call_id):
+                    log.result(call_id, claude_result(block, record, request))
+        if not has_results:
+            for process, result in job_notices(text_of(content)):
+                log.job_news(process, result)
         if has_results or record.get("isSynthetic"):
             return
         text, origin = without_preamble(text_of(content)), as_record(record.get("origin"))
@@ -175,9 +200,8 @@ class ClaudeCodeReader(Reader):
             self._slash_command = " ".join(_SLASH_COMMAND.findall(text)).strip()
         else:
             self._slash_command = ""
-            log.headless = log.headless or record.get("entrypoint") == "sdk-cli"
-            is_human = origin.get("kind", "human") == "human"
-            log.prompt(text, by_a_person=is_human and not text.startswith(_FROM_AN_AGENT))
+            log.headless = log.headless or as_text(record.get("entrypoint")).startswith(_SCRIPTED)
+            log.prompt(text, by_a_person=_is_a_persons(text, origin))
 
     def _read_system(self, record: Record) -> None:
         subtype = record.get("subtype")
@@ -186,6 +210,9 @@ class ClaudeCodeReader(Reader):
             self._log_for(record).compaction()
         elif subtype in ("api_error", "api_retry") and self._log_for(record) is self.log:
             self._retrying = error_text(record.get("error")) or "API Error"
+        elif subtype == "task_notification":  # A stream's form of the notice.
+            result = job_result(as_text(record.get("status")), as_text(record.get("summary")))
+            self._log_for(record).job_news(as_id(record.get("task_id")), result)
         elif subtype == "init":
             log = self._log_for(record)
             log.model, log.finished = as_text(record.get("model")), False
@@ -206,11 +233,12 @@ class ClaudeCodeReader(Reader):
         log.finished = True
         if milliseconds := total(record, "duration_ms"):
             log.stated_seconds = (log.stated_seconds or 0) + milliseconds / 1000
-        counts = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-        log.stated_tokens = 0
-        for model, usage in as_record(record.get("modelUsage")).items():
-            log.stated_tokens += total(as_record(usage), *counts)
-            log.windows[model.removesuffix("[1m]")] = total(as_record(usage), "contextWindow")
+        self._totals.read(record, log)
+
+
+def _is_a_persons(text: str, origin: Record) -> bool:
+    is_human = origin.get("kind", "human") in ("human", "channel")
+    return is_human and not text.startswith(_FROM_AN_AGENT)
 
 
 def _say(text: str, log: Recorder) -> None:

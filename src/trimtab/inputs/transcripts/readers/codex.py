@@ -1,5 +1,7 @@
 """Codex rollouts, from the bare items of the first versions to `{type, payload}` lines."""
 
+from trimtab.core.usage import Usage
+from trimtab.inputs.transcripts.call_log import UNIQUE_ID_CHARS
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -15,7 +17,8 @@ from trimtab.inputs.transcripts.fields import (
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.codex_output import codex_result
 from trimtab.inputs.transcripts.readers.codex_prompt import own_words, stated_folder
-from trimtab.inputs.transcripts.recorder import UNIQUE_ID_CHARS, Origin
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
+from trimtab.inputs.transcripts.recorder import Origin
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _QUIET_LINES = frozenset(
@@ -39,6 +42,8 @@ _QUIET_EVENTS = (
     "sub_agent_activity", "thread_", "turn_diff", "undo_", "view_image_tool_call", "warning",
     "web_search_",
 )  # fmt: skip
+_TOKEN_KINDS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+_NO_TOKENS = (0, 0, 0, 0)
 
 
 class CodexReader(Reader):
@@ -46,13 +51,14 @@ class CodexReader(Reader):
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
-        self._tokens_so_far = 0
+        self.log.usage_keys_recur = True
+        self._so_far: tuple[int, ...] = _NO_TOKENS
         self._last_prompt = ""
         self._inherits_tokens = False
         self._script = ""
         """The id of the call whose script is running."""
-        self._exit_codes: dict[str, int] = {}
-        """By call, the failures that an event reports and the call's output may not."""
+        self._exit_codes: dict[str, list[int]] = {}
+        """By call, those that events report and the call's output may not."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -99,9 +105,16 @@ class CodexReader(Reader):
             return
         log.session_id, log.cwd = own_id, as_text(meta.get("cwd"))
         source = meta.get("source")
-        log.headless = source == "exec" or meta.get("originator") == "codex_exec"
+        originator = as_text(meta.get("originator"))
+        log.headless = (
+            source in ("exec", "mcp") or originator == "codex_exec" or "sdk" in originator
+        )
         spawn = as_record(as_record(as_record(source).get("subagent")).get("thread_spawn"))
         log.parent_id = as_id(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))
+        if as_record(source).keys() & {"subagent", "internal"}:
+            log.headless, log.is_helper = True, not spawn
+            root = as_id(meta.get("session_id"))  # Shared by all the threads of one session.
+            log.parent_id = log.parent_id or (root if root != own_id else "")
         if original := as_id(meta.get("forked_from_id")):
             log.resumes.append(original)
         self._inherits_tokens = bool(original or meta.get("history_base"))
@@ -116,9 +129,9 @@ class CodexReader(Reader):
             self._last_prompt, self._script = "", call_id if tool in ("exec", "wait") else ""
         elif kind in _OUTPUTS:
             call_id, result = as_id(item.get("call_id")), codex_result(item.get("output"))
-            reported = self._exit_codes.pop(call_id, None)
-            if result.exit_code is None:
-                result.exit_code = reported
+            codes = self._exit_codes.pop(call_id, ())
+            if codes and result.exit_code is None and (any(codes) or not result.running):
+                result.exit_code, result.exit_codes = next(filter(None, codes), 0), len(codes)
             log.result(call_id, result)
         elif kind == "message":
             self._read_message(item)
@@ -158,11 +171,13 @@ class CodexReader(Reader):
         elif kind == "item_completed":
             item = as_record(event.get("item"))
             code = as_exit_code(item.get("exit_code"))
-            self._note_exit(item.get("id"), code or int(item.get("status") == "failed"))
+            if code is not None or item.get("status") == "failed":
+                self._note_exit(item.get("id"), code or int(item.get("status") == "failed"))
         elif kind == "mcp_tool_call_end":
             result = as_record(event.get("result"))
             failed = "Err" in result or as_record(result.get("Ok")).get("isError") is True
-            self._note_exit(event.get("call_id"), int(failed))
+            if failed or log.awaited(as_id(event.get("call_id"))):
+                self._note_exit(event.get("call_id"), int(failed))
         elif kind == "thread_name_updated":
             log.title = as_text(event.get("thread_name"))
         elif not str(kind).startswith(_QUIET_EVENTS):
@@ -171,25 +186,36 @@ class CodexReader(Reader):
     def _note_exit(self, call_id: object, code: int) -> None:
         """A script need not print how its calls fared, and a server's error has no mark."""
         owner = as_id(call_id) if self.log.awaited(as_id(call_id)) else self._script
-        if code and self.log.awaited(owner):
-            self._exit_codes.setdefault(owner, code)
+        if self.log.awaited(owner):
+            self._exit_codes.setdefault(owner, []).append(code)
 
     def _read_tokens(self, info: Record) -> None:
         if window := total(info, "model_context_window"):
             self.log.windows[self.log.model] = window
-        so_far = _tokens(as_record(info.get("total_token_usage")))
-        last = as_record(info.get("last_token_usage"))
-        if (so_far or last) and (not so_far or so_far != self._tokens_so_far):
-            spent = so_far - self._tokens_so_far
-            if spent <= 0 or self._inherits_tokens:  # A fork's total starts at its parent's.
-                spent, self._inherits_tokens = _tokens(last), False
-            context = total(last, "input_tokens")
-            self.log.usage(f"{so_far} {context}", context, spent)
-            self._tokens_so_far = so_far
+        totals, latest = (
+            as_record(info.get("total_token_usage")),
+            as_record(info.get("last_token_usage")),
+        )
+        so_far, before = _tokens(totals), self._so_far
+        if not (totals or latest) or (any(so_far) and so_far == before):
+            return
+        # A full window is marked by a total with no input or output, and counting starts again.
+        self._so_far, last = so_far, _tokens(latest)
+        spent = tuple(now - then for now, then in zip(so_far, before, strict=True))
+        if (
+            min(spent) < 0 or not any(spent) or self._inherits_tokens
+        ):  # A fork starts at its parent's.
+            spent, self._inherits_tokens = last, False
+        response_id, usage = f"{so_far[0] + so_far[1]} {last[0]}", inclusive_usage(*spent)
+        if latest and "input_tokens" not in latest:
+            response_id = f"{total(totals, 'total_tokens')} 0"
+            usage = Usage(other=total(latest, "total_tokens"))
+        # Where readings were missed, what was spent is more than one request held.
+        self.log.usage(response_id, usage, context=last[0])
 
 
-def _tokens(usage: Record) -> int:
-    return total(usage, "input_tokens", "output_tokens") or total(usage, "total_tokens")
+def _tokens(usage: Record) -> tuple[int, ...]:
+    return tuple([total(usage, kind) for kind in _TOKEN_KINDS])
 
 
 def _is_early_header(record: Record) -> bool:

@@ -11,6 +11,7 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import ManySessionsReader
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin
 from trimtab.inputs.transcripts.results import Result
 
@@ -40,9 +41,9 @@ class CodexExecReader(ManySessionsReader):
         elif kind == "item.completed":
             self._read_item(record["item"])
         elif kind == "turn.completed":
-            log.stated_tokens = total(
-                as_record(record.get("usage")), "input_tokens", "output_tokens"
-            )
+            usage = as_record(record.get("usage"))
+            kinds = ("input_tokens", "output_tokens", "cached_input_tokens")
+            log.stated_usage = [inclusive_usage(*(total(usage, kind) for kind in kinds))]
             log.finished = True
         elif kind in ("turn.failed", "error"):
             log.error(error_text(record.get("error") or record))
@@ -67,4 +68,7 @@ class CodexExecReader(ManySessionsReader):
         elif kind not in _QUIET_ITEMS:
             log.unknown(f"item/{kind}")
         output, code = as_text(item.get("aggregated_output")), as_exit_code(item.get("exit_code"))
-        log.result(call_id, Result(output, status == "failed", code, status == "declined"))
+        failed, refused = status == "failed", status == "declined"
+        log.result(
+            call_id, Result(output, failed, code, refused, confirmed=not (failed or refused))
+        )

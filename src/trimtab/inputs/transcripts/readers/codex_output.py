@@ -32,7 +32,11 @@ _FAILURE = re.compile(
 
 def codex_result(output: object) -> Result:
     if isinstance(output, dict) and "success" in output:
-        return Result(text_of(output.get("content")), output["success"] is False)
+        return Result(
+            text_of(output.get("content")),
+            output["success"] is False,
+            confirmed=output["success"] is True,
+        )
     text = output if isinstance(output, str) else text_of(output)
     if text.startswith(_HEADER_STARTS):
         return _framed(text)
@@ -58,16 +62,26 @@ def _framed(text: str) -> Result:
     if header.startswith("Script terminated"):
         return Result(body, running="?")
     if header.startswith("Script completed"):
-        printed = [_from_json(decoded(line)) for line in body.split("\n") if line.startswith("{")]
-        if results := [result for result in printed if result]:
-            if all(result.running for result in results):
-                return results[0]
-            code = next((result.exit_code for result in results if result.exit_code), 0)
-            return Result("\n".join(result.output for result in results), exit_code=code)
+        return script_result(body)
     if found := _EXIT_CODE.search(header):
         return Result(body, exit_code=int(found[1]))
     running = _RUNNING.search(header)
     return Result(body, running=running[1] if running else "")
+
+
+def script_result(printed: str) -> Result:
+    """A tool that fails stops the script. A command that fails shows only if it is printed."""
+    found = (_from_json(decoded(line)) for line in printed.split("\n") if line.startswith("{"))
+    if not (results := [result for result in found if result]):
+        return Result(printed, confirmed=True)
+    ended = [result.exit_code for result in results if not result.running]
+    return Result(
+        "\n".join(result.output for result in results),
+        exit_code=next(filter(None, ended), 0) if ended else None,
+        running="" if ended else results[0].running,
+        confirmed=True,
+        exit_codes=len(ended),
+    )
 
 
 def _from_json(value: object) -> Result | None:

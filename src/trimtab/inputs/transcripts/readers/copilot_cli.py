@@ -1,7 +1,9 @@
 """GitHub Copilot CLI's `events.jsonl`."""
 
 import re
+from collections import Counter
 
+from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -15,7 +17,8 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
-from trimtab.inputs.transcripts.recorder import Recorder
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
+from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
 _OPENING = ("session.start", "session.resume", "user.message", "assistant.message")
@@ -48,7 +51,12 @@ _TAIL_CHARS = 800
 
 class CopilotReader(Reader):
     harness = "copilot-cli"
-    _has_receipts = False
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._has_receipts = False
+        self._output_since_total: Counter[str] = Counter()
+        """By model. A run that is killed states no total, and its replies only their output."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -68,7 +76,9 @@ class CopilotReader(Reader):
             log.model = log.model or as_text(data.get("model"))
             call_id = as_id(data.get("toolCallId"))
             request = log.awaited(call_id)
-            is_shell = bool(request and (request.command or request.purpose == "poll"))
+            is_shell = bool(
+                request and (request.command or request.process or request.purpose == "poll")
+            )
             log.result(call_id, _result(data, is_shell))
         elif kind == "user.message":
             if data.get("source") in (None, "user") and not data.get("isAutopilotContinuation"):
@@ -78,6 +88,10 @@ class CopilotReader(Reader):
         elif kind == "result":  # The end of `--output-format json`.
             log.session_id = log.session_id or as_id(record.get("sessionId"))
             log.headless = log.finished = True
+        elif kind == "system.notification":
+            about = as_record(data.get("kind"))
+            code = as_exit_code(about.get("exitCode"))
+            log.job_news(as_id(about.get("shellId")), Result(exit_code=code))
         elif kind == "abort":
             log.interrupt()
         elif not (self._read_session(kind, data) or str(kind).startswith(_QUIET)):
@@ -86,6 +100,9 @@ class CopilotReader(Reader):
     def logs(self) -> list[Recorder]:
         if not self.log.session_id and self.origin.path.name == "events.jsonl":
             self.log.session_id = self.origin.path.parent.name
+        if not self._has_receipts:
+            unstated = self._output_since_total.items()
+            self.log.stated_usage += [Usage(output=n, model=model) for model, n in unstated if n]
         return [self.log]
 
     def _read_session(self, kind: object, data: Record) -> bool:
@@ -105,16 +122,16 @@ class CopilotReader(Reader):
         elif kind == "session.compaction_complete":
             if data.get("success") is not False:
                 log.compaction()
-                log.usage("", total(data, "preCompactionTokens"), 0)
+                log.context(total(data, "preCompactionTokens"))
         elif kind == "session.truncation":
             log.windows[log.model] = total(data, "tokenLimit")
         elif kind == "session.shutdown":
             log.finished = True
             if self._has_receipts:  # Versions that write them state a running total.
-                log.stated_tokens = 0
-            for metrics in as_record(data.get("modelMetrics")).values():
-                usage = as_record(as_record(metrics).get("usage"))
-                log.stated_tokens += total(usage, "inputTokens", "outputTokens")
+                log.stated_usage = []
+            for model, metrics in as_record(data.get("modelMetrics")).items():
+                log.stated_usage.append(_usage(as_record(as_record(metrics).get("usage")), model))
+                self._output_since_total.clear()
             if data.get("shutdownType") == "error":
                 log.error(as_text(data.get("errorReason")), provider=False)
         else:
@@ -123,21 +140,28 @@ class CopilotReader(Reader):
 
     def _read_receipt(self, event_id: str, usage: Record, is_subagents: bool) -> None:
         self._has_receipts = True
-        context = 0 if is_subagents else total(usage, "inputTokens")
-        self.log.model = self.log.model or as_text(usage.get("model"))
-        self.log.usage(event_id, context, total(usage, "inputTokens", "outputTokens"))
+        model = as_text(usage.get("model"))
+        self.log.model = self.log.model or model
+        self.log.usage(event_id, _usage(usage, model), context=0 if is_subagents else None)
 
     def _read_assistant(self, data: Record, is_subagents: bool) -> None:
         log = self.log
         if not is_subagents:
             log.model = as_text(data.get("model")) or log.model
             log.reply(text_of(data.get("content")))
+        model = as_text(data.get("model")) or log.model
+        self._output_since_total[model] += total(data, "outputTokens")
         for request in as_records(data.get("toolRequests")):
             self._call(request, request.get("name"))
 
     def _call(self, data: Record, tool: object) -> None:
         if self.log.awaited(call_id := as_id(data.get("toolCallId"))) is None:
             self.log.call(call_id, as_text(tool), decoded(data.get("arguments")))
+
+
+def _usage(usage: Record, model: str) -> Usage:
+    kinds = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+    return inclusive_usage(*(total(usage, kind) for kind in kinds), model=model)
 
 
 def _result(data: Record, is_shell: bool) -> Result:
@@ -148,7 +172,7 @@ def _result(data: Record, is_shell: bool) -> Result:
     result = data.get("result")
     output = text_of(result.get("content") if isinstance(result, dict) else result)
     if not is_shell:
-        return Result(output)
+        return Result(output, confirmed=data.get("success") is True)
     # A shell that exits non-zero is still reported as a success.
     tail = max(len(output) - _TAIL_CHARS, 0)
     if found := _EXIT_CODE.search(output, tail):

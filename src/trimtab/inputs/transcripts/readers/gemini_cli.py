@@ -2,6 +2,8 @@
 
 import re
 
+from trimtab.core.usage import Usage
+from trimtab.inputs.transcripts.calls import Request
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_id,
@@ -12,6 +14,7 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -22,6 +25,12 @@ _SHELL_OPENING = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
 _SHELL_CLOSING = re.compile(
     r"\n(?:Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): |</untrusted_)"
 )
+_BACKGROUNDED = re.compile(r"(?:moved to|running in) background\W{1,3}PID: (\d+)")
+_KILLED = re.compile(r"\nSignal: \w")
+_BLOCKED = re.compile(
+    r"(?i)command (?:injection|substitution|rejected)|\b(?:was|is) blocked|not allowed"
+)
+_LISTED_JOB = re.compile(r"\[PID (\d+)\] EXITED: [^\n]*\(Exit Code: (-?\d{1,10})\)")
 _ENDED = ("success", "error", "cancelled")
 _SUBAGENT_FOLDER_DEPTH = 2
 
@@ -103,14 +112,19 @@ class GeminiReader(Reader):
             log.call(call_id, as_text(call.get("name")), call.get("args"))
             log.at(call.get("timestamp"))
             if call.get("status") in _ENDED:
-                request = log.awaited(call_id)
-                log.result(call_id, _result(call, is_shell=bool(request and request.command)))
+                result = _result(call, log.awaited(call_id) or Request())
+                log.result(call_id, result)
+                if call.get("name") == "list_background_processes":
+                    for process, code in _LISTED_JOB.findall(result.output):
+                        log.job_news(process, Result(exit_code=int(code)))
         if tokens := as_record(message.get("tokens")):
-            spent = total(tokens, "total") or total(tokens, "input", "output", "thoughts", "tool")
-            log.usage(message_id, total(tokens, "input"), spent)
+            context, output = total(tokens, "input", "tool"), total(tokens, "output", "thoughts")
+            usage = inclusive_usage(context, output, total(tokens, "cached"))
+            usage = usage if usage.tokens else Usage(other=total(tokens, "total"))
+            log.usage(message_id, usage, context=total(tokens, "input"))
 
 
-def _result(call: Record, *, is_shell: bool) -> Result:
+def _result(call: Record, request: Request) -> Result:
     if call.get("status") == "cancelled":
         return Result(refused=True)
     given = call.get("result")
@@ -118,17 +132,29 @@ def _result(call: Record, *, is_shell: bool) -> Result:
     for block in as_records(given if isinstance(given, list) else [given]):
         response = as_record(as_record(block.get("functionResponse")).get("response"))
         output += as_text(response.get("output") or response.get("error"))
-    if not is_shell:
-        return Result(output, failed)
+    if not request.command:
+        return Result(output, failed, running=request.process, confirmed=not failed)
+    return _shell_result(output, failed)
+
+
+def _shell_result(output: str, failed: bool) -> Result:
+    """The status is `success` whatever became of the command, even if it was never run."""
     tail = max(len(output) - _TAIL_CHARS, 0)
     opening, closing = _SHELL_OPENING.search(output), _SHELL_CLOSING.search(output, tail)
     body = output[opening.end() if opening else 0 : closing.start() if closing else None]
     body = body.removeprefix("(empty)").removesuffix("\nStderr: (empty)")
-    codes, start = _EXIT_CODE.findall(output, tail), output[:80]
-    return Result(
-        body.replace("\nStderr: ", "\n", 1),
-        failed or "Command was automatically cancelled" in start,
-        int(codes[-1]) if codes else None,
-        "Command was cancelled by user" in start,
-        "background" if "Command moved to background" in start else "",
+    codes, start = _EXIT_CODE.findall(output, tail), output[:200]
+    if "Command was cancelled by user" in start[:80]:
+        return Result(refused=True)
+    if not opening and (found := _BACKGROUNDED.search(start)):
+        return Result(running=found[1])
+    if "Command was automatically cancelled" in start[:80] or (
+        not opening and _BLOCKED.search(start)
+    ):
+        return Result(output, failed=True)
+    # Newer versions state the exit code only if it is not nought.
+    is_clean = opening and not (
+        failed or _KILLED.search(output, tail) or body.startswith("\nError: ")
     )
+    code = int(codes[-1]) if codes else 0 if is_clean else None
+    return Result(body.replace("\nStderr: ", "\n", 1), failed, code)

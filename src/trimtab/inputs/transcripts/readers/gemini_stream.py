@@ -1,7 +1,9 @@
 """The events that Gemini CLI prints with `--output-format stream-json`."""
 
+from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.fields import Record, as_id, as_record, as_text, error_text, total
 from trimtab.inputs.transcripts.readers.base import ManySessionsReader
+from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -47,12 +49,25 @@ class GeminiStreamReader(ManySessionsReader):
             tool = as_text(event.get("tool_name"))
             log.call(as_id(event.get("tool_id")), tool, event.get("parameters"))
         elif kind == "tool_result":
-            log.result(as_id(event.get("tool_id")), Result(as_text(event.get("output")), failed))
+            output, succeeded = as_text(event.get("output")), event.get("status") == "success"
+            log.result(as_id(event.get("tool_id")), Result(output, failed, confirmed=succeeded))
         elif kind == "result":
-            log.stated_tokens += total(as_record(event.get("stats")), "total_tokens")
+            stats = as_record(event.get("stats"))
+            by_model = as_record(stats.get("models")) or {log.model: stats}
+            log.stated_usage += [_usage(as_record(own), model) for model, own in by_model.items()]
             log.finished = True
             if failed:
                 message = error_text(event.get("error"))
                 log.error(message, provider="API Error" in message[:40])
         elif kind != "error":  # The result says if one was fatal.
             log.unknown(kind)
+
+
+def _usage(stats: Record, model: str) -> Usage:
+    context, everything = total(stats, "input_tokens"), total(stats, "total_tokens")
+    if not context:
+        return Usage(other=everything, model=model)
+    output = max(
+        everything - context, total(stats, "output_tokens")
+    )  # Only the total has thoughts.
+    return inclusive_usage(context, output, total(stats, "cached"), model=model)

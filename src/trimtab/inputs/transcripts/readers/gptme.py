@@ -5,8 +5,17 @@ from datetime import datetime
 from pathlib import Path
 
 from trimtab.core.times import parse_time
+from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.calls import EDIT_TOOLS
-from trimtab.inputs.transcripts.fields import Record, as_id, as_record, as_text, text_of, total
+from trimtab.inputs.transcripts.fields import (
+    Record,
+    as_id,
+    as_record,
+    as_text,
+    dollars,
+    text_of,
+    total,
+)
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.gptme_calls import split_reply
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
@@ -20,8 +29,20 @@ _RETURN_CODE = re.compile(r"\nReturn code: (-?\d{1,10})\s*$")
 _OUTPUT_FENCE = re.compile(r"\n`{3,4}(?:stdout|stderr)\n")
 _HEAD_CHARS = 2000
 _SHELL_RESULTS = ("Ran command", "Ran allowlisted", "Command ")
-_EDIT_RESULTS = ("Saved to", "Appended to", "Patch ", "Edit ", "Applied ")
-_FAILURES = ("Error", "Command timed out", "Command killed", "Command denied", "Patch failed")
+_EDITED = (
+    "Saved to", "Appended to", "Patch successfully", "Patch applied", "Edit successfully",
+    "Applied ", "Morph edit applied", "hashline_edit applied",
+)  # fmt: skip
+_FAILURES = (
+    "Error", "Command timed out", "Command killed", "Command denied", "Background command denied",
+    "Patch failed", "Atomic patch ", "hashline_edit:", "hashline_edit parse error",
+    "No content provided", "No path provided", "No patch content", "Shellcheck found critical",
+)  # fmt: skip
+_JOB_STARTED = re.compile(r"(?:Promoted to|Started) background (?:shell )?job \**#(\d+)")
+_JOB_NEWS = re.compile(
+    r"(?:Background shell job|\*\*Job) #(\d+)"
+    r"(?: finished|\*\* - \w+) \((?:exit code:? (-?\d{1,10}))?"
+)
 _REFUSALS = (
     "Aborted", "Command interrupted", "Declined", "Execution declined", "Interrupted by user",
     "Operation aborted", "Save aborted", "Save cancelled",
@@ -42,6 +63,7 @@ class GptmeReader(Reader):
         if is_in_own_folder:
             folder = path.absolute().parent
             log.parent_id = _parent_name(folder)
+            log.headless = folder.name.startswith("subagent-")
             log.places = [folder, *([folder.parent / log.parent_id] if log.parent_id else [])]
         self._replies = 0
         self._waiting: list[tuple[str, str, str]] = []
@@ -92,22 +114,29 @@ class GptmeReader(Reader):
             log.call(call_id, call.tool, call.arguments)
             self._waiting.append((call_id, call.id, call.tool))
         usage = as_record(metadata.get("usage")) or metadata
-        if context := total(usage, "input_tokens", "cache_read_tokens", "cache_creation_tokens"):
-            log.usage(
-                f"{self._replies} {log.now}", context, context + total(usage, "output_tokens")
-            )
+        spent = Usage(
+            input=total(usage, "input_tokens"),
+            output=total(usage, "output_tokens"),
+            cache_read=total(usage, "cache_read_tokens"),
+            cache_write=total(usage, "cache_creation_tokens"),
+            usd=dollars(metadata.get("cost")),
+        )
+        log.usage(f"{self._replies} {log.now}", spent)
 
     def _read_system(self, record: Record, content: str) -> None:
         log = self.log
         if not self._replies:
             self._read_preamble(content[:_HEAD_CHARS])
+            log.headless = log.headless or "You are in non-interactive mode" in content
         is_notice = record.get("hide") or content.startswith(_NOTICES)
         if as_record(record.get("metadata")).get("error") and not record.get("call_id"):
             log.error(content.rpartition("\n")[2] if content.startswith("error: ") else content)
             log.finished = True
+        elif content.startswith("Background shell job") and (job := _JOB_NEWS.match(content)):
+            log.job_news(job[1], _result(content, "shell"))
         elif not is_notice and (call := self._take(as_id(record.get("call_id")), content)):
             call_id, _, tool = call
-            log.result(call_id, _result(content))
+            log.result(call_id, _result(content, tool))
             log.finished = tool == "complete" and not content.startswith(_FAILURES)
         elif content.startswith("Interrupted"):
             log.interrupt()
@@ -129,29 +158,44 @@ class GptmeReader(Reader):
 
 
 def _could_say(tool: str, content: str) -> bool:
-    if content.startswith(_SHELL_RESULTS):
+    if (
+        content.startswith(_SHELL_RESULTS)
+        or _JOB_STARTED.match(content)
+        or _JOB_NEWS.match(content)
+    ):
         return tool in ("shell", "gh", "tmux")
-    if content.startswith(_EDIT_RESULTS):
+    if content.startswith((*_EDITED, "Patch ", "Atomic patch ")):
         return tool in EDIT_TOOLS
     is_silent_otherwise = tool in ("shell", "save", "append", "patch")
     return not is_silent_otherwise or content.startswith(_FAILURES + _REFUSALS)
 
 
-def _result(content: str) -> Result:
+def _result(content: str, tool: str) -> Result:
     if content.startswith(_REFUSALS):
         return Result(refused=True)
     failed = content.startswith(_FAILURES)
+    if tool in EDIT_TOOLS:  # Each says so when it has written, and has many ways to say why not.
+        is_written = content.startswith(_EDITED)
+        return Result(content, not is_written, confirmed=is_written)
+    if job := _JOB_STARTED.match(content) or _JOB_NEWS.match(content):
+        code = job[2] if job.re is _JOB_NEWS else None
+        running = "" if code else job[1]
+        return Result(_printed(content, ""), exit_code=int(code) if code else None, running=running)
     if not content.startswith(_SHELL_RESULTS):
         raised = content.startswith("Executed code") and "Exception during execution" in content
-        return Result(content, failed or raised)
-    code = _RETURN_CODE.search(content, max(len(content) - 60, 0))
-    body = content[: code.start()] if code else content
-    # The command is echoed first, and nothing in it may pass for output.
-    if fence := _OUTPUT_FENCE.search(body):
-        output = body[fence.end() :]
-    else:
-        output = body.rstrip().rpartition("\n")[2].strip("`").removeprefix("No output")
-    return Result(output, failed, int(code[1]) if code else None)
+        # Its `gh` tool turns any non-zero exit into an error.
+        return Result(content, failed or raised, 0 if tool == "gh" and not failed else None)
+    stated = _RETURN_CODE.search(content, max(len(content) - 60, 0))
+    body = content[: stated.start()] if stated else content
+    last_line = body.rstrip().rpartition("\n")[2].strip("`").removeprefix("No output")
+    exit_code = int(stated[1]) if stated else 0 if content.startswith("Ran ") else None
+    return Result(_printed(body, last_line), failed, exit_code)
+
+
+def _printed(message: str, otherwise: str) -> str:
+    """The command is echoed first, and nothing in it may pass for output."""
+    fence = _OUTPUT_FENCE.search(message)
+    return message[fence.end() :] if fence else otherwise
 
 
 def _parent_name(folder: Path) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -9,6 +10,7 @@ from trimtab.inputs.transcripts.fields import (
     as_record,
     as_records,
     as_text,
+    dollars,
     error_text,
     text_of,
     total,
@@ -96,9 +98,7 @@ class OpenCodeReader(ManySessionsReader):
             if kind == "tool":
                 call_id = as_id(part.get("callID") or part.get("id"))
                 state = as_record(part.get("state"))
-                log.call(call_id, as_text(part.get("tool") or part.get("name")), state.get("input"))
-                if state.get("status") in ("completed", "error"):
-                    log.result(call_id, _result(state))
+                self._read_call(call_id, as_text(part.get("tool") or part.get("name")), state)
             elif kind == "compaction":
                 log.compaction()
             elif kind != "text":
@@ -110,15 +110,37 @@ class OpenCodeReader(ManySessionsReader):
                 texts.append(as_text(part.get("text")))
         return "\n".join(texts)
 
+    def _read_call(self, call_id: str, tool: str, state: Record) -> None:
+        log = self.log
+        log.call(call_id, tool, state.get("input"))
+        if (
+            tool == "invalid"
+        ):  # It stands in for an unknown tool, or for arguments that did not fit.
+            log.result(call_id, Result(as_text(state.get("output")), failed=True))
+        elif state.get("status") in ("completed", "error"):
+            log.result(call_id, _result(state))
+        if tool == "task" and (child := as_id(as_record(state.get("metadata")).get("sessionId"))):
+            log.children.append(child)
+
     def _read_response(self, info: Record) -> None:
         log, tokens = self.log, as_record(info.get("tokens"))
         model = info.get("modelID") or as_record(info.get("model")).get("id")
         log.model = as_text(model) or log.model
-        context = total(tokens, "input") + total(as_record(tokens.get("cache")), "read", "write")
-        spent = total(tokens, "total") or context + total(tokens, "output", "reasoning")
+        cache = as_record(tokens.get("cache"))
+        usage = Usage(
+            input=total(tokens, "input"),
+            output=total(tokens, "output", "reasoning"),
+            cache_read=total(cache, "read"),
+            cache_write=total(cache, "write"),
+            usd=dollars(info.get("cost")),
+        )
+        if usage.context < (stated := total(tokens, "total")) < usage.tokens:
+            usage = usage._replace(output=stated - usage.context)  # Its output held the reasoning.
         if log.headless:  # Stated, so that a stream and the store are not added together.
-            log.stated_tokens += spent
-        log.usage("", context, 0 if log.headless else spent)
+            log.stated_usage.append(usage)
+            log.context(usage.context)
+        else:
+            log.usage("", usage)
         if error := info.get("error"):
             if _is_abort(error):
                 log.interrupt()
@@ -149,4 +171,5 @@ def _result(state: Record) -> Result:
         "terminated command" in notes,
         as_exit_code(details.get("exit")),
         "User aborted the command" in output[-100:],
+        confirmed=True,
     )

@@ -3,7 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.core.usage import Usage
+from trimtab.inputs.transcripts.calls import Request, understand
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -12,10 +13,12 @@ from trimtab.inputs.transcripts.fields import (
     as_records,
     as_text,
     decoded,
+    dollars,
     text_of,
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
+from trimtab.inputs.transcripts.readers.codex_output import script_result
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 from trimtab.inputs.transcripts.source import first_value
@@ -29,6 +32,7 @@ _QUIET_EVENTS = (
     "extension_", "message_", "queue_", "session_info_", "summarization_", "thinking_level_",
     "tool_execution_", "turn_",
 )  # fmt: skip
+_PAID_ENTRIES = ("branch_summary", "compaction", "usage")
 _COMPACTED = ("compaction_end", "auto_compaction_end")
 _QUIET_ROLES = frozenset(
     {"bashExecution", "branchSummary", "compactionSummary", "custom", "hookMessage", "system"}
@@ -39,7 +43,16 @@ _REFUSALS = ("Command aborted", "Operation aborted", "Skipped due to queued user
 _SCHEDULED = (
     "[cron:", "Read HEARTBEAT.md", "System: [", "[OpenClaw heartbeat", "[Inter-session message]",
     "Pre-compaction memory flush", "A scheduled ", "An async command ", "<<<BEGIN_OPENCLAW_",
+    "System (untrusted): [", "[System Message]", "[Subagent Context]", "OpenClaw runtime context",
+    "[Internal task completion event]", "[Queued announce messages", "Exec completed (", "Exec failed (",
 )  # fmt: skip
+_CHILD = re.compile(
+    r"\[sessionId: ([\w-]+)\] A subagent"
+    r"|\nsource: subagent\n(?:.*\n)?session_id: ([\w-]+)"
+)
+_JOB_ENDED = re.compile(
+    r"Exec (?:completed|failed) \(([\w-]+), code (-?\d{1,10})[^)\n]*\)(?: :: (.*))?"
+)
 _GREETING = "A new session was started via"
 # OpenClaw puts the sender, the chat and the time in front of a message.
 _ENVELOPE = re.compile(
@@ -70,6 +83,10 @@ class PiReader(Reader):
             self._read_header(record)
         log = self.log
         log.at(record.get("timestamp"))
+        if "usage" in record and kind in _PAID_ENTRIES:
+            self._read_aside(record)
+        elif kind == "custom_message":
+            self._read_notices(text_of(record.get("content")))
         if kind in ("message", "message_end"):
             self._read_message(record["message"])
         elif kind == "compaction" or (kind in _COMPACTED and record.get("result")):
@@ -118,8 +135,11 @@ class PiReader(Reader):
         elif role == "toolResult":
             call_id = as_id(message.get("toolCallId"))
             log.result(call_id, _result(message, log.awaited(call_id) or Request()))
+            if "usage" in message:
+                self._read_aside(message)
         elif role == "user":
             text = text_of(message.get("content"))
+            self._read_notices(text)
             if envelope := _ENVELOPE.match(text) if log.harness == "openclaw" else None:
                 text = text[envelope.end() :]
             source = as_record(message.get("provenance")).get("kind", "external_user")
@@ -128,6 +148,19 @@ class PiReader(Reader):
                 log.prompt(text, by_a_person=source == "external_user" and not is_timed)
         elif role not in _QUIET_ROLES:
             log.unknown(f"message/{role}")
+
+    def _read_notices(self, text: str) -> None:
+        """OpenClaw tells the agent, in the user's role, that a job or a sub-agent has ended."""
+        if "subagent" in text:
+            self.log.children += [old or new for old, new in _CHILD.findall(text)]
+        for process, code, output in _JOB_ENDED.findall(text):
+            self.log.job_news(process, Result(output, exit_code=int(code)))
+
+    def _read_aside(self, entry: Record) -> None:
+        """Model work outside the conversation: a summary, a tool's own, or warming the cache."""
+        usage = _usage(entry)
+        name = entry.get("toolCallId") or entry.get("id")
+        self.log.usage(f"{name} {entry.get('timestamp')} {usage.tokens}", usage, context=0)
 
     def _read_assistant(self, message: Record) -> None:
         log, content = self.log, message.get("content")
@@ -143,20 +176,51 @@ class PiReader(Reader):
                 log.reply(as_text(block.get("text")))
             elif kind != "thinking":
                 log.unknown(f"assistant/{kind}")
-        usage = as_record(message.get("usage"))
-        if context := total(usage, "input", "cacheRead", "cacheWrite"):
-            response_id = f"{message.get('timestamp') or log.now} {context}"
-            log.usage(response_id, context, context + total(usage, "output"))
+        usage = _usage(message)
+        log.usage(f"{message.get('timestamp') or log.now} {usage.context}", usage)
         if message.get("stopReason") == "aborted":
             log.interrupt()
         elif message.get("stopReason") == "error":
             log.error(as_text(message.get("errorMessage")))
 
 
+def _usage(entry: Record) -> Usage:
+    usage = as_record(entry.get("usage"))
+    written = total(usage, "cacheWrite")
+    return Usage(
+        input=total(usage, "input"),
+        output=total(usage, "output"),
+        cache_read=total(usage, "cacheRead"),
+        cache_write=written,
+        cache_write_1h=min(total(usage, "cacheWrite1h"), written),
+        model=as_text(entry.get("model")),
+        usd=dollars(as_record(usage.get("cost")).get("total")),
+    )
+
+
+def _script(message: Record, output: str, failed: bool) -> Result:
+    result = script_result(output.partition("Output:\n")[2] or output)
+    nested = as_record(message.get("nestedCalls"))
+    calls = as_records(nested.get("calls"))
+    result.failed = failed
+    # Long arguments are left out of the list, and then only the script says what was asked.
+    if nested.get("complete") is not False:
+        result.nested = tuple(
+            (
+                understand(as_text(call.get("name")), call.get("arguments")),
+                call.get("status") == "ok",
+            )
+            for call in calls
+        )
+    return result
+
+
 def _result(message: Record, request: Request) -> Result:
     output, failed = text_of(message.get("content")), bool(message.get("isError"))
     if failed and output.endswith(_REFUSALS):
         return Result(refused=True)
+    if "nestedCalls" in message or message.get("toolName") == "codemode":
+        return _script(message, output, failed)
     details = as_record(message.get("details"))
     code = as_exit_code(details.get("exitCode"))
     if request.command and (found := _EXIT_CODE.search(output, max(len(output) - _TAIL_CHARS, 0))):
@@ -165,4 +229,12 @@ def _result(message: Record, request: Request) -> Result:
     if status in ("running", "approval-pending") or (request.process and code is None):
         running = as_id(details.get("sessionId")) or request.process or "?"
     went_wrong = bool(request.command) and status in ("failed", "approval-unavailable")
-    return Result(output, failed or went_wrong or status == "error", code, running=running)
+    failed = failed or went_wrong or status == "error"
+    if (
+        request.command
+        and code is None
+        and not (failed or running)
+        and status in (None, "completed")
+    ):
+        code = 0  # Any other exit is flagged as an error.
+    return Result(output, failed, code, running=running, confirmed=not (failed or running))

@@ -1,0 +1,182 @@
+"""An agent's calls, each followed to its end: a result may come long after the call returns."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+import orjson
+
+from trimtab.inputs.transcripts.calls import Request, understand
+from trimtab.inputs.transcripts.effects import appraise
+from trimtab.inputs.transcripts.failures import Failures
+from trimtab.inputs.transcripts.part import Step
+from trimtab.inputs.transcripts.results import Result, status_of
+from trimtab.inputs.transcripts.shell import opens_a_shell
+
+UNIQUE_ID_CHARS = 20
+"""Shorter ids, such as `call_0`, recur in unrelated calls and sessions."""
+MAX_COMMANDS = 30
+MAX_JOBS = 100
+MAX_JOB_OUTPUT_CHARS = 20_000
+
+_AWAITING_RESULT = Step("call", 0)
+
+
+def fingerprint(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=6).digest())
+
+
+@dataclass(slots=True)
+class Call:
+    index: int
+    key: int
+    tool: str
+    signature: int
+    request: Request
+
+
+@dataclass(slots=True)
+class Job:
+    """A command that outlived its call. What it proves is written into that call's step."""
+
+    call: Call
+    output: str
+    is_typed: bool = False
+    """It was typed into an open shell, so no exit code is its own."""
+    end: Result | None = None
+
+
+class CallLog:
+    def __init__(self, steps: list[Step], name: Callable[[str], str]) -> None:
+        self._steps, self._name = steps, name
+        self.waiting: dict[str, Call] = {}
+        self.seen: set[int] = set()
+        self.commands: dict[str, None] = {}
+        self.failures = Failures()
+        self._jobs: dict[str, Job] = {}
+
+    def open(self, call_id: str, tool: str, arguments: object, cwd: str) -> int | None:
+        """The call's key, if it is a new one."""
+        signature, steps = _checksum(arguments), self._steps
+        call_id = call_id or f"#{len(self.seen)}"
+        is_unique = len(call_id) >= UNIQUE_ID_CHARS
+        key = fingerprint(call_id if is_unique else f"{call_id} {tool} {signature}")
+        earlier = self.waiting.get(call_id)
+        if earlier is None and key in self.seen:
+            return None
+        is_new = earlier is None or earlier.key != key
+        if earlier is not None and not is_new:
+            index = earlier.index  # Streamed again, perhaps with more of its input.
+        else:
+            if earlier is not None:
+                self.close(call_id, None, cwd)
+            if steps and steps[-1].kind == "reply":
+                steps.pop()  # It only introduced this call.
+            index = len(steps)
+            steps.append(_AWAITING_RESULT)
+            self.seen.add(key)
+        request = understand(tool, arguments)
+        self.waiting[call_id] = Call(index, key, self._name(tool), signature, request)
+        if request.command and len(self.commands) < MAX_COMMANDS:
+            self.commands[request.command.lstrip().partition("\n")[0]] = None
+        return key if is_new else None
+
+    def close(self, call_id: str, result: Result | None, cwd: str) -> None:
+        if (call := self.waiting.pop(call_id, None)) is None:
+            return
+        request = call.request
+        job = self._jobs.get(request.process) if request.process else None
+        if result is None:
+            _, purpose, effects = appraise(request, Result(running="?"), cwd)
+            step = Step("call", call.key, call.tool, call.signature, "unanswered", purpose, effects)
+            self._steps[call.index] = step
+        elif request.typed and (job is None or job.is_typed or _takes_commands(job)):
+            folder = job.call.request.folder if job else ""
+            call.request = replace(request, command=request.typed, folder=folder)
+            self._start(request.process, Job(call, "", is_typed=True))
+            self._record(call, replace(result, output="", exit_code=None), cwd)
+            self._follow(self._jobs[request.process], result, cwd)
+        elif job:
+            status = status_of(result, job.call.request.command) if _is_open(job) else "ok"
+            step = Step("call", call.key, call.tool, call.signature, status, request.purpose)
+            self._steps[call.index] = step
+            if status == "failed":
+                self._note(job.call, status, result)
+            self._follow(job, result, cwd)
+            if result.running:  # A script's cell may hand over to the process that it started.
+                self._jobs.setdefault(result.running, job)
+        else:
+            self._record(call, result, cwd)
+            if result.running and request.command:
+                self._start(result.running, Job(call, result.output[-MAX_JOB_OUTPUT_CHARS:]))
+
+    def hear(self, process: str, result: Result, cwd: str) -> None:
+        """News of a job that no call asked for. Some harnesses give only the start of its id."""
+        job = self._jobs.get(process) or next(
+            (job for name, job in self._jobs.items() if process and name.startswith(process)), None
+        )
+        if job is None:
+            return
+        if job.end is None and status_of(result, job.call.request.command) == "failed":
+            self._steps[job.call.index] = self._steps[job.call.index]._replace(status="failed")
+            self._note(job.call, "failed", result)
+        self._follow(job, result, cwd)
+
+    def _record(self, call: Call, result: Result, cwd: str) -> None:
+        status, purpose, effects = appraise(call.request, result, cwd)
+        self._steps[call.index] = Step(
+            "call", call.key, call.tool, call.signature, status, purpose, effects
+        )
+        self._note(call, status, result)
+
+    def _note(self, call: Call, status: str, result: Result) -> None:
+        if status == "failed":
+            self.failures.failed(call.key, call.tool, call.request, call.signature, result)
+        elif status == "ok" and not result.running:
+            self.failures.succeeded(call.tool, call.request, call.signature)
+
+    def _start(self, process: str, job: Job) -> None:
+        self._jobs.pop(process, None)
+        self._jobs[process] = job
+        if len(self._jobs) > MAX_JOBS:
+            del self._jobs[next(iter(self._jobs))]
+
+    def _follow(self, job: Job, news: Result, cwd: str) -> None:
+        call = job.call
+        has_ended = not news.running and (news.exit_code is not None or news.confirmed)
+        if result_is_new := has_ended and not job.is_typed and _is_open(job):
+            job.end = replace(news, output="")
+            if news.exit_code == 0:
+                self._note(call, "ok", news)
+        if not (result_is_new or news.output):
+            return
+        # A terminal echoes what is typed, which must not pass for a receipt.
+        output = (
+            news.output.replace(call.request.typed.strip(), "") if job.is_typed else news.output
+        )
+        job.output = f"{job.output}\n{output}"[-MAX_JOB_OUTPUT_CHARS:]
+        so_far = replace(job.end or Result(running="?"), output=job.output)
+        status, _, effects = appraise(call.request, so_far, cwd)
+        step = self._steps[call.index]
+        if step.status == "unconfirmed" and status == "ok":
+            step = step._replace(status=status)
+        self._steps[call.index] = step._replace(
+            effects=effects, purpose="work" if effects else step.purpose
+        )
+
+
+def _is_open(job: Job) -> bool:
+    return job.end is None or job.end.exit_code is None
+
+
+def _takes_commands(job: Job) -> bool:
+    """Otherwise what is typed answers a question of the running program's."""
+    return job.end is not None or opens_a_shell(job.call.request.command)
+
+
+def _checksum(arguments: object) -> int:
+    try:
+        return zlib.crc32(orjson.dumps(arguments, option=orjson.OPT_SORT_KEYS))
+    except orjson.JSONEncodeError:  # Nested more deeply than orjson writes.
+        return 0

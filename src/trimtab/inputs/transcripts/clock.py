@@ -1,0 +1,71 @@
+"""When an agent was at work. A terminal left open overnight is not work."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from trimtab.core.times import parse_time
+
+Span = tuple[datetime, datetime]
+
+PAUSE = timedelta(minutes=10)
+"""A longer silence between two turns is left out of the duration."""
+
+_FIRST_YEAR = 2000
+
+
+class Clock:
+    def __init__(self, zone: tzinfo) -> None:
+        self._zone = zone
+        self.now: datetime | None = None
+        self.start: datetime | None = None
+        self.end: datetime | None = None
+        self._last_timestamp: object = None
+        self._silence: Span | None = None
+        self._pauses: dict[Span, None] = {}
+
+    def set(self, timestamp: object) -> bool:
+        """Whether it ends a long silence. Timestamps may step backwards, or be nonsense."""
+        if not timestamp or timestamp == self._last_timestamp:
+            return False
+        self._last_timestamp = timestamp
+        try:
+            if isinstance(timestamp, str) and timestamp[-1] == "Z" and "T24" not in timestamp:
+                now = datetime.fromisoformat(timestamp)
+            else:
+                now = parse_time(timestamp, self._zone)
+        except (ValueError, OSError):
+            return False
+        if now.year < _FIRST_YEAR or now.tzinfo is not UTC:
+            return False
+        self.now, before = now, self.end
+        if before is None or self.start is None:
+            self.start = self.end = now
+        elif now > before:
+            self.end = now
+            if now - before > PAUSE:
+                self._silence = before, now
+                return True
+        elif now < self.start:
+            self.start = now
+        return False
+
+    def was_waiting(self) -> None:
+        """A silence that has just ended was no work."""
+        if self._silence and self.now and self.now - self._silence[1] < timedelta(minutes=1):
+            self._pauses[self._silence] = None
+
+    def spans(self) -> tuple[Span, ...]:
+        if self.start is None or self.end is None:
+            return ()
+        edges = [self.start, *(edge for pause in self._pauses for edge in pause), self.end]
+        return tuple(zip(edges[::2], edges[1::2], strict=True))
+
+
+def seconds_in(spans: Iterable[Span], since: datetime) -> float:
+    """Where spans overlap, the time counts once."""
+    seconds, reached = 0.0, since
+    for start, end in sorted(spans):
+        if end > reached:
+            seconds += (end - max(start, reached)).total_seconds()
+            reached = end
+    return seconds

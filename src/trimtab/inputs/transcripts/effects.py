@@ -1,0 +1,55 @@
+"""What a call is shown to have done. A result that is not recognised proves nothing."""
+
+from collections import Counter
+from dataclasses import replace
+
+from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.part import Effects, Purpose, Status
+from trimtab.inputs.transcripts.paths import project_path, within
+from trimtab.inputs.transcripts.receipts import tool_succeeded
+from trimtab.inputs.transcripts.results import Result, status_of
+from trimtab.inputs.transcripts.shell_effects import examine
+
+
+def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpose, Effects | None]:
+    status, purpose, effects = status_of(result, request.command), request.purpose, None
+    if result.nested:
+        return status, purpose, _nested_effects(result, cwd)
+    if request.command:
+        if result.exit_code == 0 and result.exit_codes < request.commands:
+            result = replace(result, exit_code=None)  # It does not say whose that was.
+        purpose, effects = examine(request.command, result, request.folder, cwd)
+    if request.edits or request.deed:
+        if status == "ok" and not tool_succeeded(result, request.deed):
+            status = "unconfirmed"
+        deeds = (request.deed,) if request.deed and status == "ok" else ()
+        effects = effects or Effects()
+        effects = replace(effects, edited=_edited(request, cwd), deeds=effects.deeds + deeds)
+    return status, purpose, effects
+
+
+def _edited(request: Request, cwd: str) -> tuple[str, ...]:
+    paths = (project_path(within(request.folder, path), cwd) for path in request.edits)
+    return tuple(dict.fromkeys(filter(None, paths)))
+
+
+def _nested_effects(result: Result, cwd: str) -> Effects | None:
+    """A script's calls share its output, so that each may see the receipts of the others."""
+    found: list[Effects] = []
+    for request, went_well in result.nested:
+        output = result.output if request.command else ""
+        own = Result(output, exit_code=0 if went_well else None, confirmed=went_well)
+        status, _, effects = appraise(request, own, cwd)
+        if effects:
+            edited = effects.edited if went_well and status == "ok" else ()
+            found.append(replace(effects, written=effects.written + edited))
+    doers = Counter(deed for each in found for deed in set(each.deeds))
+    for each in found:
+        doers |= Counter(each.deeds)
+    merged = Effects(
+        written=tuple(path for each in found for path in each.written),
+        staged=tuple(path for each in found for path in each.staged),
+        commits=tuple(commit for each in found for commit in each.commits),
+        deeds=tuple(doers.elements()),
+    )
+    return merged if found else None

@@ -1,0 +1,67 @@
+"""A few examples of what went wrong in a session, small enough to keep."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from trimtab.core.redaction import excerpt
+from trimtab.core.text import one_line
+from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.part import FailedCall
+from trimtab.inputs.transcripts.results import Result, edges
+
+MAX_EXAMPLES = 8
+MAX_TRACKED = 100
+EXAMPLE_CHARS = 160
+
+_MARKUP = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|</?(?:tool_use_)?error>|^`{3,}\w*$", re.MULTILINE)
+# A line that names the cause, and failing that, one that at least says that there is one.
+_CAUSE = re.compile(
+    r"(?i)(?:error|exception|fatal|panic)(?:\[\w+\]| \w{1,3}\d+)?: \S|no such file|not found"
+    r"|permission denied|not recognized|no module named|timed out"
+)
+_COMPLAINT = re.compile(r"(?i)error|fail|cannot|can't|could not|unable|invalid|denied|blocked")
+
+
+class Failures:
+    """By what was asked for: the command, or the tool and its file."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, object], FailedCall] = {}
+
+    def failed(self, key: int, tool: str, request: Request, signature: int, result: Result) -> None:
+        identity = tool, request.command or request.edits or signature
+        if earlier := self._found.get(identity):
+            self._found[identity] = replace(earlier, count=earlier.count + 1, recovered=False)
+        elif len(self._found) < MAX_TRACKED:
+            call = request.command.strip() or " ".join(request.edits)
+            error = telling_line(result.output) or f"exit code {result.exit_code or 'unknown'}"
+            self._found[identity] = FailedCall(tool, _short(call), _short(error), key=key)
+
+    def succeeded(self, tool: str, request: Request, signature: int) -> None:
+        if self._found and (identity := (tool, request.command or request.edits or signature)) in (
+            self._found
+        ):
+            self._found[identity] = replace(self._found[identity], recovered=True)
+
+    def examples(self) -> tuple[FailedCall, ...]:
+        return worst(self._found.values())
+
+
+def worst(failures: Iterable[FailedCall]) -> tuple[FailedCall, ...]:
+    """The most repeated first, and among equals, those that never came right."""
+    return tuple(sorted(failures, key=lambda each: (-each.count, each.recovered))[:MAX_EXAMPLES])
+
+
+def telling_line(output: str) -> str:
+    lines = [line for line in _MARKUP.sub("", edges(output)).splitlines() if line.strip()]
+    if any(line.startswith("Traceback") for line in lines):  # Python gives the cause last.
+        lines.reverse()
+    for pattern in (_CAUSE, _COMPLAINT):
+        if found := next(filter(pattern.search, lines), None):
+            return found
+    return lines[0] if lines else ""
+
+
+def _short(text: str) -> str:
+    return one_line(excerpt(text, 2 * EXAMPLE_CHARS), EXAMPLE_CHARS)

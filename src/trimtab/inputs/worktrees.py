@@ -1,0 +1,29 @@
+"""A worktree belongs to the project that it was made from."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+# Where harnesses and editors put them. Most are gone by the time that their log is read.
+_LAYOUTS = (
+    re.compile(r"/\.codex/worktrees/[^/]+/([^/]+)"),
+    re.compile(r"/(?:\.cursor/worktrees|\.claude-worktrees|conductor/workspaces)/([^/]+)/."),
+    re.compile(r"/([^/]+)/\.(?:\w+/)?worktrees/."),
+    re.compile(r"/([^/.][^/]*)[.-]worktrees/."),
+)
+
+
+def worktree_of(folder: str) -> str | None:
+    """The name of the project, if the folder's path shows it to be a worktree."""
+    path = folder.replace("\\", "/")
+    found = next(filter(None, (layout.search(path) for layout in _LAYOUTS)), None)
+    return found[1] if found else None
+
+
+def project_name(folder: str) -> str | None:
+    return worktree_of(folder) or PurePosixPath(folder.replace("\\", "/")).name or None
+
+
+def linked_worktrees(repository: Path) -> list[str]:
+    """The folders of those that git knows of now, wherever they are."""
+    pointers = sorted(repository.glob(".git/worktrees/*/gitdir"))
+    return [str(Path(file.read_text(errors="replace").strip()).parent) for file in pointers]
