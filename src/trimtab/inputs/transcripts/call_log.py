@@ -157,13 +157,11 @@ class CallLog:
         )
         job.output = f"{job.output}\n{output}"[-MAX_JOB_OUTPUT_CHARS:]
         so_far = replace(job.end or Result(running="?"), output=job.output)
-        status, _, effects = appraise(call.request, so_far, cwd)
+        status, purpose, effects = appraise(call.request, so_far, cwd)
         step = self._steps[call.index]
         if step.status == "unconfirmed" and status == "ok":
             step = step._replace(status=status)
-        self._steps[call.index] = step._replace(
-            effects=effects, purpose="work" if effects else step.purpose
-        )
+        self._steps[call.index] = step._replace(effects=effects, purpose=purpose)
 
 
 def _is_open(job: Job) -> bool:

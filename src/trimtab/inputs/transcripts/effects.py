@@ -9,6 +9,7 @@ from trimtab.inputs.transcripts.paths import project_path, within
 from trimtab.inputs.transcripts.receipts import tool_succeeded
 from trimtab.inputs.transcripts.results import Result, status_of
 from trimtab.inputs.transcripts.shell_effects import examine
+from trimtab.inputs.transcripts.wording import says_denied
 
 
 def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpose, Effects | None]:
@@ -25,6 +26,8 @@ def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpos
         deeds = (request.deed,) if request.deed and status == "ok" else ()
         effects = effects or Effects()
         effects = replace(effects, edited=_edited(request, cwd), deeds=effects.deeds + deeds)
+    if status == "failed" and says_denied(result.output):
+        purpose = "denied"
     return status, purpose, effects
 
 

@@ -8,10 +8,10 @@ from trimtab.inputs.transcripts import wording
 from trimtab.inputs.transcripts.commits import EVERYTHING
 from trimtab.inputs.transcripts.health.signals import Signals
 from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
-from trimtab.inputs.transcripts.part import Effects, MadeCommit, Part, Step
+from trimtab.inputs.transcripts.part import Effects, MadeCommit, Part, Purpose, Step
 
 _CI_QUERIES = ("ci_list", "ci_check", "ci_wait")
-_TESTS = ("tests_passed", "tests_failed")
+_TESTS: tuple[Purpose, ...] = ("tests_passed", "tests_failed")
 _REPEATS_THAT_POLL = 3
 
 
@@ -150,7 +150,7 @@ def _only_watched_ci(calls: list[Step], found_nothing: bool) -> bool:
     queries = Counter(call.signature for call in calls if call.purpose in _CI_QUERIES)
     if not queries or purposes["ci_log"]:
         return False
-    work = sum(purposes[purpose] for purpose in ("work", *_TESTS))
+    work = purposes["work"] + sum(purposes[purpose] for purpose in _TESTS)
     if queries.total() + purposes["poll"] + purposes["status"] < work:
         return False
     if purposes["ci_wait"] or purposes["poll"] or max(queries.values()) >= _REPEATS_THAT_POLL:

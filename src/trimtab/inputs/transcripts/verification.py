@@ -13,10 +13,13 @@ _RUNS_TESTS = re.compile(
 )
 # A pipe into `tail` hides the exit status, so the output is read as well.
 _FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAIL|no tests ran")
+_PASS = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b", re.MULTILINE)
 
 
 def outcome_of_tests(line: str, result: Result) -> Purpose | None:
     if result.refused or result.running or not _RUNS_TESTS.search(line[:1000]):
         return None
     failed = result.failed or result.exit_code or _FAILURE.search(edges(result.output))
-    return "tests_failed" if failed else "tests_passed"
+    if failed:
+        return "tests_failed"
+    return "tests_passed" if result.exit_code == 0 or _PASS.search(edges(result.output)) else None

@@ -47,8 +47,7 @@ _SCHEDULED = (
     "[Internal task completion event]", "[Queued announce messages", "Exec completed (", "Exec failed (",
 )  # fmt: skip
 _CHILD = re.compile(
-    r"\[sessionId: ([\w-]+)\] A subagent"
-    r"|\nsource: subagent\n(?:.*\n)?session_id: ([\w-]+)"
+    r"\[sessionId: ([\w-]+)\] A subagent|\nsource: subagent\n(?:.*\n)?session_id: ([\w-]+)"
 )
 _JOB_ENDED = re.compile(
     r"Exec (?:completed|failed) \(([\w-]+), code (-?\d{1,10})[^)\n]*\)(?: :: (.*))?"
