@@ -1,35 +1,98 @@
-"""Credentials are removed from any text before it is stored or sent to a judge."""
+"""Credentials are removed from any text before it is stored or sent.
+
+Every repetition that can fail is bounded, so the time is linear in the text.
+"""
 
 import re
+import string
+from collections.abc import Iterable
+from typing import Any
 
+from trimtab.core.named_secrets import NAMES, named_secrets
 from trimtab.core.text import printable
 
 REDACTED = "[redacted]"
 
-_TOKENS = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)"
-    r"|(?<![\w-])(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}"
-    r"|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}"
-    r"|(?:hf|npm|gsk)_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----[\s\S]*?"
+    r"(?:-----END [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----|\Z)"
 )
-_AFTER_A_NAME = re.compile(
-    r"(?i)((?:password|passwd|secret|token|api[_-]?key|(?:access|secret|private)[_-]?key)"
-    r"[\"']?[ \t]{0,3}[=:][ \t]{0,3}[\"']?"
-    r"|--(?:password|token|api-key)[ \t]|\bbearer[ \t]|authorization:[ \t]?(?:basic|token)[ \t])"
-    r"[^\s\"']{6,}"
+_ISSUED = re.compile(
+    r"(?<![A-Za-z0-9])(?:sk-(?<!-sk-)[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}"
+    r"|github_pat_\w{20,}|gl(?:pat|rt|dt)-[\w-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|pypi-[\w-]{40,}"
+    r"|(?:ya29\.|GOCSPX-|hv[sb]\.|dckr_pat_|tskey-|ATATT|AGE-SECRET-KEY-|sntry[su]_)[\w=-]{16,}"
+    r"|(?:(?:xai|pplx|nvapi|tvly|tvly-dev|csk|fc|pa|key)-|(?:hf|npm|gsk|r8|fw|sk|sbp|ntn|whsec|secret"
+    r"|lin_api|do[por]_v1|shp(?:at|ss|ca)|lsv2_[a-z]{2}|pcsk|ph[xs])_|dapi)[A-Za-z0-9]{20}[\w-]*"
+    r"|SG\.[\w-]{16,64}\.[\w-]{16,}|eyJ(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})"
+    r"|(?<!\d)\d{8,12}:AA[\w-]{30,}"
 )
-_TELLTALES = ("passw", "secret", "token", "key", "bearer", "authorization")
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)")
+"""Tokens that begin with their issuer's mark."""
+
+_ARGUMENT = r"(?![$<-])(?P<secret>(?<=')[^'\n]+|(?<=\")[^\"\n]+|[^\s\"'`]+)"
+_SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"
+_IN_PLACE = {
+    ("://",): r"://(?:[^\s:/@]{0,100}:|(?=\w{24,100}@))(?![$<{])(?P<secret>[^\s/]{1,200})@",
+    ("hook",): r"(?:hooks\.(?:slack|zapier)\.com/\w+|discord(?:app)?\.com/api(?:/v\d+)?/webhooks"
+    r"|webhook\.office\.com/\w+)/(?P<secret>[\w/@-]{8,})",
+    ("sig=", "signature="): r"[?&;](?:sig|[\w-]{0,12}[Ss]ignature)=(?P<secret>[\w%+/=-]{16,})",
+    ("authorization",): r"(?i)authorization[\"']?: ?[\"']?(?:(?:basic|bot|bearer|token) "
+    r"(?![a-z]{1,14}\b(?![=+/.-]))|(?=[a-z]{0,40}\d[\w+/=]{12}))(?P<secret>[^\s\"'`$<{\[][^\s\"'`]{5,})",
+    ("cookie:",): r"(?i)cookie: ?[\w.-]{1,60}=(?P<secret>[^\n\"'`]{8,})",
+    ("curl",): rf"\bcurl\b{_SAME_COMMAND}(?:-[a-zA-Z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =])"
+    rf"[\"']?[^\s:\"']{{0,100}}:{_ARGUMENT}",
+    (
+        "mysql",
+        "mariadb",
+    ): rf"\b(?:mysql|mariadb)[\w-]{{0,8}}(?=\s){_SAME_COMMAND}-p[\"']?{_ARGUMENT}",
+    ("sshpass", "login", "mongo"): rf"\b(?:sshpass|(?:docker|podman|registry|az|oc) login|mongo"
+    rf"(?:sh|dump|restore))\b{_SAME_COMMAND}-p ?[\"']?{_ARGUMENT}",
+    ("redis-cli",): rf"redis-cli{_SAME_COMMAND}-a [\"']?{_ARGUMENT}",
+    ("secret set",): rf"secret set{_SAME_COMMAND}(?:-b|--body|--value)[ =][\"']?{_ARGUMENT}",
+}
+"""Secrets known by their place in a URL, a header or a command, under the signs of each."""
+_BY_SIGN = {sign: pattern for signs, pattern in _IN_PLACE.items() for sign in signs}
+
+_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
+_AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
+_SHORTEST_TOKEN = b"x" * 15
 
 
 def redact(text: str) -> str:
-    text = _TOKENS.sub(REDACTED, text)
+    """Most text could hold no credential, so a far quicker test comes before each pattern."""
     lowered = text.lower()
-    if any(word in lowered for word in _TELLTALES):  # Far quicker than the pattern.
-        text = _AFTER_A_NAME.sub(rf"\1{REDACTED}", text)
-    return _URL_PASSWORD.sub(rf"\1{REDACTED}", text) if "@" in text else text
+    if "private key" in lowered:
+        text = _PRIVATE_KEY.sub(REDACTED, text)
+    if "eyj" in lowered or _SHORTEST_TOKEN in text.encode(errors="replace").translate(
+        _AS_ONE_LETTER
+    ):
+        text = _ISSUED.sub(REDACTED, text)
+    for sign in _BY_SIGN:
+        if sign in lowered:
+            text = _masked(text, (it.span("secret") for it in re.finditer(_BY_SIGN[sign], text)))
+    for name in NAMES:
+        if name in lowered:
+            return _masked(text, named_secrets(text))
+    return text
+
+
+def redact_values(document: Any) -> Any:
+    """Each text in a JSON document."""
+    if isinstance(document, dict):
+        return {redact(key): redact_values(value) for key, value in document.items()}
+    if isinstance(document, list):
+        return [redact_values(value) for value in document]
+    return redact(document) if isinstance(document, str) else document
 
 
 def excerpt(text: str, limit: int) -> str:
     """The start of a text, fit to store. It is redacted before the cut can split a secret."""
     return redact(printable(text[: limit + 500]))[:limit]
+
+
+def _masked(text: str, secrets: Iterable[tuple[int, int]]) -> str:
+    kept, at = [], 0
+    for start, end in secrets:
+        kept.append(text[at:start])
+        at = end
+    return REDACTED.join([*kept, text[at:]])

@@ -1,7 +1,5 @@
 """Cuts an entry's statements down to what is stored: bounded text, deeds and line hashes."""
 
-import string
-
 from trimtab.core.redaction import redact
 from trimtab.inputs.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.inputs.journals.deeds import deeds_in
@@ -11,11 +9,6 @@ from trimtab.inputs.journals.statements import Statement
 
 MAX_DEEDS = 60
 _MAX_LINE = 240
-_SHORTEST_SECRET = 8
-_NEAR_SECRETS = ("key", "token", "secret", "passw", "bearer", "authorization", "://", "eyj")
-_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
-_AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
-_SHORTEST_TOKEN = b"x" * 15
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1500, "body": 1000,
 }  # fmt: skip
@@ -48,7 +41,7 @@ def digest(
         made = list(deeds_in(statement)) if is_report else []
         if not made and room[role] <= 0:
             continue
-        text = _redacted(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
+        text = redact(statement.text[: _MAX_LINE + 500])[:_MAX_LINE]
         line = 0
         is_headline = role != "body" and not lines[role]
         is_concrete = made and role != "body" and any(deed.kind not in _VAGUE for deed in made)
@@ -79,16 +72,7 @@ def _is_data(statement: Statement) -> bool:
 def _stored(deed: Deed, line: int) -> Deed:
     return Deed(
         deed.kind,
-        deed.name if len(deed.name) < _SHORTEST_SECRET else _redacted(deed.name),
-        deed.subject and _redacted(deed.subject),
+        redact(deed.name),
+        deed.subject and redact(deed.subject),
         line,
     )
-
-
-def _redacted(text: str) -> str:
-    """Most lines could not hold a credential, and looking for one would be a tenth of the parse."""
-    lowered = text.lower()
-    for sign in _NEAR_SECRETS:
-        if sign in lowered:
-            return redact(text)
-    return redact(text) if _SHORTEST_TOKEN in text.encode().translate(_AS_ONE_LETTER) else text
