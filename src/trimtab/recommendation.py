@@ -1,9 +1,11 @@
 """`recommendation.json`. These models are the source of its published JSON Schema."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from trimtab.core.redaction import redact
 
 Status = Literal["healthy", "drift", "insufficient_data"]
 LaneState = Literal["healthy", "subcritical", "drag", "insufficient_data"]
@@ -162,7 +164,7 @@ class Alert(Published):
     check: str
     subject: dict[str, str] = {}
     """The slice, by category, harness, model, duration or judge. Empty for the whole fleet."""
-    message: str
+    message: Annotated[str, AfterValidator(redact)]
     """What is suspect, and the evidence."""
     action: str = ""
     """What to do about it."""

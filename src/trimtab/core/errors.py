@@ -19,6 +19,9 @@ class InputError(TrimtabError):
     """One input cannot be used. The caller names the file, counts it and goes on."""
 
     def __init__(self, reason: str, detail: str, line: int | None = None) -> None:
+        from trimtab.core.redaction import redact  # Its patterns would slow every hook.
+
+        detail = redact(detail)  # It may quote the input.
         super().__init__(reason, detail, line)
         self.reason = reason
         self.detail = detail

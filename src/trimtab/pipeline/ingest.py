@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from trimtab.core.errors import Skipped
+from trimtab.core.redaction import redact
 from trimtab.inputs.inventory import Listing, is_failed_read
 from trimtab.pipeline.parsers import Job, Parsed
 from trimtab.pipeline.run import Run
@@ -102,6 +103,8 @@ def _has_failed(parsed: Parsed) -> bool:
 def record_skipped(
     warehouse: Warehouse, stage: str, skipped: Sequence[tuple[str | None, Skipped]]
 ) -> None:
-    warehouse.insert(
-        "skipped", [{"stage": stage, "file": file, **item._asdict()} for file, item in skipped]
-    )
+    rows = [
+        {"stage": stage, "file": file, **item._asdict(), "detail": redact(item.detail)}
+        for file, item in skipped
+    ]
+    warehouse.insert("skipped", rows)

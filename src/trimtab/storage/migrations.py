@@ -6,6 +6,7 @@ Each step is one transaction, so a run that is killed half-way leaves a whole ve
 from collections.abc import Callable
 
 from trimtab.storage.schema import Table
+from trimtab.storage.stored_secrets import redact_retained
 from trimtab.storage.warehouse import Warehouse
 
 _MACROS = """
@@ -30,7 +31,16 @@ def _keep_the_judges_keys(warehouse: Warehouse) -> None:
             DROP TABLE judge_digests""")
 
 
-MIGRATIONS: list[Callable[[Warehouse], None]] = [_forget_what_was_read, _keep_the_judges_keys]
+def _redact_again(warehouse: Warehouse) -> None:
+    """Version 1 knew fewer kinds of credential."""
+    redact_retained(warehouse, _stored_columns(warehouse))
+
+
+MIGRATIONS: list[Callable[[Warehouse], None]] = [
+    _forget_what_was_read,
+    _keep_the_judges_keys,
+    _redact_again,
+]
 """In order: the first takes version 1 to 2. Never change one that has been released."""
 
 

@@ -1,11 +1,15 @@
 """`status.json`: how the last run ended, and why."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
+
+from trimtab.core.redaction import redact_values
 
 MAX_OFFENDERS = 20
+
+_REDACTED = AfterValidator(redact_values)
 
 
 class CheckResult(BaseModel):
@@ -15,7 +19,7 @@ class CheckResult(BaseModel):
     passed: bool
     applicable: bool = True
     """False where it had nothing to examine. `passed` is then true, as it always was."""
-    message: str
+    message: Annotated[str, _REDACTED]
     command: str | None = None
     """What ends the hold, if this check is blocking and failed."""
     figures: dict[str, float] = {}
@@ -26,7 +30,7 @@ class CheckResult(BaseModel):
 
 class Hold(BaseModel):
     check: str
-    message: str
+    message: Annotated[str, _REDACTED]
     command: str
 
 
@@ -48,9 +52,9 @@ class RunStatus(BaseModel):
     checks: list[CheckResult] = []
     regrade: list[SliceShift] = []
     grader_change: dict[str, str] = {}
-    skipped: list[dict[str, Any]] = []
+    skipped: Annotated[list[dict[str, Any]], _REDACTED] = []
     """The first of the files and lines left out. `coverage` counts them all."""
-    warnings: list[str] = []
+    warnings: Annotated[list[str], _REDACTED] = []
     looked_in: list[str] = []
     set_aside: list[str] = []
     request: dict[str, Any] = {}
