@@ -17,6 +17,7 @@ from trimtab.core.limits import (
     MAX_RECORDS_FILE_BYTES,
     MIB,
 )
+from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
 from trimtab.core.text_files import decode, open_input, text_lines
 from trimtab.inputs.records.record import Record
@@ -77,7 +78,9 @@ def _validate(row: dict[str, object], zone: tzinfo) -> Record:
             str(found["loc"][0]) if found["loc"] else "": found["msg"] for found in error.errors()
         }
     details = [
-        one_line(f"`{name}`: " * bool(name) + fault.removeprefix("Value error, "), 200)
+        one_line(
+            f"`{name}`: " * bool(name) + excerpt(fault.removeprefix("Value error, "), 200), 200
+        )
         for name, fault in faults.items()
     ]
     if _ESSENTIAL.isdisjoint(faults):

@@ -86,7 +86,7 @@ def _parts(value: object) -> object:
     if not isinstance(value, dict):
         return value
     return {
-        one_line(name, 40).lower(): _number(part)
+        one_line(excerpt(name, 80), 40).lower(): _number(part)
         for name, part in value.items()
         if not _is_blank(part) and _NUMERIC.fullmatch(str(_number(part)))
     }

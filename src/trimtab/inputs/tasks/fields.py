@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
-from trimtab.core.redaction import excerpt
+from trimtab.core.redaction import excerpt, redact
 from trimtab.core.text import one_line, printable
 from trimtab.core.times import parse_time
 
@@ -12,7 +12,7 @@ _EMPTY = frozenset({"", "~", "null", "none", "false"})
 
 def text(value: object) -> str:
     written = str(value).strip() if isinstance(value, str | int | float) else ""
-    return "" if written.lower() in _EMPTY else printable(written)
+    return "" if written.lower() in _EMPTY else redact(printable(written))
 
 
 def items(value: object) -> tuple[str, ...]:
