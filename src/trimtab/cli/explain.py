@@ -7,8 +7,9 @@ import click
 
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.core.session import Session
+from trimtab.core.session import Session, fields_of
 from trimtab.grading.judge.verdicts import doubt
+from trimtab.report.dollars import session_cost_text, shares_text
 from trimtab.report.explanation import explain
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
@@ -42,6 +43,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, session_id: str) ->
     if session.grade is not None:
         grade = f"{session.grade:.2f} (source: {session.grade_source})"
     _section(f"Grade: {grade}", [*session.grade_reasons, _judgement(session), far_from_evidence])
+    _section(f"Cost: {session_cost_text(fields_of(session))}", _usage(session))
     if session.outcome:
         score = (
             f"{session.health_grade}, {session.health_score}"
@@ -67,6 +69,14 @@ def _circumstances(session: Session) -> list[str | None]:
         session.journal_path and f"Journal: {session.journal_path}",
         session.transcript_path and f"Transcript: {session.transcript_path}",
     ]
+
+
+def _usage(session: Session) -> list[str]:
+    kinds = (
+        f"{count:,} {kind.replace('_', ' ')}" for kind, count in session.tokens_by_kind.items()
+    )
+    tokens = ", ".join(kinds)
+    return [shares_text(session.cost_by_model), tokens and f"Tokens: {tokens}"]
 
 
 def _judgement(session: Session) -> str | None:

@@ -10,12 +10,13 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import cell_text, print_table, say
 from trimtab.core.text import plural
 from trimtab.pipeline.health_lookup import HealthLookup
+from trimtab.report.dollars import session_cost_text, total_text
 from trimtab.state import StateDir
 from trimtab.storage.json_values import Row
 
 _COLUMNS = {
     "Harness": "harness", "Grade": "health_grade", "Score": "health_score", "Outcome": "outcome",
-    "Calls": "tool_calls", "Failed": "tool_failures",
+    "Calls": "tool_calls", "Failed": "tool_failures", "Cost $": "cost_usd",
 }  # fmt: skip
 _DETAILS = {
     "Harness": "harness", "Model": "model", "Project": "project", "Tokens": "tokens",
@@ -74,6 +75,9 @@ def _print_list(rows: Sequence[Row]) -> None:
             for row in rows
         ),
     )
+    if costs := [row["cost_usd"] for row in rows if row["cost_usd"] is not None]:
+        partial = sum(row["cost_source"] == "partial" for row in rows)
+        say(total_text(sum(costs), len(costs), len(rows) - len(costs), partial), "dim")
 
 
 def _print_detail(row: Row) -> None:
@@ -83,6 +87,7 @@ def _print_detail(row: Row) -> None:
     headline = "Unscored" if score is None else f"Health {row['health_grade']} ({score} of 100)"
     say(f"\n{headline}: {row['outcome']}, with {row['outcome_confidence']} confidence\n")
     lines = {label: cell_text(row[key]) for label, key in _DETAILS.items()}
+    lines["Cost"] = session_cost_text(row)
     lines["Scored on"] = ", ".join(row["basis"]) or cell_text(None)
     lines["Penalties"] = (
         ", ".join(f"{name} -{points}" for name, points in row["penalties"].items()) or "none"

@@ -9,6 +9,9 @@ from trimtab.cli.filters import filter_options, session_filter
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.text import one_line, plural
+from trimtab.report.dollars import total_text
+from trimtab.report.spending import Accounts
+from trimtab.settings import load_settings
 from trimtab.state import StateDir
 from trimtab.storage.snapshot import open_snapshot
 
@@ -50,20 +53,26 @@ def command(
                 return print_json({"path": export, "sessions": count})
             return say(f"Wrote {plural(count, 'session')} to {export}")
         rows, total = chosen.rows(snapshot, limit), chosen.totals(snapshot)["sessions"]
+        spent = Accounts(snapshot, load_settings(workspace), chosen).total()
     if as_json:
         return print_json(rows)
     if rows:
-        print_table(["time (UTC)", "id", "category", "grade", "health", "title"], map(_cells, rows))
+        columns = [name for name in _cells(rows[0]) if name != "cost $" or spent.priced]
+        print_table(columns, ([cells[name] for name in columns] for cells in map(_cells, rows)))
     more = " `--limit 0` lists all." if len(rows) < total else ""
-    return say(f"{len(rows):,} of {plural(total, 'matching session')}.{more}", "dim")
+    say(f"{len(rows):,} of {plural(total, 'matching session')}.{more}", "dim")
+    if spent.priced:
+        say(total_text(spent.cost_usd, spent.priced, spent.unpriced, spent.partly_priced), "dim")
+    return None
 
 
-def _cells(row: dict[str, Any]) -> list[object]:
-    return [
-        f"{row['time']:%Y-%m-%d %H:%M}",
-        row["id"] if len(row["id"]) <= 36 else "…" + row["id"][-35:],
-        row["category"] + (f"+{row['secondary']}" if row["secondary"] else ""),
-        row["ungraded_reason"] or row["grade"],
-        " ".join(filter(None, (row["health_grade"], row["outcome"]))) or None,
-        one_line(row["title"], 50),
-    ]
+def _cells(row: dict[str, Any]) -> dict[str, object]:
+    return {
+        "time (UTC)": f"{row['time']:%Y-%m-%d %H:%M}",
+        "id": row["id"] if len(row["id"]) <= 36 else "…" + row["id"][-35:],
+        "category": row["category"] + (f"+{row['secondary']}" if row["secondary"] else ""),
+        "grade": row["ungraded_reason"] or row["grade"],
+        "cost $": row["cost_usd"],
+        "health": " ".join(filter(None, (row["health_grade"], row["outcome"]))) or None,
+        "title": one_line(row["title"], 50),
+    }

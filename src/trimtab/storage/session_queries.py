@@ -24,7 +24,8 @@ LIST_FILTERS: dict[str, tuple[str, ...]] = {
 }
 """Each column that takes a list, with its values where they are fixed."""
 GROUPINGS = {name: name for name in ("category", "harness", "model", "project")} | {
-    "duration": "duration_bucket"
+    "duration": "duration_bucket",
+    "day": "strftime(time, '%Y-%m-%d')",
 }
 _FIGURES = """
     count(*) AS sessions, count(grade) AS graded, round(avg(grade), 4) AS mean_grade,
@@ -72,7 +73,7 @@ class SessionFilter(NamedTuple):
         return fetch_dicts(snapshot, query, *self.parameters)[0]
 
     def totals_by(self, snapshot: Connection, grouping: str) -> list[Row]:
-        order = "min(duration_seconds)" if grouping == "duration" else "2 DESC, 1"
+        order = {"duration": "min(duration_seconds)", "day": "1"}.get(grouping, "2 DESC, 1")
         query = f"""
             SELECT {GROUPINGS[grouping]} AS {grouping}, {_FIGURES} FROM sessions
             WHERE {self.where} GROUP BY 1 ORDER BY {order}"""
