@@ -1,6 +1,7 @@
 """`trimtab label`: correct a category, and teach the workspace's model."""
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import click
@@ -52,7 +53,8 @@ def command(
     corrections = Corrections(workspace, state, load_settings(workspace))
     skipped: list[Skipped] = []
     if table:
-        labels, skipped = corrections.from_csv(table, allow_new=allow_new)
+        read = partial(corrections.category, allow_new=allow_new)
+        labels, skipped = corrections.from_csv(table, "category", read)
     elif target is not None and category is not None:
         try:
             name = corrections.category(category, allow_new=allow_new)

@@ -3,12 +3,20 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from trimtab.core.errors import InputError
 from trimtab.core.session import WorkKind
+from trimtab.core.text import one_line
 from trimtab.settings.grading import GradingSettings
 from trimtab.state import StateDir, append_log, read_log
 
 RATINGS = ("high", "medium", "restraint", "churn", "failed")
 WITHDRAWN = "none"
+
+
+def as_rating(word: str) -> str:
+    if (rating := word.strip().lower()) not in (*RATINGS, WITHDRAWN):
+        raise InputError("bad_label", f"`{one_line(word)}` is not one of {', '.join(RATINGS)}")
+    return rating
 
 
 def rated_grade(rating: str, settings: GradingSettings) -> float:

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -93,15 +93,18 @@ class Corrections:
             rows = connection.execute("SELECT id, category FROM sessions").fetchall()
         return _Known({id for id, _ in rows}, {category for _, category in rows})
 
-    def from_csv(self, file: Path, *, allow_new: bool) -> tuple[dict[str, str], list[Skipped]]:
+    def from_csv(
+        self, file: Path, column: str, read: Callable[[str], str]
+    ) -> tuple[dict[str, str], list[Skipped]]:
+        """What `read` makes of the column, for each session that the file names."""
         labels: dict[str, str] = {}
         skipped: list[Skipped] = []
-        for line, cells in read_csv(file, ["path", "id"], ["category"]):
+        for line, cells in read_csv(file, ["path", "id"], [column]):
             try:
-                category = self.category(cells["category"], allow_new=allow_new)
+                word = read(cells[column])
                 if not (target := cells.get("path") or cells.get("id")):
                     raise InputError("bad_label", "no path or id is given")
-                labels[self.target(target, [self._workspace])] = category
+                labels[self.target(target, [self._workspace])] = word
             except InputError as error:
                 skipped.append(Skipped(str(file), line, error.reason, error.detail))
         return labels, skipped

@@ -1,0 +1,57 @@
+"""The part of `trimtab init` that is about the judge. It stays off until it is asked for."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+import tomlkit
+
+from trimtab.cli.hooks.editing import read_config, save
+from trimtab.cli.terminal import say
+from trimtab.core.errors import UsageError
+
+_PROGRAMS = {"claude-code": "claude", "codex": "codex"}
+JUDGE_CHOICE = click.Choice(list(_PROGRAMS))
+_TERMS = (
+    "A judge grades more truly, and your agent's CLI can be one, with no API key. Its provider is "
+    "sent each session's journal, request, commands, commit subjects and file names, and the "
+    "opening of your README, with known credentials removed. That is about 3,000 tokens a session "
+    "(1 to 5 cents at list prices, or that much of a subscription), for at most {} sessions a day."
+)
+
+
+def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, Any]:
+    from trimtab.settings import load_settings  # pydantic is slow to import.
+
+    try:
+        judge = load_settings(workspace).judge
+    except UsageError:
+        if asked:
+            raise
+        return {"judge": None}  # A run reports the mistake.
+    if judge.enabled and asked in (None, judge.provider):
+        return {"judge": judge.provider}
+    if not quiet:
+        say(_TERMS.format(judge.max_per_day))
+        if not asked and sys.stdin.isatty() and sys.stdout.isatty():
+            installed = (name for name, program in _PROGRAMS.items() if shutil.which(program))
+            asked = next((name for name in installed if click.confirm(f"Let {name} judge?")), None)
+    if asked:
+        _turn_on(workspace / "trimtab.toml", asked)
+    if not quiet:
+        how = f"To turn it on: trimtab init --judge {'|'.join(_PROGRAMS)}"
+        say(
+            f"From the next run, {asked} judges. `judge.model` chooses its model." if asked else how
+        )
+    return {"judge": asked}
+
+
+def _turn_on(path: Path, provider: str) -> None:
+    document = tomlkit.parse(read_config(path))
+    table = document.setdefault("judge", tomlkit.table())
+    for of_another_judge in ("model", "command", "base_url", "api_key_env"):
+        table.pop(of_another_judge, None)
+    table["provider"] = provider
+    save(path, tomlkit.dumps(document))

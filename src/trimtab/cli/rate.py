@@ -1,0 +1,125 @@
+"""`trimtab rate`: say what a session was worth, and teach the grade of others like it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import say
+from trimtab.core.errors import InputError, Skipped, TrimtabError, UsageError
+from trimtab.core.text import one_line, plural
+from trimtab.grading.categories.corrections import Corrections
+from trimtab.grading.ratings import RATINGS, WITHDRAWN, as_rating, read_ratings, write_ratings
+from trimtab.settings import load_settings
+from trimtab.state import StateDir
+
+_LINES_SHOWN = 6
+_FIELDS = ("id", "time", "title", "category", "grade", "grade_reasons", "journal_path")
+
+
+@click.command()
+@click.argument("target", metavar="[ID-OR-PATH]", required=False)
+@click.argument("value", required=False)
+@click.option(
+    "--from",
+    "table",
+    metavar="CSV",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Read ratings from the columns `path` (or `id`) and `value`.",
+)
+@click.option("--review", is_flag=True, help="Walk through the sessions that would teach most.")
+@click.option(
+    "--limit", type=click.IntRange(1), default=10, show_default=True, help="Sessions to review."
+)
+@common_options
+def command(
+    target: str | None,
+    value: str | None,
+    table: Path | None,
+    review: bool,
+    limit: int,
+    workspace: Path,
+    state: StateDir,
+    as_json: bool,
+) -> None:
+    """Rate a session high, medium, restraint, churn or failed. `none` withdraws a rating."""
+    ways = (target is not None) + (table is not None) + review
+    if ways != 1 or (target is None) != (value is None):
+        raise click.UsageError("Give an ID-OR-PATH and a VALUE, or --from CSV, or --review.")
+    if review:
+        return _review(workspace, state, limit, as_json)
+    corrections = Corrections(workspace, state, load_settings(workspace))
+    skipped: list[Skipped] = []
+    if table:
+        ratings, skipped = corrections.from_csv(table, "value", as_rating)
+    else:
+        try:
+            rating = as_rating(value or "")
+            ratings = {corrections.target(target or "", [Path.cwd(), workspace]): rating}
+        except InputError as error:
+            raise UsageError(str(error)) from error
+    write_ratings(state, ratings, datetime.now(UTC))
+    _report(ratings, skipped, as_json)
+    if skipped and not ratings:
+        raise TrimtabError(f"No row of {table} could be used.")
+    return None
+
+
+def _report(ratings: dict[str, str], skipped: list[Skipped], as_json: bool) -> None:
+    for problem in skipped:
+        say(f"Skipped {problem}", "yellow", stderr=True)
+    if as_json:
+        print_json({"rated": ratings, "skipped": [problem._asdict() for problem in skipped]})
+    elif len(ratings) == 1:
+        [(target, value)] = ratings.items()
+        done = (
+            f"Withdrew the rating of {target}" if value == WITHDRAWN else f"Rated {target} {value}"
+        )
+        say(f"{done}. The next run uses it.")
+    else:
+        say(
+            f"Rated {plural(len(ratings), 'session')}." + " The next run uses them." * bool(ratings)
+        )
+
+
+def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None:
+    from trimtab.pipeline.review import worth_rating  # Slow to import.
+
+    rated = {target for target, value in read_ratings(state).items() if value != WITHDRAWN}
+    questions = worth_rating(workspace, state, rated, limit)
+    if as_json:
+        return print_json([{name: getattr(s, name) for name in _FIELDS} for s, _ in questions])
+    if not questions:
+        return say("No session is left to review.")
+    say(f"Answer {', '.join(RATINGS)}, or its first letter. Enter skips, and q stops.")
+    ratings = {}
+    # Trimtab's own grade is not shown, or the ratings would lean towards it.
+    for number, (session, text) in enumerate(questions, 1):
+        say()
+        say(f"{number}/{len(questions)}  {session.title}", "bold")
+        place = session.journal_path or session.transcript_path or session.id
+        for line in (f"{place}, {session.time:%Y-%m-%d %H:%M}", *text.splitlines()[:_LINES_SHOWN]):
+            say(f"  {one_line(line, 200)}")
+        if (answer := _ask()) is None:
+            break
+        if answer:
+            ratings[session.id] = answer
+            write_ratings(state, {session.id: answer}, datetime.now(UTC))
+    return _report(ratings, [], as_json=False)
+
+
+def _ask() -> str | None:
+    """A rating, nothing to skip, or None to stop."""
+    while True:
+        try:
+            answer = click.prompt("  Worth", default="", show_default=False).strip().lower()
+        except click.Abort:
+            return None
+        if answer in ("q", "quit"):
+            return None
+        if answer in ("", "s", "skip"):
+            return ""
+        if rating := next((name for name in RATINGS if name.startswith(answer)), None):
+            return rating
+        say(f"  Answer {', '.join(RATINGS)}, or q.", "yellow")

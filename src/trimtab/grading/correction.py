@@ -1,0 +1,125 @@
+"""What ratings and verdicts teach about the sessions that have neither.
+
+It is kernel ridge regression on the gap between their grade and Trimtab's own.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimtab.core.session import WorkKind
+from trimtab.core.text import plural
+from trimtab.grading.precedence import ceiling
+
+Values = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+MAX_TEXT_CHARS = 2000
+FEWEST_EXAMPLES = 3
+LEAST_GAIN = 0.05
+"""The share of the squared error that a lesson must remove, each example left out in turn."""
+FLAT_SPREAD = 0.03
+"""A judge whose scores vary less than this would only teach its flatness to the fleet."""
+# What each likeness weighs, against an example's own noise of 1.
+_WORDS, _ANY, _KIND, _CATEGORY, _OWN_GRADE = 2.0, 0.5, 0.3, 0.2, 5.0
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,}")
+
+
+class Case(NamedTuple):
+    id: str
+    text: str
+    category: str
+    kind: WorkKind | None
+    own: float
+    source: str | None
+    """`rating` or `judge` makes it an example."""
+    grade: float
+
+
+class Lesson(NamedTuple):
+    teacher: str
+    examples: int
+    error_before: float
+    error_after: float
+    """Root mean square, with each example left out in turn."""
+
+    @property
+    def is_a_gain(self) -> bool:
+        return self.error_after**2 < (1 - LEAST_GAIN) * self.error_before**2
+
+    def __str__(self) -> str:
+        return (
+            f"{plural(self.examples, self.teacher)} {'in use' if self.is_a_gain else 'not in use'}"
+            f": cross-validated error {self.error_after:.3f}, against {self.error_before:.3f}"
+        )
+
+
+class Likeness:
+    """How alike any two of these sessions are."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer  # Slow to import.
+
+        def words(text: str) -> list[str]:
+            return _WORD.findall(text[:MAX_TEXT_CHARS].lower()) or [text]
+
+        self._terms = TfidfVectorizer(analyzer=words, sublinear_tf=True).fit_transform(texts)
+
+    def in_words(self, rows: Rows) -> Values:
+        """Every session against each of `rows`."""
+        return np.asarray(_WORDS * (self._terms @ self._terms[rows].T).toarray())
+
+
+def corrections(cases: Sequence[Case]) -> tuple[dict[str, float], list[Lesson]]:
+    """What to add to the own grade of each case that is no example."""
+    own, grade = (np.array([getattr(c, name) for c in cases]) for name in ("own", "grade"))
+    judged, rated = (np.flatnonzero([c.source == s for c in cases]) for s in ("judge", "rating"))
+    likeness, taught, lessons = Likeness([case.text for case in cases]), own.copy(), []
+
+    def learn(teacher: str, rows: Rows, kernel: Values) -> None:
+        gaps = grade[rows] - taught[rows]
+        inverse = np.linalg.inv(kernel[rows] + np.eye(len(rows)))
+        weights = inverse @ gaps
+        lessons.append(Lesson(teacher, len(rows), _rms(gaps), _rms(weights / inverse.diagonal())))
+        if lessons[-1].is_a_gain:
+            taught[:] += kernel @ weights
+
+    if len(judged) >= FEWEST_EXAMPLES and grade[judged].std() >= FLAT_SPREAD:
+        learn("verdict", judged, likeness.in_words(judged) + _in_general(cases, own, judged))
+    # People rate what catches their eye, which says nothing of the fleet in general.
+    if len(rated) >= FEWEST_EXAMPLES:
+        learn("rating", rated, likeness.in_words(rated))
+    tops = np.maximum(own, [ceiling(case.kind) for case in cases])
+    changes = (taught.clip(0, tops) - own).round(3).tolist()
+    found = zip(cases, changes, strict=True)
+    return {c.id: by for c, by in found if by and c.source not in ("judge", "rating")}, lessons
+
+
+def most_instructive(texts: Sequence[str], known: Sequence[int], limit: int) -> list[int]:
+    """Those that, rated in turn, would say most about all that are not yet `known`."""
+    doubt = Likeness(texts).in_words(np.arange(len(texts)))
+    asked = list(known)
+    for turn in range(min(len(known) + limit, len(texts))):
+        if turn == len(asked):
+            reach = (doubt**2).sum(axis=0) / (doubt.diagonal() + 1)
+            reach[asked] = -1
+            asked.append(int(reach.argmax()))
+        answer = doubt[asked[turn]]
+        doubt = doubt - np.outer(answer, answer) / (answer[asked[turn]] + 1)
+    return asked[len(known) :]
+
+
+def _in_general(cases: Sequence[Case], own: Values, rows: Rows) -> Values:
+    """The terms that bring a whole fleet, a kind or a lane to the judge's scale."""
+    kernel: Values = _ANY + _OWN_GRADE * np.outer(own - own.mean(), own[rows] - own.mean())
+    for name, weight in (("kind", _KIND), ("category", _CATEGORY)):
+        codes = np.unique([str(getattr(case, name)) for case in cases], return_inverse=True)[1]
+        kernel += weight * np.equal.outer(codes, codes[rows])
+    return kernel
+
+
+def _rms(errors: Values) -> float:
+    return float(np.sqrt(np.mean(errors**2)))

@@ -1,0 +1,47 @@
+"""Applies what ratings and verdicts teach to the `grades` table. It can be repeated."""
+
+from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, corrections
+from trimtab.pipeline.run import Run
+from trimtab.storage.warehouse import Warehouse
+
+MAX_EXAMPLES = 1000
+_REASON = "Corrected by "
+_EXAMPLES = "grades WHERE grade_source IN ('rating', 'judge') AND evidence_grade IS NOT NULL"
+_CASES = f"""
+    SELECT id, left(concat_ws(
+               ' ', g.title, entry ->> '$.sections[*].text', transcript ->> 'last_message',
+               transcript ->> 'commands', record ->> 'deliverables'), {MAX_TEXT_CHARS}) AS text,
+           category, kind, evidence_grade AS own, grade_source AS source, grade
+    FROM ((FROM {_EXAMPLES} ORDER BY rating IS NULL, time DESC, id LIMIT {MAX_EXAMPLES})
+          UNION ALL
+          (FROM grades WHERE grade_source NOT IN ('rating', 'recorded', 'judge')
+               AND not_steering IS NULL AND NOT map_contains(grade_parts, 'harm')
+           ORDER BY time DESC, id LIMIT ?)) AS g
+    JOIN sessions AS s USING (id)
+    LEFT JOIN session_records AS r ON r.key = s.record_key
+    LEFT JOIN journal_sections AS j ON j.key = s.journal_key
+    LEFT JOIN session_health AS h ON h.key = s.transcript_key
+    ORDER BY id"""
+
+
+def correct_grades(warehouse: Warehouse, run: Run) -> None:
+    changes: dict[str, float] = {}
+    lessons: list[str] = []
+    if warehouse.count(_EXAMPLES) >= FEWEST_EXAMPLES:
+        cases = [Case(**row) for row in warehouse.rows(_CASES, run.settings.steering.history)]
+        changes, learnt = corrections(cases)
+        lessons = list(map(str, learnt))
+    warehouse.put("lessons", list[str], lessons)
+    if not (changes or warehouse.count("grades WHERE correction <> 0")):
+        return
+    warehouse.as_view("changes", id=changes, change=map(str, changes.values()))
+    warehouse.execute(
+        """UPDATE grades SET correction = change, grade = round(evidence_grade + change, 6),
+               grade_reasons = list_filter(grade_reasons, lambda r: NOT starts_with(r, $1))
+                   || if(change = 0, [], [format('{}{:+.3f}, {}', $1, change, $2)])
+           FROM (SELECT id, coalesce(change::DOUBLE, 0) AS change
+                 FROM grades LEFT JOIN changes USING (id)) AS new
+           WHERE grades.id = new.id AND correction <> change""",
+        _REASON,
+        "from the ratings and verdicts of similar sessions",
+    )
