@@ -77,6 +77,13 @@ def test_an_entry_gets_the_commits_that_lead_up_to_it_and_wrap_it_up(repo):
     assert all(session["git"].is_complete for session in repo.read().values())
 
 
+def test_an_agent_that_goes_on_after_its_entry_gains_no_double(repo):
+    write_up(repo, 0, "a", author=AGENT)
+    repo.commit(15, "Afterthought", "a.py", AGENT)
+    repo.commit(200, "Next", "a.py", AGENT)
+    assert repo.subjects() == [["a", "Afterthought"], ["Next"]]
+
+
 def test_work_that_either_of_two_entries_could_own_goes_by_the_files_they_name(repo):
     repo.commit(0, "Named", "src/b.py", AGENT)
     repo.commit(1, "Unnamed", "src/c.py", AGENT)

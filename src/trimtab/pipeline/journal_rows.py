@@ -1,5 +1,6 @@
 """Turns one journal file into warehouse rows. This runs in worker processes."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -9,24 +10,24 @@ import orjson
 from trimtab.core.errors import Skipped
 from trimtab.core.text_files import read_text
 from trimtab.inputs import names
-from trimtab.inputs.journals.parse import parse_journal
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.parse import parse_with_sources
 from trimtab.pipeline.parsers import Job, Parsed, as_input_error, hash64
 
 
-def parse_journal_file(job: Job) -> Parsed:
+def parse_journal_file(job: Job, known: Mapping[int, Entry] | None = None) -> Parsed:
     path = names.relative_to(job.workspace, job.file)
     try:
         text = read_text(Path(job.file))
-        entries = parse_journal(text, path, ZoneInfo(job.timezone))
+        entries = parse_with_sources(text, path, ZoneInfo(job.timezone), known or {})
     except Exception as error:
         return Parsed(job, [], [as_input_error(error).skipped(path)])
     if not entries:
         return Parsed(job, [], [Skipped(path, None, "stub", "holds no session")])
     # A file of many sessions names none of them.
     file_names = names.of_journal(job.file) + names.in_file_name(path) if len(entries) == 1 else []
-    source = hash64(text)
     rows = []
-    for entry in entries:
+    for source, entry in entries:
         stored = orjson.dumps(entry).decode()
         rows.append(
             {

@@ -16,6 +16,8 @@ from trimtab.core.evidence import Commit
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LONGEST_PAUSE = HOUR
 """Between two commits of one session."""
+SHORT_PAUSE = 30 * MINUTE
+"""With no sign of another session, commits this close are taken for one."""
 LONGEST_SESSION = 6 * HOUR
 WRAPPING_UP = 5 * MINUTE
 """How long a session may go on committing once its entry is in."""
@@ -120,6 +122,7 @@ class Attribution:
             self._by_files,
             self._by_run,
             self._by_time,
+            self._by_going_on,
         ):
             claims: defaultdict[Change, dict[Clues, None]] = defaultdict(dict)
             for commit, session in rule():
@@ -271,6 +274,22 @@ class Attribution:
         for commit, [session, *others] in self.running.items():
             if not others and not session.has_transcript and could_be(session, commit):
                 yield commit, session
+
+    def _by_going_on(self) -> Iterator[tuple[Change, Clues]]:
+        """An agent's commits that follow its entry without a pause, and lead to no other."""
+        for session, entry in self.entries.items():
+            if self.owners.get(entry) != [session] or entry.squashed:
+                continue
+            last = entry
+            for commit in self.between(entry.time, entry.time + LONGEST_PAUSE):
+                if commit.author != entry.author:
+                    continue
+                is_own = self.owners.get(commit, [session]) == [session]
+                if not is_own or commit.squashed or commit.time - last.time > SHORT_PAUSE:
+                    break
+                last = commit
+                if could_be(session, commit) and commit not in self.running:
+                    yield commit, session
 
 
 def could_be(session: Clues, commit: Change) -> bool:

@@ -12,7 +12,7 @@ from trimtab.inputs.git.attribution import (
     HOUR,
     LONGEST_PAUSE,
     LONGEST_SESSION,
-    MINUTE,
+    SHORT_PAUSE,
     WRAPPING_UP,
     Attribution,
     Change,
@@ -22,7 +22,6 @@ from trimtab.inputs.git.attribution import (
 from trimtab.inputs.git.work import GitWork
 
 ID_PREFIX = "git-"
-PAUSE_BETWEEN_SESSIONS = 30 * MINUTE
 LONGEST_GROUP = 2 * HOUR
 """An agent that never pauses is still cut into sessions."""
 USUAL_SHARE = 0.25
@@ -148,7 +147,7 @@ def _groups(commits: Iterable[Change]) -> list[list[Change]]:
 
 def _goes_on(group: list[Change], commit: Change) -> bool:
     return (
-        commit.time - group[-1].time <= PAUSE_BETWEEN_SESSIONS
+        commit.time - group[-1].time <= SHORT_PAUSE
         and commit.time - group[0].time <= LONGEST_GROUP
         and len(group) < MAX_COMMITS
     )

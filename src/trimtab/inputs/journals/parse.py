@@ -4,14 +4,18 @@ import dataclasses
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, timedelta, tzinfo
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
+
+import orjson
 
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import redact
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import read_text
+from trimtab.core.versions import digest as digest_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals import fields, moments
 from trimtab.inputs.journals.boilerplate import line_hash
@@ -24,7 +28,7 @@ from trimtab.inputs.journals.splitting import Piece, split_sessions
 from trimtab.inputs.journals.stances import read_stances
 from trimtab.inputs.journals.statements import Content, read_content
 
-__all__ = ["Entry", "parse_journal", "read_journal"]
+__all__ = ["Entry", "parse_journal", "parse_with_sources", "read_journal"]
 
 _TEMPLATE_NAME = re.compile(r"(?i)[_.]?(?:[a-z]+[-_.])?template")
 _PLACEHOLDER = re.compile(r"(?i)\{\{ ?(?:date|title|session)|yyyy-mm-dd|[\[<{](?:date|title)[\]>}]")
@@ -42,6 +46,14 @@ def read_journal(file: Path, path: str, zone: tzinfo = UTC) -> list[Entry]:
 
 def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
     """The file's sessions, in the order written. Raises InputError if it holds none."""
+    return [entry for _, entry in parse_with_sources(text, path, zone, {})]
+
+
+def parse_with_sources(
+    text: str, path: str, zone: tzinfo, known: Mapping[int, Entry]
+) -> list[tuple[int, Entry]]:
+    """Each entry, after a hash of the text behind it. `known` is an earlier result for the file."""
+    source = _hash(text)
     file = PurePosixPath(printable(path))
     if file.parent.name.lower().strip("_.") in ("template", "templates") or (
         _TEMPLATE_NAME.fullmatch(file.stem) and not file.stem.lower().startswith(("fix", "add"))
@@ -57,10 +69,14 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
         front_matter, body = "", text  # Two rules with prose between them.
     pieces = split_sessions(read_blocks(body))
     if len(pieces) == 1:
-        return [_only_entry(pieces[0], front_matter, file, zone)]
-    if entries := _many_entries(pieces, front_matter, file, zone):
+        return [(source, _only_entry(pieces[0], front_matter, file, zone))]
+    if entries := _many_entries(pieces, front_matter, file, zone, known):
         return entries
     raise InputError("stub", "headings with nothing under them")
+
+
+def _hash(text: str) -> int:
+    return int(digest_of(text), 16)
 
 
 def _only_entry(piece: Piece, front_matter: str, file: PurePosixPath, zone: tzinfo) -> Entry:
@@ -107,32 +123,39 @@ def _reports_work(content: Content) -> bool:
 
 
 def _many_entries(
-    pieces: list[Piece], front_matter: str, file: PurePosixPath, zone: tzinfo
-) -> list[Entry]:
+    pieces: list[Piece],
+    front_matter: str,
+    file: PurePosixPath,
+    zone: tzinfo,
+    known: Mapping[int, Entry],
+) -> list[tuple[int, Entry]]:
     shared = read_content([], front_matter).fields
     of_file = moments.read_path(str(file)).filled_from(
         moments.read_header(fields.time_texts(shared, ""))
     )
-    entries = []
-    anchors: Counter[str] = Counter()
-    for piece in pieces:
+
+    def read(piece: Piece) -> Entry | None:
         content = read_content(piece.blocks)
         if _PLACEHOLDER.search(piece.title) or not (
             content.statements or content.status or subject_of(piece.title)
         ):
-            continue
+            return None
         for key in ("harness", "model"):
             if key in shared:
                 content.fields.setdefault(key, shared[key])
         texts = [*fields.time_texts(content.fields, piece.title), *piece.parents]
         when = moments.read_header(texts).filled_from(of_file._replace(clock=None))
         anchor = _anchor(piece, content)
-        anchors[anchor] += 1
-        if anchors[anchor] > 1:
-            anchor += f"~{anchors[anchor]}"
         entry = _entry(piece.title or file.stem, content, when, zone)
-        entries.append(dataclasses.replace(entry, anchor=anchor))
-    return _with_positions(entries)
+        return dataclasses.replace(entry, anchor=anchor)
+
+    sources, entries = [], []
+    for piece in pieces:
+        source = _hash(orjson.dumps([shared, *piece]).decode())
+        if entry := known.get(source) or read(piece):
+            sources.append(source)
+            entries.append(entry)
+    return list(zip(sources, _placed(entries), strict=True))
 
 
 def _anchor(piece: Piece, content: Content) -> str:
@@ -143,8 +166,9 @@ def _anchor(piece: Piece, content: Content) -> str:
     return f"{slug or 'entry'}-{line_hash(' '.join(identity), exact=True) & 0xFFFF:04x}"
 
 
-def _with_positions(entries: list[Entry]) -> list[Entry]:
+def _placed(entries: list[Entry]) -> list[Entry]:
     """Number the entries from the oldest, whichever end of the file that is."""
+    entries = [_unplaced(entry) for entry in entries]
     trend = 0
     for one, other in pairwise(entries):
         if one.time and other.time and one.time != other.time:
@@ -153,13 +177,23 @@ def _with_positions(entries: list[Entry]) -> list[Entry]:
             first, second = _counters(one.title), _counters(other.title)
             trend += (second > first) - (second < first) if first and second else 0
     placed = []
+    anchors: Counter[str] = Counter()
     for index, entry in enumerate(entries):
         position = len(entries) - 1 - index if trend < 0 else index
         time = entry.time
         if time and not entry.has_clock_time:
             time += timedelta(milliseconds=position)  # Keeps one day's entries in their order.
-        placed.append(dataclasses.replace(entry, position=position, time=time))
+        anchors[entry.anchor] += 1
+        anchor = entry.anchor + (f"~{anchors[entry.anchor]}" if anchors[entry.anchor] > 1 else "")
+        placed.append(dataclasses.replace(entry, anchor=anchor, position=position, time=time))
     return placed
+
+
+def _unplaced(entry: Entry) -> Entry:
+    time = entry.time
+    if time and not entry.has_clock_time:
+        time -= timedelta(milliseconds=entry.position)
+    return dataclasses.replace(entry, anchor=entry.anchor.partition("~")[0], position=0, time=time)
 
 
 def _counters(title: str) -> list[int]:

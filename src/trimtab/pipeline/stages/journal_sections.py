@@ -1,18 +1,26 @@
 """`journal_sections`: the entries of each journal."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+
 from trimtab.inputs.inventory import root_of
 from trimtab.inputs.journals.dates import first_committed
+from trimtab.inputs.journals.entry import Entry
 from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.journal_rows import parse_journal_file
+from trimtab.pipeline.parsers import Job, Parsed
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
 from trimtab.pipeline.targets import FORMER_JOURNALS, remember_journals
 from trimtab.pipeline.workers import parse_all
+from trimtab.storage.json_values import from_json
 from trimtab.storage.schema import HASH, TEXT, TIME
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "journal_sections"
 WARNINGS_SHOWN = 5
+RUNNING_LOG_ENTRIES = 10
 
 
 def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
@@ -24,7 +32,7 @@ def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
     warehouse.as_view("gone", file=gone)
     ingest.forget_missing(warehouse, NAME, "raw_journals", keep="file IN (FROM gone)")
     jobs = ingest.changed_files(warehouse, run, NAME, "raw_journals")
-    ingest.store_parsed(warehouse, run, NAME, parse_all(parse_journal_file, jobs), len(jobs))
+    ingest.store_parsed(warehouse, run, NAME, _parsed(warehouse, run, jobs), len(jobs))
     gone |= {job.file: job.file for job in jobs if job.file in run.inventory.unread}
     kept_rows.keep_missing(warehouse, run, NAME, "session", gone, "source", "key")
     if run.settings.inputs.git:
@@ -37,6 +45,26 @@ def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
         "files_read": len(jobs),
         "skipped": warehouse.count("skipped WHERE stage = ?", NAME),
     }
+
+
+def _parsed(warehouse: Warehouse, run: Run, jobs: list[Job]) -> Iterator[Parsed]:
+    """Of a running log that this version has read before, only the changed entries are parsed."""
+    warehouse.as_view("changed", file=(job.file for job in jobs))
+    rows = warehouse.rows(
+        f"""SELECT file, source, entry FROM {NAME} SEMI JOIN changed USING (file)
+            SEMI JOIN (FROM files_read WHERE stage = ? AND ends_with(fingerprint, ?)) USING (file)
+            QUALIFY count(*) OVER (PARTITION BY file) >= {RUNNING_LOG_ENTRIES}""",
+        NAME,
+        run.versions[NAME],
+    )
+    known: defaultdict[str, dict[int, Entry]] = defaultdict(dict)
+    for row in rows:
+        if entry := from_json(Entry, row["entry"]):
+            known[row["file"]][row["source"]] = entry
+    return chain(
+        (parse_journal_file(job, known[job.file]) for job in jobs if job.file in known),
+        parse_all(parse_journal_file, [job for job in jobs if job.file not in known]),
+    )
 
 
 def _gone_with_a_folder(warehouse: Warehouse, run: Run) -> dict[str, str]:

@@ -1,0 +1,134 @@
+"""CPU time, git's included, of reading commits and of appending to a running log.
+
+python benchmarks/git_speed.py commits [COUNT ...]   # generated histories
+python benchmarks/git_speed.py repository PATH       # a real one, which is only read
+python benchmarks/git_speed.py append                # one more entry in a 1 MB journal
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+
+import duckdb
+
+from trimtab.cli.sample.work import HEALTHY
+from trimtab.last_run import Request
+from trimtab.pipeline.building import build
+from trimtab.pipeline.lifecycle import open_for_run
+from trimtab.pipeline.registry import STAGES, leading_to
+from trimtab.pipeline.run import Run
+from trimtab.state import StateDir
+
+START = datetime(2020, 1, 1, tzinfo=UTC)
+AGENT = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"
+NO_CLUSTER = SimpleNamespace(parse=lambda parser, jobs, run: map(parser, jobs))
+
+
+def cpu():
+    return sum(os.times()[:4])
+
+
+def timed_stages(workspace, state, last="sessions", **inputs):
+    """The CPU seconds of each stage that leads to `last`."""
+    StateDir(state).create()
+    run, seconds = Run.begin(Request(workspace, StateDir(state), inputs)), {}
+    with open_for_run(run, lambda: duckdb.connect(run.state.warehouse)) as warehouse:
+        for name in filter(leading_to(last).__contains__, STAGES):
+            began, stage = cpu(), STAGES[name]
+            build(stage, warehouse, run, *[NO_CLUSTER] * len(stage.resources), afresh=False)
+            seconds[name] = cpu() - began
+    return seconds
+
+
+def add_commits(repository, numbers):
+    """Each edits three of 2,000 files of 60 lines. They come in bursts of four."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=repository, stdin=pipe) as git:
+        for n in numbers:
+            random = Random(n)
+            moment = int(START.timestamp()) + n // 4 * 3600 + n % 4 * 300
+            text = f"commit refs/heads/main\ncommitter {AGENT} {moment} +0000\n"
+            text += f"data <<END\nfix: mend case {n}\nEND\n"
+            text += "from refs/heads/main^0\n" * (0 < n == numbers[0])
+            for file in random.sample(range(2000), 3):
+                lines = (f"value_{i} = {n if random.random() < 0.1 else file}" for i in range(60))
+                text += f"M 644 inline src/{file // 40}/{file}.py\ndata <<END\n"
+                text += "\n".join(lines) + "\nEND\n"
+            git.stdin.write(text.encode())
+
+
+def report(label, seconds, count=None):
+    reading = seconds["commits"] + seconds["entry_commits"]
+    rate = f" ({1000 * seconds['commits'] / count:.2f} s per 1,000 commits)" if count else ""
+    print(f"{label}: git stages {reading:.2f} s{rate}, sessions {seconds['sessions']:.2f} s")
+
+
+def commits(scratch, counts):
+    for count in counts:
+        workspace, state = scratch / f"{count}", scratch / f"{count}-state"
+        subprocess.run(["git", "init", "-qb", "main", workspace], check=True)
+        add_commits(workspace, range(count))
+        report(f"{count:,} commits", timed_stages(workspace, state), count)
+        report("  nothing new", timed_stages(workspace, state))
+        add_commits(workspace, range(count, count + 1))
+        report("  one new", timed_stages(workspace, state))
+        request = Request(workspace, StateDir(state), {})
+        repository = Run.begin(request).inventory.repository
+        began = cpu()
+        for _ in range(1000):
+            repository.stamp()
+        print(f"  looking for a new commit: {cpu() - began:.2f} ms")
+
+
+def repository(scratch, path):
+    count = int(subprocess.check_output(["git", "rev-list", "--count", "HEAD"], cwd=path))
+    report(f"{count:,} commits", timed_stages(path.resolve(), scratch / "state"), count)
+    report("  nothing new", timed_stages(path.resolve(), scratch / "state"))
+
+
+def journal_entry(n):
+    random = Random(n)
+    words = str(HEALTHY).split()
+    lines = (f"- Fixed {' '.join(random.choices(words, k=10))}\n" for _ in range(8))
+    return f"## {START + timedelta(hours=n):%Y-%m-%d %H:%M} Mend case {n}\n\n{''.join(lines)}\n"
+
+
+def append(scratch):
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # No workers, so that all is counted.
+    for size in (20_000, 20_000, 1_000_000):  # The first loads the code.
+        workspace = Path(tempfile.mkdtemp(dir=scratch))
+        log, entries = workspace / "JOURNAL.md", size // len(journal_entry(0))
+        totals = []
+        for count in (entries, entries + 1):
+            log.write_text("".join(map(journal_entry, range(count))))
+            seconds = timed_stages(
+                workspace, workspace / "s", "classifications", journals=[log.name]
+            )
+            totals.append(
+                f"{sum(seconds.values()):.2f} s (parsing {seconds['journal_sections']:.2f})"
+            )
+        print(f"{log.stat().st_size:,} bytes: first read {totals[0]}, one more entry {totals[1]}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["commits", "repository", "append"])
+    parser.add_argument("values", nargs="*")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if arguments.what == "commits":
+            commits(scratch, map(int, arguments.values or (1000, 10_000, 100_000)))
+        elif arguments.what == "repository":
+            repository(scratch, Path(arguments.values[0]))
+        else:
+            append(scratch)
+
+
+if __name__ == "__main__":
+    main()
