@@ -17,7 +17,7 @@ from statistics import median
 
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import LANES
-from trimtab.inputs.tasks.gptodo import Task
+from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Coverage, PrQueue, Recommendation
 from trimtab.settings import Settings
 from trimtab.state import StateDir

@@ -1,171 +1,199 @@
-"""A simulated agent, the policies that advise it, and one closed-loop run."""
+"""Simulated workspaces: what a session is truly worth in each, and the grade that it gets."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from collections import Counter
+from typing import NamedTuple
 
-from trimtab.core.session import Session
 from trimtab.core.taxonomy import LANES
-from trimtab.recommendation import Coverage, Diversity, PrQueue
-from trimtab.settings import Settings
-from trimtab.steering.diversity import measure_diversity
-from trimtab.steering.heartbeat import measure_heartbeat
-from trimtab.steering.lanes import measure_lanes
-from trimtab.steering.selector.friction import measure_friction
-from trimtab.steering.selector.recommend import recommend
-from trimtab.steering.weights import Steering, steer
 
 SESSIONS = 600
-COLLAPSE, RUNS_DRY, RECOVERY = 200, 300, 400
-STEADY_MEANS = (0.40, 0.45, 0.50, 0.55, 0.60, 0.65, 0.70)
-SPREAD = 0.15
-FOLLOW_RATE = 0.70
-MONITORING_IDLE_RATE = 0.85
-RESTRAINT_GRADE = 0.35
-START = datetime(2026, 1, 1, tzinfo=UTC)
+MEANS = (0.38, 0.42, 0.46, 0.50, 0.54, 0.58, 0.62, 0.66, 0.69, 0.72)
+UPKEEP = ("triage", "cleanup")
+RESTRAINT = 0.35
+
+
+class Work(NamedTuple):
+    lane: str
+    model: str | None = None
 
 
 class World:
-    """Ten lanes. The seed deals out their roles, so no policy gains from a lane's name."""
+    """Steady lanes. The seed deals out their means, so no policy gains from a lane's name."""
+
+    at_once = 1
+    """Sessions that start together. Their grades arrive only after the next batch has started."""
+    prices = {"only": 1.0}
+    shows_prices = False
 
     def __init__(self, seed: int) -> None:
-        names = [lane for lane in LANES if lane not in ("monitoring", "research")]
-        random.Random(f"roles {seed}").shuffle(names)
-        self.collapsing, *steady = names
-        self.means = dict(zip(steady, STEADY_MEANS, strict=True))
-        self.means |= {self.collapsing: 0.70, "research": 0.70, "monitoring": 0.60}
+        self.chance = random.Random(f"world {seed}")
+        self.means = dict(zip(LANES, self.chance.sample(MEANS, len(MEANS)), strict=True))
+        self.step = 0
 
-    def mean(self, lane: str, step: int) -> float:
-        return 0.30 if lane == self.collapsing and COLLAPSE <= step < RECOVERY else self.means[lane]
+    def quality(self, work: Work) -> float:
+        """The true value to expect of a session that starts now."""
+        return self.means[work.lane]
 
-    def idle_rate(self, lane: str, step: int) -> float:
-        if lane == "research":
-            return float(step >= RUNS_DRY)
-        return MONITORING_IDLE_RATE if lane == "monitoring" else 0.0
+    def value(self, work: Work) -> float:
+        """What is scored."""
+        return self.quality(work)
 
-    def expected(self, lane: str, step: int) -> float:
-        idle = self.idle_rate(lane, step)
-        return idle * RESTRAINT_GRADE + (1 - idle) * self.mean(lane, step)
+    def foresight(self, work: Work) -> float:
+        """What the oracle maximises."""
+        return self.value(work)
 
+    def padding(self, lane: str) -> float:
+        """How far the grader overrates a lane."""
+        return 0.0
 
-@dataclass(frozen=True)
-class View:
-    """What a policy is shown before each session. Only the oracle looks at `world`."""
+    def is_empty(self, lane: str) -> bool:
+        return False
 
-    sessions: Sequence[Session]
-    steering: Steering
-    diversity: Diversity
-    settings: Settings
-    now: datetime
-    chance: random.Random
-    world: World
+    def advance(self, lane: str) -> None:
+        self.step += 1
 
-    @property
-    def allowed(self) -> list[str]:
-        """The diversity rule: no lane that has had three of the last five sessions."""
-        return [lane for lane in LANES if lane not in self.diversity.overrepresented]
+    def ranked(self) -> list[str]:
+        return sorted(LANES, key=lambda lane: -self.means[lane])
 
 
-Policy = Callable[[View], tuple[str, bool]]
-"""Gives the lane advised, and whether it is a probe."""
+class Drifting(World):
+    """Each lane's mean wanders, by about 0.1 in 200 sessions."""
+
+    def advance(self, lane: str) -> None:
+        super().advance(lane)
+        for name, mean in self.means.items():
+            self.means[name] = min(max(mean + self.chance.gauss(0, 0.007), 0.25), 0.8)
 
 
-def round_robin(view: View) -> tuple[str, bool]:
-    return LANES[len(view.sessions) % len(LANES)], False
+class LimitedSupply(World):
+    """Work arrives at each lane's own rate, the best is taken first, and the rest goes stale."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.rates = {lane: self.chance.uniform(0.08, 0.35) for lane in LANES}
+        self.stock = {lane: [self._item(lane) for _ in range(5)] for lane in LANES}
+
+    def quality(self, work: Work) -> float:
+        return max(self.stock[work.lane], default=RESTRAINT)
+
+    def is_empty(self, lane: str) -> bool:
+        return not self.stock[lane]
+
+    def advance(self, lane: str) -> None:
+        super().advance(lane)
+        if stock := self.stock[lane]:
+            stock.remove(max(stock))
+        for name, stock in self.stock.items():
+            arrives, item = self.chance.random() < self.rates[name], self._item(name)
+            self.stock[name] = [*stock, item][-8:] if arrives else stock
+
+    def _item(self, lane: str) -> float:
+        return min(max(self.chance.gauss(self.means[lane] - 0.05, 0.1), 0.1), 0.9)
 
 
-def rules_alone(view: View) -> tuple[str, bool]:
-    """The heartbeat and the diversity tracker: a missing lane, by weight, never an avoided one."""
-    lanes = [lane for lane in view.allowed if lane not in view.steering.avoid] or view.allowed
-    lanes = [lane for lane in lanes if lane in view.diversity.missing] or lanes
-    measured = view.steering.lanes
-    weights = [measured[lane].weight if lane in measured else 1 for lane in lanes]
-    return view.chance.choices(lanes, weights)[0], False
+class MildNeglect(World):
+    """Triage and cleanup grade poorly, but clutter builds without them and drags the rest down."""
+
+    worst_drag = 0.15
+    build_up, cleared = 1 / 40, 0.5
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        for lane, poor in zip(UPKEEP, MEANS[1:3], strict=True):
+            holder = next(name for name, mean in self.means.items() if mean == poor)
+            self.means[holder], self.means[lane] = self.means[lane], poor
+        self.clutter = dict.fromkeys(UPKEEP, 0.0)
+
+    def quality(self, work: Work) -> float:
+        drag = self.worst_drag * sum(self.clutter.values()) / len(UPKEEP)
+        return self.means[work.lane] - (0 if work.lane in UPKEEP else drag)
+
+    def foresight(self, work: Work) -> float:
+        """Clearing clutter pays off for as long as it takes to come back."""
+        removed = self.clutter.get(work.lane, 0) * self.cleared
+        return self.value(work) + self.worst_drag / len(UPKEEP) * removed**2 / self.build_up * 1.5
+
+    def advance(self, lane: str) -> None:
+        super().advance(lane)
+        for name, clutter in self.clutter.items():
+            left = clutter * (1 - self.cleared) if name == lane else clutter + self.build_up
+            self.clutter[name] = min(left, 1)
 
 
-def plain_thompson(view: View) -> tuple[str, bool]:
-    """Beta(1, 1) arms, graded rewards, and a decay of 0.99 on the arm played."""
-    arms = dict.fromkeys(LANES, (0.0, 0.0))
-    for session in view.sessions:
-        (wins, losses), reward = arms[session.category], session.grade or 0
-        arms[session.category] = (0.99 * wins + reward, 0.99 * losses + 1 - reward)
-    draws = {n: view.chance.betavariate(1 + arms[n][0], 1 + arms[n][1]) for n in view.allowed}
-    return max(draws, key=draws.__getitem__), False
+class HeavyNeglect(MildNeglect):
+    worst_drag = 0.3
 
 
-def trimtab(view: View) -> tuple[str, bool]:
-    first = recommend(
-        sessions=view.sessions,
-        steering=view.steering,
-        diversity=view.diversity,
-        friction=measure_friction(view.sessions, view.settings),
-        tasks=(),
-        pr_queue=PrQueue(),
-        alerts=(),
-        coverage=Coverage(),
-        advice_log=(),
-        settings=view.settings,
-        now=view.now,
-    ).picks[0]
-    return first.category, first.probe
+class Models(World):
+    """Smaller models fall behind in hard lanes, and each has strengths of its own."""
+
+    prices = {"large": 2.0, "medium": 0.7, "small": 0.2}
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.edge = {}
+        for lane in LANES:
+            hardness = self.chance.choice((0, 0.5, 1))
+            for model, shortfall in zip(self.prices, (-0.06, 0.03, 0.2), strict=True):
+                self.edge[Work(lane, model)] = self.chance.gauss(0, 0.03) - hardness * shortfall
+
+    def quality(self, work: Work) -> float:
+        return self.means[work.lane] + self.edge[work]
 
 
-def oracle(view: View) -> tuple[str, bool]:
-    return max(view.allowed, key=lambda lane: view.world.expected(lane, len(view.sessions))), False
+class PricedModels(Models):
+    """A dollar is worth 0.03 of a grade."""
+
+    shows_prices = True
+
+    def value(self, work: Work) -> float:
+        return self.quality(work) - 0.03 * self.prices[str(work.model)]
 
 
-POLICIES: dict[str, Policy] = {
-    "Round-robin": round_robin,
-    "Rules alone": rules_alone,
-    "Plain Thompson": plain_thompson,
-    "Trimtab": trimtab,
-    "Oracle": oracle,
+class EightAtOnce(World):
+    """Each session that is already in a lane takes some of the next one's work."""
+
+    at_once = 8
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.running: Counter[str] = Counter()
+
+    def quality(self, work: Work) -> float:
+        return self.means[work.lane] - 0.07 * self.running[work.lane]
+
+    def advance(self, lane: str) -> None:
+        super().advance(lane)
+        self.running[lane] += 1
+        if self.step % self.at_once == 0:
+            self.running.clear()
+
+
+class SplitCommits(World):
+    """One poor lane splits its commits, and the grader takes it for the best."""
+
+    def padding(self, lane: str) -> float:
+        return 0.35 if self.means[lane] == MEANS[2] else 0.0
+
+
+class Collapse(World):
+    """A third of the way in, the best lane's work becomes worthless. Its commits go on."""
+
+    def advance(self, lane: str) -> None:
+        super().advance(lane)
+        if self.step == SESSIONS // 3:
+            self.means[self.ranked()[0]] = 0.25
+
+
+WORLDS: dict[str, type[World]] = {
+    "Steady lanes": World,
+    "Drifting lanes": Drifting,
+    "Limited supply": LimitedSupply,
+    "Neglect drags, mildly": MildNeglect,
+    "Neglect drags, heavily": HeavyNeglect,
+    "Models differ": Models,
+    "Models differ, with prices": PricedModels,
+    "Eight at once, late grades": EightAtOnce,
+    "Split commits fool the grader": SplitCommits,
+    "A lane collapses, still committing": Collapse,
 }
-
-
-@dataclass
-class Run:
-    world: World
-    sessions: list[Session] = field(default_factory=list)
-    probes: set[int] = field(default_factory=set)
-    against_diversity: int = 0
-    in_drift: int = 0
-    monitoring_avoided: int = 0
-
-
-def simulate(policy: Policy, seed: int, settings: Settings) -> Run:
-    """Every policy meets the same luck: the same lapses, noise and idle scans at each step."""
-    run = Run(World(seed))
-    luck, chance = random.Random(f"luck {seed}"), random.Random(f"policy {seed}")
-    sessions, rules = run.sessions, settings.steering
-    for step in range(SESSIONS):
-        now = START + timedelta(hours=step)
-        steering = steer(
-            measure_heartbeat(sessions, rules, now), measure_lanes(sessions, rules), rules
-        )
-        diversity = measure_diversity(sessions, LANES, rules)
-        advised, is_probe = policy(
-            View(sessions, steering, diversity, settings, now, chance, run.world)
-        )
-        if is_probe:
-            run.probes.add(step)
-        run.against_diversity += advised in diversity.overrepresented
-        run.in_drift += steering.heartbeat.status == "drift"
-        run.monitoring_avoided += "monitoring" in steering.avoid
-
-        follows, whim = luck.random() < FOLLOW_RATE, luck.choice(LANES)
-        lane = advised if follows else whim
-        idle = luck.random() < run.world.idle_rate(lane, step)
-        grade = min(max(luck.gauss(run.world.mean(lane, step), SPREAD), 0), 1)
-        sessions.append(
-            Session(
-                id=f"{seed}-{step}",
-                time=now,
-                category=lane,
-                recommended_category=advised,
-                grade=RESTRAINT_GRADE if idle else grade,
-                kind="restraint" if idle else "output",
-            )
-        )
-    return run
