@@ -216,8 +216,10 @@ class Recommendation(Published):
     pr_queue: PrQueue = PrQueue()
     tasks: dict[str, int] = {}
     """How many tasks are `ready`, `blocked` and `closed`."""
+    next_task_wakes: datetime | None = None
+    """When the first task that only waits for the clock becomes ready."""
     notes: list[str] = []
-    """Reasons to trust the ranking less."""
+    """What the ranking leaves out, and reasons to trust it less."""
     follow_through: FollowThrough = FollowThrough()
     claim_minutes: float = 60
     """How long a session's claim on a pick lasts."""

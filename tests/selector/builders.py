@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from trimtab.core.session import Session
-from trimtab.inputs.tasks.gptodo import Task
+from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Coverage, PrQueue
 from trimtab.settings import Settings
 from trimtab.state import StateDir

@@ -22,7 +22,7 @@ def test_other_lanes_sessions_do_not_wear_a_lanes_evidence_away():
     fresh = advise(rounds(40, triage=0.3)).estimates["triage"]
     old = advise([*rounds(40, triage=0.3), *HEALTHY * 10]).estimates["triage"]
     assert (old.mean, old.effective_n) == (fresh.mean, fresh.effective_n)
-    assert old.effective_n > 30
+    assert old.effective_n > 20
     assert (old.stale, old.age_sessions, fresh.stale) == (True, 300, False)
 
 

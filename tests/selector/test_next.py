@@ -121,7 +121,7 @@ def test_it_imports_nothing_slow(tmp_path):
 
 
 def test_thirteen_sessions_that_start_together_get_distinct_picks(tmp_path):
-    state = publish(tmp_path, advise(HEALTHY, [task(f"t{n}") for n in range(11)]))
+    state = publish(tmp_path, advise(HEALTHY, [task(f"t{n}") for n in range(12)]))
     command = [sys.executable, "-m", "trimtab", "next", "--json", "--as-of", NOW.isoformat()]
     sessions = [
         subprocess.Popen([*command, "--claim", f"s{n}"], cwd=tmp_path, stdout=subprocess.PIPE)
@@ -129,7 +129,7 @@ def test_thirteen_sessions_that_start_together_get_distinct_picks(tmp_path):
     ]
     picks = [json.loads(session.communicate()[0])["pick"] for session in sessions]
     taken = {pick["task"] or pick["category"] for pick in picks}
-    assert taken == {*(f"t{n}" for n in range(11)), "code", "content"}
+    assert taken == {*(f"t{n}" for n in range(12)), "code"}
     assert len(read_advice(state)) == 13
 
 
@@ -153,9 +153,9 @@ def test_a_claim_on_a_task_that_is_no_longer_ready_moves_on(tmp_path, pick):
     assert pick("--claim", "one") == "b"
 
 
-def test_lanes_are_shared_evenly_once_all_are_claimed_but_tasks_never(tmp_path, run, pick):
-    publish(tmp_path, advise(HEALTHY))
-    assert [pick("--claim", f"s{n}") for n in range(6)] == ["code", "content", "infrastructure"] * 2
+def test_lanes_are_shared_by_their_quality_but_tasks_never(tmp_path, run, pick):
+    publish(tmp_path, advise(rounds(10, code=0.75, content=0.7, infrastructure=0.3)))
+    assert [pick("--claim", f"s{n}") for n in range(6)] == ["code", "content"] * 3
     publish(tmp_path, advise([], [task("only")]))
     assert [pick("--claim", name) for name in "xy"] == ["only", None]
     assert run("--should-run").exit_code == 1
@@ -168,8 +168,9 @@ def test_a_session_that_is_told_to_wait_claims_nothing(tmp_path, run):
 
 
 def test_a_damaged_claims_file_is_replaced(tmp_path, pick):
-    publish(tmp_path, advise(HEALTHY)).claims.write_text('{"claims": {"a": 1}}')
-    assert [pick("--claim", name) for name in "ab"] == ["code", "content"]
+    state = publish(tmp_path, advise(HEALTHY, [task("only")]))
+    state.claims.write_text('{"claims": {"a": 1}}')
+    assert [pick("--claim", name) for name in "ab"] == ["only", "code"]
 
 
 def test_a_claim_that_cannot_be_written_still_gives_advice(tmp_path, run):
@@ -177,6 +178,44 @@ def test_a_claim_that_cannot_be_written_still_gives_advice(tmp_path, run):
     text = run("--claim", "a").stdout
     assert "could not be claimed" in text
     assert "Pick: code" in text
+
+
+def test_a_runner_is_given_the_model_and_the_agent_is_told_why(tmp_path, run):
+    prices = {"big": 2.0, "little": 0.25}
+    work = [
+        did("code", model=name, harness="codex", cost_usd=cost) for name, cost in prices.items()
+    ]
+    publish(tmp_path, advise(work * 10))
+    answer = json.loads(run("--json").stdout)
+    assert (answer["pick"]["model"], answer["pick"]["harness"]) == ("little", "codex")
+    assert "Model: little, the cheapest model that is about as good here" in answer["text"]
+
+
+def test_a_spent_budget_stops_a_runner_until_enough_of_it_is_a_day_old(tmp_path, run):
+    sessions = [did("code", cost_usd=2.0)] * 6
+    publish(tmp_path, advise(sessions, [task("fire", priority=4)], daily_budget_usd=10))
+    assert "budget of $10.00 is spent ($12.00 in the last 24 hours)" in run().stdout
+    second_began = NOW - timedelta(minutes=50)
+    assert run("--should-run", at=second_began + timedelta(hours=23.9)).exit_code == 1
+    assert run("--should-run", at=second_began + timedelta(hours=24)).exit_code == 0
+
+
+def test_a_budget_counts_one_day_and_says_what_it_cannot_count():
+    sessions = [*[did("code", cost_usd=2.0)] * 6, did("code")]
+    under = advise(sessions, daily_budget_usd=12.01)
+    assert (under.wait, under.notes) == (
+        None,
+        ["The daily budget leaves out 1 session of unknown cost"],
+    )
+    assert advise(sessions, daily_budget_usd=12).wait
+    assert advise(daily_budget_usd=0).wait
+    assert not advise(sessions, daily_budget_usd=1, now=NOW + timedelta(days=1)).wait
+
+
+def test_with_no_task_ready_it_says_when_the_first_wakes(tmp_path, run):
+    asleep = [task(f"t{n}", ready=False, wait_until=NOW + timedelta(hours=n)) for n in (5, 2)]
+    publish(tmp_path, advise(HEALTHY, asleep))
+    assert "The next task wakes at 2026-03-02 14:00 UTC" in run().stdout
 
 
 def test_a_low_mean_that_is_only_idle_scans_is_explained(tmp_path, run):

@@ -51,6 +51,8 @@ PAIR = [task("a"), task("b")]
 NEAR_DRIFT = rounds(12, triage=0.1, code=0.53, content=0.56)
 CHORES = [task("a", priority=1), task("b", "content")]
 ACROSS = [task("a", created=LAST_YEAR), task("b", "content")]
+CROWDED = [*EVEN, *rounds(6, code=0.68, social=0.56), *rounds(1, infrastructure=0.62, social=0.56)]
+RESTED = [*EVEN, *rounds(12, code=0.66, social=0.56, content=0.56)]
 INPUTS = {
     "priority": (
         lambda: advise(EVEN, PAIR),
@@ -81,6 +83,14 @@ INPUTS = {
     "diversity": (
         lambda: advise([*EVEN, did("code", 0.68)]),
         lambda: advise([*EVEN, did("code", 0.68), did("code", 0.68)]),
+    ),
+    "crowding": (
+        lambda: advise(CROWDED, points={"crowding": 0}),
+        lambda: advise(CROWDED),
+    ),
+    "rest": (
+        lambda: advise(RESTED, points={"rest": 0, "crowding": 0}),
+        lambda: advise(RESTED, points={"crowding": 0}),
     ),
     "target": (lambda: advise(EVEN), lambda: advise(EVEN, target_shares={"infra": 0.6})),
 }
@@ -219,7 +229,7 @@ def test_a_lane_that_has_run_dry_gets_no_boost_unless_it_has_a_task():
     result = advise(sessions, [task("read", "research")], target_shares={"research": 0.9})
     with_task, lane = (pick for pick in result.picks if pick.category == "research")
     assert {"target", "diversity"} <= with_task.terms.keys()
-    assert lane.terms.keys() == {"quality", "idle"}
+    assert not {"target", "diversity"} & lane.terms.keys()
 
 
 def test_a_neglected_lane_is_probed():
@@ -253,6 +263,51 @@ def test_a_probe_that_is_always_declined_does_not_hold_first_place():
     work = rounds(40, code=0.7, content=0.7, social=0.7)
     picks = [first([did("triage", 0.3), *work[:count]]) for count in range(60, 120)]
     assert 5 <= picks.count("triage") <= 25
+
+
+def test_much_work_in_the_lane_that_a_workspace_is_for_is_no_fault():
+    assert first([*rounds(8, content=0.62), *rounds(30, code=0.7)]) == "code"
+    assert first([*rounds(8, content=0.62), *rounds(30, code=0.56)]) == "content"
+
+
+def test_a_lane_that_is_known_to_be_poor_is_probed_half_as_often():
+    def after(count):
+        return first([*rounds(5, research=0.3), *rounds(count, code=0.7, content=0.7, social=0.7)])
+
+    assert after(14) != "research" == after(27)
+
+
+def stretch(upkeep, grade):
+    work = rounds(4, code=grade, content=grade)
+    return [*work, did("cleanup" if upkeep else "unknown", 0.4)] * 8
+
+
+def test_upkeep_has_a_floor_however_it_grades():
+    pick = advise([*rounds(5, cleanup=0.3), *rounds(9, code=0.7, content=0.7, social=0.7)]).picks[0]
+    assert (pick.category, pick.probe) == ("cleanup", True)
+    assert "upkeep: cleanup was last tried 27 sessions ago, and is due every 25" in pick.reasons
+
+
+@pytest.mark.parametrize(("when_neglected", "is_due"), [(0.6, True), (0.8, False)])
+def test_upkeep_is_due_sooner_where_its_neglect_has_lowered_other_lanes(when_neglected, is_due):
+    past = (stretch(False, when_neglected) + stretch(True, 0.8)) * 2
+    assert (first([*past, *rounds(6, code=0.8, content=0.8)]) == "cleanup") is is_due
+
+
+@pytest.mark.parametrize("waiting", [[], [task("post", "content", priority=1)]])
+def test_a_lane_that_high_priority_tasks_starve_is_named(waiting):
+    def notes(count):
+        sessions = [*rounds(6, content=0.5), *rounds(count, code=0.7)]
+        return advise(sessions, [task("fire", priority=3), *waiting]).notes
+
+    assert notes(49) == []
+    assert "no session has worked in content for 50 sessions" in notes(50)[0]
+
+
+def test_an_ordered_list_is_offered_in_its_order_and_a_parent_after_other_tasks():
+    stories = [task("one", "infrastructure", rank=1), task("two", rank=2)]
+    parent = task("epic", state="active", has_open_parts=True)
+    assert order(advise(HEALTHY, [parent, *stories]))[:4] == ["one", "two", "epic", "code"]
 
 
 def test_an_empty_workspace_has_no_picks_and_no_wait():

@@ -37,13 +37,17 @@ class Points(Section):
     unblocks: NonNegativeFloat = 0.5
     """For each task that waits on it, up to three."""
     quality: NonNegativeFloat = 10.0
-    """Times the distance of the lane's sampled grade from the drift threshold."""
+    """Times the distance of the lane's expected grade from the drift threshold."""
     weight: NonNegativeFloat = 4.0
     """Times the distance of the lane's steering weight from 1."""
     idle: NonNegativeFloat = 3.5
     """Taken from a standing lane, times its idle rate."""
     overused: NonNegativeFloat = 3.5
     """Taken from a lane that is overrepresented or on a streak."""
+    crowding: NonNegativeFloat = 10.0
+    """Taken from a standing lane, times the square of its share of the last 20 sessions."""
+    rest: NonNegativeFloat = 1.0
+    """The most that a standing lane gains by going unvisited, after twice `probe_after`."""
     missing: NonNegativeFloat = 0.2
     """For a lane that is absent from the last few sessions."""
     target: NonNegativeFloat = 4.0
@@ -60,12 +64,12 @@ class Points(Section):
 
 class BanditSettings(Section):
     sharpness: PositiveFloat = 40.0
-    """How many observations one grade counts as in a draw. 1 is plain Thompson sampling."""
-    decay: Annotated[float, Field(gt=0, le=1)] = 0.99
+    """The higher, the less a lane with few grades is given the benefit of the doubt."""
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.96
     """What a grade's weight is multiplied by at each later session of the same lane."""
     memory: PositiveInt = 60
     """The newest grades of a lane that are looked at."""
-    change_z: PositiveFloat = 3.0
+    change_z: PositiveFloat = 4.0
     """Standard errors between earlier and later grades at which the earlier are dropped."""
     idle_decay: Share = 0.5
     """Like `decay`, for the idle rate. It is low because a supply of work changes fast."""
@@ -115,11 +119,17 @@ class SelectorSettings(Section):
     target_window: PositiveInt = 40
     """Sessions over which those shares are measured."""
     probe_after: PositiveInt = 40
-    """Sessions without a visit after which a lane is probed."""
+    """Sessions without a visit after which a lane is probed; twice as many for a poor one."""
     probe_unsettled_after: PositiveInt = 25
-    """The same, for a lane that is avoided or whose grades have suddenly changed."""
+    """The same, for a lane that is avoided or whose grades have just fallen."""
     probe_until: PositiveInt = 50
     """Past this wait the agent is evidently declining, and the probe is offered less often."""
+    upkeep_lanes: tuple[LaneName, ...] = ("triage", "cleanup")
+    """Lanes that others depend on. Those in use are visited whatever their grades."""
+    upkeep_every: PositiveInt = 25
+    """The most sessions between such visits. Fewer, where upkeep is seen to help other lanes."""
+    model_margin: Share = 0.05
+    """How far under the best model's grade a cheaper one is still about as good."""
     wait_after_idle: PositiveInt = 3
     """Idle sessions in a row after which, with no task ready, the advice is to wait."""
     wait_minutes: Minutes = 60

@@ -13,6 +13,7 @@ from trimtab.steering.means import DIGITS, mean, standard_error
 _GUESSED = frozenset({"rules", "model"})
 _ESTABLISHED_SHARE = 0.1
 _ALWAYS_ESTABLISHED_FROM = 10
+_ABANDONED_AFTER = 200
 
 
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
@@ -41,7 +42,8 @@ def _established(sessions: Sequence[Session], settings: SteeringSettings) -> set
         return set()
     share = min(_ESTABLISHED_SHARE * output.total(), _ALWAYS_ESTABLISHED_FROM)
     declared = {session.category for session in sessions if session.category_source not in _GUESSED}
-    return declared | {lane for lane, n in output.items() if n >= max(share, settings.min_sessions)}
+    usual = {lane for lane, count in output.items() if count >= max(share, settings.min_sessions)}
+    return declared | (usual & {session.category for session in sessions[-_ABANDONED_AFTER:]})
 
 
 def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:

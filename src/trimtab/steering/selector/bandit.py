@@ -1,6 +1,6 @@
-"""Thompson sampling over lanes. It keeps no state: every arm is derived from the sessions."""
+"""What each lane is expected to grade. It keeps no state: all is derived from the sessions."""
 
-import random
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
@@ -16,6 +16,7 @@ from trimtab.steering.selector.friction import came_up_empty
 # The prior is this many sessions at the drift threshold. It can pull a poor lane towards the
 # threshold, but never over it.
 _PRIOR_SESSIONS = 1.0
+_WIDEST_SPREAD = 0.5
 _ALIKE_SHARE = 0.8
 _ALIKE_SPREAD = 0.1
 
@@ -31,12 +32,10 @@ def estimate_lanes(
     return {lane: _estimate(sessions, at, settings, now) for lane, at in visits.items()}
 
 
-def draw(estimate: Estimate, seed: str, settings: Settings) -> float:
-    """A plausible mean grade for the lane. The less is known, the further it may stray."""
-    level = settings.steering.threshold if estimate.mean is None else estimate.mean
-    level = min(max(level, 0.01), 0.99)
+def doubt(estimate: Estimate, settings: Settings) -> float:
+    """How much better than its grades the lane may be. The less is known, the more."""
     strength = (estimate.effective_n + _PRIOR_SESSIONS) * settings.selector.bandit.sharpness
-    return random.Random(seed).betavariate(level * strength, (1 - level) * strength)
+    return _WIDEST_SPREAD / math.sqrt(strength)
 
 
 def saturation_note(

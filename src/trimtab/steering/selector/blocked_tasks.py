@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from trimtab.alerts.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
-from trimtab.inputs.tasks.gptodo import Task
+from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Alert
 from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.advice_log import Advice

@@ -72,6 +72,9 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
     if wait := current.wait:
         until = short_time(wait["until"])
         yield f"Nothing is worth running now: {wait['reason']}. The wait ends at {until}."
+    wakes = current.recommendation.get("next_task_wakes")
+    if wakes and not current.recommendation["tasks"].get("ready"):
+        yield f"The next task wakes at {short_time(wakes)}."
     if not current.picks:
         if current.recommendation:
             nothing = "no task is ready, and past sessions give no grounds for a kind of work"
@@ -79,7 +82,11 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
         return
     first, *others = current.picks
     yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first)}"
-    yield f"Why: {'; '.join(first['reasons'])}"
+    reasons = list(first["reasons"])
+    routing = reasons.pop() if first.get("model") else None  # It always comes last.
+    yield f"Why: {'; '.join(reasons)}"
+    if routing:
+        yield f"Model: {one_line(first['model'], 60)}, {routing}"
     if claim := current.claim:
         yield f"Claimed for {one_line(claim['id'], 60)} until {short_time(claim['until'])}."
     for other in others[:ALTERNATIVES]:
@@ -129,8 +136,8 @@ def _warnings(recommendation: Document) -> Iterator[str]:
     if alerts := recommendation["alerts"]:
         more = f", 1 of {len(alerts)}" if len(alerts) > 1 else ""
         yield f"Alert ({alerts[0]['kind']}{more}): {one_line(alerts[0]['message'], 200)}"
-    for note in recommendation.get("notes", [])[:1]:
-        yield f"Note: {note}"
+    if recommendation.get("notes"):
+        yield f"Note: {'. '.join(recommendation['notes'])}"
 
 
 def _diversity(diversity: Document, avoid: Sequence[str]) -> Iterator[str]:

@@ -14,6 +14,8 @@ PickDocument = Mapping[str, Any]
 Claims = dict[str, dict[str, Any]]
 """By claimant: the `pick` as it was handed out, `until` when, its `session`, and if `released`."""
 
+SHARING_COST = 1.0
+"""Points that a lane loses for each session that is in it already."""
 LOCK_WAIT_SECONDS = 3
 LAPSED_KEPT = 50
 """Claims that have run out are remembered, for a session that compacts or resumes later."""
@@ -35,12 +37,18 @@ def awaiting_refresh(state: StateDir, as_of: datetime, now: datetime) -> set[str
 
 
 def free_picks(picks: Sequence[PickDocument], claims: Claims) -> list[PickDocument]:
-    """The unclaimed picks, in order. Once none is left, lanes can be shared; tasks never."""
+    """The picks on offer, best first. A task or a probe has one holder; a lane can be shared."""
     holders = Counter(_key(claim["pick"]) for claim in claims.values())
-    if free := [pick for pick in picks if not holders[_key(pick)]]:
-        return free
-    lanes = [pick for pick in picks if not pick["task"] and not pick["probe"]]
-    return sorted(lanes, key=lambda pick: holders[_key(pick)])
+
+    def is_shared(pick: PickDocument) -> bool:
+        return not pick["task"] and not pick["probe"]
+
+    def worth(pick: PickDocument) -> float:
+        return float(pick["score"] - SHARING_COST * holders[_key(pick)])
+
+    lanes = iter(sorted(filter(is_shared, picks), key=worth, reverse=True))
+    free = (pick for pick in picks if is_shared(pick) or not holders[_key(pick)])
+    return [next(lanes) if is_shared(pick) else pick for pick in free]
 
 
 def claim_pick(

@@ -2,17 +2,18 @@
 
 from trimtab.core.text import beside, plural
 from trimtab.recommendation import Estimate
+from trimtab.steering.selector.bandit import doubt
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 
 
-def sampled_grade(candidate: Candidate, situation: Situation) -> Term | None:
+def expected_grade(candidate: Candidate, situation: Situation) -> Term | None:
     if not situation.use_grades:
         return None
-    lane = candidate.category
-    drawn = situation.draws[lane]
-    threshold = situation.settings.steering.threshold
-    points = situation.points.quality * (drawn - threshold)
-    return Term(points, f"{lane} {_evidence(situation.estimates[lane], threshold)}")
+    estimate, settings = situation.estimates[candidate.category], situation.settings
+    threshold = settings.steering.threshold
+    level = threshold if estimate.mean is None else estimate.mean
+    points = situation.points.quality * (level + doubt(estimate, settings) - threshold)
+    return Term(points, f"{candidate.category} {_evidence(estimate, threshold)}")
 
 
 def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:

@@ -1,17 +1,18 @@
 """The cascade: the first tier with work wins, and scores order each tier."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from trimtab.core.text import plural
-from trimtab.inputs.tasks.gptodo import PRIORITIES
+from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Pick
-from trimtab.steering.selector.probes import lane_to_probe
+from trimtab.steering.selector.probes import due_probe
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 from trimtab.steering.selector.terms import TERMS
 
 _TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
+_BEHIND_OTHER_TASKS = 2.75
 _OVERRIDES = {
     1: "the task is already under way",
     2: "the task is ready",
@@ -24,12 +25,13 @@ class _Scored:
     candidate: Candidate
     terms: dict[str, Term]
     score: float
-    probe: bool = False
+    probe: str | None = None
+    """Why it was moved forward."""
 
 
 def rank_picks(situation: Situation) -> list[Pick]:
     scored = sorted(_score_all(situation), key=lambda entry: _order(entry, situation))
-    ranked = _with_probe(scored, situation)
+    ranked = _with_probe(list(_in_listed_order(scored)), situation)
     offered = [entry for entry in ranked if _is_offered(entry, situation)]
     return [
         _publish(entry, situation, is_first=place == 0)
@@ -54,6 +56,8 @@ def _order(entry: _Scored, situation: Situation) -> tuple[float, float, float, i
 
 def _band(candidate: Candidate, situation: Situation) -> float:
     """Its tier, or the place further back that avoidance sends it to. No score crosses a band."""
+    if candidate.task and candidate.task.has_open_parts:
+        return _BEHIND_OTHER_TASKS
     if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
         return candidate.tier
     if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
@@ -61,30 +65,42 @@ def _band(candidate: Candidate, situation: Situation) -> float:
     return candidate.tier + 2
 
 
+def _in_listed_order(scored: Sequence[_Scored]) -> Iterator[_Scored]:
+    """The tasks of an ordered list keep their places, but fill them in the list's order."""
+    lists = defaultdict(list)
+    for entry in sorted(scored, key=lambda entry: -entry.candidate.rank):
+        if (task := entry.candidate.task) and task.rank:
+            lists[task.file].append(entry)
+    for entry in scored:
+        task = entry.candidate.task
+        yield lists[task.file].pop() if task and task.rank else entry
+
+
 def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
     """Move a neglected lane of the leading tier forward, though never past pressing work."""
     if not scored:
         return scored
     tier = scored[0].candidate.tier
-    rivals = [entry for entry in scored if entry.candidate.tier <= tier]
-    lane = lane_to_probe([entry.candidate for entry in rivals], situation)
-    probe = next((entry for entry in rivals if entry.candidate.category == lane), None)
-    if probe is None:
+    rivals = [
+        entry for entry in scored if entry.candidate.tier <= tier and not entry.candidate.rank
+    ]
+    if (due := due_probe([entry.candidate for entry in rivals], situation)) is None:
         return scored
+    probe = next(entry for entry in rivals if entry.candidate.category == due.lane)
     place = next(
         place
         for place, entry in enumerate(scored)
         if entry is probe or entry.candidate.priority < PRIORITIES["high"]
     )
     others = [entry for entry in scored if entry is not probe]
-    if scored[place] is probe and lane not in situation.avoid:
+    if scored[place] is probe and due.lane not in situation.avoid:
         return scored  # It is there on merit.
-    return [*others[:place], replace(probe, probe=True), *others[place:]]
+    return [*others[:place], replace(probe, probe=due.reason), *others[place:]]
 
 
 def _is_offered(entry: _Scored, situation: Situation) -> bool:
     category, task = entry.candidate
-    return bool(task) or entry.probe or category not in situation.avoid
+    return bool(task or entry.probe) or category not in situation.avoid
 
 
 def _within_limit(ranked: Sequence[_Scored], situation: Situation) -> Iterator[_Scored]:
@@ -101,24 +117,29 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
     in_review = task is not None and task.state == "ready_for_review"
     reasons = ["task ready for review" if in_review else _TIER_REASONS[candidate.tier]]
     if entry.probe:
-        since = plural(situation.waits[lane], "session")
-        reasons.append(f"probe: {lane} was last tried {since} ago, and may have changed")
+        reasons.append(entry.probe)
+    if task and task.rank:
+        reasons.append(f"number {task.rank} in a list that is worked in order")
     if override := None if entry.probe else _override(candidate, situation, is_first):
         reasons.append(f"override: {override}")
     heaviest_first = sorted(entry.terms.values(), key=lambda term: -abs(term.points))
     reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
     if task and task.category_assumed:
         reasons.append(f"assumed to be {lane}, as no tag names a lane")
+    if route := situation.routes.get(lane):
+        reasons.append(route.reason)
     return Pick(
         tier=candidate.tier,
         task=task.id if task else None,
         category=lane,
         score=entry.score,
-        probe=entry.probe,
+        probe=bool(entry.probe),
         reasons=reasons,
         title=task.title if task else f"{lane} work",
         terms={name: term.points for name, term in entry.terms.items()},
         override=override,
+        model=route.model if route else None,
+        harness=route.harness if route else None,
     )
 
 

@@ -6,15 +6,17 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from trimtab.core.session import Session
-from trimtab.inputs.tasks.gptodo import CLOSED, Task
+from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.recommendation import Alert, Coverage, Diversity, Friction, PrQueue, Recommendation
 from trimtab.settings import Settings
 from trimtab.steering.lanes import lanes_in_use
 from trimtab.steering.selector.advice_log import Advice
 from trimtab.steering.selector.bandit import estimate_lanes, saturation_note
+from trimtab.steering.selector.budget import budget_note, budget_wait
 from trimtab.steering.selector.follow_through import measure_follow_through
 from trimtab.steering.selector.ranking import rank_picks
 from trimtab.steering.selector.situation import Candidate, Situation
+from trimtab.steering.selector.starvation import starvation_note
 from trimtab.steering.selector.waiting import advise_wait, is_idle
 from trimtab.steering.weights import Steering
 
@@ -56,7 +58,16 @@ def recommend(
         use_grades=heartbeat.status != "insufficient_data" and not heartbeat.stale,
     )
     picks = rank_picks(situation)
-    note = saturation_note(sessions, estimates, settings)
+    budget = settings.selector.daily_budget_usd
+    waits = (
+        advise_wait(sessions, tasks, bool(picks), settings.selector, now),
+        budget_wait(sessions, budget, now),
+    )
+    notes = (
+        starvation_note(picks, situation),
+        budget_note(sessions, budget, now),
+        saturation_note(sessions, estimates, settings),
+    )
     return Recommendation(
         as_of=now,
         valid_until=now + timedelta(hours=settings.steering.valid_hours),
@@ -69,12 +80,13 @@ def recommend(
         picks=picks,
         alerts=list(alerts),
         coverage=coverage,
-        wait=advise_wait(sessions, tasks, bool(picks), settings.selector, now),
+        wait=max(filter(None, waits), key=lambda wait: wait.until, default=None),
         fallback_picks=rank_picks(replace(situation, use_grades=False, avoid=())),
         estimates=estimates,
         pr_queue=pr_queue,
         tasks=dict(sorted(Counter(map(_standing_of, tasks)).items())),
-        notes=[note] if note else [],
+        next_task_wakes=min(filter(None, (task.wait_until for task in tasks)), default=None),
+        notes=list(filter(None, notes)),
         follow_through=measure_follow_through(sessions, advice_log),
         claim_minutes=settings.selector.claim_minutes,
     )

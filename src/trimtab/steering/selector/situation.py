@@ -1,19 +1,24 @@
 """What the selector's terms can see, and what they answer."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from trimtab.core.session import Session
-from trimtab.inputs.tasks.gptodo import UNDER_WAY, Task
+from trimtab.core.taxonomy import NOT_LANES
+from trimtab.inputs.tasks.task import UNDER_WAY, Task
 from trimtab.recommendation import Diversity, Estimate, Friction, Lane, PrQueue
 from trimtab.settings import Settings
 from trimtab.settings.selector import Points
 from trimtab.steering.diversity import measure_diversity
-from trimtab.steering.selector.bandit import draw
+from trimtab.steering.selector.routing import Route, route_lanes
+from trimtab.steering.selector.upkeep import Upkeep, measure_upkeep
 
 _DRY_AFTER_VISITS = 2
+_MAINSTAY_SHARE, _MAINSTAY_SESSIONS = 2 / 3, 10
 _REPLAYED_WINDOWS = 60
 _SATURATED_ABOVE = 1 / 3
 
@@ -33,6 +38,10 @@ class Candidate(NamedTuple):
     @property
     def priority(self) -> int:
         return self.task.priority if self.task else 0
+
+    @property
+    def rank(self) -> int:
+        return self.task.rank if self.task else 0
 
     @property
     def tagged_internal(self) -> bool:
@@ -69,11 +78,20 @@ class Situation:
         return self.sessions[-1].id if self.sessions else ""
 
     @cached_property
-    def draws(self) -> dict[str, float]:
-        return {
-            lane: draw(estimate, f"{self.seed}/{lane}", self.settings)
-            for lane, estimate in self.estimates.items()
-        }
+    def upkeep(self) -> Upkeep:
+        return measure_upkeep(self.sessions if self.use_grades else (), self.settings.selector)
+
+    @cached_property
+    def routes(self) -> dict[str, Route]:
+        return route_lanes(self.sessions, self.settings) if self.use_grades else {}
+
+    @cached_property
+    def mainstay(self) -> str | None:
+        """The lane that the workspace is evidently for. Much work there is no fault."""
+        recent = self.sessions[-self.settings.steering.lane_window :]
+        counts = Counter(s.category for s in recent if s.category not in NOT_LANES)
+        least = max(_MAINSTAY_SHARE * counts.total(), _MAINSTAY_SESSIONS)
+        return next((lane for lane, count in counts.items() if count >= least), None)
 
     @cached_property
     def waits(self) -> dict[str, int]:
@@ -101,7 +119,17 @@ class Situation:
         fired = sum(bool(measure_diversity(w, (), steering).overrepresented) for w in windows)
         return len(windows) >= steering.window and fired > _SATURATED_ABOVE * len(windows)
 
+    def wait_of(self, candidate: Candidate) -> int:
+        """A task has not been kept waiting for longer than it has existed."""
+        wait, sessions = self.waits[candidate.category], self.sessions
+        if candidate.task and (created := candidate.task.created):
+            return min(wait, len(sessions) - bisect_left(sessions, created, key=lambda s: s.time))
+        return wait
+
+    def has_run_dry(self, candidate: Candidate) -> bool:
+        empty_visits = self.estimates[candidate.category].empty_visits
+        return candidate.task is None and empty_visits >= _DRY_AFTER_VISITS
+
     def deserves_a_boost(self, candidate: Candidate) -> bool:
         """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
-        has_run_dry = self.estimates[candidate.category].empty_visits >= _DRY_AFTER_VISITS
-        return candidate.category not in self.avoid and bool(candidate.task or not has_run_dry)
+        return candidate.category not in self.avoid and not self.has_run_dry(candidate)

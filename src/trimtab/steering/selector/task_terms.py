@@ -1,7 +1,7 @@
 """Terms that come from the task itself."""
 
 from trimtab.core.text import plural
-from trimtab.inputs.tasks.gptodo import PRIORITIES
+from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 
 _PRIORITY_NAMES = {level: name for name, level in PRIORITIES.items()}

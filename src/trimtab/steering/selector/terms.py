@@ -8,12 +8,14 @@ from trimtab.steering.selector.situation import Candidate, Situation, Term
 TERMS: dict[str, Callable[[Candidate, Situation], Term | None]] = {
     "priority": task_terms.priority,
     "unblocks": task_terms.unblocks,
-    "quality": quality_terms.sampled_grade,
+    "quality": quality_terms.expected_grade,
     "weight": quality_terms.steering_weight,
     "idle": flow_terms.idle_discount,
     "pr_queue": flow_terms.review_queue,
     "internal": flow_terms.internal_work,
     "failures": flow_terms.failing_lane,
     "diversity": balance_terms.variety,
+    "crowding": balance_terms.crowding,
+    "rest": balance_terms.rest,
     "target": balance_terms.target_share,
 }

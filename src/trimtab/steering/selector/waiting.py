@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from trimtab.core.session import Session
-from trimtab.inputs.tasks.gptodo import Task
+from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Wait
 from trimtab.settings.selector import SelectorSettings
 from trimtab.settings.steering import SteeringSettings
