@@ -1,3 +1,5 @@
+import json
+import os
 import subprocess
 
 from tests.fleet import FIX, journal, record, script
@@ -90,3 +92,49 @@ def test_an_undated_journal_takes_its_time_from_git_once_it_is_committed(fleet, 
     fleet.cli("run")
     session = fleet.sessions["journal/fix.md"]
     assert (session["time"], session["time_source"]) == ("2026-03-01T08:00:00Z", "git")
+
+
+def test_records_that_plainly_describe_different_sessions_stay_apart(fleet):
+    def ran(n, start, seconds, **fields):
+        return record(n, start_time=f"2026-03-02T{start}Z", duration_seconds=seconds, **fields)
+
+    fleet.configure()
+    fleet.transcript(script("7bb4c261", FIX))
+    fleet.write("journal/2026-03-02/day.md", journal())
+    fleet.write("journal/2026-03-02/140500-work.md", journal("Mend the cart"))
+    shared = {"trajectory_path": "transcripts/7bb4c261.jsonl"}
+    fleet.append(
+        ran(0, "09:00:00", 40, **shared),
+        ran(1, "09:00:00", 10, grade=None, **shared),  # The same, recorded before it had ended.
+        ran(2, "09:00:20", 1200, **shared),
+        *(record(n, journal_path="journal/2026-03-02/day.md") for n in (3, 4)),
+        *(record(n, journal_path="journal/2026-03-02/140500-work.md") for n in (5, 6)),
+        *(ran(n, f"{n + 9}:00:00", 60, session_id="ab12") for n in (8, 9)),
+        record(10, grade=None, outcome="unknown", duration_seconds=0, deliverables=[]),
+    )
+    fleet.run()
+    sessions = fleet.sessions
+    assert set(sessions) == {*(f"s00{n}" for n in (0, 2, 3, 4, 5, 6)), "ab12", "ab12~2", "s010"}
+    assert [name for name, row in sessions.items() if row["transcript_path"]] == ["s000"]
+    assert [name for name, path in joined(fleet).items() if path] == ["s005"]
+    assert sessions["s010"]["grade"] is None
+
+
+def test_discovered_sessions_steer_if_they_ran_here_or_in_a_worktree(fleet, tmp_path, monkeypatch):
+    home = tmp_path / "elsewhere"
+    monkeypatch.setattr(os, "environ", {"HOME": str(home), "PATH": os.defpath})
+    fleet.write(".git/worktrees/fix/gitdir", "/work/any-name/.git\n")
+    folders = {"linked": "/work/any-name", "gone": f"/u/.codex/worktrees/a1/{fleet.root.name}"}
+    for name, folder in (folders | {"other": "/work/other"}).items():
+        fleet.transcript(script(name, FIX, cwd=folder), home / ".claude/projects/p")
+    store = [record(1, project=str(fleet.root)), record(2, project="/work/other")]
+    fleet.write(
+        home / ".local/share/gptme-sessions/session-records.jsonl",
+        "\n".join(map(json.dumps, store)),
+    )
+    fleet.run("--discover")
+    aside = {name: row["not_steering"] for name, row in fleet.sessions.items()}
+    assert aside == {
+        **dict.fromkeys(("linked", "gone", "s001")),
+        **dict.fromkeys(("other", "s002"), "other_project"),
+    }

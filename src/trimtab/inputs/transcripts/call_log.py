@@ -101,8 +101,8 @@ class CallLog:
             status = status_of(result, job.call.request.command) if _is_open(job) else "ok"
             step = Step("call", call.key, call.tool, call.signature, status, request.purpose)
             self._steps[call.index] = step
-            if status == "failed":
-                self._note(job.call, status, result)
+            if status == "failed":  # With no exit code, it is the poll that failed.
+                self._note(job.call if result.exit_code else call, status, result)
             self._follow(job, result, cwd)
             if result.running:  # A script's cell may hand over to the process that it started.
                 self._jobs.setdefault(result.running, job)

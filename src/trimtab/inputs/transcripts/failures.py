@@ -30,22 +30,25 @@ class Failures:
         self._found: dict[tuple[str, object], FailedCall] = {}
 
     def failed(self, key: int, tool: str, request: Request, signature: int, result: Result) -> None:
-        identity = tool, request.command or request.edits or signature
+        identity = _identity(tool, request, signature)
         if earlier := self._found.get(identity):
             self._found[identity] = replace(earlier, count=earlier.count + 1, recovered=False)
         elif len(self._found) < MAX_TRACKED:
             call = request.command.strip() or " ".join(request.edits)
-            error = telling_line(result.output) or f"exit code {result.exit_code or 'unknown'}"
+            error = _telling_line(result.output) if request.command else _opening(result.output)
+            error = error or f"exit code {result.exit_code or 'unknown'}"
             self._found[identity] = FailedCall(tool, _short(call), _short(error), key=key)
 
     def succeeded(self, tool: str, request: Request, signature: int) -> None:
-        if self._found and (identity := (tool, request.command or request.edits or signature)) in (
-            self._found
-        ):
+        if self._found and (identity := _identity(tool, request, signature)) in self._found:
             self._found[identity] = replace(self._found[identity], recovered=True)
 
     def examples(self) -> tuple[FailedCall, ...]:
         return worst(self._found.values())
+
+
+def _identity(tool: str, request: Request, signature: int) -> tuple[str, object]:
+    return tool, request.command or request.edits or signature
 
 
 def worst(failures: Iterable[FailedCall]) -> tuple[FailedCall, ...]:
@@ -53,8 +56,18 @@ def worst(failures: Iterable[FailedCall]) -> tuple[FailedCall, ...]:
     return tuple(sorted(failures, key=lambda each: (-each.count, each.recovered))[:MAX_EXAMPLES])
 
 
-def telling_line(output: str) -> str:
-    lines = [line for line in _MARKUP.sub("", edges(output)).splitlines() if line.strip()]
+def _lines(output: str) -> list[str]:
+    return [line for line in _MARKUP.sub("", edges(output)).splitlines() if line.strip()]
+
+
+def _opening(message: str) -> str:
+    """A tool gives its reason first, and may go on to quote its input."""
+    lines = _lines(message)
+    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
+
+
+def _telling_line(output: str) -> str:
+    lines = _lines(output)
     if any(line.startswith("Traceback") for line in lines):  # Python gives the cause last.
         lines.reverse()
     for pattern in (_CAUSE, _COMPLAINT):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
@@ -18,35 +19,40 @@ _SIDECAR_ENDS = (".meta.json", ".trajectory.jsonl", ".tar.gz")
 _SIDECAR_FOLDERS = frozenset({"branches", "tool-outputs", "tool-results", "views"})
 
 
+def _home(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("HOME") or environ.get("USERPROFILE") or Path.home())
+
+
+def _moved(environ: Mapping[str, str], variable: str, default: Path) -> Path:
+    value = environ.get(variable, "")
+    if value == "~" or value.startswith("~/"):
+        return _home(environ) / value[2:]
+    return Path(value) if value else default
+
+
+def records_store(environ: Mapping[str, str]) -> Path:
+    """Where gptme-sessions keeps its records when it is given no workspace."""
+    default = _home(environ) / ".local/share/gptme-sessions"
+    return _moved(environ, "GPTME_SESSIONS_DIR", default) / "session-records.jsonl"
+
+
 def harness_folders(environ: Mapping[str, str]) -> list[Path]:
     """Each harness's own folder or file, whether or not it exists."""
-    home = Path(environ.get("HOME") or environ.get("USERPROFILE") or Path.home())
-
-    def moved(variable: str, default: Path) -> Path:
-        value = environ.get(variable, "")
-        if value == "~" or value.startswith("~/"):
-            return home / value[2:]
-        return Path(value) if value else default
-
+    home, moved = _home(environ), partial(_moved, environ)
     data = moved("XDG_DATA_HOME", home / ".local" / "share")
     codex = moved("CODEX_HOME", home / ".codex")
     pi = moved("PI_CODING_AGENT_DIR", home / ".pi" / "agent")
     agents = moved("OPENCLAW_STATE_DIR", home / ".openclaw") / "agents"
+    gemini = moved("GEMINI_CLI_HOME", home)
+    gptme_data = (data, home / "Library" / "Application Support")
     return [
         moved("CLAUDE_CONFIG_DIR", home / ".claude") / "projects",
         codex / "sessions",
         codex / "archived_sessions",
-        moved("GPTME_LOGS_HOME", data / "gptme" / "logs"),
-        *(
-            []
-            if environ.get("GPTME_LOGS_HOME")
-            else [home / "Library/Application Support/gptme/logs"]
-        ),
+        *dict.fromkeys(moved("GPTME_LOGS_HOME", each / "gptme" / "logs") for each in gptme_data),
         moved("COPILOT_HOME", home / ".copilot") / "session-state",
-        *sorted((moved("GEMINI_CLI_HOME", home) / ".gemini" / "tmp").glob("*/chats")),
-        *sorted(
-            (moved("GEMINI_CLI_HOME", home) / ".cache/.gemini/tmp").glob("*/chats")
-        ),  # Sandboxed.
+        *sorted(gemini.glob(".gemini/tmp/*/chats")),
+        *sorted(gemini.glob(".cache/.gemini/tmp/*/chats")),  # Under macOS's sandbox.
         *_opencode_stores(data / "opencode", environ.get("OPENCODE_DB") or "opencode.db"),
         moved("PI_CODING_AGENT_SESSION_DIR", pi / "sessions"),
         *sorted(agents.glob("*/sessions")),

@@ -1,8 +1,12 @@
 """`sessions`: the record, journal, transcript and commits of one session become one row."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 
+from trimtab.inputs.inventory import root_of
+from trimtab.inputs.transcripts.locations import records_store
+from trimtab.inputs.worktrees import linked_worktrees
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
 from trimtab.pipeline import commit_joining
 from trimtab.pipeline.queries import named_by_records
@@ -19,10 +23,12 @@ CLOCK_ERROR = timedelta(days=7)
 def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     sources, project = run.inventory.sources, run.settings.inputs.project
     variables = {
-        "workspace": str(run.workspace),
+        "workspace_folders": _with_worktrees(run.workspace),
+        "workspace_name": run.workspace.name,
+        "records_store": _discovered_store(run),
         "given": sources.transcripts,
         "project": project,
-        "project_folder": absolute_path(run.workspace, project or "."),
+        "project_folders": _with_worktrees(run.workspace, project),
         "horizon": run.now if run.request.as_of else run.now + CLOCK_ERROR,
         "beyond": "later" if run.request.as_of else "future",
         "include_interactive": run.settings.steering.include_interactive,
@@ -46,13 +52,26 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
                 SEMI JOIN recurring_lines USING (line) GROUP BY 1
             ) USING (journal_key)""")
         warehouse.execute("DELETE FROM left_out; INSERT INTO left_out BY NAME FROM dropped")
-    for table in ("t", "r", "j", "runs", "matches", "run_journal", "joined"):
+    for table in ("t", "r", "j", "linked", "runs", "matches", "run_journal", "joined"):
         warehouse.execute(f"DROP TABLE temp.{table}")
     [counts] = warehouse.rows(
         "SELECT count(record_key) AS with_record, count(journal_key) AS with_journal, "
         "count(transcript_key) AS with_transcript, count(git) AS with_commits FROM sessions"
     )
     return counts
+
+
+def _with_worktrees(workspace: Path, project: str | None = None) -> list[str]:
+    folder = absolute_path(workspace, project or ".")
+    return [folder, *(linked_worktrees(workspace) if folder == str(workspace) else ())]
+
+
+def _discovered_store(run: Run) -> str | None:
+    """How the paths of its files begin, unless the settings name it too."""
+    store = absolute_path(run.workspace, records_store(os.environ))
+    named = [absolute_path(run.workspace, path) for path in run.settings.inputs.records]
+    is_own = root_of(store, [*named, str(run.workspace)])
+    return None if is_own else store.removesuffix(".jsonl")
 
 
 STAGE = Stage(

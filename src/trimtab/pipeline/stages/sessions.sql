@@ -3,14 +3,18 @@
 
 CREATE OR REPLACE TEMP MACRO near(a, b) AS abs(epoch(a) - epoch(b)) <= 36 * 3600;
 
+CREATE OR REPLACE TEMP MACRO is_in_scope(folder, worktree_of) AS
+    getvariable('project') IS NULL OR coalesce(
+        is_under(folder, getvariable('project_folders'))
+        OR getvariable('project') IN (parse_filename(folder), worktree_of), false);
+CREATE OR REPLACE TEMP MACRO is_here(folder, project) AS coalesce(
+    is_under(folder, getvariable('workspace_folders')) OR project = getvariable('workspace_name'),
+    false);
+
 CREATE OR REPLACE TEMP TABLE t AS
 SELECT
     *,
-    CASE
-        WHEN discovered AND getvariable('project') IS NOT NULL AND NOT coalesce(
-            is_under(cwd, [getvariable('project_folder')])
-            OR parse_filename(cwd) = getvariable('project'), false) THEN 'out_of_scope'
-    END AS dropped
+    CASE WHEN discovered AND NOT is_in_scope(cwd, worktree_of) THEN 'out_of_scope' END AS dropped
 FROM (
     SELECT
         * EXCLUDE (health, transcript),
@@ -35,6 +39,38 @@ WITH unique_names AS (
 SELECT key, arg_min(transcript_key, name) AS transcript_key, arg_min(started, name) AS started
 FROM sharing GROUP BY key;
 
+-- Records that name one transcript are one session, unless they plainly describe different ones.
+-- Then the transcript goes to the record that fits it best.
+CREATE OR REPLACE TEMP TABLE linked AS
+SELECT key, transcript_key, started, coalesce(
+    transcript_key, list_filter(transcript_names, lambda name: starts_with(name, '2name:'))[1]
+) AS trajectory
+FROM session_records LEFT JOIN record_transcript USING (key)
+WHERE trajectory IS NOT NULL;
+
+DELETE FROM linked WHERE key IN (
+    WITH sharers AS (
+        SELECT
+            l.key, trajectory, s.session_id, s.source, declared_category, duration_seconds AS lasted,
+            CASE WHEN has_start THEN epoch(time) END AS began,
+            from_json(record -> 'deliverables', '["VARCHAR"]') AS made,
+            coalesce(abs(began - epoch(t.started)), 0)
+                + coalesce(abs(lasted - epoch(t.ended - t.started)), 0) AS misfit
+        FROM linked AS l JOIN session_records AS s USING (key) LEFT JOIN t ON transcript_key = t.key
+        WHERE trajectory IN (SELECT trajectory FROM linked GROUP BY 1 HAVING count(*) > 1)
+    ), owners AS (
+        FROM sharers
+        QUALIFY row_number() OVER (PARTITION BY trajectory ORDER BY misfit, source, key) = 1
+    )
+    SELECT a.key FROM sharers AS a JOIN owners AS b USING (trajectory)
+    WHERE a.session_id <> b.session_id AND (
+        (len(a.made) > 0 AND len(b.made) > 0 AND NOT list_has_any(a.made, b.made))
+        OR a.began > b.began + b.lasted + 60 OR b.began > a.began + a.lasted + 60
+        -- A session that was recorded again as it grew keeps its start and its category.
+        OR (greatest(a.lasted, b.lasted) > 2 * least(a.lasted, b.lasted) + 120
+            AND (abs(a.began - b.began) > 5 OR a.declared_category <> b.declared_category)))
+);
+
 CREATE OR REPLACE TEMP TABLE r AS
 WITH timed AS (
     SELECT
@@ -42,16 +78,16 @@ WITH timed AS (
         is_final, source, transcript_key,
         -- `timestamp` may be the time of an import; the transcript knows better.
         CASE WHEN has_start THEN time ELSE least(started, time) END AS time,
-        coalesce(
-            transcript_key,
-            list_filter(transcript_names, lambda name: starts_with(name, '2name:'))[1]
-        ) AS trajectory,
-        duplicate_of
-    FROM session_records LEFT JOIN record_transcript USING (key)
+        trajectory, duplicate_of,
+        coalesce(starts_with(file, getvariable('records_store')), false) AS discovered,
+        CASE WHEN discovered THEN record ->> 'project' END AS project
+    FROM session_records LEFT JOIN linked USING (key)
 ), screened AS (
     SELECT *, CASE
         WHEN time > getvariable('horizon') THEN getvariable('beyond')
         WHEN duplicate_of IS NOT NULL THEN 'duplicate'
+        WHEN discovered AND transcript_key IS NULL AND NOT is_in_scope(project, NULL)
+            THEN 'out_of_scope'
     END AS screened_out
     FROM timed
 ), candidates AS (
@@ -63,12 +99,17 @@ WITH timed AS (
         PARTITION BY trajectory
         ORDER BY is_graded DESC, declared_category IS NULL, written DESC, source, file) > 1
 ), namesakes AS (
-    -- Short ids recur by chance, so their rows are one session only within a day of each other.
+    -- Short ids recur by chance, so their rows are one session only within a day of each other,
+    -- and only if neither names another transcript or began after the other had ended.
     SELECT *, coalesce(
-        epoch(time) - epoch(lag(time) OVER (PARTITION BY session_id ORDER BY time)) >= 86400
+        (epoch(time) - epoch(lag(time) OVER by_id) >= 86400
+            OR trajectory <> lag(trajectory) OVER by_id
+            OR has_start AND epoch(time) > 60 + lag(
+                CASE WHEN has_start THEN epoch(time) + duration_seconds END) OVER by_id)
         AND NOT regexp_matches(session_id, '[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}'), false) AS is_new
     FROM candidates ANTI JOIN repeated_trajectory USING (key)
     WHERE session_id IN (SELECT session_id FROM candidates GROUP BY 1 HAVING count(*) > 1)
+    WINDOW by_id AS (PARTITION BY session_id ORDER BY time, source, file)
 ), repeated_id AS (
     -- The newest graded row speaks for the session, which stays at the time of its first.
     SELECT
@@ -121,7 +162,9 @@ SELECT
     r.is_graded, r.is_final, r.declared_category, r.has_start, r.written, r.duration_seconds,
     t.key AS transcript_key, t.source AS transcript_source, t.session_id AS transcript_id,
     t.fingerprint AS transcript_fingerprint, t.file AS transcript_path,
-    t.settled, t.interactive, t.discovered, t.cwd,
+    t.settled, t.interactive,
+    coalesce(r.discovered, t.discovered) AND coalesce(t.discovered, true)
+        AND NOT (is_here(t.cwd, t.worktree_of) OR is_here(r.project, r.project)) AS is_elsewhere,
     coalesce(r.time, t.started) AS time,
     CASE WHEN r.has_start OR t.started IS DISTINCT FROM coalesce(r.time, t.started)
         THEN 'record' ELSE 'transcript' END AS time_source
@@ -150,6 +193,17 @@ FROM run_names AS a JOIN journal_names AS b USING (name)
 WHERE starts_with(a.name, rank) AND starts_with(b.name, rank) AND (rank < '3' OR near(a.time, b.time));
 
 INSERT INTO matches FROM named_alike('1');
+
+-- A journal that several records name tells of them all, so it is no session besides them. If its
+-- time falls to one of them, it joins that one.
+CREATE OR REPLACE TEMP TABLE shared_journals AS
+SELECT journal_key, CASE WHEN bool_and(has_clock_time) THEN arg_min(
+    run, (abs(epoch(runs.time) - epoch(j.time)), record_source)) END AS nearest
+FROM matches JOIN runs USING (run) JOIN j ON journal_key = j.key
+GROUP BY journal_key HAVING count(*) > 1;
+DELETE FROM matches USING shared_journals AS s WHERE matches.journal_key = s.journal_key AND run <> nearest;
+UPDATE j SET dropped = 'duplicate' WHERE key IN (SELECT journal_key FROM shared_journals WHERE nearest IS NULL);
+
 INSERT INTO matches FROM named_alike('2');
 INSERT INTO matches FROM named_alike('3');
 
@@ -204,9 +258,7 @@ WITH boilerplate AS (
         coalesce(runs.declared_category, j.declared_category) AS declared_category,
         coalesce(settled OR is_final OR transcript_key IS NULL, false) AS settled,
         CASE
-            WHEN discovered AND record_key IS NULL AND j.key IS NULL
-                AND NOT coalesce(is_under(cwd, [getvariable('workspace')]), false)
-                THEN 'other_project'
+            WHEN is_elsewhere AND j.key IS NULL THEN 'other_project'
             WHEN interactive AND is_graded IS NOT true AND NOT getvariable('include_interactive')
                 THEN 'interactive'
         END AS not_steering,

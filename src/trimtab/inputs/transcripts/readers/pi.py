@@ -44,7 +44,8 @@ _SCHEDULED = (
     "[cron:", "Read HEARTBEAT.md", "System: [", "[OpenClaw heartbeat", "[Inter-session message]",
     "Pre-compaction memory flush", "A scheduled ", "An async command ", "<<<BEGIN_OPENCLAW_",
     "System (untrusted): [", "[System Message]", "[Subagent Context]", "OpenClaw runtime context",
-    "[Internal task completion event]", "[Queued announce messages", "Exec completed (", "Exec failed (",
+    "[Internal task completion event]", "[Queued announce messages",
+    "Exec completed (", "Exec failed (",
 )  # fmt: skip
 _CHILD = re.compile(
     r"\[sessionId: ([\w-]+)\] A subagent|\nsource: subagent\n(?:.*\n)?session_id: ([\w-]+)"
