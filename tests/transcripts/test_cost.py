@@ -63,7 +63,10 @@ def test_a_total_says_what_it_leaves_out_and_is_null_if_that_is_most():
 
 
 def test_logged_dollars_come_before_the_setting_and_the_setting_before_the_list():
-    prices = {"claude": Price(input=9, output=9), "OPUS": Price(input=1, output=2, cache_read=0)}
+    prices = {
+        "claude": Price(input=9, output=9),
+        "OPUS-4-5": Price(input=1, output=2, cache_read=0),
+    }
     usage = Usage(1, 0, MILLION, MILLION, MILLION, MILLION, model=OPUS)
     own, logged = cost(usage, prices=prices), cost(usage._replace(usd=7), prices=prices)
     assert (own.usd, own.source, logged.usd, logged.source) == (4, "setting", 7, "logged")

@@ -15,7 +15,10 @@ def examples(tmp_path, *events):
     ("output", "error"),
     [
         (TRACEBACK, "KeyError: 'cart'"),
-        ("Building\n\x1b[31mbash: jq: command not found\x1b[0m\nDone", "bash: jq: command not found"),
+        (
+            "Building\n\x1b[31mbash: jq: command not found\x1b[0m\nDone",
+            "bash: jq: command not found",
+        ),
         ("", "exit code 2"),
     ],
 )
@@ -26,8 +29,13 @@ def test_an_example_keeps_the_line_that_says_why(tmp_path, output, error):
 
 def test_repeats_are_counted_and_a_later_success_is_noted(tmp_path):
     broken, edit = Run("make", "no", 2), Write("a.py", failed=True)
-    found = examples(tmp_path, edit, broken, Run("make"), broken, Write("a.py"), Run("rg x", code=1))
-    assert [(f.call, f.count, f.recovered) for f in found] == [("make", 2, False), ("a.py", 1, True)]
+    found = examples(
+        tmp_path, edit, broken, Run("make"), broken, Write("a.py"), Run("rg x", code=1)
+    )
+    assert [(f.call, f.count, f.recovered) for f in found] == [
+        ("make", 2, False),
+        ("a.py", 1, True),
+    ]
 
 
 def test_examples_are_few_short_and_free_of_credentials(tmp_path):

@@ -5,9 +5,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from trimtab.inputs.inventory import root_of
+from trimtab.inputs.journals.boilerplate import RECURRING_FROM
 from trimtab.inputs.transcripts.locations import records_store
 from trimtab.inputs.worktrees import linked_worktrees
-from trimtab.inputs.journals.boilerplate import RECURRING_FROM
 from trimtab.pipeline import commit_joining
 from trimtab.pipeline.queries import named_by_records
 from trimtab.pipeline.run import Facts, Run, absolute_path
