@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py transcripts CORPUS   # 1,000 transcripts made from real ones
 python benchmarks/scale.py history              # 1,000 to 100,000 records and journals
-python benchmarks/scale.py latency              # a new record, under `trimtab up`
+python benchmarks/scale.py latency              # under `up`: by the sensor, and after an end hook
 python benchmarks/scale.py giant                # one 1 GB transcript
 python benchmarks/scale.py disk                 # Dagster's history on disk
 """
@@ -150,8 +150,7 @@ def history(root, corpus):
 
 
 def latency(workspace, corpus):
-    def await_sessions(count):
-        began = time.perf_counter()
+    def await_sessions(count, began):
         while time.perf_counter() - began < 120:
             with suppress(FileNotFoundError):
                 if sessions_in(workspace) == count:
@@ -159,23 +158,34 @@ def latency(workspace, corpus):
             time.sleep(0.05)
         raise TimeoutError
 
+    def end_hook(session):
+        event = json.dumps({"session_id": session, "hook_event_name": "SessionEnd"}).encode()
+        command = [*TRIMTAB, "end", "-w", workspace]
+        subprocess.run(command, input=event, env=environment(workspace), check=True)
+
     add_sessions(workspace, range(1000))
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = str(server.getsockname()[1])
     command = [*TRIMTAB, "up", "-w", workspace, "--port", port]
     daemon = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment(workspace))
     try:
-        await_sessions(1000)
-        waits = []
-        for n in range(1000, 1011):
-            time.sleep(5 + (n - 1000) * 5 / 11)  # At every phase of the daemon's loop.
-            add_sessions(workspace, [n])
-            waits.append(await_sessions(n + 1))
+        await_sessions(1000, time.perf_counter())
+        waits, numbers = {"by the sensor": [], "after an end hook": []}, iter(range(1000, 2000))
+        for phase in range(11):
+            for way, n in zip(waits, numbers, strict=False):
+                time.sleep(5 + phase * 5 / 11)  # At every phase of the daemon's loop.
+                add_sessions(workspace, [n])
+                began = time.perf_counter()
+                if way == "after an end hook":
+                    end_hook(f"{n:08x}")
+                waits[way].append(await_sessions(n + 1, began))
         time.sleep(5)  # The last run is still writing its report.
     finally:
         daemon.terminate()
         daemon.wait()
-    print(f"median {statistics.median(waits):.1f} s, from {min(waits):.1f} to {max(waits):.1f} s")
+    for way, seconds in waits.items():
+        spread = f"from {min(seconds):.1f} to {max(seconds):.1f} s"
+        print(f"{way}: median {statistics.median(seconds):.1f} s, {spread}")
 
 
 def giant(workspace, corpus):

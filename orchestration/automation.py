@@ -1,6 +1,7 @@
 """When the pipeline runs by itself."""
 
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
@@ -15,6 +16,11 @@ from trimtab.resources.workspace import WorkspaceResource
 
 FIRST_RETRY = timedelta(seconds=15)
 LONGEST_RETRY = timedelta(hours=1)
+WATCH_SECONDS = 3.5
+"""The daemon ticks every five seconds at best, so a tick that finds nothing looks again."""
+SHORTEST_PAUSE_SECONDS = 0.5
+PAUSE_PER_LOOK = 20
+"""A long history is slow to list, and is looked at that much less often."""
 
 
 @dg.sensor(job=refresh, minimum_interval_seconds=1, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -25,8 +31,9 @@ def input_sensor(
     # A burst of changes during a run becomes the one run after it.
     if live_runs(context.instance):
         return dg.SkipReason("A run is in progress.")
-    request, now = workspace.request(), datetime.now(UTC)
-    check = check_for_work(request, now)
+    request = workspace.request()
+    is_warm = has_refresher(request.state)
+    check, now = _watch(request, WATCH_SECONDS if is_warm else 0), datetime.now(UTC)
     if check.reason is None:
         context.update_cursor(None)
         return dg.SkipReason("Nothing has changed.")
@@ -44,7 +51,7 @@ def input_sensor(
         "retry_at": retry_at.isoformat("T", "seconds"),
     }
     context.update_cursor(json.dumps(cursor))
-    if has_refresher(request.state):  # Dagster would launch a process, and import all again.
+    if is_warm:  # Dagster would launch a process, and import all again.
         ask_for_refresh(request.state)
         return dg.SkipReason(f"Handed to the warm process: {check.reason}.")
     return dg.RunRequest(tags={"trimtab/reason": check.reason})
@@ -61,6 +68,17 @@ def hourly_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.
     return (
         dg.SkipReason("A run is in progress.") if live_runs(context.instance) else dg.RunRequest()
     )
+
+
+def _watch(request: Request, seconds: float) -> Check:
+    deadline = time.monotonic() + seconds
+    while True:
+        began = time.monotonic()
+        check = check_for_work(request, datetime.now(UTC))
+        pause = max(PAUSE_PER_LOOK * (time.monotonic() - began), SHORTEST_PAUSE_SECONDS)
+        if check.reason or time.monotonic() + pause > deadline:
+            return check
+        time.sleep(pause)
 
 
 def _inputs_digest(request: Request, check: Check) -> str:

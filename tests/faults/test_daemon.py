@@ -6,6 +6,8 @@ import pytest
 
 from tests.fleet import IN_THE_BACKGROUND, free_port, kill_tree, record, running, wait_for
 from trimtab.orchestration.instance import open_instance
+from trimtab.pipeline.refresher import has_refresher
+from trimtab.resources.history import PROCESS_TAG
 
 pytestmark = pytest.mark.dagster_history
 
@@ -31,6 +33,9 @@ def test_the_daemon_refreshes_by_itself_coalesces_a_burst_and_recovers_from_a_ki
         wait_for(lambda: ui_answers(port))
         fleet.append(record(1))
         wait_for(lambda: sessions_published(fleet) == 2)
+        with open_instance(fleet.state) as instance:
+            first, second = instance.get_runs()
+            assert first.tags[PROCESS_TAG] == second.tags[PROCESS_TAG]  # The warm one.
 
         for n in range(2, 202):
             fleet.append(record(n))
@@ -54,3 +59,4 @@ def test_the_daemon_refreshes_by_itself_coalesces_a_burst_and_recovers_from_a_ki
                 wait_for(lambda: all(run.is_finished for run in instance.get_runs()))
                 again.terminate()
                 assert again.wait(60) == 0
+                wait_for(lambda: not has_refresher(fleet.state))

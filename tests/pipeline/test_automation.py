@@ -13,6 +13,7 @@ from trimtab.last_run import Request, check_for_work
 from trimtab.orchestration.automation import input_sensor
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
+from trimtab.pipeline.refresher import await_requests
 from trimtab.resources import history
 from trimtab.resources.workspace import WorkspaceResource
 
@@ -50,6 +51,18 @@ def test_the_sensor_fires_on_any_change_and_only_then(fleet, tick):
     for path in ("journal/a.md", "transcripts/a.jsonl", "tasks/a.md", "trimtab-cases.toml"):
         fleet.write(path, "")
         assert tick(), path
+
+
+def test_the_sensor_hands_its_run_to_a_warm_process(fleet, tick):
+    fleet.state.create()
+    seen = []
+    await_requests(
+        fleet.state,
+        prepare=lambda: seen.append("cold run" if tick() else "handed over"),
+        refresh=lambda: seen.append("warm run"),
+        stays=iter([True, True, False]).__next__,
+    )
+    assert seen == ["handed over", "warm run"]
 
 
 def test_the_sensor_backs_off_after_a_failure_until_something_changes(fleet, tick):

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import traceback
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from trimtab.cli.launcher import launcher
 from trimtab.cli.options import common_options
 from trimtab.cli.running import refresh
 from trimtab.core.errors import TrimtabError
+from trimtab.core.redaction import redact
 from trimtab.last_run import Request
 from trimtab.pipeline.refresher import answer_requests, await_requests
 from trimtab.pipeline.requests import standing_request
@@ -43,6 +45,8 @@ def _attempt(request: Request) -> None:
     try:
         refresh(request)
     except TrimtabError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(redact(f"Error: {error}"), err=True)
+    except Exception:
+        click.echo(redact(traceback.format_exc()), err=True)
     gc.unfreeze()  # A run freezes all that it finds, the last run's garbage too.
     gc.collect()
