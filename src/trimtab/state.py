@@ -37,6 +37,7 @@ class StateDir:
         self.last_run = root / "last-run.json"
         self.last_published = root / "last-published.json"
         self.tasks = root / "tasks.json"
+        self.found = root / "found.json"
         self.model = root / "model.json"
         self.claims = root / "claims.json"
         self.refresh_wanted = root / "refresh.wanted"

@@ -15,15 +15,6 @@ from trimtab.inputs.names import relative_to
 from trimtab.last_run import last_published
 from trimtab.state import StateDir
 
-_USUAL_PLACES = {
-    "journals": (
-        "journal", "journals", "worklog", "worklogs", "docs/journal", "docs/worklog", "JOURNAL.md",
-    ),
-    "records": ("state/sessions/session-records.jsonl", "session-records.jsonl"),
-    "transcripts": ("transcripts",),
-    "tasks": ("tasks",),
-}  # fmt: skip
-
 
 @click.command("init")
 @common_options
@@ -54,21 +45,15 @@ def command(
 
 
 def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
-    path, found = workspace / "trimtab.toml", _find_inputs(workspace)
+    from trimtab.pipeline.found_inputs import inputs_to_write_down  # pydantic is slow to import.
+
+    path, used = workspace / "trimtab.toml", _last_options(workspace, state)
     is_new = not path.exists()
-    used = _last_options(workspace, state)
-    written = _write_settings(path, found | used) if is_new else _add_inputs(path, used)
+    found = inputs_to_write_down(workspace, state, used, is_new)
+    written = (_write_settings if is_new else _add_inputs)(path, found | used)
     if not as_json:
         _report_settings(path, is_new, written)
     return {"settings": {"path": path, "changed": is_new or bool(written)}, "found": found}
-
-
-def _find_inputs(workspace: Path) -> dict[str, list[str]]:
-    found = {
-        kind: [place for place in places if (workspace / place).exists()]
-        for kind, places in _USUAL_PLACES.items()
-    }
-    return {kind: places for kind, places in found.items() if places}
 
 
 def _last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
@@ -93,9 +78,6 @@ def _add_inputs(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:
         return {}
     import tomlkit
 
-    from trimtab.settings import load_settings
-
-    load_settings(path.parent)  # A file with a mistake in it is refused, with the cause.
     document = tomlkit.parse(read_config(path))
     table = document.setdefault("inputs", tomlkit.table())
     if added := {name: value for name, value in inputs.items() if name not in table}:
@@ -108,7 +90,7 @@ def _report_settings(path: Path, is_new: bool, inputs: dict[str, Any]) -> None:
     if not is_new and not inputs:
         say(f"Kept {path} as it is.")
         return
-    say(f"Wrote {path}" if is_new else f"Added the last run's options to {path}")
+    say(f"Wrote {path}" if is_new else f"Added to {path}")
     for name, value in inputs.items():
         say(f"  {name}: {', '.join(value) if isinstance(value, list) else value}")
     if inputs.keys() - {"tasks"}:

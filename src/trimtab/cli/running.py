@@ -19,7 +19,7 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
             "--journals",
             multiple=True,
             metavar="DIR",
-            help="Markdown journals.  [default: journal/]",
+            help="A folder, file or pattern of journals.  [default: those found]",
         ),
         click.option(
             "--records",
@@ -31,7 +31,10 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
             "--transcripts", multiple=True, metavar="DIR", help="Transcripts of any harness."
         ),
         click.option(
-            "--tasks", multiple=True, metavar="DIR", help="gptodo tasks.  [default: tasks/]"
+            "--tasks",
+            multiple=True,
+            metavar="DIR",
+            help="A task folder or story list.  [default: those found]",
         ),
         click.option("--discover", is_flag=True, help="Also read the harnesses' own folders."),
         click.option(

@@ -7,6 +7,7 @@ import click
 from trimtab.cli.options import print_json
 from trimtab.core.errors import Skipped
 from trimtab.core.text import beside, one_line, plural, printable
+from trimtab.inputs.finding.search import last_search
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import dispute_text, status_text
 from trimtab.steering.selector.current_advice import short_time
@@ -23,7 +24,13 @@ Document = dict[str, Any]
 def run_document(state: StateDir, ran: bool) -> Document:
     status = read_document(state.status) or {}
     kept = {key: status.get(key) for key in ("state", "hold", "skipped", "warnings", "looked_in")}
-    return {"ran": ran, **kept, "recommendation": read_document(state.recommendation)}
+    found = search.present() if (search := last_search(state)) else []
+    return {
+        "ran": ran,
+        **kept,
+        "found": found,
+        "recommendation": read_document(state.recommendation),
+    }
 
 
 def finish(state: StateDir, ran: bool, as_json: bool) -> None:
@@ -45,6 +52,7 @@ def print_summary(document: Document, state: StateDir) -> None:
         _line("Kept", f"the recommendation of {kept['as_of']}" if kept else "nothing: none yet")
         return
     published = document["recommendation"]
+    _print_found(document["found"])
     _print_coverage(published["coverage"], document)
     _line("Heartbeat", heartbeat_text(published["heartbeat"]))
     for name in ("avoid", "prefer"):
@@ -73,6 +81,14 @@ def heartbeat_text(heartbeat: Document) -> str:
         f"{status_text(heartbeat)}: mean {mean} over {heartbeat['n']} sessions, "
         f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}{dispute_text(heartbeat)}"
     ) + (stale if heartbeat["stale"] else "")
+
+
+def _print_found(found: list[Document]) -> None:
+    for kind in ("journals", "tasks"):
+        places = [f"{it['path']} ({it['why']})" for it in found if it["kind"] == kind]
+        more = [f"and {len(places) - SHOWN} more: see found.json"] * (len(places) > SHOWN)
+        for index, text in enumerate(places[:SHOWN] + more):
+            _line("" if index else kind.title(), text)
 
 
 def _print_coverage(coverage: Document, document: Document) -> None:

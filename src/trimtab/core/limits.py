@@ -13,3 +13,8 @@ MAX_HOOK_INPUT_BYTES = 1 * MIB
 MAX_FRONT_MATTER_CHARS = 256 * 1024
 MAX_YAML_NESTING = 32
 MAX_YAML_ALIASES = 64
+
+# The search for journals and tasks stops here. What lies beyond has to be named.
+MAX_FOLDERS_SEARCHED = 5000
+MAX_SEARCH_DEPTH = 6
+MAX_LOGS_SEARCHED = 300

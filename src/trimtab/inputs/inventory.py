@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 
-_NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
+NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
 _SYSTEM_ERRORS = frozenset(map(os.strerror, errno.errorcode))
 _ARCHIVE = "-archive-"
 
@@ -41,6 +41,8 @@ class Sources(NamedTuple):
     """Transcripts in the workspace that only a record points to."""
     in_git: str | None = None
     """The folder whose commits are read."""
+    journal_patterns: Sequence[str] = ()
+    """Such as `memory/20*`. Of these folders among `journals`, only what matches is read."""
 
 
 class Listing(NamedTuple):
@@ -62,7 +64,12 @@ class Inventory:
     def journals(self) -> Listing:
         if self._journals_coming:
             return self._journals_coming.result()
-        return self._list(self.sources.journals, _is_markdown)
+        patterns = self.sources.journal_patterns
+        narrowed = set(map(os.path.dirname, patterns))
+        whole = [root for root in self.sources.journals if root not in narrowed]
+        return self._list(
+            [*whole, *(path for it in patterns for path in _matches(it))], _is_markdown
+        )
 
     @cached_property
     def records(self) -> Listing:
@@ -131,6 +138,17 @@ def root_of(file: str, roots: Iterable[str]) -> str | None:
     return max(holding, key=len, default=None)
 
 
+def is_pattern(path: str) -> bool:
+    return glob.has_magic(os.path.basename(path)) and not os.path.lexists(path)
+
+
+def stamp_of(path: str) -> str:
+    try:
+        return _stamp(os.stat(path))
+    except OSError:
+        return ""
+
+
 def is_failed_read(detail: str | None) -> bool:
     """Whether a fault is the system's, such as "Permission denied", and not the content's."""
     return detail in _SYSTEM_ERRORS
@@ -150,6 +168,13 @@ def _archive_prefix(records: str) -> str:
     return os.path.splitext(records)[0] + _ARCHIVE
 
 
+def _matches(pattern: str) -> list[str]:
+    """Markdown files and folders, and other files if the pattern spells out their extension."""
+    folder, name = os.path.split(pattern)
+    paths = (os.path.join(folder, match) for match in sorted(glob.glob(name, root_dir=folder)))
+    return [it for it in paths if not name.endswith("*") or _is_markdown(it) or os.path.isdir(it)]
+
+
 def _list_journals(sources: Sources) -> Listing:
     return Inventory(sources).journals
 
@@ -167,7 +192,7 @@ def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: s
             with os.scandir(folder) as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False):
-                        if entry.name not in _NEVER_ENTERED:
+                        if entry.name not in NEVER_ENTERED:
                             folders.append(entry.path)
                     elif entry.is_symlink() and os.path.isdir(entry.path):
                         # A link to a parent is a loop, and would take in all of its neighbours.
@@ -205,9 +230,13 @@ def _note(path: str, listing: Listing) -> None:
         return _skip(path, "not a regular file", listing)
     if not path.isascii() and any("\ud800" <= char <= "\udfff" for char in path):
         return _skip(path, "its name is not valid UTF-8; rename it", listing)
-    # The change time shows a rewrite that kept the size and restored the modification time.
-    listing.stamps[path] = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    listing.stamps[path] = _stamp(status)
     return None
+
+
+def _stamp(status: os.stat_result) -> str:
+    # The change time shows a rewrite that kept the size and restored the modification time.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _skip(path: str, detail: str, listing: Listing) -> None:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from trimtab.core.errors import TrimtabError
 from trimtab.core.versions import digest
+from trimtab.inputs.finding.search import remember_search
 from trimtab.last_run import remember
 from trimtab.pipeline.gate.notices import add_notice, rebuilt_alert
 from trimtab.pipeline.registry import STAGES, declared_tables, leading_to
@@ -32,6 +33,8 @@ def open_for_run(
     prepare_warehouse(state.warehouse, run.now)
     with workers_released(), connect() as connection:
         state.last_run.unlink(missing_ok=True)
+        if run.search:
+            remember_search(state, run.search)
         warehouse = Warehouse(in_utc(connection), declared_tables())
         bring_up_to_date(warehouse)
         if state.snapshot.exists() and not warehouse.count("documents"):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trimtab.core.errors import UsageError
+from trimtab.inputs.inventory import is_pattern
 from trimtab.last_run import Request, last_published
 from trimtab.state import StateDir, last_status, read_document
 
@@ -44,7 +45,8 @@ def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
     earlier = (read_document(state.status) or {}).get("looked_in", [])
     earlier += last.options.get(option, []) if (last := last_published(state)) else []
     for place in places:
-        if os.path.exists(place) or place in earlier:
+        named = os.path.dirname(place) if option == "journals" and is_pattern(place) else place
+        if os.path.exists(named) or place in earlier:
             return place
     raise UsageError(f"--{option}: {path} does not exist")
 

@@ -7,10 +7,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from trimtab.core.session import Session
-from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.finding.search import Search
+from trimtab.inputs.inventory import Inventory, Sources, is_pattern
 from trimtab.inputs.tasks.systems import system_of
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.last_run import Request
+from trimtab.pipeline.found_inputs import search_workspace, with_found
 from trimtab.pipeline.parsers import Job
 from trimtab.settings import Settings, load_settings
 from trimtab.state import StateDir
@@ -30,6 +32,8 @@ class Run:
     inventory: Inventory
     due: datetime
     """When the result will go out of date even if no input changes."""
+    search: Search | None = None
+    """What was found unaided. `settings.inputs` includes it."""
     versions: dict[str, str] = field(default_factory=dict)
     """Each stage's version under the live code and settings."""
     grader_code: str = ""
@@ -44,6 +48,8 @@ class Run:
     def begin(cls, request: Request, inventory: Inventory | None = None) -> "Run":
         """An earlier inventory of the same sources saves listing them again."""
         settings = load_settings(request.workspace, request.inputs)
+        search = search_workspace(request.workspace, request.state, settings)
+        settings = with_found(settings, search)
         sources = sources_of(request, settings)
         if inventory is None or inventory.sources._replace(named=()) != sources:
             inventory = Inventory(sources)
@@ -51,7 +57,8 @@ class Run:
         _ = inventory.others, inventory.head
         now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
         lifetime = timedelta(hours=settings.steering.valid_hours)
-        return cls(request, settings, now, inventory, now + min(REFRESH_AFTER, lifetime / 2))
+        due = now + min(REFRESH_AFTER, lifetime / 2)
+        return cls(request, settings, now, inventory, due, search)
 
     @property
     def workspace(self) -> Path:
@@ -80,7 +87,8 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         return list(dict.fromkeys(resolved))
 
     inputs, state = settings.inputs, request.state
-    tasks = absolute(inputs.tasks)
+    journals, tasks = absolute(inputs.journals), absolute(inputs.tasks)
+    patterns = [it for it in journals if is_pattern(it) and os.path.dirname(it) not in journals]
     controls = [
         *(file for place in map(Path, tasks) for file in system_of(place).companions(place)),
         "trimtab.toml",
@@ -93,7 +101,8 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         state.verdicts if settings.judge.teach_classifier else None,
     ]
     return Sources(
-        journals=absolute(inputs.journals),
+        journals=absolute(os.path.dirname(it) if is_pattern(it) else it for it in journals),
+        journal_patterns=patterns,
         records=absolute(inputs.records),
         transcripts=absolute(inputs.transcripts),
         discovered=absolute(harness_folders(os.environ) if inputs.discover else ()),

@@ -10,7 +10,7 @@ from trimtab.core.errors import Skipped
 from trimtab.core.taxonomy import UNKNOWN
 from trimtab.inputs.tasks.systems import read_tasks
 from trimtab.inputs.tasks.task import CLOSED, Categorise, Task
-from trimtab.pipeline.requests import last_request
+from trimtab.last_run import Request
 from trimtab.pipeline.run import Run
 from trimtab.state import StateDir, read_document, write_document
 
@@ -28,7 +28,7 @@ def task_list(workspace: Path, state: StateDir) -> list[dict[str, Any]]:
     """Before the first run, they come straight from their files."""
     if stored := read_document(state.tasks):
         return list(stored["tasks"])
-    tasks, _ = tasks_of(Run.begin(last_request(workspace, state)), lambda *_: UNKNOWN)
+    tasks, _ = tasks_of(Run.begin(Request(workspace, state, {})), lambda *_: UNKNOWN)
     return _rows(tasks)
 
 

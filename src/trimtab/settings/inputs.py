@@ -14,13 +14,14 @@ Paths = Annotated[
 
 class InputSettings(Section):
     journals: Paths = ("journal",)
-    """Folders or files of Markdown journals, relative to the workspace."""
+    """Folders, files or patterns such as `memory/20*`, relative to the workspace. They are
+    searched for unless this, `records` or `transcripts` is set."""
     records: Paths = ("state/sessions/session-records.jsonl",)
     """Files of session records, one JSON object a line."""
     transcripts: Paths = ()
     """Folders or files of transcripts, of any supported harness."""
     tasks: Paths = ("tasks",)
-    """Folders of gptodo task files."""
+    """Folders of gptodo, Backlog.md or beads, or story lists. They are searched for unless set."""
     git: bool = True
     """Read the commits of the repository that the workspace is in."""
     git_authors: Paths = ()

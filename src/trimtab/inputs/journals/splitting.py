@@ -9,6 +9,10 @@ from trimtab.inputs.journals.moments import read_header
 
 _LEADING_CLOCK = re.compile(r"(?i)\W{0,2}(?:(?:session|run|entry|update)\W{1,4})?\d\d?:\d\d\b")
 _LEADING_DATE = re.compile(r"\W{0,2}(?:[^\W\d]{3,9}\W{1,3}){0,2}\d")
+_NUMBERED_ELSEWHERE = re.compile(
+    r"(?i)\W{0,2}(?:(?:セッション|サイクル|会话|會話|迭代|세션|sesi[oó]n|sessão|sessione|séance|sitzung|сессия)"
+    r" ?[#№]? ?\d|第 ?\d+ ?(?:[天轮輪]|次会话|回?セッション)|\d+ ?(?:日目|일차))"
+)
 _A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
 _ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
 
@@ -27,8 +31,8 @@ def split_sessions(blocks: list[Block]) -> list[Piece]:
         return [Piece("", blocks)]
     first = blocks[headings[0]]
     peers = [index for index in headings[1:] if blocks[index].level <= first.level]
-    repeats = _names_a_session(first.text) and any(_names_a_session(blocks[i].text) for i in peers)
-    has_title = first.level == 1 or not peers or _names_a_session(first.text)
+    repeats = names_a_session(first.text) and any(names_a_session(blocks[i].text) for i in peers)
+    has_title = first.level == 1 or not peers or names_a_session(first.text)
     if repeats or not has_title or (part_named(first.text) and _is_section(first, peers)):
         return _split(Piece("", blocks))
     return _split(Piece(first.text, blocks[: headings[0]] + blocks[headings[0] + 1 :]))
@@ -67,7 +71,7 @@ def _session_starts(piece: Piece) -> list[int]:
     starts = [
         index
         for index, text in top
-        if _names_a_session(text) or (is_container and _LEADING_CLOCK.match(text))
+        if names_a_session(text) or (is_container and _LEADING_CLOCK.match(text))
     ]
     leads = bool(starts) and starts[0] == top[0][0]
     if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
@@ -80,17 +84,25 @@ def _session_starts(piece: Piece) -> list[int]:
         return [index for index, _ in top] if 5 * known < len(top) else []
     # Sessions gathered under one heading, such as "Sessions" or a month.
     below = [(i, block.text) for i, block in headings if block.level in levels[1:2]]
-    starts = [index for index, text in below if _names_a_session(text)]
+    starts = [index for index, text in below if names_a_session(text)]
     return starts if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top) else []
 
 
-def _names_a_session(heading: str) -> bool:
+def names_a_session(heading: str) -> bool:
     numbered = NUMBERED_SESSION.search(heading[:200])
     if numbered and heading.count(" ", 0, numbered.start()) <= 1:
         return not heading.lower().startswith(("next", "previous", "prior", "last", "since", "for"))
+    if _NUMBERED_ELSEWHERE.match(heading):
+        return True
     return _is_dated(heading) and (
         bool(_LEADING_DATE.match(heading)) or part_named(heading) is None
     )
+
+
+def counts_sessions(name: str) -> bool:
+    """Whether a file's name or a heading gives a session's number anywhere in it."""
+    spaced = re.sub(r"[-_]", " ", name[:200])
+    return bool(NUMBERED_SESSION.search(spaced) or _NUMBERED_ELSEWHERE.search(spaced))
 
 
 def _is_dated(heading: str) -> bool:

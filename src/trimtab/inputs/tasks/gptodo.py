@@ -30,9 +30,9 @@ def companions(place: Path) -> list[Path]:
     return []
 
 
-def read(folders: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: Reader) -> list[Task]:
     tasks: dict[str, Task] = {}
-    for folder in folders:
+    for folder in places:
         open_urls = _open_urls(folder) if reader.settings.selector.issue_cache else set()
         for page in read_pages(folder, reader):
             if not fields.is_given(page.fields.get("state")):
@@ -41,7 +41,7 @@ def read(folders: Sequence[Path], reader: Reader) -> list[Task]:
                 reader.skip(page.path, InputError("duplicate", f"another task has the id {name}"))
             else:
                 tasks[name] = _without_urls(_task(name, page, reader), open_urls)
-    return link(tasks.values(), filed=(task for f in folders for task in _archived(f, reader)))
+    return link(tasks.values(), filed=(task for f in places for task in _archived(f, reader)))
 
 
 def _archived(folder: Path, reader: Reader) -> Iterator[Task]:

@@ -1,0 +1,86 @@
+"""The search as a whole. An idle run loads this, so the rules are imported only when needed."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.versions import digest, package_version
+from trimtab.inputs.inventory import is_pattern, stamp_of
+from trimtab.state import StateDir, read_document, write_document
+
+USUAL_JOURNAL = "journal"
+GONE = "found earlier, and now gone"
+
+
+class Wanted(NamedTuple):
+    workspace: str
+    kinds: list[str]
+    """Of `journals` and `tasks`, those that no setting gives."""
+    left_out: list[str]
+
+
+class Search(NamedTuple):
+    wanted: Wanted
+    found: Sequence[dict[str, str]] = ()
+    """The `kind`, `path` and `why` of each place."""
+    watched: Sequence[str] = ()
+    seen: str = ""
+
+    def paths(self, kind: str) -> list[str]:
+        return [place["path"] for place in self.found if place["kind"] == kind]
+
+    def present(self) -> list[dict[str, str]]:
+        return [place for place in self.found if place["why"] != GONE]
+
+    def has_seen_all(self) -> bool:
+        return self.seen == digest(package_version(), *map(stamp_of, self.watched))
+
+    def is_outdated(self) -> bool:
+        again = search(self.wanted, earlier=self)
+        return any(again.paths(kind) != self.paths(kind) for kind in self.wanted.kinds)
+
+
+def search(wanted: Wanted, earlier: Search | None = None) -> Search:
+    """An earlier search stands until something that it looked at changes."""
+    if not wanted.kinds:
+        return Search(wanted)
+    if earlier and earlier.wanted == wanted and earlier.has_seen_all():
+        return earlier
+    from trimtab.inputs.finding.journals import find_journals
+    from trimtab.inputs.finding.tasks import find_tasks
+    from trimtab.inputs.finding.tree import Place, Tree
+
+    root = Path(wanted.workspace)
+    tree = Tree(root, {*wanted.left_out, str(root / USUAL_JOURNAL)})
+    places = {"tasks": list(find_tasks(tree))}
+    if "journals" in wanted.kinds:
+        pages = tree.note(USUAL_JOURNAL).rglob("*.md")
+        if any(page.stem.lower() != "readme" for page in pages):
+            places["journals"] = [Place(USUAL_JOURNAL, "the usual place")]
+        else:
+            places["journals"] = find_journals(tree, [place.path for place in places["tasks"]])
+    found = [{"kind": kind, **it._asdict()} for kind in wanted.kinds for it in places[kind]]
+    found += _gone(earlier, wanted) if earlier else ()
+    return Search(
+        wanted, found, list(tree.stamps), digest(package_version(), *tree.stamps.values())
+    )
+
+
+def _gone(earlier: Search, wanted: Wanted) -> Iterator[dict[str, str]]:
+    """A folder that goes stays an input, so that its loss is reported as a configured one's is."""
+    for place in earlier.found:
+        path = Path(wanted.workspace, place["path"])
+        folder = path.parent if is_pattern(str(path)) else path
+        is_folder = folder.suffix.lower() not in (".md", ".markdown", ".txt", ".json")
+        if place["kind"] in wanted.kinds and is_folder and not any(folder.glob("*")):
+            yield place | {"why": GONE}
+
+
+def remember_search(state: StateDir, made: Search) -> None:
+    write_document(state.found, made._asdict())
+
+
+def last_search(state: StateDir) -> Search | None:
+    if stored := read_document(state.found):
+        return Search(Wanted(*stored["wanted"]), stored["found"], stored["watched"], stored["seen"])
+    return None

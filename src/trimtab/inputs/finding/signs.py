@@ -1,0 +1,132 @@
+"""What tells a journal from the other things that come in dated series."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import date
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from trimtab.inputs.finding.candidates import Candidate, Sample, is_daily
+from trimtab.inputs.finding.words import hint_of
+from trimtab.inputs.front_matter import split_front_matter
+from trimtab.inputs.journals.headings import part_named
+from trimtab.inputs.journals.splitting import counts_sessions, names_a_session
+
+_FIRST_AGENTS = date(2023, 1, 1)
+_DENSE_DAYS = 2
+_SPARSE_DAYS = 6
+_PUBLISHING_KEY = re.compile(
+    r"(?im)^(?:layout|permalink|slug|draft|published|pub_?date\w*|excerpt|categories|authors"
+    r"|(?:hero|cover|og)_?image|image|cover|sidebar_\w+|attendees|deciders) *[:=]"
+)
+_VERSION = re.compile(r"(?i)^\W*(?:v|version |release )?\d{1,3}\.\d+(?:\.\d+)?\b")
+_FILE = re.compile(
+    r"(?a)[\w/-]\.(?:py|[jt]sx?|rs|go|java|kt|rb|php|c|cpp|cs|h|swift|lean|sh|sql|vue|css|html"
+    r"|json|ya?ml|toml|md)\b(?![)/])|\bPR ?#?\d"
+)
+_COMMIT = re.compile(r"(?a)(?<![\w/#=-])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}(?![\w/-])")
+_HEADING = re.compile(r"^#{2,4} (.+)", re.MULTILINE)
+_FEWEST_UNNAMED = 3
+
+
+class Sign(NamedTuple):
+    points: int
+    text: str
+    is_telling: bool = True
+    """False if any dated series in a busy repository might show it."""
+
+
+STRONG = 2
+"""The points of a sign that few other series show."""
+
+
+def signs_of(candidate: Candidate, has_agent: bool) -> list[Sign]:
+    """Nothing, if it is plainly something else."""
+    if _is_something_else(candidate):
+        return []
+    return [*_signs(candidate), *[Sign(1, "an agent works here", False)] * has_agent]
+
+
+def days_of(candidate: Candidate) -> list[date]:
+    times = [*candidate.times, *(sample.when for sample in candidate.samples)]
+    return sorted({time.day for time in times if time.day})
+
+
+def _hint(candidate: Candidate) -> str | None:
+    hints = [hint_of([sample.title]) for sample in candidate.samples]
+    agreed = hints[0] if len(hints) > 1 and len(set(hints)) == 1 else None
+    # Agents' memory folders hold reference notes too. The daily ones are the journal.
+    is_memory = candidate.names[0] == "memory" and _is_daily(candidate)
+    return "journal" if is_memory else hint_of(candidate.names) or agreed
+
+
+def _is_daily(candidate: Candidate) -> bool:
+    return is_daily([sample.label for sample in candidate.samples])
+
+
+def _is_something_else(candidate: Candidate) -> bool:
+    days, hint = days_of(candidate), _hint(candidate)
+    return (
+        hint == "other"
+        or (hint is None and len(candidate.times) < _FEWEST_UNNAMED)
+        or _most(candidate, lambda it: _PUBLISHING_KEY.search(split_front_matter(it.text)[0]))
+        or _most(candidate, lambda it: _VERSION.match(it.label))
+        or (bool(days) and days[-1] < _FIRST_AGENTS)
+        or not (_most(candidate, lambda it: it.when.day) or _is_an_undated_journal(candidate))
+    )
+
+
+def _is_an_undated_journal(candidate: Candidate) -> bool:
+    """Courses and plans count their days and sessions too."""
+    is_known = hint_of(candidate.names) == "journal" or _most(
+        candidate, lambda it: it.when.clock or _reports_work(it)
+    )
+    return is_known and _is_counted(candidate)
+
+
+def _signs(candidate: Candidate) -> Iterator[Sign]:
+    if _most(candidate, lambda it: it.when.day and it.when.clock):
+        yield Sign(STRONG, "timed to the minute")
+    if _is_counted(candidate):
+        yield Sign(STRONG, "numbered as sessions")
+    if _hint(candidate) == "journal":
+        yield Sign(STRONG, "named as a journal")
+    if _is_daily(candidate):
+        yield Sign(1, "one for each day")
+    days = sorted(time.day for time in candidate.times if time.day)
+    if gaps := [(later - earlier).days for earlier, later in pairwise(days)]:
+        if median_low(gaps) <= _DENSE_DAYS:
+            yield Sign(1, "close together", False)
+        elif median_low(gaps) >= _SPARSE_DAYS:
+            yield Sign(-1, "far apart", False)
+    names_files = _most(candidate, lambda it: _FILE.search(it.text))
+    if names_files:
+        yield Sign(1, "they name files", False)
+    if _most(candidate, _reports_work):
+        yield Sign(1, "they report work")
+    elif names_files and _share_a_form(candidate):
+        yield Sign(1, "they follow one form")
+
+
+def _reports_work(sample: Sample) -> bool:
+    parts = map(part_named, _HEADING.findall(sample.text))
+    return bool(_COMMIT.search(sample.text)) or not {"execution", "deliverables"}.isdisjoint(parts)
+
+
+def _share_a_form(candidate: Candidate) -> bool:
+    headings = Counter(h for it in candidate.samples for h in set(_HEADING.findall(it.text)))
+    return sum(count > max(len(candidate.samples) / 2, 1) for count in headings.values()) > 1
+
+
+def _is_counted(candidate: Candidate) -> bool:
+    return _most(candidate, lambda it: counts_sessions(it.label) or _is_numbered(it.title))
+
+
+def _is_numbered(title: str) -> bool:
+    return counts_sessions(title) and names_a_session(title)
+
+
+def _most(candidate: Candidate, test: Callable[[Sample], object]) -> bool:
+    return 2 * sum(bool(test(sample)) for sample in candidate.samples) > len(candidate.samples)

@@ -1,0 +1,72 @@
+"""One bounded look over a workspace, which remembers what it saw."""
+
+import os
+from collections import deque
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_FOLDERS_SEARCHED, MAX_SEARCH_DEPTH, MAX_TEXT_FILE_BYTES
+from trimtab.core.text import printable
+from trimtab.core.text_files import decode_leniently, open_input, wide_encoding
+from trimtab.inputs.inventory import NEVER_ENTERED, stamp_of
+
+_OTHER_PEOPLES = NEVER_ENTERED | {
+    "vendor", "third_party", "site-packages", "bower_components", "target", "dist", "build",
+    "test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "example", "examples",
+    "samples", "template", "templates",
+}  # fmt: skip
+_MARKS_OF_ANOTHER_PROJECT = frozenset({".git", "trimtab.toml", "pyvenv.cfg", "CACHEDIR.TAG"})
+_NOT_ASCII = bytes(range(128, 256))
+
+
+class Place(NamedTuple):
+    path: str
+    """Relative to the workspace, as a setting would give it."""
+    why: str
+
+
+class Tree:
+    def __init__(self, root: Path, left_out: Collection[str] = ()) -> None:
+        self.root = root
+        self.files: dict[PurePosixPath, list[str]] = {}
+        """The names in each folder, the shallowest folders first. Links are not followed."""
+        self.stamps: dict[str, str] = {}
+        """Of every folder and file that was looked at, taken before the look."""
+        queue = deque([PurePosixPath()])
+        while queue and len(self.stamps) < MAX_FOLDERS_SEARCHED:
+            folder = queue.popleft()
+            if str(root / folder) not in left_out:
+                with suppress(OSError):
+                    queue += self._enter(folder)
+
+    def _enter(self, folder: PurePosixPath) -> list[PurePosixPath]:
+        self.note(folder)
+        with os.scandir(self.root / folder) as found:
+            entries = [it for it in found if printable(it.name) == it.name]
+        if folder.parts and any(it.name in _MARKS_OF_ANOTHER_PROJECT for it in entries):
+            return []
+        self.files[folder] = sorted(it.name for it in entries if it.is_file(follow_symlinks=False))
+        if len(folder.parts) >= MAX_SEARCH_DEPTH:
+            return []
+        names = (it.name for it in entries if it.is_dir(follow_symlinks=False))
+        return [folder / name for name in sorted(names) if name not in _OTHER_PEOPLES]
+
+    def note(self, path: PurePosixPath | str) -> Path:
+        """Its full path. A change to it will be a reason to search again."""
+        full = self.root / path
+        self.stamps.setdefault(str(full), stamp_of(str(full)))
+        return full
+
+    def opening(self, file: PurePosixPath, size: int) -> str:
+        """The first bytes of a file as text, or nothing if it cannot be read."""
+        try:
+            with open_input(self.note(file), MAX_TEXT_FILE_BYTES) as opened:
+                data = opened.read(size)
+        except (InputError, OSError):
+            return ""
+        if len(data) == size and not wide_encoding(data):
+            data = data.rstrip(_NOT_ASCII)  # Half a character would spoil the guess at all of it.
+        return decode_leniently(data).replace("\r\n", "\n")

@@ -1,0 +1,116 @@
+from datetime import date, timedelta
+
+import pytest
+
+from trimtab.inputs.finding.journals import find_journals
+from trimtab.inputs.finding.tasks import find_tasks
+from trimtab.inputs.finding.tree import Tree
+from trimtab.inputs.inventory import Inventory, Sources
+
+WORK = "# Mended the importer\n\n## What I did\n- Rewrote src/importer.py (commit 3fa9c21)\n"
+PROSE = "# A thought\n\nSome words about the weather.\n"
+STORIES = '{"userStories": [{"id": "US-1", "title": "Log in", "passes": false}]}'
+
+
+def series(name, text=WORK, every=1, count=6, start=date(2026, 3, 2)):
+    days = (start + timedelta(days=every * n) for n in range(count))
+    return {
+        name.format(day=day, n=n + 1): text.format(day=day, n=n + 1) for n, day in enumerate(days)
+    }
+
+
+def log(name, heading, text="- Rewrote src/importer.py\n", **options):
+    entries = series("{n}", f"## {heading}\n{text}\n", **options)
+    return {name: "".join(entries.values())}
+
+
+@pytest.fixture
+def found(tmp_path):
+    def search(files, finder=find_journals):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        return [place.path for place in finder(Tree(tmp_path))]
+
+    return search
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        (series("anything/{day}-importer.md"), "anything"),
+        (series("docs/sessions/{day}-x.md", PROSE), "docs/sessions"),
+        (series("out/{day:%Y/%m/%d}/{day}-0930.md", PROSE), "out"),
+        (series("out/{day}-a-topic/summary.md"), "out"),
+        (series("docs/r/session-{n}-handoff.md"), "docs/r"),
+        (series("ξ/{day}.md", "# Σήμερα\n\nΔιόρθωσα το src/importer.py\n"), "ξ"),
+        (series("記録/{day}-輸入.md", "## 内容\nsrc/a.py を修正\n## 次回\n試験\n"), "記録"),
+        (series("memory/{day}.md", PROSE, count=1), "memory"),
+        (log("JOURNAL.md", "Day {n}"), "JOURNAL.md"),
+        (log("loop/progress.txt", "{day} - US-{n}", count=1), "loop/progress.txt"),
+        (log("ZZ.md", "{day} 09:30 修正"), "ZZ.md"),
+        (log("作業ログ.md", "セッション {n}"), "作業ログ.md"),
+    ],
+)
+def test_a_journal_is_known_by_its_shape(found, files, path):
+    assert found(files) == [path]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        series("site/{day}-hello.md", "---\nlayout: page\n---\n" + WORK),
+        series("docs/plans/{day}-importer.md"),
+        series("docs/x/000{n}-use-postgres.md", "# {n}. Use it\n\nDate: {day}\n\n" + WORK),
+        series("docs/x/{day}.md", "# Tuesday\n\nWe spoke of src/importer.py\n", every=7),
+        series("議事録/{day}.md"),
+        series("docs/x/{day}-topic.md", "# A topic\n\nSee src/importer.py\n"),
+        series("course/day-{n}.md", "# Day {n}\n\nOpen main.py\n"),
+        series("outbox/{day}-0930.txt", "Day {n} of posting"),
+        series("tests/sessions/{day}.md"),
+        series("log/{day}.md", start=date(2019, 1, 1)),
+        series("clone/sessions/{day}.md") | {"clone/.git": "gitdir: elsewhere"},
+        log("CHANGELOG.md", "{day}"),
+        log("HISTORIQUE.md", "1.{n}.0 - {day}"),
+        log("docs/decision-log.md", "{day} 09:30"),
+        log("WORKSHOP.md", "Session {n}"),
+        {"docs/logging.md": WORK, "PROGRESS.md": "# Progress\n\nUpdated 2026-03-02\n\n" + WORK},
+    ],
+)
+def test_other_dated_things_are_not_journals_even_where_an_agent_works(found, files):
+    assert found(files | {"AGENTS.md": "Be brief."}) == []
+
+
+@pytest.mark.parametrize(
+    ("entries", "other"),
+    [("memory/{day}.md", "memory/contacts.md"), ("out/report-{day}-0930.md", "out/task.md")],
+)
+def test_notes_beside_the_entries_are_left_out(found, tmp_path, entries, other):
+    [pattern] = found(series(entries) | {other: "# People\n\nUpdated 2026-03-02\n"})
+    folder, whole = str((tmp_path / pattern).parent), str(tmp_path / pattern)
+    sources = Sources([folder], [], [], [], [], [], "", journal_patterns=[whole])
+    assert set(Inventory(sources).journals.stamps) == {str(tmp_path / f) for f in series(entries)}
+
+
+def test_a_second_account_of_the_same_days_is_left_out(found):
+    files = series("worklog/{day}-0930-a.md") | series("worklog/{day}-1530-b.md")
+    assert found(files | series("diary/{day}.md")) == ["worklog"]
+
+
+def test_an_archive_is_read_and_a_copy_is_not(found):
+    files = series("sessions/{day}.md", count=9) | series("backup/sessions/{day}.md")
+    older = series("old/sessions/{day}.md", start=date(2026, 1, 1))
+    assert found(files | older) == ["sessions", "old/sessions"]
+
+
+def test_the_live_story_list_is_the_one_beside_the_log(found):
+    lists = ("loop/prd.json", "loop/archive/a/prd.json", "loop/queue/next.json")
+    logs = {"loop/progress.txt": "", "loop/archive/a/progress.txt": ""}
+    assert found(dict.fromkeys(lists, STORIES) | logs, find_tasks) == ["loop/prd.json"]
+
+
+def test_trackers_are_found_and_look_alikes_are_not(found):
+    page = "---\nid: T-1\nstatus: To Do\n---\n"
+    files = {".beads/issues.jsonl": "", "backlog/tasks/t.md": page, "spec/tasks/t.md": page}
+    report = {"mocha.json": '{"passes": [{"title": "adds"}], "stats": {"passes": 1}}'}
+    assert found(files | report, find_tasks) == [".beads", "backlog/tasks"]
