@@ -15,8 +15,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from trimtab.cli.terminal import print_table, say
@@ -32,11 +33,13 @@ class Checkout:
     journals: str
     state: Path
     labels: list[dict[str, str]]
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """As environment variables."""
 
     def trimtab(self, *arguments: object) -> str:
         places = ["-w", self.folder, "--state-dir", self.state]
         command = [sys.executable, "-m", "trimtab", *map(str, [*arguments, *places])]
-        environment = {"PATH": os.defpath, "HOME": str(self.state)}
+        environment = {"PATH": os.defpath, "HOME": str(self.state), **self.settings}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{self.folder}: {done.stdout}{done.stderr}")
@@ -107,8 +110,10 @@ def without_a_judge(checkouts: list[Checkout]) -> bool:
     return area >= 0.8 and good_mean > 0.55 and poor_mean < 0.5
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def given_checkouts(description: str | None) -> Iterator[list[Checkout]]:
+    """Those that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("checkouts", type=Path)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep each run's state")
@@ -118,8 +123,9 @@ def main() -> int:
         checkouts = find_checkouts(options.corpus, options.checkouts.resolve(), states)
         if not checkouts:
             parser.error(f"{options.checkouts} holds none of the labelled repositories")
-        return 0 if without_a_judge(checkouts) else 1
+        yield checkouts
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with given_checkouts(__doc__) as found_checkouts:
+        sys.exit(0 if without_a_judge(found_checkouts) else 1)

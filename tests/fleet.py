@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import psutil
 from click.testing import CliRunner
@@ -73,9 +74,9 @@ class Fleet:
     def configure(self, text=""):
         self.write("trimtab.toml", f'[inputs]\ntranscripts = "transcripts"\n{text}')
 
-    def cli(self, *arguments, expect=0):
+    def cli(self, *arguments, expect=0, input=None):
         command = [*map(str, arguments), "-w", str(self.root)]
-        result = CliRunner().invoke(main, command, catch_exceptions=False, obj=load_launcher)
+        result = CliRunner().invoke(main, command, input, catch_exceptions=False, obj=load_launcher)
         assert result.exit_code == expect, result.output
         return result
 
@@ -120,8 +121,8 @@ class Fleet:
 
     def rebuilt_result(self, state_dir):
         StateDir(state_dir).create()
-        if self.state.labels.exists():
-            StateDir(state_dir).labels.write_bytes(self.state.labels.read_bytes())
+        for said in filter(Path.exists, (self.state.labels, self.state.ratings)):
+            (state_dir / said.name).write_bytes(said.read_bytes())
         printed = self.run("--state-dir", state_dir, "--json")
         published = json.loads(printed.replace(f" --state-dir {state_dir}", ""))["recommendation"]
         rows = self.json("sessions", "--limit", "0", "--state-dir", state_dir)

@@ -13,7 +13,8 @@ from trimtab.core.text import printable
 
 COMMANDS = (
     "demo", "init", "run", "up", "next", "end", "tasks", "heartbeat", "sessions", "explain",
-    "stats", "health", "report", "classify", "label", "rate", "checks", "regrade", "worker", "refresh",
+    "stats", "health", "report", "classify", "label", "rate", "checks", "regrade", "worker",
+    "refresh",
 )  # fmt: skip
 
 

@@ -44,6 +44,8 @@ class Session:
     """Those that `cost_usd` leaves out, for want of a price."""
     commit_ids: tuple[str, ...] = ()
     """The commits that it made."""
+    git_lines: int | None = None
+    """Lines that they changed, notes and ledgers aside. Null unless git shows all of them."""
     journal_path: str | None = None
     """Its journal, with `#anchor` where the file holds many sessions."""
     transcript_path: str | None = None

@@ -73,11 +73,11 @@ class Likeness:
         return np.asarray(_WORDS * (self._terms @ self._terms[rows].T).toarray())
 
 
-def corrections(cases: Sequence[Case]) -> tuple[dict[str, float], list[Lesson]]:
+def corrections(cases: Sequence[Case], likeness: Likeness) -> tuple[dict[str, float], list[Lesson]]:
     """What to add to the own grade of each case that is no example."""
     own, grade = (np.array([getattr(c, name) for c in cases]) for name in ("own", "grade"))
     judged, rated = (np.flatnonzero([c.source == s for c in cases]) for s in ("judge", "rating"))
-    likeness, taught, lessons = Likeness([case.text for case in cases]), own.copy(), []
+    taught, lessons = own.copy(), []
 
     def learn(teacher: str, rows: Rows, kernel: Values) -> None:
         gaps = grade[rows] - taught[rows]

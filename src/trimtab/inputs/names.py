@@ -7,6 +7,9 @@ import os
 import re
 from collections.abc import Iterable
 
+JUDGE_FOLDER = "trimtab-judge-"
+"""Begins the name of a folder that the judge runs in. What is done there is no session."""
+
 _GENERIC = frozenset({"conversation.jsonl", "events.jsonl", "trajectory.json", "agent", ""})
 _DISTINCTIVE = re.compile(r"(?=[a-f]{0,7}\d)(?=\d{0,7}[a-f])[0-9a-f]{8}")  # A hash, not a date.
 _LAST_TOKEN = re.compile(r"[-_]([0-9a-z]{4,40})\.\w+$")

@@ -1,6 +1,6 @@
 """Applies what ratings and verdicts teach to the `grades` table. It can be repeated."""
 
-from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, corrections
+from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, Likeness, corrections
 from trimtab.pipeline.run import Run
 from trimtab.storage.warehouse import Warehouse
 
@@ -11,25 +11,30 @@ _CASES = f"""
     SELECT id, left(concat_ws(
                ' ', g.title, entry ->> '$.sections[*].text', transcript ->> 'last_message',
                transcript ->> 'commands', record ->> 'deliverables'), {MAX_TEXT_CHARS}) AS text,
-           category, kind, evidence_grade AS own, grade_source AS source, grade
+           c.category, kind, evidence_grade AS own, grade_source AS source, grade
     FROM ((FROM {_EXAMPLES} ORDER BY rating IS NULL, time DESC, id LIMIT {MAX_EXAMPLES})
           UNION ALL
           (FROM grades WHERE grade_source NOT IN ('rating', 'recorded', 'judge')
                AND not_steering IS NULL AND NOT map_contains(grade_parts, 'harm')
            ORDER BY time DESC, id LIMIT ?)) AS g
-    JOIN sessions AS s USING (id)
+    JOIN sessions AS s USING (id) JOIN classifications AS c USING (id)
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key
     ORDER BY id"""
 
 
+def read_cases(warehouse: Warehouse, newest: int) -> list[Case]:
+    """The examples, and the newest of the sessions that Trimtab graded itself."""
+    return [Case(**row) for row in warehouse.rows(_CASES, newest)]
+
+
 def correct_grades(warehouse: Warehouse, run: Run) -> None:
     changes: dict[str, float] = {}
     lessons: list[str] = []
     if warehouse.count(_EXAMPLES) >= FEWEST_EXAMPLES:
-        cases = [Case(**row) for row in warehouse.rows(_CASES, run.settings.steering.history)]
-        changes, learnt = corrections(cases)
+        cases = read_cases(warehouse, run.settings.steering.history)
+        changes, learnt = corrections(cases, Likeness([case.text for case in cases]))
         lessons = list(map(str, learnt))
     warehouse.put("lessons", list[str], lessons)
     if not (changes or warehouse.count("grades WHERE correction <> 0")):

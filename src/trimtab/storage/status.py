@@ -45,6 +45,26 @@ class SliceShift(BaseModel):
     beyond_tolerance: bool
 
 
+class Agreement(BaseModel):
+    auc: float
+    """The share of pairs in which the grade puts the witness's better session ahead."""
+    better: int
+    worse: int
+
+
+class GradeAudit(BaseModel):
+    """Trimtab's own grade, over the sessions that steer."""
+
+    sources: dict[str, int] = {}
+    """Sessions, by `grade_source`."""
+    agreement: dict[str, Agreement] = {}
+    """With `ratings`, `judge` and `git`, where each has enough to say."""
+    lessons: list[str] = []
+    """Whether verdicts and ratings correct the other grades, and why."""
+    trust: str | None = None
+    """How far to trust the grades, if there is no judge."""
+
+
 class RunStatus(BaseModel):
     state: Literal["published", "held", "failed"]
     as_of: datetime
@@ -57,5 +77,6 @@ class RunStatus(BaseModel):
     warnings: Annotated[list[str], _REDACTED] = []
     looked_in: list[str] = []
     set_aside: list[str] = []
+    grade_audit: GradeAudit | None = None
     request: dict[str, Any] = {}
     """The run's options, for `trimtab regrade` to repeat."""

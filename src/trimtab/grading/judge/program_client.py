@@ -16,10 +16,9 @@ from trimtab.grading.judge.faults import JudgeError, SetupError
 from trimtab.grading.judge.programs import PROGRAMS, Call, ProgramError
 from trimtab.grading.judge.replies import MAX_REPLY_BYTES, Reply, tidy
 from trimtab.grading.judge.rubric import Prompt
+from trimtab.inputs.names import JUDGE_FOLDER
 from trimtab.settings.judge import JudgeSettings
 
-FOLDER_PREFIX = "trimtab-judge-"
-"""A transcript of work in such a folder is the judge's own, and no session."""
 _POLL_SECONDS = 0.1
 _LINES_SHOWN = 3
 # A hook may have started this run, and the judge is no part of that session.
@@ -61,9 +60,7 @@ class ProgramClient:
         """The program's reply, or JudgeError. An option that its version lacks is left out."""
         while True:
             refused = self._refused
-            with tempfile.TemporaryDirectory(
-                prefix=FOLDER_PREFIX, ignore_cleanup_errors=True
-            ) as at:
+            with tempfile.TemporaryDirectory(prefix=JUDGE_FOLDER, ignore_cleanup_errors=True) as at:
                 files = Path(at)
                 call = Call(prompt, self._settings, files / "schema.json", files / "reply", refused)
                 ended = self._run(call, files)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trimtab.inputs.inventory import root_of
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
+from trimtab.inputs.names import JUDGE_FOLDER
 from trimtab.inputs.transcripts.locations import records_store
 from trimtab.inputs.worktrees import linked_worktrees
 from trimtab.pipeline import commit_joining
@@ -26,6 +27,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
         "workspace_folders": _with_worktrees(run.workspace),
         "workspace_name": run.workspace.name,
         "records_store": _discovered_store(run),
+        "judge_folder": JUDGE_FOLDER,
         "given": sources.transcripts,
         "project": project,
         "project_folders": _with_worktrees(run.workspace, project),

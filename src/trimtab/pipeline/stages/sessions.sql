@@ -14,7 +14,10 @@ CREATE OR REPLACE TEMP MACRO is_here(folder, project) AS coalesce(
 CREATE OR REPLACE TEMP TABLE t AS
 SELECT
     *,
-    CASE WHEN discovered AND NOT is_in_scope(cwd, worktree_of) THEN 'out_of_scope' END AS dropped
+    CASE
+        WHEN contains(cwd, getvariable('judge_folder')) THEN 'out_of_scope'
+        WHEN discovered AND NOT is_in_scope(cwd, worktree_of) THEN 'out_of_scope'
+    END AS dropped
 FROM (
     SELECT
         * EXCLUDE (health, transcript),

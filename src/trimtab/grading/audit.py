@@ -1,0 +1,127 @@
+"""How far Trimtab's own grade agrees with the operator, the judge and git, in this workspace."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import sqrt
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from trimtab.core.session import Session
+from trimtab.storage.status import Agreement, GradeAudit
+
+NEWEST = 1000
+FEWEST_ON_EACH_SIDE = 3
+CONTRARY_FROM = 2.0
+"""Standard errors by which an agreement must fall short of chance."""
+FLAT_FROM, FLAT_SHARE = 40, 0.9
+_NOT_OWN = (None, "rating", "recorded", "judge")
+_WITNESSES = {"ratings": "your ratings", "judge": "the judge", "git": "git"}
+
+
+class Fault(NamedTuple):
+    sessions: list[Session]
+    message: str
+    subject: dict[str, str]
+
+
+def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) -> GradeAudit:
+    """`sessions` come oldest first."""
+    agreement = _agreements(sessions)
+    return GradeAudit(
+        sources=Counter(session.grade_source for session in sessions if session.grade_source),
+        agreement=agreement,
+        lessons=list(lessons),
+        trust=None if is_judged or not _own_graded(sessions) else _trust(agreement),
+    )
+
+
+def flat_own_grade(sessions: Sequence[Session]) -> list[Fault]:
+    # Clean scans rightly share a rung.
+    own = [session for session in _own_graded(sessions) if session.kind != "restraint"]
+    if len(own) < FLAT_FROM:
+        return []
+    [(grade, count)] = Counter(session.grade for session in own[-FLAT_FROM:]).most_common(1)
+    if count < FLAT_SHARE * FLAT_FROM:
+        return []
+    start = len(own) - FLAT_FROM
+    while start and own[start - 1].grade == grade:
+        start -= 1
+    alike = [session for session in own[start:] if session.grade == grade]
+    message = (
+        f"Trimtab's own grade is {grade:.2f} for {len(alike):,} of the last {len(own) - start:,} "
+        "sessions that it graded, so it is not telling them apart."
+    )
+    return [Fault(alike, message, {})]
+
+
+def contrary_own_grade(sessions: Sequence[Session]) -> list[Fault]:
+    """Where others grade every session, Trimtab's own grade steers nothing, and is left alone."""
+    own = _own_graded(sessions[-NEWEST:])
+    against = [
+        f"{_WITNESSES[name]} (the better session is ahead in only {found.auc:.0%} of pairs, over "
+        f"{found.better + found.worse:,} sessions)"
+        for name, found in _agreements(sessions).items()
+        if 0.5 - found.auc >= CONTRARY_FROM * _standard_error(found)
+    ]
+    message = f"Trimtab's own grade runs against {' and '.join(against)}."
+    return [Fault(own, message, {})] if own and against else []
+
+
+def audit_sentences(audited: GradeAudit) -> list[str]:
+    agrees = ", ".join(_described(name, found) for name, found in audited.agreement.items())
+    return [
+        f"Trimtab's own grade agrees, on which of two sessions is better, {agrees}. Chance is 50%."
+        if agrees
+        else "Too few ratings, verdicts or commits to audit Trimtab's own grade.",
+        *(f"As a correction: {lesson}." for lesson in audited.lessons),
+    ]
+
+
+def _described(name: str, found: Agreement) -> str:
+    return f"{found.auc:.0%} with {_WITNESSES[name]} (n={found.better + found.worse:,})"
+
+
+def _own_graded(sessions: Sequence[Session]) -> list[Session]:
+    return [session for session in sessions if session.grade_source not in _NOT_OWN]
+
+
+def _agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:
+    """Restraint is graded low on purpose, so no witness is asked about it."""
+    graded = [s for s in sessions if s.evidence_grade is not None and s.kind != "restraint"]
+    scores = [(s, s.judge_score) for s in graded if s.judge_score is not None][-NEWEST:]
+    middle = median([score for _, score in scores] or [0])
+    # A coarse judge puts many on the median, and they go with the smaller side.
+    ties_are_better = sum(v > middle for _, v in scores) < sum(v < middle for _, v in scores)
+    sides = {
+        "ratings": [(s, s.rating in ("high", "medium")) for s in graded if s.rating],
+        "judge": [(s, ties_are_better if v == middle else v > middle) for s, v in scores],
+        "git": [(s, s.git_lines > 0) for s in graded if s.git_lines is not None],
+    }
+    return {name: found for name, said in sides.items() if (found := _agreement(said[-NEWEST:]))}
+
+
+def _agreement(said: Sequence[tuple[Session, bool]]) -> Agreement | None:
+    better, worse = (
+        [s.evidence_grade for s, good in said if good is side] for side in (True, False)
+    )
+    if min(len(better), len(worse)) < FEWEST_ON_EACH_SIDE:
+        return None
+    order = np.sign(np.subtract.outer(np.array(better), np.array(worse)))
+    return Agreement(auc=round((order.mean() + 1) / 2, 3), better=len(better), worse=len(worse))
+
+
+def _standard_error(found: Agreement) -> float:
+    """Of the Mann-Whitney statistic, were the grade unrelated to the witness."""
+    return sqrt((found.better + found.worse + 1) / (12 * found.better * found.worse))
+
+
+def _trust(agreement: dict[str, Agreement]) -> str:
+    checked = "unchecked here"
+    if found := agreement.get("ratings"):
+        checked = f"agreeing {_described('ratings', found)}"
+    return (
+        f"Trimtab's own, {checked}: trust a run of them, not any one. "
+        "A judge (`trimtab init`) or `trimtab rate --review` sharpens them."
+    )
