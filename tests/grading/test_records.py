@@ -140,7 +140,7 @@ def test_any_value_is_either_refused_or_stored_faithfully(field, value):
         ),
         (
             {"deliverables": ["fix: a bug (4be91c7)", "https://example.com/a/b/pull/3"]},
-            0.7,
+            0.756,
             "record",
         ),
         ({"deliverables": ["docs(journal): session 3 (4be91c7)"]}, 0.25, "record"),

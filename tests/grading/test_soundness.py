@@ -60,3 +60,16 @@ def test_saying_why_there_is_nothing_to_do_is_restraint_in_any_lane(evidence, la
 )
 def test_being_interrupted_or_refused_is_not_restraint(evidence, ending):
     assert grade(evidence(LOOK, *ending), "research").kind == "fruitless"
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("The total is wrong at `src/cart.py:42`, which drops the last item.", 0.60),
+        ("I found two real bugs in the rounding.", 0.60),
+        ("I read it all, and found nothing.", 0.35),
+    ],
+)
+def test_a_review_that_finds_something_is_sound_work(tmp_path, reply, value):
+    log = b.claude(Ask("Review the cart."), Run("cat src/cart.py"), Say(reply))
+    assert grade(session_of(tmp_path, log).evidence).value == value

@@ -37,6 +37,9 @@ def test_reported_work_is_counted_once(work, field, expected):
         "Read commit 4be91c2 and PR #7.",
         "I will open a PR tomorrow. Next: fixed width in `a.py`.",
         "PR #7 was merged by the maintainer.",
+        "PR #7 landed on Monday.",
+        "1. **PR #7** - Wrap lines (merged 10:00 UTC)",
+        "Closed PR #7.",
         "Opened no PRs. No files changed.",
         "- [ ] Added tests",
         "> Opened PR #7",
@@ -79,9 +82,8 @@ def test_output_churn_restraint_and_failure_are_told_apart(text, kind):
     assert graded(text).kind == kind
 
 
-def test_a_journal_that_is_not_understood_is_ungraded_rather_than_bad():
-    text = "# 修复解析器\n## 工作\n- 修复了解析器的错误\n- 添加了测试\n- 完成"
-    assert category_and_grade(text) == ("unknown", None)
+def test_a_few_words_that_are_not_understood_are_ungraded_rather_than_bad():
+    assert category_and_grade("# 解析器\n完成了") == ("unknown", None)
 
 
 def test_being_blocked_is_noted_without_undoing_the_work():
@@ -138,11 +140,9 @@ HELD = "# Session 8\n**Status**: quota reached, so no posts today\n## Work\n"
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        (HELD + "- Expanded the list of ideas", "bookkeeping"),
         (HELD + "- Fixed the date parser", "output"),
         (HELD + "- Updated `docs/guide.md`", "output"),
         (HELD + "- Checked the inbox. Nothing to do.", "restraint"),
-        ("# Session 8\nBlocked for the sixth session in a row. Refined my ideas.", "bookkeeping"),
         ("# Session 8\nRe-verified the release. All tests still pass.", "bookkeeping"),
         ("# Session 8\nRe-verified the release. Filed issue #4.", "output"),
         ("# Session 8\nWaiting for CI. Posted a status comment on PR #7.", "ci_watch"),

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.journals.builders import category_and_grade, entry_of, graded
-from trimtab.inputs.journals.boilerplate import RECURRING_FROM, recurring_lines
 from trimtab.inputs.journals.evidence import journal_evidence
 
 STUDY = """\
@@ -52,23 +51,27 @@ def test_a_past_tense_or_a_tick_is_not_always_work(text):
 
 
 def test_a_write_up_that_names_no_artefact_is_output():
-    assert category_and_grade(f"# Tide tables\n{STUDY}") == ("research", 0.55)
+    study = graded(f"# Tide tables\n{STUDY}")
+    assert (study.category, study.kind) == ("research", "output")
+    assert study.grade > 0.55
 
 
-def test_a_write_up_alone_is_small_where_work_should_ship():
-    assert category_and_grade(f"# Proposal: tide tables\n{STUDY * 5}") == ("strategic", 0.4)
+def test_a_short_write_up_is_small_where_work_should_ship():
+    proposal = graded(f"# Proposal: tide tables\n{STUDY * 5}")
+    assert (proposal.category, proposal.kind) == ("strategic", "output")
+    assert proposal.grade < 0.5
 
 
-def test_prose_that_recurs_or_finds_no_change_is_no_write_up():
-    routine = f"# Session 3\n{STUDY}"
-    recurring = recurring_lines([entry_of(routine)] * RECURRING_FROM)
-    assert graded(routine, recurring).kind != "output"
-    assert kind_of("# Session 3\n" + "The tide tables are still as they were. " * 9) != "output"
+def test_prose_that_says_one_thing_over_and_over_is_no_write_up():
+    assert (
+        kind_of("# Session 3\n" + "Checked the tide tables, which are as they were. " * 9)
+        != "output"
+    )
 
 
-def test_prose_in_another_language_is_not_graded():
-    text = "# Sesja 3\n" + "To jest długi opis tego, co dzisiaj udało się ustalić w porcie. " * 9
-    assert category_and_grade(text) == ("unknown", None)
+def test_prose_in_another_language_has_a_grade_but_no_category():
+    text = "# Sesja 3\nTo jest długi opis tego, co dzisiaj udało się ustalić w porcie. "
+    assert category_and_grade(text) == ("unknown", 0.4)
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,16 @@ class Evidence:
     """Posts, releases and deployments."""
     interactions: int = 0
     """Reviews, comments, replies and issues filed."""
+    findings: int = 0
+    """What a review or an investigation found out."""
     other_output: int = 0
     """Finished work that a journal or record reports without naming a commit or file."""
+    journal_files: tuple[str, ...] = ()
+    """Those among its files that are known to be its journal, whatever they are called."""
+    is_account: bool = False
+    """It comes from a journal, whose own words may be all that shows the work."""
+    shown: bool = False
+    """Its commits and files are what git or a tool shows, and not only what it says."""
 
     tool_calls: int | None = None
     """None where the input does not say, as in a journal."""

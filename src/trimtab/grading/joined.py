@@ -6,6 +6,8 @@ from functools import cached_property
 
 from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.categories.document import Document, journal_document
+from trimtab.grading.novelty import NO_HISTORY, Novelty, Trace, novelty_of, phrases_of
+from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.work import commit_evidence, headline
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.evidence import journal_evidence
@@ -40,6 +42,12 @@ class Joined:
     """Git shows all that it committed, so a file that `commits` lacks was not changed."""
     git_harness: str | None = None
     git_model: str | None = None
+    compared: Novelty | None = None
+    """How it stands to earlier sessions, where those were read."""
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        return self.compared or (novelty_of(self.trace(), ()) if self.journal else NO_HISTORY)
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
@@ -48,7 +56,8 @@ class Joined:
         if self.transcript:
             found["transcript"] = self.transcript.evidence
         if self.journal:
-            found["journal"] = journal_evidence(self.journal, self.recurring, self.grading)
+            routine = self.compared.routine if self.compared else self.recurring
+            found["journal"] = journal_evidence(self.journal, routine, self.grading)
         if self.record:
             found["record"] = record_evidence(self.record)
         if self.commits and not found:
@@ -65,6 +74,23 @@ class Joined:
             headline(self.commits),
         )
         return next((title for title in titles if isinstance(title, str) and title), "")
+
+    def trace(self) -> Trace:
+        """Its own words, without the prompt that a runner repeats, and the documents it wrote."""
+        words = [commit.subject for commit in self.commits]
+        paths = [path for commit in self.commits for path in commit.paths]
+        if transcript := self.transcript:
+            paths += transcript.evidence.files
+            words += [transcript.last_message, *transcript.evidence.files]
+        if journal := self.journal:
+            words = [journal.title, *(section.text for section in journal.sections)]
+            paths += (deed.name for deed in journal.deeds if deed.kind == "file")
+        return Trace(
+            self.id,
+            phrases_of("\n".join(words)),
+            frozenset(path for path in paths if material_of(path) != "source"),
+            frozenset(journal.line_hashes if journal else ()),
+        )
 
     def document(self) -> Document:
         """What the classifier reads: the journal's words, and the others' hard facts."""

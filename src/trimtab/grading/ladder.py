@@ -1,12 +1,21 @@
 """The base grade: what the evidence earns in the session's category."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import WorkKind
 from trimtab.core.taxonomy import NOT_LANES
+from trimtab.grading.changes import some_of
+from trimtab.grading.novelty import NO_HISTORY, Novelty
 from trimtab.grading.output import Output, measure_output
 from trimtab.settings.grading import GradingSettings
+
+WRITE_UP_PHRASES = 20
+WRITE_UP_SHARE = 0.5
+"""A journal that names nothing is itself a piece of work if this much of it is new."""
+PROVEN_FROM = 1.5
+"""Units of change, about 30 lines, that keep the first rung however they are described."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,21 +25,31 @@ class BaseGrade:
     reasons: tuple[str, ...]
     deliverables: int | None = None
     ungraded_reason: str | None = None
+    proven: float = 0.0
+    """The part of its value that git or a tool bears out, and that repetition cannot take."""
 
 
-def grade_evidence(evidence: Evidence, category: str, settings: GradingSettings) -> BaseGrade:
-    output = measure_output(evidence, settings)
+def grade_evidence(
+    evidence: Evidence, category: str, settings: GradingSettings, novelty: Novelty = NO_HISTORY
+) -> BaseGrade:
+    output = measure_output(evidence, settings, novelty.ledgers)
     kind: WorkKind
     if output.pieces:
-        kind, value = "output", _output_grade(output, category, settings)
+        kind, value = "output", _output_grade(evidence, output, category, settings)
         reason = f"Output: {output.description}"
     elif evidence.outage:
-        return ungraded("outage", f"The provider failed: {evidence.outage}")
+        return ungraded("outage", f"It never got to work: {evidence.outage}")
     elif evidence.answered:
         return ungraded("answered", "A question was asked and answered")
+    elif _is_a_write_up(evidence, output, novelty):
+        kind, value = "output", _unshipped_grade(1, category, settings)
+        reason = "Output: a write-up"
     elif without_output := _kind_without_output(evidence, output, category, settings):
         kind, reason = without_output
         value = getattr(settings, kind)
+    elif evidence.is_account and novelty.share < WRITE_UP_SHARE:
+        kind, value = "bookkeeping", settings.bookkeeping
+        reason = f"Only repeats earlier sessions, above all {novelty.closest}"
     else:
         return ungraded("no_evidence", "Nothing shows what the session did or did not do")
 
@@ -42,29 +61,90 @@ def grade_evidence(evidence: Evidence, category: str, settings: GradingSettings)
         reasons.append(
             f"{evidence.tool_failures} of {evidence.tool_calls} tool calls failed (-{cost:.2f})"
         )
-    return BaseGrade(round(value, 4), kind, tuple(reasons), output.pieces)
+    proven = min(value, _proven(evidence, output, settings))
+    pieces = output.pieces or int(kind == "output")
+    return BaseGrade(round(value, 4), kind, tuple(reasons), pieces, proven=proven)
 
 
-def _output_grade(output: Output, category: str, settings: GradingSettings) -> float:
-    is_solid = (
-        output.activity >= settings.solid_output_from or category in settings.restraint_categories
+def _output_grade(
+    evidence: Evidence, output: Output, category: str, settings: GradingSettings
+) -> float:
+    changes = output.changes
+    is_only_text = changes.is_counted and not changes.has_source
+    if is_only_text and output.units < 1:
+        return _climb(output.units, [(0, settings.small_output), *_rungs(settings)])
+    grade = _unshipped_grade(output.activity, category, settings)
+    if output.units or evidence.findings:
+        grade = max(grade, _shipped_grade(output.units, settings))
+    return min(grade, settings.ceiling)
+
+
+def _proven(evidence: Evidence, output: Output, settings: GradingSettings) -> float:
+    changes = output.changes
+    # An agent that repeats itself in its journal does so in its other prose too.
+    is_text = bool(changes.files) and not changes.has_source
+    if not (evidence.shown and (changes.files or changes.commits)) or (
+        is_text and evidence.is_account
+    ):
+        return 0.0
+    if evidence.verified:
+        return settings.ceiling
+    full = PROVEN_FROM if changes.is_counted else 1
+    return _climb(changes.size, [(0, settings.bookkeeping), (full, _rungs(settings)[0][1])])
+
+
+def _unshipped_grade(activity: int, category: str, settings: GradingSettings) -> float:
+    solid = (settings.solid_output_from, settings.solid_output)
+    if category in settings.restraint_categories or activity >= settings.solid_output_from:
+        return settings.solid_output
+    return _climb(activity, [(1, settings.small_output), solid])
+
+
+def _shipped_grade(units: float, settings: GradingSettings) -> float:
+    extra = max(units - settings.top_rung[0], 0)
+    return _climb(units, _rungs(settings)) + settings.per_extra_unit * extra
+
+
+def _rungs(settings: GradingSettings) -> list[tuple[float, float]]:
+    """The climb begins at one unit: anything that shipped has earned the first rung."""
+    return sorted((max(units, 1), grade) for units, grade in (*settings.ladder, settings.top_rung))
+
+
+def _climb(amount: float, rungs: list[tuple[float, float]]) -> float:
+    """Straight from rung to rung, and level before the first and after the last."""
+    for (start, low), (end, high) in reversed(list(pairwise(rungs))):
+        if amount >= start:
+            return high if amount >= end else low + (high - low) * (amount - start) / (end - start)
+    return rungs[0][1]
+
+
+def _is_a_write_up(evidence: Evidence, output: Output, novelty: Novelty) -> bool:
+    said_otherwise = (
+        evidence.stood_down or evidence.failed or evidence.watched_ci or evidence.active is False
     )
-    rungs = [settings.solid_output if is_solid else settings.small_output]
-    if output.units:
-        rungs += [grade for units, grade in settings.ladder if output.units >= units]
-    top_units, top_grade = settings.top_rung
-    if output.units and output.units >= top_units - 0.5:
-        rungs.append(top_grade + settings.per_extra_unit * (output.units - top_units))
-    return min(max(rungs), settings.ceiling)
+    # Where no word of it was understood, its length cannot be put down to routine checks.
+    needed = WRITE_UP_PHRASES if evidence.active else WRITE_UP_PHRASES / 2
+    return (
+        evidence.is_account
+        and not (evidence.shown or said_otherwise or _kept_state(evidence, output))
+        and novelty.new_phrases >= needed
+        and novelty.share >= WRITE_UP_SHARE
+    )
+
+
+def _kept_state(evidence: Evidence, output: Output) -> bool:
+    return evidence.only_bookkeeping or "state" in output.changes.notes.values()
 
 
 def _kind_without_output(
     evidence: Evidence, output: Output, category: str, settings: GradingSettings
 ) -> tuple[WorkKind, str] | None:
+    notes = output.changes.notes
     if evidence.watched_ci:
         return "ci_watch", "Only watched CI and restated task status"
-    if output.touched_state:
-        return "bookkeeping", "Only bookkeeping"
+    if _kept_state(evidence, output):
+        state = some_of([name for name, role in notes.items() if role == "state"])
+        return "bookkeeping", f"Only bookkeeping{state and ': '}{state}"
     looked = bool(evidence.active or evidence.tool_calls or evidence.found_nothing)
     may_rest = (
         evidence.stood_down
@@ -73,7 +153,7 @@ def _kind_without_output(
     )
     if looked and may_rest and _ended_cleanly(evidence, settings):
         return "restraint", "Restraint: looked, found nothing to do, and stopped"
-    if output.wrote_journal:
+    if notes and not (evidence.failed or evidence.cut_short):
         return "bookkeeping", "Only wrote its journal"
     if looked or (evidence.failed and evidence.active is None):
         why = "ended in errors" if may_rest or evidence.failed else "shipped nothing"

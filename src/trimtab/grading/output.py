@@ -1,34 +1,34 @@
 """A session's real output, with bookkeeping taken out."""
 
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.text import plural
-from trimtab.inputs.bookkeeping import commit_role, path_role
+from trimtab.grading.changes import Changes, find_changes
 from trimtab.settings.grading import GradingSettings
+
+CLAIMED_UNITS = 1.5
+"""The most that a journal earns on its own word."""
 
 
 @dataclass(frozen=True, slots=True)
 class Output:
+    changes: Changes
     units: float
-    """Shipped work, weighted."""
+    """Shipped work, weighted. A change whose tests pass has shipped, committed or not."""
     activity: int
     """Files, comments and other work that has not shipped."""
     pieces: int
     description: str
-    touched_state: bool
-    wrote_journal: bool
 
 
-def measure_output(evidence: Evidence, settings: GradingSettings) -> Output:
-    commits = Counter(commit_role(commit, settings) for commit in evidence.commits)
-    files = Counter(path_role(path, settings) for path in evidence.files)
-    if evidence.only_bookkeeping:
-        commits["output"] = files["output"] = 0
-    worth = settings.units
+def measure_output(
+    evidence: Evidence, settings: GradingSettings, ledgers: Collection[str] = ()
+) -> Output:
+    changes, worth = find_changes(evidence, ledgers, settings), settings.units
+    is_verified = evidence.verified and bool(changes.files)
     shipped = [
-        (commits["output"], worth.commit, "commit", ""),
         (evidence.prs_merged, worth.pr_merged, "PR merged", "PRs merged"),
         (evidence.prs_opened, worth.pr_opened, "PR opened", "PRs opened"),
         (evidence.published, worth.published, "piece published", "pieces published"),
@@ -36,16 +36,24 @@ def measure_output(evidence: Evidence, settings: GradingSettings) -> Output:
         (evidence.issues_closed, worth.issue_closed, "issue closed", "issues closed"),
     ]
     unshipped = [
-        (files["output"], 0.0, "file written", "files written"),
+        (evidence.findings, 0.0, "finding", ""),
         (evidence.interactions, 0.0, "review or comment", "reviews or comments"),
         (evidence.other_output, 0.0, "other reported result", ""),
     ]
-    found = [piece for piece in shipped + unshipped if piece[0]]
+    changed = worth.commit * changes.size if changes.commits or is_verified else 0.0
+    units = changed + worth.verified * is_verified + sum(n * each for n, each, *_ in shipped)
+    if evidence.is_account:
+        units = max(changed * evidence.shown, min(units, CLAIMED_UNITS))
+    activity = len(changes.files) + sum(count for count, *_ in unshipped)
+    parts = [
+        changes.describe(),
+        "tests passing" * is_verified,
+        *(plural(count, one, many) for count, _, one, many in shipped + unshipped if count),
+    ]
     return Output(
-        units=round(sum(count * units for count, units, *_ in shipped), 6),
-        activity=sum(count for count, *_ in unshipped),
-        pieces=sum(count for count, *_ in found),
-        description=", ".join(plural(count, one, many) for count, _, one, many in found),
-        touched_state=bool(commits["state"] or files["state"] or evidence.only_bookkeeping),
-        wrote_journal=bool(commits["journal"] or files["journal"]),
+        changes=changes,
+        units=round(units, 6),
+        activity=activity,
+        pieces=activity + bool(changes.commits) + sum(count for count, *_ in shipped),
+        description="; ".join(filter(None, parts)),
     )

@@ -1,8 +1,10 @@
 """Trimtab's own grade for a session, from whichever of its inputs shows the most."""
 
 from trimtab.core.evidence import Evidence
+from trimtab.grading.corroboration import corroborated
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
+from trimtab.grading.repetition import weigh_novelty
 from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
@@ -23,10 +25,7 @@ def _base_grade(
     record = session.record
     if not session.settled:
         return None, ungraded("unsettled", "Still running, or only just stopped")
-    grades = {
-        source: grade_evidence(evidence, category, settings)
-        for source, evidence in session.evidence.items()
-    }
+    grades = {source: _grade_of(session, source, category, settings) for source in session.evidence}
     if not any(grade.kind == "output" for grade in grades.values()):
         if record and record.exit_code in settings.refusal_exit_codes:
             return None, ungraded("refused", f"The launch stood down (exit {record.exit_code})")
@@ -38,6 +37,12 @@ def _base_grade(
         return "transcript", grades["transcript"]
     # A journal and a record each omit things, so the one that shows more output counts.
     return max(grades.items(), key=lambda item: _informativeness(item[1]))
+
+
+def _grade_of(session: Joined, source: str, category: str, settings: GradingSettings) -> BaseGrade:
+    evidence = corroborated(session, source)
+    grade = grade_evidence(evidence, category, settings, session.novelty)
+    return weigh_novelty(grade, evidence, session.novelty, settings)
 
 
 def _weigh_bare_record(

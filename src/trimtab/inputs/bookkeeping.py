@@ -9,7 +9,13 @@ from trimtab.core.evidence import Commit
 from trimtab.settings.grading import GradingSettings
 
 Role = Literal["journal", "state", "output"]
+Material = Literal["source", "prose", "data"]
 
+_PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".org", ".adoc")
+_DATA = (
+    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".lock", "-lock.yaml", ".sum", ".xml",
+    ".svg", ".snap", ".map", ".min.js", ".db", ".sqlite",
+)  # fmt: skip
 # `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
 _NOTE_SUFFIXES = frozenset({"", ".md", ".txt", ".json", ".jsonl", ".log", ".csv", ".lock"})
 _JOURNAL = (
@@ -57,12 +63,25 @@ _SESSION_NOTE = re.compile(
     r"(?<![a-z])session[-_](?:\d+[-_])?(?:log|notes?|report|summary)[-_\d]*\.(?:md|txt)$"
     r"|(?:^|/)(?:memory|logs)/\d{4}-\d\d-\d\d\.md$"
 )
+_OWN_NOTE = re.compile(
+    r"(?:(?:^|/)(?:state|status|queue|heartbeat|handoff|scratchpad|blockers|next|now)"
+    r"|(?:^|[/_-])progress)\.(?:md|txt|jsonl?|ya?ml)$"
+)
 _DOCS = re.compile(r"/(?:docs?|documentation)/")
 _RUNNING_NOTE = re.compile(
     r"\d{3}|\d\d-\d\d|(?:session|task|cycle|run|day)[-_]?\d"
     r"|(?:^|/)(?:current|latest|active|next|queue|backlog|todo|done|log|notes)[./]"
     r"|(?:^|/)(?:current|latest|active|next|last)[-_](?:state|status|tasks?|session|steps|run)\."
 )
+
+
+def material_of(path: str) -> Material:
+    """Whatever is not known to be prose or data is source, since no list holds every language."""
+    name = path.rpartition("/")[2].lower()
+    if name.endswith(_PROSE):
+        return "prose"
+    is_marker = name.rfind(".") == 0 and not name.endswith(("rc", "ignore"))  # Such as `.session`.
+    return "data" if name.endswith(_DATA) or is_marker else "source"
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
@@ -72,6 +91,8 @@ def path_role(path: str, settings: GradingSettings) -> Role:
 @lru_cache(maxsize=1024)
 def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...]) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()
+    if is_own_note(lowered):
+        return "state"
     if PurePosixPath(lowered).suffix not in _NOTE_SUFFIXES:
         return "output"
     if _is_among(lowered, journal_paths) or is_session_note(lowered):
@@ -96,6 +117,11 @@ def _is_documentation(path: str) -> bool:
 def is_session_note(path: str) -> bool:
     """A journal by its name, wherever it was saved."""
     return _SESSION_NOTE.search(path[-200:].lower()) is not None
+
+
+def is_own_note(path: str) -> bool:
+    """An agent's running record by its name, wherever it was saved."""
+    return _OWN_NOTE.search(path[-200:].lower()) is not None
 
 
 def commit_role(commit: Commit, settings: GradingSettings) -> Role:

@@ -14,6 +14,7 @@ _NAMES = (
     "transcripts",
     "session_health",
     "sessions",
+    "novelty",
     "classifications",
     "ratings",
     "judge_verdicts",

@@ -6,6 +6,7 @@ from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.grading.judge.content_key import content_key, is_bare
+from trimtab.grading.novelty import Novelty
 from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.records.record import Record
@@ -33,6 +34,7 @@ def as_joined(row: Row, settings: Settings) -> Joined:
         health=from_json(Health, row["health"]),
         unreadable=row["unreadable"],
         settled=row["settled"],
+        compared=from_json(Novelty, row.get("novelty")),
         commits=git.commits,
         git_covers=git.is_complete,
         git_harness=git.harness,

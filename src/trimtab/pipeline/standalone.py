@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from trimtab.grading.categories.labels import journal_name, read_labels
 from trimtab.grading.categories.model import WorkspaceModel
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
+from trimtab.grading.novelty import Novelty, Trace, novelty_of
 from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.journals.boilerplate import recurring_lines
 from trimtab.inputs.journals.entry import Entry
@@ -24,7 +26,7 @@ from trimtab.state import StateDir
 
 _NO_TIME = datetime.fromtimestamp(0, UTC)  # Neither a category nor a grade depends on it.
 _MAX_NEIGHBOURS = 300
-"""How many other journals are read to learn the workspace's boilerplate."""
+"""How many other journals are read to learn what the workspace has said before."""
 
 
 class Journal(NamedTuple):
@@ -56,11 +58,16 @@ def classify_files(
     neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
     recurring = recurring_lines(journal.entry for journal in journals + neighbours)
     grader, labels = workspace_grader(state, settings), read_labels(state)
-    graded = [
-        GradedJournal(journal, grade_journal(journal, recurring, grader, journal.label_in(labels)))
-        for journal in journals
-    ]
-    return graded, skipped + refused
+    graded: dict[str, Session] = {}
+    earlier: list[Trace] = []
+    asked = {journal.id for journal in journals}
+    for journal in sorted(journals + neighbours, key=lambda j: (j.entry.time or _NO_TIME, j.id)):
+        trace = _as_joined(journal, recurring, settings).trace()
+        if journal.id in asked:
+            novelty, label = novelty_of(trace, earlier), journal.label_in(labels)
+            graded[journal.id] = grade_journal(journal, recurring, grader, label, novelty)
+        earlier.append(trace)
+    return [GradedJournal(journal, graded[journal.id]) for journal in journals], skipped + refused
 
 
 def workspace_grader(state: StateDir, settings: Settings) -> Grader:
@@ -70,12 +77,25 @@ def workspace_grader(state: StateDir, settings: Settings) -> Grader:
 
 
 def grade_journal(
-    journal: Journal, recurring: frozenset[int], grader: Grader, label: str | None = None
+    journal: Journal,
+    recurring: frozenset[int],
+    grader: Grader,
+    label: str | None = None,
+    novelty: Novelty | None = None,
 ) -> Session:
-    session = Joined(
-        journal.id, _NO_TIME, grader.settings.grading, journal=journal.entry, recurring=recurring
+    session = _as_joined(journal, recurring, grader.settings)
+    return grader.grade(replace(session, compared=novelty), grader.categorise(session, label))
+
+
+def _as_joined(journal: Journal, recurring: frozenset[int], settings: Settings) -> Joined:
+    return Joined(
+        journal.id,
+        _NO_TIME,
+        settings.grading,
+        journal=journal.entry,
+        journal_path=journal.id,
+        recurring=recurring,
     )
-    return grader.grade(session, grader.categorise(session, label))
 
 
 def joined_transcript(transcript: Transcript, settings: Settings, *, settled: bool) -> Joined:

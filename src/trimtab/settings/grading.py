@@ -16,7 +16,9 @@ class PartWeights(Section):
 
 class Units(Section):
     commit: NonNegativeFloat = 1.0
-    """Units of output for a commit."""
+    """Units of output for committing 10 lines of source, and again for each tenfold."""
+    verified: NonNegativeFloat = 0.25
+    """For tests that a transcript shows passing. The change then counts as committed."""
     pr_merged: NonNegativeFloat = 1.5
     """For a merged pull request."""
     pr_opened: NonNegativeFloat = 1.2
@@ -43,13 +45,13 @@ class GradingSettings(Section):
     restraint: Share = 0.35
     """Looked, found nothing to do, and stopped."""
     small_output: Share = 0.40
-    """A file or two, or a comment or two, with nothing shipped."""
+    """One file or comment, with nothing shipped."""
     solid_output: Share = 0.55
-    """More than that, or any of it in a category that need not ship."""
+    """Several, or any in a category that need not ship."""
     solid_output_from: PositiveInt = 3
     """Files and comments that make output solid."""
     ladder: tuple[tuple[NonNegativeFloat, Share], ...] = ((0, 0.60), (1.5, 0.70), (2.5, 0.78))
-    """Shipped work: pairs of the units reached and the grade that they earn."""
+    """Shipped work: pairs of units and the grade that they earn, with a slope between."""
     top_rung: tuple[NonNegativeFloat, Share] = (4, 0.80)
     """Above the ladder: the units from which each further one adds `per_extra_unit`."""
     per_extra_unit: Share = 0.03

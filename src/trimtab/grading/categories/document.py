@@ -5,13 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from trimtab.inputs.bookkeeping import is_session_note
+from trimtab.inputs.bookkeeping import is_own_note, is_session_note
 from trimtab.inputs.journals.boilerplate import line_hash
 from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Deed, DeedKind, Entry, Role
 from trimtab.inputs.journals.evidence import commits_in, files_in, own_deeds
 from trimtab.inputs.journals.headings import subject_of
-from trimtab.inputs.journals.wording import NOTE_SUFFIXES, OWN_NOTE
-from trimtab.inputs.journals.write_up import passages
+from trimtab.inputs.journals.wording import NOTE_SUFFIXES
 
 Ending = Literal[
     "nothing", "notice", "watched", "notes", "changed", "talked", "found", "explained", "looked",
@@ -19,6 +18,9 @@ Ending = Literal[
 
 _MANY = 3
 _SENTENCE_FROM = 16
+_A_PASSAGE, _AT_LENGTH = 25, 60
+"""Words."""
+_ENGLISH = frozenset({"the", "and", "to", "of", "is", "are", "was", "it", "that", "with", "for"})
 _CHANGES: tuple[DeedKind, ...] = (
     "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
     "item",
@@ -88,7 +90,7 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
 
 
 def _is_a_note(deed: Deed) -> bool:
-    return deed.kind == "file" and bool(is_session_note(deed.name) or OWN_NOTE.search(deed.name))
+    return deed.kind == "file" and (is_session_note(deed.name) or is_own_note(deed.name))
 
 
 def _halt(
@@ -103,7 +105,7 @@ def _halt(
         return "watched" if has_looked else "nothing"
     if "rechecked" in stances and changes == kinds["commit"]:
         return "watched"
-    if "failed" in stances and passages(entry, recurring) > 1:
+    if "failed" in stances and _words(entry, recurring) >= _AT_LENGTH:
         return "changed"  # An attempt that it describes at length is still that kind of work.
     if changes or kinds["interaction"] or kinds["finding"] > _MANY:
         return None
@@ -123,9 +125,17 @@ def _product(
         return "talked"
     if changes:
         return "changed"
-    if kinds["finding"] or passages(entry, recurring):
+    has_looked = "looked" in entry.stances
+    if kinds["finding"] or _words(entry, recurring) >= (_AT_LENGTH if has_looked else _A_PASSAGE):
         return "explained"
-    return "looked" if "looked" in entry.stances else None
+    return "looked" if has_looked else None
+
+
+def _words(entry: Entry, recurring: Collection[int]) -> int:
+    """Its own, or none if they are not English: the rules could not say what it explains."""
+    lines = (line for s in entry.sections if s.role != "goal" for line in s.text.split("\n"))
+    words = " ".join(line for line in lines if line_hash(line) not in recurring).lower().split()
+    return len(words) if len(_ENGLISH.intersection(words)) >= 2 else 0
 
 
 def _telling_paths(deeds: list[Deed]) -> tuple[str, ...]:

@@ -170,9 +170,7 @@ def _listed(text: str, lowered: str, label: str) -> Iterator[Deed]:
     if says.PULL_REQUEST.search(f"{label} {lowered[:20]}") and (
         number := says.NUMBER.search(lowered)
     ):
-        if "merged" in (verb, *re.findall(r"\w+", lowered)):
-            yield Deed("pr_merged", number[1])
-        else:
+        if "closed" not in f"{label} {lowered}":
             yield Deed("pr_linked" if label in ("pr", "pull request") else "pr_opened", number[1])
     elif verb in ("closed", "filed", "published", "posted") or (verb and says.ISSUE.search(label)):
         yield from _deeds_of(verb, text, f"{label} {lowered}", lowered)
@@ -208,7 +206,7 @@ def _deeds_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Deed]:
         # Naming the number keeps a list of merged PRs from counting it again.
         number = says.NUMBER.search(lowered) if verb == "merged" else None
         yield Deed("upkeep", number[1] if number else _upkeep_name(near))
-    elif kind := _kind_of(verb, near, whole):
+    elif kind := _kind_of(verb, near):
         numbers = (
             says.NUMBER.findall(lowered if "#" in near else near) or says.NUMBER.findall(whole)[:1]
         )
@@ -223,11 +221,9 @@ def _deeds_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Deed]:
         yield from (Deed("result", name) for _ in _unnamed(near)[:3])
 
 
-def _kind_of(verb: str, near: str, whole: str) -> DeedKind | None:
+def _kind_of(verb: str, near: str) -> DeedKind | None:
     about_pr = says.PULL_REQUEST.search(" ".join(near.split()[:4]))
-    if verb in ("merged", "landed") and (
-        about_pr or "#" in near or says.PULL_REQUEST.search(whole)
-    ):
+    if verb in ("merged", "landed") and (about_pr or "#" in near):
         return "pr_merged"
     if verb in ("opened", "created", "submitted", "raised", "filed", "sent", "shipped"):
         if about_pr and not says.REMARK.search(near):
@@ -238,7 +234,7 @@ def _kind_of(verb: str, near: str, whole: str) -> DeedKind | None:
             return "issue_filed"
     if verb in ("opened", "created") and near.startswith(f"{verb} #"):
         return "interaction"
-    if verb == "closed" and (about_pr or "#" in near or says.ISSUE.search(near)):
+    if verb == "closed" and not about_pr and ("#" in near or says.ISSUE.search(near)):
         return "issue_closed"
     if verb in ("published", "wrote", "written", "contributed", "left") and says.ANSWER.match(near):
         return "interaction"

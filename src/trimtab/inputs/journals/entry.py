@@ -12,12 +12,10 @@ DeedKind = Literal[
 """A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
 `upkeep` is the agent's care of its own notes. `pr_linked` is a bare `PR: #7`, perhaps its own."""
 Stance = Literal[
-    "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked", "inward",
-    "held", "rechecked", "notice", "outage",
+    "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked",
+    "rechecked", "notice", "outage",
 ]  # fmt: skip
 """`idle` is `found_nothing` said in the title or the first words, as the session's conclusion.
-An `inward` session speaks mostly of the agent's own records and earlier sessions.
-A `held` one opens by saying that it may not do its real work, or is waiting yet again.
 One that `rechecked` set out to verify what had been verified or finished before.
 A `notice` is titled as no more than an acknowledgement or a status update.
 An `outage` reports a provider's error, and no work."""

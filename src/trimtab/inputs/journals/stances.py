@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
-from math import ceil
 
 from trimtab.inputs.bookkeeping import is_session_note
 from trimtab.inputs.journals.deeds import deeds_in
@@ -79,11 +77,6 @@ _REFUSED = any_of(r"""
     (?:permission|access) denied|40[13] (?:unauthorized|forbidden)|authentication failed
 """)
 _TURN = r"(?:session|cycle|run|day|iteration|round|check)s?"
-_YET_AGAIN = any_of(rf"""
-    (?:consecutive|straight|(?:yet )?another) (?:\w+ )?{_TURN}|{_TURN} in a row|still waiting
-""")
-_NO_OUTPUT = any_of(r"(?:no|zero) (?:new )?(?:content|output|posts?|posting|progress|work)")
-_HOLD = any_of(r"blocked|waiting|stalled|paused|frozen|freeze|on hold|limit|quota|threshold")
 _RECHECK = any_of(rf"""
     re-?(?:verif|confirm|validat)\w+|(?:verified|confirmed|validated) (?:\w+ ){{0,3}}again
     (?:verif|validat)\w+ (?:of |that )?(?:the )?(?:(?:previous|last|prior) {_TURN}|{_TURN} \d+)
@@ -113,13 +106,6 @@ _LOOKED = any_of(r"""
     (?:check|scann|review|look|verifi|inspect|monitor|investigat|search|examin|poll|survey)ed
     (?:tri|attempt|analy[sz]|audit|test|explor|evaluat|assess|research|debugg|work|plann)ed
     ran|read|spent|green|healthy|passing|unchanged
-""")
-_OWN_RECORDS = any_of(r"""
-    journals?|work ?logs?|(?:session|progress) (?:logs?|entry|notes)|hand-?offs?|bookkeeping
-    (?:state|progress|status|memory|heartbeat|queue[\w-]*)\.(?:md|json|ya?ml)
-    (?:state|memory|task) (?:files?|logs?|updates?)
-    (?:cycle|session)s? #?\d+|(?:previous|last|prior) (?:session|cycle)
-    (?:work|task) queue|checklists?|counters|receipts?|anchors?|citations?
 """)
 _QUOTED = re.compile(r'"[^"\n]{1,400}"')
 _SHIPPED = ("commit", "pr_opened", "pr_merged", "published")
@@ -162,8 +148,6 @@ def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[S
         "dead": not worked and _says(_DEAD, conclusion),
         "looked": _says(_LOOKED, _own_words([title, *story[:40]]))
         or any(statement.part == "narration" for statement in content.statements),
-        "inward": _is_inward(story),
-        "held": any(map(_is_held, _own_words([*headline, *content.fields.values()]))),
         "outage": not worked and len(story) <= _STUB_ENTRY and _is_outage([status, *story]),
         "rechecked": _says(_RECHECK, _own_words([*headline, *goal])),
         "notice": _ONLY_A_NOTICE.search(title.lower().rstrip("0123456789-—–:() "))
@@ -193,17 +177,6 @@ def _is_outage(lines: list[str]) -> bool:
         return _says(_PROVIDER_ERROR, lines) or _says(_BACKEND_FAULT, lines)
     did_more = _says(_LOOKED, lines) or _says(_NOTHING_TO_DO, lines)
     return _says(_PROVIDER_ERROR, lines) and not did_more
-
-
-def _is_held(line: str) -> bool:
-    return bool(_HOLD.search(line) and (_NO_OUTPUT.search(line) or _YET_AGAIN.search(line)))
-
-
-def _is_inward(story: list[str]) -> bool:
-    opening = [line for line in story[:40] if line.count(" ") >= 3][:_SHORT_ENTRY]
-    others = (line for line in opening if not _OWN_RECORDS.search(line.lower()))
-    allowed = len(opening) - max(2, ceil(len(opening) / 2))
-    return allowed >= 0 and not any(islice(others, allowed, None))
 
 
 def _is_work(deed: Deed) -> bool:

@@ -55,7 +55,15 @@ RESULT_VERBS = (CHANGE_VERBS | {"shipped", "landed", "triaged", "labeled", "labe
 }  # fmt: skip
 """Verbs that report work even where no file is named."""
 FINISHED = re.compile(r"set up|closed .*\b(?:sorry|sorries|goals?|gaps?|proofs?|positions?)\b")
-AMBIGUOUS_PASSIVES = ("merged", "closed", "approved", "addressed", "documented", "completed")
+AMBIGUOUS_PASSIVES = (
+    "merged",
+    "landed",
+    "closed",
+    "approved",
+    "addressed",
+    "documented",
+    "completed",
+)
 
 _NO_DEED = """
     accessed acknowledged analy[sz]ed asked assessed attempted audited browsed calculated called
@@ -107,10 +115,6 @@ PATH = re.compile(
     r"|Dockerfile|Makefile)(?![\w/(-]|\.\w)"
 )
 SAVED_AS = re.compile(r"(?:[Rr]eport|[Oo]utput)(?::| (?:written|saved) to) (\S+)")
-OWN_NOTE = re.compile(
-    r"(?i)(?:(?:^|/)(?:state|status|queue|heartbeat|handoff|scratchpad|blockers|next|now)"
-    r"|(?:^|[/_-])progress)\.(?:md|txt|jsonl?|ya?ml)$"
-)
 ABOUT = any_of("about|covering|describing|documented|explaining|(?:analysis|review|overview) of")
 LIST_JOINT = re.compile(r"(?: \([^()]{0,40}\))?[,;]? (?:(?:and|to|into|&|\+|→|->|/) )?")
 NOT_FILES = frozenset({"node.js", "next.js", "vue.js", "three.js", "d3.js", "chart.js"})

@@ -46,6 +46,11 @@ def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evide
         issues_closed=deeds["issues_closed"],
         published=deeds["published"],
         interactions=deeds["interactions"],
+        findings=int(
+            bool(calls)
+            and not (files or found_nothing or failed or signals.gave_up or lead.is_helper)
+            and wording.reports_a_finding(lead.prompt, lead.last_message)
+        ),
         tool_calls=len(calls),
         tool_failures=failures,
         active=bool(calls),

@@ -43,6 +43,12 @@ _FOUND_NOTHING = re.compile(
     r"|pull requests?|notifications?|mentions?|messages?|runs?|checks?|failures?|activity)"
     r"|\bfound nothing\b|\ball (?:clear|quiet)\b|\bheartbeat_ok\b|\b(?:stood|standing) down\b"
 )
+_ASKS_FOR_A_LOOK = re.compile(r"\b(?:review|audit|investigat|diagnos|inspect|root cause|find)")
+_FINDING = re.compile(
+    r"\w\.[a-z]{1,5}`?(?::|,? line |#l)\d|\broot cause\b|\[p[0-3]\]"
+    r"|\bfound (?:an?|one|two|three|four|five|several|[1-9]\d*) (?:\w+ ){0,2}"
+    r"(?:bug|issue|problem|defect|flaw|race|leak|vulnerabilit|regression|error)"
+)
 _BLOCKED = re.compile(
     r"(?<!not )(?<!longer )\bblocked (?:on|until|pending|waiting)\b|\b(?:i am|i'm|still) blocked\b"
     r"|\b(?:waiting (?:on|for)|awaiting) (?:\w+ ){0,2}?(?:review|approval|sign-off|decision)"
@@ -86,6 +92,11 @@ def says_found_nothing(message: str) -> bool:
 def gives_a_reason(message: str) -> bool:
     """Whether it says more than that there was nothing to do."""
     return len(_FOUND_NOTHING.sub("", message.lower(), count=1).split()) >= _WORDS_OF_A_REASON
+
+
+def reports_a_finding(prompt: str, message: str) -> bool:
+    """Whether it was asked to look into something, and points at a fault or a place."""
+    return _says(_ASKS_FOR_A_LOOK, prompt) and _says(_FINDING, message)
 
 
 def says_blocked(message: str) -> bool:

@@ -26,14 +26,16 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
         wanted="""
             SELECT id, hash(s.source, settled, label, rating, judge_score) AS source,
                    hash(s.source, s.fingerprint, c.fingerprint, judge, judge_score, judge_failure,
-                        judge_category, rating, ?::VARCHAR) AS fingerprint
+                        judge_category, rating, novelty, ?::VARCHAR) AS fingerprint
             FROM sessions AS s JOIN classifications AS c USING (id)
-            LEFT JOIN judge_verdicts USING (id) LEFT JOIN ratings USING (id)""",
+            LEFT JOIN judge_verdicts USING (id) LEFT JOIN ratings USING (id)
+            LEFT JOIN novelty USING (id)""",
         parameters=[version],
         inputs=f"""
-            SELECT i.*, c.* EXCLUDE (id, fingerprint), v.* EXCLUDE (id), rating
+            SELECT i.*, c.* EXCLUDE (id, fingerprint), v.* EXCLUDE (id), rating, novelty
             FROM ({WITH_INPUTS}) AS i JOIN classifications AS c USING (id)
-            LEFT JOIN judge_verdicts AS v USING (id) LEFT JOIN ratings USING (id)""",
+            LEFT JOIN judge_verdicts AS v USING (id) LEFT JOIN ratings USING (id)
+            LEFT JOIN novelty USING (id)""",
         build=partial(grade_rows, Grader(run.settings, version=version)),
     )
     if not total_loss(warehouse, run):  # The last good advice keeps its sessions too.
@@ -58,8 +60,8 @@ STAGE = Stage(
     ),
     group="grading",
     work=grade_sessions,
-    deps=("classifications", "judge_verdicts", "ratings"),
+    deps=("classifications", "novelty", "judge_verdicts", "ratings"),
     tables={NAME: Table({**SESSION_COLUMNS, "source": HASH, "fingerprint": HASH})},
-    settings=("grading", "categories.aliases"),
+    settings=("cost", "grading", "categories.aliases"),
     preview="SELECT id, title, category, grade, kind FROM grades ORDER BY time DESC LIMIT 10",
 )
