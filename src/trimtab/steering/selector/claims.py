@@ -14,7 +14,7 @@ PickDocument = Mapping[str, Any]
 Claims = dict[str, dict[str, Any]]
 """By claimant: the `pick` as it was handed out, `until` when, its `session`, and if `released`."""
 
-SHARING_COST = 1.0
+SHARING_COST = 0.8
 """Points that a lane loses for each session that is in it already."""
 LOCK_WAIT_SECONDS = 3
 LAPSED_KEPT = 50

@@ -46,8 +46,8 @@ def _probe(candidate: Candidate, situation: Situation) -> Probe:
     interval = _interval(candidate, situation)
     since = f"{lane} was last tried {plural(situation.waits[lane], 'session')} ago"
     is_upkeep = lane in situation.settings.selector.upkeep_lanes
-    if is_upkeep and not situation.has_run_dry(candidate) and situation.upkeep.interval < interval:
-        interval = situation.upkeep.interval
+    if is_upkeep and not situation.has_run_dry(candidate) and situation.upkeep_interval < interval:
+        interval = situation.upkeep_interval
         return Probe(lane, wait, interval, f"upkeep: {since}, and is due every {interval}")
     return Probe(lane, wait, interval, f"probe: {since}, and may have changed")
 

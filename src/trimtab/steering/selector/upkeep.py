@@ -1,7 +1,6 @@
 """How often triage and cleanup are due. Their own grades cannot show what they do for the rest."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,21 +11,17 @@ _HISTORY = 1000
 _WINDOW, _SHORTEST_WINDOW = 40, 10
 _DOUBT = 0.1
 """A ridge: while the share of upkeep has hardly varied, no benefit is believed."""
-_HASTE = 5.0
+_BREAK_EVEN = 0.15
+"""About what an upkeep session gives up in its own grade."""
+_HASTE = 7.0
 _SHORTEST_INTERVAL = 7
 
 
-class Upkeep(NamedTuple):
-    interval: int
+def upkeep_interval(sessions: Sequence[Session], settings: SelectorSettings) -> int:
     """Sessions between visits to each upkeep lane."""
-    benefit: float
-    """The rise in other lanes' grades for each unit of upkeep's share of the sessions before."""
-
-
-def measure_upkeep(sessions: Sequence[Session], settings: SelectorSettings) -> Upkeep:
-    benefit = max(_benefit(sessions[-_HISTORY:], settings.upkeep_lanes), 0)
-    interval = round(settings.upkeep_every / (1 + _HASTE * benefit))
-    return Upkeep(max(interval, min(_SHORTEST_INTERVAL, settings.upkeep_every)), benefit)
+    benefit = _benefit(sessions[-_HISTORY:], settings.upkeep_lanes)
+    interval = round(settings.upkeep_every / (1 + _HASTE * max(benefit - _BREAK_EVEN, 0)))
+    return max(interval, min(_SHORTEST_INTERVAL, settings.upkeep_every))
 
 
 def _benefit(sessions: Sequence[Session], upkeep_lanes: Sequence[str]) -> float:
