@@ -10,7 +10,7 @@ from trimtab.core.session import Session
 from trimtab.inputs.finding.search import Search
 from trimtab.inputs.inventory import Inventory, Sources, is_pattern
 from trimtab.inputs.tasks.systems import system_of
-from trimtab.inputs.transcripts.locations import harness_folders
+from trimtab.inputs.transcripts.locations import harness_folders, records_store
 from trimtab.last_run import Request
 from trimtab.pipeline.found_inputs import search_workspace, with_found
 from trimtab.pipeline.parsers import Job
@@ -103,7 +103,7 @@ def sources_of(request: Request, settings: Settings) -> Sources:
     return Sources(
         journals=absolute(os.path.dirname(it) if is_pattern(it) else it for it in journals),
         journal_patterns=patterns,
-        records=absolute(inputs.records),
+        records=absolute([*inputs.records, records_store(os.environ) if inputs.discover else None]),
         transcripts=absolute(inputs.transcripts),
         discovered=absolute(harness_folders(os.environ) if inputs.discover else ()),
         tasks=tasks,
