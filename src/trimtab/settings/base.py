@@ -8,6 +8,6 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    """A key's docstring describes it in the template."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

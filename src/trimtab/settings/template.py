@@ -9,6 +9,7 @@ import tomlkit
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from trimtab.core.docstrings import field_docstrings
 from trimtab.settings.root import Settings
 
 _PREAMBLE = """\
@@ -27,13 +28,13 @@ def _table(
     model: type[BaseModel], name: str, found: Mapping[str, Mapping[str, object]]
 ) -> Iterator[str]:
     live = found.get(name, {})
-    subtables = {}
+    subtables, docstrings = {}, field_docstrings(model)
     for key, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
         if isinstance(default, BaseModel):
             subtables[f"{name}.{key}" if name else key] = type(default)
             continue
-        about = field.description or ""
+        about = docstrings.get(key, "")
         if default is None and key not in live:
             about += " Not set by default."
         yield from (f"## {line}" for line in textwrap.wrap(about, _WIDTH - 3))

@@ -1,11 +1,9 @@
 """What each column of a session means, read from the docstrings in `Session`."""
 
-import ast
-import inspect
 from functools import cache
-from itertools import pairwise
 
-from trimtab.core import session
+from trimtab.core.docstrings import field_docstrings
+from trimtab.core.session import Session
 from trimtab.storage.snapshot import SESSION_COLUMNS
 
 _PREAMBLE = """\
@@ -22,13 +20,7 @@ null where the inputs do not say.
 
 @cache
 def session_glossary() -> dict[str, str]:
-    module = ast.parse(inspect.getsource(session))
-    [body] = (node.body for node in module.body if isinstance(node, ast.ClassDef))
-    return {
-        ast.unparse(field.target): ast.literal_eval(text.value)
-        for field, text in pairwise(body)
-        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
-    }
+    return field_docstrings(Session)
 
 
 def glossary_page() -> str:

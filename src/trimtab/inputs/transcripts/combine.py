@@ -171,6 +171,8 @@ def _spent(team: list[Part]) -> tuple[Sequence[Usage], float]:
     """The responses, or the harness's totals where they cover more; and its total in dollars."""
     lead = team[0]
     responses, stated = [each for agent in team for each in agent.usage], _stated(lead)
+    if not (lead.stated_usd or _tokens(stated)):
+        return responses, 0
     beyond = _tokens(stated) - _tokens(responses)
     # A session that went on after its total was stated has outgrown it.
     usd = lead.stated_usd if lead.finished or beyond >= 0 else 0

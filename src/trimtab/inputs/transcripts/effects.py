@@ -24,8 +24,11 @@ def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpos
         if status == "ok" and not tool_succeeded(result, request.deed):
             status = "unconfirmed"
         deeds = (request.deed,) if request.deed and status == "ok" else ()
-        effects = effects or Effects()
-        effects = replace(effects, edited=_edited(request, cwd), deeds=effects.deeds + deeds)
+        edited = _edited(request, cwd)
+        if effects:
+            effects = replace(effects, edited=edited, deeds=effects.deeds + deeds)
+        else:
+            effects = Effects(edited, deeds=deeds)
     if status == "failed" and says_denied(result.output):
         purpose = "denied"
     return status, purpose, effects

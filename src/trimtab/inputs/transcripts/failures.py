@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import TypeVar
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
@@ -23,41 +24,59 @@ _CAUSE = re.compile(
 _COMPLAINT = re.compile(r"(?i)error|fail|cannot|can't|could not|unable|invalid|denied|blocked")
 
 
+@dataclass(slots=True)
+class _Failing:
+    key: int
+    tool: str
+    request: Request
+    result: Result
+    count: int = 0
+    recovered: bool = False
+
+    def example(self) -> FailedCall:
+        request, output = self.request, self.result.output
+        error = _telling_line(output) if request.command else _opening(output)
+        error = error or f"exit code {self.result.exit_code or 'unknown'}"
+        call = _short(request.command.strip() or " ".join(request.edits))
+        return FailedCall(self.tool, call, _short(error), self.count, self.recovered, self.key)
+
+
+Failure = TypeVar("Failure", FailedCall, _Failing)
+
+
 class Failures:
     """By what was asked for: the command, or the tool and its file."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[str, object], FailedCall] = {}
+        self._found: dict[tuple[str, object], _Failing] = {}
 
     def failed(self, key: int, tool: str, request: Request, signature: int, result: Result) -> None:
         identity = _identity(tool, request, signature)
-        if earlier := self._found.get(identity):
-            self._found[identity] = replace(earlier, count=earlier.count + 1, recovered=False)
-        elif len(self._found) < MAX_TRACKED:
-            call = request.command.strip() or " ".join(request.edits)
-            error = _telling_line(result.output) if request.command else _opening(result.output)
-            error = error or f"exit code {result.exit_code or 'unknown'}"
-            self._found[identity] = FailedCall(tool, _short(call), _short(error), key=key)
+        if identity not in self._found and len(self._found) < MAX_TRACKED:
+            kept = Result(edges(result.output), exit_code=result.exit_code)
+            self._found[identity] = _Failing(key, tool, request, kept)
+        if failing := self._found.get(identity):
+            failing.count, failing.recovered = failing.count + 1, False
 
     def succeeded(self, tool: str, request: Request, signature: int) -> None:
-        if self._found and (identity := _identity(tool, request, signature)) in self._found:
-            self._found[identity] = replace(self._found[identity], recovered=True)
+        if self._found and (failing := self._found.get(_identity(tool, request, signature))):
+            failing.recovered = True
 
     def examples(self) -> tuple[FailedCall, ...]:
-        return worst(self._found.values())
+        return tuple(failing.example() for failing in worst(self._found.values()))
 
 
 def _identity(tool: str, request: Request, signature: int) -> tuple[str, object]:
     return tool, request.command or request.edits or signature
 
 
-def worst(failures: Iterable[FailedCall]) -> tuple[FailedCall, ...]:
+def worst(failures: Iterable[Failure]) -> tuple[Failure, ...]:
     """The most repeated first, and among equals, those that never came right."""
     return tuple(sorted(failures, key=lambda each: (-each.count, each.recovered))[:MAX_EXAMPLES])
 
 
 def _lines(output: str) -> list[str]:
-    return [line for line in _MARKUP.sub("", edges(output)).splitlines() if line.strip()]
+    return [line for line in _MARKUP.sub("", output).splitlines() if line.strip()]
 
 
 def _opening(message: str) -> str:

@@ -33,13 +33,15 @@ def as_exit_code(value: object) -> int | None:
 
 
 def total(record: Record, *keys: str) -> int:
-    """The sum of the counts under these keys. Anything but a sane number is nothing."""
-    found = 0
-    for key in keys:
-        value = record.get(key)
-        if value and isinstance(value, (int, float)) and 0 < value < _MAX_COUNT:
-            found += int(value)
-    return found
+    """The sum of the counts under these keys."""
+    return sum([count(record.get(key)) for key in keys])
+
+
+def count(value: object) -> int:
+    """Anything but a sane number is nothing."""
+    if type(value) is int:  # Nearly always, and asked several times for each response.
+        return value if 0 < value < _MAX_COUNT else 0
+    return int(value) if isinstance(value, float) and 0 < value < _MAX_COUNT else 0
 
 
 def dollars(value: object) -> float:
@@ -50,6 +52,8 @@ def text_of(content: object) -> str:
     """The text of a message or result: a string, one block, or a list of either."""
     if isinstance(content, str):
         return content
+    if type(content) is list and len(content) == 1 and type(block := content[0]) is dict:
+        return as_text(block.get("text"))  # The usual case, without the lists below.
     blocks = content if isinstance(content, list) else (content,)
     texts = [block.get("text") if isinstance(block, dict) else block for block in blocks]
     return "\n".join([text for text in texts if isinstance(text, str)])

@@ -107,12 +107,11 @@ class Recorder:
         context = usage.context if context is None else context
         if not (context or usage.tokens or usage.usd):
             return
-        if not usage.model:
-            usage = usage._replace(model=self.model)
         response_id = response_id or f"{self.now} {context} {usage.tokens}"
         earlier = self._usage.get(response_id)
         if earlier is None or usage.tokens >= earlier.tokens:
-            self._usage[response_id] = usage
+            key = earlier.key if earlier else fingerprint(response_id)
+            self._usage[response_id] = _stored(key, usage, self.model)
         if context:
             self._responses[self.model] += earlier is None
             self.context(context)
@@ -176,9 +175,9 @@ class Recorder:
             commands=tuple(excerpt(command, NAME_CHARS) for command in calls.commands),
             steps=tuple(self._steps),
             failures=calls.failures.examples(),
-            usage=tuple(_stored(fingerprint(name), each) for name, each in self._usage.items()),
+            usage=tuple(self._usage.values()),
             usage_keys_recur=self.usage_keys_recur,
-            stated_usage=tuple(_stored(0, each) for each in self.stated_usage),
+            stated_usage=tuple(_stored(0, each, "") for each in self.stated_usage),
             stated_usd=self.stated_usd,
             spans=clock.spans(),
             stated_seconds=self.stated_seconds,
@@ -197,9 +196,8 @@ class Recorder:
         self._steps.append(Step(kind, self._last_key, at=self.now if kind == "prompt" else None))
 
 
-def _stored(key: int, usage: Usage) -> Usage:
-    _, *counts, model, usd, is_fast = usage
-    return Usage._make((key, *counts, _name(model), usd, is_fast))
+def _stored(key: int, usage: Usage, model: str) -> Usage:
+    return Usage._make((key, *usage[1:7], _name(usage.model or model), *usage[8:]))
 
 
 def _both_ends(message: str) -> str:

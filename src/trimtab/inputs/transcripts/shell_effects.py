@@ -100,7 +100,9 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
 
 
 def _is_worth_parsing(line: str) -> bool:
-    return any(map(line.__contains__, _TELLING_WORDS)) or _TO_A_FILE.search(line) is not None
+    return any(map(line.__contains__, _TELLING_WORDS)) or (
+        ">" in line and _TO_A_FILE.search(line) is not None
+    )
 
 
 def _deed(command: Command) -> Deed | None:

@@ -51,6 +51,7 @@ RANKING = [
     ("a commit", "a commit and a pull request"),
 ]
 """In each pair, the first must grade below the second."""
+_MODEL = "local/reference"  # It has no price, so the price list need not be loaded.
 _WRITERS = {"Claude Code": Script.as_claude_code, "Codex": Script.as_codex}
 
 
@@ -60,7 +61,8 @@ def builtin_problems(trial: Trial) -> list[str]:
             sessions = {}
             for name, case in CASES.items():
                 file = Path(folder, "case.jsonl")
-                file.write_text(write(Script("case", SOME_TIME, "Begin.", case.steps, case.reply)))
+                script = Script("case", SOME_TIME, "Begin.", case.steps, case.reply, model=_MODEL)
+                file.write_text(write(script))
                 record = {"timestamp": SOME_TIME.isoformat(), "recommended_category": case.sent_to}
                 record |= {"category": case.sent_to} if case.kind == "output" else {}
                 try:

@@ -1,7 +1,15 @@
 """Claude Code's usage: that of each response, and a stream's closing totals."""
 
 from trimtab.core.usage import Usage
-from trimtab.inputs.transcripts.fields import Record, as_record, as_records, as_text, dollars, total
+from trimtab.inputs.transcripts.fields import (
+    Record,
+    as_record,
+    as_records,
+    as_text,
+    count,
+    dollars,
+    total,
+)
 from trimtab.inputs.transcripts.recorder import Recorder
 
 
@@ -21,12 +29,12 @@ def read_usage(response_id: str, usage: Record, usd: float, log: Recorder) -> No
 
 
 def _request(usage: Record, model: str, usd: float, is_fast: bool) -> Usage:
-    written = total(usage, "cache_creation_input_tokens")
+    written = count(usage.get("cache_creation_input_tokens"))
     for_an_hour = written and total(
         as_record(usage.get("cache_creation")), "ephemeral_1h_input_tokens"
     )
-    fresh, read = total(usage, "input_tokens"), total(usage, "cache_read_input_tokens")
-    output = total(usage, "output_tokens")
+    fresh, read = count(usage.get("input_tokens")), count(usage.get("cache_read_input_tokens"))
+    output = count(usage.get("output_tokens"))
     return Usage(0, 0, fresh, output, read, written, min(for_an_hour, written), model, usd, is_fast)
 
 
@@ -50,15 +58,17 @@ class Totals:
         ):
             self._before, self._usd_before = log.stated_usage, log.stated_usd
         log.stated_usage, log.stated_usd = self._before + usage, self._usd_before + usd
-        log.windows |= {model: total(counts, "contextWindow") for model, counts in by_model.items()}
+        log.windows |= {
+            model: count(counts.get("contextWindow")) for model, counts in by_model.items()
+        }
 
 
 def _total(model: str, counts: Record) -> Usage:
     return Usage(
-        input=total(counts, "inputTokens"),
-        output=total(counts, "outputTokens"),
-        cache_read=total(counts, "cacheReadInputTokens"),
-        cache_write=total(counts, "cacheCreationInputTokens"),
+        input=count(counts.get("inputTokens")),
+        output=count(counts.get("outputTokens")),
+        cache_read=count(counts.get("cacheReadInputTokens")),
+        cache_write=count(counts.get("cacheCreationInputTokens")),
         model=model,
         usd=dollars(counts.get("costUSD")),
     )

@@ -9,6 +9,7 @@ from trimtab.inputs.transcripts.fields import (
     as_record,
     as_records,
     as_text,
+    count,
     decoded,
     error_text,
     text_of,
@@ -190,7 +191,7 @@ class CodexReader(Reader):
             self._exit_codes.setdefault(owner, []).append(code)
 
     def _read_tokens(self, info: Record) -> None:
-        if window := total(info, "model_context_window"):
+        if window := count(info.get("model_context_window")):
             self.log.windows[self.log.model] = window
         totals, latest = (
             as_record(info.get("total_token_usage")),
@@ -209,13 +210,13 @@ class CodexReader(Reader):
         response_id, usage = f"{so_far[0] + so_far[1]} {last[0]}", inclusive_usage(*spent)
         if latest and "input_tokens" not in latest:
             response_id = f"{total(totals, 'total_tokens')} 0"
-            usage = Usage(other=total(latest, "total_tokens"))
+            usage = Usage(other=count(latest.get("total_tokens")))
         # Where readings were missed, what was spent is more than one request held.
         self.log.usage(response_id, usage, context=last[0])
 
 
 def _tokens(usage: Record) -> tuple[int, ...]:
-    return tuple([total(usage, kind) for kind in _TOKEN_KINDS])
+    return tuple([count(usage.get(kind)) for kind in _TOKEN_KINDS])
 
 
 def _is_early_header(record: Record) -> bool:

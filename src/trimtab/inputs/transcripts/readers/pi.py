@@ -12,10 +12,10 @@ from trimtab.inputs.transcripts.fields import (
     as_record,
     as_records,
     as_text,
+    count,
     decoded,
     dollars,
     text_of,
-    total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.codex_output import script_result
@@ -186,13 +186,13 @@ class PiReader(Reader):
 
 def _usage(entry: Record) -> Usage:
     usage = as_record(entry.get("usage"))
-    written = total(usage, "cacheWrite")
+    written = count(usage.get("cacheWrite"))
     return Usage(
-        input=total(usage, "input"),
-        output=total(usage, "output"),
-        cache_read=total(usage, "cacheRead"),
+        input=count(usage.get("input")),
+        output=count(usage.get("output")),
+        cache_read=count(usage.get("cacheRead")),
         cache_write=written,
-        cache_write_1h=min(total(usage, "cacheWrite1h"), written),
+        cache_write_1h=min(count(usage.get("cacheWrite1h")), written),
         model=as_text(entry.get("model")),
         usd=dollars(as_record(usage.get("cost")).get("total")),
     )
