@@ -195,6 +195,11 @@ def test_a_lane_is_offered_only_with_grounds(sessions, lanes):
     assert order(advise(sessions)) == lanes
 
 
+def test_once_grades_are_stale_only_lanes_that_the_workspace_names_are_offered():
+    sessions = guessed(12, "content") + rounds(6, code=0.7)
+    assert order(advise(sessions, now=NOW + timedelta(days=15))) == ["code"]
+
+
 def test_a_fleet_at_work_is_not_told_to_wait_for_lack_of_a_pick():
     result = advise(guessed(3, "code") + guessed(3, "content"))
     assert (result.picks, result.wait) == ([], None)

@@ -27,23 +27,29 @@ def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> di
 
 
 def lanes_in_use(sessions: Sequence[Session], settings: Settings) -> list[str]:
-    """Lanes that the workspace configures or has shown to be its own. Only these are offered."""
+    """Lanes that the workspace names or has shown to be its own. Only these are offered."""
+    return sorted(named_lanes(sessions, settings) | _established(sessions, settings.steering))
+
+
+def named_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
+    """Those in the settings and, in a fleet that has got work done, those that sessions declare."""
     targets = (name for name, share in settings.selector.target_shares.items() if share)
-    configured = map(settings.categories.canonical, (*settings.categories.lanes, *targets))
-    names = {*configured, *_established(sessions, settings.steering)}
-    return sorted(name for name in names if name and name not in NOT_LANES)
+    names = set(map(settings.categories.canonical, (*settings.categories.lanes, *targets)))
+    if len(sessions) >= settings.steering.min_sessions and any(map(_has_output, sessions)):
+        names |= {s.category for s in sessions if s.category_source not in _GUESSED}
+    return {name for name in names if name and name not in NOT_LANES}
 
 
 def _established(sessions: Sequence[Session], settings: SteeringSettings) -> set[str]:
     """A lane that only the classifier has named may be its mistake, until there is much of it."""
-    graded = [session for session in sessions if session.grade is not None]
-    output = Counter(session.category for session in graded if session.kind in ("output", None))
-    if len(graded) < settings.min_sessions or not output:
-        return set()
+    output = Counter(session.category for session in sessions if _has_output(session))
     share = min(_ESTABLISHED_SHARE * output.total(), _ALWAYS_ESTABLISHED_FROM)
-    declared = {session.category for session in sessions if session.category_source not in _GUESSED}
-    usual = {lane for lane, count in output.items() if count >= max(share, settings.min_sessions)}
-    return declared | (usual & {session.category for session in sessions[-_ABANDONED_AFTER:]})
+    recent = {session.category for session in sessions[-_ABANDONED_AFTER:]} - NOT_LANES
+    return {lane for lane in recent if output[lane] >= max(share, settings.min_sessions)}
+
+
+def _has_output(session: Session) -> bool:
+    return session.kind == "output" or (session.kind is None and session.grade is not None)
 
 
 def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:

@@ -96,6 +96,7 @@ def _as_document(current: CurrentAdvice, now: datetime) -> dict[str, Any]:
         "alternatives": current.picks[1 : 1 + ALTERNATIVES],
         "claim": current.claim,
         "status": "stale" if current.stale else status,
+        "idle": bool(published and published["heartbeat"].get("idle")),
         "stale": current.stale,
         "hold": current.hold,
         "avoid": current.avoid,

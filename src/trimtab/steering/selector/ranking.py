@@ -149,4 +149,6 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
     if lane in situation.avoid:
         return f"{lane} is avoided, but {why}"
-    return f"{lane} is overused, but {why}" if is_first and lane in situation.overused else None
+    if lane == situation.mainstay:
+        why = "it is this workspace's main work"
+    return f"{lane} is much used, but {why}" if is_first and lane in situation.overused else None

@@ -9,7 +9,7 @@ from trimtab.core.session import Session
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.recommendation import Alert, Coverage, Diversity, Friction, PrQueue, Recommendation
 from trimtab.settings import Settings
-from trimtab.steering.lanes import lanes_in_use
+from trimtab.steering.lanes import lanes_in_use, named_lanes
 from trimtab.steering.selector.advice_log import Advice
 from trimtab.steering.selector.bandit import estimate_lanes, saturation_note
 from trimtab.steering.selector.budget import budget_note, budget_wait
@@ -41,8 +41,8 @@ def recommend(
         settings.categories.canonical(name) or name: share
         for name, share in settings.selector.target_shares.items()
     }
-    candidates = [Candidate(task.category, task) for task in tasks if task.ready]
-    candidates += map(Candidate, lanes_in_use(sessions, settings))
+    ready = [Candidate(task.category, task) for task in tasks if task.ready]
+    candidates = [*ready, *map(Candidate, lanes_in_use(sessions, settings))]
     estimates = estimate_lanes(sessions, sorted({c.category for c in candidates}), settings, now)
     situation = Situation(
         sessions=sessions,
@@ -55,8 +55,13 @@ def recommend(
         pr_queue=pr_queue,
         targets=targets,
         settings=settings,
-        use_grades=heartbeat.status != "insufficient_data" and not heartbeat.stale,
+        use_grades=True,
     )
+    # Without grades, only the workspace's own word is grounds for a lane.
+    named = [*ready, *map(Candidate, sorted(named_lanes(sessions, settings)))]
+    ungraded = replace(situation, candidates=named, avoid=(), use_grades=False)
+    if heartbeat.status == "insufficient_data" or heartbeat.stale:
+        situation = ungraded
     picks = rank_picks(situation)
     budget = settings.selector.daily_budget_usd
     waits = (
@@ -81,7 +86,7 @@ def recommend(
         alerts=list(alerts),
         coverage=coverage,
         wait=max(filter(None, waits), key=lambda wait: wait.until, default=None),
-        fallback_picks=rank_picks(replace(situation, use_grades=False, avoid=())),
+        fallback_picks=rank_picks(ungraded),
         estimates=estimates,
         pr_queue=pr_queue,
         tasks=dict(sorted(Counter(map(_standing_of, tasks)).items())),
