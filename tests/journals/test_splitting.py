@@ -17,6 +17,7 @@ def journal(*headings, top="# Journal\n"):
         ("# Pager project notes\n", ["## March 4, 2026", "## March 5, 2026"]),
         ("# 2026-03-04\n", ["## 09:00 pager", "## 11:30 cache"]),
         ("# Log\n## Sessions\n", ["### Run 1", "### Run 2", "### Run 3"]),
+        ("# Task log\n## A\n## B\n## C\n## Done\n", ["### Run 1", "### Run 2", "### Run 3"]),
         ("# 2026-03-04\n", ["## Digest", "## Link sweep", "## Pager"]),
     ],
 )
@@ -63,3 +64,24 @@ def test_one_days_entries_keep_their_order_whichever_end_is_newest(numbers):
 def test_the_first_entry_of_a_named_log_has_its_own_title():
     text = "# Otter project log\n\n## 2026-03-04 Cache cleanup\nRemoved the old keys.\n"
     assert [entry.title for entry in parse_journal(text, "LOG.md")] == ["2026-03-04 Cache cleanup"]
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [
+        "---\n[Session {n} - 2026-03-0{n}]",
+        "=== 2026-03-0{n} ===",
+        "=====\nSession: the importer\nDate: 2026-03-0{n}\n=====",
+        "2026-03-0{n} Session (continued):",
+    ],
+)
+def test_a_plain_text_log_is_split_at_its_banners(banner):
+    entry = banner + "\nCOMPLETED:\n- Fixed parser {n}\n- Added a test\n\n"
+    text = "# Progress\n\n" + "".join(entry.format(n=n) for n in (1, 2, 3))
+    entries = parse_journal(text, "progress.txt")
+    assert [entry.time.day for entry in entries] == [1, 2, 3]
+
+
+def test_a_list_of_other_sessions_does_not_split_an_entry():
+    text = "Read three transcripts.\n\n- Session 1 failed\n- Session 2 passed\n- Session 3 passed\n"
+    assert len(parse_journal(text, "2026-03-04.md")) == 1

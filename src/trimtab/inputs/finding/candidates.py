@@ -69,6 +69,8 @@ def series_in(tree: Tree) -> Iterator[Candidate]:
         homes[PurePosixPath(undated)] += (folder / name for name in pages)
     parents = {parent for home, files in homes.items() if files for parent in home.parents}
     for home, files in homes.items():
+        if read_header([home.name]).day:
+            continue  # The papers of one occasion.
         for path, members in _families(tree, home, files, stands_alone=home not in parents):
             names = [home.name, _shared_words(members), *reversed(home.parent.parts)]
             hint = hint_of(names)
@@ -176,7 +178,7 @@ def _as_line(block: Block) -> str:
 
 def _is_one_entry(file: PurePosixPath, title: str, text: str) -> bool:
     """A log's first entry, or a loop's plain-text note that each session writes over."""
-    header = text.splitlines()[:_HEADER_LINES]
+    header = [line for line in text.splitlines() if line][:_HEADER_LINES]
     return names_a_session(title) or (file.suffix == ".txt" and bool(read_header(header).day))
 
 

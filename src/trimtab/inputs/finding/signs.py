@@ -29,6 +29,7 @@ _FILE = re.compile(
 _COMMIT = re.compile(r"(?a)(?<![\w/#=-])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}(?![\w/-])")
 _HEADING = re.compile(r"^#{2,4} (.+)", re.MULTILINE)
 _FEWEST_UNNAMED = 3
+_HABIT = 6
 
 
 class Sign(NamedTuple):
@@ -88,7 +89,8 @@ def _is_an_undated_journal(candidate: Candidate) -> bool:
 
 def _signs(candidate: Candidate) -> Iterator[Sign]:
     if _most(candidate, lambda it: it.when.day and it.when.clock):
-        yield Sign(STRONG, "timed to the minute")
+        is_a_habit = len(candidate.times) >= _HABIT
+        yield Sign(STRONG if is_a_habit else 1, "timed to the minute", is_a_habit)
     if _is_counted(candidate):
         yield Sign(STRONG, "numbered as sessions")
     if _hint(candidate) == "journal":

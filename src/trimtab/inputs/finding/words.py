@@ -16,7 +16,7 @@ _OTHER = (
     r"|drafts?|adrs?|decisions?|rfcs?|proposals?|plans?|planning|specs?|prds?|designs?|roadmap"
     r"|chats?|meetings?|minutes|agendas?|stand-?ups?|prompts?|skills?|commands?|instructions?|guides?"
     r"|tutorials?|readme|references?|research|reviews?|qa|retro(?:spective)?s?|post-?mortems?"
-    r"|incidents?|lessons?|learnings?|tasks?|todos?|backlog|issues?|migrations?|digests?|weekly"
+    r"|incidents?|lessons?|learnings?|tasks?|todos?|backlog|issues?|bugs?|migrations?|digests?|weekly"
     r"|reuni(?:[oó]n(?:es)?|ões)|réunions?|actas?|protokolle?",
     "変更履歴|更新履歴|更新日志|更新日誌|变更|議事|会議|会议|會議|計画|计划|設計|设计|仕様|博客|ブログ|周报|週報"
     "|회의|변경",

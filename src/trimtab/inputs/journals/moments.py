@@ -16,6 +16,7 @@ _YEAR_FIRST = re.compile(
     rf"(?<!\d){_YEAR}[-_./年](\d\d?)[-_./月](\d\d?)(?!\d)"
     rf"|(?<![\da-f]){_YEAR}(\d\d)(\d\d)(?=(?:\d{{4}}|\d{{6}})?(?![\da-f]))"
 )
+_MONTH_AND_DAY = re.compile(rf"(?<![^/]){_YEAR}/(\d\d)(\d\d)$")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _SPELT = re.compile(
@@ -64,7 +65,7 @@ def read_path(path: str) -> PartialTime:
     if day:
         return PartialTime(day, *_clock_in_name(file.stem[end:]), source="name")
     # A date higher up names a backup or a project, not the session.
-    near = "/".join([*file.parent.parts[-3:], file.stem])
+    near = _MONTH_AND_DAY.sub(r"\1/\2/\3", "/".join([*file.parent.parts[-3:], file.stem]))
     for found in reversed(list(_YEAR_FIRST.finditer(near))):
         if (day := _day_of(found)) and near.count("/", found.end()) <= 2:
             rest = near[found.end() :].removeprefix("/")

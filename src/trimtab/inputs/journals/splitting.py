@@ -1,6 +1,7 @@
 """Finds the sessions in a file: one, or one under each of many headings."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, part_named, subject_of
@@ -13,6 +14,9 @@ _NUMBERED_ELSEWHERE = re.compile(
     r"(?i)\W{0,2}(?:(?:セッション|サイクル|会话|會話|迭代|세션|sesi[oó]n|sessão|sessione|séance|sitzung|сессия)"
     r" ?[#№]? ?\d|第 ?\d+ ?(?:[天轮輪]|次会话|回?セッション)|\d+ ?(?:日目|일차))"
 )
+_OPENS_A_SESSION = re.compile(r"(?i)(?:session|iteration)(?: #?\d|: )")
+_LONGEST_BANNER = 120
+_FEWEST_LINES = 2
 _A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
 _ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
 
@@ -27,6 +31,8 @@ class Piece(NamedTuple):
 def split_sessions(blocks: list[Block]) -> list[Piece]:
     """In the file's order."""
     headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
+    if all(blocks[index].level == 1 for index in headings) and (pieces := _split_plain(blocks)):
+        return pieces
     if not headings:
         return [Piece("", blocks)]
     first = blocks[headings[0]]
@@ -36,6 +42,28 @@ def split_sessions(blocks: list[Block]) -> list[Piece]:
     if repeats or not has_title or (part_named(first.text) and _is_section(first, peers)):
         return _split(Piece("", blocks))
     return _split(Piece(first.text, blocks[: headings[0]] + blocks[headings[0] + 1 :]))
+
+
+def _split_plain(blocks: list[Block]) -> list[Piece]:
+    """A log in plain text, whose entries open with a line such as `[Session 3]`."""
+    starts = [index for index, block in enumerate(blocks) if _is_banner(block)]
+    spans = list(pairwise([*starts, len(blocks)]))
+    filled = sum(end - start > _FEWEST_LINES for start, end in spans)
+    is_headed = any(block.kind == "heading" and names_a_session(block.text) for block in blocks)
+    if is_headed or filled < max(2, len(spans) / 2):
+        return []
+    return [
+        Piece(blocks[start].text.strip("=[] "), blocks[start + 1 : end]) for start, end in spans
+    ]
+
+
+def _is_banner(block: Block) -> bool:
+    if block.kind != "line" or len(block.text) > _LONGEST_BANNER or block.text.endswith("."):
+        return False
+    text = block.text.strip("=[] ")
+    if block.text.startswith(("==", "[")) and names_a_session(text):
+        return True
+    return bool(_OPENS_A_SESSION.match(text)) or ("session" in text.lower() and _is_dated(text))
 
 
 def _is_section(heading: Block, peers: list[int]) -> bool:
@@ -85,7 +113,12 @@ def _session_starts(piece: Piece) -> list[int]:
     # Sessions gathered under one heading, such as "Sessions" or a month.
     below = [(i, block.text) for i, block in headings if block.level in levels[1:2]]
     starts = [index for index, text in below if names_a_session(text)]
-    return starts if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top) else []
+    if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top):
+        return starts
+    # In what calls itself a log, they may lie at any depth.
+    starts = [index for index, block in headings if names_a_session(block.text)]
+    are_peers = len({piece.blocks[index].level for index in starts}) == 1
+    return starts if _A_LOG.search(piece.title) and are_peers and len(starts) >= 3 else []
 
 
 def names_a_session(heading: str) -> bool:

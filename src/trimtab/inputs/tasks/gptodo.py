@@ -14,8 +14,6 @@ from trimtab.inputs.tasks.pages import Page, read_pages
 from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Reader, Task
 from trimtab.state import read_document
 
-__all__ = ["CLOSED", "PRIORITIES", "UNDER_WAY", "Task"]
-
 NAME = "gptodo"
 _PARKED = frozenset({"waiting", "someday", "draft"})
 _STATES = sorted({"backlog", "todo", *UNDER_WAY, *_PARKED, *CLOSED})
