@@ -93,3 +93,12 @@ def test_repetition_leaves_a_real_change_to_source_sound():
     assert graded(BOAST, commit({"a.py": 300}), novelty=stale).grade == 0.6
     assert graded(BOAST, commit({"a.py": 1}), novelty=stale).grade < 0.4
     assert graded(BOAST, commit({"guide.md": 300}), novelty=stale).grade == 0.25
+
+
+def test_a_tested_rewrite_outranks_a_list_of_other_peoples_merges():
+    rewrite = "# Pager\nRewrote the pager to wrap lines. Added nine tests, and all pass."
+    merges = "# Weekly look\nI changed nothing.\n\n" + "".join(
+        f"PR #{n} landed on {day}. " for n, day in enumerate(("Monday", "Tuesday", "Friday"), 7)
+    )
+    assert graded(rewrite).grade > 0.55
+    assert graded(merges).kind != "output"

@@ -48,7 +48,7 @@ class Evidence:
     active: bool | None = None
     """Whether it did anything at all. False is a dead session; None is not known."""
     verified: bool = False
-    """A tool's result shows the tests passing after its change."""
+    """The tests passed after its change."""
     found_nothing: bool = False
     """It says that it looked and found nothing to do."""
     stood_down: bool = False

@@ -11,7 +11,7 @@ from trimtab.grading.novelty import NO_HISTORY, Novelty
 from trimtab.grading.output import Output, measure_output
 from trimtab.settings.grading import GradingSettings
 
-WRITE_UP_PHRASES = 20
+WRITE_UP_PHRASES = 30
 WRITE_UP_SHARE = 0.5
 """A journal that names nothing is itself a piece of work if this much of it is new."""
 PROVEN_FROM = 1.5
@@ -87,7 +87,7 @@ def _proven(evidence: Evidence, output: Output, settings: GradingSettings) -> fl
         is_text and evidence.is_account
     ):
         return 0.0
-    if evidence.verified:
+    if evidence.verified and not evidence.is_account:
         return settings.ceiling
     full = PROVEN_FROM if changes.is_counted else 1
     return _climb(changes.size, [(0, settings.bookkeeping), (full, _rungs(settings)[0][1])])
@@ -122,8 +122,8 @@ def _is_a_write_up(evidence: Evidence, output: Output, novelty: Novelty) -> bool
     said_otherwise = (
         evidence.stood_down or evidence.failed or evidence.watched_ci or evidence.active is False
     )
-    # Where no word of it was understood, its length cannot be put down to routine checks.
-    needed = WRITE_UP_PHRASES if evidence.active else WRITE_UP_PHRASES / 2
+    # In a language that the rules do not know, even a brief one may be all about work.
+    needed = WRITE_UP_PHRASES if evidence.active else WRITE_UP_PHRASES / 3
     return (
         evidence.is_account
         and not (evidence.shown or said_otherwise or _kept_state(evidence, output))

@@ -27,7 +27,7 @@ def measure_output(
     evidence: Evidence, settings: GradingSettings, ledgers: Collection[str] = ()
 ) -> Output:
     changes, worth = find_changes(evidence, ledgers, settings), settings.units
-    is_verified = evidence.verified and bool(changes.files)
+    is_verified = evidence.verified and bool(changes.files or evidence.other_output)
     shipped = [
         (evidence.prs_merged, worth.pr_merged, "PR merged", "PRs merged"),
         (evidence.prs_opened, worth.pr_opened, "PR opened", "PRs opened"),
@@ -54,6 +54,6 @@ def measure_output(
         changes=changes,
         units=round(units, 6),
         activity=activity,
-        pieces=activity + bool(changes.commits) + sum(count for count, *_ in shipped),
+        pieces=activity + len(changes.commits) + sum(count for count, *_ in shipped),
         description="; ".join(filter(None, parts)),
     )

@@ -8,7 +8,7 @@ from typing import Literal
 from trimtab.inputs.bookkeeping import is_own_note, is_session_note
 from trimtab.inputs.journals.boilerplate import line_hash
 from trimtab.inputs.journals.entry import BUILT, STATE_FILE, Deed, DeedKind, Entry, Role
-from trimtab.inputs.journals.evidence import commits_in, files_in, own_deeds
+from trimtab.inputs.journals.evidence import commits_in, files_in, is_english, own_deeds
 from trimtab.inputs.journals.headings import subject_of
 from trimtab.inputs.journals.wording import NOTE_SUFFIXES
 
@@ -20,7 +20,6 @@ _MANY = 3
 _SENTENCE_FROM = 16
 _A_PASSAGE, _AT_LENGTH = 25, 60
 """Words."""
-_ENGLISH = frozenset({"the", "and", "to", "of", "is", "are", "was", "it", "that", "with", "for"})
 _CHANGES: tuple[DeedKind, ...] = (
     "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
     "item",
@@ -134,8 +133,8 @@ def _product(
 def _words(entry: Entry, recurring: Collection[int]) -> int:
     """Its own, or none if they are not English: the rules could not say what it explains."""
     lines = (line for s in entry.sections if s.role != "goal" for line in s.text.split("\n"))
-    words = " ".join(line for line in lines if line_hash(line) not in recurring).lower().split()
-    return len(words) if len(_ENGLISH.intersection(words)) >= 2 else 0
+    own = (line for line in lines if line_hash(line) not in recurring)
+    return sum(len(line.split()) for line in own) if is_english(entry) else 0
 
 
 def _telling_paths(deeds: list[Deed]) -> tuple[str, ...]:

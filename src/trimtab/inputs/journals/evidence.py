@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from trimtab.core.evidence import MAX_COMMITS, Commit, Evidence
-from trimtab.inputs.bookkeeping import is_own_note, path_role
+from trimtab.inputs.bookkeeping import is_own_note, material_of, path_role
 from trimtab.inputs.journals.entry import (
     BUILT,
     STATE_FILE,
@@ -15,7 +15,7 @@ from trimtab.inputs.journals.entry import (
     Entry,
     Stance,
 )
-from trimtab.inputs.journals.wording import CONVENTIONAL, NOTE_SUFFIXES
+from trimtab.inputs.journals.wording import CONVENTIONAL, NOTE_SUFFIXES, bare_words
 from trimtab.settings.grading import GradingSettings
 
 _FINDINGS_A_RESULT = 3
@@ -23,6 +23,9 @@ _MAX_ITEMS = 3
 _CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead", "outage"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
 _ABOUT_A_PR = re.compile(r"(?i)\b(?:prs?|pull request|review\w*|comments?|check|ci)\b")
+_ENGLISH = frozenset(
+    bare_words("the and to of on is are was were it that with for from this all not but has have")
+)
 _OWN_JOURNAL = "JOURNAL.md"
 _DEFAULTS = GradingSettings()
 
@@ -43,7 +46,7 @@ def journal_evidence(
     results, findings = _results([d for d in deeds if not _is_chore(d, settings)], stances)
     kept_state = any(map(_is_state, chores)) or (marked_time and not stood_down)
     files = tuple(path for path in files_in(deeds) if not is_own_note(path))
-    did_something = bool(entry.deeds or stances - {"dead", "failed"})
+    did_something = bool(entry.deeds or stances - {"dead", "failed"}) or is_english(entry)
     return Evidence(
         commits=commits_in(deeds),
         files=files or ((_OWN_JOURNAL,) if only_journal else ()),
@@ -54,6 +57,7 @@ def journal_evidence(
         published=_count(deeds, "published"),
         interactions=_count(deeds, "interaction") + _count(deeds, "issue_filed"),
         findings=findings,
+        verified=any(deed.kind == "verified" for deed in deeds) and any(map(_is_built, work)),
         other_output=results,
         is_account=True,
         active=False if "dead" in stances and not deeds else did_something or None,
@@ -68,6 +72,12 @@ def journal_evidence(
         failed="failed" in stances,
         outage="an error that its journal reports" if "outage" in stances else None,
     )
+
+
+def is_english(entry: Entry) -> bool:
+    """Other languages share a word or so, such as "to" or "has"."""
+    opening = " ".join([entry.title, *(section.text[:400] for section in entry.sections)])
+    return len(_ENGLISH.intersection(bare_words(opening.lower()))) >= 2
 
 
 def own_deeds(entry: Entry, recurring: Collection[int]) -> list[Deed]:
@@ -110,6 +120,10 @@ def _is_state(chore: Deed) -> bool:
     return chore.name != "journal" if chore.kind == "upkeep" else is_own_note(chore.name)
 
 
+def _is_built(deed: Deed) -> bool:
+    return deed.name == BUILT or (deed.kind == "file" and material_of(deed.name) == "source")
+
+
 def _marked_time(work: list[Deed], chores: list[Deed], stances: set[Stance]) -> bool:
     """Whether what looks like work is only how its notes were described, committed and sent."""
     vague = [
@@ -134,8 +148,6 @@ def _results(deeds: list[Deed], stances: set[Stance]) -> tuple[int, int]:
     if results or kinds["file"] or kinds["item"] >= _MAX_ITEMS or stances.isdisjoint(_HALTS):
         results += min(kinds["item"], _MAX_ITEMS)
         findings = min((kinds["finding"] + 1) // _FINDINGS_A_RESULT, _MAX_ITEMS)
-    if kinds["verified"] and (results or kinds["file"]):
-        results += 1
     return results, findings
 
 

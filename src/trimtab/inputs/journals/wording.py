@@ -179,7 +179,7 @@ SIZE_OF_WORK = any_of(r"""
 """)
 NOTE_SUFFIXES = (".md", ".json", ".jsonl", ".txt", ".yaml", ".yml", ".xml")
 BUILDING_VERBS = ("implemented", "built", "refactored", "designed", "proved")
-MAKING_VERBS = (*BUILDING_VERBS, "wrote", "drafted", "fixed", "repaired", "patched")
+MAKING_VERBS = (*BUILDING_VERBS, "wrote", "rewrote", "drafted", "fixed", "repaired", "patched")
 TALLY = re.compile(r"([a-z ]{3,30}) (\w+): ([1-9]\d?)\b(?![.,/]\d)")
 """Work reported as a count, such as "Replies sent: 3"."""
 NEW_STATE = any_of(
