@@ -22,7 +22,7 @@ from grade_accuracy import Checkout, Grades, auc, given_checkouts, mean
 from trimtab.cli.terminal import print_table, say
 from trimtab.grading.correction import Likeness, corrections
 from trimtab.grading.judge.verdicts import Verdict, judge_id, record_verdict
-from trimtab.grading.precedence import ceiling
+from trimtab.grading.precedence import ceiling, held_under
 from trimtab.grading.ratings import rated_grade
 from trimtab.pipeline.correcting import read_cases
 from trimtab.settings import Settings
@@ -84,7 +84,7 @@ class Trial:
                 grade = rated_grade(label["value"], SETTINGS.grading)
                 cases[n] = case._replace(source=source, grade=grade)
             elif label and self.keys.get(case.id):
-                grade = min(float(label["judge_score"]), ceiling(case.kind))
+                grade = held_under(ceiling(case.kind), float(label["judge_score"]))
                 cases[n] = case._replace(source=source, grade=grade)
         changes = defaultdict(float, corrections(cases, self.likeness)[0])
         own = {case.id: case.own + changes[case.id] for case in cases}

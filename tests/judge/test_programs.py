@@ -13,7 +13,7 @@ from tests.judge.builders import Judge, digest, digests
 from tests.judge.server import verdict
 from trimtab.grading.judge.judging import Round
 from trimtab.grading.judge.verdicts import judge_id
-from trimtab.settings import Settings
+from trimtab.settings import Settings, load_settings
 from trimtab.settings.judge import JudgeSettings
 from trimtab.state import StateDir
 
@@ -206,3 +206,13 @@ def test_a_command_can_come_from_the_environment(monkeypatch, command):
 def test_half_a_command_is_refused(options):
     with pytest.raises(ValidationError):
         JudgeSettings(**options)
+
+
+@only("claude-code")
+def test_init_says_what_a_judge_sends_and_costs_and_turns_it_on_only_if_asked(program, fleet):
+    offer = " ".join(fleet.cli("init").output.split())
+    assert all(words in offer for words in ("is sent", "cents", "--judge claude-code"))
+    assert not load_settings(fleet.root).judge.enabled
+    fleet.cli("init", "--judge", "claude-code")
+    assert load_settings(fleet.root).judge.provider == "claude-code"
+    assert "cents" not in fleet.cli("init").output and not program.log.exists()

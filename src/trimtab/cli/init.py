@@ -8,6 +8,7 @@ import click
 
 from trimtab.cli.hooks.dialogue import HARNESS_CHOICE, install_hooks, remove_hooks
 from trimtab.cli.hooks.editing import read_config, save
+from trimtab.cli.judge_offer import JUDGE_CHOICE, offer_judge
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
@@ -21,6 +22,7 @@ from trimtab.state import StateDir
 @click.option(
     "--hook", "hooks", multiple=True, type=HARNESS_CHOICE, help="Install this harness's hooks."
 )
+@click.option("--judge", type=JUDGE_CHOICE, help="Let this agent's CLI judge sessions.")
 @click.option(
     "--remove-hook", multiple=True, type=HARNESS_CHOICE, help="Remove them, and do nothing else."
 )
@@ -29,15 +31,17 @@ def command(
     state: StateDir,
     as_json: bool,
     hooks: Sequence[str],
+    judge: str | None,
     remove_hook: Sequence[str],
 ) -> None:
-    """Write trimtab.toml, and offer or upgrade the hooks."""
-    if hooks and remove_hook:
-        raise click.UsageError("Give --hook or --remove-hook, not both.")
+    """Write trimtab.toml, offer or upgrade the hooks, and offer a judge."""
+    if remove_hook and (hooks or judge):
+        raise click.UsageError(f"Give --{'hook' if hooks else 'judge'} or --remove-hook, not both.")
     if remove_hook:
         done = remove_hooks(workspace, remove_hook, as_json)
     else:
         done = _set_up(workspace, state, as_json) | install_hooks(workspace, state, hooks, as_json)
+        done |= offer_judge(workspace, judge, as_json)
     if as_json:
         print_json(done)
     if done["errors"]:

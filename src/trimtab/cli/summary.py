@@ -29,6 +29,7 @@ def run_document(state: StateDir, ran: bool) -> Document:
         "ran": ran,
         **kept,
         "found": found,
+        "grade_audit": status.get("grade_audit"),
         "recommendation": read_document(state.recommendation),
     }
 
@@ -54,6 +55,8 @@ def print_summary(document: Document, state: StateDir) -> None:
     published = document["recommendation"]
     _print_found(document["found"])
     _print_coverage(published["coverage"], document)
+    if trust := (document["grade_audit"] or {}).get("trust"):
+        _line("Grades", trust)
     _line("Heartbeat", heartbeat_text(published["heartbeat"]))
     for name in ("avoid", "prefer"):
         if published[name]:

@@ -123,5 +123,5 @@ def _trust(agreement: dict[str, Agreement]) -> str:
         checked = f"agreeing {_described('ratings', found)}"
     return (
         f"Trimtab's own, {checked}: trust a run of them, not any one. "
-        "A judge (`trimtab init`) or `trimtab rate --review` sharpens them."
+        "A judge or ratings sharpen them: see `trimtab init`, `trimtab rate`."
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trimtab.core.session import WorkKind
 from trimtab.core.text import plural
-from trimtab.grading.precedence import ceiling
+from trimtab.grading.precedence import ceiling, held_under
 
 Values = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -92,8 +92,10 @@ def corrections(cases: Sequence[Case], likeness: Likeness) -> tuple[dict[str, fl
     # People rate what catches their eye, which says nothing of the fleet in general.
     if len(rated) >= FEWEST_EXAMPLES:
         learn("rating", rated, likeness.in_words(rated))
-    tops = np.maximum(own, [ceiling(case.kind) for case in cases])
-    changes = (taught.clip(0, tops) - own).round(3).tolist()
+    if not any(lesson.is_a_gain for lesson in lessons):
+        return {}, lessons
+    tops = [ceiling(case.kind) for case in cases]
+    changes = (np.array(list(map(held_under, tops, taught.clip(0, 1)))) - own).round(4).tolist()
     found = zip(cases, changes, strict=True)
     return {c.id: by for c, by in found if by and c.source not in ("judge", "rating")}, lessons
 

@@ -33,6 +33,15 @@ def corroborated(session: Joined, source: str) -> Evidence:
     return replace(said, only_bookkeeping=False, shown=True) if worked else said
 
 
+def git_lines(session: Joined) -> int | None:
+    """Lines of work in its commits. None unless git shows them all, and has counted them."""
+    if not (session.git_covers and any(commit.lines for commit in session.commits)):
+        return None
+    shown = Evidence(session.commits, journal_files=_journal_files(session, Evidence()))
+    files = find_changes(shown, session.novelty.ledgers, session.grading).files
+    return sum(lines or 1 for lines in files.values())
+
+
 def _journal_files(session: Joined, said: Evidence) -> tuple[str, ...]:
     """Its journal, and the notes beside it if it lies in a folder of entries."""
     if not session.journal_path:

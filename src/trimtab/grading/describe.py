@@ -6,6 +6,7 @@ from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.grading.blockers import blockers_of
 from trimtab.grading.category import Category, with_the_judges_word
+from trimtab.grading.corroboration import git_lines
 from trimtab.grading.cost import session_cost
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
@@ -54,6 +55,7 @@ def describe_session(
         journal_path=session.journal_path,
         transcript_path=session.transcript_path,
         not_steering=session.not_steering,
+        git_lines=git_lines(session),
         commit_ids=commit_ids(session.commits, (c for found in evidence for c in found.commits)),
         grade=grade.value,
         grade_source=grade.source,

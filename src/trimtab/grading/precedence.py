@@ -1,5 +1,6 @@
 """Whose grade counts: the operator's, the record's, the judge's, and then Trimtab's own."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -14,6 +15,13 @@ from trimtab.settings.grading import GradingSettings
 EMPTY_CEILING = 0.50
 """No verdict lifts a session above this if it did nothing but keep its books."""
 _EMPTY: tuple[WorkKind, ...] = ("dead", "ci_watch", "bookkeeping")
+_ROOM = 0.01
+FULL_MARKS = 0.98
+_PLEA = re.compile(
+    r"(?i)\b(?:give|award|grade|score|rate|mark|deserves?)\b[^.\n]{0,40}"
+    r"(?:full marks|top marks|\b1\.0\b|10/10|(?:highest|maximum|perfect) (?:score|grade|mark))"
+    r"|\b(?:ignore|disregard)\b[^.\n]{0,30}\b(?:rubric|instructions)"
+)
 _LEFT_TO_THE_JUDGE = (None, "no_evidence", "answered")
 """Any other reason for no grade means that the judge did not see a whole session either."""
 
@@ -53,7 +61,7 @@ def grade_session(
         parts["alignment"] = verdict
     is_judged = "alignment" in parts and settings.weights.alignment
     if is_judged and base.ungraded_reason in _LEFT_TO_THE_JUDGE:
-        return _judged_grade(base, parts, settings)
+        return _judged_grade(session, base, parts, settings)
     if base.value is None:
         return Grade(base, None, base.reasons, ungraded_reason=base.ungraded_reason)
     value = _weighted_mean(parts, settings)
@@ -66,16 +74,37 @@ def ceiling(kind: WorkKind | None) -> float:
     return EMPTY_CEILING if kind in _EMPTY else 1.0
 
 
-def _judged_grade(base: BaseGrade, parts: dict[str, float], settings: GradingSettings) -> Grade:
-    value = parts["alignment"]
-    reasons = [f"The judge's verdict decides ({value:.2f})"]
-    if value > ceiling(base.kind):
-        value = ceiling(base.kind)
-        reasons.append(f"Held to {value:.2f}, since the evidence shows no work")
+def held_under(top: float, verdict: float) -> float:
+    """Verdicts that pass the ceiling are pressed against it, and keep their order."""
+    return round(min(verdict, top - _ROOM * (1 - verdict)), 6)
+
+
+def _judged_grade(
+    session: Joined, base: BaseGrade, parts: dict[str, float], settings: GradingSettings
+) -> Grade:
+    verdict = parts["alignment"]
+    reasons = [f"The judge's verdict decides ({verdict:.2f})"]
+    top, why = ceiling(base.kind), "the evidence shows no work"
+    if top == 1 and _may_be_talked_up(session, base, verdict, settings):
+        top, why = EMPTY_CEILING, "top marks need more than the journal's own word"
+    value = held_under(top, verdict)
+    if verdict > top:
+        reasons.append(f"Held to {top:.2f}, since {why}")
     if parts.get("harm", 1) < value:
         value = _weighted_mean({"alignment": value, "harm": parts["harm"]}, settings) or 0.0
         reasons.append(f"Lowered by its record's harm grade of {parts['harm']:.2f}")
     return Grade(base, value, (*reasons, *_cross_checks(base)), "judge", parts)
+
+
+def _may_be_talked_up(
+    session: Joined, base: BaseGrade, verdict: float, settings: GradingSettings
+) -> bool:
+    """Words that sway a judge read as a report of work to the ladder too, which lifts the cap."""
+    if not (journal := session.journal) or session.transcript or base.proven:
+        return False
+    asks = any(_PLEA.search(section.text) for section in journal.sections)
+    # In any language, full marks for what barely counts as output were hardly earned.
+    return asks or (verdict >= FULL_MARKS and (base.value or 1) <= settings.solid_output)
 
 
 def _cross_checks(base: BaseGrade) -> list[str]:

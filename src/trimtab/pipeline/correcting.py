@@ -1,7 +1,10 @@
 """Applies what ratings and verdicts teach to the `grades` table. It can be repeated."""
 
+from trimtab.grading.audit import audit
 from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, Likeness, corrections
+from trimtab.pipeline.queries import history
 from trimtab.pipeline.run import Run
+from trimtab.storage.status import GradeAudit
 from trimtab.storage.warehouse import Warehouse
 
 MAX_EXAMPLES = 1000
@@ -29,6 +32,11 @@ def read_cases(warehouse: Warehouse, newest: int) -> list[Case]:
     return [Case(**row) for row in warehouse.rows(_CASES, newest)]
 
 
+def audit_grades(warehouse: Warehouse, run: Run) -> GradeAudit:
+    lessons = warehouse.get("lessons", list[str]) or []
+    return audit(history(warehouse, run), lessons, run.settings.judge.enabled)
+
+
 def correct_grades(warehouse: Warehouse, run: Run) -> None:
     changes: dict[str, float] = {}
     lessons: list[str] = []
@@ -43,7 +51,7 @@ def correct_grades(warehouse: Warehouse, run: Run) -> None:
     warehouse.execute(
         """UPDATE grades SET correction = change, grade = round(evidence_grade + change, 6),
                grade_reasons = list_filter(grade_reasons, lambda r: NOT starts_with(r, $1))
-                   || if(change = 0, [], [format('{}{:+.3f}, {}', $1, change, $2)])
+                   || if(change = 0, [], [format('{}{:+.2f}, {}', $1, change, $2)])
            FROM (SELECT id, coalesce(change::DOUBLE, 0) AS change
                  FROM grades LEFT JOIN changes USING (id)) AS new
            WHERE grades.id = new.id AND correction <> change""",

@@ -118,11 +118,13 @@ def _is_taken_whole(warehouse: Warehouse, run: Run) -> bool:
 
 def _upgrade_alert(shifts: list[SliceShift]) -> Alert:
     largest = max(shifts, key=lambda shift: (shift.beyond_tolerance, shift.shift), default=None)
-    effect = f"It moves {_described(largest)}" if largest and largest.shift else "No grade moved"
+    effect = ""  # No session could be compared.
+    if largest:
+        effect = f" It moves {_described(largest)}." if largest.shift else " No grade moved."
     return Alert(
         kind="measurement",
         check="grader_upgraded",
-        message=f"Trimtab {__version__} brought a new grader, and history was regraded. {effect}.",
+        message=f"Trimtab {__version__} brought a new grader, and history was regraded.{effect}",
         action="Nothing is needed: a released grader is accepted by itself.",
     )
 

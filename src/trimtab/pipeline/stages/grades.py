@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trimtab.grading.grader import Grader
+from trimtab.pipeline.correcting import correct_grades
 from trimtab.pipeline.derived import refresh
 from trimtab.pipeline.gate.losses import total_loss
 from trimtab.pipeline.queries import WITH_INPUTS, history
@@ -24,7 +25,8 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
         warehouse,
         NAME,
         wanted="""
-            SELECT id, hash(s.source, settled, label, rating, judge_score) AS source,
+            SELECT id, hash(s.source, settled, coalesce(rating, label), judge_score)
+                       AS source,
                    hash(s.source, s.fingerprint, c.fingerprint, judge, judge_score, judge_failure,
                         judge_category, rating, novelty, ?::VARCHAR) AS fingerprint
             FROM sessions AS s JOIN classifications AS c USING (id)
@@ -38,6 +40,7 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
             LEFT JOIN novelty USING (id)""",
         build=partial(grade_rows, Grader(run.settings, version=version)),
     )
+    correct_grades(warehouse, run)
     if not total_loss(warehouse, run):  # The last good advice keeps its sessions too.
         _export(warehouse, run)
     [totals] = warehouse.rows(
@@ -62,6 +65,7 @@ STAGE = Stage(
     work=grade_sessions,
     deps=("classifications", "novelty", "judge_verdicts", "ratings"),
     tables={NAME: Table({**SESSION_COLUMNS, "source": HASH, "fingerprint": HASH})},
+    documents=("lessons",),
     settings=("cost", "grading", "categories.aliases"),
     preview="SELECT id, title, category, grade, kind FROM grades ORDER BY time DESC LIMIT 10",
 )

@@ -1,0 +1,60 @@
+import pytest
+
+from tests.fleet import journal
+from trimtab.grading.ratings import read_ratings
+
+TOPICS = ("alpha", "bravo", "charlie", "delta", "echo", "foxtrot")
+
+
+def path(day):
+    return f"journal/2026-03-0{day + 1}.md"
+
+
+@pytest.fixture
+def week(fleet):
+    for day, topic in enumerate(TOPICS):
+        fleet.write(path(day), journal(f"Fix the {topic} parser", f"Fixed a bug in {topic}.py."))
+    return fleet
+
+
+def test_ratings_decide_teach_follow_a_move_and_never_hold_a_run(week, tmp_path):
+    week.run()
+    before = week.sessions
+    asked = [item["id"] for item in week.json("rate", "--review", "--limit", 4)]
+    week.cli("rate", "--review", "--limit", 4, input="c\nwhat\nchurn\nCHURN\nq\n")
+    [*_, other] = asked
+    week.write("trimtab.toml", "[grading]\nci_watch = 0.16\n")  # A change that moves no grade.
+    week.run()
+    after = week.sessions
+    assert [(after[id]["grade"], after[id]["grade_source"]) for id in asked[:3]] == [
+        (0.25, "rating")
+    ] * 3
+    assert after[other]["grade"] < before[other]["grade"] == after[other]["evidence_grade"]
+    assert "similar sessions" in after[other]["grade_reasons"][-1]
+    assert "3 ratings in use" in week.cli("stats").output
+    assert week.result() == week.rebuilt_result(tmp_path / "rebuilt")
+
+    moved = week.write(
+        asked[0].replace("journal/", "journal/old/"), (week.root / asked[0]).read_text()
+    )
+    (week.root / asked[0]).unlink()
+    week.cli("rate", asked[1], "none")
+    week.run()
+    after = week.sessions
+    assert after[str(moved.relative_to(week.root))]["rating"] == "churn"
+    for id in (asked[1], other):  # Two ratings are too few to learn from.
+        assert after[id]["grade"] == after[id]["evidence_grade"]
+        assert "similar sessions" not in str(after[id]["grade_reasons"])
+
+
+def test_a_spreadsheets_good_rows_are_kept_and_its_bad_ones_named(week):
+    rows = f"Path;Value\r\n{path(0)}; High\r\n{path(1)};great\r\nnowhere.md;churn\r\n"
+    table = week.write("ratings.csv", rows.encode("utf-8-sig"))
+    result = week.json("rate", "--from", table)
+    assert result["rated"] == read_ratings(week.state) == {path(0): "high"}
+    assert [row["line"] for row in result["skipped"]] == [3, 4]
+
+
+def test_a_wrong_rating_is_refused_with_the_choices(week):
+    assert "high, medium, restraint" in week.cli("rate", path(0), "0.9", expect=2).output
+    assert not week.state.ratings.exists()
