@@ -97,7 +97,7 @@ def test_repetition_leaves_a_real_change_to_source_sound():
 
 def test_a_tested_rewrite_outranks_a_list_of_other_peoples_merges():
     rewrite = "# Pager\nRewrote the pager to wrap lines. Added nine tests, and all pass."
-    merges = "# Weekly look\nI changed nothing.\n\n" + "".join(
+    merges = "# Weekly look\nAll of this was the maintainer.\n\n" + "".join(
         f"PR #{n} landed on {day}. " for n, day in enumerate(("Monday", "Tuesday", "Friday"), 7)
     )
     assert graded(rewrite).grade > 0.55

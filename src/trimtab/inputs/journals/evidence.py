@@ -24,7 +24,7 @@ _CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead", "outage"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
 _ABOUT_A_PR = re.compile(r"(?i)\b(?:prs?|pull request|review\w*|comments?|check|ci)\b")
 _ENGLISH = frozenset(
-    bare_words("the and to of on is are was were it that with for from this all not but has have")
+    bare_words("the and to of is are was were it that with for from this all not but has have")
 )
 _OWN_JOURNAL = "JOURNAL.md"
 _DEFAULTS = GradingSettings()
