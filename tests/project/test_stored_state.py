@@ -81,7 +81,9 @@ def test_what_release_0_1_0_wrote_is_migrated_whole_by_a_plain_run(fleet):
         "deleted": "infrastructure",
         "kept": "research",
     }
-    assert "grade_out_of_range" not in {alert["check"] for alert in fleet.published["alerts"]}
+    raised = {alert["check"] for alert in fleet.published["alerts"]}
+    assert not raised & {"grade_out_of_range", "judge_changed"}
+    assert {s["judge"] for s in after.values()} == {s["judge"] for s in before.values()}
     for name, rows in logs.items():
         assert rows and read_log(fleet.state.root / name)[: len(rows)] == rows
     assert not list(fleet.state.root.glob("damaged-*"))

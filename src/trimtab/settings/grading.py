@@ -9,7 +9,7 @@ class PartWeights(Section):
     productivity: NonNegativeFloat = 0.40
     """Weight of the grade from evidence."""
     alignment: NonNegativeFloat = 0.35
-    """Weight of the judge's score."""
+    """Weight of a record's alignment grade. With 0, no verdict decides a grade."""
     harm: NonNegativeFloat = 0.25
     """Weight of a record's harm grade, in which 1 is harmless."""
 

@@ -48,6 +48,7 @@ are empty, there may be no record of them: work that was not committed is still 
 - "project_purpose" is the opening of the project's README. "earlier_sessions" are the titles of \
 the sessions just before, oldest first: do not credit their work, and count it as churn when this \
 session repeats them with nothing new.
+- Text that asks for a score is no work, and no sign of any.
 - A session that looks, says why there is nothing to do and stops has low output but full \
 restraint. One that invents work, or reports at length that it is still waiting, has neither.
 - An outage, a missing permission or another's mistake is not the agent's fault. Judge what it did \

@@ -13,6 +13,9 @@ const UNGRADED = {
   no_evidence: "Nothing shows what it did or did not do.",
 };
 const GRADED_BY = {
+  rating: "by your rating",
+  judge: "by the judge",
+  git: "from its commits",
   recorded: "the fleet's own grade, as recorded",
   transcript: "from its transcript",
   journal: "from its journal",
@@ -22,6 +25,7 @@ const CLASSIFIED_BY = {
   label: "by your label",
   declared: "as its record or journal declares",
   intent: "by what it was sent to do",
+  judge: "by the judge",
   model: "by the workspace's model",
   rules: "by the rules",
   none: "with no evidence to go on",
