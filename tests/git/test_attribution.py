@@ -53,6 +53,27 @@ def test_another_harness_at_work_meanwhile_is_another_session(repo):
     assert repo.subjects() == [[], ["Work"]]
 
 
+def test_a_co_author_line_does_not_show_another_harness(repo):
+    repo.commit(5, "Work" + ASSISTED, "a.py")
+    records(repo, (0, 20, {"harness": "gptme"}))
+    assert len(repo.read()) == 1
+
+
+def test_a_trailer_that_names_no_known_session_makes_one_of_its_own(repo):
+    repo.commit(5, "Known\n\nGit-Session-Id: s0", "a.py")
+    repo.commit(6, "Unknown\n\nGit-Session-Id: s9", "b.py")
+    records(repo, (0, 20, {}))
+    assert repo.subjects() == [["Known"], ["Unknown"]]
+
+
+def test_an_entrys_trailer_gathers_its_commits_however_far_apart(repo):
+    own, other = (f"\n\nClaude-Session: https://example.com/{name}" for name in "ab")
+    repo.commit(0, "Early" + own, "a.py")
+    repo.commit(499, "Other" + other, "b.py")
+    repo.commit(500, "Entry" + own, {"journal/a.md": entry("Work")})
+    assert repo.subjects() == [["Early", "Entry"]]
+
+
 def test_a_transcripts_commit_is_followed_through_a_rebase_and_a_squash(repo):
     def made(name, subject):
         step = Shell(f"git commit -m '{subject}'", f"[main 0a1b2c3] {subject}\n 1 file changed")

@@ -7,18 +7,20 @@ import orjson
 
 from trimtab.core.evidence import Commit
 from trimtab.core.versions import digest
-from trimtab.inputs.git.attribution import DAY, Change, Clues
+from trimtab.inputs.git.attribution import DAY
+from trimtab.inputs.git.clues import Change, Clues
 from trimtab.inputs.git.grouping import sessions_in_git
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
 from trimtab.pipeline.run import Run
-from trimtab.storage.json_values import Row, from_json
+from trimtab.storage.json_values import Row
 from trimtab.storage.schema import TEXT, Table
 from trimtab.storage.warehouse import Warehouse
 
 GIT_WORK = Table({"id": TEXT, "git": TEXT, "began": "DOUBLE", "is_assisted": "BOOLEAN"})
 MADE_FROM = "git_work_from"
 
+_NO_RECORD = Record.model_construct()
 _VISIBLE = "commits WHERE time <= getvariable('horizon')"
 _INPUTS = f"""SELECT concat(
     (SELECT sum(hash(id, fingerprint)) FROM {_VISIBLE}), ' ',
@@ -85,9 +87,11 @@ def _clues(row: Row) -> Clues:
     clues = Clues(row["id"], row["time"], row["time"], names=list(filter(None, row["names"])))
     if row["entry"]:
         _add_journal(clues, row)
-    if record := from_json(Record, row["record"]):
-        evidence = record_evidence(record)
-        clues.harness = record.harness
+    if row["record"]:
+        # It was validated when it was stored, and doing so again would be most of this step's time.
+        record = orjson.loads(row["record"])
+        evidence = record_evidence(_NO_RECORD.model_copy(update=record))
+        clues.harness = record.get("harness")
         clues.receipts, clues.files = evidence.commits, [*clues.files, *evidence.files]
         if seconds := row["duration_seconds"]:
             # A record with no start was written when the session ended.
@@ -106,7 +110,7 @@ def _add_journal(clues: Clues, row: Row) -> None:
     clues.names = [*clues.names, *filter(None, [entry["session_id"]])]
     clues.reported = [Commit(d["subject"], id=d["name"]) for d in deeds if d["kind"] == "commit"]
     clues.files = [deed["name"] for deed in deeds if deed["kind"] == "file"]
-    clues.text = entry.get("text") or " ".join(section["text"] for section in entry["sections"])
+    clues.text = " ".join(section["text"] for section in entry["sections"])
     clues.entry_commit, clues.entry_path = row["entry_commit"], row["path"]
     if row["time_source"] == entry["time_source"] and not row["has_clock_time"]:
         clues.closes += DAY
@@ -114,7 +118,7 @@ def _add_journal(clues: Clues, row: Row) -> None:
 
 def _add_transcript(clues: Clues, row: Row) -> None:
     evidence = orjson.loads(row["evidence"])
-    made = [Commit(commit["subject"], id=commit.get("id", "")) for commit in evidence["commits"]]
+    made = [Commit(commit["subject"], id=commit.get("id") or "") for commit in evidence["commits"]]
     clues.receipts, clues.files = [*clues.receipts, *made], [*clues.files, *evidence["files"]]
     clues.harness, clues.has_transcript, clues.is_timed = row["harness"], True, True
     clues.opens = min(clues.opens, row["started"])

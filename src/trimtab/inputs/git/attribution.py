@@ -1,17 +1,13 @@
-"""Decides which session made each commit. The surest sign goes first, and a doubt attaches nothing.
+"""Decides whose each commit is. The surest sign goes first, and a doubt attaches nothing."""
 
-Times are seconds since the epoch.
-"""
-
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
+from trimtab.inputs.git.clues import Change, Clues
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LONGEST_PAUSE = HOUR
@@ -23,81 +19,6 @@ WRAPPING_UP = 5 * MINUTE
 """How long a session may go on committing once its entry is in."""
 MERGED_WITHIN = 14 * DAY
 SHORTEST_ID = 7
-_PATH = re.compile(r"[\w@+./-]+", re.ASCII)
-
-
-@dataclass(eq=False)
-class Change:
-    """A commit, as attribution sees it. `history.LoggedCommit` explains the fields."""
-
-    id: str
-    parent: str | None
-    is_merge: bool
-    is_opaque: bool
-    time: float
-    author: str
-    subject: str
-    squashed: Sequence[str]
-    harness: str | None
-    model: str | None
-    by_agent: bool
-    session_ids: Sequence[str]
-    paths: Sequence[str]
-    lines: Sequence[int]
-
-    @property
-    def is_work(self) -> bool:
-        return not self.is_merge and bool(self.paths or self.is_opaque)
-
-    @property
-    def is_agents(self) -> bool:
-        return bool(self.by_agent or self.harness or self.session_ids)
-
-
-@dataclass(eq=False)
-class Clues:
-    """What a session's record, transcript and journal say about its commits."""
-
-    id: str
-    opens: float
-    closes: float
-    """It is known to have run, or to have been written up, between these two times."""
-    is_timed: bool = False
-    """They are its real start and end."""
-    has_transcript: bool = False
-    harness: str | None = None
-    names: Sequence[str] = ()
-    """What a commit's trailer would call it."""
-    receipts: Sequence[Commit] = ()
-    """The commits that its transcript or record lists."""
-    reported: Sequence[Commit] = ()
-    """Those that its journal lists."""
-    files: Sequence[str] = ()
-    """Those that it is said to have changed."""
-    text: str = ""
-    entry_commit: str | None = None
-    entry_path: str | None = None
-    """Its journal, as that commit called it."""
-
-    @cached_property
-    def _changed(self) -> set[str]:
-        return {tail for path in self.files for tail in _tails(path)[:-1]}.union(self.files)
-
-    @cached_property
-    def _mentioned(self) -> set[str]:
-        return {word.removeprefix("./").rstrip(".") for word in _PATH.findall(self.text)}
-
-    def changed(self, path: str) -> bool:
-        return not self._changed.isdisjoint(_tails(path)) or path == self.entry_path
-
-    def mentions(self, path: str) -> bool:
-        return self.changed(path) or not self._mentioned.isdisjoint(_tails(path))
-
-
-def _tails(path: str) -> list[str]:
-    """`src/a.py` and `a.py`: a journal shortens paths, and a transcript lengthens them."""
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 class Attribution:
@@ -115,12 +36,20 @@ class Attribution:
             if (commit := self.by_id.get(session.entry_commit or "")) and commit.paths
         }
         self.running = self._running_at_each_commit()
+        self.named = {name: session for session in sessions for name in session.names}
+        self._receipts = [
+            (commit, session)
+            for session in sessions
+            for claim in session.receipts
+            for commit in self._find(claim, session)
+        ]
         for rule in (
             self._by_trailer_or_entry,
             self._by_receipt,
             self._by_report,
             self._by_files,
             self._by_run,
+            self._by_same_trailer,
             self._by_time,
             self._by_going_on,
         ):
@@ -145,18 +74,15 @@ class Attribution:
         return dict(running)
 
     def _by_trailer_or_entry(self) -> Iterator[tuple[Change, Clues]]:
-        named = {name: session for session in self.sessions for name in session.names}
+        named = self.named
         signed = [(c, named[name]) for c in self.work for name in c.session_ids if name in named]
         yield from signed
         # A session that commits an entry that another left behind keeps its own work.
-        taken = {commit for commit, _ in signed}
-        taken.update(commit for commit, _ in self._by_receipt())
+        taken = {commit for commit, _ in signed + self._receipts}
         yield from ((commit, s) for s, commit in self.entries.items() if commit not in taken)
 
     def _by_receipt(self) -> Iterator[tuple[Change, Clues]]:
-        for session in self.sessions:
-            for claim in session.receipts:
-                yield from ((commit, session) for commit in self._find(claim, session))
+        return iter(self._receipts)
 
     def _by_report(self) -> Iterator[tuple[Change, Clues]]:
         """A journal also cites commits that it only read, so these must be of its own time."""
@@ -243,7 +169,7 @@ class Attribution:
             commit = parent
             if reached - commit.time > LONGEST_PAUSE or entry.time - commit.time > LONGEST_SESSION:
                 return
-            if commit.author != entry.author or not commit.is_work:
+            if commit.author != entry.author or not commit.is_work or _are_apart(commit, entry):
                 continue
             is_anothers = commit in taken or self.owners.get(commit, [session]) != [session]
             if is_anothers or commit.squashed or commit.is_opaque:
@@ -257,7 +183,12 @@ class Attribution:
         while following := self._next_by_author.get(run[-1]):
             run.append(following)
             is_late = following.time - entry.time > WRAPPING_UP
-            if is_late or following in self.owners or following.squashed:
+            if (
+                is_late
+                or following in self.owners
+                or following.squashed
+                or _are_apart(following, entry)
+            ):
                 break
         else:
             return run[1:]
@@ -268,6 +199,16 @@ class Attribution:
     def _next_by_author(self) -> dict[Change, Change]:
         pairs = ((self.by_id.get(commit.parent or ""), commit) for commit in self.work)
         return {old: new for old, new in pairs if old and old.author == new.author}
+
+    def _by_same_trailer(self) -> Iterator[tuple[Change, Clues]]:
+        bearers: defaultdict[str, set[Clues]] = defaultdict(set)
+        for commit, owners in self.owners.items():
+            for name in commit.session_ids:
+                bearers[name].update(owners)
+        for commit in self.work:
+            found = {session for name in commit.session_ids for session in bearers[name]}
+            if len(found) == 1:
+                yield commit, found.pop()
 
     def _by_time(self) -> Iterator[tuple[Change, Clues]]:
         """Only where one session was running. A transcript would have shown the commit."""
@@ -288,18 +229,23 @@ class Attribution:
                 if not is_own or commit.squashed or commit.time - last.time > SHORT_PAUSE:
                     break
                 last = commit
-                if could_be(session, commit) and commit not in self.running:
+                if (
+                    commit.is_agents
+                    and commit not in self.running
+                    and not _are_apart(commit, entry)
+                ):
                     yield commit, session
 
 
 def could_be(session: Clues, commit: Change) -> bool:
     """Whether the commit is an agent's, and nothing in its marks tells against this session."""
-    if not commit.is_agents or (commit.session_ids and session.has_transcript):
-        return False
-    one, other = (
-        (harness or "").lower().split("-")[0] for harness in (session.harness, commit.harness)
-    )
-    return one == other or not (one and other)
+    names_another = bool(commit.session_ids and session.names)
+    return commit.is_agents and not names_another and session.fits_harness(commit)
+
+
+def _are_apart(one: Change, other: Change) -> bool:
+    """Whether their trailers name different sessions."""
+    return bool(one.session_ids and other.session_ids) and one.session_ids != other.session_ids
 
 
 def _is_mostly_named(commit: Change, session: Clues) -> bool:

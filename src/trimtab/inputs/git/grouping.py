@@ -15,10 +15,8 @@ from trimtab.inputs.git.attribution import (
     SHORT_PAUSE,
     WRAPPING_UP,
     Attribution,
-    Change,
-    Clues,
-    could_be,
 )
+from trimtab.inputs.git.clues import Change, Clues
 from trimtab.inputs.git.work import GitWork
 
 ID_PREFIX = "git-"
@@ -91,7 +89,7 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Change]) ->
 
 
 def _new_sessions(attribution: Attribution) -> Iterator[Found]:
-    doubtful = {c for session in attribution.sessions for c in _may_own(attribution, session)}
+    doubtful = set(_doubtful(attribution))
     left = [
         commit
         for commit in attribution.work
@@ -116,15 +114,25 @@ def _fleet_authors(attribution: Attribution) -> set[str]:
     return usual | {commit.author for commit in attribution.work if commit.by_agent}
 
 
-def _may_own(attribution: Attribution, session: Clues) -> Iterator[Change]:
-    """Commits that cannot be shown to be the session's, but would be its double if they were."""
-    start, end = session.opens - LONGEST_PAUSE, session.closes + LONGEST_PAUSE
+def _doubtful(attribution: Attribution) -> Iterator[Change]:
+    """Commits that may be a known session's, so that a session made of them could be a double."""
+    # Some trailers give the id that the records use, and some an id of their own.
+    trailers_tell = any(n in attribution.named for c in attribution.owners for n in c.session_ids)
+    for session in attribution.sessions:
+        for commit in attribution.unowned(*_around(attribution, session)):
+            # A model may sign as co-author under any harness. An author's name is surer.
+            is_anothers = commit.by_agent and not session.fits_harness(commit)
+            if not is_anothers and not (trailers_tell and commit.session_ids):
+                yield commit
+
+
+def _around(attribution: Attribution, session: Clues) -> tuple[float, float]:
     entry = attribution.entries.get(session)
-    if session.is_timed:
-        start, end = session.opens - WRAPPING_UP, session.closes + WRAPPING_UP
-    elif entry and attribution.owners.get(entry) == [session]:
-        start, end = entry.time - LONGEST_PAUSE, entry.time + WRAPPING_UP
-    return (commit for commit in attribution.unowned(start, end) if could_be(session, commit))
+    if session.has_transcript:
+        return session.opens - WRAPPING_UP, session.closes + WRAPPING_UP
+    if entry and not session.is_timed and attribution.owners.get(entry) == [session]:
+        return entry.time - LONGEST_PAUSE, entry.time + WRAPPING_UP
+    return session.opens - LONGEST_PAUSE, session.closes + LONGEST_PAUSE
 
 
 def _groups(commits: Iterable[Change]) -> list[list[Change]]:
