@@ -86,6 +86,17 @@ def test_a_transcripts_commit_is_followed_through_a_rebase_and_a_squash(repo):
     assert repo.subjects(transcripts=["logs"]) == [["Mend the parser"], ["Search (#7)"]]
 
 
+def test_the_commit_that_added_an_entry_joins_it_to_the_record_or_transcript_that_made_it(repo):
+    first = repo.commit(5, "One", {"journal/log.md": entry("Day 1")})
+    second = repo.commit(65, "Two", {"journal/log.md": entry("Day 1") + entry("Day 2")})
+    records(repo, (0, 20, {"deliverables": [first]}))
+    step = Shell("git commit -am Two", f"[main {second[:7]}] Two\n 1 file changed")
+    repo.write("logs/t.jsonl", script("t", [step], n=1).as_claude_code())
+    sessions = repo.read(transcripts=["logs"]).values()
+    assert [session["journal_key"][15:20] for session in sessions] == ["day-1", "day-2"]
+    assert [session["id"] for session in sessions] == ["s0", "t"]
+
+
 def test_an_entry_gets_the_commits_that_lead_up_to_it_and_wrap_it_up(repo):
     repo.commit(0, "Work a", "a.py")
     repo.commit(5, "Unrelated", "p.py", PERSON)

@@ -10,6 +10,7 @@ MAX_TRANSCRIPT_BYTES = 8192 * MIB
 MAX_TRANSCRIPT_LINE_BYTES = 64 * MIB  # Screenshots travel as base64 on one line.
 MAX_TRANSCRIPT_DOCUMENT_BYTES = 128 * MIB  # Formats that are one JSON object cannot be streamed.
 MAX_HOOK_INPUT_BYTES = 1 * MIB
+MAX_GIT_SECONDS = 600  # For one command, which reads a few thousand commits.
 MAX_FRONT_MATTER_CHARS = 256 * 1024
 MAX_YAML_NESTING = 32
 MAX_YAML_ALIASES = 64

@@ -141,8 +141,7 @@ class Attribution:
         """An author's commits that lead up to an entry, and those that follow it at once."""
         turns: defaultdict[str, list[tuple[Change, Clues]]] = defaultdict(list)
         for session, entry in sorted(self.entries.items(), key=lambda item: item[1].time):
-            # A squash is a whole piece of work, and its neighbours are other pieces.
-            if self.owners.get(entry) == [session] and not entry.squashed:
+            if self.owners.get(entry) == [session]:
                 turns[entry.author].append((entry, session))
         for entries in turns.values():
             after = {s: self._wrapping_up(entry) for entry, s in entries}
@@ -169,10 +168,10 @@ class Attribution:
             commit = parent
             if reached - commit.time > LONGEST_PAUSE or entry.time - commit.time > LONGEST_SESSION:
                 return
-            if commit.author != entry.author or not commit.is_work or _are_apart(commit, entry):
+            if commit.author != entry.author or not commit.is_work:
                 continue
             is_anothers = commit in taken or self.owners.get(commit, [session]) != [session]
-            if is_anothers or commit.squashed or commit.is_opaque:
+            if is_anothers or commit.is_opaque or _are_apart(commit, entry):
                 return
             reached = commit.time
             yield commit
@@ -183,12 +182,7 @@ class Attribution:
         while following := self._next_by_author.get(run[-1]):
             run.append(following)
             is_late = following.time - entry.time > WRAPPING_UP
-            if (
-                is_late
-                or following in self.owners
-                or following.squashed
-                or _are_apart(following, entry)
-            ):
+            if is_late or following in self.owners or _are_apart(following, entry):
                 break
         else:
             return run[1:]
@@ -219,21 +213,17 @@ class Attribution:
     def _by_going_on(self) -> Iterator[tuple[Change, Clues]]:
         """An agent's commits that follow its entry without a pause, and lead to no other."""
         for session, entry in self.entries.items():
-            if self.owners.get(entry) != [session] or entry.squashed:
+            if self.owners.get(entry) != [session]:
                 continue
             last = entry
             for commit in self.between(entry.time, entry.time + LONGEST_PAUSE):
                 if commit.author != entry.author:
                     continue
                 is_own = self.owners.get(commit, [session]) == [session]
-                if not is_own or commit.squashed or commit.time - last.time > SHORT_PAUSE:
+                if not is_own or _are_apart(commit, entry) or commit.time - last.time > SHORT_PAUSE:
                     break
                 last = commit
-                if (
-                    commit.is_agents
-                    and commit not in self.running
-                    and not _are_apart(commit, entry)
-                ):
+                if commit.is_agents and commit not in self.running:
                     yield commit, session
 
 
@@ -244,7 +234,9 @@ def could_be(session: Clues, commit: Change) -> bool:
 
 
 def _are_apart(one: Change, other: Change) -> bool:
-    """Whether their trailers name different sessions."""
+    """Their trailers say so, or one is a squash, which is a whole piece of work."""
+    if one.squashed or other.squashed:
+        return True
     return bool(one.session_ids and other.session_ids) and one.session_ids != other.session_ids
 
 

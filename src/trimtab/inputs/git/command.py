@@ -9,10 +9,10 @@ import subprocess
 from collections.abc import Collection, Iterable
 
 from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_GIT_SECONDS
 from trimtab.core.text import one_line
 from trimtab.inputs.git.repository import Repository
 
-MAX_GIT_SECONDS = 600
 _GIT = (
     "git", "--no-pager", "--literal-pathspecs", "--no-replace-objects",
     "-c", "core.fsmonitor=false", "-c", "protocol.allow=never",

@@ -11,13 +11,19 @@ _SIGNATURES = {
     "cursor": r"<cursoragent@cursor\.com>|^cursor agent <",
     "devin": r"devin-ai-integration\[bot\]",
     "jules": r"google-labs-jules\[bot\]",
+    "opencode": r"<noreply@opencode\.ai>",
+    "openhands": r"<openhands@all-hands\.dev>",
+    "amp": r"<amp@ampcode\.com>",
+    "junie": r"<junie@jetbrains\.com>",
     "aider": r"@aider\.chat>|\(aider\) <",
 }
 _AGENTS = {harness: re.compile(mark, re.I) for harness, mark in _SIGNATURES.items()}
 # Not git's own parser of trailers: a squash merge leaves them in the middle of the message.
 _CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by: *(.{1,300})", re.I | re.M)
 _SESSION = re.compile(
-    r"^[ \t]*(?:(?:\w+-)+session(?:-id)?|session-id|agent-logs-url): *(\S{1,300})\s*$", re.I | re.M
+    r"^[ \t]*(?:(?:\w+-)+session(?:-id)?|session-id|agent-logs-url|amp-thread-id)"
+    r": *(\S{1,300})\s*$",
+    re.I | re.M,
 )
 _MODEL = re.compile(r"(claude (?:opus|sonnet|haiku) [\d.]+)|aider \(([^)]+)\)", re.I)
 

@@ -210,6 +210,23 @@ UPDATE j SET dropped = 'duplicate' WHERE key IN (SELECT journal_key FROM shared_
 INSERT INTO matches FROM named_alike('2');
 INSERT INTO matches FROM named_alike('3');
 
+-- A run that made the commit that added an entry, as to a log whose name tells nothing.
+INSERT INTO matches
+WITH free_entries AS (
+    SELECT key, time, left(id, 7) AS commit
+    FROM entry_commits JOIN j USING (key) ANTI JOIN matches ON key = journal_key
+    WHERE is_sure AND dropped IS NULL
+), made AS (
+    SELECT run, runs.time, unnest(regexp_extract_all(
+        concat(record->>'deliverables', (transcript->>'$.evidence.commits[*].id')::VARCHAR),
+        '\b([0-9a-f]{7})[0-9a-f]{0,57}\b', 1)) AS commit
+    FROM (FROM runs ANTI JOIN matches USING (run) WHERE EXISTS (FROM free_entries)) AS runs
+    LEFT JOIN session_records AS r ON r.key = record_key
+    LEFT JOIN session_health AS h ON h.key = transcript_key
+)
+SELECT DISTINCT run, key FROM made JOIN free_entries USING (commit)
+WHERE near(made.time, free_entries.time);
+
 -- With no name in common: a journal stamped while a recorded session ran.
 INSERT INTO matches
 WITH spans AS (
