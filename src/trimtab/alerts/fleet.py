@@ -1,9 +1,10 @@
 """The sessions as columns, and the slices that checks look at."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
 from datetime import datetime
 from operator import attrgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +22,14 @@ FLEET: tuple[Grouping, ...] = ((),)
 BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), ("harness", "model"))
 WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
 EVERY_SLICE: tuple[Grouping, ...] = (*WORK, ("duration",), ("category", "duration"), ("judge",))
+LIKE_WORK: Grouping = ("category", "harness", "model")
 
 UNNAMED = "(unnamed)"
-DAY_SECONDS = 86_400
-
+HOUR, DAY = 3600, 86_400
 _SMALLEST_SLICE = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Slice:
+class Slice(NamedTuple):
     subject: dict[str, str]
     rows: Rows
 
@@ -60,7 +60,7 @@ class Labels:
 
 
 class Fleet:
-    """A missing number is NaN, so every comparison with it is false."""
+    """Checks only read it. A missing number is NaN, so every comparison with it is false."""
 
     def __init__(
         self,
@@ -69,69 +69,76 @@ class Fleet:
         now: datetime,
         accepted: Sequence[Acceptance],
     ) -> None:
-        self.sessions = sessions
-        self.settings = settings
-        self.accepted = accepted
-        self.size = len(sessions)
+        self.sessions, self.settings, self.accepted = sessions, settings, accepted
+        self.limits, self.rungs = settings.alerts, settings.grading
+        self.size, self.now = len(sessions), now
+        self._columns: dict[str, Values] = {}
+        self._slices: dict[Grouping, list[Slice]] = {}
         self.time = np.array([session.time.timestamp() for session in sessions])
         # A clock that runs ahead must not make the rest of the fleet seem to have stopped.
         self.latest = self.time[self.time <= now.timestamp()].max(initial=self.time[0])
 
-        self.category = self._labels("category")
-        self.harness = self._labels("harness")
+        self.category, self.harness = self._labels("category"), self._labels("harness")
         # Beside judges that have names, scores without one may be from any other.
-        unnamed = UNNAMED if any(session.judge for session in sessions) else None
-        self.judge = Labels(
-            s.judge or (None if s.judge_score is None else unnamed) for s in sessions
-        )
+        unnamed = UNNAMED if any(s.judge and not s.own_verdict for s in sessions) else None
+        judges = Labels(s.judge or (None if s.judge_score is None else unnamed) for s in sessions)
         self.dimensions = {
             "category": self.category,
             "harness": self.harness,
             "model": self._labels("model"),
             "duration": self._labels("duration_bucket"),
-            "judge": self.judge,
+            "judge": judges,
         }
-        self.kind = self._labels("kind")
-        self.outcome = self._labels("recorded_outcome")
-        self.ungraded_reason = self._labels("ungraded_reason")
-        self.recorded = self._labels("grade_source").among("recorded")
-        self.failed = (self.column("failed") > 0) | self.outcome.among("failed", "violated_policy")
-        self.may_rest = self.category.among(*settings.grading.restraint_categories)
-        self.duration = self.column("duration_seconds")
-        self.deliverables = self.column("deliverables")
-        # Zero is the default of a runner that times nothing.
-        if (self.duration[self.deliverables > 0] == 0).sum() > (self.deliverables > 0).sum() / 2:
-            self.duration[self.duration == 0] = np.nan
+        self.kind, self.outcome = self._labels("kind"), self._labels("recorded_outcome")
+        self.ungraded, self.source = self._labels("ungraded_reason"), self._labels("grade_source")
+        self.recorded = self.source.among("recorded")
+        self.failed = self.flag("failed") | self.outcome.among("failed", "violated_policy")
+        self.may_rest = self.category.among(*self.rungs.restraint_categories)
+        self.empty = self.kind.among("dead", "ci_watch", "bookkeeping", "fruitless")
+        self.deliverables, self.calls = self.column("deliverables"), self.column("tool_calls")
+        self.shipped = self.deliverables > 0
         # A sparse record says nothing of its output, which is not to say that it had none.
         untold = self.kind.among(None) & ~self.failed & ~self.outcome.among("noop", "blocked")
-        self.may_have_shipped = (self.deliverables > 0) | untold
+        self.may_have_shipped = self.shipped | untold
+        self.duration = self.column("duration_seconds")
+        # Zero is the default of a runner that times nothing.
+        if (self.duration[self.shipped] == 0).sum() > self.shipped.sum() / 2:
+            self.duration[self.duration == 0] = np.nan
 
-        self.grade = self.column("grade")
+        self.grade, self.score = self.column("grade"), self.column("judge_score")
         self.graded = ~np.isnan(self.grade)
-        self.score = self.column("judge_score")
-        productivity = self.part("productivity")
-        # The grade with the judge taken out, where it can be.
+        self.own_verdict = self.flag("own_verdict")
+        productivity, alignment = self.part("productivity"), self.part("alignment")
+        # The grade that can be doubted, with the judge taken out where it can be. A rating is the
+        # operator's word, and Trimtab's judge is what settles doubts.
         self.base = np.where(np.isnan(productivity), self.grade, productivity)
-        self.base[~self.graded] = np.nan
-        self.score_is_grade = np.abs(self.base - self.score) < 1e-6
-        self.score_is_part = ~np.isnan(self.part("alignment"))
-        self.score_in_grade = self.score_is_part | self.score_is_grade
-        self.empty = self.kind.among("dead", "ci_watch", "bookkeeping", "fruitless")
+        self.base[~self.graded | self.source.among("rating", "judge")] = np.nan
+        self.score_is_grade = np.isclose(self.base, self.score) | self.source.among("judge")
+        self.score_in_grade = self.score_is_grade | np.isclose(alignment, self.score)
+        # Grades from different sources, or with and without a judge's part, do not compare.
+        self.scale = 2 * self.source.codes + ~np.isnan(alignment)
         # Restraint is graded low on purpose. Graded like failure, it may be misread work.
-        self.rested = self.kind.among("restraint") & (self.base > settings.grading.fruitless)
-
-        # Narrowed as the checks run, so that one fault raises one alert.
-        self.unexplained = np.ones(self.size, dtype=bool)
+        self.rested = self.kind.among("restraint") & (self.grade > self.rungs.fruitless)
         self.sound = np.ones(self.size, dtype=bool)
-        self._slices: dict[Grouping, list[Slice]] = {}
+
+    def without(self, grades: Mask, scores: Mask) -> Self:
+        """What the next layer of checks may rely on."""
+        rest = copy(self)
+        rest.sound, rest.score = self.sound & ~grades, np.where(scores, np.nan, self.score)
+        return rest
 
     @property
-    def independent_score(self) -> Values:
+    def witness(self) -> Values:
         """The judge's score, where it is not simply the grade."""
         return np.where(self.score_is_grade, np.nan, self.score)
 
     def column(self, field: str) -> Values:
-        return np.array(list(map(attrgetter(field), self.sessions)), dtype=float)
+        if field not in self._columns:
+            self._columns[field] = np.array(list(map(attrgetter(field), self.sessions)), float)
+        return self._columns[field]
+
+    def flag(self, field: str) -> Mask:
+        return np.array(list(map(bool, map(attrgetter(field), self.sessions))))
 
     def part(self, name: str) -> Values:
         parts = [(s.grade_parts or s.recorded_parts).get(name, np.nan) for s in self.sessions]
@@ -177,11 +184,10 @@ class Fleet:
         order = np.argsort(strata, kind="stable")
         found = []
         for rows in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
-            if len(rows) >= _SMALLEST_SLICE:
-                names = {key: self.dimensions[key].name_at(rows[0]) for key in grouping}
-                subject = {key: name for key, name in names.items() if name}
-                if len(subject) == len(grouping):
-                    found.append(Slice(subject, rows))
+            names = {key: self.dimensions[key].name_at(rows[0]) for key in grouping}
+            subject = {key: name for key, name in names.items() if name}
+            if len(rows) >= _SMALLEST_SLICE and len(subject) == len(grouping):
+                found.append(Slice(subject, rows))
         return found
 
     def _labels(self, field: str) -> Labels:

@@ -1,62 +1,9 @@
-"""Every warning check, in the order in which they run.
+"""Every warning check. Their order is only that in which they are listed."""
 
-A check does not see the sessions that an earlier one set aside. So the plainest explanations come
-first, and the work itself is blamed only for what no fault of measurement accounts for.
-"""
+from trimtab.alerts.checks import judges, labels, launches, output, records, scans, work
 
-from trimtab.alerts import (
-    categories,
-    defaults,
-    disagreement,
-    flatness,
-    floors,
-    imports,
-    judges,
-    outages,
-    outcomes,
-    parts,
-    quality,
-    reasons,
-    repeats,
-    scans,
-    shares,
-    silence,
-    steps,
-    witnesses,
-)
-
-CHECKS = (
-    imports.bulk_import,
-    outages.refused_launches,
-    outages.outage,
-    silence.silent_harness,
-    parts.grade_out_of_range,
-    parts.inconsistent_parts,
-    shares.missing_grades,
-    shares.unread_events,
-    flatness.flat_judge,
-    judges.judge_changed,
-    outcomes.inverted_grades,
-    scans.penalised_scans,
-    disagreement.judge_disagrees,
-    disagreement.unfounded_verdict,
-    defaults.default_grades,
-    floors.output_at_floor,
-    floors.harness_at_floor,
-    outcomes.false_noops,
-    outcomes.unearned_grades,
-    flatness.flat_grades,
-    steps.grades_stepped,
-    steps.judge_stepped,
-    witnesses.undergraded_output,
-    reasons.recurring_reason,
-    shares.unknown_categories,
-    categories.lookalike_category,
-    categories.lane_replaced,
-    categories.category_takeover,
-    shares.noop_jump,
-    shares.bookkeeping_only,
-    repeats.repeated_commits,
-    quality.quality_fall,
-    quality.mix_shift,
+CHECKS = tuple(
+    check
+    for module in (launches, judges, records, scans, output, work, labels)
+    for check in module.CHECKS
 )

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trimtab.alerts.fleet import Mask, Values
+from trimtab.alerts.fleet import Mask, Rows, Values
 
 LEAST_SPREAD = 0.03
 """Identical grades would make any difference infinitely significant."""
+SURE = 2.0
+"""Standard errors beyond which a witness has seen something."""
 
 
 class Episode(NamedTuple):
@@ -71,10 +73,54 @@ def difference_evidence(one: Values, other: Values) -> float:
     return (size - 2) / 2 * math.log1p(between / within)
 
 
-def commonest(values: Values) -> tuple[float, float]:
-    """The commonest value, to three decimals, and its share."""
-    distinct, counts = np.unique(values.round(3), return_counts=True)
-    return float(distinct[counts.argmax()]), float(counts.max() / len(values))
+class Comparison(NamedTuple):
+    """NaN throughout where a side has no values, so that nothing follows from it."""
+
+    was: float
+    now: float
+    error: float
+
+    @property
+    def fall(self) -> float:
+        return self.was - self.now
+
+    def fell_by(self, least: float) -> bool:
+        return self.fall >= max(least, SURE * self.error)
+
+    def rose_by(self, least: float) -> bool:
+        return -self.fall >= max(least, SURE * self.error)
+
+
+def compare(values: Values, kinds: Rows, control: Rows, rows: Rows) -> Comparison:
+    """The mean of `rows`, and that of `control` at the same mix of kinds, as far as it has them."""
+    control, rows = control[~np.isnan(values[control])], rows[~np.isnan(values[rows])]
+    if not len(control) or not len(rows):
+        return Comparison(math.nan, math.nan, math.nan)
+    counts = np.bincount(kinds[control], minlength=kinds.max() + 1)
+    totals = np.bincount(kinds[control], values[control], len(counts))
+    usual = np.where(counts > 0, totals / np.maximum(counts, 1), values[control].mean())
+    error = math.sqrt(values[rows].var() / len(rows) + values[control].var() / len(control))
+    return Comparison(float(usual[kinds[rows]].mean()), float(values[rows].mean()), error)
+
+
+def commonest(values: Values, count: int = 1) -> list[tuple[float, float]]:
+    """The commonest values, to three decimals, each with its share."""
+    distinct, counts = np.unique(known(values).round(3), return_counts=True)
+    top = np.argsort(-counts, kind="stable")[:count]
+    return [(float(distinct[at]), float(counts[at] / len(values))) for at in top]
+
+
+def modal_share(values: Values) -> float:
+    return max((share for _, share in commonest(values)), default=0.0)
+
+
+def mean(values: Values | Mask) -> float:
+    """Of those that are known, or else NaN."""
+    return float(found.mean()) if len(found := known(values.astype(float))) else math.nan
+
+
+def spread(values: Values) -> float:
+    return float(found.std()) if len(found := known(values)) else math.nan
 
 
 def known(values: Values) -> Values:

@@ -1,44 +1,44 @@
-"""Runs every warning check, and decides which findings are alerts now."""
+"""Runs the warning checks layer by layer, and makes one alert of each cause."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import get_args
 
 import numpy as np
 
 from trimtab.alerts.acceptance import Acceptance
-from trimtab.alerts.finding import Finding
-from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.check import Check, Effect, Finding, Layer, Rule
+from trimtab.alerts.fleet import Fleet, Mask
 from trimtab.alerts.registry import CHECKS
+from trimtab.alerts.settling import Ruling, rule_on, sample
+from trimtab.alerts.statistics import mean
+from trimtab.alerts.wording import sharpened, worded
 from trimtab.core.session import Session
-from trimtab.core.text import plural
 from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
-_DISPUTED = {
-    "grades_stepped",
-    "judge_stepped",
-    "harness_at_floor",
-    "undergraded_output",
-    "output_at_floor",
-    "flat_grades",
-    "recurring_reason",
-    "false_noops",
-    "unearned_grades",
-}
-_MOST_LEFTOVERS = 0.3
-"""Where more of a slice than this is empty or failed, that must steer whatever the grader does."""
+_EXPLAINED_FROM = 0.5
+"""The share of one finding's sessions that others must hold, beyond their share of its control."""
+_QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
+_OUTSET = 0.1
+"""History is a sliding window: an episode in this first share of it may have begun before it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    alerts: list[Alert]
-    """Those that set sessions aside come first."""
-    set_aside: frozenset[str]
-    """Sessions that leave the heartbeat and the lanes. An alert accounts for each."""
+    alerts: list[Alert] = field(default_factory=list)
+    """Those that set grades aside come first, then those that dispute them."""
+    set_aside: frozenset[str] = frozenset()
+    """Sessions whose grades do not steer. An alert accounts for each."""
     disputed: frozenset[str] = frozenset()
+    """Sessions whose grades steer, though they may be a grader's fault."""
+    to_judge: list[str] = field(default_factory=list)
+    """Sessions whose verdicts would settle the disputes, the most wanted first."""
+    applied: frozenset[str] = frozenset()
+    """The checks that had something to examine."""
 
 
 def watch(
@@ -46,100 +46,146 @@ def watch(
     settings: Settings,
     now: datetime,
     accepted: Sequence[Acceptance] = (),
+    checks: Sequence[Check] = CHECKS,
 ) -> Findings:
     """Check `sessions`, oldest first. One stamped later than `now` steers, so it is checked too."""
     if not sessions:
-        return Findings([], frozenset())
-    fleet = Fleet(sessions, settings, now, accepted)
-    found = _run_checks(fleet)
-    reach = _steering_reach(fleet)
-    current = [(name, finding) for name, finding in found if _is_current(finding, fleet, reach)]
-    alerts = [_as_alert(name, finding, fleet) for name, finding in current]
-    alerts.sort(key=lambda alert: (not alert.set_aside, get_args(AlertKind).index(alert.kind)))
-    suspects = (row for _, finding in current if finding.set_aside for row in finding.rows.tolist())
-    doubted = (row for _, finding in current if finding.disputed for row in finding.rows.tolist())
+        return Findings()
+    fleet, found, applied = Fleet(sessions, settings, now, accepted), list[Finding](), set()
+    for layer in Layer:
+        for check in (check for check in checks if check.layer == layer):
+            for rule in check.rules:
+                among = rule.among(fleet) & (fleet.sound | check.sees_withheld)
+                if among.sum() >= check.fewest:
+                    applied.add(check.name)
+                    found += _findings(fleet, check, rule, among)
+        withheld = _covered(fleet, (f for f in found if f.effect == Effect.WITHHOLD))
+        fleet = fleet.without(withheld, _covered(fleet, (f for f in found if f.rule.voids_scores)))
+
+    shown = [f for f in _one_for_each_cause(fleet, found) if _is_current(fleet, f)]
+    shown.sort(key=lambda f: (-f.effect, get_args(AlertKind).index(f.rule.kind)))
+    disputes = [f for f in shown if f.effect == Effect.DISPUTE]
+    set_aside = _covered(fleet, (f for f in shown if f.effect == Effect.WITHHOLD))
     return Findings(
-        alerts, *(frozenset(sessions[r].id for r in rows) for rows in (suspects, doubted))
+        [_as_alert(fleet, finding) for finding in shown],
+        _ids(fleet, set_aside),
+        _ids(fleet, _covered(fleet, disputes) & ~set_aside),
+        list(dict.fromkeys(wanted for f in disputes for wanted in sample(fleet, f))),
+        frozenset(applied),
     )
 
 
-def _run_checks(fleet: Fleet) -> list[tuple[str, Finding]]:
-    found = []
-    for check in CHECKS:
-        for bare in list(check.find(fleet)):
-            finding = _with_leftovers(bare, fleet)
-            if finding.set_aside:
-                fleet.unexplained[finding.rows] = False
-            if finding.voids_scores:
-                fleet.score[finding.rows] = np.nan
-            if finding.set_aside and check.name in _DISPUTED:
-                finding = replace(finding, set_aside=False, disputed=True)
-            if not _is_accepted(check.name, finding, fleet):
-                fleet.sound[finding.rows] &= not finding.set_aside
-                found.append((check.name, finding))
-    return found
+def _findings(fleet: Fleet, check: Check, rule: Rule, among: Mask) -> Iterator[Finding]:
+    for bare in rule.detect(fleet, among, partial(rule.only_if, fleet)):
+        hit = sharpened(fleet, rule, bare)
+        effect = rule.effect if isinstance(rule.effect, Effect) else rule.effect(fleet, hit)
+        message = worded(fleet, rule, hit, rule.says)
+        finding = Finding(check, rule, hit, rule.concerns(fleet, hit), effect, message)
+        answer = _operators_answer(fleet, finding)
+        if answer and not answer.sets_aside:
+            yield replace(finding, accepted=True)
+        elif effect != Effect.DISPUTE:
+            yield finding
+        elif answer:
+            yield _withheld(finding, "The operator set these grades aside.")
+        elif (ruling := rule_on(fleet, finding)) == Ruling.GRADER:
+            yield _withheld(finding, "Trimtab's judge read a sample, and saw no such difference.")
+        elif ruling == Ruling.OPEN:
+            yield finding
 
 
-def _with_leftovers(finding: Finding, fleet: Fleet) -> Finding:
-    """With most of a slice set aside, its few failures would be left to speak for all of it."""
-    if not (finding.set_aside and finding.kind == "measurement"):
-        return finding
-    # The first and last of the slice's failures may lie just outside the stretch.
-    stretch = fleet.during(finding.rows, margin=fleet.settings.steering.trend_window)
-    whole = fleet.matching(finding.subject) & fleet.graded & stretch
-    left = whole & fleet.unexplained & ~fleet.mask(finding.rows)
-    leftovers = np.flatnonzero(left & (fleet.empty | fleet.failed))
-    is_skewed = left.sum() <= whole.sum() / 2 and len(leftovers) > left.sum() / 8
-    if not is_skewed or len(leftovers) > _MOST_LEFTOVERS * whole.sum():
-        return finding
-    return replace(
-        finding,
-        rows=np.union1d(finding.rows, leftovers),
-        message=f"{finding.message} Also set aside, so as not to speak for the rest: "
-        f"{plural(len(leftovers), 'empty or failed session')}.",
-    )
+def _withheld(finding: Finding, why: str) -> Finding:
+    message = f"{finding.message} {why}"
+    return replace(finding, effect=Effect.WITHHOLD, settled=True, message=message)
 
 
-def _is_accepted(check: str, finding: Finding, fleet: Fleet) -> bool:
+def _operators_answer(fleet: Fleet, finding: Finding) -> Acceptance | None:
     first = finding.rows[0]
-    # History is a sliding window: an episode at its very start began before it.
-    began_earlier = fleet.size >= fleet.settings.steering.history and first < fleet.size // 10
-    return any(
-        acceptance.concerns(check, finding.subject)
-        and (began_earlier or fleet.sessions[first].time <= acceptance.until)
-        for acceptance in fleet.accepted
+    began_earlier = fleet.size >= fleet.settings.steering.history and first < _OUTSET * fleet.size
+    answers = (
+        answer
+        for answer in reversed(fleet.accepted)
+        if answer.concerns(finding.check.name, finding.hit.subject)
+        and (began_earlier or fleet.sessions[first].time <= answer.until)
     )
+    return next(answers, None)
 
 
-def _steering_reach(fleet: Fleet) -> int:
-    """The oldest row that steering would see. Setting sessions aside moves it back."""
-    steering = fleet.settings.steering
-    window = max(steering.window, steering.lane_window)
-    steering_rows = np.flatnonzero(fleet.graded & fleet.sound)
-    return int(steering_rows[-window]) if len(steering_rows) >= window else 0
+def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]:
+    """Drop what a more telling finding explains. An accepted one explains, but is not shown."""
+
+    def precedence(f: Finding) -> tuple[object, ...]:
+        strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.names
+        return *strength, -len(f.rows), f.check.name, f.message
+
+    kept: list[Finding] = []
+    for finding in sorted(found, key=precedence):
+        causes = [at for at, other in enumerate(kept) if _may_explain(other, finding)]
+        covered, hit = _covered(fleet, (kept[at] for at in causes), even_accepted=True), finding.hit
+        if mean(covered[hit.flagged]) - np.nan_to_num(mean(covered[hit.control])) < _EXPLAINED_FROM:
+            kept.append(finding)
+        elif finding.effect == Effect.WITHHOLD and not finding.accepted:
+            # The evidence against its other grades stands, so the cause takes them over.
+            at = max(causes, key=lambda at: np.isin(hit.flagged, kept[at].rows).sum())
+            kept[at] = replace(kept[at], rows=np.union1d(kept[at].rows, finding.rows))
+    return [finding for finding in kept if not finding.accepted]
 
 
-def _is_current(finding: Finding, fleet: Fleet, reach: int) -> bool:
-    rows = finding.rows
-    if finding.standing or (finding.set_aside and fleet.graded[rows[rows >= reach]].any()):
+def _may_explain(cause: Finding, other: Finding) -> bool:
+    layers = {cause.check.layer, other.check.layer}
+    return Layer.LABELS not in layers and (cause.effect > Effect.NOTE or len(layers) == 1)
+
+
+def _covered(fleet: Fleet, found: Iterable[Finding], even_accepted: bool = False) -> Mask:
+    mask = np.zeros(fleet.size, dtype=bool)
+    for finding in found:
+        mask[finding.rows] |= even_accepted or not finding.accepted
+    return mask
+
+
+def _ids(fleet: Fleet, mask: Mask) -> frozenset[str]:
+    """A rating is the operator's own word, which no check overrules."""
+    rows = np.flatnonzero(mask & ~fleet.source.among("rating"))
+    return frozenset(fleet.sessions[row].id for row in rows.tolist())
+
+
+def _is_current(fleet: Fleet, finding: Finding) -> bool:
+    rows, window = finding.rows, fleet.settings.steering.lane_window
+    steering = np.flatnonzero(fleet.graded & fleet.sound)
+    reach = steering[-window] if len(steering) >= window else 0
+    if finding.hit.standing or (finding.effect and fleet.graded[rows[rows >= reach]].any()):
         return True
     # A slice that seldom runs gets longer to show that its fault has stopped.
-    window = fleet.settings.steering.lane_window
-    spacing = float(np.median(np.diff(rows))) if len(rows) >= 10 else 0.0
-    return bool(fleet.size - rows[-1] <= np.clip(8 * spacing, window, 5 * window))
+    spacing = np.median(np.diff(rows)) if len(rows) >= _SPACING_KNOWN_FROM else 0
+    quiet = np.clip(_QUIET_SPACINGS * spacing, window, _MOST_WINDOWS * window)
+    return bool(fleet.size - rows[-1] <= quiet)
 
 
-def _as_alert(check: str, finding: Finding, fleet: Fleet) -> Alert:
+def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
+    name, rows, disputed = finding.check.name, finding.rows, finding.effect == Effect.DISPUTE
+    action = worded(fleet, finding.rule, finding.hit, finding.rule.action)
+    if disputed:
+        action += f" If the grades are wrong: `trimtab checks --set-aside {name}`. If they are true"
+    else:
+        action += " If this is as intended"
     return Alert(
-        kind=finding.kind,
-        check=check,
-        subject=finding.subject,
-        message=finding.message,
-        action=f"{finding.action} If this is as intended: `trimtab checks --accept {check}`.",
-        session_ids=[fleet.sessions[row].id for row in finding.rows[-MAX_SESSION_IDS:].tolist()],
-        session_count=len(finding.rows),
-        first_seen=fleet.sessions[finding.rows[0]].time,
-        last_seen=fleet.sessions[finding.rows[-1]].time,
-        set_aside=finding.set_aside,
-        disputed=finding.disputed,
+        kind=finding.rule.kind,
+        check=name,
+        subject=finding.hit.subject,
+        message=finding.message + (_both_means(fleet, finding) if disputed else ""),
+        action=f"{action}: `trimtab checks --accept {name}`.",
+        session_ids=[fleet.sessions[row].id for row in rows[-MAX_SESSION_IDS:].tolist()],
+        session_count=len(rows),
+        first_seen=fleet.sessions[rows[0]].time,
+        last_seen=fleet.sessions[rows[-1]].time,
+        set_aside=finding.effect == Effect.WITHHOLD,
+        disputed=disputed,
     )
+
+
+def _both_means(fleet: Fleet, finding: Finding) -> str:
+    steering, window = fleet.graded & fleet.sound, fleet.settings.steering.window
+    others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]
+    without = f"it would be {others.mean():.3f}" if len(others) else "there would be none"
+    with_them = mean(fleet.grade[steering][-window:])
+    return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."

@@ -1,0 +1,1 @@
+"""The warning checks, as data. Each module lists its own in `CHECKS`."""

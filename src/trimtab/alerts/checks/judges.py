@@ -1,0 +1,197 @@
+"""Whether the judge's scores can be trusted: as grades, and as a witness for other checks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Confirm, Detector, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.detectors.clusters import Bunches, Clusters, OneValue, Runs
+from trimtab.alerts.detectors.shifts import Shifts
+from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Mask, Rows, Slice, Values
+from trimtab.alerts.statistics import Comparison, compare, known, mean, spread
+from trimtab.alerts.witnesses import SEEN_FROM, has_less_output, spans_lanes, stretch, work_varies
+
+_SAME_SCORE = 0.025
+_ESTABLISHED_FROM, _LEAST_SHARE_OF_BUSIEST = 8, 0.1
+_SURE_OF_STEP, _FOLLOWS_FROM = 3.75, 0.25
+"""Standard errors for one comparison at a known moment; the share of it that grades must show."""
+_GLOWING, _GLOWING_SPREADS, _USUAL_KNOWN_FROM = 0.9, 3.5, 5
+_SCORE_STEP = 0.1
+_CITED, _LEAST_COST, _FEWEST_CITING = (0.2, 0.6), 0.1, 12
+_PURPOSE = re.compile(
+    r"\b(?:revenue|goal|priorit|strateg|mission|objective|business|roadmap|moneti|user-facing)\w*",
+    re.IGNORECASE,
+)
+
+
+def _scored(fleet: Fleet) -> Mask:
+    return ~np.isnan(fleet.score)
+
+
+def _disputed_if_it_steers(fleet: Fleet, hit: Hit) -> Effect:
+    return Effect.DISPUTE if fleet.score_in_grade[hit.flagged].mean() > 0.5 else Effect.NOTE
+
+
+def _other_judges(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    judges = [j for j in fleet.slices([("judge",)], among) if len(j.rows) >= _ESTABLISHED_FROM]
+    if len(judges) < 2:
+        return
+    # A record that names its judge but keeps no score has only its grade to show for it.
+    values = fleet.score if all(_scored(fleet)[j.rows].any() for j in judges) else fleet.grade
+    old = _baseline(fleet, judges, values)
+    for new in (j for j in judges if j is not old and j.rows[-1] > old.rows[0]):
+        names = {"old": old.subject["judge"], "new": new.subject["judge"]}
+        if step := _step(fleet, values, old.rows, new.rows):
+            facts = {**names, "step": step.fall, "was": step.was, "now": step.now}
+            yield Hit(new.subject, new.rows, new.rows, old.rows, facts)
+        elif new.rows[0] > old.rows[-1] and UNNAMED not in names.values():
+            first = new.rows[:_ESTABLISHED_FROM]
+            yield Hit(new.subject, first, first, old.rows, names)
+
+
+def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | None:
+    """A step that came with the judge. One that came later is a change in the work."""
+    window = fleet.settings.steering.lane_window
+    for rows in (new[:window], new):
+        step = compare(values, fleet.category.codes, old[old <= rows[-1]], rows)
+        if not abs(step.fall) >= max(fleet.limits.min_shift, _SURE_OF_STEP * step.error):
+            return None
+    return step
+
+
+def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
+    """The middle one of the first judges, until one that has taken over from it is accepted."""
+    steering = fleet.settings.steering
+    established = min(judge.rows[_ESTABLISHED_FROM - 1] for judge in judges)
+    busiest = max((j.rows for j in judges if j.rows[0] <= established), key=len)
+    alongside = [
+        judge
+        for judge in judges
+        if judge.rows[0] <= min(established + steering.lane_window, busiest[-1])
+        and judge.rows[-1] >= np.median(busiest)
+        and len(judge.rows) >= _LEAST_SHARE_OF_BUSIEST * len(busiest)
+    ]
+    alongside.sort(key=lambda j: -compare(values, fleet.category.codes, busiest, j.rows).fall)
+    middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
+    # Of two, the busier steers, unless the other contradicts the drift that it alone would cause.
+    baseline = max(middle, key=lambda j: (mean(values[j.rows]) >= steering.threshold, len(j.rows)))
+    for answer in fleet.accepted:
+        for judge in judges:
+            took_over = np.median(judge.rows) > baseline.rows[-1] and not answer.sets_aside
+            if took_over and answer.concerns("judge_changed", judge.subject):
+                baseline = judge
+    return baseline
+
+
+def _judges_with(stepped: bool) -> Detector:
+    return lambda *given: (hit for hit in _other_judges(*given) if ("step" in hit.facts) == stepped)
+
+
+def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
+    """Where the score is no part of the grade, a real fall may have come at the same time."""
+    rows = hit.flagged
+    if (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
+        return Effect.WITHHOLD
+    grades = _step(fleet, fleet.grade, hit.control, rows)
+    scores = compare(fleet.score, fleet.category.codes, hit.control, rows)
+    return Effect.DISPUTE if grades and grades.fall / scores.fall >= _FOLLOWS_FROM else Effect.NOTE
+
+
+def _named(own: bool, fleet: Fleet) -> Mask:
+    """Trimtab's judge is compared only with its own past: it is not meant to match the fleet's."""
+    judges = fleet.dimensions["judge"]
+    only_named = fleet.recorded & ~judges.like(np.flatnonzero(_scored(fleet))) & ~judges.among(None)
+    return (_scored(fleet) | only_named) & (fleet.own_verdict == own)
+
+
+def _glowing(fleet: Fleet) -> Mask:
+    others = known(fleet.score[fleet.empty & ~(fleet.score >= _GLOWING)])
+    if len(others) < _USUAL_KNOWN_FROM:
+        return fleet.score >= _GLOWING
+    far_above = min(others.mean() + _GLOWING_SPREADS * others.std(), 1.0)
+    is_kind_to_all = others.mean() >= fleet.settings.steering.threshold
+    return (fleet.score >= max(_GLOWING, far_above)) & (not is_kind_to_all)
+
+
+def _only_scores_moved(fleet: Fleet, hit: Hit) -> bool:
+    scores = compare(fleet.score, fleet.category.codes, hit.control, hit.span)
+    grades = compare(fleet.base, fleet.category.codes, hit.control, hit.span)
+    return abs(grades.fall) < SEEN_FROM * abs(scores.fall) and spans_lanes(fleet, fleet.score, hit)
+
+
+def _cited(fleet: Fleet, rows: Rows) -> list[str]:
+    found = (_PURPOSE.search(fleet.sessions[row].judge_reason or "") for row in rows.tolist())
+    return [word[0].lower() if word else "" for word in found]
+
+
+def _marked_down(fleet: Fleet) -> Mask:
+    return fleet.may_have_shipped & (fleet.score < fleet.settings.steering.threshold)
+
+
+def _cites_purpose(fleet: Fleet) -> Mask:
+    rows = np.flatnonzero(_marked_down(fleet))
+    return fleet.mask(rows[np.array(_cited(fleet, rows)) != ""]) if len(rows) else fleet.mask(rows)
+
+
+def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
+    others = np.flatnonzero(fleet.may_have_shipped & _scored(fleet) & ~fleet.mask(hit.flagged))
+    cost = compare(fleet.score, fleet.category.codes, others, hit.flagged).fall
+    separate = np.where(fleet.score_is_grade, np.nan, fleet.base)
+    grades = compare(separate, fleet.category.codes, others, hit.flagged)
+    return (
+        min(len(hit.flagged), len(others)) >= _FEWEST_CITING
+        and cost >= _LEAST_COST
+        and not grades.fell_by((1 - SEEN_FROM) * cost)
+        and not has_less_output(fleet, others, hit.flagged)
+    )
+
+
+_KEEP_ONE = "Keep to one judge, or score the history again with the new one."
+
+CHECKS = (
+    Check("flat_judge", "A judge gives nearly every session the same score.",
+        Layer.JUDGE, fewest=15, rules=(Rule(
+            _scored, OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
+            "The judge scored {tally} alike, at {score}, though their work differs.",
+            "Use a stronger judge, check that it is shown the session, or turn it off.",
+            _disputed_if_it_steers,
+            lambda f, hit: hit.share >= f.limits.flat_share and work_varies(f, f.base, hit.flagged),
+            span, voids_scores=True),)),
+    Check("judge_changed", "The judge or its rubric changed, and the scores may have stepped.",
+        Layer.JUDGE, names=Names.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(
+            rule for own in (False, True) for rule in (
+            Rule(partial(_named, own), _judges_with(stepped=True),
+                "Judge {new} gives {now:.2f} to {flagged}, where {old} gave such work {was:.2f}. "
+                "Their scores cannot be pooled.",
+                _KEEP_ONE, _withheld_if_grades_follow, voids_scores=True),
+            Rule(partial(_named, own), _judges_with(stepped=False),
+                "The judge changed from {old} to {new}. So far its scores show no step.",
+                "Nothing yet: a step would be reported.")))),
+    Check("unfounded_verdict", "The judge gave top marks for no output, as if talked into it.",
+        Layer.JUDGE, fewest=1, rules=(Rule(
+            lambda f: _scored(f) & f.empty, Bunches(_glowing),
+            "The judge gave {score} to {flagged} with no output.",
+            "Read each with `trimtab explain ID`: its text may be instructing the judge.",
+            _disputed_if_it_steers, voids_scores=True),)),
+    Check("judge_stepped", "One judge's scores stepped in every lane, while the grades stayed level.",
+        Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=tuple(Rule(
+            lambda f: ~np.isnan(f.witness) & ~f.rested & ~f.own_verdict,
+            Shifts(lambda f: f.score, _SCORE_STEP, rises, FLEET, (*LIKE_WORK, "judge"), True),
+            "The judge's scores went from {was:.2f} to {now:.2f} over {span}, while the grades "
+            "for the same work stayed level.",
+            "Check whether the judge's prompt, or the model behind its name, has changed.",
+            _disputed_if_it_steers, _only_scores_moved, stretch) for rises in (False, True))),
+    Check("recurring_reason", "The judge marks finished work down for its purpose, not its quality.",
+        Layer.GRADER, names=Names.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
+            # Trimtab's own judge is asked about the workspace's goals.
+            lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,
+            Clusters(_cites_purpose, [_CITED]),
+            "{tally} that were scored low, yet did not fail, cite the work's purpose "
+            "(“{word}”). They average {score}, and nothing else sets them apart.",
+            "Check that the judge's goals cover upkeep, and score execution apart from them.",
+            _disputed_if_it_steers, _is_otherwise_as_good,
+            facts=lambda f, hit: {"word": Counter(_cited(f, hit.flagged)).most_common(1)[0][0]}),)),
+)  # fmt: skip

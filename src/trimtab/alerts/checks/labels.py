@@ -1,0 +1,175 @@
+"""Labels and credit that changed, where the work may not have."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Confirm, Detector, Effect, Hit, Layer, Rule, everyone
+from trimtab.alerts.detectors.clusters import Clusters, Jumps, fixed
+from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet, Labels, Mask
+from trimtab.alerts.statistics import excess_evidence
+from trimtab.core.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES, UNKNOWN
+from trimtab.core.text import one_line
+
+_ALIKE, _MOST_NAMES = 0.82, 40
+_ENDINGS = ("s", "ing", "ed", "-work", "-task", "-tasks", "-session")
+_SETTLED_FROM, _REGULAR_FROM, _LASTING_FROM, _OVERLAP = 100, 15, 40, 4
+_NEWS_FOR = 300
+"""Sessions after which a lasting change of labels is the fleet's way."""
+_MINORITY, _FOREIGN_BELOW = 0.35, 0.1
+_CLAIMED_TWICE, _SHORT_HASH = (0.05, 0.4), 7
+_COMMIT_TYPE = re.compile(r"[a-z]{2,10}(?:\([^)]{1,60}\))?(?=!?: )")
+_VARIABLE = re.compile(r" ?\([0-9a-f]{7,40}\)$|(\d+)")
+
+
+def _alike(name: str, known: str) -> bool:
+    if any(name in (known + end, known.removesuffix("e") + end) for end in _ENDINGS):
+        return True
+    # `phase-1` and `phase-2` differ on purpose.
+    same_digits = list(filter(str.isdigit, name)) == list(filter(str.isdigit, known))
+    return same_digits and SequenceMatcher(None, name, known).ratio() >= _ALIKE
+
+
+def _lanes(fleet: Fleet, among: Mask) -> Iterator[tuple[str, Mask]]:
+    """The busiest first."""
+    counts = np.bincount(fleet.category.codes[among])
+    for code in np.argsort(-counts, kind="stable")[: min(_MOST_NAMES, np.count_nonzero(counts))]:
+        yield fleet.category.names[code] or "", fleet.category.codes == code
+
+
+def _listed(fleet: Fleet) -> Mask:
+    settings = fleet.settings.categories
+    return fleet.category.among(*CATEGORIES, *map(settings.canonical, settings.lanes))
+
+
+def _lookalikes(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    settings = fleet.settings.categories
+    configured = [name for lane in settings.lanes if (name := settings.canonical(lane))]
+    meaning = {name: name for name in (*LANES, *configured)} | ALIASES | settings.aliases
+    for name, lane in _lanes(fleet, among & ~_listed(fleet)):
+        if name not in meaning.values():
+            # Of the user's own lanes, the commoner spelling stands.
+            twin = next((lane for known, lane in meaning.items() if _alike(name, known)), name)
+            meaning[name], rows = twin, np.flatnonzero(lane)
+            if twin != name:
+                yield Hit({"category": name}, rows, rows, facts={"twin": twin})
+
+
+def _replacements(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    codes, unlisted = fleet.category.codes, ~_listed(fleet)
+    first_seen = np.unique(codes, return_index=True)[1][codes]
+    for name, lane in _lanes(fleet, among):
+        if len(rows := np.flatnonzero(lane)[-_SETTLED_FROM:]) < _REGULAR_FROM:
+            return
+        share = len(rows) / (rows[-1] - rows[0] + 2)
+        after = np.arange(rows[-1] + 1, fleet.size)[:_NEWS_FOR]
+        heirs = after[unlisted[after] & (first_seen[after] > rows[-_OVERLAP])]
+        new = [fleet.category.names[code] or "" for code in np.unique(codes[heirs])]
+        if (
+            -len(after) * np.log1p(-share) >= fleet.limits.evidence
+            and 1 / 2 <= len(heirs) / (share * len(after)) <= 2
+            and not all(_alike(heir, name) for heir in new)
+        ):
+            facts = {"old": name, "was": share, "new": one_line(", ".join(new), 120)}
+            yield Hit({"category": name}, heirs, heirs, facts=facts)
+
+
+def _takeovers(contradicted: bool) -> Detector:
+    def detect(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+        for name, lane in _lanes(fleet, among):
+            for hit in Jumps(fixed(lane), by=FLEET, ceiling=_MINORITY)(fleet, among, confirm):
+                rows = hit.span[:_NEWS_FOR]
+                early = replace(hit, subject={"category": name}, flagged=rows[lane[rows]], span=rows)
+                if _has_strangers(fleet, lane, early) == contradicted:
+                    yield early
+
+    return detect
+
+
+def _is_most_at_level_grades(fleet: Fleet, hit: Hit) -> bool:
+    moved = fleet.grade[hit.span[:_NEWS_FOR]].mean() - fleet.grade[hit.control].mean()
+    is_lasting = len(hit.control) >= _SETTLED_FROM and len(hit.span) >= _LASTING_FROM
+    return is_lasting and hit.share > 0.5 and abs(moved) < 2 * fleet.limits.min_shift
+
+
+def _has_strangers(fleet: Fleet, lane: Mask, hit: Hit) -> bool:
+    """Whether the lane now holds commit types, or assignments, that used to mean another."""
+    types = ((_COMMIT_TYPE.match(s.title), s.recommended_category) for s in fleet.sessions)
+    hints = Labels(commit[0] if commit else sent_to for commit, sent_to in types)
+    earlier = hints.codes[hit.control]
+    in_lane, seen = (np.bincount(earlier, w, len(hints.names)) for w in (lane[hit.control], None))
+    foreign = (in_lane < _FOREIGN_BELOW * seen)[hints.codes] & ~hints.among(None)
+    own = hit.control[lane[hit.control]]
+    return excess_evidence(foreign[hit.flagged], foreign[own]) >= fleet.limits.evidence
+
+
+def _claimed_twice(fleet: Fleet) -> Mask:
+    commits = [{commit[:_SHORT_HASH] for commit in s.commit_ids} for s in fleet.sessions]
+    claims = Counter(commit for own in commits for commit in own)
+    return np.array([any(claims[commit] > 1 for commit in own) for own in commits])
+
+
+def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+    """A session that is known only by its record or its commits is titled with the first."""
+    rows = np.flatnonzero(among & (fleet.deliverables == 1))
+    titles = [_VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title) for r in rows]
+    counts = Counter(filter(None, titles))
+    for title, count in counts.most_common(1):
+        if len(counts) >= (counts.total() - count) / 2:  # Or all its subjects come from templates.
+            alone = fixed(fleet.mask(rows[np.array(titles) == title]))
+            for hit in Jumps(alone, ceiling=_MINORITY)(fleet, among, confirm):
+                yield replace(hit, facts={**hit.facts, "title": one_line(title, 80)})
+
+
+def _labelled(fleet: Fleet) -> Mask:
+    return ~fleet.category.among(*NOT_LANES)
+
+
+_JUMPED = "Category “{category}” jumped to {share} of sessions, against {usual}, at level grades. "
+_COMPARE_TITLES = "Compare a few titles with their label, and look for new boilerplate."
+
+CHECKS = (
+    Check("unknown_categories", "More sessions have no category than before, or than elsewhere.",
+        Layer.LABELS, fewest=20, rules=(Rule(
+            # Commits alone say less of their kind of work than a journal or a transcript does.
+            lambda f: ~f.ungraded.among("outage", "refused") & ~f.source.among("git"),
+            Jumps(lambda f: f.category.among(UNKNOWN), by=BACKENDS, against=("before", "elsewhere")),
+            "{tally} have no category, against {usual}. They count in no lane.",
+            "Check for a new journal layout or a lost field, or teach a few with `trimtab label`."),)),
+    Check("lookalike_category", "A category outside the taxonomy looks like another name for a lane.",
+        Layer.LABELS, sees_withheld=True, fewest=1, rules=(Rule(
+            _labelled, _lookalikes,
+            "{flagged} are in a lane of their own, which looks like another name for “{twin}”.",
+            'If it is, add `"{category}" = "{twin}"` under `[categories.aliases]`.'),)),
+    Check("lane_replaced", "A regular lane stopped just as new names took up its share.",
+        Layer.LABELS, sees_withheld=True, fewest=_REGULAR_FROM, rules=(Rule(
+            _labelled, _replacements,
+            "Category “{old}” was {was:.0%} of sessions, then stopped, and new names took its "
+            "share: {new}. The work may only have been renamed.",
+            'If it was, map each new name to "{old}" under `[categories.aliases]`.'),)),
+    Check("category_takeover", "One category jumped to most of the fleet, as if relabelled.",
+        Layer.LABELS, fewest=_SETTLED_FROM + _LASTING_FROM, rules=(
+            Rule(lambda f: f.graded & _labelled(f), _takeovers(contradicted=True),
+                _JUMPED + "Their commit types or assignments used to mean other categories.",
+                _COMPARE_TITLES, Effect.DISPUTE, _is_most_at_level_grades),
+            Rule(lambda f: f.graded & _labelled(f), _takeovers(contradicted=False),
+                _JUMPED + "Either the work changed, or only its labels.",
+                _COMPARE_TITLES, only_if=_is_most_at_level_grades, kind="mix"))),
+    Check("repeated_commits", "Sessions claim the same commits, or make one commit over and over.",
+        Layer.LABELS, rules=(
+            Rule(lambda f: f.flag("commit_ids") & f.flag("has_record"),
+                Clusters(_claimed_twice, [_CLAIMED_TWICE]),
+                "{tally} with commits list one that another session also claims. Some may be "
+                "graded for work that is not theirs.",
+                "Attribute commits by session, and not by the time at which they were made."),
+            Rule(lambda f: f.shipped & ~f.flag("journal_path") & ~f.flag("transcript_path"),
+                _automatic_commits,
+                "{tally} with output made only a commit like “{title}”, against {usual}. It may "
+                "be automatic, yet it counts as work.",
+                "If it is bookkeeping, keep it out of the records' deliverables and grades.",
+                kind="waste"))),
+)  # fmt: skip

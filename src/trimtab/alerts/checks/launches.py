@@ -1,0 +1,175 @@
+"""Sessions that never got to work, never ran, or carry the wrong time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, everyone
+from trimtab.alerts.detectors.clusters import Clusters, Jumps
+from trimtab.alerts.fleet import BACKENDS, DAY, FLEET, HOUR, Fleet, Mask, Rows, Values
+from trimtab.alerts.statistics import known, mean
+from trimtab.core.taxonomy import NOT_LANES
+from trimtab.core.text import plural
+
+_PATCHY, _IN_A_ROW, _UNMARKED = (0.02, 0.3), (0.01, 0.5), (0.06, 0.45)
+_NEARLY_ALL = 0.8
+_EMPTY_SHARE_OF_INSTANT = 1 / 3
+_DENSE_ROWS, _DENSE_SECONDS, _PAUSE_SECONDS, _LOOP_SECONDS = 30, 14, 300, 0.001
+_SETTLED_FROM, _MOST_AT_ONCE = 100, 10
+_REGULAR_FROM, _LONGEST_PAUSES, _RESTS_BELOW = 15, 3, 0.1
+_WEEK, _WORKING_WEEK, _FIRST_MONDAY = 7 * DAY, 5 * DAY, 4 * DAY
+_MEND_BACKEND = "Check the provider's status, and the backend's quota and credentials."
+
+
+def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    stamped = np.flatnonzero(among)
+    times = fleet.time[stamped]
+    ends = np.searchsorted(times, times + _DENSE_SECONDS, side="right")
+    starts = np.flatnonzero(ends - np.arange(len(times)) >= _DENSE_ROWS)
+    groups = np.split(starts, np.flatnonzero(np.diff(times[starts]) > _PAUSE_SECONDS) + 1)
+    for rows in (stamped[group[0] : ends[group[-1]]] for group in groups if len(group)):
+        seconds, durations = np.ptp(fleet.time[rows]), known(fleet.duration[rows])
+        bare = np.isnan(fleet.column("recorded_grade")[rows]).sum()
+        unsorted = fleet.category.among(*NOT_LANES)[rows].sum()
+        in_a_loop = 0 < np.median(np.diff(fleet.time[rows])) < _LOOP_SECONDS
+        # Parallel launches are as dense, but fewer, complete, slower than a loop, and a habit.
+        if (
+            len(rows) >= fleet.limits.import_rows
+            or (len(groups) == 1 and rows[0] >= _SETTLED_FROM and seconds > 0)
+            or min(bare, unsorted) > len(rows) / 2
+            or (in_a_loop and len(rows) >= 2 * _DENSE_ROWS)
+        ) and (not len(durations) or durations.sum() > _MOST_AT_ONCE * seconds):
+            within = plural(max(round(seconds), 1), "second")
+            yield Hit({}, rows, rows, facts={"within": within, "bare": bare, "unsorted": unsorted})
+
+
+def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    """The whole fleet against the clock, and each harness against the fleet."""
+    for subject, rows in fleet.slices((*FLEET, ("harness",)), among):
+        end = fleet.latest if subject else fleet.now.timestamp()
+        pauses = np.diff(_working_time(fleet, np.r_[fleet.time[rows], end])) / HOUR
+        hours, longest = (end - fleet.time[rows[-1]]) / HOUR, pauses[:-1].max()
+        others_since, share = fleet.size - 1 - rows[-1], len(rows) / (rows[-1] + 2)
+        if (
+            len(rows) >= _REGULAR_FROM
+            and pauses[-1] >= max(fleet.limits.silence_hours, _LONGEST_PAUSES * longest)
+            and hours * HOUR <= fleet.settings.steering.stale_days * DAY
+            and (
+                -others_since * math.log1p(-share) >= fleet.limits.evidence
+                if subject
+                # A fleet has no habit to break until it has run for longer than it was silent.
+                else pauses[:-1].sum() >= max(pauses[-1], _LONGEST_PAUSES * DAY / HOUR)
+            )
+        ):
+            who = f"Harness {subject['harness']}" if subject else "The whole fleet"
+            facts = {"who": who, "hours": hours, "longest": longest}
+            yield Hit(subject, rows[-1:], rows[-1:], facts=facts, standing=True)
+
+
+def _working_time(fleet: Fleet, times: Values) -> Values:
+    """A clock that stops at weekends, unless these sessions run then."""
+    offset = fleet.now.astimezone(fleet.settings.inputs.zone).utcoffset()
+    weeks, into = np.divmod(times + (offset.total_seconds() if offset else 0) - _FIRST_MONDAY, _WEEK)
+    if (into[:-1] >= _WORKING_WEEK).mean() >= _RESTS_BELOW:
+        return times
+    return np.asarray(weeks * _WORKING_WEEK + np.minimum(into, _WORKING_WEEK))
+
+
+def _idle(fleet: Fleet) -> Mask:
+    worked = fleet.shipped | (fleet.grade > fleet.rungs.restraint)
+    return ~worked & ~fleet.ungraded.among("outage", "refused", "answered")
+
+
+def _instant(fleet: Fleet) -> Mask:
+    limit = fleet.limits.instant_seconds
+    instant = fleet.duration <= np.where(fleet.failed, limit, _EMPTY_SHARE_OF_INSTANT * limit)
+    # Where real work is as quick, speed shows nothing.
+    return instant & ~(mean(instant[~_idle(fleet) & fleet.graded]) > 0.5)
+
+
+def _died(fleet: Fleet) -> Mask:
+    """Failed with no tool call: at once, or after hanging until a timeout."""
+    never_acted = (fleet.calls == 0) | (_instant(fleet) & np.isnan(fleet.calls))
+    return _idle(fleet) & fleet.failed & np.asarray(never_acted)
+
+
+def _may_have_died(fleet: Fleet) -> Mask:
+    was_no_scan = fleet.failed | fleet.kind.among("dead") | ~fleet.may_rest
+    return _idle(fleet) & _instant(fleet) & was_no_scan
+
+
+def _gave_up(fleet: Fleet) -> Mask:
+    """A harness may retry for minutes before it fails."""
+    early = fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2
+    return _idle(fleet) & fleet.failed & early & ~(fleet.calls > 0)
+
+
+def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
+    """An outage does not pick its victims by category."""
+    lanes = fleet.category.distinct
+    return lanes(hit.flagged) > 1 or (lanes(hit.span) == 1 and bool(hit.subject))
+
+
+def _with_ragged_edges(fleet: Fleet, hit: Hit) -> Rows:
+    near = fleet.during(hit.flagged, fleet.settings.steering.window)
+    return np.flatnonzero(_died(fleet) & fleet.matching(hit.subject) & near)
+
+
+def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
+    """A busy lane of scans that still run would outnumber the launches that fail."""
+    says = rule.says.replace("{tally}", "{tally} outside monitoring")
+    return rule, replace(rule, among=lambda f: ~f.category.among("monitoring"), says=says)
+
+
+CHECKS = (
+    Check("bulk_import", "Many records were stamped at once, so their order means nothing.",
+        Layer.LAUNCH, names=Names.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
+            # A date without a time of day is coarse, not wrong.
+            lambda f: np.array([s.time_source == "record" for s in f.sessions]) & (f.time % DAY > 0),
+            _imports,
+            "{flagged} look like a bulk import: all are stamped within {within}. {bare:,} have no "
+            "grade of their own and {unsorted:,} have no category. Their order says nothing about "
+            "recent work.",
+            "Give each record its `start_time`, or point Trimtab at the transcripts.",
+            Effect.WITHHOLD),)),
+    Check("refused_launches", "Many launches stood down before starting, as at a concurrency gate.",
+        Layer.LAUNCH, rules=(Rule(
+            lambda f: f.flag("has_record"),
+            Clusters(lambda f: f.ungraded.among("refused"), [_PATCHY], BACKENDS),
+            "{tally} were refused at launch ({share}). They are not failures, and have no grade.",
+            "Launch less often, or raise the limit that turns them away.",
+            Effect.WITHHOLD, kind="operational"),)),
+    Check("outage", "A backend reports errors, or its sessions keep dying before they start work.",
+        Layer.LAUNCH, rules=(
+            *_also_without_monitoring(Rule(
+                lambda f: f.flag("has_record") | f.flag("transcript_path"),
+                Clusters(lambda f: f.ungraded.among("outage"), [_PATCHY, _IN_A_ROW], BACKENDS),
+                "{tally} never got to work, because the launch or the provider failed.",
+                _MEND_BACKEND, Effect.WITHHOLD, kind="operational")),
+            *_also_without_monitoring(Rule(
+                lambda f: f.duration >= 0, Clusters(_died, [_UNMARKED], BACKENDS),
+                "{tally} failed before any tool call. That looks like an outage, not poor work.",
+                _MEND_BACKEND, Effect.WITHHOLD, _crosses_lanes, _with_ragged_edges,
+                kind="operational")),
+            Rule(
+                # A quick empty scan may be either, so it is no evidence for or against.
+                lambda f: (f.duration >= 0) & (_may_have_died(f) | ~(_idle(f) & _instant(f))),
+                Clusters(_may_have_died, [_UNMARKED], BACKENDS),
+                "{tally} ended within moments, with nothing done. That may be an outage.",
+                _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"),
+            Rule(
+                lambda f: f.duration >= 0, Jumps(_gave_up, by=BACKENDS, against=("elsewhere",)),
+                "{tally} failed early at any work, against {usual}. That may be an outage.",
+                _MEND_BACKEND, Effect.DISPUTE,
+                lambda f, hit: hit.share >= _NEARLY_ALL and _crosses_lanes(f, hit),
+                kind="operational"))),
+    Check("silent_harness", "A harness that ran regularly, or the whole fleet, has gone silent.",
+        Layer.LABELS, fewest=_REGULAR_FROM, sees_withheld=True, rules=(Rule(
+            everyone, _silences,
+            "{who} has recorded nothing for {hours:,.0f} hours. On the days that it runs, it "
+            "never paused for more than {longest:,.1f} hours.",
+            "Check its scheduler, its credentials and whatever writes its records.",
+            kind="operational"),)),
+)  # fmt: skip

@@ -1,0 +1,277 @@
+"""Grades against what the sessions made. Only a separate judge can make more than a dispute."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps
+from trimtab.alerts.detectors.shifts import Shifts
+from trimtab.alerts.fleet import EVERY_SLICE, WORK, Fleet, Mask, Values
+from trimtab.alerts.statistics import SURE, compare, mean, modal_share, spread
+from trimtab.alerts.witnesses import SEEN_FROM, change, is_borne_out, spans_lanes, stretch
+from trimtab.core.taxonomy import NOOP
+
+_THROUGHOUT, _PATCHY, _SCATTERED = (0.15, 0.75), (0.03, 0.25), (0.004, 0.15)
+_UNLISTED, _BLANK, _CONTRARY = (0.03, 0.4), (0.25, 0.85), (0.25, 0.75)
+_SHOULDER, _TIGHT, _ONE_VALUE, _PILE, _PILE_ON_ONE_VALUE = 0.15, 0.045, 0.8, 4.0, 1.5
+"""Real failure spreads over the low grades. A blind grader leaves those above its floor empty."""
+_FAR_BELOW = 3.3
+"""In standard deviations of the other grades for output."""
+_FEWEST = 15
+_GRADE_STEP, _LONE_RISE, _STANDING_GAP, _INVERTED_GAP = 0.12, 0.18, 0.25, 0.2
+_TRACKS = 0.15
+"""The correlation from which a fleet's grades follow its output."""
+_FINER, _MORE_EFFORT = 0.3, 0.25
+"""In logarithms: about a third more pieces, and a quarter more effort."""
+_REGRADE = "Read a few with `trimtab explain ID`, and mend what the grader misses."
+_READ_BOTH = "Read the judge's reasons with `trimtab explain ID`, and mend whichever is wrong."
+_ATTRIBUTE = "Check how output is attributed to a session, above all when sessions overlap."
+
+
+def _gap(fleet: Fleet) -> Values:
+    return fleet.witness - fleet.base
+
+
+def _twice_measured(fleet: Fleet) -> Mask:
+    return ~np.isnan(_gap(fleet)) & ~fleet.rested & ~fleet.kind.among("bookkeeping") & ~fleet.failed
+
+
+def _undergraded(fleet: Fleet) -> Mask:
+    return (_gap(fleet) >= fleet.limits.judge_gap) & (fleet.base <= fleet.rungs.small_output)
+
+
+def _underscored(fleet: Fleet) -> Mask:
+    return (-_gap(fleet) >= fleet.limits.judge_gap) & (fleet.score <= fleet.rungs.restraint)
+
+
+def _is_wide(fleet: Fleet, hit: Hit) -> bool:
+    return abs(mean(_gap(fleet)[hit.span])) >= fleet.limits.judge_gap
+
+
+def _against_the_rest(fleet: Fleet, hit: Hit, among: Mask) -> Hit:
+    """The flagged sessions, with all others as their control."""
+    return replace(hit, span=hit.flagged, control=np.flatnonzero(among & ~fleet.mask(hit.flagged)))
+
+
+def _judge_saw_none_of_it(fleet: Fleet, hit: Hit) -> bool:
+    """A kind judge stays far above a real fall too, but its scores do fall."""
+    apart = _against_the_rest(fleet, hit, _twice_measured(fleet) & ~_undergraded(fleet))
+    gap = change(fleet, fleet.base, apart).fall
+    return not change(fleet, fleet.witness, apart).fell_by(SEEN_FROM * gap)
+
+
+def _stands_apart(fleet: Fleet, hit: Hit) -> bool:
+    """The two agree on the rest, so these are not the tail of a loose relation."""
+    rest = np.setdiff1d(hit.span, hit.flagged)
+    return (
+        min(len(hit.flagged), len(rest)) >= _FEWEST
+        and hit.share >= _ONE_VALUE * _PATCHY[1]
+        and mean(_gap(fleet)[rest]) < SEEN_FROM * fleet.limits.judge_gap
+        and mean(fleet.base[rest]) >= fleet.settings.steering.threshold
+        and _judge_saw_none_of_it(fleet, hit)
+    )
+
+
+def _withheld_unless_output_fell(fleet: Fleet, hit: Hit) -> Effect:
+    """Where a slice's listed output shrank too, it may be the judge that is blind."""
+    before = np.flatnonzero((_twice_measured(fleet) & fleet.matching(hit.subject))[: hit.span[0]])
+    listed = np.where(fleet.shipped, fleet.deliverables, np.nan)
+    output = compare(listed, fleet.category.codes, before, hit.flagged)
+    return Effect.DISPUTE if output.fell_by(SEEN_FROM * output.was) else Effect.WITHHOLD
+
+
+def _unopposed(fleet: Fleet) -> Mask:
+    """Neither a failure nor the judge bears a low grade out."""
+    return ~fleet.failed & ~(fleet.score - fleet.base < fleet.limits.judge_gap)
+
+
+def _at_floor(fleet: Fleet) -> Mask:
+    low = (fleet.base <= fleet.limits.floor) | np.isclose(fleet.base, fleet.rungs.fruitless)
+    return low & _unopposed(fleet)
+
+
+def _is_pile(fleet: Fleet, hit: Hit) -> bool:
+    near = fleet.matching(hit.subject) & fleet.during(hit.span, fleet.settings.steering.window)
+    near &= fleet.category.like(hit.flagged) & fleet.may_have_shipped & ~_at_floor(fleet)
+    shoulder = (near & (fleet.base <= fleet.limits.floor + _SHOULDER)).sum()
+    on_one_value = modal_share(fleet.base[hit.flagged]) >= _ONE_VALUE
+    return bool(len(hit.flagged) >= (_PILE_ON_ONE_VALUE if on_one_value else _PILE) * shoulder)
+
+
+def _are_outliers(fleet: Fleet, hit: Hit) -> bool:
+    """Two are enough, if they share one grade that is no tail of the others."""
+    rows = hit.flagged
+    usual = fleet.base[fleet.recorded & fleet.shipped & ~fleet.mask(rows)]
+    return (
+        len(usual) >= max(_FEWEST, _PILE * len(rows))
+        and modal_share(fleet.base[rows]) == 1
+        and mean(usual) - mean(fleet.base[rows]) >= _FAR_BELOW * max(spread(usual), _TIGHT)
+        and _is_pile(fleet, hit)
+    )
+
+
+def _unlisted(fleet: Fleet) -> Mask:
+    # An empty list means little in a fleet that never fills one in.
+    low = fleet.base <= (fleet.rungs.fruitless if fleet.shipped.any() else fleet.rungs.dead)
+    return low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.kind.among(None)
+
+
+def _blank(fleet: Fleet) -> Mask:
+    ceiling = np.where(fleet.outcome.among(NOOP), fleet.rungs.restraint, fleet.rungs.fruitless)
+    return (fleet.base <= ceiling) & _unopposed(fleet) & ~fleet.shipped
+
+
+def _is_unreadable_harness(fleet: Fleet, hit: Hit) -> bool:
+    peers = _should_ship(fleet) & fleet.category.like(hit.flagged) & ~fleet.matching(hit.subject)
+    peers &= fleet.during(hit.span, fleet.settings.steering.window)
+    # A model that fails at one kind of work may just be too weak for it.
+    is_broad = "model" not in hit.subject or fleet.category.distinct(hit.flagged) > 2
+    return is_broad and peers.sum() >= _FEWEST and mean(_blank(fleet)[peers]) < SEEN_FROM * hit.share
+
+
+def _should_ship(fleet: Fleet) -> Mask:
+    return ~np.isnan(fleet.base) & ~fleet.rested & ~fleet.kind.among("bookkeeping", "ci_watch")
+
+
+def _noop(fleet: Fleet) -> Mask:
+    return fleet.outcome.among(NOOP) | fleet.category.among(NOOP)
+
+
+def _unearned(fleet: Fleet) -> Mask:
+    return fleet.empty & (fleet.base >= fleet.settings.steering.threshold)
+
+
+def _contrary(fleet: Fleet) -> Mask:
+    return _unearned(fleet) | (fleet.shipped & (fleet.base < fleet.settings.steering.threshold))
+
+
+def _is_inverted(fleet: Fleet, hit: Hit) -> bool:
+    empty, shipped = (hit.span[sign[hit.span]] for sign in (fleet.empty, fleet.shipped))
+    gap = compare(fleet.base, np.zeros_like(fleet.scale), shipped, empty)
+    return len(empty) >= 3 and gap.rose_by(_INVERTED_GAP)
+
+
+def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
+    """Work does improve, so a rise is suspect only if a judge saw none, or it is everywhere."""
+    rise, judge = -change(fleet, fleet.base, hit).fall, change(fleet, fleet.witness, hit)
+    is_denied = SURE * judge.error - judge.fall < SEEN_FROM * rise
+    is_everywhere = not hit.subject and rise >= _LONE_RISE and spans_lanes(fleet, fleet.base, hit)
+    return (is_denied or is_everywhere) and not is_borne_out(fleet, hit)
+
+
+def _is_far_below_its_output(fleet: Fleet, hit: Hit) -> bool:
+    """Output is a witness only where grades follow it: a grader may weigh what no count shows."""
+    grades, output = fleet.base[hit.control], fleet.deliverables[hit.control]
+    return bool(
+        change(fleet, fleet.base, hit).fell_by(_STANDING_GAP)
+        and mean(fleet.base[hit.span]) <= fleet.rungs.small_output
+        and not ("category" in hit.subject and fleet.may_rest[hit.span[0]])
+        and min(np.ptp(grades), np.ptp(output)) > 0
+        and np.corrcoef(grades, output)[0, 1] >= max(_TRACKS, SURE / np.sqrt(len(grades)))
+        and not is_borne_out(fleet, hit)
+    )
+
+
+def _is_only_finer(fleet: Fleet, hit: Hit) -> bool:
+    grades = change(fleet, fleet.grade, hit)
+    efforts = (fleet.column("tokens"), fleet.calls, fleet.duration)
+    growth = [-change(fleet, np.log1p(effort.clip(0)), hit).fall for effort in efforts]
+    return (
+        grades.rose_by(fleet.limits.min_shift)
+        and mean(np.array(growth)) < _MORE_EFFORT
+        and not change(fleet, fleet.witness, hit).rose_by(-SEEN_FROM * grades.fall)
+    )
+
+
+def _recorded_output(fleet: Fleet) -> Mask:
+    return fleet.recorded & fleet.shipped & ~fleet.failed
+
+
+def _recorded_work(fleet: Fleet) -> Mask:
+    return fleet.recorded & ~fleet.kind.among("restraint")
+
+
+_STEPPED = "Grades went from {was:.2f} to {now:.2f} over {span}, and nothing else about the work did."
+_FIND_CHANGE = "Read a few with `trimtab explain ID`: either the work or the grader has changed."
+_AS_IF_IDLE = "with real output are graded as if they did nothing: {grade}, for {deliverables} pieces."
+_MISSED = "{tally} are graded {grade}, where the judge gives {score}. The grader may miss their work."
+
+CHECKS = (
+    Check("judge_disagrees", "In one slice, the grade and a separate judge tell opposite stories.",
+        Layer.GRADER, rules=(
+            Rule(_twice_measured, Clusters(_undergraded, [_THROUGHOUT], EVERY_SLICE), _MISSED,
+                _READ_BOTH, _withheld_unless_output_fell,
+                lambda f, hit: _is_wide(f, hit) and _judge_saw_none_of_it(f, hit), span),
+            Rule(lambda f: _twice_measured(f) & f.shipped,
+                Clusters(_undergraded, [_PATCHY], EVERY_SLICE), _MISSED,
+                _READ_BOTH, Effect.DISPUTE, _stands_apart),
+            Rule(_twice_measured, Clusters(_underscored, [_THROUGHOUT], EVERY_SLICE),
+                "{tally} are graded {grade}, where the judge gives {score}. Either the judge is "
+                "failing, or the grader rewards busywork.",
+                _READ_BOTH, Effect.DISPUTE, _is_wide, span))),
+    Check("output_at_floor", "Sessions with real output get the grade for doing nothing.",
+        Layer.GRADER, rules=(
+            Rule(_recorded_output, Clusters(_at_floor, [_SCATTERED], EVERY_SLICE),
+                "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile),
+            # A stray file or comment may deserve little. A commit or a pull request does not.
+            Rule(lambda f: _recorded_output(f) & ~(f.column("evidence_grade") <= f.rungs.small_output),
+                Bunches(_at_floor, fewest=2), "{flagged} " + _AS_IF_IDLE,
+                _REGRADE, Effect.DISPUTE, _are_outliers),
+            Rule(lambda f: f.recorded & f.outcome.among("productive"),
+                Clusters(_unlisted, [_UNLISTED], EVERY_SLICE),
+                "{tally} recorded as productive list no deliverables, and average {grade}. Their "
+                "output may not have been recognised.", _REGRADE, Effect.DISPUTE, _is_pile))),
+    Check("harness_at_floor", "One harness seems to do nothing, while the same work goes well on others.",
+        Layer.GRADER, rules=(Rule(
+            lambda f: _should_ship(f) & ~f.harness.among(None),
+            Clusters(_blank, [_BLANK], [("harness",), ("harness", "model")]),
+            "{tally} did not fail, yet are graded as having done nothing ({grade}), while the same "
+            "work goes well elsewhere. Either it has stopped producing, or its output goes unread.",
+            _REGRADE, Effect.DISPUTE, _is_unreadable_harness),)),
+    Check("false_noops", "Sessions labelled as doing nothing list deliverables, or are graded as work.",
+        Layer.GRADER, names=Names.CAUSE, rules=(
+            Rule(lambda f: f.flag("has_record") | _noop(f),
+                Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
+                "{tally} are labelled noop, yet list deliverables.", _ATTRIBUTE, Effect.DISPUTE),
+            # Where finding nothing is a sound result, a good grade for it proves nothing.
+            Rule(lambda f: f.recorded & ~f.may_rest & ~f.kind.among("restraint", "bookkeeping"),
+                Clusters(lambda f: _noop(f) & ~f.shipped & (f.base > f.rungs.small_output), [_PATCHY]),
+                "{tally} that should ship are labelled noop, yet graded as work ({grade}).",
+                _ATTRIBUTE, Effect.DISPUTE))),
+    Check("inverted_grades", "Sessions with no output are graded above sessions with output.",
+        Layer.GRADER, names=Names.CAUSE, rules=(Rule(
+            lambda f: f.recorded & (f.empty | f.shipped), Clusters(_contrary, [_CONTRARY], WORK),
+            "Grades run the wrong way in {tally}: no output is graded high, and output low.",
+            "Check whether a penalty, in which high is bad, is being saved as the grade.",
+            Effect.DISPUTE, _is_inverted, stretch),)),
+    Check("unearned_grades", "Sessions that failed, or only kept their books, are graded as good work.",
+        Layer.GRADER, rules=(Rule(
+            lambda f: f.recorded & ~f.kind.among(None), Clusters(_unearned, [_PATCHY], EVERY_SLICE),
+            "{tally} show no output beyond bookkeeping, yet average {grade}.",
+            "Check that the grader sees failures, and ignores journal and state commits.",
+            Effect.DISPUTE),)),
+    Check("grades_stepped", "Recorded grades stepped up or down, and nothing else about the work did.",
+        Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=(
+            Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, even_if_over=True), _STEPPED,
+                _FIND_CHANGE, Effect.DISPUTE, lambda f, hit: not is_borne_out(f, hit), stretch),
+            Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, rises=True), _STEPPED,
+                _FIND_CHANGE, Effect.DISPUTE, _is_lone_rise, stretch))),
+    Check("undergraded_output", "One slice is graded far below the rest, for as much output.",
+        Layer.GRADER, names=Names.STATE, fewest=2 * _FEWEST, rules=(Rule(
+            # A judge may rightly find some output worthless, however much there is.
+            lambda f: _recorded_output(f) & ~f.score_is_grade,
+            Jumps(lambda f: f.base <= f.rungs.small_output + _TIGHT, against=("elsewhere",),
+                fewest=_FEWEST),
+            "{tally} with output are graded about {grade}, against {usual}, for as much output.",
+            _REGRADE, Effect.DISPUTE, _is_far_below_its_output, span),)),
+    Check("split_output", "Grades rose only because the same effort comes in more pieces.",
+        Layer.GRADER, names=Names.CAUSE, fewest=20, rules=(Rule(
+            lambda f: f.shipped & ~np.isnan(f.base) & ~f.score_is_grade,
+            Shifts(lambda f: np.log1p(f.deliverables), _FINER, rises=True),
+            "Over {span}, grades rose from {grades.was:.2f} to {grades.now:.2f} as deliverables "
+            "went from {pieces.was:.1f} to {pieces.now:.1f}, with no more time or tokens spent.",
+            "Check whether the same work is being split into more commits.",
+            Effect.DISPUTE, _is_only_finer, span,
+            lambda f, hit: {"grades": change(f, f.grade, hit), "pieces": change(f, f.deliverables, hit)}),)),
+)  # fmt: skip

@@ -1,0 +1,206 @@
+"""Grades that are missing, made up, or at odds with their own record."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps, OneValue, Runs
+from trimtab.alerts.fleet import BACKENDS, HOUR, Fleet, Mask
+from trimtab.alerts.statistics import excess_evidence, known, mean, modal_share
+from trimtab.alerts.witnesses import work_varies
+from trimtab.core.taxonomy import NOOP
+from trimtab.core.text import one_line
+
+_OUT_OF_RANGE, _HARMFUL, _AT_ODDS, _UNREAD = (0.0005, 0.1), (0.1, 0.8), (0.05, 0.5), (0.3, 0.9)
+_LOW_HARM_GRADE, _PARTS_TOLERANCE = 0.35, 0.1
+_ALWAYS_AWAITED = 0.25
+"""The share of `grade_delay_hours` for which a grade may be late though later ones have come."""
+_USUALLY_JUDGED, _MOSTLY_UNJUDGED = 0.8, 2 / 3
+_FLAT_FROM, _SATURATED_SHARE, _SOME_FAIL = 40, 0.75, 0.02
+_SPIKE_FROM, _FINE_SCALE, _NEARBY, _MANY_LANES = 12, 0.15, 0.1, 3
+_LEAST_WORK = 0.1
+"""The quantile of productive sessions' tokens from which a session was busy."""
+
+
+def _is_due(fleet: Fleet, lacking: Mask) -> Mask:
+    """Grades often come later, in a batch. The newest are not missed while most are awaited."""
+    later_lacking = np.cumsum(lacking[::-1])[::-1] / np.arange(fleet.size, 0, -1)
+    patience = fleet.limits.grade_delay_hours * np.where(later_lacking > 0.5, 1, _ALWAYS_AWAITED)
+    is_batched = (lacking & (fleet.time > fleet.time[~lacking].max(initial=0))).any()
+    return np.asarray((fleet.latest - fleet.time >= patience * HOUR) | (not is_batched))
+
+
+def _lacks_grade(fleet: Fleet) -> Mask:
+    if not fleet.recorded.any():
+        return ~fleet.graded
+    # Trimtab's own grade fills the gap, but on a scale that is not the fleet's.
+    filled_in = fleet.flag("has_record") & ~fleet.source.among("recorded", "rating")
+    return ~fleet.graded | filled_in
+
+
+def _owes_grade(fleet: Fleet) -> Mask:
+    excused = fleet.ungraded.among("outage", "refused", "answered", "unsettled", "bad_grade")
+    # Many fleets do not grade what did nothing.
+    return ~excused & ~fleet.category.among(NOOP) & _is_due(fleet, _lacks_grade(fleet))
+
+
+def _fleet_scored(fleet: Fleet) -> Mask:
+    return ~np.isnan(fleet.score) & ~fleet.own_verdict
+
+
+def _lacks_score(fleet: Fleet) -> Mask:
+    """Trimtab's own judge skips sessions to keep its budget, so only its failures count."""
+    unscored = np.isnan(fleet.score) & fleet.recorded & _fleet_scored(fleet).any()
+    return np.asarray(fleet.flag("judge_failure") | unscored)
+
+
+def _owes_score(fleet: Fleet) -> Mask:
+    lacking = _lacks_score(fleet)
+    is_due = _is_due(fleet, lacking) | fleet.flag("judge_failure")
+    return (lacking | ~np.isnan(fleet.score)) & is_due
+
+
+def _last_failure(fleet: Fleet, hit: Hit) -> dict[str, str]:
+    failure = fleet.sessions[hit.flagged[-1]].judge_failure
+    return {"why": f" For the latest: {one_line(failure, 120).rstrip('.')}." if failure else ""}
+
+
+def _recorded_work(fleet: Fleet) -> Mask:
+    return fleet.recorded & fleet.may_have_shipped & ~fleet.failed
+
+
+def _unjudged(at_floor: bool, fleet: Fleet) -> Mask:
+    in_band = (fleet.base <= fleet.limits.floor) == at_floor
+    return _recorded_work(fleet) & _lacks_score(fleet) & ~fleet.own_verdict & in_band
+
+
+def _is_default(fleet: Fleet, hit: Hit) -> bool:
+    """At the floor two are enough. Higher up, it may be chance, or a lane that is never judged."""
+    work, value = _recorded_work(fleet) & ~fleet.own_verdict, fleet.base[hit.flagged[0]]
+    unjudged, alike = np.isnan(fleet.score), work & np.isclose(fleet.base, value)
+    if not (
+        mean(~unjudged[work & ~alike]) >= _USUALLY_JUDGED
+        and mean(unjudged[alike]) >= _MOSTLY_UNJUDGED
+    ):
+        return False
+    return bool(value <= fleet.limits.floor) or (
+        mean(alike[work & unjudged & fleet.during(hit.span)]) >= _MOSTLY_UNJUDGED
+        and not fleet.may_rest[hit.flagged].all()
+        and excess_evidence(unjudged[alike], unjudged[work & ~alike]) >= fleet.limits.evidence
+    )
+
+
+def _unread_names(fleet: Fleet, hit: Hit) -> list[str]:
+    events = Counter(name for row in hit.flagged for name in fleet.sessions[row].unknown_events)
+    return [name for name, _ in events.most_common(3)]
+
+
+def _withheld_unless_harmless(fleet: Fleet, hit: Hit) -> Effect:
+    """Events that went just as unread while output was seen may not be what hides it now."""
+    names, seen = set(_unread_names(fleet, hit)), fleet.shipped & fleet.matching(hit.subject)
+    had = [names <= fleet.sessions[row].unknown_events.keys() for row in np.flatnonzero(seen)]
+    return Effect.DISPUTE if mean(np.array(had)) > 0.5 else Effect.WITHHOLD
+
+
+def _should_vary(fleet: Fleet) -> Mask:
+    """Empty sessions rightly share a rung, unless they spent what real work does."""
+    rightly_low = ~fleet.kind.among("output", None) & (fleet.grade < fleet.rungs.small_output)
+    tokens = fleet.column("tokens")
+    usual = known(tokens[fleet.shipped])
+    busy = tokens >= (np.quantile(usual, _LEAST_WORK) if len(usual) else np.inf)
+    misread = np.asarray(busy & (fleet.base <= fleet.rungs.dead))
+    return fleet.recorded & ~fleet.failed & (~rightly_low | misread)
+
+
+def _is_stuck(fleet: Fleet, hit: Hit) -> bool:
+    rows, value = hit.flagged, fleet.grade[hit.flagged[0]]
+    too_low = value < fleet.rungs.small_output and fleet.category.distinct(rows) >= _MANY_LANES
+    return (
+        len(rows) >= _FLAT_FROM
+        and hit.share >= (_SATURATED_SHARE if value == 1 else fleet.limits.flat_share)
+        and bool(too_low or value == 1 or work_varies(fleet, fleet.score, rows))
+    )
+
+
+def _disputed_unless_coarse(fleet: Fleet, hit: Hit) -> Effect:
+    """One lane can be uniform by nature, and pass-or-fail grades are coarse but true."""
+    alongside = fleet.grade[fleet.matching(hit.subject) & fleet.during(hit.span)]
+    pass_or_fail = fleet.grade[hit.flagged[0]] == 1 and mean(alongside < 1) > _SOME_FAIL
+    is_coarse = pass_or_fail or fleet.category.distinct(hit.flagged) == 1
+    return Effect.NOTE if is_coarse else Effect.DISPUTE
+
+
+def _is_spike(fleet: Fleet, hit: Hit) -> bool:
+    """On a fine scale, work of several kinds does not come to share one exact grade."""
+    rows, value = hit.flagged, fleet.base[hit.flagged[0]]
+    beside = (np.abs(fleet.base[hit.span] - value) <= _NEARBY / 2).sum() - len(rows)
+    return bool(
+        modal_share(fleet.base[hit.control]) <= _FINE_SCALE
+        and beside <= len(rows) / _MANY_LANES
+        and fleet.category.distinct(rows) >= _MANY_LANES
+        and not abs(mean(fleet.witness[rows]) - value) < _NEARBY
+    )
+
+
+CHECKS = (
+    Check("grade_out_of_range", "Recorded grades lie outside 0 to 1.", Layer.JUDGE, rules=(Rule(
+        lambda f: f.recorded | f.ungraded.among("bad_grade"),
+        Clusters(lambda f: f.ungraded.among("bad_grade"), [_OUT_OF_RANGE]),
+        "{tally} have a grade that is not between 0 and 1. {example}.",
+        "Check whether the grader has changed its scale.", Effect.WITHHOLD,
+        facts=lambda f, hit: {"example": next(iter(f.sessions[hit.flagged[-1]].grade_reasons),
+            f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
+    Check("inconsistent_parts", "A harm grade runs the wrong way, or a grade is not its parts' mean.",
+        Layer.GRADER, names=Names.CAUSE, rules=(
+            Rule(lambda f: ~np.isnan(f.part("harm")) & ~f.outcome.among("violated_policy"),
+                Clusters(lambda f: f.part("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
+                "{tally} broke no policy, yet their harm grade is near 0, where 1 is harmless. "
+                "It looks like a penalty saved as a grade.",
+                "Store 1 minus the penalty, and correct these records.",
+                Effect.WITHHOLD, concerns=span),
+            Rule(lambda f: f.recorded & f.flag("recorded_parts") & (f.column("recorded_grade") >= 0),
+                Clusters(lambda f: np.abs(f.column("recorded_grade") - f.grade) > _PARTS_TOLERANCE,
+                    [_AT_ODDS]),
+                "{tally} have a recorded grade far from the weighted mean of its parts. The "
+                "weighted mean is what steers.",
+                "Recompute the recorded grades, or set `grading.weights` to the fleet's own."))),
+    Check("missing_grades", "A slice has lost its grades or its judge's scores.",
+        Layer.JUDGE, names=Names.SYMPTOM, fewest=8, rules=(
+            Rule(_owes_grade, Jumps(_lacks_grade, against=("before", "elsewhere")),
+                "{tally} came without a usable grade, against {usual}.",
+                "Check that their transcripts are linked and readable, and that the grader runs.",
+                # Where Trimtab's own grades stand in, they may be showing a real fall.
+                lambda f, hit: Effect.DISPUTE if f.graded[hit.flagged].any() else Effect.WITHHOLD),
+            Rule(_owes_score, Jumps(_lacks_score, by=BACKENDS, ceiling=0.5),
+                "{tally} have no usable score from the judge, against {usual}.{why}",
+                "Check the judge's quota, credentials and replies.", facts=_last_failure))),
+    Check("default_grades", "One exact grade appears just where the judge's score is missing.",
+        Layer.JUDGE, names=Names.CAUSE, fewest=2, rules=tuple(Rule(
+            partial(_unjudged, at_floor), OneValue(lambda f: f.base, partial(Bunches, fewest=2)),
+            "{flagged} got {grade} and no verdict, in a fleet that is usually judged. That looks "
+            "like a default for a judge that failed.",
+            "Check the judge's quota, record no grade when it fails, and regrade these.",
+            Effect.WITHHOLD, _is_default) for at_floor in (True, False))),
+    Check("unread_events", "Transcripts that seem to show no output hold events that went unread.",
+        Layer.GRADER, names=Names.CAUSE, rules=(Rule(
+            lambda f: f.source.among("transcript") & ~f.kind.among("restraint"),
+            Clusters(lambda f: f.flag("unknown_events") & ~f.shipped, [_UNREAD], BACKENDS[:2]),
+            "{tally} show no output, but hold events that could not be read ({names}).",
+            "The harness may have a new format: upgrade Trimtab, or report these event types.",
+            _withheld_unless_harmless,
+            facts=lambda f, hit: {"names": one_line(", ".join(_unread_names(f, hit)), 120)}),)),
+    Check("flat_grades", "Recorded grades are stuck on one value, or have begun to pile up on one.",
+        Layer.GRADER, fewest=_FLAT_FROM, rules=(
+            Rule(_should_vary, OneValue(lambda f: f.grade, Runs),
+                "{tally} are graded exactly {grade}. Such grades cannot tell good work from poor.",
+                "Check that the grader is given the deliverables, and uses its whole scale.",
+                _disputed_unless_coarse, _is_stuck, span),
+            Rule(_should_vary,
+                OneValue(lambda f: f.base,
+                    partial(Jumps, by=BACKENDS, ceiling=_FINE_SCALE, fewest=_SPIKE_FROM)),
+                "{tally} are graded exactly {grade}, against {usual}. That looks like a default.",
+                "Check that the grader can read these sessions, and gives no grade if not.",
+                Effect.DISPUTE, _is_spike))),
+)  # fmt: skip

@@ -1,0 +1,114 @@
+"""The work got worse, or its blend changed. Nothing here is withheld: all of it must steer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule, span
+from trimtab.alerts.detectors.clusters import Clusters, Jumps
+from trimtab.alerts.detectors.shifts import Shifts, since_accepted
+from trimtab.alerts.fleet import BACKENDS, LIKE_WORK, Fleet, Mask, Rows, Values
+from trimtab.alerts.statistics import difference_evidence
+from trimtab.alerts.witnesses import change, is_borne_out
+from trimtab.core.taxonomy import NOOP
+
+_MIX_WINDOWS = (30, 100, 300, 1000)
+_OUTPUT_FALL = 0.3
+"""In log deliverables: about a quarter fewer."""
+_FEWEST_FAILURES, _MOSTLY_FAILS = 5, 0.5
+_WHAT_CHANGED = "Look for what changed then: the model's version, the harness, a prompt or a tool."
+
+
+def _work(fleet: Fleet) -> Mask:
+    return fleet.graded & ~fleet.kind.among("restraint")
+
+
+def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
+    signs = (("Deliverables", fleet.deliverables, 1), ("Judge scores", fleet.witness, 2))
+    notes = (
+        f" {name} went from {moved.was:.{digits}f} to {moved.now:.{digits}f}."
+        for name, values, digits in signs
+        if (moved := change(fleet, values, hit)).was > 0
+    )
+    is_unseen = fleet.recorded[hit.span].any() and not is_borne_out(fleet, hit)
+    doubt = " Output and judge do not bear it out, so check the grader too." if is_unseen else ""
+    return {"signs": "".join(notes), "doubt": doubt, "grades": change(fleet, fleet.grade, hit)}
+
+
+def _means_by(codes: Rows, values: Values) -> Values:
+    return (np.bincount(codes, values) / np.maximum(np.bincount(codes), 1))[codes]
+
+
+def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
+    rows = np.flatnonzero(among & since_accepted(fleet))
+    windows = [size for size in _MIX_WINDOWS if len(rows) >= size + _MIX_WINDOWS[0]]
+    if not windows:
+        return
+    grades = fleet.grade[rows]
+    grades = grades - _means_by(fleet.scale[rows], grades) + grades.mean()
+    # Each session at its kind's overall mean: only the blend can move this series.
+    usual = _means_by(fleet.strata(LIKE_WORK)[rows], grades)
+    evidence, size = max((difference_evidence(usual[-n:], usual[:-n]), n) for n in windows)
+    was, now = usual[:-size].mean(), usual[-size:].mean()
+    still_lower = was - usual[-min(size, _MIX_WINDOWS[1]) :].mean() >= (was - now) / 2
+    if evidence < fleet.limits.evidence or was - now < fleet.limits.min_shift or not still_lower:
+        return
+    causes = []
+    for dimension in LIKE_WORK:
+        labels = fleet.dimensions[dimension]
+        codes = labels.codes[rows]
+        old, new = (np.bincount(c, None, codes.max() + 1) / len(c) for c in np.split(codes, [-size]))
+        cost = (new - old).clip(0)[codes] * (was - _means_by(codes, grades))
+        code = codes[cost.argmax()]
+        causes.append((cost.max(), dimension, labels.names[code] or "unknown", old[code], new[code]))
+    _cost, dimension, name, old_share, new_share = max(causes, key=lambda cause: cause[0])
+    cause = f"The {dimension} {name} went from {old_share:.0%} of sessions to {new_share:.0%}."
+    facts = {"was": was, "now": now, "size": size, "cause": cause}
+    yield Hit({dimension: name}, rows[-size:], rows[-size:], facts=facts)
+
+
+def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+    limit = fleet.limits.waste_share
+    rates = (limit / 2, (1 + 2 * limit) / 3)
+    return Clusters(lambda f: f.kind.among("bookkeeping", "ci_watch"), [rates])(fleet, among, confirm)
+
+
+CHECKS = (
+    Check("quality_fall", "The same work, on the same harness and model, is graded lower than it was.",
+        Layer.WORK, fewest=20, rules=(
+            Rule(_work, Shifts(lambda f: f.grade, eager=True),
+                "Like for like, grades fell from {was:.3f} to {now:.3f} over the last {span}.{signs}",
+                _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
+            # Output can halve while grades barely move, and then it shows the fall much sooner.
+            Rule(lambda f: _work(f) & f.shipped,
+                Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=BACKENDS),
+                "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over the last "
+                "{span}.{signs}", _WHAT_CHANGED,
+                only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift / 2,
+                concerns=span, facts=_other_signs, kind="quality"))),
+    Check("failing_model", "One model or harness mostly fails, where the others do well.",
+        Layer.WORK, names=Names.CAUSE, rules=(Rule(
+            lambda f: _work(f) & ~(f.harness.among(None) & f.dimensions["model"].among(None)),
+            Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",), fewest=_FEWEST_FAILURES),
+            "{tally} failed, against {usual}.",
+            "Read a few with `trimtab explain ID`, and give the work to a backend that finishes it.",
+            only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),
+    Check("mix_shift", "The mean fell because more of the work is of kinds that are graded lower.",
+        Layer.WORK, names=Names.STATE, fewest=2 * _MIX_WINDOWS[0], rules=(Rule(
+            _work, _mix_shifts,
+            "The blend of work changed over the last {size:,} sessions, which alone takes the mean "
+            "from {was:.3f} to {now:.3f}. {cause}",
+            "Check what is choosing the work, or the backend that it runs on.", kind="mix"),)),
+    Check("noop_jump", "The share of sessions that do nothing has jumped.",
+        Layer.WORK, names=Names.SYMPTOM, fewest=20, rules=(Rule(
+            lambda f: f.graded, Jumps(lambda f: f.outcome.among(NOOP) | f.kind.among("dead", "restraint")),
+            "{tally} did nothing, against {usual}.",
+            "Check whether the work has run out or is blocked, and launch less often if so.",
+            kind="waste"),)),
+    Check("bookkeeping_only", "Many sessions produce nothing but journal entries, state or CI status.",
+        Layer.LABELS, sees_withheld=True, rules=(Rule(
+            lambda f: ~f.kind.among(None), _bookkeeping,
+            "{tally} produced nothing but bookkeeping ({share}).",
+            "Mark blocked tasks as waiting, and start no session just to record status.",
+            only_if=lambda f, hit: hit.share >= f.limits.waste_share, kind="waste"),)),
+)  # fmt: skip

@@ -1,0 +1,160 @@
+"""Finds where and when flagged sessions gather, and the slice that explains them best."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trimtab.alerts.check import Confirm, Detector, Hit, Sign
+from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Slice, Values
+from trimtab.alerts.statistics import commonest, episodes, excess_evidence, flag_steps
+
+NARROWING_COST = 2.0
+"""The further evidence that each dimension of a subject must bring."""
+MOST_SLICES = 8
+"""A rule names at most this many."""
+
+Rates = tuple[float, float]
+"""How often a session is flagged in a sound fleet, and under the fault."""
+
+_RAREST, _LEAST_JUMP, _JUMP_SOUGHT = 0.03, 0.2, 0.4
+_OPENING, _OPENING_LUCK = 20, 0.15
+_SELECTION_CAUTION = 1.3
+"""A cluster was picked for being extreme, which also flatters what it leaves out."""
+_FAVOURITE, _STUCK = 0.55, 0.97
+_TRIED_VALUES = 3
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Flags that come faster than in any sound fleet: a CUSUM over each slice."""
+
+    flags: Sign
+    rates: Sequence[Rates] = ()
+    by: Sequence[Grouping] = WORK
+
+    def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+        """Take the slice with the most evidence, then look again at what it leaves."""
+        flags, left = self.flags(fleet) & among, among.copy()
+        candidates = fleet.slices(self.by, among) if flags.any() else []
+        for _ in range(MOST_SLICES):
+            scanned = [
+                (evidence - NARROWING_COST * len(part.subject), part, hits)
+                for part in candidates
+                if flags[part.rows].sum() > 1
+                for rates in self._rates(fleet, flags, among, part)
+                for evidence, hits in [self._scan(fleet, flags, among, part, rates, confirm)]
+                if hits
+            ]
+            if not scanned:
+                return
+            for hit in max(scanned, key=lambda found: found[0])[2]:
+                left[hit.span] = False
+                yield hit
+            parts = {id(part): part for _, part, _ in scanned}.values()
+            candidates = [Slice(part.subject, part.rows[left[part.rows]]) for part in parts]
+
+    def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
+        return self.rates
+
+    def _contrasted(self, fleet: Fleet, flags: Mask, among: Mask, hit: Hit) -> Hit | None:
+        return hit
+
+    def _scan(
+        self, fleet: Fleet, flags: Mask, among: Mask, part: Slice, rates: Rates, confirm: Confirm
+    ) -> tuple[float, list[Hit]]:
+        steps, threshold = flag_steps(flags[part.rows], *rates), fleet.limits.evidence
+        evidence, hits = 0.0, list[Hit]()
+        for number, episode in enumerate(episodes(steps, threshold)):
+            # A sound start or end counts only once there is enough of it to show.
+            from_outset = not number and steps[: episode.start].sum() > -threshold / 2
+            start, stop = 0 if from_outset else episode.start, episode.stop
+            span = part.rows[start : None if episode.ongoing else stop]
+            rows = span[flags[span]]
+            found = Hit(part.subject, rows, span[(span >= rows[0]) & (span <= rows[-1])])
+            if not (hit := self._contrasted(fleet, flags, among, found)) or not confirm(hit):
+                continue
+            evidence += episode.evidence
+            # A fault that comes and goes is one fault.
+            if hits and rows[0] - hits[-1].span[-1] <= fleet.settings.steering.lane_window:
+                last = hits.pop()
+                both = np.r_[last.flagged, rows], np.r_[last.span, hit.span]
+                hit = replace(last, flagged=both[0], span=both[1])
+            hits.append(hit)
+        return evidence, hits
+
+
+@dataclass(frozen=True)
+class Jumps(Clusters):
+    """A share far above what the slice had before, or what the rest of the fleet has."""
+
+    against: tuple[str, ...] = ("before",)
+    ceiling: float = 0.7
+    """A usual share above this is no baseline."""
+    fewest: int = 8
+
+    def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
+        own = flags[part.rows]
+        early = own[: max(len(own) // 4, _OPENING)]
+        shares = [own.mean(), early.mean(), own[:_OPENING].mean() + _OPENING_LUCK]
+        if "elsewhere" in self.against and (others := among.sum() - len(own)):
+            shares.append((flags.sum() - own.sum()) / others)
+        usual = min(max(min(shares), _RAREST), self.ceiling)
+        return [(usual, usual + _JUMP_SOUGHT * (1 - usual))]
+
+    def _contrasted(self, fleet: Fleet, flags: Mask, among: Mask, hit: Hit) -> Hit | None:
+        inside = fleet.matching(hit.subject)
+        controls = {
+            "before": np.flatnonzero((among & inside)[: hit.span[0]]),
+            "elsewhere": np.flatnonzero(among & ~inside & fleet.during(hit.span)),
+        }
+        for where in self.against if len(hit.flagged) >= self.fewest else ():
+            control = flags[controls[where]]
+            evidence = excess_evidence(flags[hit.span], control) / _SELECTION_CAUTION
+            highest = min(hit.share - _LEAST_JUMP, self.ceiling)
+            if evidence >= fleet.limits.evidence and control.mean() <= highest:
+                facts = {"usual": f"{control.mean():.0%} {where}"}
+                return replace(hit, control=controls[where], facts=facts)
+        return None
+
+
+@dataclass(frozen=True)
+class Runs(Clusters):
+    """Nearly every session is flagged, for longer than the slice's own habit explains."""
+
+    def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
+        habit = flags[part.rows[: len(part.rows) // 2]].mean()
+        return [(habit if _FAVOURITE < habit < fleet.limits.flat_share else _FAVOURITE, _STUCK)]
+
+
+@dataclass(frozen=True)
+class Bunches:
+    """Flagged sessions that each matter, split wherever a lane window passes without one."""
+
+    flags: Sign
+    fewest: int = 1
+
+    def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+        rows = np.flatnonzero(self.flags(fleet) & among)
+        breaks = np.flatnonzero(np.diff(rows) > fleet.settings.steering.lane_window) + 1
+        hits = (Hit({}, run, run) for run in np.split(rows, breaks) if len(run) >= self.fewest)
+        return filter(confirm, hits)
+
+
+@dataclass(frozen=True)
+class OneValue:
+    """Tries a detector on each of the commonest values of a measure."""
+
+    measure: Callable[[Fleet], Values]
+    detector: Callable[[Sign], Detector]
+    tolerance: float = 0.0005
+
+    def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+        values = self.measure(fleet)
+        for value, _ in commonest(values[among], _TRIED_VALUES):
+            alike = np.abs(values - value) <= self.tolerance
+            yield from self.detector(fixed(alike))(fleet, among, confirm)
+
+
+def fixed(mask: Mask) -> Sign:
+    return lambda _: mask
