@@ -8,7 +8,8 @@ import dagster as dg
 from trimtab.alerts.registry import CHECKS
 from trimtab.assets.failures import recorded
 from trimtab.pipeline.gate.blocking import BLOCKING_CHECKS, run_blocking_checks
-from trimtab.pipeline.gate.publish import hold, warning_results
+from trimtab.pipeline.gate.publish import hold
+from trimtab.pipeline.gate.warnings import warning_results
 from trimtab.pipeline.queries import result_of
 from trimtab.recommendation import Alert
 from trimtab.resources.warehouse import WarehouseResource
@@ -43,7 +44,7 @@ def warning_checks(
     context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
 ) -> Iterator[dg.AssetCheckResult]:
     found = result_of(warehouse.store, "alerts", list[Alert])
-    yield from _selected(context, warning_results(found))
+    yield from _selected(context, warning_results(warehouse.store, found))
 
 
 def _selected(

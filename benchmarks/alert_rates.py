@@ -1,151 +1,142 @@
-"""False alerts on healthy simulated fleets, and how soon a fleet-wide fall is caught.
+"""Both errors of the warning checks, on simulated fleets.
 
-    python benchmarks/alert_rates.py [--fleets N] [--falls N] [--step N] [--seed N]
+    python -m benchmarks.alert_rates [falls] [broken] [false] [delay] [--seeds N] [--first-seed N]
 
-Each fleet runs 100 sessions a day with grades of standard deviation 0.15. The checks are run as
-a live fleet would run them: again every few sessions, on the history up to that point.
+falls   real falls whose grades were withheld, and those that raised no alert
+broken  broken graders whose grades were neither set aside nor disputed
+false   alerts on healthy fleets, checked as a live fleet is: again every few sessions
+delay   sessions until a fleet-wide fall from 0.712 to 0.655 is caught
 """
 
 import argparse
 import math
-import random
 import statistics
 import time
-from collections import Counter, defaultdict
-from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from trimtab.alerts.watch import watch
+from benchmarks.alert_cases import BROKEN, FALLS, worse
+from benchmarks.alert_world import DAILY_SPREAD, SETTINGS, STYLES, Case, simulate
+from trimtab.alerts.watch import Findings, watch
 from trimtab.core.session import Session
-from trimtab.recommendation import Alert
-from trimtab.settings import Settings
 
-PER_DAY, HEALTHY_DAYS, SPREAD = 100, 14, 0.15
-HEALTHY, FALLEN = 0.712, 0.655
-FLEET_SESSIONS, LONGEST_WAIT = 2000, 600
-START = datetime(2026, 1, 1, tzinfo=UTC)
-BACKENDS = (("claude-code", "opus"), ("claude-code", "haiku"), ("codex", "gpt"), ("gptme", "opus"))
-LANE_OFFSETS = {
-    "code": 0.06, "infrastructure": 0.03, "content": 0.0, "research": 0.0, "cleanup": -0.03,
-    "triage": -0.06,
-}  # fmt: skip
-LADDER = (0.40, 0.55, 0.60, 0.70, 0.78, 0.86, 0.92)
-SHAPES = ("plain", "judged", "moody", "ladder", "untidy")
-DAILY_SPREAD = 0.03
-"""Of a moody fleet's own mean, from one day to the next."""
-SETTINGS = Settings()
+ONSET, LOOKS = 600, (40, 100, 200)
+HEALTHY_SESSIONS = 2000
+HEALTHY, FALLEN, BEFORE_FALL, LONGEST_WAIT = 0.712, 0.655, 1400, 400
+LEVEL_FOR_HEALTHY = 0.73
+"""Lanes, models and the scale's top take this down to about 0.712 for sessions with output."""
 
 
-def simulate(rng: random.Random, shape: str, means: list[float]) -> list[Session]:
-    sessions, moment = [], START
-    moods: dict[date, float] = defaultdict(lambda: rng.gauss(0, DAILY_SPREAD))
-    for number, mean in enumerate(means):
-        moment += timedelta(days=rng.expovariate(PER_DAY))
-        mood = moods[moment.date()] if shape == "moody" else 0
-        sessions.append(_session(rng, shape, f"s{number}", moment, mean + mood))
-    return sessions
+def look(sessions: Sequence[Session]) -> Findings:
+    return watch(sessions, SETTINGS, sessions[-1].time)
 
 
-def _session(rng: random.Random, shape: str, name: str, moment: datetime, mean: float) -> Session:
-    harness, model = rng.choices(BACKENDS, (4, 2, 3, 1))[0]
-    category = rng.choice(list(LANE_OFFSETS))
-    if shape != "plain":
-        mean += LANE_OFFSETS[category]
-    grade = _within_scale(rng.gauss(mean, SPREAD))
-    if shape == "ladder":
-        grade = min(LADDER, key=lambda rung: abs(rung - grade))
-    session = Session(
-        name, moment, harness=harness, model=model, category=category, has_record=True,
-        duration_seconds=rng.lognormvariate(6.3, 0.9), grade=grade, recorded_grade=grade,
-        grade_source="recorded", kind="output", recorded_outcome="productive",
-        deliverables=rng.randint(1, 6),
-    )  # fmt: skip
-    if shape == "untidy":
-        session = _with_mishaps(rng, session)
-    if shape in ("judged", "untidy") and session.grade is not None and rng.random() < 0.9:
-        score = _within_scale(rng.gauss(0.2 + 0.65 * session.grade, 0.12))
-        session = replace(session, judge="judge", judge_score=score)
-    return session
+def trials(cases: dict[str, Case], seeds: range) -> Iterator[tuple[str, list[Session], set[str]]]:
+    """Each case once for each seed, in a style of grading that changes from one to the next."""
+    for seed in seeds:
+        for number, (name, case) in enumerate(cases.items()):
+            style = case.styles[(seed + number) % len(case.styles)]
+            fleet = simulate(1000 * seed + number, style, ONSET + LOOKS[-1], case, ONSET)
+            yield f"{name} ({style}, seed {seed})", *fleet
 
 
-def _with_mishaps(rng: random.Random, session: Session) -> Session:
-    """The background of a sound fleet: some empty, failed, refused and unlabelled sessions."""
-    empty = replace(session, deliverables=0, kind="fruitless", recorded_outcome="noop", grade=0.25)
-    if session.category in SETTINGS.grading.restraint_categories:
-        empty = replace(empty, kind="restraint", grade=0.35, duration_seconds=rng.uniform(20, 200))
-    failed = replace(empty, kind="fruitless", recorded_outcome="failed", failed=True, grade=0.1)
-    ungraded = replace(session, grade=None, grade_source=None, kind=None, deliverables=None)
-    mishaps = (
-        (empty, 8),
-        (replace(empty, kind="bookkeeping", recorded_outcome="productive", grade=0.25), 4),
-        (replace(failed, duration_seconds=rng.uniform(1, 60)), 3),
-        (replace(ungraded, ungraded_reason="refused"), 1),
-        (replace(ungraded, ungraded_reason="no_evidence"), 2),
-        (replace(session, category="unknown"), 3),
-        (session, 79),
-    )
-    chosen = rng.choices(*zip(*mishaps, strict=True))[0]
-    return replace(chosen, recorded_grade=chosen.grade)
+def real_falls(seeds: range) -> None:
+    tally: Counter[str] = Counter()
+    for name, sessions, fallen in trials(FALLS, seeds):
+        looks = [look(sessions[: ONSET + waited]) for waited in LOOKS]
+        alerts = [a for a in looks[-1].alerts if fallen.intersection(a.session_ids)]
+        hidden = any(found.set_aside & fallen for found in looks)
+        outcome = (
+            "disputed" if any(a.disputed for a in alerts) else "reported" if alerts else "no alert"
+        )
+        tally.update(
+            ["hidden" if hidden else outcome] + ["more than one alert"] * (len(alerts) > 1)
+        )
+        if hidden or len(alerts) != 1:
+            print(f"  {'HIDDEN ' * hidden}{name}: {[(a.check, a.subject) for a in alerts]}")
+    print(f"{len(FALLS) * len(seeds)} real falls of {len(FALLS)} kinds: {dict(tally)}")
 
 
-def _within_scale(value: float) -> float:
-    return round(min(max(value, 0.0), 1.0), 3)
+def broken_graders(seeds: range) -> None:
+    tally: Counter[str] = Counter()
+    for name, sessions, spoilt in trials(BROKEN, seeds):
+        found = look(sessions)
+        aside, doubted = (
+            len(ids & spoilt) / len(spoilt) for ids in (found.set_aside, found.disputed)
+        )
+        outcome = "set aside" if aside > 0.5 else "disputed" if aside + doubted > 0.5 else "missed"
+        tally.update([outcome] + ["more than one alert"] * (len(found.alerts) > 1))
+        if outcome == "missed" or len(found.alerts) > 1:
+            print(f"  {outcome}: {name}: {[(a.check, a.subject) for a in found.alerts]}")
+    print(f"{len(BROKEN) * len(seeds)} broken graders of {len(BROKEN)} kinds: {dict(tally)}")
 
 
-def alerts_after(sessions: list[Session], count: int) -> list[Alert]:
-    return watch(sessions[:count], SETTINGS, sessions[count - 1].time).alerts
-
-
-def false_alerts(sessions: list[Session], step: int) -> Counter[str]:
-    """Every start counts, also that of an alert that had ended or has changed its subject."""
-    started: Counter[str] = Counter()
-    active: set[tuple[str, str]] = set()
+def false_alerts(sessions: Sequence[Session], step: int) -> Counter[tuple[str, str]]:
+    """By kind and check. Every start counts, also after a pause or under another subject."""
+    started: Counter[tuple[str, str]] = Counter()
+    active: set[tuple[str, str, str]] = set()
     for count in range(step, len(sessions) + 1, step):
-        now = {(alert.check, str(alert.subject)) for alert in alerts_after(sessions, count)}
-        started.update(check for check, _ in now - active)
+        now = {(a.kind, a.check, str(a.subject)) for a in look(sessions[:count]).alerts}
+        started.update((kind, check) for kind, check, _ in now - active)
         active = now
     return started
 
 
-def sessions_to_catch(sessions: list[Session], healthy: int, step: int) -> float:
+def healthy_fleets(seeds: range, step: int) -> None:
+    for style in STYLES:
+        fleets = (simulate(seed, style, HEALTHY_SESSIONS)[0] for seed in seeds)
+        started = sum((false_alerts(fleet, step) for fleet in fleets), Counter[tuple[str, str]]())
+        rate = sum(n for (kind, _), n in started.items() if kind in ("measurement", "quality"))
+        checks = {check: n for (_, check), n in started.items()}
+        print(
+            f"{style}: {rate / len(seeds):.2f} false alerts per {HEALTHY_SESSIONS:,} sessions {checks}"
+        )
+
+
+def sessions_to_catch(seed: int, daily_spread: float, step: int) -> float:
+    case, style = Case({}, worse(HEALTHY - FALLEN)), STYLES[seed % len(STYLES)]
+    size = BEFORE_FALL + LONGEST_WAIT
+    sessions, _ = simulate(seed, style, size, case, BEFORE_FALL, LEVEL_FOR_HEALTHY, daily_spread)
     for waited in range(step, LONGEST_WAIT + 1, step):
-        if any(alert.kind == "quality" for alert in alerts_after(sessions, healthy + waited)):
+        alerts = look(sessions[: BEFORE_FALL + waited]).alerts
+        if any(alert.kind == "quality" or alert.disputed for alert in alerts):
             return waited
     return math.inf
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fleets", type=int, default=10, help="healthy fleets of each shape")
-    parser.add_argument("--falls", type=int, default=100, help="falling fleets of each shape")
-    parser.add_argument("--step", type=int, default=10, help="sessions between refreshes")
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    rng = random.Random(options.seed)
-
-    for shape in SHAPES if options.fleets else ():
-        started: Counter[str] = Counter()
-        for _ in range(options.fleets):
-            started += false_alerts(simulate(rng, shape, [HEALTHY] * FLEET_SESSIONS), options.step)
-        rate = started.total() / options.fleets
-        print(f"{shape}: {rate:.2f} false alerts per {FLEET_SESSIONS:,} sessions {dict(started)}")
-
-    healthy = HEALTHY_DAYS * PER_DAY
-    means = [HEALTHY] * healthy + [FALLEN] * LONGEST_WAIT
-    for shape in SHAPES[:3] if options.falls else ():
-        fleets = (simulate(rng, shape, means) for _ in range(options.falls))
-        waits = sorted(sessions_to_catch(fleet, healthy, options.step) for fleet in fleets)
+def delays(seeds: range, step: int) -> None:
+    for days, spread in (("days alike", 0.0), ("good and bad days", DAILY_SPREAD)):
+        waits = [sessions_to_catch(seed, spread, step) for seed in seeds]
         print(
-            f"{shape}: fall caught after a median of {statistics.median(waits):g} sessions, "
-            f"nine in ten by {waits[math.ceil(0.9 * len(waits)) - 1]:g}, "
+            f"{days}: caught after a median of {statistics.median(waits):g} sessions; "
             f"{waits.count(math.inf)} of {len(waits)} not within {LONGEST_WAIT}"
         )
 
-    history = simulate(rng, "untidy", [HEALTHY] * SETTINGS.steering.history)
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", default=["falls", "broken", "false", "delay"])
+    parser.add_argument("--seeds", type=int, default=6, help="`delay` takes five times as many")
+    parser.add_argument(
+        "--first-seed", type=int, default=100, help="the checks were tuned below 100"
+    )
+    parser.add_argument("--step", type=int, default=20, help="sessions between refreshes")
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    parts = {
+        "falls": lambda: real_falls(seeds),
+        "broken": lambda: broken_graders(seeds),
+        "false": lambda: healthy_fleets(seeds, options.step),
+        "delay": lambda: delays(range(seeds.start, seeds.start + 5 * len(seeds)), options.step),
+    }
+    for part in options.parts:
+        parts[part]()
+    history, _ = simulate(0, "composite", SETTINGS.steering.history)
     began = time.process_time()
-    for _ in range(5):
-        alerts_after(history, len(history))
-    print(f"{len(history):,} sessions: {(time.process_time() - began) * 200:.0f} ms of CPU")
+    look(history)
+    print(f"{len(history):,} sessions: {(time.process_time() - began) * 1000:.0f} ms of CPU")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Changes that the operator has accepted as the new baseline."""
+"""The operator's answers: changes accepted as the new baseline, and grades set aside."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -29,6 +29,8 @@ class Acceptance:
     """Its last session, when it was accepted."""
     moves_grades: bool = False
     """Grades from before `since` are no baseline for later ones."""
+    sets_aside: bool = False
+    """The operator found against the grader, and not for it."""
 
     def concerns(self, check: str, subject: Mapping[str, str]) -> bool:
         """A slice is named more or less narrowly as evidence grows, so only a conflict counts."""
@@ -45,6 +47,14 @@ def published_alerts(state: StateDir) -> list[Alert]:
         raise TrimtabError(f"{state.recommendation} is damaged. Run `trimtab run`.") from error
 
 
+def set_check_aside(state: StateDir, check: str, now: datetime) -> list[Alert]:
+    """Settle a check's disputes against the grader, and return them."""
+    disputes = [alert for alert in published_alerts(state) if alert.disputed]
+    chosen = _raised_by(check, disputes, "dispute")
+    accept(state, chosen, now, sets_aside=True)
+    return chosen
+
+
 def accept_check(state: StateDir, check: str, now: datetime) -> list[Alert]:
     """Accept the alerts that a check raised in the last run, and return them."""
     status = last_status(state)
@@ -54,15 +64,18 @@ def accept_check(state: StateDir, check: str, now: datetime) -> list[Alert]:
         return loss
     if any(c["name"] == check and c["blocking"] for c in status.get("checks", [])):
         raise UsageError(f"`{check}` is a blocking check. `trimtab checks` says what ends a hold.")
-    alerts = published_alerts(state)
-    chosen = [alert for alert in alerts if alert.check == check]
-    if not chosen:
-        raised = sorted({alert.check for alert in alerts})
-        names = difflib.get_close_matches(check, raised, n=1) or raised
-        hint = f"Did you mean {' or '.join(names)}?" if names else "There are no alerts."
-        raise UsageError(f"`{check}` has no alert to accept. {hint}")
+    chosen = _raised_by(check, published_alerts(state), "alert")
     accept(state, chosen, now)
     return chosen
+
+
+def _raised_by(check: str, alerts: list[Alert], noun: str) -> list[Alert]:
+    if chosen := [alert for alert in alerts if alert.check == check]:
+        return chosen
+    raised = sorted({alert.check for alert in alerts})
+    names = difflib.get_close_matches(check, raised, n=1) or raised
+    hint = f"Did you mean {' or '.join(names)}?" if names else f"There are no {noun}s."
+    raise UsageError(f"`{check}` has no {noun} to answer. {hint}")
 
 
 def awaits_acceptance(status: Mapping[str, Any]) -> bool:
@@ -75,18 +88,22 @@ def accept_grader_change(state: StateDir, status: Mapping[str, Any]) -> None:
     append_log(state.acceptances, [row])
 
 
-def accept(state: StateDir, alerts: Iterable[Alert], now: datetime) -> None:
+def accept(
+    state: StateDir, alerts: Iterable[Alert], now: datetime, sets_aside: bool = False
+) -> None:
     append_log(
         state.acceptances,
         (
             {
-                "accepts": "alert",
+                "accepts": "set_aside" if sets_aside else "alert",
                 "time": now.isoformat(),
                 "check": alert.check,
                 "subject": alert.subject,
                 "since": (alert.first_seen or now).isoformat(),
                 "until": (alert.last_seen or now).isoformat(),
-                "moves_grades": alert.set_aside or alert.kind in ("quality", "mix"),
+                "moves_grades": alert.set_aside
+                or alert.disputed
+                or alert.kind in ("quality", "mix"),
             }
             for alert in alerts
         ),
@@ -96,13 +113,14 @@ def accept(state: StateDir, alerts: Iterable[Alert], now: datetime) -> None:
 def read_acceptances(state: StateDir) -> list[Acceptance]:
     accepted = []
     for row in read_log(state.acceptances):
-        if row.get("accepts") != "alert":
+        if row.get("accepts") not in ("alert", "set_aside"):
             continue
         try:
             since, until = parse_time(row["since"]), parse_time(row["until"])
             subject = {key: str(value) for key, value in row["subject"].items()}
-            moves_grades = bool(row.get("moves_grades"))
-            accepted.append(Acceptance(row["check"], subject, since, until, moves_grades))
+            aside = row["accepts"] == "set_aside"
+            moves_grades = bool(row.get("moves_grades")) and not aside
+            accepted.append(Acceptance(row["check"], subject, since, until, moves_grades, aside))
         except (KeyError, ValueError, AttributeError):
             continue  # A damaged row accepts nothing, so its alert comes back and says so.
     return accepted

@@ -108,6 +108,9 @@ class Fleet:
         self.grade, self.score = self.column("grade"), self.column("judge_score")
         self.graded = ~np.isnan(self.grade)
         self.own_verdict = self.flag("own_verdict")
+        # A bare record shows a judge nothing to go by.
+        is_bare = untold & ~self.flag("journal_path") & ~self.flag("transcript_path")
+        self.score = np.where(self.own_verdict & is_bare, np.nan, self.score)
         productivity, alignment = self.part("productivity"), self.part("alignment")
         # The grade that can be doubted, with the judge taken out where it can be. A rating is the
         # operator's word, and Trimtab's judge is what settles doubts.

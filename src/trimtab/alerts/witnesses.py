@@ -39,7 +39,8 @@ def spans_lanes(fleet: Fleet, values: Values, hit: Hit) -> bool:
     """Whether `values` moved in nearly every lane. Work seldom changes in all at once."""
     codes, gap = fleet.category.codes, change(fleet, values, hit).fall
     moved = [
-        compare(values, codes, hit.control, hit.span[codes[hit.span] == lane]).fall / gap > SEEN_FROM
+        compare(values, codes, hit.control, hit.span[codes[hit.span] == lane]).fall / gap
+        > SEEN_FROM
         for lane in np.flatnonzero(np.bincount(codes[hit.span]) >= _FEWEST_LANES)
         if gap
     ]

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from trimtab.alerts.acceptance import accept_check, published_alerts
+from trimtab.alerts.acceptance import accept_check, published_alerts, set_check_aside
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
+from trimtab.core.errors import UsageError
 from trimtab.core.text import plural
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, last_status
@@ -23,12 +24,23 @@ _SHOWN_IDS = 3
     metavar="CHECK",
     help="Take this check's current alerts as the new baseline, from the next run on.",
 )
+@click.option(
+    "--set-aside",
+    metavar="CHECK",
+    help="Settle this check's disputes against the grader: those grades stop steering.",
+)
 @common_options
-def command(workspace: Path, state: StateDir, as_json: bool, accepted: str | None) -> None:
+def command(
+    workspace: Path, state: StateDir, as_json: bool, accepted: str | None, set_aside: str | None
+) -> None:
     """List the checks and alerts of the last run. Exits 1 if it was held or failed."""
+    if accepted is not None and set_aside is not None:
+        raise UsageError("Give either --accept or --set-aside.")
     if accepted is not None:
-        _show_accepted(accept_check(state, accepted, datetime.now(UTC)), as_json)
-        return
+        return _show_answered("accepted", accept_check(state, accepted, datetime.now(UTC)), as_json)
+    if set_aside is not None:
+        chosen = set_check_aside(state, set_aside, datetime.now(UTC))
+        return _show_answered("set_aside", chosen, as_json)
     status, alerts = last_status(state), published_alerts(state)
     if as_json:
         print_json({**status, "alerts": [alert.model_dump(mode="json") for alert in alerts]})
@@ -38,13 +50,13 @@ def command(workspace: Path, state: StateDir, as_json: bool, accepted: str | Non
         raise SystemExit(1)
 
 
-def _show_accepted(chosen: list[Alert], as_json: bool) -> None:
+def _show_answered(answer: str, chosen: list[Alert], as_json: bool) -> None:
     if as_json:
-        print_json({"accepted": [alert.model_dump(mode="json") for alert in chosen]})
+        print_json({answer: [alert.model_dump(mode="json") for alert in chosen]})
         return
     for alert in chosen:
-        say(f"Accepted: {alert.message}")
-    say("This is the baseline from the next `trimtab run` on.")
+        say(f"{answer.replace('_', ' ').capitalize()}: {alert.message}")
+    say("This holds from the next `trimtab run` on.")
 
 
 def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
@@ -72,6 +84,8 @@ def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
 
 
 def _result(check: dict[str, Any]) -> str:
+    if not check.get("applicable", True):
+        return "not applicable"
     return "passed" if check["passed"] else "FAILED" if check["blocking"] else "ALERT"
 
 
@@ -81,7 +95,7 @@ def _show_alert(alert: Alert) -> None:
     if alert.session_ids:
         count = plural(alert.session_count or len(alert.session_ids), "session")
         since = f" since {alert.first_seen:%Y-%m-%d %H:%M} UTC" if alert.first_seen else ""
-        aside = ", set aside" if alert.set_aside else ""
+        aside = ", set aside" if alert.set_aside else ", disputed" if alert.disputed else ""
         say(f"  {count}{since}{aside}. Newest: {', '.join(alert.session_ids[::-1][:_SHOWN_IDS])}")
     if alert.action:
         say(f"  {alert.action}")

@@ -3,7 +3,7 @@
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from trimtab.settings.base import Section, Share
 
@@ -31,6 +31,8 @@ class AlertSettings(Section):
     """Without tool calls to go by, an empty session under this length is taken for a scan."""
     long_scan_seconds: PositiveFloat = 300
     """The same, where an exit code of 0 or tool calls without failures show that it ran cleanly."""
+    grade_delay_hours: NonNegativeFloat = 24
+    """How long a fleet may take to grade a session before the grade counts as missing."""
     import_rows: PositiveInt = 300
     """Records stamped at once that are an import even if they look complete."""
     silence_hours: PositiveFloat = 6

@@ -83,7 +83,9 @@ def _takeovers(contradicted: bool) -> Detector:
         for name, lane in _lanes(fleet, among):
             for hit in Jumps(fixed(lane), by=FLEET, ceiling=_MINORITY)(fleet, among, confirm):
                 rows = hit.span[:_NEWS_FOR]
-                early = replace(hit, subject={"category": name}, flagged=rows[lane[rows]], span=rows)
+                early = replace(
+                    hit, subject={"category": name}, flagged=rows[lane[rows]], span=rows
+                )
                 if _has_strangers(fleet, lane, early) == contradicted:
                     yield early
 
@@ -108,7 +110,8 @@ def _has_strangers(fleet: Fleet, lane: Mask, hit: Hit) -> bool:
 
 
 def _claimed_twice(fleet: Fleet) -> Mask:
-    commits = [{commit[:_SHORT_HASH] for commit in s.commit_ids} for s in fleet.sessions]
+    """Among records only: a batch of journal entries rightly shares one commit."""
+    commits = [{id[:_SHORT_HASH] for id in s.commit_ids if s.has_record} for s in fleet.sessions]
     claims = Counter(commit for own in commits for commit in own)
     return np.array([any(claims[commit] > 1 for commit in own) for own in commits])
 
@@ -116,7 +119,9 @@ def _claimed_twice(fleet: Fleet) -> Mask:
 def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
     """A session that is known only by its record or its commits is titled with the first."""
     rows = np.flatnonzero(among & (fleet.deliverables == 1))
-    titles = [_VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title) for r in rows]
+    titles = [
+        _VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title) for r in rows
+    ]
     counts = Counter(filter(None, titles))
     for title, count in counts.most_common(1):
         if len(counts) >= (counts.total() - count) / 2:  # Or all its subjects come from templates.

@@ -71,7 +71,9 @@ def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 def _working_time(fleet: Fleet, times: Values) -> Values:
     """A clock that stops at weekends, unless these sessions run then."""
     offset = fleet.now.astimezone(fleet.settings.inputs.zone).utcoffset()
-    weeks, into = np.divmod(times + (offset.total_seconds() if offset else 0) - _FIRST_MONDAY, _WEEK)
+    weeks, into = np.divmod(
+        times + (offset.total_seconds() if offset else 0) - _FIRST_MONDAY, _WEEK
+    )
     if (into[:-1] >= _WORKING_WEEK).mean() >= _RESTS_BELOW:
         return times
     return np.asarray(weeks * _WORKING_WEEK + np.minimum(into, _WORKING_WEEK))

@@ -127,7 +127,9 @@ def _is_unreadable_harness(fleet: Fleet, hit: Hit) -> bool:
     peers &= fleet.during(hit.span, fleet.settings.steering.window)
     # A model that fails at one kind of work may just be too weak for it.
     is_broad = "model" not in hit.subject or fleet.category.distinct(hit.flagged) > 2
-    return is_broad and peers.sum() >= _FEWEST and mean(_blank(fleet)[peers]) < SEEN_FROM * hit.share
+    return (
+        is_broad and peers.sum() >= _FEWEST and mean(_blank(fleet)[peers]) < SEEN_FROM * hit.share
+    )
 
 
 def _should_ship(fleet: Fleet) -> Mask:
@@ -192,10 +194,16 @@ def _recorded_work(fleet: Fleet) -> Mask:
     return fleet.recorded & ~fleet.kind.among("restraint")
 
 
-_STEPPED = "Grades went from {was:.2f} to {now:.2f} over {span}, and nothing else about the work did."
+_STEPPED = (
+    "Grades went from {was:.2f} to {now:.2f} over {span}, and nothing else about the work did."
+)
 _FIND_CHANGE = "Read a few with `trimtab explain ID`: either the work or the grader has changed."
-_AS_IF_IDLE = "with real output are graded as if they did nothing: {grade}, for {deliverables} pieces."
-_MISSED = "{tally} are graded {grade}, where the judge gives {score}. The grader may miss their work."
+_AS_IF_IDLE = (
+    "with real output are graded as if they did nothing: {grade}, for {deliverables} pieces."
+)
+_MISSED = (
+    "{tally} are graded {grade}, where the judge gives {score}. The grader may miss their work."
+)
 
 CHECKS = (
     Check("judge_disagrees", "In one slice, the grade and a separate judge tell opposite stories.",

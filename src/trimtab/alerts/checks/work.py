@@ -57,10 +57,14 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     for dimension in LIKE_WORK:
         labels = fleet.dimensions[dimension]
         codes = labels.codes[rows]
-        old, new = (np.bincount(c, None, codes.max() + 1) / len(c) for c in np.split(codes, [-size]))
+        old, new = (
+            np.bincount(c, None, codes.max() + 1) / len(c) for c in np.split(codes, [-size])
+        )
         cost = (new - old).clip(0)[codes] * (was - _means_by(codes, grades))
         code = codes[cost.argmax()]
-        causes.append((cost.max(), dimension, labels.names[code] or "unknown", old[code], new[code]))
+        causes.append(
+            (cost.max(), dimension, labels.names[code] or "unknown", old[code], new[code])
+        )
     _cost, dimension, name, old_share, new_share = max(causes, key=lambda cause: cause[0])
     cause = f"The {dimension} {name} went from {old_share:.0%} of sessions to {new_share:.0%}."
     facts = {"was": was, "now": now, "size": size, "cause": cause}
@@ -70,7 +74,9 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
     limit = fleet.limits.waste_share
     rates = (limit / 2, (1 + 2 * limit) / 3)
-    return Clusters(lambda f: f.kind.among("bookkeeping", "ci_watch"), [rates])(fleet, among, confirm)
+    return Clusters(lambda f: f.kind.among("bookkeeping", "ci_watch"), [rates])(
+        fleet, among, confirm
+    )
 
 
 CHECKS = (

@@ -31,6 +31,10 @@ _PROVIDER_CODE = re.compile(
     re.I,
 )
 _CALLS_THAT_SHOW_WORK = 5
+_LAUNCH_SECONDS = 60
+_CANNOT_START, _INTERRUPTED = (126, 127), (130, 143, -2, -15)
+"""A shell's exit codes for a program that it cannot run, and those of SIGINT and SIGTERM."""
+_CANCELLED = re.compile(r"cancel|interrupt|abort")
 _FAILED = re.compile(r"fail|error|crash|time.?(?:d.?)?out|killed|abort")
 SYNTHETIC_MODEL = "<synthetic>"
 """What Claude Code calls the model when it wrote the reply itself, as it does for an API error."""
@@ -89,7 +93,7 @@ def _was_active(record: Record) -> bool | None:
 def _outage(record: Record) -> str | None:
     if record.attempt_kind == "infra_retry":
         return record.failure_reason or "the attempt was lost to its backend"
-    if record.model == SYNTHETIC_MODEL:
+    if record.model == SYNTHETIC_MODEL or _ended_before_a_reply(record):
         return "no model ever replied"
     reason = record.failure_reason or record.error
     if not reason or (record.tool_calls or 0) >= _CALLS_THAT_SHOW_WORK:
@@ -97,6 +101,18 @@ def _outage(record: Record) -> str | None:
     return (
         reason[:120] if _PROVIDER_FAULT.search(reason) or _PROVIDER_CODE.fullmatch(reason) else None
     )
+
+
+def _ended_before_a_reply(record: Record) -> bool:
+    """A quick failure that counts neither tokens nor calls may still be poor work."""
+    if record.tool_calls or record.token_count or record.outcome == "productive":
+        return False
+    is_quick = 0 < (record.duration or 0) <= _LAUNCH_SECONDS
+    if record.exit_code in _CANNOT_START:
+        return is_quick or not record.duration
+    if record.exit_code in _INTERRUPTED or _CANCELLED.match(record.outcome or ""):
+        return is_quick or record.token_count == 0
+    return is_quick and _failed(record) and 0 in (record.token_count, record.tool_calls)
 
 
 def _failed(record: Record) -> bool:

@@ -25,6 +25,7 @@ def _result(problems: list[str], passed: str, command: str, **figures: float) ->
     more = f"; and {len(problems) - 3} more" if len(problems) > 3 else ""
     return CheckResult(
         passed=not problems,
+        applicable=bool(problems or figures.get("sessions", 1) or figures.get("skipped")),
         message="; ".join(problems[:3]) + more or passed,
         command=command if problems else None,
         figures={"problems": len(problems), **figures},
@@ -77,6 +78,7 @@ def _regrade_shift(warehouse: Warehouse, run: Run) -> CheckResult:
         problems,
         "No unaccepted shift in past grades",
         command,
+        sessions=warehouse.count("grades"),
         largest_shift=max((shift.shift for shift in run.regrade), default=0),
         tolerance=run.settings.grading.regrade_tolerance,
     )

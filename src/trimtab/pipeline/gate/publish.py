@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import duckdb
 
-from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.webhook import notify
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
@@ -16,6 +15,7 @@ from trimtab.pipeline.gate.losses import note_published, total_loss
 from trimtab.pipeline.gate.notices import current_notices
 from trimtab.pipeline.gate.regrade import adopt_live_grader, grader_change
 from trimtab.pipeline.gate.settings_changes import describe_changes
+from trimtab.pipeline.gate.warnings import warning_results
 from trimtab.pipeline.kept_rows import input_alerts
 from trimtab.pipeline.provenance import outdated_stages
 from trimtab.pipeline.queries import result_of, sound_history, stored_tasks
@@ -27,7 +27,7 @@ from trimtab.steering.selector.advice_log import log_advice, read_advice
 from trimtab.steering.selector.recommend import recommend
 from trimtab.steering.weights import Steering
 from trimtab.storage.files import write_atomically
-from trimtab.storage.status import MAX_OFFENDERS, CheckResult, Hold, RunStatus
+from trimtab.storage.status import CheckResult, Hold, RunStatus
 from trimtab.storage.warehouse import Warehouse
 
 
@@ -64,7 +64,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     log_advice(run.state, recommendation)
     run.warnings += notify(run.state, run.settings.alerts, alerts, None, run.now)
     status = _status(warehouse, run)
-    status.checks += warning_results(alerts)
+    status.checks += warning_results(warehouse, alerts)
     status.set_aside = set_aside
     write_document(run.state.status, status.model_dump(mode="json"))
     return recommendation
@@ -96,25 +96,6 @@ def record_failure(run: Run, stage: str, error: Exception) -> None:
     # On a full disk this fails too, and the first error is the one to show.
     with suppress(OSError, duckdb.Error, TrimtabError):
         _stop(run, status)
-
-
-def warning_results(alerts: list[Alert]) -> list[CheckResult]:
-    results = []
-    for check in CHECKS:
-        raised = [alert for alert in alerts if alert.check == check.name]
-        messages = [alert.message for alert in raised]
-        results.append(
-            CheckResult(
-                name=check.name,
-                description=check.description,
-                blocking=False,
-                passed=not messages,
-                message=" ".join(messages) or "No alert",
-                figures={"alerts": len(raised), "sessions": sum(a.session_count for a in raised)},
-                offenders=[id for a in raised for id in a.session_ids[::-1]][:MAX_OFFENDERS],
-            )
-        )
-    return results
 
 
 def _with_whole_commands(alert: Alert, run: Run) -> Alert:

@@ -2,6 +2,7 @@
 
 from trimtab.alerts.acceptance import read_acceptances
 from trimtab.alerts.watch import watch
+from trimtab.pipeline.judge_queue import judge_first
 from trimtab.pipeline.queries import history
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
@@ -17,6 +18,8 @@ def raise_alerts(warehouse: Warehouse, run: Run) -> Facts:
         warehouse.put("alerts", list[Alert], findings.alerts)
         warehouse.put("set_aside", list[str], sorted(findings.set_aside))
         warehouse.put("disputed", list[str], sorted(findings.disputed))
+        warehouse.put("applied_checks", list[str], sorted(findings.applied))
+    judge_first(warehouse, run, findings.to_judge)
     return {"alerts": len(findings.alerts), "sessions_set_aside": len(findings.set_aside)}
 
 
@@ -26,6 +29,6 @@ STAGE = Stage(
     group="steering",
     work=raise_alerts,
     deps=("grades",),
-    documents=("alerts", "set_aside", "disputed"),
+    documents=("alerts", "set_aside", "disputed", "applied_checks"),
     settings=("alerts",),
 )

@@ -1,0 +1,37 @@
+"""The result of each warning check, for `status.json` and the Dagster UI."""
+
+from collections.abc import Sequence
+
+from trimtab.alerts.registry import CHECKS
+from trimtab.pipeline.kept_rows import MISSING_INPUT
+from trimtab.pipeline.queries import result_of
+from trimtab.recommendation import Alert
+from trimtab.storage.status import MAX_OFFENDERS, CheckResult
+from trimtab.storage.warehouse import Warehouse
+
+# The stages that read the inputs raise these. Each has the table that shows whether it applies.
+_INPUT_CHECKS = (
+    (MISSING_INPUT, "An input that earlier runs read has gone.", "sessions"),
+    ("skipped_records", "Many lines of a records file cannot be read.", "session_records"),
+)
+
+
+def warning_results(warehouse: Warehouse, alerts: Sequence[Alert]) -> list[CheckResult]:
+    applied = result_of(warehouse, "applied_checks", list[str])
+    checks = [(check.name, check.description, check.name in applied) for check in CHECKS]
+    checks += [(name, about, warehouse.count(table) > 0) for name, about, table in _INPUT_CHECKS]
+    return [_result(*check, [a for a in alerts if a.check == check[0]]) for check in checks]
+
+
+def _result(name: str, description: str, applied: bool, raised: Sequence[Alert]) -> CheckResult:
+    quiet = "No alert" if applied else "Not applicable: there was nothing to examine"
+    return CheckResult(
+        name=name,
+        description=description,
+        blocking=False,
+        passed=not raised,
+        applicable=applied or bool(raised),
+        message=" ".join(alert.message for alert in raised) or quiet,
+        figures={"alerts": len(raised), "sessions": sum(a.session_count for a in raised)},
+        offenders=[id for alert in raised for id in alert.session_ids[::-1]][:MAX_OFFENDERS],
+    )
