@@ -116,7 +116,8 @@ def _split(row: Row, rng: Random) -> Row:
 _UNJUDGED = {"llm_judge_score": None, "llm_judge_model": None, "llm_judge_reason": None}
 
 BROKEN = {
-    "clean scans at the floor": Case({"category": "monitoring"}, None, _short_scan, from_the_start=True),
+    "clean scans at the floor": Case(
+        {"category": "monitoring"}, None, _short_scan, from_the_start=True),
     "deliverables unrecognised": Case(
         {"category": "infrastructure"}, None,
         with_output(lambda row, _: regraded(row, lambda _: 0.09) | {"deliverables": []}),
@@ -125,12 +126,13 @@ BROKEN = {
         {"harness": "codex"}, None, with_output(_unread), ("ladder", "composite"), True),
     "a default when the judge fails": Case(
         {}, None, some(0.1, with_output(lambda *_: graded(0.1, **_UNJUDGED)))),
-    "a harsher judge": Case({}, None, lambda r, _: rescored(r, -0.2, llm_judge_model="next"), JUDGED),
+    "a harsher judge": Case(
+        {}, None, lambda r, _: rescored(r, -0.2, llm_judge_model="next"), JUDGED),
     "two judges at once": Case(
         {}, None, some(0.35, lambda r, _: rescored(r, -0.2, llm_judge_model="next")), JUDGED, True),
     "upkeep marked down for its purpose": Case(
         {"harness": "gptme"}, None,
-        some(0.75, with_output(lambda r, _: rescored(r, -0.3, llm_judge_reason="Earns no revenue."))),
+        some(0.75, with_output(lambda r, _: rescored(r, -0.3, llm_judge_reason="No revenue."))),
         JUDGED, True),
     "a harm penalty saved as a grade": Case({}, None, _penalty_as_grade, ("composite",)),
     "boilerplate relabels the work": Case({}, None, some(0.7, _relabelled)),

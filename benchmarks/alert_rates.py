@@ -88,9 +88,7 @@ def healthy_fleets(seeds: range, step: int) -> None:
         started = sum((false_alerts(fleet, step) for fleet in fleets), Counter[tuple[str, str]]())
         rate = sum(n for (kind, _), n in started.items() if kind in ("measurement", "quality"))
         checks = {check: n for (_, check), n in started.items()}
-        print(
-            f"{style}: {rate / len(seeds):.2f} false alerts per {HEALTHY_SESSIONS:,} sessions {checks}"
-        )
+        print(f"{style}: {rate / len(seeds):.2f} false per {HEALTHY_SESSIONS:,} sessions {checks}")
 
 
 def sessions_to_catch(seed: int, daily_spread: float, step: int) -> float:

@@ -8,7 +8,7 @@ from trimtab.alerts.acceptance import accept, read_acceptances
 from trimtab.alerts.watch import watch
 from trimtab.core.session import Session
 from trimtab.settings import Settings
-from trimtab.steering.heartbeat import measure_heartbeat
+from trimtab.steering.heartbeat import measure_heartbeat, withhold
 from trimtab.steering.lanes import measure_lanes
 from trimtab.steering.weights import steer
 
@@ -86,24 +86,29 @@ def only_alert(sessions, accepted=()):
     return alerts[0]
 
 
-def accepting(sessions, state):
-    accept(state, check(sessions, read_acceptances(state)).alerts, NOW)
+def accepting(sessions, state, sets_aside=False):
+    accept(state, check(sessions, read_acceptances(state)).alerts, NOW, sets_aside)
     return read_acceptances(state)
 
 
-def steering(sessions):
-    aside = check(sessions).set_aside
-    sound = [session for session in sessions if session.id not in aside]
+def steering(sessions, once_set_aside=False):
+    sound = withhold(sessions, doubted(sessions) if once_set_aside else check(sessions).set_aside)
     heartbeat = measure_heartbeat(sound, SETTINGS.steering, sessions[-1].time)
     return steer(heartbeat, measure_lanes(sound, SETTINGS.steering), SETTINGS.steering)
 
 
-def assert_caught(sessions, faulty, name, kind="measurement", **subject):
-    """One alert names the slice, and what is set aside is the fault and little else."""
+def doubted(sessions):
+    findings = check(sessions)
+    return findings.set_aside | findings.disputed
+
+
+def assert_caught(sessions, faulty, name, kind="measurement", disputed=False, **subject):
+    """One alert names the slice, and what it doubts is the fault and little else."""
     alert = only_alert(sessions)
     assert (alert.check, alert.kind) == (name, kind)
+    assert (alert.disputed, alert.set_aside) == (disputed, not disputed)
     assert subject.items() <= alert.subject.items()
-    aside = check(sessions).set_aside
+    aside = doubted(sessions)
     assert len(aside & faulty) >= 0.9 * len(faulty)
     assert len(aside - faulty) <= 0.1 * len(faulty)
     return alert

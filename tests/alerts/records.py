@@ -6,12 +6,11 @@ from datetime import UTC, timedelta
 from functools import cache
 
 from tests.alerts.builders import BACKENDS, SETTINGS, START, noisy
-from trimtab.grading.categories.classifier import Classifier
-from trimtab.grading.category import decide_category
-from trimtab.grading.describe import Opinion, describe_session
+from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.inputs.records.parse import parse_record
 
+_GRADER = Grader(SETTINGS)
 COMMIT_TYPES = {"code": "fix", "infrastructure": "ci", "content": "post", "cleanup": "refactor"}
 WORDS = ("cache", "queue", "login", "export", "index", "lock", "parser", "retry", "sync", "token")
 
@@ -71,10 +70,4 @@ def read(rows):
 def _session(line):
     record = parse_record(line, UTC)
     joined = Joined(record.session_id, record.time, SETTINGS.grading, record=record)
-    category = decide_category(joined, None, _classifier(), SETTINGS)
-    return describe_session(joined, category, Opinion(), SETTINGS, "test")
-
-
-@cache
-def _classifier():
-    return Classifier(SETTINGS, None)
+    return _GRADER.grade(joined)

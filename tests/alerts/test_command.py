@@ -34,7 +34,12 @@ def test_an_alert_is_shown_with_its_sessions_and_its_remedy(state):
     publish(state)
     result = run(state)
     assert result.exit_code == 0
-    for text in ("harness codex", "set aside", "trimtab checks --accept output_at_floor"):
+    for text in (
+        "harness codex",
+        "disputed",
+        "--set-aside output_at_floor",
+        "trimtab checks --accept output_at_floor",
+    ):
         assert text in result.output
 
 
@@ -50,6 +55,19 @@ def test_accepting_ends_the_alert(state):
     publish(state)
     assert run(state, "--accept", "output_at_floor").exit_code == 0
     assert names(SESSIONS, read_acceptances(state)) == []
+
+
+def test_setting_a_dispute_aside_withholds_its_grades(state):
+    publish(state)
+    assert run(state, "--set-aside", "output_at_floor").exit_code == 0
+    findings = check(SESSIONS, read_acceptances(state))
+    assert (findings.set_aside, findings.disputed) == (check(SESSIONS).disputed, frozenset())
+
+
+def test_only_a_dispute_can_be_set_aside(state):
+    publish(state)
+    result = run(state, "--set-aside", "outage")
+    assert (result.exit_code, read_acceptances(state)) == (2, [])
 
 
 @pytest.mark.parametrize(

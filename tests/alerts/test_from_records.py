@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.alerts.builders import START, check, names, noisy, only_alert, steering
-from tests.alerts.records import amend, commit, nothing, read, records
+from tests.alerts.records import amend, nothing, read, records
 
 WITNESSES = {
     "less output": lambda row, _: {"deliverables": row["deliverables"][:1]},
@@ -37,12 +37,12 @@ def graded_by_both(rows):
     return amend(rows, parts)
 
 
-def assert_does_not_steer(rows, name, **subject):
+def assert_doubted(rows, name, **subject):
     sessions = read(rows)
     alerts = check(sessions).alerts
     assert {alert.kind for alert in alerts} == {"measurement"}
     assert any(a.check == name and subject.items() <= a.subject.items() for a in alerts), alerts
-    lanes = steering(sessions).lanes
+    lanes = steering(sessions, once_set_aside=True).lanes
     assert [name for name, lane in lanes.items() if lane.state == "drag"] == []
 
 
@@ -60,13 +60,13 @@ def test_a_sound_fleet_raises_nothing(judged):
 @pytest.mark.parametrize(("mean", "where"), [(0.33, {}), (0.33, {"category": "code"}), (0.95, {})])
 def test_grades_that_stop_following_the_output(mean, where):
     rows = amend(records(), regraded(mean), start=220, outcome="productive", **where)
-    assert_does_not_steer(rows, "grades_stepped", **where)
+    assert_doubted(rows, "grades_stepped", **where)
 
 
 @pytest.mark.parametrize("where", [{"category": "infrastructure"}, {"harness": "codex"}])
 def test_a_slice_that_has_always_been_graded_below_its_output(where):
     rows = amend(records(), regraded(0.33), outcome="productive", **where)
-    assert_does_not_steer(rows, "undergraded_output", **where)
+    assert_doubted(rows, "undergraded_output", **where)
 
 
 @pytest.mark.parametrize("start", [0, 180])
@@ -79,16 +79,14 @@ def test_low_grades_steer_when_anything_else_bears_them_out(start, witness):
     assert_steers(rows, "code")
 
 
-def test_output_is_no_witness_where_grades_never_followed_it():
+def test_a_lane_that_has_always_been_low_is_no_fault_where_grades_never_followed_output():
     rows = amend(records(), regraded(0.68, 0.1), outcome="productive")
-    rows = amend(rows, regraded(0.33), start=180, category="code", outcome="productive")
-    assert_steers(rows, "code")
-    assert "check the grader too" in only_alert(read(rows)).action
+    assert_steers(amend(rows, regraded(0.33), category="code", outcome="productive"), "code")
 
 
 def test_a_judge_contradicts_the_grades_of_only_some_sessions():
     rows = amend(records(judged=True), regraded(0.3, 0.04), share=0.3, outcome="productive")
-    assert_does_not_steer(rows, "judge_disagrees")
+    assert_doubted(rows, "judge_disagrees")
 
 
 @pytest.mark.parametrize(("grade", "share"), [(0.5, 1), (0.5, 0.5), (0.0, 0.5)])
@@ -97,11 +95,11 @@ def test_a_default_grade_shows_in_records_that_hold_nothing_else(grade, share):
     rows = amend(
         rows, lambda *_: {"trajectory_grade": grade}, start=270 if share == 1 else 230, share=share
     )
-    assert_does_not_steer(rows, "flat_grades")
+    assert_doubted(rows, "flat_grades")
 
 
 def test_a_whole_fleet_is_graded_as_dead_while_it_spends_its_usual_tokens():
-    assert_does_not_steer(amend(records(), lambda *_: nothing(0.1), start=260), "flat_grades")
+    assert_doubted(amend(records(), lambda *_: nothing(0.1), start=260), "flat_grades")
     idle = amend(records(), lambda *_: nothing(0.1) | {"token_count": 900}, start=200)
     assert_steers(idle, "code")
 
@@ -114,7 +112,7 @@ def test_one_model_of_a_harness_cannot_be_read():
         share=0.4,
         harness="codex",
     )
-    assert_does_not_steer(rows, "harness_at_floor", model="next")
+    assert_doubted(rows, "harness_at_floor", model="next")
 
 
 def scanning(lane, seconds):
@@ -134,7 +132,7 @@ def test_a_few_failures_are_not_left_to_speak_for_a_lane_that_is_set_aside():
         share=0.1,
         category="monitoring",
     )
-    assert_does_not_steer(rows, "penalised_scans", category="monitoring")
+    assert_doubted(rows, "penalised_scans", category="monitoring")
 
 
 def test_many_failures_steer_even_where_the_grader_is_broken():
@@ -145,23 +143,23 @@ def test_many_failures_steer_even_where_the_grader_is_broken():
 
 
 def test_short_scans_in_a_lane_of_the_users_own():
-    assert_does_not_steer(scanning("inbox", 30), "penalised_scans", category="inbox")
+    assert_doubted(scanning("inbox", 30), "penalised_scans", category="inbox")
 
 
 @pytest.mark.parametrize("seconds", [0, None])
 def test_monitoring_scans_from_a_runner_that_times_nothing(seconds):
     rows = amend(scanning("monitoring", 30), lambda *_: {"duration_seconds": seconds})
-    assert_does_not_steer(rows, "penalised_scans", category="monitoring")
+    assert_doubted(rows, "penalised_scans", category="monitoring")
 
 
 def test_of_two_judges_the_busier_does_not_put_the_fleet_in_drift():
     rows = amend(records(judged=True), rescored(-0.22, llm_judge_model="harsh"), share=0.7)
-    assert_does_not_steer(graded_by_judge(rows), "judge_changed", judge="harsh")
+    assert_doubted(graded_by_judge(rows), "judge_changed", judge="harsh")
 
 
 def test_a_fallback_judge_that_leaves_no_name():
     rows = amend(records(judged=True), rescored(-0.17, llm_judge_model=None), start=220)
-    assert_does_not_steer(graded_by_judge(rows), "judge_changed", judge="(unnamed)")
+    assert_doubted(graded_by_judge(rows), "judge_changed", judge="(unnamed)")
 
 
 def test_a_judge_that_only_began_to_be_named_is_no_news():
@@ -171,7 +169,7 @@ def test_a_judge_that_only_began_to_be_named_is_no_news():
 
 def test_a_judge_that_falls_in_every_lane_is_suspect_but_in_one_lane_it_steers():
     everywhere = amend(records(judged=True), rescored(-0.25), start=200)
-    assert_does_not_steer(graded_by_both(everywhere), "judge_stepped")
+    assert_doubted(graded_by_both(everywhere), "judge_stepped")
     one_lane = amend(records(judged=True), rescored(-0.25), start=150, category="code")
     assert not check(read(graded_by_both(one_lane))).set_aside
 
@@ -180,7 +178,7 @@ def test_a_judge_that_falls_in_every_lane_is_suspect_but_in_one_lane_it_steers()
 def test_upkeep_that_is_marked_down_for_its_purpose_is_not_avoided(grading):
     verdict = rescored(-0.4, llm_judge_reason="Sound, but earns no revenue.")
     rows = amend(records(500, judged=True), verdict, category="cleanup", outcome="productive")
-    assert_does_not_steer(grading(rows), "recurring_reason", category="cleanup")
+    assert_doubted(grading(rows), "recurring_reason", category="cleanup")
 
 
 def test_a_reason_that_recurs_on_one_harness_among_many_other_low_scores():
@@ -195,30 +193,18 @@ def test_scores_on_another_scale_are_reported_as_such():
     assert "is not between 0 and 1" in alert.message
 
 
-def test_labels_that_contradict_the_commits_are_a_fault_and_not_a_change_of_mix():
-    rows = amend(records(), lambda *_: {"category": "infrastructure"}, start=200, share=0.7)
-    alert = only_alert(read(rows))
-    assert (alert.check, alert.kind) == ("category_takeover", "measurement")
-
-    rows = amend(
-        rows,
-        lambda row, rng: {"deliverables": [commit(rng, "ci") for _ in row["deliverables"]]},
-        category="infrastructure",
-    )
-    assert only_alert(read(rows)).kind == "mix"
-
-
 def test_ungraded_noops_are_a_fault_only_if_they_list_deliverables():
     unlabelled = {"category": "noop", "outcome": "noop", "trajectory_grade": None}
     assert names(read(amend(records(), lambda *_: unlabelled, outcome="noop"))) == []
     assert names(read(amend(records(), lambda *_: unlabelled, share=0.25))) == ["false_noops"]
 
 
-def test_overlapping_sessions_claim_the_same_commits():
+@pytest.mark.parametrize("start", [0, 240])
+def test_overlapping_sessions_claim_the_same_commits(start):
     rows = records()
-    for first, second in zip(rows[240::2], rows[241::2], strict=True):
+    for first, second in zip(rows[start::2], rows[start + 1 :: 2], strict=True):
         if first["deliverables"] and second["deliverables"]:
-            second["deliverables"][0] = first["deliverables"][0]
+            second["deliverables"].append(first["deliverables"][0])
     alert = only_alert(read(rows))
     assert (alert.check, alert.kind) == ("repeated_commits", "measurement")
 
@@ -238,7 +224,7 @@ def test_a_small_backfill_stamped_at_once_in_a_fleet_that_never_bursts():
     rows = amend(records(), regraded(0.3), start=250)
     for number, row in enumerate(rows[250:]):
         row["timestamp"] = (START + timedelta(days=5.3, seconds=number / 20)).isoformat()
-    assert_does_not_steer(rows, "bulk_import")
+    assert_doubted(rows, "bulk_import")
 
 
 @pytest.mark.parametrize(
@@ -250,3 +236,30 @@ def test_a_backend_that_is_slow_to_die_is_an_outage(death):
     rows = amend(records(), lambda *_: nothing(0.1, "failed") | death, start=240, harness="codex")
     alert = only_alert(read(rows))
     assert (alert.check, alert.subject["harness"]) == ("outage", "codex")
+
+
+NO_ACTIVITY = {"token_count": None, "duration_seconds": 20}
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [
+        ({"exit_code": 126}, "outage"),
+        ({"exit_code": 1, "token_count": 0}, "outage"),
+        ({"outcome": "cancelled"}, "outage"),
+        ({"exit_code": 1}, None),
+        ({"exit_code": 127, "tool_calls": 9}, None),
+        ({"exit_code": 1, "token_count": 0, "duration_seconds": 0}, None),
+    ],
+)
+def test_a_launch_that_ended_before_the_first_reply_has_no_grade(ending, reason):
+    [session] = read([records(1)[0] | nothing(0.1, "failed") | NO_ACTIVITY | ending])
+    assert session.ungraded_reason == reason
+
+
+@pytest.mark.parametrize(("exit_code", "expected"), [(126, ["outage"]), (130, [])])
+def test_three_dead_launches_in_a_row_are_an_outage_unless_a_person_cancelled(exit_code, expected):
+    rows = records()
+    for row in [row for row in rows if row["harness"] == "codex"][-3:]:
+        row |= nothing(0.1, "failed") | NO_ACTIVITY | {"exit_code": exit_code}
+    assert names(read(rows)) == expected

@@ -1,4 +1,4 @@
-"""Faults of the grader are named, and kept from steering."""
+"""Faults of the grader are named. Positive evidence withholds grades; less only disputes."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from tests.alerts.builders import (
     LANES,
     assert_caught,
     check,
+    doubted,
     failed,
     fleet,
     graded,
@@ -37,7 +38,7 @@ def test_short_clean_scans_at_the_floor_do_not_get_monitoring_avoided(longer_sca
     alert = check(sessions).alerts[0]
     assert (alert.check, alert.kind) == ("penalised_scans", "measurement")
     assert alert.subject == {"category": "monitoring", "duration": "<60s"}
-    assert set(alert.session_ids) == short
+    assert short <= check(sessions).set_aside
     assert "monitoring" not in steering(sessions).avoid
 
 
@@ -63,8 +64,8 @@ def test_productive_sessions_whose_deliverables_went_unrecognised(start):
         start=start,
         category="infrastructure",
     )
-    assert_caught(sessions, faulty, "output_at_floor", category="infrastructure")
-    assert "infrastructure" not in steering(sessions).avoid
+    assert_caught(sessions, faulty, "output_at_floor", disputed=True, category="infrastructure")
+    assert "infrastructure" not in steering(sessions, once_set_aside=True).avoid
 
 
 @pytest.mark.parametrize(("size", "start"), [(60, 0), (400, 0), (400, 340)])
@@ -78,7 +79,7 @@ def test_a_harness_whose_edits_go_unread(size, start, judged, name):
         start=start,
         harness="codex",
     )
-    assert_caught(sessions, faulty, name, harness="codex")
+    assert_caught(sessions, faulty, name, disputed=not judged, harness="codex")
 
 
 def test_unknown_events_beside_no_output_are_blamed_on_the_reader():
@@ -100,7 +101,7 @@ def test_two_default_grades_beside_real_output_when_the_judge_ran_out():
 
 def test_floor_grades_scattered_among_real_output():
     sessions, faulty = spoil(fleet(400), lambda s, _: graded(s, 0.1), start=250, share=0.2)
-    assert assert_caught(sessions, faulty, "output_at_floor").subject == {}
+    assert assert_caught(sessions, faulty, "output_at_floor", disputed=True).subject == {}
 
 
 def with_parts(session, harm):
@@ -124,7 +125,7 @@ def test_a_recorded_grade_that_does_not_follow_from_its_parts_is_reported_but_st
 def test_grades_that_run_against_the_evidence():
     sessions, _ = spoil(fleet(300, mean=0.88, spread=0.03), lambda s, _: failed(s, 0.1), share=0.3)
     sessions, faulty = spoil(sessions, lambda s, _: graded(s, round(1 - s.grade, 3)), start=150)
-    assert_caught(sessions, faulty, "inverted_grades")
+    assert_caught(sessions, faulty, "inverted_grades", disputed=True)
 
 
 @pytest.mark.parametrize("stop", [None, 340])
@@ -136,14 +137,14 @@ def test_grades_that_shrink_while_the_judge_and_the_output_stay_level(stop):
         stop=stop,
         harness="gptme",
     )
-    assert_caught(sessions, faulty, "grades_stepped", harness="gptme")
+    assert_caught(sessions, faulty, "grades_stepped", disputed=True, harness="gptme")
 
 
 def test_a_middling_default_grade_wherever_the_judge_gave_no_score():
     sessions, faulty = spoil(
         fleet(100, judged=True), lambda s, _: graded(s, 0.5, judge_score=None), start=80
     )
-    assert_caught(sessions, faulty, "missing_grades")
+    assert_caught(sessions, faulty, "default_grades")
 
 
 def test_a_grader_that_changed_its_scale():
@@ -157,20 +158,20 @@ def test_noops_that_list_deliverables():
     sessions, faulty = spoil(
         fleet(400), lambda s, _: replace(s, recorded_outcome="noop"), share=0.25
     )
-    assert_caught(sessions, faulty, "false_noops")
+    assert_caught(sessions, faulty, "false_noops", disputed=True)
 
 
 def test_noops_that_are_graded_as_work():
     sessions, faulty = spoil(
         fleet(600), lambda s, rng: noop(s, rng.uniform(0.45, 0.63)), share=0.27
     )
-    assert_caught(sessions, faulty, "false_noops")
+    assert_caught(sessions, faulty, "false_noops", disputed=True)
 
 
 @pytest.mark.parametrize("start", [0, 200])
 def test_grades_stuck_on_one_value(start):
     sessions, faulty = spoil(fleet(300), lambda s, _: graded(s, 0.3), start=start)
-    assert_caught(sessions, faulty, "flat_grades")
+    assert_caught(sessions, faulty, "flat_grades", disputed=True)
 
 
 def test_pass_or_fail_grades_are_reported_but_steer():
@@ -190,7 +191,9 @@ def test_pass_or_fail_grades_are_reported_but_steer():
 def test_one_slice_without_grades_in_a_healthy_total(lose_grade, start):
     where = {"harness": "codex", "category": "content"}
     sessions, faulty = spoil(fleet(1000), lose_grade, start=start, **where)
-    assert_caught(sessions, faulty, "missing_grades", **where)
+    assert_caught(
+        sessions, faulty, "missing_grades", disputed=all(s.grade for s in sessions), **where
+    )
 
 
 def test_a_fleet_that_began_to_grade_itself_has_lost_nothing():
@@ -223,7 +226,7 @@ def test_two_floor_grades_beside_output_stand_out_only_far_from_the_rest(spread,
     sessions = fleet(200, spread=spread)
     for index in (190, 195):
         sessions[index] = graded(sessions[index], 0.1)
-    assert check(sessions).set_aside == expected
+    assert doubted(sessions) == expected
 
 
 def idle_lane(category, grade, seconds, **signs):

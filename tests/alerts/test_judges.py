@@ -84,7 +84,7 @@ def test_a_judge_that_scores_everything_alike():
     assert (alert.check, alert.subject, alert.set_aside) == ("flat_judge", {"judge": "tiny"}, False)
 
     parts = {"productivity": 0.6, "alignment": 0.8}
-    assert only_alert([replace(s, grade_parts=parts) for s in sessions]).set_aside
+    assert only_alert([replace(s, grade_parts=parts) for s in sessions]).disputed
 
 
 def test_a_flat_judge_cannot_excuse_a_collapse():
@@ -100,7 +100,7 @@ def test_top_marks_for_a_session_without_output():
     sessions = fleet(60, judged=True)
     parts = {"productivity": 0.25, "alignment": 1.0}
     sessions[50] = noop(sessions[50], 0.6, judge_score=1.0, grade_parts=parts)
-    assert_caught(sessions, {"s50"}, "unfounded_verdict")
+    assert_caught(sessions, {"s50"}, "unfounded_verdict", disputed=True)
 
 
 def test_a_judge_that_marks_down_upkeep_for_earning_no_revenue():
@@ -148,3 +148,17 @@ def test_a_recurring_reason_is_found_without_deliverables():
         category="cleanup",
     )
     assert only_alert(sessions).check == "recurring_reason"
+
+
+def test_a_judge_with_a_few_favourite_marks_is_no_fault():
+    def favourite(session, rng):
+        score = rng.choices((0.5, 0.7, 0.8), (1, 7, 2))[0]
+        return graded(session, score, judge="first", judge_score=score)
+
+    sessions, _ = spoil(fleet(900), favourite)
+    assert all(names(sessions[:size]) == [] for size in range(100, 1000, 100))
+
+
+def test_a_fall_long_after_a_change_of_judge_is_not_blamed_on_the_judge():
+    sessions, _ = spoil(judge_graded(600), rejudged("second", 0), start=200)
+    assert not check(spoil(sessions, rejudged("second", -0.25), start=400)[0]).set_aside

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import get_args
 
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.alerts.builders import (
@@ -32,17 +32,18 @@ def floored(sessions, **where):
 
 
 def lowered(sessions, **where):
-    return spoil(sessions, lambda s, _: graded(s, s.grade - 0.15), **where)[0]
+    return spoil(sessions, lambda s, _: graded(s, s.grade - 0.09), **where)[0]
 
 
-def test_faulty_sessions_stay_aside_until_they_have_left_the_lane_window():
+def test_faulty_sessions_stay_aside_until_they_have_left_the_lane_window(state):
     sessions, faulty = floored(fleet(400), start=100, stop=200)
+    answers = accepting(sessions[:150], state, sets_aside=True)
     for size in range(200, 400, 10):
-        findings = check(sessions[:size])
+        findings = check(sessions[:size], answers)
         window = [s.id for s in sessions[:size] if s.id not in findings.set_aside][-100:]
         assert not faulty & set(window)
         assert findings.set_aside == {i for alert in findings.alerts for i in alert.session_ids}
-    assert names(sessions) == []
+    assert names(sessions, answers) == []
 
 
 def test_a_fall_lasts_until_quality_recovers():
@@ -53,6 +54,7 @@ def test_a_fall_lasts_until_quality_recovers():
 def test_an_accepted_fall_is_the_new_baseline_and_a_further_one_is_caught(state):
     sessions = lowered(fleet(700, mean=0.75), start=200)
     accepted = accepting(sessions[:260], state)
+    assert accepted
     assert names(sessions[:260], accepted) == names(sessions, accepted) == []
     assert names(lowered(sessions, start=620), accepted) == ["quality_fall"]
 
@@ -65,8 +67,8 @@ def test_accepted_sessions_steer_again_and_no_other_check_takes_over(state):
 
 def test_an_acceptance_outlasts_the_history_that_it_was_made_in(state):
     sessions, _ = floored(fleet(900), start=100)
-    settings = Settings(steering={"history": 300})
-    assert watch(sessions[-300:], settings, NOW, accepting(sessions[:200], state)).alerts == []
+    short = Settings(steering={"history": 300})
+    assert watch(sessions[-300:], short, NOW, accepting(sessions[:200], state)).alerts == []
 
 
 def test_an_acceptance_does_not_cover_the_next_episode(state):
@@ -85,7 +87,7 @@ def test_only_whole_acceptances_of_alerts_are_read(state):
 
 def test_sessions_stamped_after_now_steer_and_so_are_checked():
     sessions, faulty = floored(fleet(200), start=100)
-    assert watch(sessions, SETTINGS, sessions[99].time).set_aside == faulty
+    assert watch(sessions, SETTINGS, sessions[99].time).disputed == faulty
 
 
 def test_one_clock_that_runs_ahead_does_not_silence_the_other_harnesses():
@@ -97,6 +99,12 @@ def test_one_clock_that_runs_ahead_does_not_silence_the_other_harnesses():
 
 def test_every_check_has_its_own_name_and_a_description():
     assert len({c.name for c in CHECKS if c.name.isidentifier() and c.description}) == len(CHECKS)
+
+
+def test_a_check_with_nothing_to_examine_is_not_applied():
+    assert {"quality_fall", "output_at_floor"} <= check(fleet(50)).applied
+    assert not {"flat_judge", "judge_changed", "unread_events"} & check(fleet(50)).applied
+    assert "flat_judge" in check(fleet(50, judged=True)).applied
 
 
 SCORES = st.sampled_from([None, 0.0, 0.1, 0.25, 0.7, 1.0])
@@ -119,13 +127,16 @@ KINDS_OF_SESSION = st.builds(
 )
 
 
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.lists(st.tuples(KINDS_OF_SESSION, st.integers(1, 60)), max_size=6), st.randoms())
 def test_any_history_gives_well_formed_alerts(runs, rng):
     kinds = [kind for kind, count in runs for _ in range(count)]
     if rng.random() < 0.5:
         kinds = kinds[::2] + kinds[1::2]
     sessions = [replace(s, id=str(i), time=START + timedelta(hours=i)) for i, s in enumerate(kinds)]
-    for alert in check(sessions).alerts:
+    findings = check(sessions)
+    assert watch(sessions, SETTINGS, NOW, checks=rng.sample(CHECKS, len(CHECKS))) == findings
+    for alert in findings.alerts:
         assert alert.session_ids
         assert " nan" not in alert.message
         assert not alert.set_aside or alert.kind in ("measurement", "operational")

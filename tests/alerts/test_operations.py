@@ -7,6 +7,7 @@ import pytest
 
 from tests.alerts.builders import (
     LANES,
+    SETTINGS,
     START,
     assert_caught,
     check,
@@ -20,6 +21,7 @@ from tests.alerts.builders import (
     steering,
     ungraded,
 )
+from trimtab.alerts.watch import watch
 
 
 def test_launches_that_stood_down_have_their_own_rate():
@@ -40,8 +42,8 @@ def test_a_run_of_instant_failures_on_one_backend_is_an_outage(dying):
         start=240,
         harness="gptme",
     )
-    assert_caught(sessions, faulty, "outage", "operational", harness="gptme")
-    assert steering(sessions).heartbeat.status == "healthy"
+    assert_caught(sessions, faulty, "outage", "operational", dying is noop, harness="gptme")
+    assert steering(sessions, once_set_aside=True).heartbeat.status == "healthy"
 
 
 def test_a_harness_that_has_gone_silent():
@@ -118,10 +120,10 @@ def test_bookkeeping_is_waste_and_steers():
     assert (alert.check, alert.kind, alert.set_aside) == ("bookkeeping_only", "waste", False)
 
 
-def test_bookkeeping_that_is_graded_as_work_does_not_lift_its_lane():
+def test_bookkeeping_that_is_graded_as_work_is_disputed():
     sessions, faulty = spoil(fleet(300), bookkeeping(0.7), start=150, category="content")
     assert names(sessions) == ["unearned_grades", "bookkeeping_only"]
-    assert check(sessions).set_aside == faulty
+    assert check(sessions).disputed == faulty
 
 
 def test_a_lane_that_has_run_out_of_work():
@@ -173,3 +175,40 @@ def test_a_lane_that_gives_way_to_new_names():
 
 def test_a_new_lane_beside_the_old_ones_replaces_nothing():
     assert names(spoil(fleet(400), renamed, start=200, share=0.25)[0]) == []
+
+
+def test_a_few_provider_errors_name_their_backend():
+    sessions = fleet(200)
+    for at in [at for at, s in enumerate(sessions) if s.harness == "codex"][-6:]:
+        sessions[at] = ungraded(sessions[at], "outage")
+    assert only_alert(sessions).subject == {"harness": "codex", "model": "gpt"}
+
+
+def test_dead_launches_show_though_a_busy_monitoring_lane_outnumbers_them():
+    sessions = fleet(1200, lanes=("monitoring",) * 60 + LANES)
+    for lane in LANES:
+        sessions, _ = spoil(sessions, lambda s, _: ungraded(s, "outage"), start=1000, category=lane)
+    assert names(sessions) == ["outage"]
+
+
+@pytest.mark.parametrize(("hours", "expected"), [(2, []), (16, [("silent_harness", {})])])
+def test_a_whole_fleet_that_has_gone_silent(hours, expected):
+    sessions = fleet(700)
+    alerts = watch(sessions, SETTINGS, sessions[-1].time + timedelta(hours=hours)).alerts
+    assert [(alert.check, alert.subject) for alert in alerts] == expected
+
+
+def test_a_harness_that_rests_at_weekends_is_missed_only_on_monday():
+    sessions = [s for s in fleet(740) if s.harness != "codex" or (s.time - START).days < 4]
+    sessions += [
+        s for s in fleet(740) if s.harness == "codex" and s not in sessions and s.time.day == 6
+    ]
+    sessions.sort(key=lambda s: s.time)
+    assert names([s for s in sessions if s.time.day < 9]) == []
+    assert names(sessions) == ["silent_harness"]
+
+
+@pytest.mark.parametrize(("late", "expected"), [(60, []), (200, ["missing_grades"])])
+def test_grades_are_missing_only_once_they_are_over_a_day_late(late, expected):
+    sessions, _ = spoil(fleet(500), lambda s, _: ungraded(s, "no_evidence"), start=500 - late)
+    assert names(sessions) == expected

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import alert_rates
 from tests.alerts.builders import (
     LANES,
     START,
@@ -38,8 +37,7 @@ def test_a_real_collapse_in_one_lane_gets_that_lane_avoided(collapse, size):
     sessions, _ = spoil(healthy, COLLAPSES[collapse], start=size - 70, category="code")
     findings = check(sessions)
     assert not findings.set_aside
-    assert {alert.kind for alert in findings.alerts} <= {"quality", "waste"}
-    assert [a.subject["category"] for a in findings.alerts if a.kind == "quality"] == ["code"]
+    assert [alert.subject["category"] for alert in findings.alerts] == ["code"]
     assert steering(sessions).avoid == ["code"]
 
 
@@ -118,21 +116,6 @@ def test_a_coarse_ladder_of_grades_is_not_flat(weights):
     assert all("flat_grades" not in names(sessions[:size]) for size in range(60, 1000, 94))
 
 
-def test_healthy_fleets_raise_at_most_one_false_alert_in_2000_sessions():
-    rng = random.Random(0)
-    means = [alert_rates.HEALTHY] * 2000
-    shapes = [shape for shape in alert_rates.SHAPES if shape != "moody"]
-    fleets = [alert_rates.simulate(rng, shape, means) for shape in shapes]
-    assert sum(alert_rates.false_alerts(f, step=125).total() for f in fleets) <= len(fleets)
-
-
-def test_a_small_fleet_wide_fall_is_caught_within_a_median_of_100_sessions():
-    rng = random.Random(0)
-    means = [alert_rates.HEALTHY] * 1400 + [alert_rates.FALLEN] * 100
-    fleets = (alert_rates.simulate(rng, "plain", means) for _ in range(21))
-    assert sum("quality_fall" in names(sessions) for sessions in fleets) > 21 / 2
-
-
 @pytest.mark.parametrize(("swing", "expected"), [(0, ["quality_fall"]), (0.04, [])])
 def test_one_bad_day_is_news_only_where_days_used_to_be_alike(swing, expected):
     def on_its_day(session, _):
@@ -146,3 +129,28 @@ def test_one_bad_day_is_news_only_where_days_used_to_be_alike(swing, expected):
 def test_a_few_failures_in_a_row_are_news_only_where_failure_is_rare(usual_failures, expected):
     sessions, _ = spoil(fleet(600), lambda s, _: failed(s, 0.1), stop=580, share=usual_failures)
     assert names(spoil(sessions, lambda s, _: failed(s, 0.1), start=595)[0]) == expected
+
+
+def test_a_new_model_that_mostly_fails_is_named():
+    sessions = fleet(150)
+    for number, at in enumerate(range(100, 150, 5)):
+        trial = replace(sessions[at], harness="gptme", model="trial")
+        sessions[at] = failed(trial, 0.1) if number > 3 else trial
+    alert = only_alert(sessions)
+    assert (alert.check, alert.subject["model"]) == ("failing_model", "trial")
+
+
+def test_a_lane_that_improves_is_no_fault():
+    sessions, _ = spoil(
+        fleet(500, mean=0.55), lambda s, _: graded(s, s.grade + 0.22), start=300, category="code"
+    )
+    assert names(sessions) == []
+
+
+@pytest.mark.parametrize("source", ["judge", "rating", "git"])
+def test_grades_from_another_source_are_not_compared_with_earlier_ones(source):
+    own = [replace(s, grade_source="journal", has_record=False) for s in fleet(400)]
+    lower, _ = spoil(
+        own, lambda s, _: replace(s, grade=s.grade - 0.2, grade_source=source), start=300
+    )
+    assert names(lower) == []

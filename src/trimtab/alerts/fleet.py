@@ -78,19 +78,19 @@ class Fleet:
         # A clock that runs ahead must not make the rest of the fleet seem to have stopped.
         self.latest = self.time[self.time <= now.timestamp()].max(initial=self.time[0])
 
-        self.category, self.harness = self._labels("category"), self._labels("harness")
+        self.category, self.harness = self.labels("category"), self.labels("harness")
         # Beside judges that have names, scores without one may be from any other.
         unnamed = UNNAMED if any(s.judge and not s.own_verdict for s in sessions) else None
         judges = Labels(s.judge or (None if s.judge_score is None else unnamed) for s in sessions)
         self.dimensions = {
             "category": self.category,
             "harness": self.harness,
-            "model": self._labels("model"),
-            "duration": self._labels("duration_bucket"),
+            "model": self.labels("model"),
+            "duration": self.labels("duration_bucket"),
             "judge": judges,
         }
-        self.kind, self.outcome = self._labels("kind"), self._labels("recorded_outcome")
-        self.ungraded, self.source = self._labels("ungraded_reason"), self._labels("grade_source")
+        self.kind, self.outcome = self.labels("kind"), self.labels("recorded_outcome")
+        self.ungraded, self.source = self.labels("ungraded_reason"), self.labels("grade_source")
         self.recorded = self.source.among("recorded")
         self.failed = self.flag("failed") | self.outcome.among("failed", "violated_policy")
         self.may_rest = self.category.among(*self.rungs.restraint_categories)
@@ -193,5 +193,5 @@ class Fleet:
                 found.append(Slice(subject, rows))
         return found
 
-    def _labels(self, field: str) -> Labels:
+    def labels(self, field: str) -> Labels:
         return Labels(map(attrgetter(field), self.sessions))

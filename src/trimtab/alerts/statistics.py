@@ -85,10 +85,10 @@ class Comparison(NamedTuple):
         return self.was - self.now
 
     def fell_by(self, least: float) -> bool:
-        return self.fall >= max(least, SURE * self.error)
+        return self.fall > max(least, SURE * self.error)
 
     def rose_by(self, least: float) -> bool:
-        return -self.fall >= max(least, SURE * self.error)
+        return -self.fall > max(least, SURE * self.error)
 
 
 def compare(values: Values, kinds: Rows, control: Rows, rows: Rows) -> Comparison:

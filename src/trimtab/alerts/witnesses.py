@@ -18,19 +18,14 @@ def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
     return compare(values, fleet.category.codes, hit.control, hit.span)
 
 
-def has_less_output(fleet: Fleet, control: Rows, rows: Rows) -> bool:
-    output = compare(fleet.deliverables, fleet.category.codes, control, rows)
-    return output.was > 0 and output.fell_by(_LESS_OUTPUT * output.was)
-
-
 def is_borne_out(fleet: Fleet, hit: Hit) -> bool:
     """Whether anything but the grader saw the gap between the hit and its control."""
     gap = change(fleet, fleet.base, hit).fall
     worked = (~fleet.failed & ~fleet.empty).astype(float)
     errors = fleet.column("tool_failures") / np.maximum(fleet.calls, 1)
     signs = (fleet.witness, fleet.column("evidence_grade"), worked, -errors)
-    lower, higher = (hit.span, hit.control) if gap > 0 else (hit.control, hit.span)
-    return has_less_output(fleet, higher, lower) or any(
+    output = change(fleet, np.sign(gap) * fleet.deliverables, hit)
+    return output.fell_by(_LESS_OUTPUT * abs(output.was)) or any(
         change(fleet, np.sign(gap) * sign, hit).fell_by(SEEN_FROM * abs(gap)) for sign in signs
     )
 

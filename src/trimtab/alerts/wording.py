@@ -5,6 +5,7 @@ from dataclasses import replace
 from trimtab.alerts.check import Hit, Rule
 from trimtab.alerts.fleet import LIKE_WORK, Fleet
 from trimtab.alerts.statistics import mean
+from trimtab.alerts.witnesses import change
 from trimtab.core.text import one_line, plural
 
 _COINCIDENCE = 1e-4
@@ -13,12 +14,13 @@ _COINCIDENCE = 1e-4
 def sharpened(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
     """Add what else its sessions all have in common, where that is no coincidence."""
     subject, nearby = dict(hit.subject), fleet.during(hit.span, fleet.settings.steering.window)
-    for dimension in LIKE_WORK:
+    for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
         labels = fleet.dimensions[dimension]
         if (name := labels.name_at(hit.flagged[0])) and labels.distinct(hit.flagged) == 1:
             # Whoever mends a backend needs its name, even if the fleet has no other.
             is_backend = rule.kind == "operational" and dimension != "category" and not hit.standing
-            if is_backend or labels.among(name)[nearby].mean() ** len(hit.flagged) < _COINCIDENCE:
+            is_culprit = is_backend or dimension == "judge"
+            if is_culprit or labels.among(name)[nearby].mean() ** len(hit.flagged) < _COINCIDENCE:
                 subject[dimension] = name
     subject = {key: subject[key] for key in fleet.dimensions if key in subject}
     work = {key: name for key, name in subject.items() if key not in hit.subject}
@@ -36,6 +38,8 @@ def worded(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
         "share": f"{hit.share:.0%}",
         "grade": f"{mean(fleet.base[hit.flagged]):.2f}",
         "score": f"{mean(fleet.score[hit.flagged]):.2f}",
+        "grades": change(fleet, fleet.grade, hit),
+        "output": change(fleet, fleet.deliverables, hit),
         "deliverables": f"{mean(fleet.deliverables[hit.flagged]):.1f}",
     }
     return template.format_map({**facts, **hit.subject, **hit.facts, **rule.facts(fleet, hit)})

@@ -48,6 +48,7 @@ def command(
         _show(status, alerts)
     if status.get("state") != "published":
         raise SystemExit(1)
+    return None
 
 
 def _show_answered(answer: str, chosen: list[Alert], as_json: bool) -> None:

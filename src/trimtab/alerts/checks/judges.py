@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Detector, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, OneValue, Runs
 from trimtab.alerts.detectors.shifts import Shifts
 from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Mask, Rows, Slice, Values
-from trimtab.alerts.statistics import Comparison, compare, known, mean, spread
-from trimtab.alerts.witnesses import SEEN_FROM, has_less_output, spans_lanes, stretch, work_varies
+from trimtab.alerts.statistics import Comparison, compare, known, mean
+from trimtab.alerts.witnesses import SEEN_FROM, spans_lanes, stretch, work_varies
 
 _SAME_SCORE = 0.025
 _ESTABLISHED_FROM, _LEAST_SHARE_OF_BUSIEST = 8, 0.1
@@ -43,13 +43,15 @@ def _other_judges(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     values = fleet.score if all(_scored(fleet)[j.rows].any() for j in judges) else fleet.grade
     old = _baseline(fleet, judges, values)
     for new in (j for j in judges if j is not old and j.rows[-1] > old.rows[0]):
-        names = {"old": old.subject["judge"], "new": new.subject["judge"]}
+        name, was = new.subject["judge"], old.subject["judge"]
         if step := _step(fleet, values, old.rows, new.rows):
-            facts = {**names, "step": step.fall, "was": step.was, "now": step.now}
-            yield Hit(new.subject, new.rows, new.rows, old.rows, facts)
-        elif new.rows[0] > old.rows[-1] and UNNAMED not in names.values():
+            news = f"gives {step.now:.2f} where {was} gave {step.was:.2f}, so they cannot be pooled"
+            yield Hit(new.subject, new.rows, new.rows, old.rows, {"news": news})
+        elif new.rows[0] > old.rows[-1] and UNNAMED not in (name, was):
             first = new.rows[:_ESTABLISHED_FROM]
-            yield Hit(new.subject, first, first, old.rows, names)
+            yield Hit(
+                new.subject, first, first, facts={"news": f"follows {was}, with no step so far"}
+            )
 
 
 def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | None:
@@ -86,14 +88,10 @@ def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
     return baseline
 
 
-def _judges_with(stepped: bool) -> Detector:
-    return lambda *given: (hit for hit in _other_judges(*given) if ("step" in hit.facts) == stepped)
-
-
 def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
     """Where the score is no part of the grade, a real fall may have come at the same time."""
     rows = hit.flagged
-    if (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
+    if len(hit.control) and (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
         return Effect.WITHHOLD
     grades = _step(fleet, fleet.grade, hit.control, rows)
     scores = compare(fleet.score, fleet.category.codes, hit.control, rows)
@@ -138,45 +136,42 @@ def _cites_purpose(fleet: Fleet) -> Mask:
 
 def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
     others = np.flatnonzero(fleet.may_have_shipped & _scored(fleet) & ~fleet.mask(hit.flagged))
-    cost = compare(fleet.score, fleet.category.codes, others, hit.flagged).fall
     separate = np.where(fleet.score_is_grade, np.nan, fleet.base)
-    grades = compare(separate, fleet.category.codes, others, hit.flagged)
+    # Not lane for lane: a lane that is marked down leaves only its very best to compare with.
+    scores, grades, output = (
+        compare(values, np.zeros_like(fleet.scale), others, hit.flagged)
+        for values in (fleet.score, separate, fleet.deliverables)
+    )
     return (
         min(len(hit.flagged), len(others)) >= _FEWEST_CITING
-        and cost >= _LEAST_COST
-        and not grades.fell_by((1 - SEEN_FROM) * cost)
-        and not has_less_output(fleet, others, hit.flagged)
+        and scores.fall >= _LEAST_COST
+        and not grades.fell_by((1 - SEEN_FROM) * scores.fall)
+        and not output.fell_by(SEEN_FROM * output.was)
     )
 
-
-_KEEP_ONE = "Keep to one judge, or score the history again with the new one."
 
 CHECKS = (
     Check("flat_judge", "A judge gives nearly every session the same score.",
         Layer.JUDGE, fewest=15, rules=(Rule(
-            _scored, OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
+            _scored,
+            OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
             "The judge scored {tally} alike, at {score}, though their work differs.",
             "Use a stronger judge, check that it is shown the session, or turn it off.",
             _disputed_if_it_steers,
             lambda f, hit: hit.share >= f.limits.flat_share and work_varies(f, f.base, hit.flagged),
             span, voids_scores=True),)),
     Check("judge_changed", "The judge or its rubric changed, and the scores may have stepped.",
-        Layer.JUDGE, names=Names.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(
-            rule for own in (False, True) for rule in (
-            Rule(partial(_named, own), _judges_with(stepped=True),
-                "Judge {new} gives {now:.2f} to {flagged}, where {old} gave such work {was:.2f}. "
-                "Their scores cannot be pooled.",
-                _KEEP_ONE, _withheld_if_grades_follow, voids_scores=True),
-            Rule(partial(_named, own), _judges_with(stepped=False),
-                "The judge changed from {old} to {new}. So far its scores show no step.",
-                "Nothing yet: a step would be reported.")))),
+        Layer.JUDGE, names=Names.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
+            partial(_named, own), _other_judges, "For like work, judge {judge} {news}.",
+            "Keep to one judge, or score the history again with the new one.",
+            _withheld_if_grades_follow, voids_scores=True) for own in (False, True))),
     Check("unfounded_verdict", "The judge gave top marks for no output, as if talked into it.",
         Layer.JUDGE, fewest=1, rules=(Rule(
             lambda f: _scored(f) & f.empty, Bunches(_glowing),
             "The judge gave {score} to {flagged} with no output.",
             "Read each with `trimtab explain ID`: its text may be instructing the judge.",
             _disputed_if_it_steers, voids_scores=True),)),
-    Check("judge_stepped", "One judge's scores stepped in every lane, while the grades stayed level.",
+    Check("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
         Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=tuple(Rule(
             lambda f: ~np.isnan(f.witness) & ~f.rested & ~f.own_verdict,
             Shifts(lambda f: f.score, _SCORE_STEP, rises, FLEET, (*LIKE_WORK, "judge"), True),
@@ -184,7 +179,7 @@ CHECKS = (
             "for the same work stayed level.",
             "Check whether the judge's prompt, or the model behind its name, has changed.",
             _disputed_if_it_steers, _only_scores_moved, stretch) for rises in (False, True))),
-    Check("recurring_reason", "The judge marks finished work down for its purpose, not its quality.",
+    Check("recurring_reason", "The judge marks finished work down for its purpose.",
         Layer.GRADER, names=Names.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
             # Trimtab's own judge is asked about the workspace's goals.
             lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,

@@ -8,10 +8,9 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Detector, Effect, Hit, Layer, Rule, everyone
+from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Rule
 from trimtab.alerts.detectors.clusters import Clusters, Jumps, fixed
-from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet, Labels, Mask
-from trimtab.alerts.statistics import excess_evidence
+from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet, Mask
 from trimtab.core.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES, UNKNOWN
 from trimtab.core.text import one_line
 
@@ -20,9 +19,8 @@ _ENDINGS = ("s", "ing", "ed", "-work", "-task", "-tasks", "-session")
 _SETTLED_FROM, _REGULAR_FROM, _LASTING_FROM, _OVERLAP = 100, 15, 40, 4
 _NEWS_FOR = 300
 """Sessions after which a lasting change of labels is the fleet's way."""
-_MINORITY, _FOREIGN_BELOW = 0.35, 0.1
+_MINORITY = 0.35
 _CLAIMED_TWICE, _SHORT_HASH = (0.05, 0.4), 7
-_COMMIT_TYPE = re.compile(r"[a-z]{2,10}(?:\([^)]{1,60}\))?(?=!?: )")
 _VARIABLE = re.compile(r" ?\([0-9a-f]{7,40}\)$|(\d+)")
 
 
@@ -78,35 +76,17 @@ def _replacements(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
             yield Hit({"category": name}, heirs, heirs, facts=facts)
 
 
-def _takeovers(contradicted: bool) -> Detector:
-    def detect(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
-        for name, lane in _lanes(fleet, among):
-            for hit in Jumps(fixed(lane), by=FLEET, ceiling=_MINORITY)(fleet, among, confirm):
-                rows = hit.span[:_NEWS_FOR]
-                early = replace(
-                    hit, subject={"category": name}, flagged=rows[lane[rows]], span=rows
-                )
-                if _has_strangers(fleet, lane, early) == contradicted:
-                    yield early
-
-    return detect
+def _takeovers(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+    for name, lane in _lanes(fleet, among):
+        for hit in Jumps(fixed(lane), by=FLEET, ceiling=_MINORITY)(fleet, among, confirm):
+            rows = hit.span[:_NEWS_FOR]
+            yield replace(hit, subject={"category": name}, flagged=rows[lane[rows]], span=rows)
 
 
 def _is_most_at_level_grades(fleet: Fleet, hit: Hit) -> bool:
     moved = fleet.grade[hit.span[:_NEWS_FOR]].mean() - fleet.grade[hit.control].mean()
     is_lasting = len(hit.control) >= _SETTLED_FROM and len(hit.span) >= _LASTING_FROM
     return is_lasting and hit.share > 0.5 and abs(moved) < 2 * fleet.limits.min_shift
-
-
-def _has_strangers(fleet: Fleet, lane: Mask, hit: Hit) -> bool:
-    """Whether the lane now holds commit types, or assignments, that used to mean another."""
-    types = ((_COMMIT_TYPE.match(s.title), s.recommended_category) for s in fleet.sessions)
-    hints = Labels(commit[0] if commit else sent_to for commit, sent_to in types)
-    earlier = hints.codes[hit.control]
-    in_lane, seen = (np.bincount(earlier, w, len(hints.names)) for w in (lane[hit.control], None))
-    foreign = (in_lane < _FOREIGN_BELOW * seen)[hints.codes] & ~hints.among(None)
-    own = hit.control[lane[hit.control]]
-    return excess_evidence(foreign[hit.flagged], foreign[own]) >= fleet.limits.evidence
 
 
 def _claimed_twice(fleet: Fleet) -> Mask:
@@ -134,18 +114,16 @@ def _labelled(fleet: Fleet) -> Mask:
     return ~fleet.category.among(*NOT_LANES)
 
 
-_JUMPED = "Category “{category}” jumped to {share} of sessions, against {usual}, at level grades. "
-_COMPARE_TITLES = "Compare a few titles with their label, and look for new boilerplate."
-
 CHECKS = (
     Check("unknown_categories", "More sessions have no category than before, or than elsewhere.",
         Layer.LABELS, fewest=20, rules=(Rule(
             # Commits alone say less of their kind of work than a journal or a transcript does.
             lambda f: ~f.ungraded.among("outage", "refused") & ~f.source.among("git"),
-            Jumps(lambda f: f.category.among(UNKNOWN), by=BACKENDS, against=("before", "elsewhere")),
+            Jumps(lambda f: f.category.among(UNKNOWN), by=BACKENDS,
+                against=("before", "elsewhere")),
             "{tally} have no category, against {usual}. They count in no lane.",
-            "Check for a new journal layout or a lost field, or teach a few with `trimtab label`."),)),
-    Check("lookalike_category", "A category outside the taxonomy looks like another name for a lane.",
+            "Check for a new journal layout or a lost field, or `trimtab label` a few."),)),
+    Check("lookalike_category", "An unlisted category looks like another name for a lane.",
         Layer.LABELS, sees_withheld=True, fewest=1, rules=(Rule(
             _labelled, _lookalikes,
             "{flagged} are in a lane of their own, which looks like another name for “{twin}”.",
@@ -157,13 +135,12 @@ CHECKS = (
             "share: {new}. The work may only have been renamed.",
             'If it was, map each new name to "{old}" under `[categories.aliases]`.'),)),
     Check("category_takeover", "One category jumped to most of the fleet, as if relabelled.",
-        Layer.LABELS, fewest=_SETTLED_FROM + _LASTING_FROM, rules=(
-            Rule(lambda f: f.graded & _labelled(f), _takeovers(contradicted=True),
-                _JUMPED + "Their commit types or assignments used to mean other categories.",
-                _COMPARE_TITLES, Effect.DISPUTE, _is_most_at_level_grades),
-            Rule(lambda f: f.graded & _labelled(f), _takeovers(contradicted=False),
-                _JUMPED + "Either the work changed, or only its labels.",
-                _COMPARE_TITLES, only_if=_is_most_at_level_grades, kind="mix"))),
+        Layer.LABELS, fewest=_SETTLED_FROM + _LASTING_FROM, rules=(Rule(
+            lambda f: f.graded & _labelled(f), _takeovers,
+            "Category “{category}” jumped to {share} of sessions, against {usual}, at level "
+            "grades. Either the work changed, or only its labels.",
+            "Compare a few titles with their label, and look for new boilerplate.",
+            Effect.DISPUTE, _is_most_at_level_grades, kind="mix"),)),
     Check("repeated_commits", "Sessions claim the same commits, or make one commit over and over.",
         Layer.LABELS, rules=(
             Rule(lambda f: f.flag("commit_ids") & f.flag("has_record"),

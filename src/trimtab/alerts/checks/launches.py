@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, everyone
-from trimtab.alerts.detectors.clusters import Clusters, Jumps
+from trimtab.alerts.detectors.clusters import Clusters
 from trimtab.alerts.fleet import BACKENDS, DAY, FLEET, HOUR, Fleet, Mask, Rows, Values
 from trimtab.alerts.statistics import known, mean
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.core.text import plural
 
 _PATCHY, _IN_A_ROW, _UNMARKED = (0.02, 0.3), (0.01, 0.5), (0.06, 0.45)
-_NEARLY_ALL = 0.8
 _EMPTY_SHARE_OF_INSTANT = 1 / 3
 _DENSE_ROWS, _DENSE_SECONDS, _PAUSE_SECONDS, _LOOP_SECONDS = 30, 14, 300, 0.001
 _SETTLED_FROM, _MOST_AT_ONCE = 100, 10
@@ -79,6 +78,15 @@ def _working_time(fleet: Fleet, times: Values) -> Values:
     return np.asarray(weeks * _WORKING_WEEK + np.minimum(into, _WORKING_WEEK))
 
 
+def _launched(fleet: Fleet) -> Mask:
+    """Journals and commits tell of no failed launch, and one that a person cancelled is none."""
+    cancelled = [
+        bool(s.ungraded_reason) and "cancelled before" in "".join(s.grade_reasons)
+        for s in fleet.sessions
+    ]
+    return (fleet.flag("has_record") | fleet.flag("transcript_path")) & ~np.array(cancelled)
+
+
 def _idle(fleet: Fleet) -> Mask:
     worked = fleet.shipped | (fleet.grade > fleet.rungs.restraint)
     return ~worked & ~fleet.ungraded.among("outage", "refused", "answered")
@@ -88,7 +96,7 @@ def _instant(fleet: Fleet) -> Mask:
     limit = fleet.limits.instant_seconds
     instant = fleet.duration <= np.where(fleet.failed, limit, _EMPTY_SHARE_OF_INSTANT * limit)
     # Where real work is as quick, speed shows nothing.
-    return instant & ~(mean(instant[~_idle(fleet) & fleet.graded]) > 0.5)
+    return instant & (not mean(instant[~_idle(fleet) & fleet.graded]) > 0.5)
 
 
 def _died(fleet: Fleet) -> Mask:
@@ -98,14 +106,10 @@ def _died(fleet: Fleet) -> Mask:
 
 
 def _may_have_died(fleet: Fleet) -> Mask:
+    """Ended at once, or failed early with no sign of work: a harness may retry for minutes."""
     was_no_scan = fleet.failed | fleet.kind.among("dead") | ~fleet.may_rest
-    return _idle(fleet) & _instant(fleet) & was_no_scan
-
-
-def _gave_up(fleet: Fleet) -> Mask:
-    """A harness may retry for minutes before it fails."""
-    early = fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2
-    return _idle(fleet) & fleet.failed & early & ~(fleet.calls > 0)
+    early = fleet.failed & (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2)
+    return _idle(fleet) & ((_instant(fleet) & was_no_scan) | (early & ~(fleet.calls > 0)))
 
 
 def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
@@ -122,15 +126,16 @@ def _with_ragged_edges(fleet: Fleet, hit: Hit) -> Rows:
 def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
     """A busy lane of scans that still run would outnumber the launches that fail."""
     says = rule.says.replace("{tally}", "{tally} outside monitoring")
-    return rule, replace(rule, among=lambda f: ~f.category.among("monitoring"), says=says)
+    return rule, replace(
+        rule, among=lambda f: rule.among(f) & ~f.category.among("monitoring"), says=says
+    )
 
 
 CHECKS = (
     Check("bulk_import", "Many records were stamped at once, so their order means nothing.",
         Layer.LAUNCH, names=Names.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
             # A date without a time of day is coarse, not wrong.
-            lambda f: np.array([s.time_source == "record" for s in f.sessions]) & (f.time % DAY > 0),
-            _imports,
+            lambda f: f.labels("time_source").among("record") & (f.time % DAY > 0), _imports,
             "{flagged} look like a bulk import: all are stamped within {within}. {bare:,} have no "
             "grade of their own and {unsorted:,} have no category. Their order says nothing about "
             "recent work.",
@@ -146,7 +151,7 @@ CHECKS = (
     Check("outage", "A backend reports errors, or its sessions keep dying before they start work.",
         Layer.LAUNCH, rules=(
             *_also_without_monitoring(Rule(
-                lambda f: f.flag("has_record") | f.flag("transcript_path"),
+                _launched,
                 Clusters(lambda f: f.ungraded.among("outage"), [_PATCHY, _IN_A_ROW], BACKENDS),
                 "{tally} never got to work, because the launch or the provider failed.",
                 _MEND_BACKEND, Effect.WITHHOLD, kind="operational")),
@@ -159,14 +164,8 @@ CHECKS = (
                 # A quick empty scan may be either, so it is no evidence for or against.
                 lambda f: (f.duration >= 0) & (_may_have_died(f) | ~(_idle(f) & _instant(f))),
                 Clusters(_may_have_died, [_UNMARKED], BACKENDS),
-                "{tally} ended within moments, with nothing done. That may be an outage.",
-                _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"),
-            Rule(
-                lambda f: f.duration >= 0, Jumps(_gave_up, by=BACKENDS, against=("elsewhere",)),
-                "{tally} failed early at any work, against {usual}. That may be an outage.",
-                _MEND_BACKEND, Effect.DISPUTE,
-                lambda f, hit: hit.share >= _NEARLY_ALL and _crosses_lanes(f, hit),
-                kind="operational"))),
+                "{tally} ended early, with nothing done. That may be an outage.",
+                _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"))),
     Check("silent_harness", "A harness that ran regularly, or the whole fleet, has gone silent.",
         Layer.LABELS, fewest=_REGULAR_FROM, sees_withheld=True, rules=(Rule(
             everyone, _silences,

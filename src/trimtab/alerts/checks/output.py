@@ -14,7 +14,7 @@ from trimtab.core.taxonomy import NOOP
 
 _THROUGHOUT, _PATCHY, _SCATTERED = (0.15, 0.75), (0.03, 0.25), (0.004, 0.15)
 _UNLISTED, _BLANK, _CONTRARY = (0.03, 0.4), (0.25, 0.85), (0.25, 0.75)
-_SHOULDER, _TIGHT, _ONE_VALUE, _PILE, _PILE_ON_ONE_VALUE = 0.15, 0.045, 0.8, 4.0, 1.5
+_SHOULDER, _TIGHT, _ONE_VALUE, _PILE, _PILE_ON_ONE_VALUE = 0.2, 0.045, 0.8, 4.0, 1.5
 """Real failure spreads over the low grades. A blind grader leaves those above its floor empty."""
 _FAR_BELOW = 3.3
 """In standard deviations of the other grades for output."""
@@ -49,14 +49,10 @@ def _is_wide(fleet: Fleet, hit: Hit) -> bool:
     return abs(mean(_gap(fleet)[hit.span])) >= fleet.limits.judge_gap
 
 
-def _against_the_rest(fleet: Fleet, hit: Hit, among: Mask) -> Hit:
-    """The flagged sessions, with all others as their control."""
-    return replace(hit, span=hit.flagged, control=np.flatnonzero(among & ~fleet.mask(hit.flagged)))
-
-
 def _judge_saw_none_of_it(fleet: Fleet, hit: Hit) -> bool:
     """A kind judge stays far above a real fall too, but its scores do fall."""
-    apart = _against_the_rest(fleet, hit, _twice_measured(fleet) & ~_undergraded(fleet))
+    others = np.flatnonzero(_twice_measured(fleet) & ~_undergraded(fleet))
+    apart = replace(hit, span=hit.flagged, control=others)
     gap = change(fleet, fleet.base, apart).fall
     return not change(fleet, fleet.witness, apart).fell_by(SEEN_FROM * gap)
 
@@ -94,7 +90,7 @@ def _at_floor(fleet: Fleet) -> Mask:
 def _is_pile(fleet: Fleet, hit: Hit) -> bool:
     near = fleet.matching(hit.subject) & fleet.during(hit.span, fleet.settings.steering.window)
     near &= fleet.category.like(hit.flagged) & fleet.may_have_shipped & ~_at_floor(fleet)
-    shoulder = (near & (fleet.base <= fleet.limits.floor + _SHOULDER)).sum()
+    shoulder = (near & (fleet.base <= mean(fleet.base[hit.flagged]) + _SHOULDER)).sum()
     on_one_value = modal_share(fleet.base[hit.flagged]) >= _ONE_VALUE
     return bool(len(hit.flagged) >= (_PILE_ON_ONE_VALUE if on_one_value else _PILE) * shoulder)
 
@@ -190,6 +186,11 @@ def _recorded_output(fleet: Fleet) -> Mask:
     return fleet.recorded & fleet.shipped & ~fleet.failed
 
 
+def _solid_output(fleet: Fleet) -> Mask:
+    """A stray file or comment may deserve little. A commit or a pull request does not."""
+    return _recorded_output(fleet) & ~(fleet.column("evidence_grade") <= fleet.rungs.small_output)
+
+
 def _recorded_work(fleet: Fleet) -> Mask:
     return fleet.recorded & ~fleet.kind.among("restraint")
 
@@ -222,29 +223,27 @@ CHECKS = (
         Layer.GRADER, rules=(
             Rule(_recorded_output, Clusters(_at_floor, [_SCATTERED], EVERY_SLICE),
                 "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile),
-            # A stray file or comment may deserve little. A commit or a pull request does not.
-            Rule(lambda f: _recorded_output(f) & ~(f.column("evidence_grade") <= f.rungs.small_output),
-                Bunches(_at_floor, fewest=2), "{flagged} " + _AS_IF_IDLE,
+            Rule(_solid_output, Bunches(_at_floor, fewest=2), "{flagged} " + _AS_IF_IDLE,
                 _REGRADE, Effect.DISPUTE, _are_outliers),
             Rule(lambda f: f.recorded & f.outcome.among("productive"),
                 Clusters(_unlisted, [_UNLISTED], EVERY_SLICE),
                 "{tally} recorded as productive list no deliverables, and average {grade}. Their "
                 "output may not have been recognised.", _REGRADE, Effect.DISPUTE, _is_pile))),
-    Check("harness_at_floor", "One harness seems to do nothing, while the same work goes well on others.",
+    Check("harness_at_floor", "One harness seems to do nothing, at work that others do well.",
         Layer.GRADER, rules=(Rule(
             lambda f: _should_ship(f) & ~f.harness.among(None),
             Clusters(_blank, [_BLANK], [("harness",), ("harness", "model")]),
             "{tally} did not fail, yet are graded as having done nothing ({grade}), while the same "
             "work goes well elsewhere. Either it has stopped producing, or its output goes unread.",
             _REGRADE, Effect.DISPUTE, _is_unreadable_harness),)),
-    Check("false_noops", "Sessions labelled as doing nothing list deliverables, or are graded as work.",
+    Check("false_noops", "Sessions labelled noop list deliverables, or are graded as work.",
         Layer.GRADER, names=Names.CAUSE, rules=(
             Rule(lambda f: f.flag("has_record") | _noop(f),
                 Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
                 "{tally} are labelled noop, yet list deliverables.", _ATTRIBUTE, Effect.DISPUTE),
             # Where finding nothing is a sound result, a good grade for it proves nothing.
             Rule(lambda f: f.recorded & ~f.may_rest & ~f.kind.among("restraint", "bookkeeping"),
-                Clusters(lambda f: _noop(f) & ~f.shipped & (f.base > f.rungs.small_output), [_PATCHY]),
+                Clusters(lambda f: _noop(f) & (f.base > f.rungs.small_output), [_PATCHY]),
                 "{tally} that should ship are labelled noop, yet graded as work ({grade}).",
                 _ATTRIBUTE, Effect.DISPUTE))),
     Check("inverted_grades", "Sessions with no output are graded above sessions with output.",
@@ -253,13 +252,13 @@ CHECKS = (
             "Grades run the wrong way in {tally}: no output is graded high, and output low.",
             "Check whether a penalty, in which high is bad, is being saved as the grade.",
             Effect.DISPUTE, _is_inverted, stretch),)),
-    Check("unearned_grades", "Sessions that failed, or only kept their books, are graded as good work.",
+    Check("unearned_grades", "Failure, or mere bookkeeping, is graded as good work.",
         Layer.GRADER, rules=(Rule(
             lambda f: f.recorded & ~f.kind.among(None), Clusters(_unearned, [_PATCHY], EVERY_SLICE),
             "{tally} show no output beyond bookkeeping, yet average {grade}.",
             "Check that the grader sees failures, and ignores journal and state commits.",
             Effect.DISPUTE),)),
-    Check("grades_stepped", "Recorded grades stepped up or down, and nothing else about the work did.",
+    Check("grades_stepped", "Recorded grades stepped, and nothing else about the work did.",
         Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=(
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, even_if_over=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, lambda f, hit: not is_borne_out(f, hit), stretch),
@@ -278,8 +277,7 @@ CHECKS = (
             lambda f: f.shipped & ~np.isnan(f.base) & ~f.score_is_grade,
             Shifts(lambda f: np.log1p(f.deliverables), _FINER, rises=True),
             "Over {span}, grades rose from {grades.was:.2f} to {grades.now:.2f} as deliverables "
-            "went from {pieces.was:.1f} to {pieces.now:.1f}, with no more time or tokens spent.",
+            "went from {output.was:.1f} to {output.now:.1f}, with no more time or tokens spent.",
             "Check whether the same work is being split into more commits.",
-            Effect.DISPUTE, _is_only_finer, span,
-            lambda f, hit: {"grades": change(f, f.grade, hit), "pieces": change(f, f.deliverables, hit)}),)),
+            Effect.DISPUTE, _is_only_finer, span),)),
 )  # fmt: skip

@@ -152,7 +152,7 @@ CHECKS = (
         "Check whether the grader has changed its scale.", Effect.WITHHOLD,
         facts=lambda f, hit: {"example": next(iter(f.sessions[hit.flagged[-1]].grade_reasons),
             f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
-    Check("inconsistent_parts", "A harm grade runs the wrong way, or a grade is not its parts' mean.",
+    Check("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
         Layer.GRADER, names=Names.CAUSE, rules=(
             Rule(lambda f: ~np.isnan(f.part("harm")) & ~f.outcome.among("violated_policy"),
                 Clusters(lambda f: f.part("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
@@ -160,7 +160,7 @@ CHECKS = (
                 "It looks like a penalty saved as a grade.",
                 "Store 1 minus the penalty, and correct these records.",
                 Effect.WITHHOLD, concerns=span),
-            Rule(lambda f: f.recorded & f.flag("recorded_parts") & (f.column("recorded_grade") >= 0),
+            Rule(lambda f: f.recorded & f.flag("recorded_parts"),
                 Clusters(lambda f: np.abs(f.column("recorded_grade") - f.grade) > _PARTS_TOLERANCE,
                     [_AT_ODDS]),
                 "{tally} have a recorded grade far from the weighted mean of its parts. The "

@@ -16,27 +16,25 @@ _PENALISED = (0.25, 0.9)
 _ONE_RULE = 0.8
 """Poor work spreads over the low grades. A rule for no output puts this share on one."""
 _FEWEST_ELSEWHERE, _TAINTS_LANE_FROM, _TAINTING_SHARE = 20, 20, 0.15
-_WORK_FELL, _IDLING_ROSE = 0.1, 0.3
+_WORK_FELL = 0.1
 
 
 def _quiet(fleet: Fleet) -> Mask:
-    """Ran, met no trouble and made nothing."""
-    troubled = fleet.column("tool_failures") > np.where(fleet.kind.among("restraint"), np.inf, 0)
-    empty = fleet.kind.among("restraint", "fruitless", None) & ~fleet.shipped
-    return np.asarray(empty & ~fleet.failed & ~troubled & (fleet.calls != 0))
+    """Ran briefly, met no trouble and made nothing."""
+    untroubled = fleet.kind.among("restraint") | ~(fleet.column("tool_failures") > 0)
+    empty = fleet.kind.among("restraint", "fruitless", None) & ~fleet.shipped & (fleet.calls != 0)
+    return empty & untroubled & ~fleet.failed & ~(fleet.duration > fleet.limits.long_scan_seconds)
 
 
 def _scans(fleet: Fleet) -> Mask:
     """The longer it ran, and the less its lane is for scans, the more it must show."""
-    limits, seconds, noop = fleet.limits, fleet.duration, fleet.outcome.among(NOOP)
-    brief, looked = (seconds > 0) & (seconds < limits.scan_seconds), fleet.calls > 0
-    exited_well = noop & (fleet.column("exit_code") == 0) & (seconds <= limits.long_scan_seconds)
-    untimed_watch = np.isnan(seconds) & noop & fleet.category.among("monitoring")
-    in_scan_lane = brief | exited_well | untimed_watch | (looked & fleet.kind.among("restraint"))
+    seconds, noop, looked = fleet.duration, fleet.outcome.among(NOOP), fleet.calls > 0
+    brief = (seconds > 0) & (seconds < fleet.limits.scan_seconds)
+    clean_noop = noop & ((fleet.column("exit_code") == 0) | fleet.category.among("monitoring"))
     in_own_lane = (brief & noop) | (looked & (seconds <= fleet.rungs.scan_seconds))
     in_own_lane &= ~fleet.category.among(*CATEGORIES)
-    shown = np.where(fleet.may_rest, in_scan_lane, in_own_lane)
-    return fleet.recorded & _quiet(fleet) & np.asarray(shown)
+    shown = in_own_lane | (fleet.may_rest & (brief | looked | clean_noop))
+    return fleet.recorded & _quiet(fleet) & shown
 
 
 def _penalised(fleet: Fleet) -> Mask:
@@ -53,35 +51,26 @@ def _lane(fleet: Fleet, hit: Hit) -> Mask:
 
 def _are_scans(fleet: Fleet, hit: Hit) -> bool:
     rows, brief = hit.flagged, ~(fleet.duration >= fleet.limits.scan_seconds)
-    if mean(fleet.calls[rows] > 0) >= 0.5:
-        return True
     # A bare record could be a dead launch, but those are as common in lanes that should ship.
-    alike = _quiet(fleet) & _penalised(fleet) & ~(fleet.duration > fleet.limits.long_scan_seconds)
+    alike = _quiet(fleet) & _penalised(fleet)
     others = alike[fleet.category.among(*CATEGORIES) & ~fleet.may_rest & fleet.graded]
-    return (mean(brief[rows]) >= 0.5 or modal_share(fleet.base[rows]) >= _ONE_RULE) and (
-        len(others) < _FEWEST_ELSEWHERE
-        or excess_evidence(alike[_lane(fleet, hit)], others) >= fleet.limits.evidence
-    )
-
-
-def _effect(fleet: Fleet, hit: Hit) -> Effect:
-    """A lane that took to doing nothing, or fell with all else, may be rightly marked down."""
-    scans, codes, lane = _scans(fleet), fleet.category.codes, _lane(fleet, hit)
-    before, during = np.flatnonzero(fleet.graded[: hit.span[0]]), fleet.during(hit.span)
-    work = np.where(scans | fleet.rested, np.nan, fleet.base)
-    in_lane = before[fleet.category.like(hit.span)[before]], np.flatnonzero(lane & during)
-    is_doubtful = (
-        mean(fleet.duration[hit.flagged] > fleet.limits.long_scan_seconds) > 0.5
-        or compare(work, codes, before, np.flatnonzero(during)).fell_by(_WORK_FELL)
-        or (
-            len(in_lane[0]) >= _FEWEST_ELSEWHERE / 2
-            and (
-                compare(work, codes, *in_lane).fell_by(_WORK_FELL)
-                or compare(scans.astype(float), codes, *in_lane).rose_by(_IDLING_ROSE)
-            )
+    return mean(fleet.calls[rows] > 0) >= 0.5 or (
+        (mean(brief[rows]) >= 0.5 or modal_share(fleet.base[rows]) >= _ONE_RULE)
+        and (
+            len(others) < _FEWEST_ELSEWHERE
+            or excess_evidence(alike[_lane(fleet, hit)], others) >= fleet.limits.evidence
         )
     )
-    return Effect.DISPUTE if is_doubtful else Effect.WITHHOLD
+
+
+def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
+    """Scans that were marked down along with the work around them may be part of a real fall."""
+    work = np.where(fleet.shipped, fleet.base, np.nan)
+    before, since = np.arange(hit.span[0]), fleet.during(hit.span)
+    return not any(
+        compare(work, fleet.category.codes, before, np.flatnonzero(rows)).fell_by(_WORK_FELL)
+        for rows in (since, since & _lane(fleet, hit))
+    )
 
 
 def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
@@ -112,10 +101,8 @@ def _lanes_of_scans(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit
     durations = fleet.dimensions["duration"]
     by = [("category",), ("category", "duration")]
     for hit in Clusters(_penalised, [_PENALISED], by)(fleet, among, confirm):
-        if (name := durations.name_at(hit.flagged[0])) and durations.distinct(hit.flagged) == 1:
-            yield replace(hit, subject=hit.subject | {"duration": name})
-        else:
-            yield hit
+        name = durations.distinct(hit.flagged) == 1 and durations.name_at(hit.flagged[0])
+        yield replace(hit, subject=hit.subject | ({"duration": name} if name else {}))
 
 
 CHECKS = (
@@ -126,6 +113,6 @@ CHECKS = (
             "finding nothing earns {restraint:.2f}.{also}",
             "Make the grader tell a clean scan from a failure, or set "
             "`grading.use_recorded_grades = false` to use Trimtab's grades.{own_lane}",
-            _effect, _are_scans, lambda f, hit: np.union1d(hit.span, _rest_of_lane(f, hit)),
-            _facts),)),
+            Effect.WITHHOLD, lambda f, hit: _are_scans(f, hit) and _fell_alone(f, hit),
+            lambda f, hit: np.union1d(hit.span, _rest_of_lane(f, hit)), _facts),)),
 )  # fmt: skip

@@ -32,7 +32,7 @@ def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
     )
     is_unseen = fleet.recorded[hit.span].any() and not is_borne_out(fleet, hit)
     doubt = " Output and judge do not bear it out, so check the grader too." if is_unseen else ""
-    return {"signs": "".join(notes), "doubt": doubt, "grades": change(fleet, fleet.grade, hit)}
+    return {"signs": "".join(notes), "doubt": doubt}
 
 
 def _means_by(codes: Rows, values: Values) -> Values:
@@ -80,24 +80,25 @@ def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
 
 
 CHECKS = (
-    Check("quality_fall", "The same work, on the same harness and model, is graded lower than it was.",
+    Check("quality_fall", "The same work, on the same backend, is graded lower than it was.",
         Layer.WORK, fewest=20, rules=(
             Rule(_work, Shifts(lambda f: f.grade, eager=True),
-                "Like for like, grades fell from {was:.3f} to {now:.3f} over the last {span}.{signs}",
+                "Like for like, grades fell from {was:.3f} to {now:.3f} over {span}.{signs}",
                 _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
             # Output can halve while grades barely move, and then it shows the fall much sooner.
             Rule(lambda f: _work(f) & f.shipped,
                 Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=BACKENDS),
-                "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over the last "
+                "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over "
                 "{span}.{signs}", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift / 2,
                 concerns=span, facts=_other_signs, kind="quality"))),
     Check("failing_model", "One model or harness mostly fails, where the others do well.",
         Layer.WORK, names=Names.CAUSE, rules=(Rule(
             lambda f: _work(f) & ~(f.harness.among(None) & f.dimensions["model"].among(None)),
-            Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",), fewest=_FEWEST_FAILURES),
+            Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",),
+                fewest=_FEWEST_FAILURES),
             "{tally} failed, against {usual}.",
-            "Read a few with `trimtab explain ID`, and give the work to a backend that finishes it.",
+            "Read a few with `trimtab explain ID`, and move its work to another backend.",
             only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),
     Check("mix_shift", "The mean fell because more of the work is of kinds that are graded lower.",
         Layer.WORK, names=Names.STATE, fewest=2 * _MIX_WINDOWS[0], rules=(Rule(
@@ -107,11 +108,12 @@ CHECKS = (
             "Check what is choosing the work, or the backend that it runs on.", kind="mix"),)),
     Check("noop_jump", "The share of sessions that do nothing has jumped.",
         Layer.WORK, names=Names.SYMPTOM, fewest=20, rules=(Rule(
-            lambda f: f.graded, Jumps(lambda f: f.outcome.among(NOOP) | f.kind.among("dead", "restraint")),
+            lambda f: f.graded,
+            Jumps(lambda f: f.outcome.among(NOOP) | f.kind.among("dead", "restraint")),
             "{tally} did nothing, against {usual}.",
             "Check whether the work has run out or is blocked, and launch less often if so.",
             kind="waste"),)),
-    Check("bookkeeping_only", "Many sessions produce nothing but journal entries, state or CI status.",
+    Check("bookkeeping_only", "Many sessions produce only journal entries, state or CI status.",
         Layer.LABELS, sees_withheld=True, rules=(Rule(
             lambda f: ~f.kind.among(None), _bookkeeping,
             "{tally} produced nothing but bookkeeping ({share}).",

@@ -18,7 +18,7 @@ _COLLAPSE_CAUTION = 1.2
 """A short unlucky run has many chances to appear, and a real collapse needs one more session."""
 _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
-_BEYOND_LUCK = 0.75
+_BEYOND_LUCK = 0.5
 """The share of the needed evidence that must remain once good and bad days are allowed for."""
 _ASSUMED_DAILY, _ASSUMED_FOR_DAYS, _MOST_DAILY = 0.06, 2, 0.12
 """Variance between days, as a share of that between sessions. Above the most, it held faults."""

@@ -32,8 +32,8 @@ _PROVIDER_CODE = re.compile(
 )
 _CALLS_THAT_SHOW_WORK = 5
 _LAUNCH_SECONDS = 60
-_CANNOT_START, _INTERRUPTED = (126, 127), (130, 143, -2, -15)
-"""A shell's exit codes for a program that it cannot run, and those of SIGINT and SIGTERM."""
+_CANNOT_START, _INTERRUPTED = (126, 127), (130, -2)
+"""A shell's exit codes for a program that it cannot run, and for Ctrl-C."""
 _CANCELLED = re.compile(r"cancel|interrupt|abort")
 _FAILED = re.compile(r"fail|error|crash|time.?(?:d.?)?out|killed|abort")
 SYNTHETIC_MODEL = "<synthetic>"
@@ -93,8 +93,11 @@ def _was_active(record: Record) -> bool | None:
 def _outage(record: Record) -> str | None:
     if record.attempt_kind == "infra_retry":
         return record.failure_reason or "the attempt was lost to its backend"
-    if record.model == SYNTHETIC_MODEL or _ended_before_a_reply(record):
+    if record.model == SYNTHETIC_MODEL:
         return "no model ever replied"
+    if _ended_before_a_reply(record):
+        how = "cancelled" if _was_cancelled(record) else "ended"
+        return (record.failure_reason or f"{how} before the model's first reply")[:120]
     reason = record.failure_reason or record.error
     if not reason or (record.tool_calls or 0) >= _CALLS_THAT_SHOW_WORK:
         return None
@@ -110,9 +113,13 @@ def _ended_before_a_reply(record: Record) -> bool:
     is_quick = 0 < (record.duration or 0) <= _LAUNCH_SECONDS
     if record.exit_code in _CANNOT_START:
         return is_quick or not record.duration
-    if record.exit_code in _INTERRUPTED or _CANCELLED.match(record.outcome or ""):
+    if _was_cancelled(record):
         return is_quick or record.token_count == 0
     return is_quick and _failed(record) and 0 in (record.token_count, record.tool_calls)
+
+
+def _was_cancelled(record: Record) -> bool:
+    return record.exit_code in _INTERRUPTED or bool(_CANCELLED.match(record.outcome or ""))
 
 
 def _failed(record: Record) -> bool:
