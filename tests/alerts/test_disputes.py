@@ -67,5 +67,5 @@ def test_a_rating_is_never_disputed():
 def test_work_whose_grade_is_withheld_still_shows_that_the_fleet_is_busy():
     idle = [replace(s, kind="restraint") for s in SOUND[:-20]]
     sessions = withhold(idle + SOUND[-20:], {s.id for s in SOUND[-20:]})
-    assert advise_wait(idle, [], SETTINGS.selector, idle[-1].time)
-    assert not advise_wait(sessions, [], SETTINGS.selector, idle[-1].time)
+    assert advise_wait(idle, [], True, SETTINGS.selector, idle[-1].time)
+    assert not advise_wait(sessions, [], True, SETTINGS.selector, idle[-1].time)
