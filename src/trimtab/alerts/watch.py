@@ -185,6 +185,8 @@ def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
 
 def _both_means(fleet: Fleet, finding: Finding) -> str:
     steering, window = fleet.graded & fleet.sound, fleet.settings.steering.window
+    if not steering[finding.rows].any():
+        return ""
     others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]
     without = f"it would be {others.mean():.3f}" if len(others) else "there would be none"
     with_them = mean(fleet.grade[steering][-window:])

@@ -73,16 +73,22 @@ class Shifts:
                     (part, shift)
                     for sought, needed in tests
                     if (shift := _shift_in(part, series, sought, needed, sign))
-                    and (shift.ongoing or self.even_if_over)
                     and shift.size >= limits.min_shift
                 ]
             if not found:
                 return
             best = max((shift for _, shift in found), key=lambda shift: shift.merit)
             best = next((s for _, s in found if _is_wider(fleet, series, s.hit, best)), best)
-            if best.size >= self.least and confirm(best.hit):
+            if (
+                (best.ongoing or self.even_if_over)
+                and best.size >= self.least
+                and confirm(best.hit)
+            ):
                 yield best.hit
-            rest = ~fleet.matching(best.hit.subject)
+            # One that is over still explains its echo in a small slice, but nothing that came later.
+            rest = ~(
+                fleet.matching(best.hit.subject) & (fleet.during(best.hit.span) | best.ongoing)
+            )
             parts = {id(part): part for part, _ in found}.values()
             candidates = [Slice(part.subject, part.rows[rest[part.rows]]) for part in parts]
 
