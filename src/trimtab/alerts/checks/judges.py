@@ -102,7 +102,7 @@ def _named(own: bool, fleet: Fleet) -> Mask:
     """Trimtab's judge is compared only with its own past: it is not meant to match the fleet's."""
     judges = fleet.dimensions["judge"]
     only_named = fleet.recorded & ~judges.like(np.flatnonzero(_scored(fleet))) & ~judges.among(None)
-    return (_scored(fleet) | only_named) & (fleet.own_verdict == own)
+    return np.asarray((_scored(fleet) | only_named) & (fleet.own_verdict == own))
 
 
 def _glowing(fleet: Fleet) -> Mask:

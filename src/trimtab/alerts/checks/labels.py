@@ -100,7 +100,8 @@ def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[
     """A session that is known only by its record or its commits is titled with the first."""
     rows = np.flatnonzero(among & (fleet.deliverables == 1))
     titles = [
-        _VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title) for r in rows
+        _VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title)
+        for r in rows.tolist()
     ]
     counts = Counter(filter(None, titles))
     for title, count in counts.most_common(1):

@@ -84,7 +84,9 @@ def _launched(fleet: Fleet) -> Mask:
         bool(s.ungraded_reason) and "cancelled before" in "".join(s.grade_reasons)
         for s in fleet.sessions
     ]
-    return (fleet.flag("has_record") | fleet.flag("transcript_path")) & ~np.array(cancelled)
+    return np.asarray(
+        (fleet.flag("has_record") | fleet.flag("transcript_path")) & ~np.array(cancelled)
+    )
 
 
 def _idle(fleet: Fleet) -> Mask:
@@ -102,7 +104,7 @@ def _instant(fleet: Fleet) -> Mask:
 def _died(fleet: Fleet) -> Mask:
     """Failed with no tool call: at once, or after hanging until a timeout."""
     never_acted = (fleet.calls == 0) | (_instant(fleet) & np.isnan(fleet.calls))
-    return _idle(fleet) & fleet.failed & np.asarray(never_acted)
+    return np.asarray(_idle(fleet) & fleet.failed & np.asarray(never_acted))
 
 
 def _may_have_died(fleet: Fleet) -> Mask:

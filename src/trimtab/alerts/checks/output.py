@@ -110,7 +110,7 @@ def _are_outliers(fleet: Fleet, hit: Hit) -> bool:
 def _unlisted(fleet: Fleet) -> Mask:
     # An empty list means little in a fleet that never fills one in.
     low = fleet.base <= (fleet.rungs.fruitless if fleet.shipped.any() else fleet.rungs.dead)
-    return low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.kind.among(None)
+    return np.asarray(low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.kind.among(None))
 
 
 def _blank(fleet: Fleet) -> Mask:

@@ -73,7 +73,7 @@ def _recorded_work(fleet: Fleet) -> Mask:
 
 def _unjudged(at_floor: bool, fleet: Fleet) -> Mask:
     in_band = (fleet.base <= fleet.limits.floor) == at_floor
-    return _recorded_work(fleet) & _lacks_score(fleet) & ~fleet.own_verdict & in_band
+    return np.asarray(_recorded_work(fleet) & _lacks_score(fleet) & ~fleet.own_verdict & in_band)
 
 
 def _is_default(fleet: Fleet, hit: Hit) -> bool:
@@ -100,7 +100,9 @@ def _unread_names(fleet: Fleet, hit: Hit) -> list[str]:
 def _withheld_unless_harmless(fleet: Fleet, hit: Hit) -> Effect:
     """Events that went just as unread while output was seen may not be what hides it now."""
     names, seen = set(_unread_names(fleet, hit)), fleet.shipped & fleet.matching(hit.subject)
-    had = [names <= fleet.sessions[row].unknown_events.keys() for row in np.flatnonzero(seen)]
+    had = [
+        names <= fleet.sessions[row].unknown_events.keys() for row in np.flatnonzero(seen).tolist()
+    ]
     return Effect.DISPUTE if mean(np.array(had)) > 0.5 else Effect.WITHHOLD
 
 

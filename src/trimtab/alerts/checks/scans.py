@@ -23,7 +23,9 @@ def _quiet(fleet: Fleet) -> Mask:
     """Ran briefly, met no trouble and made nothing."""
     untroubled = fleet.kind.among("restraint") | ~(fleet.column("tool_failures") > 0)
     empty = fleet.kind.among("restraint", "fruitless", None) & ~fleet.shipped & (fleet.calls != 0)
-    return empty & untroubled & ~fleet.failed & ~(fleet.duration > fleet.limits.long_scan_seconds)
+    return np.asarray(
+        empty & untroubled & ~fleet.failed & ~(fleet.duration > fleet.limits.long_scan_seconds)
+    )
 
 
 def _scans(fleet: Fleet) -> Mask:
@@ -34,7 +36,7 @@ def _scans(fleet: Fleet) -> Mask:
     in_own_lane = (brief & noop) | (looked & (seconds <= fleet.rungs.scan_seconds))
     in_own_lane &= ~fleet.category.among(*CATEGORIES)
     shown = in_own_lane | (fleet.may_rest & (brief | looked | clean_noop))
-    return fleet.recorded & _quiet(fleet) & shown
+    return np.asarray(fleet.recorded & _quiet(fleet) & shown)
 
 
 def _penalised(fleet: Fleet) -> Mask:

@@ -85,7 +85,7 @@ class Shifts:
                 and confirm(best.hit)
             ):
                 yield best.hit
-            # One that is over still explains its echo in a small slice, but nothing that came later.
+            # One that is over explains its echo in a small slice, but nothing that came later.
             rest = ~(
                 fleet.matching(best.hit.subject) & (fleet.during(best.hit.span) | best.ongoing)
             )
@@ -203,7 +203,7 @@ def _daily_variance(surprises: Values, days: Rows) -> float:
 
 
 def _steps(scores: Values, sought: float) -> Values:
-    return -sought * (scores.clip(-_OUTLIER, _OUTLIER) + sought / 2)
+    return np.asarray(-sought * (scores.clip(-_OUTLIER, _OUTLIER) + sought / 2))
 
 
 def _tail_allowance(earlier_steps: Values, sought: float) -> float:
