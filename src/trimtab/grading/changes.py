@@ -7,7 +7,14 @@ from math import log10
 
 from trimtab.core.evidence import Commit, Evidence
 from trimtab.core.text import one_line, plural
-from trimtab.inputs.bookkeeping import Material, Role, commit_role, material_of, path_role
+from trimtab.inputs.bookkeeping import (
+    Material,
+    Role,
+    commit_role,
+    is_named_as_work,
+    material_of,
+    path_role,
+)
 from trimtab.settings.grading import GradingSettings
 
 LINES_ASSUMED = 10
@@ -58,6 +65,8 @@ def find_changes(
     evidence: Evidence, ledgers: Collection[str], settings: GradingSettings
 ) -> Changes:
     def role_of(path: str) -> Role:
+        if is_named_as_work(path, settings):
+            return "output"
         role = "journal" if path in evidence.journal_files else path_role(path, settings)
         return "state" if role == "output" and path in ledgers else role
 

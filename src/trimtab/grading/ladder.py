@@ -44,7 +44,7 @@ def grade_evidence(
     elif _is_a_write_up(evidence, output, novelty):
         kind, value = "output", _unshipped_grade(1, category, settings)
         reason = "Output: a write-up"
-    elif without_output := _kind_without_output(evidence, output, category, settings):
+    elif without_output := _kind_without_output(evidence, output, novelty, category, settings):
         kind, reason = without_output
         value = getattr(settings, kind)
     elif evidence.is_account and novelty.share < WRITE_UP_SHARE:
@@ -122,14 +122,14 @@ def _is_a_write_up(evidence: Evidence, output: Output, novelty: Novelty) -> bool
     said_otherwise = (
         evidence.stood_down or evidence.failed or evidence.watched_ci or evidence.active is False
     )
-    # In a language that the rules do not know, even a brief one may be all about work.
+    kept_notes = evidence.files or _kept_state(evidence, output)
+    return _has_news(evidence, novelty) and not (evidence.shown or said_otherwise or kept_notes)
+
+
+def _has_news(evidence: Evidence, novelty: Novelty) -> bool:
+    # In a language that the rules do not know, even a brief account may be all about work.
     needed = WRITE_UP_PHRASES if evidence.active else WRITE_UP_PHRASES / 3
-    return (
-        evidence.is_account
-        and not (evidence.shown or said_otherwise or _kept_state(evidence, output))
-        and novelty.new_phrases >= needed
-        and novelty.share >= WRITE_UP_SHARE
-    )
+    return evidence.is_account and novelty.new_phrases >= needed and novelty.share >= WRITE_UP_SHARE
 
 
 def _kept_state(evidence: Evidence, output: Output) -> bool:
@@ -137,7 +137,7 @@ def _kept_state(evidence: Evidence, output: Output) -> bool:
 
 
 def _kind_without_output(
-    evidence: Evidence, output: Output, category: str, settings: GradingSettings
+    evidence: Evidence, output: Output, novelty: Novelty, category: str, settings: GradingSettings
 ) -> tuple[WorkKind, str] | None:
     notes = output.changes.notes
     if evidence.watched_ci:
@@ -148,7 +148,7 @@ def _kind_without_output(
     looked = bool(evidence.active or evidence.tool_calls or evidence.found_nothing)
     may_rest = (
         evidence.stood_down
-        or category in settings.restraint_categories
+        or (category in settings.restraint_categories and not _has_news(evidence, novelty))
         or (evidence.found_nothing and category in NOT_LANES)
     )
     if looked and may_rest and _ended_cleanly(evidence, settings):

@@ -88,6 +88,10 @@ def path_role(path: str, settings: GradingSettings) -> Role:
     return _path_role(path, settings.journal_paths, settings.state_paths)
 
 
+def is_named_as_work(path: str, settings: GradingSettings) -> bool:
+    return _is_among(f"/{path.lower()}", settings.work_paths)
+
+
 @lru_cache(maxsize=1024)
 def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...]) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()

@@ -79,6 +79,8 @@ class GradingSettings(Section):
         "HANDOFF.md", "STATE.md", "STATUS.md", "PROGRESS.md", "MEMORY.md", "TODO.md", "TASKS.md",
     )  # fmt: skip
     """Folders and file names whose notes and data, but not source code, are bookkeeping."""
+    work_paths: tuple[str, ...] = ()
+    """Folders and file names that are always work, though session after session writes them."""
     refusal_exit_codes: tuple[int, ...] = (75,)
     """Exit codes of a launch that stood down."""
     reference_cases: str = "trimtab-cases.toml"

@@ -26,7 +26,6 @@ _ABOUT_A_PR = re.compile(r"(?i)\b(?:prs?|pull request|review\w*|comments?|check|
 _ENGLISH = frozenset(
     bare_words("the and to of is are was were it that with for from this all not but has have")
 )
-_OWN_JOURNAL = "JOURNAL.md"
 _DEFAULTS = GradingSettings()
 
 
@@ -42,14 +41,14 @@ def journal_evidence(
         deeds, work = chores, []
     # Stopping because all work waits on someone else is restraint too.
     stood_down = "found_nothing" in stances or stances & _HALTS == {"blocked"}
-    only_journal = "journal" in upkeep and "looked" not in stances
+    only_journal = "journal" in upkeep and "looked" not in stances and not stood_down
     results, findings = _results([d for d in deeds if not _is_chore(d, settings)], stances)
-    kept_state = any(map(_is_state, chores)) or (marked_time and not stood_down)
+    kept_state = any(map(_is_state, chores)) or only_journal or (marked_time and not stood_down)
     files = tuple(path for path in files_in(deeds) if not is_own_note(path))
     did_something = bool(entry.deeds or stances - {"dead", "failed"}) or is_english(entry)
     return Evidence(
         commits=commits_in(deeds),
-        files=files or ((_OWN_JOURNAL,) if only_journal else ()),
+        files=files,
         prs_opened=_count(deeds, "pr_opened") or int(_links_own_pr(entry, deeds)),
         prs_merged=_count(deeds, "pr_merged", except_for=upkeep),
         ci_fixes=min(_count(deeds, "ci_fix"), 2),
