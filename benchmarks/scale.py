@@ -28,6 +28,8 @@ import psutil
 
 from trimtab.cli.sample.work import HEALTHY
 from trimtab.inputs.transcripts.scripted import Script, Shell
+from trimtab.pipeline.refresher import has_refresher
+from trimtab.state import StateDir
 
 MB = 1e6
 TRIMTAB = [sys.executable, "-m", "trimtab"]
@@ -179,10 +181,11 @@ def latency(workspace, corpus):
                 if way == "after an end hook":
                     end_hook(f"{n:08x}")
                 waits[way].append(await_sessions(n + 1, began))
-        time.sleep(5)  # The last run is still writing its report.
     finally:
         daemon.terminate()
         daemon.wait()
+        while has_refresher(StateDir.of(workspace)):  # It finishes its run first.
+            time.sleep(0.1)
     for way, seconds in waits.items():
         spread = f"from {min(seconds):.1f} to {max(seconds):.1f} s"
         print(f"{way}: median {statistics.median(seconds):.1f} s, {spread}")
@@ -211,7 +214,6 @@ def disk(workspace, corpus):
     """In one process, to save the imports. History is full once it has been pruned."""
     from trimtab.cli.running import refresh
     from trimtab.last_run import Request
-    from trimtab.state import StateDir
 
     state = StateDir.of(workspace)
     for n in range(200):

@@ -37,6 +37,7 @@ def await_requests(
         while stays():
             _answer_if_asked(state, refresh)
             time.sleep(POLL_SECONDS)
+    answer_requests(state, refresh)  # One may have come during the last run.
 
 
 def has_refresher(state: StateDir) -> bool:

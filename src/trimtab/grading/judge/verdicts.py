@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, ValidationError
 
+from trimtab.core.redaction import redact
 from trimtab.core.session import WorkKind
 from trimtab.grading.judge.rubric import rubric_hash
 from trimtab.settings.base import Share
@@ -27,7 +29,7 @@ class Verdict(BaseModel):
     output_quality: Share | None = None
     restraint: Share | None = None
     category: str | None = None
-    reason: str = ""
+    reason: Annotated[str, AfterValidator(redact)] = ""
     """Why it gave this score, or what went wrong."""
     failure: str | None = None
     """A key of `faults.REMEDIES`."""
