@@ -72,7 +72,7 @@ def find_changes(
 
     paths = [*(path for commit in evidence.commits for path in commit.paths), *evidence.files]
     roles = {path: role_of(path) for path in dict.fromkeys(paths)}
-    notes = {path: role for path, role in roles.items() if role != "output"}
+    notes: dict[str, Role] = {path: role for path, role in roles.items() if role != "output"}
     commits, counted = [], Counter[str]()
     for commit in evidence.commits:
         counted.update(dict(zip(commit.paths, commit.lines, strict=False)))
