@@ -23,7 +23,8 @@ def corroborated(session: Joined, source: str) -> Evidence:
     if source == "journal" and session.git_covers:
         # Noting down that there was nothing to do is part of looking.
         commits = session.commits if worked or not said.stood_down else ()
-        said = replace(said, commits=commits, files=(), prs_merged=0, other_output=0, shown=True)
+        said = replace(said, commits=commits, files=(), prs_merged=0, other_output=0)
+        said = replace(said, verified=False, shown=True)
     elif source == "journal" and worked:
         said = replace(said, commits=session.commits, files=())
     else:

@@ -34,9 +34,10 @@ def weigh_novelty(
         return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
 
     best = BEST_ACCOUNT if grade.kind == "output" else BEST_ACCOUNT_OF_NOTHING
-    failed = evidence.failed and grade.kind != "output"
+    if evidence.failed and grade.kind != "output":
+        best = settings.restraint
     depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
-    gain = max(best - grade.value, 0) * depth if evidence.is_account and not failed else 0.0
+    gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
     # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
     at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)
     repeated = 1 - novelty.share
