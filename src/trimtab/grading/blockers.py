@@ -9,7 +9,8 @@ from trimtab.grading.joined import Joined
 MAX_BLOCKERS = 5
 _LONGEST = 240
 _NOT_DENIED = r"(?<!not )(?<!n't )(?<!longer )(?<!was )(?<!were )(?<!been )"
-_BLOCKED = re.compile(rf"(?i){_NOT_DENIED}\b(?:blocked|stuck|on hold)\b")
+_BLOCKED_WORDS = ("blocked", "stuck", "on hold")
+_BLOCKED = re.compile(rf"(?i){_NOT_DENIED}\b(?:{'|'.join(_BLOCKED_WORDS)})\b")
 _HELD_UP = re.compile(r"(?i)\b(?:blocke[dr]|stuck|on hold|a?wait(?:s|ing)|can(?:not|'t))\b")
 _BEFORE_NO_SUBJECT = re.compile(r"(?i)\n(?=(?:it|this|that|still|blocked|waiting|awaiting)\b)")
 _CLAUSE_END = re.compile(r"[.;,!?]\s|\n|\s(?:so|since|because|while|but|as)\s")
@@ -29,7 +30,7 @@ def blockers_of(session: Joined, stalled: bool) -> tuple[str, ...]:
         lines = _BEFORE_NO_SUBJECT.sub(" ", said).splitlines()
         found = [line for line in lines if _HELD_UP.search(line)]
         found += journal.text_of("goal").splitlines()[:1] if journal else []
-    elif _BLOCKED.search(said):
+    elif any(map(said.lower().__contains__, _BLOCKED_WORDS)):
         found = [clause for clause in _CLAUSE_END.split(said) if _BLOCKED.search(clause)]
     else:
         return ()

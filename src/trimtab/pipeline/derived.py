@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from trimtab.pipeline.workers import SHARD_ITEMS, spread
+from trimtab.pipeline.workers import shard_size, spread
 from trimtab.storage.json_values import Row, stamped
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
@@ -30,7 +30,7 @@ def refresh(
     stale = warehouse.connection.sql(f"FROM wanted ANTI JOIN {table} USING ({keys})").df()
     with warehouse.transaction():
         warehouse.keep_only(table, "wanted", keys)
-        shards = warehouse.stream(inputs, SHARD_ITEMS, stale=stale) if len(stale) else ()
+        shards = warehouse.stream(inputs, shard_size(len(stale)), stale=stale) if len(stale) else ()
         built = chain.from_iterable(spread(partial(stamped, build, key), shards))
         while rows := list(islice(built, BATCH_ROWS)):
             warehouse.insert(table, rows)

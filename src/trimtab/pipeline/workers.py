@@ -1,5 +1,6 @@
 """Spreads work over the machine's cores. One pool of processes serves a whole run."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,6 +42,14 @@ def spread(work: Callable[[Item], Result], shards: Iterable[list[Item]]) -> Iter
             yield from pending.popleft().result()
 
     return results()
+
+
+def shard_size(items: int) -> int:
+    """Equal shards, as many for each core, so that no worker is left to finish alone."""
+    if items <= SHARD_ITEMS * (FEWEST_SHARDS - 1):
+        return SHARD_ITEMS
+    workers = min(_cores(), MAX_WORKERS)
+    return math.ceil(items / (workers * math.ceil(items / (workers * SHARD_ITEMS))))
 
 
 def shards_of(jobs: Sequence[Job], max_bytes: int = SHARD_BYTES) -> list[list[Job]]:

@@ -75,6 +75,13 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     return state.report
 
 
+def compile_templates() -> None:
+    """Most of the time that a small report takes."""
+    environment = _environment()
+    for name in environment.list_templates(extensions=["jinja"]):
+        environment.get_template(name)
+
+
 def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
     try:
         return model.model_validate(read_document(path)) if path.exists() else None

@@ -12,6 +12,7 @@ from trimtab.settings import Settings
 from trimtab.settings.classifier import CategoryRules
 
 STRONG, PLAIN, WEAK = 3.0, 1.5, 0.5
+_REMEMBERED_PATHS = 4096
 _OWN_RULE_FACTOR = 2.0
 """Users know their own work better than general rules do."""
 
@@ -22,6 +23,7 @@ class Rules:
         self.labels = ALIASES | aliases
         self.commands: list[tuple[str, str]] = []
         self._paths: list[tuple[re.Pattern[str], str]] = []
+        self.category_of_path = lru_cache(_REMEMBERED_PATHS)(self._category_of_path)
         for table, factor in ((own, _OWN_RULE_FACTOR), (_packaged(), 1.0)):
             for category, rules in table.items():
                 self._add(category, rules, factor)
@@ -43,7 +45,7 @@ class Rules:
             pattern = "|".join(fnmatch.translate(glob.lower()) for glob in globs)
             self._paths.append((re.compile(pattern), category))
 
-    def category_of_path(self, path: str) -> str | None:
+    def _category_of_path(self, path: str) -> str | None:
         """The first category whose globs match: the user's, then the packaged ones in order."""
         lowered = "/" + path[-300:].replace("\\", "/").lower()
         return next((category for glob, category in self._paths if glob.match(lowered)), None)

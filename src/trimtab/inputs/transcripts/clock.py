@@ -68,4 +68,4 @@ def seconds_in(spans: Iterable[Span], since: datetime) -> float:
         if end > reached:
             seconds += (end - max(start, reached)).total_seconds()
             reached = end
-    return seconds
+    return round(seconds, 3)

@@ -100,11 +100,11 @@ def reports_a_finding(prompt: str, message: str) -> bool:
 
 
 def says_blocked(message: str) -> bool:
-    return _says(_BLOCKED, message)
+    return _says(_BLOCKED, message, "blocked", "waiting", "proceed", "continue")
 
 
 def says_gave_up(message: str) -> bool:
-    return _says(_GAVE_UP, message)
+    return _says(_GAVE_UP, message, "able to", " up", "i c", "have access")
 
 
 def says_denied(output: str) -> bool:
@@ -116,5 +116,8 @@ def says_overflowed(error: str) -> bool:
     return _says(_OVERFLOW, error[:500])
 
 
-def _says(pattern: re.Pattern[str], message: str) -> bool:
-    return pattern.search(message.lower().replace("’", "'")) is not None
+def _says(pattern: re.Pattern[str], message: str, *signs: str) -> bool:
+    """Every match holds one of the `signs`, if any are given. They are far quicker to look for."""
+    text = message.lower().replace("’", "'")
+    may_match = not signs or any(map(text.__contains__, signs))
+    return may_match and pattern.search(text) is not None
