@@ -2,7 +2,8 @@
 
     python benchmarks/grade_accuracy.py CORPUS CHECKOUTS [--keep FOLDER]
 
-CORPUS holds `repos.csv` (`repo`, `labelled_journals`) and `labels.csv` (`repo`, `path`, `value`).
+CORPUS holds `repos.csv` (`repo`, and `labelled_journals` joined by `|`) and `labels.csv` (`repo`,
+`path`, `value`).
 CHECKOUTS holds a clone of each repository, under the last part of its name; those that it lacks
 are passed over. Each is run whole, as a user would run it. Exits 1 if a target is missed.
 """
@@ -47,7 +48,7 @@ class Checkout:
 
     def grades(self) -> Grades:
         """By journal file, after a run. A file of several sessions has the mean of their grades."""
-        self.trimtab("run", "--journals", self.journals)
+        self.trimtab("run", *(f"--journals={place}" for place in self.journals.split("|")))
         by_file: dict[str, list[float]] = {}
         for row in json.loads(self.trimtab("sessions", "--limit", 0, "--json")):
             if row["journal_path"] and row["grade"] is not None:
