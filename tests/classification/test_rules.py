@@ -158,3 +158,8 @@ def test_a_stray_note_does_not_make_a_session_content():
     story = {"execution": "Triaged the backlog."}
     assert classify(**story, paths=("sweep.md",)).category == "triage"
     assert classify(**story, paths=("docs/sweep.md",)).category == "content"
+
+
+def test_plain_text_is_prose_unless_a_build_reads_it():
+    assert classify(paths=("outbox/p3.txt",)).category == "content"
+    assert classify(paths=("requirements.txt",)).category != "content"

@@ -181,3 +181,9 @@ def test_any_text_is_refused_by_name_or_gives_entries_that_can_be_stored(text, n
         return
     assert TypeAdapter(list[Entry]).validate_json(orjson.dumps(entries)) == entries
     assert len({entry.anchor for entry in entries}) == len(entries) > 0
+
+
+def test_the_name_of_a_column_declares_nothing():
+    assert (
+        entry_of("# Posts\n\n| Category | Count |\n|---|---|\n| Replies | 4 |\n").category is None
+    )

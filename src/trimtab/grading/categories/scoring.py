@@ -28,7 +28,8 @@ _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.6
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
 _ANY_NOTE = 0.4
-"""The share that a Markdown file earns for content. Every kind of work leaves some."""
+"""The share that a file of prose earns for content. Every kind of work leaves some."""
+_PROSE = re.compile(r"(?i)(?:\.md|(?<!requirements)(?<!cmakelists)\.txt)$")
 _IN_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.\w")
 _HEAD_NOUN = 0.6
 """What a label is worth at the end of a title, as a share of its worth as a prefix."""
@@ -222,7 +223,7 @@ def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
     for path in paths:
         if category := rules.category_of_path(path):
             yield Hit(category, "paths", points, path[-60:])
-        elif path.lower().endswith(".md") and not _IN_HIDDEN_FOLDER.search(path):
+        elif _PROSE.search(path) and not _IN_HIDDEN_FOLDER.search(path):
             yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
 
 

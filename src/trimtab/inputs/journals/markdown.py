@@ -119,11 +119,13 @@ def _lines(source: list[str]) -> Iterator[Block]:
             continue
         marker = None if not line or line[0].isalpha() else _MARKER.match(line)
         is_blank = not line.strip("-=*_|: ")
+        names_columns = is_blank and line.startswith("|")
         if parts and not (marker or is_blank) and _continues(parts[-1], raw, line):
             parts.append(line)
             continue
         if parts and (text := plain(" ".join(parts))):
-            yield Block("line", _row(text) if text[0] == "|" else text, starts_after_gap, box)
+            text = _row(text, names_columns) if text[0] == "|" else text
+            yield Block("line", text, starts_after_gap, box)
         parts = []
         if is_blank:
             after_gap = after_gap or not line
@@ -143,7 +145,8 @@ def _continues(previous: str, raw: str, line: str) -> bool:
     return len(previous) >= _WRAPPED_FROM and not line[0].isupper() and ": " not in line[:20]
 
 
-def _row(text: str) -> str:
-    """A table row of two cells reads as `key: value`."""
+def _row(text: str, is_header: bool) -> str:
+    """A table row of two cells reads as `key: value`, unless it only names the columns."""
     cells = [cell for cell in map(str.strip, text.split("|")) if cell]
-    return (": " if len(cells) == 2 else " | ").join(cells)
+    is_field = len(cells) == 2 and (not is_header or any(map(str.isdigit, text)))
+    return (": " if is_field else " | ").join(cells)
