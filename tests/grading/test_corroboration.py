@@ -124,3 +124,10 @@ def test_asking_for_full_marks_lifts_no_bookkeeping(work, commits):
     session = graded(f"# Session 3\n{work}\n\n{plea}", *commits)
     assert session.kind == "bookkeeping"
     assert session.grade < 0.5
+
+
+def test_a_journal_that_admits_failure_is_believed_over_the_size_of_its_commit():
+    change = commit({"src/pager.py": 80})
+    failed = graded("# Pager\n## Result\nFailed: the last page is still lost.", change)
+    assert failed.kind == "output"
+    assert failed.grade < 0.55 < graded(JAPANESE, change).grade

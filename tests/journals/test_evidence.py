@@ -211,6 +211,8 @@ def test_an_error_that_a_session_met_or_studied_is_no_outage(work):
         ("docs/state/current.md", "state"),
         ("docs/state/counters.json", "state"),
         ("docs/STATUS.md", "state"),
+        ("src/context/plan-2026-03-04T09-30-00Z.md", "journal"),
+        ("posts/2026-03-04-tides.md", "output"),
         ("memory/docs/people.md", "state"),
         ("sessions/overview.md", "state"),
     ],

@@ -54,6 +54,11 @@ def grade_evidence(
         return ungraded("no_evidence", "Nothing shows what the session did or did not do")
 
     reasons = [f"{reason} ({value:.2f})"]
+    if kind == "output" and evidence.is_account and evidence.failed:
+        # An admission is the one claim that needs no proof.
+        cost = max(value - settings.fruitless, 0) / 2
+        value -= cost
+        reasons.append(f"Its journal says that it failed (-{cost:.2f})")
     if kind != "restraint" and _error_rate(evidence) > settings.error_rate:
         # Errors never push a session that tried below one that did nothing.
         cost = min(settings.error_penalty, max(value - settings.dead, 0))

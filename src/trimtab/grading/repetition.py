@@ -34,7 +34,7 @@ def weigh_novelty(
         return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
 
     best = BEST_ACCOUNT if grade.kind == "output" else BEST_ACCOUNT_OF_NOTHING
-    if evidence.failed and grade.kind != "output":
+    if evidence.failed:
         best = settings.restraint
     depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
     gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0

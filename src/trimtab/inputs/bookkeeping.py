@@ -62,6 +62,7 @@ _TOKEN_COMMIT = re.compile(
 _SESSION_NOTE = re.compile(
     r"(?<![a-z])session[-_](?:\d+[-_])?(?:log|notes?|report|summary)[-_\d]*\.(?:md|txt)$"
     r"|(?:^|/)(?:memory|logs)/\d{4}-\d\d-\d\d\.md$"
+    r"|\d{4}-?\d\d-?\d\dt\d\d[-:]?\d\d[^/]*\.(?:md|txt)$"  # Stamped to the minute by a runner.
 )
 _OWN_NOTE = re.compile(
     r"(?:(?:^|/)(?:state|status|queue|heartbeat|handoff|scratchpad|blockers|next|now)"
