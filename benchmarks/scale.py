@@ -101,7 +101,7 @@ def transcripts(workspace, corpus):
         f"1,000 files, {written / MB:.0f} MB, {sessions_in(workspace)} sessions; floor {base:.2f} s"
     )
     print(f"cold run: {cold:.2f} s, {cold / base:.1f} x the floor, {memory:.0f} MB")
-    print(f"nothing new: {idle:.2f} s")
+    print(f"nothing new: {idle:.2f} s, {idle / base:.2f} x the floor")
 
 
 def add_sessions(workspace, numbers):

@@ -32,7 +32,7 @@ def test_each_kind_of_session_gets_its_grade(fleet):
     }
     for n, (name, (category, steps, _)) in enumerate(sessions.items()):
         # Outside the configured folder: a record leads to any transcript in the workspace.
-        fleet.transcript(script(name, steps, n, reply="Done." if steps else ""), "logs")
+        fleet.transcript(script(name, steps, n), "logs")
         fleet.append(
             record(n, category, None, session_id=name, trajectory_path=f"logs/{name}.jsonl")
         )

@@ -2,6 +2,8 @@ import pytest
 
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Raw, Run, Say, Write, session_of
+from trimtab.inputs.records.evidence import record_evidence
+from trimtab.inputs.records.record import Record
 
 SHIP = "echo x > a.py; git commit -qm Mend && gh pr create --fill && npm publish"
 REPORT = "[main 1a2b3c4] Mend\n 1 file changed"
@@ -127,3 +129,9 @@ def test_opencodes_stand_in_for_an_unknown_tool_is_a_failure(tmp_path):
 )
 def test_a_launch_that_never_reached_the_model_is_an_outage(tmp_path, events, outage):
     assert session_of(tmp_path, b.claude(Ask("Go."), *events)).evidence.outage == outage
+
+
+def test_a_record_names_its_commits_and_a_merges_commit_is_not_one_more():
+    made = ["fix: cart (4be91c2)", "commit 90d3f1a", "merge PR #7", "merge-commit (77aa001)"]
+    found = record_evidence(Record.model_validate({"timestamp": b.stamp(0), "deliverables": made}))
+    assert ([c.id for c in found.commits], found.prs_merged) == (["4be91c2", "90d3f1a"], 1)

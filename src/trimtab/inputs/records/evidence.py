@@ -44,7 +44,9 @@ def record_evidence(record: Record) -> Evidence:
     commits, files = [], []
     counts: Counter[str] = Counter()
     for item in record.deliverables or ():
-        if commit := _COMMIT.fullmatch(item):
+        if item.startswith("merge-commit ("):  # The forge's side of a merge, and no further commit.
+            counts["merge_commits"] += 1
+        elif commit := _COMMIT.fullmatch(item):
             subject, named = next(filter(None, commit.groups()), ""), _COMMIT_ID.search(item)
             commits.append(Commit(subject, id=named[0] if named else ""))
         elif (kind := _kind_of(item)) == "files":
@@ -55,7 +57,7 @@ def record_evidence(record: Record) -> Evidence:
         commits=tuple(commits[:MAX_COMMITS]),
         files=tuple(files),
         prs_opened=counts["prs_opened"],
-        prs_merged=counts["prs_merged"],
+        prs_merged=max(counts["prs_merged"], counts["merge_commits"]),
         issues_closed=counts["issues_closed"],
         interactions=counts["interactions"],
         other_output=counts["other"],
