@@ -54,7 +54,11 @@ def test_a_commit_gives_the_hour_of_its_own_day_and_never_changes_the_day(repo):
 
 def test_an_entry_cannot_be_newer_than_its_commit(repo):
     repo.commit(0, "Entry", {"journal/2026-03-20-work.md": entry("Work")})
-    assert times(repo) == [at(0)]
+    repo.commit(9, "Batch", {f"journal/2026-03-2{n}-more.md": entry("Work") for n in range(1, 6)})
+    sessions = repo.read()
+    assert list(sessions) == sorted(sessions)
+    assert max(session["time"] for session in sessions.values()) == at(9)
+    assert min(session["time"] for session in sessions.values()) == at(0)
 
 
 def test_a_journal_in_another_repository_is_dated_by_that_one(repo, tmp_path):

@@ -137,17 +137,18 @@ WHERE dropped IS NULL AND started > getvariable('horizon')
   AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
 -- The commit that added an entry dates it, if the entry gives no date, or only that commit's day.
--- So does a commit of its own that came before the time it gives: agents do make dates up.
+-- So does one that came before the time it gives, as agents make dates up, unless it is an import.
 CREATE OR REPLACE TEMP TABLE j AS
 WITH added AS (
-    SELECT key, id, position, s.time AS stated, c.time AS committed
+    SELECT key, id, position, if(time_source = 'mtime', NULL, s.time) AS stated,
+           c.time AS committed
     FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
     QUALIFY time_source = 'mtime' OR is_sure AND NOT is_opaque AND CASE
-        WHEN stated > committed THEN count(*) OVER (PARTITION BY id) <= 3
+        WHEN stated > committed THEN depth > 1 OR count(*) OVER (PARTITION BY id) = 1
         ELSE NOT has_clock_time AND committed - stated < INTERVAL 1 DAY END
 ), in_order AS (
-    SELECT key, committed - to_milliseconds(
-        row_number() OVER (PARTITION BY id ORDER BY position DESC, key DESC) - 1) AS committed
+    SELECT key, committed - to_milliseconds(row_number() OVER (
+        PARTITION BY id ORDER BY stated DESC, position DESC, key DESC) - 1) AS committed
     FROM added
 )
 SELECT
