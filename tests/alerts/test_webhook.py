@@ -96,3 +96,21 @@ def test_text_for_chat_holds_no_markup(hook):
 def test_only_a_web_address_is_accepted():
     with pytest.raises(ValidationError, match="must begin with http"):
         AlertSettings(webhook_url="hooks/trimtab")
+
+
+def test_a_chat_service_gets_plain_text_without_mentions_and_is_tried_again(hook, state):
+    url = f"ntfy://127.0.0.1:{hook.server_port}/secret?mode=private"
+    settings, hook.status = AlertSettings(webhook_url=url), 500
+    [problem] = notify(state, settings, [ALERT], None, NOW)
+    assert "secret" not in problem
+    hook.status = 200
+    assert notify(state, settings, [ALERT], None, NOW) == []
+    [body] = hook.bodies
+    assert body["title"] == "Trimtab"
+    assert body["message"] == "Trimtab alert started: \uff1c!channel\uff1e is down"
+
+
+def test_an_address_that_apprise_does_not_know_is_a_problem_and_no_error(state):
+    settings = AlertSettings(webhook_url="nonesuch://127.0.0.1/secret", webhook_format="chat")
+    [problem] = notify(state, settings, [ALERT], None, NOW)
+    assert "does not know" in problem

@@ -1,8 +1,11 @@
 """Tells a webhook once when an alert or a hold starts, and once when it ends."""
 
+import html
 import json
+import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +16,8 @@ from trimtab.settings.alerts import AlertSettings
 from trimtab.state import StateDir, read_document, write_document
 
 _REMEMBERED_IDS = 50
+_NO_MENTIONS = str.maketrans("<>@", "\uff1c\uff1e\uff20")
+"""Their wide forms. Apprise would turn `<!channel>` or `@everyone` in a title into a mention."""
 
 
 class Told(BaseModel):
@@ -36,13 +41,8 @@ def notify(
         told = _read_told(state)
         current = Told(alerts=told.alerts if alerts is None else _shortened(alerts), hold=hold)
         if events := _events(told, current):
-            body = {
-                "schema_version": 1,
-                "time": now.isoformat(),
-                "text": "\n".join(map(_line, events)),
-                "events": events,
-            }
-            if problem := _post(settings.webhook_url, body, settings.webhook_timeout_seconds):
+            send = _send_as_chat if settings.webhook_is_chat else partial(_post, now)
+            if problem := send(settings.webhook_url, events, settings.webhook_timeout_seconds):
                 return [f"The webhook was not told ({problem}). The next run will try again."]
         if current != told:
             write_document(state.notified, current.model_dump(mode="json"))
@@ -86,12 +86,25 @@ def _is_same(one: Alert, other: Alert) -> bool:
 
 
 def _line(event: dict[str, Any]) -> str:
-    line = f"Trimtab {event['event'].replace('_', ' ')}: {event['message']}"
-    # Chat services read `<!channel>` and `<url|text>` in this field as markup.
-    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return f"Trimtab {event['event'].replace('_', ' ')}: {event['message']}"
 
 
-def _post(url: str, body: dict[str, Any], timeout: float) -> str | None:
+def _send_as_chat(url: str, events: list[dict[str, Any]], timeout: float) -> str | None:
+    import apprise
+
+    logging.getLogger("apprise").disabled = True  # Its messages can quote the secret URL.
+    if not (service := apprise.Apprise.instantiate(url)):
+        return "Apprise does not know this kind of address"
+    service.socket_connect_timeout = service.socket_read_timeout = timeout
+    service.redirects, service.overflow_mode = False, apprise.OverflowMode.SPLIT
+    text = "\n".join(map(_line, events)).translate(_NO_MENTIONS)
+    is_sent = apprise.Apprise(service).notify(
+        text, "Trimtab", body_format=apprise.NotifyFormat.TEXT
+    )
+    return None if is_sent else "the service refused it, or did not answer"
+
+
+def _post(now: datetime, url: str, events: list[dict[str, Any]], timeout: float) -> str | None:
     """What went wrong, if anything. Never an error's own text, which can quote the secret URL."""
     import http.client
     import urllib.error
@@ -103,6 +116,9 @@ def _post(url: str, body: dict[str, Any], timeout: float) -> str | None:
         def redirect_request(self, *_: Any, **__: Any) -> None:
             return None
 
+    # Chat services read `<!channel>` and `<url|text>` in this field as markup.
+    text = html.escape("\n".join(map(_line, events)), quote=False)
+    body = {"schema_version": 1, "time": now.isoformat(), "text": text, "events": events}
     headers = {"Content-Type": "application/json", "User-Agent": "trimtab"}
     try:
         request = urllib.request.Request(url, json.dumps(body).encode(), headers)

@@ -1,14 +1,25 @@
 """The `[alerts]` table."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
 
 from trimtab.settings.base import Section, Share
 
+_CHAT_SCHEMES = ("slack", "discord", "ntfy", "ntfys")
+
 
 class AlertSettings(Section):
+    webhook_format: Literal["json", "chat"] = "json"
+    """`chat` sends text through Apprise, as a `slack://`, `discord://` or `ntfy://` URL does."""
     webhook_url: Annotated[str | None, Field(repr=False)] = None
     """Where to POST when an alert or hold starts and ends. Treat it as a secret."""
     webhook_timeout_seconds: PositiveFloat = 5
@@ -40,12 +51,18 @@ class AlertSettings(Section):
     waste_share: Annotated[float, Field(gt=0, lt=1)] = 0.25
     """The share of sessions with nothing but bookkeeping that is too much."""
 
+    @property
+    def webhook_is_chat(self) -> bool:
+        scheme = (self.webhook_url or "").partition("://")[0].lower()
+        return self.webhook_format == "chat" or scheme in _CHAT_SCHEMES
+
     @field_validator("webhook_url")
     @classmethod
-    def _is_web_address(cls, url: str | None) -> str | None:
-        if not url:
-            return None
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError("must begin with http:// or https://, followed by a host")
-        return url
+    def _is_address(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url and info.data.get("webhook_format") != "chat":
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https", *_CHAT_SCHEMES) or not parts.hostname:
+                raise ValueError(
+                    'must begin with http:// or https:// and a host, unless the format is "chat"'
+                )
+        return url or None
