@@ -21,9 +21,8 @@ def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
 def is_borne_out(fleet: Fleet, hit: Hit) -> bool:
     """Whether anything but the grader saw the gap between the hit and its control."""
     gap = change(fleet, fleet.base, hit).fall
-    worked = (~fleet.failed & ~fleet.empty).astype(float)
     errors = fleet.column("tool_failures") / np.maximum(fleet.calls, 1)
-    signs = (fleet.witness, fleet.column("evidence_grade"), worked, -errors)
+    signs = (fleet.witness, fleet.column("evidence_grade"), -errors)
     output = change(fleet, np.sign(gap) * fleet.deliverables, hit)
     return output.fell_by(_LESS_OUTPUT * abs(output.was)) or any(
         change(fleet, np.sign(gap) * sign, hit).fell_by(SEEN_FROM * abs(gap)) for sign in signs

@@ -192,7 +192,7 @@ def _solid_output(fleet: Fleet) -> Mask:
 
 
 def _recorded_work(fleet: Fleet) -> Mask:
-    return fleet.recorded & ~fleet.kind.among("restraint")
+    return fleet.recorded & fleet.may_have_shipped
 
 
 _STEPPED = (

@@ -15,7 +15,7 @@ from trimtab.core.taxonomy import NOOP
 _MIX_WINDOWS = (30, 100, 300, 1000)
 _OUTPUT_FALL = 0.3
 """In log deliverables: about a quarter fewer."""
-_FEWEST_FAILURES, _MOSTLY_FAILS = 5, 0.5
+_FEWEST, _MOSTLY_FAILS = 5, 0.5
 _WHAT_CHANGED = "Look for what changed then: the model's version, the harness, a prompt or a tool."
 
 
@@ -82,9 +82,16 @@ def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
 CHECKS = (
     Check("quality_fall", "The same work, on the same backend, is graded lower than it was.",
         Layer.WORK, fewest=20, rules=(
-            Rule(_work, Shifts(lambda f: f.grade, eager=True),
+            # Failures are counted apart: among the rest, they would drown a small fall.
+            Rule(lambda f: _work(f) & f.may_have_shipped, Shifts(lambda f: f.grade, eager=True),
                 "Like for like, grades fell from {was:.3f} to {now:.3f} over {span}.{signs}",
                 _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
+            Rule(_work, Jumps(lambda f: f.failed | f.kind.among("dead", "fruitless"),
+                fewest=_FEWEST),
+                "{tally} failed or made nothing, against {usual}. Grades fell from "
+                "{grades.was:.3f} to {grades.now:.3f}.", _WHAT_CHANGED,
+                only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift,
+                concerns=span, kind="quality"),
             # Output can halve while grades barely move, and then it shows the fall much sooner.
             Rule(lambda f: _work(f) & f.shipped,
                 Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=BACKENDS),
@@ -96,7 +103,7 @@ CHECKS = (
         Layer.WORK, names=Names.CAUSE, rules=(Rule(
             lambda f: _work(f) & ~(f.harness.among(None) & f.dimensions["model"].among(None)),
             Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",),
-                fewest=_FEWEST_FAILURES),
+                fewest=_FEWEST),
             "{tally} failed, against {usual}.",
             "Read a few with `trimtab explain ID`, and move its work to another backend.",
             only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),

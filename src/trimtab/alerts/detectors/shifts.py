@@ -18,10 +18,11 @@ _COLLAPSE_CAUTION = 1.2
 """A short unlucky run has many chances to appear, and a real collapse needs one more session."""
 _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
-_BEYOND_LUCK = 0.5
+_BEYOND_LUCK = 0.4
 """The share of the needed evidence that must remain once good and bad days are allowed for."""
-_ASSUMED_DAILY, _ASSUMED_FOR_DAYS, _MOST_DAILY = 0.06, 2, 0.12
-"""Variance between days, as a share of that between sessions. Above the most, it held faults."""
+_DAILY_DOUBT, _MOST_DAILY = 1.5, 0.2
+"""Variance between days, as a share of that between sessions: what is added while few days are
+known, and the most that is allowed for. Beyond that, the past held faults and not just bad days."""
 _LOCAL_SPREAD_CAP = 1.5
 _WIDER_FROM = 1 / 3
 """The rest of the fleet shares a slice's shift if it moved by this much of it."""
@@ -135,10 +136,10 @@ def _shift_in(
         return None
     # Scanned again at its own depth, a shift is over once values are nearer their old level.
     depth = float(np.clip(-scores[after <= bottom].mean(), sought, _OUTLIER))
-    held = episodes(_steps(scores, depth), needed)
+    held = [e for e in episodes(_steps(scores, depth), needed) if after[e.start] <= bottom]
     ongoing = (held or found)[-1].ongoing
     if held:
-        lasted = slice(held[0].start, None if ongoing else held[-1].stop)
+        lasted = slice(held[-1].start, None if ongoing else held[-1].stop)
         after, scores = after[lasted], scores[lasted]
     # An error in the baseline, or a day's luck, is shared by every session that it touches.
     taken = np.arange(1, len(after) + 1)
@@ -193,13 +194,12 @@ def _daily_variance(surprises: Values, days: Rows) -> float:
     days, surprises = days[~np.isnan(surprises)], known(surprises)
     _, day, counts = np.unique(days, return_inverse=True, return_counts=True)
     if not 1 < len(counts) <= len(days) / 2:
-        return _ASSUMED_DAILY
+        return _MOST_DAILY
     means, freedom = np.bincount(day, surprises) / counts, len(counts) - 1
     within = ((surprises - means[day]) ** 2).sum() / (len(days) - len(counts))
     between = (counts * (means - surprises.mean()) ** 2).sum() / freedom
     seen = (between / max(within, LEAST_SPREAD**2) - 1) / counts.mean()
-    blend = (freedom * seen + _ASSUMED_FOR_DAYS * _ASSUMED_DAILY) / (freedom + _ASSUMED_FOR_DAYS)
-    return float(np.clip(blend, 0, _MOST_DAILY))
+    return min(max(float(seen), 0) + _DAILY_DOUBT / freedom**2, _MOST_DAILY)
 
 
 def _steps(scores: Values, sought: float) -> Values:
