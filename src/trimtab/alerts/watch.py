@@ -128,7 +128,19 @@ def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]
             # The evidence against its other grades stands, so the cause takes them over.
             at = max(causes, key=lambda at: np.isin(hit.flagged, kept[at].rows).sum())
             kept[at] = replace(kept[at], rows=np.union1d(kept[at].rows, finding.rows))
-    return [finding for finding in kept if not finding.accepted]
+    shown = [finding for finding in kept if not finding.accepted]
+    return [part for part in shown if not any(_is_tail(part, whole) for whole in shown)]
+
+
+def _is_tail(part: Finding, whole: Finding) -> bool:
+    """The lowest grades of a wider fall can look like a fault of their own."""
+    return bool(
+        (part.effect, part.check.layer) == (Effect.DISPUTE, Layer.GRADER)
+        and (whole.effect > Effect.NOTE or whole.rule.kind == "quality")
+        and whole.check.layer != Layer.LABELS
+        and np.isin(part.hit.flagged, whole.rows).mean() > _EXPLAINED_FROM
+        and len(whole.rows) > 2 * len(part.rows)
+    )
 
 
 def _may_explain(cause: Finding, other: Finding) -> bool:

@@ -8,9 +8,9 @@ from trimtab.alerts.statistics import Comparison, compare, mean, spread
 
 SEEN_FROM = 1 / 3
 """The share of a gap in grades that a witness must see. It may use less of the scale."""
-_LESS_OUTPUT = 0.2
+_LESS_OUTPUT, _MANY_FAILURES = 0.2, 0.3
 _VARIED_OUTPUT, _VARIED_MARKS = 0.7, 0.05
-_FEWEST_LANES, _NEARLY_EVERY_LANE = 3, 0.75
+_FEWEST_LANES, _NEARLY_ALL = 3, 0.75
 
 
 def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
@@ -38,7 +38,7 @@ def spans_lanes(fleet: Fleet, values: Values, hit: Hit) -> bool:
         for lane in np.flatnonzero(np.bincount(codes[hit.span]) >= _FEWEST_LANES)
         if gap
     ]
-    return len(moved) >= _FEWEST_LANES and mean(np.array(moved)) >= _NEARLY_EVERY_LANE
+    return len(moved) >= _FEWEST_LANES and mean(np.array(moved)) >= _NEARLY_ALL
 
 
 def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
@@ -51,6 +51,12 @@ def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
 
 
 def stretch(fleet: Fleet, hit: Hit) -> Rows:
-    """All of the slice's work while it lasted, examined or not."""
-    work = fleet.graded & fleet.sound & ~fleet.rested & fleet.matching(hit.subject)
-    return np.flatnonzero(work & fleet.during(hit.span) | fleet.mask(hit.span))
+    """All of the slice while it lasted, or its scans and few failures would speak for the rest."""
+    whole = fleet.graded & fleet.sound & fleet.matching(hit.subject) & fleet.during(hit.span)
+    if mean(fleet.failed[whole]) > _MANY_FAILURES:
+        whole &= ~fleet.failed
+    return np.flatnonzero(whole | fleet.mask(hit.span))
+
+
+def stretch_if_most(fleet: Fleet, hit: Hit) -> Rows:
+    return stretch(fleet, hit) if hit.share >= _NEARLY_ALL else hit.flagged

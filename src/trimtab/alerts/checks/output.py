@@ -9,7 +9,14 @@ from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts
 from trimtab.alerts.fleet import EVERY_SLICE, WORK, Fleet, Mask, Values
 from trimtab.alerts.statistics import SURE, compare, mean, modal_share, spread
-from trimtab.alerts.witnesses import SEEN_FROM, change, is_borne_out, spans_lanes, stretch
+from trimtab.alerts.witnesses import (
+    SEEN_FROM,
+    change,
+    is_borne_out,
+    spans_lanes,
+    stretch,
+    stretch_if_most,
+)
 from trimtab.core.taxonomy import NOOP
 
 _THROUGHOUT, _PATCHY, _SCATTERED = (0.15, 0.75), (0.03, 0.25), (0.004, 0.15)
@@ -211,7 +218,7 @@ CHECKS = (
         Layer.GRADER, rules=(
             Rule(_twice_measured, Clusters(_undergraded, [_THROUGHOUT], EVERY_SLICE), _MISSED,
                 _READ_BOTH, _withheld_unless_output_fell,
-                lambda f, hit: _is_wide(f, hit) and _judge_saw_none_of_it(f, hit), span),
+                lambda f, hit: _is_wide(f, hit) and _judge_saw_none_of_it(f, hit), stretch),
             Rule(lambda f: _twice_measured(f) & f.shipped,
                 Clusters(_undergraded, [_PATCHY], EVERY_SLICE), _MISSED,
                 _READ_BOTH, Effect.DISPUTE, _stands_apart),
@@ -222,13 +229,14 @@ CHECKS = (
     Check("output_at_floor", "Sessions with real output get the grade for doing nothing.",
         Layer.GRADER, rules=(
             Rule(_recorded_output, Clusters(_at_floor, [_SCATTERED], EVERY_SLICE),
-                "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile),
+                "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most),
             Rule(_solid_output, Bunches(_at_floor, fewest=2), "{flagged} " + _AS_IF_IDLE,
                 _REGRADE, Effect.DISPUTE, _are_outliers),
             Rule(lambda f: f.recorded & f.outcome.among("productive"),
                 Clusters(_unlisted, [_UNLISTED], EVERY_SLICE),
                 "{tally} recorded as productive list no deliverables, and average {grade}. Their "
-                "output may not have been recognised.", _REGRADE, Effect.DISPUTE, _is_pile))),
+                "output may not have been recognised.",
+                _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most))),
     Check("harness_at_floor", "One harness seems to do nothing, at work that others do well.",
         Layer.GRADER, rules=(Rule(
             lambda f: _should_ship(f) & ~f.harness.among(None),
@@ -271,7 +279,7 @@ CHECKS = (
             Jumps(lambda f: f.base <= f.rungs.small_output + _TIGHT, against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} with output are graded about {grade}, against {usual}, for as much output.",
-            _REGRADE, Effect.DISPUTE, _is_far_below_its_output, span),)),
+            _REGRADE, Effect.DISPUTE, _is_far_below_its_output, stretch),)),
     Check("split_output", "Grades rose only because the same effort comes in more pieces.",
         Layer.GRADER, names=Names.CAUSE, fewest=20, rules=(Rule(
             lambda f: f.shipped & ~np.isnan(f.base) & ~f.score_is_grade,
@@ -279,5 +287,5 @@ CHECKS = (
             "Over {span}, grades rose from {grades.was:.2f} to {grades.now:.2f} as deliverables "
             "went from {output.was:.1f} to {output.now:.1f}, with no more time or tokens spent.",
             "Check whether the same work is being split into more commits.",
-            Effect.DISPUTE, _is_only_finer, span),)),
+            Effect.DISPUTE, _is_only_finer, stretch),)),
 )  # fmt: skip
