@@ -53,9 +53,9 @@ def test_a_fall_lasts_until_quality_recovers():
 
 def test_an_accepted_fall_is_the_new_baseline_and_a_further_one_is_caught(state):
     sessions = lowered(fleet(700, mean=0.75), start=200)
-    accepted = accepting(sessions[:260], state)
+    accepted = accepting(sessions[:330], state)
     assert accepted
-    assert names(sessions[:260], accepted) == names(sessions, accepted) == []
+    assert names(sessions[:330], accepted) == names(sessions, accepted) == []
     assert names(lowered(sessions, start=620), accepted) == ["quality_fall"]
 
 

@@ -95,7 +95,7 @@ def _at_floor(fleet: Fleet) -> Mask:
 
 
 def _is_pile(fleet: Fleet, hit: Hit) -> bool:
-    near = fleet.matching(hit.subject) & fleet.during(hit.span, fleet.settings.steering.window)
+    near = fleet.matching(hit.subject) & fleet.during(hit.span, fleet.settings.steering.lane_window)
     near &= fleet.category.like(hit.flagged) & fleet.may_have_shipped & ~_at_floor(fleet)
     shoulder = (near & (fleet.base <= mean(fleet.base[hit.flagged]) + _SHOULDER)).sum()
     on_one_value = modal_share(fleet.base[hit.flagged]) >= _ONE_VALUE

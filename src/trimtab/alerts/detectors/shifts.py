@@ -20,7 +20,7 @@ _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
 _BEYOND_LUCK = 0.4
 """The share of the needed evidence that must remain once good and bad days are allowed for."""
-_DAILY_DOUBT, _MOST_DAILY = 1.5, 0.2
+_DAILY_DOUBT, _MOST_DAILY = 1.5, 0.12
 """Variance between days, as a share of that between sessions: what is added while few days are
 known, and the most that is allowed for. Beyond that, the past held faults and not just bad days."""
 _LOCAL_SPREAD_CAP = 1.5
