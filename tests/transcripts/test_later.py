@@ -129,3 +129,16 @@ def test_each_call_nested_in_a_pi_script_counts_by_its_own_status(tmp_path):
     lines[3]["message"]["nestedCalls"] = {"calls": nested, "complete": True}
     found = session_of(tmp_path, lines).evidence
     assert (found.files, len(found.commits), found.published) == (("a.py",), 1, 0)
+
+
+def test_gits_report_in_a_jobs_log_file_proves_its_commit(tmp_path):
+    read = ("Read", {"file_path": "/tmp/tasks/b1.output"}, f"     1\t{REPORT}", False)
+    assert len(session_of(tmp_path, b.claude(Ask("Go."), STARTED, read)).evidence.commits) == 1
+
+
+def test_gptmes_pane_proves_a_commit_once_however_often_it_is_looked_at(tmp_path):
+    lines = b.gptme(Ask("Go."))
+    for keys in (f'send-keys gptme_1 "{COMMIT}" Enter', "inspect-pane gptme_1"):
+        lines.append({"role": "assistant", "content": f"```tmux\n{keys}\n```"})
+        lines.append({"role": "system", "content": f"```output\n$ {COMMIT}\n{REPORT}\n```"})
+    assert len(session_of(tmp_path, lines).evidence.commits) == 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trimtab.inputs.transcripts.fields import Record, as_id, as_text
 from trimtab.inputs.transcripts.part import Deed, Purpose
 from trimtab.inputs.transcripts.paths import patched_files
-from trimtab.inputs.transcripts.shell import AND_THEN, SHELLS, program_name
+from trimtab.inputs.transcripts.shell import AND_THEN, SHELLS, program_name, split_commands
 
 SHELL_TOOLS = frozenset(
     {"bash", "bash_command", "container.exec", "exec", "exec_command", "execute_bash", "gh",
@@ -36,6 +36,7 @@ _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
 _PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId", "task_id", "bash_id", "pid")
 _JOB_CONTROL = re.compile(r"(?:wait|output) (\d{1,5})(?: [\w-]{1,10})?")  # gptme's.
+_JOB_LOG = re.compile(r"tasks[/\\]([\w-]+)\.output$")  # Claude Code's.
 _PATCH_KEYS = ("input", "patch", "patchText")
 
 # Tools of forge servers, which each harness prefixes in its own way.
@@ -87,6 +88,10 @@ def understand(tool: str, arguments: object) -> Request:
         can_type = name in _TYPING_TOOLS or name == "process"
         typed = as_text(_first(given, _TYPED_KEYS)) if can_type else ""
         return _into_process(as_id(_first(given, _PROCESS_KEYS)), typed)
+    if name == "read" and (log := _JOB_LOG.search(as_text(given.get("file_path")))):
+        return Request("poll", process=log[1])
+    if name == "tmux":
+        return _into_pane(as_text(_first(given, ("command", "content"))))
     if isinstance(arguments, str):
         return _from_text(name, arguments)
     if name in _SCRIPT_TOOLS and "tools." in (script := as_text(given.get("code"))):
@@ -117,6 +122,12 @@ def _into_process(process: str, typed: str) -> Request:
     return Request(
         "work" if typed else "poll", process=process, typed=typed.replace("{enter}", "\n")
     )
+
+
+def _into_pane(line: str) -> Request:
+    """gptme's `tmux` tool, whose results show the screen."""
+    words = [word for command in split_commands(line) for word in command.arguments]
+    return Request(process="tmux", typed="\n".join(word for word in words if " " in word))
 
 
 def _forge_deed(name: str) -> Deed | None:

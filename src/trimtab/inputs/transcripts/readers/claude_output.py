@@ -21,7 +21,7 @@ _NOTICE = re.compile(r"<task-id>([^<]*)</task-id>.{0,1000}?<status>(\w+)</status
 _SUMMARY = re.compile(r"\s*<summary>([^<]*)")
 _NOTICE_CODE = re.compile(r"exit code:? (-?\d{1,10})\)?\s*$")
 _JOB_STATUS = re.compile(r"<status>(\w+)</status>\s*(?:<exit_code>(-?\d{1,10})<)?")
-_JOB_FRAMING = re.compile(r"</?(?:output|stdout|stderr)>|<(\w+)>[^<\n]*</\1>")
+_JOB_FRAMING = re.compile(r"</?(?:output|stdout|stderr)>|<(\w+)>[^<\n]*</\1>|(?m:^ *\d+[\t→])")
 _JOB_HEADER_CHARS = 400
 
 
