@@ -14,6 +14,7 @@ from trimtab.core.errors import InputError, UsageError
 from trimtab.core.text_files import read_text
 from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
+from trimtab.settings.changes import ChangeSettings
 from trimtab.settings.classifier import ClassifierSettings
 from trimtab.settings.cluster import ClusterSettings
 from trimtab.settings.cost import CostSettings
@@ -43,6 +44,7 @@ class Settings(BaseSettings):
     alerts: AlertSettings = AlertSettings()
     steering: SteeringSettings = SteeringSettings()
     selector: SelectorSettings = SelectorSettings()
+    changes: ChangeSettings = ChangeSettings()
     report: ReportSettings = ReportSettings()
     cluster: ClusterSettings = ClusterSettings()
 

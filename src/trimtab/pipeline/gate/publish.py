@@ -9,6 +9,8 @@ import duckdb
 from trimtab.alerts.webhook import notify
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
+from trimtab.insights.change import Change
+from trimtab.insights.experiments import name_what_changed
 from trimtab.pipeline.gate.blocking import run_blocking_checks
 from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
 from trimtab.pipeline.gate.losses import note_published, total_loss
@@ -18,7 +20,7 @@ from trimtab.pipeline.gate.settings_changes import describe_changes
 from trimtab.pipeline.gate.warnings import warning_results
 from trimtab.pipeline.kept_rows import input_alerts
 from trimtab.pipeline.provenance import outdated_stages
-from trimtab.pipeline.queries import result_of, sound_history, stored_tasks
+from trimtab.pipeline.queries import history, result_of, sound_history, stored_tasks
 from trimtab.pipeline.run import Run
 from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommendation
 from trimtab.report.render import write_report
@@ -45,6 +47,8 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     alerts = input_alerts(warehouse) + result_of(warehouse, "alerts", list[Alert])
     alerts += result_of(warehouse, "blocked_tasks", list[Alert])
     alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
+    changes = warehouse.get("changes", list[Change]) or []
+    alerts = [name_what_changed(alert, changes, history(warehouse, run)) for alert in alerts]
     alerts = [_with_whole_commands(alert, run) for alert in alerts]
     recommendation = recommend(
         sessions=sound_history(warehouse, run),

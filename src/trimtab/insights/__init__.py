@@ -1,0 +1,1 @@
+"""What keeps going wrong in a fleet, and whether a change to it helped."""

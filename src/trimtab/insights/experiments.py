@@ -1,0 +1,122 @@
+"""Treats each change as an experiment: the sessions before it against those after."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+from trimtab.core.session import Session
+from trimtab.core.text import one_line, plural
+from trimtab.insights.change import Change
+from trimtab.insights.comparison import FEWEST_ON_A_SIDE, Difference, Observation, compare
+from trimtab.recommendation import Alert
+
+LONGEST_SIDE = 400
+CLOSE = 2 * FEWEST_ON_A_SIDE
+"""Changes with fewer graded sessions between them cannot be told apart."""
+SMALLEST_EFFECT = 0.03
+ONSET_SLACK = 10
+"""By how many sessions an alert's first may precede the real start of a fall."""
+
+
+def assess_changes(changes: Sequence[Change], sessions: Sequence[Session]) -> list[Change]:
+    """The newest first. `sessions` are oldest first."""
+    graded = [s for s in sessions if s.grade is not None and s.kind != "restraint"]
+    times = [session.time for session in graded]
+    groups = _groups(changes, times)
+    spans = [(bisect_left(times, g[0].time), bisect_left(times, g[-1].time)) for g in groups]
+    assessed = []
+    for number, (group, (start, end)) in enumerate(zip(groups, spans, strict=True)):
+        since = spans[number - 1][1] if number else 0
+        until = spans[number + 1][0] if number + 1 < len(groups) else len(graded)
+        found = _assess(group, graded[since:start], graded[end:until], end - start)
+        found |= {"group": number, "group_size": len(group)}
+        assessed += [change.model_copy(update=found) for change in group]
+    return assessed[::-1]
+
+
+def name_what_changed(
+    alert: Alert, changes: Sequence[Change], sessions: Sequence[Session]
+) -> Alert:
+    """A fall, with the changes that came just before it. `changes` are newest first."""
+    if not (alert.kind == "quality" or alert.disputed) or not alert.first_seen or not sessions:
+        return alert
+    onset = bisect_left(sessions, alert.first_seen, key=lambda session: session.time)
+    since = sessions[max(onset - CLOSE, 0)].time
+    until = sessions[min(onset + ONSET_SLACK, len(sessions) - 1)].time
+    near = [
+        change
+        for change in changes
+        if since <= change.time <= until
+        and all(alert.subject.get(key, name) == name for key, name in change.subject.items())
+    ]
+    if not near:
+        return alert
+    named = ", ".join(f"“{one_line(c.title, 80)}” ({c.time:%Y-%m-%d})" for c in near[:2])
+    more = f", and {len(near) - 2} more" * (len(near) > 2)
+    return alert.model_copy(
+        update={"message": f"{alert.message} Changed just before: {named}{more}."}
+    )
+
+
+def _groups(changes: Sequence[Change], times: list[datetime]) -> list[list[Change]]:
+    groups: list[list[Change]] = []
+    for change in sorted(changes, key=lambda change: (change.time, change.title)):
+        last = bisect_left(times, groups[-1][-1].time) if groups else -CLOSE
+        if bisect_left(times, change.time) - last >= CLOSE:
+            groups.append([])
+        groups[-1].append(change)
+    return groups
+
+
+def _assess(
+    group: list[Change], before: list[Session], after: list[Session], between: int
+) -> dict[str, Any]:
+    subject = group[0].subject if all(c.subject == group[0].subject for c in group) else {}
+    before, after = (
+        [s for s in side if all(getattr(s, key) == name for key, name in subject.items())]
+        for side in (before, after)
+    )
+    before, after = before[-LONGEST_SIDE:], after[:LONGEST_SIDE]
+    same_model = all(change.kind != "model" for change in group)
+
+    def difference(measure: Callable[[Session], float | None]) -> Difference | None:
+        def observed(side: list[Session]) -> list[Observation]:
+            return [
+                Observation(value, (s.category, same_model and (s.harness, s.model)), s.time.date())
+                for s in side
+                if (value := measure(s)) is not None
+            ]
+
+        return compare(observed(before), observed(after))
+
+    together = f"One of {len(group)} changes that came close together. " * (len(group) > 1)
+    found: dict[str, Any] = {"sessions_before": len(before), "sessions_after": len(after)}
+    if between > LONGEST_SIDE:
+        return found | {"observation": f"{together}They span too many sessions to compare across."}
+    if (grade := difference(lambda session: session.grade)) is None:
+        counts = f"{plural(len(before), 'session')} before, {len(after):,} after"
+        return found | {"observation": f"{together}Too little like work to compare: {counts}."}
+    cost = difference(lambda session: session.cost_usd)
+    is_clear = grade.low * grade.high > 0 and abs(grade.effect) >= SMALLEST_EFFECT
+    return {
+        "verdict": "unclear" if not is_clear else "better" if grade.effect > 0 else "worse",
+        "effect": round(grade.effect, 4),
+        "interval": (round(grade.low, 4), round(grade.high, 4)),
+        "cost_effect": cost and round(cost.effect, 4),
+        "cost_interval": cost and (round(cost.low, 4), round(cost.high, 4)),
+        "sessions_before": grade.counts[0],
+        "sessions_after": grade.counts[1],
+        "observation": together + _observation(grade, is_clear, cost),
+    }
+
+
+def _observation(grade: Difference, is_clear: bool, cost: Difference | None) -> str:
+    span = f"{grade.low:+.2f} to {grade.high:+.2f}"
+    text = f"No clear difference in the grades of like work afterwards ({span})."
+    if is_clear:
+        way = "higher" if grade.effect > 0 else "lower"
+        text = f"Like work graded {abs(grade.effect):.2f} {way} afterwards ({span})."
+    if cost and cost.low * cost.high > 0 and abs(cost.effect) >= 0.01:
+        text += f" A session cost ${abs(cost.effect):,.2f} {'more' if cost.effect > 0 else 'less'}."
+    return text
