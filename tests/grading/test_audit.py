@@ -1,8 +1,10 @@
 import random
 from datetime import UTC, datetime
 
+from trimtab.alerts.watch import watch
 from trimtab.core.session import Session
 from trimtab.grading.audit import audit, audit_sentences, contrary_own_grade, flat_own_grade
+from trimtab.settings import Settings
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 
@@ -38,7 +40,7 @@ def test_the_word_of_caution_is_only_for_trimtabs_own_grades_without_a_judge():
 
 def test_a_long_run_of_identical_own_grades_is_flat_but_clean_scans_are_not():
     varied = [own(grade) for grade in (0.25, 0.6, 0.7) * 30]
-    [fault] = flat_own_grade(varied + [own(0.6)] * 74)
+    fault = flat_own_grade(varied + [own(0.6)] * 74)
     assert "0.60 for 74 of the last 74" in fault.message
     assert not flat_own_grade([own(0.6)] * 74 + varied)
     assert not flat_own_grade([own(0.35, kind="restraint")] * 74)
@@ -46,9 +48,18 @@ def test_a_long_run_of_identical_own_grades_is_flat_but_clean_scans_are_not():
 
 def test_a_grade_that_runs_against_a_witness_is_reported_and_a_noisy_one_is_not():
     inverted = [own(0.56, git_lines=90), own(0.63, git_lines=0)] * 6
-    [fault] = contrary_own_grade(inverted)
+    fault = contrary_own_grade(inverted)
     assert "runs against git" in fault.message
     noise = random.Random(0).gauss
     for _ in range(50):
         weak = [own(noise(0.5 + 0.1 * good, 0.15), git_lines=good) for good in (0, 1) * 15]
         assert not contrary_own_grade(weak)
+
+
+def test_both_faults_raise_an_alert_that_withholds_nothing():
+    for check, sessions in {
+        "flat_own_grade": [own(0.6)] * 74,
+        "contrary_own_grade": [rated(0.3, "high"), rated(0.7, "churn"), own(0.5)] * 5,
+    }.items():
+        found = watch(sessions, Settings(), NOW)
+        assert check in [alert.check for alert in found.alerts] and not found.set_aside

@@ -3,13 +3,14 @@
 import json
 import os
 import sys
+from datetime import timedelta
 
 import psutil
 import pytest
 from pydantic import ValidationError
 
 from tests.fleet import wait_for
-from tests.judge.builders import Judge, digest, digests
+from tests.judge.builders import NOW, Judge, digest, digests
 from tests.judge.server import verdict
 from trimtab.grading.judge.judging import Round
 from trimtab.grading.judge.verdicts import judge_id
@@ -172,6 +173,15 @@ def test_garbage_gives_no_score(program, behaviour):
     program.does(behaviour)
     assert program.run([digest(text="Hit the usage limit, and had to log in.")]).failed == 1
     assert program.verdicts[0].failure in ("unparseable", "program_failed")
+
+
+@only("command")
+def test_a_complaint_in_unknown_words_never_costs_a_session_its_verdict(program):
+    program.does("fail('Sitzung abgelaufen')")
+    for week in range(4):
+        assert program.run([digest()], NOW + timedelta(weeks=week)).failed == 1
+    program.does("answer()")
+    assert program.run([digest()], NOW + timedelta(weeks=4)).judged == 1
 
 
 def test_a_program_that_is_not_installed_is_named(program):

@@ -2,7 +2,9 @@ import duckdb
 import pytest
 
 from tests.fleet import FIX, journal, record, script
+from tests.judge.builders import digest
 from tests.judge.server import Answer, JudgeServer, verdict
+from trimtab.grading.judge.rubric import make_prompt
 from trimtab.pipeline.stages import alerts
 
 
@@ -21,6 +23,7 @@ def test_verdicts_decide_the_grade_are_paid_for_once_and_never_count_as_zero(fle
     fleet.transcript(script("garbled", FIX, 1, prompt="Fix the garbled output."))
     own = script("judge", [], 2, prompt="Assess this.", cwd="/tmp/trimtab-judge-x1/empty")
     fleet.transcript(own)
+    fleet.transcript(script("elsewhere", [], 3, prompt=make_prompt(digest(), [], []).system))
     fleet.run()
     fleet.cli("label", "sound", "cleanup")
     fleet.run("--force")
@@ -37,12 +40,16 @@ def test_the_judge_sees_the_purpose_and_earlier_titles_and_neighbours_cost_nothi
         entry = (
             "## 2026-03-0{0} Fix bug {0}\n\nRan the usual checks on the build.\n\n> Quoted {0}\n\n"
         )
-        fleet.write("journal/log.md", "# Log\n\n" + "".join(map(entry.format, days)))
+        fleet.write(
+            "journal/log.md", "# Log\n\nKept by the agent.\n\n" + "".join(map(entry.format, days))
+        )
 
     fleet.write("README.md", "# Importer\n\nReads bank statements.\n")
+    log(3)
+    fleet.run()
     log(3, 4)
     fleet.run()
-    newest = server.requests[0].session
+    newest = server.requests[1].session
     assert newest["text"]["journal"].endswith("> Quoted 4")
     assert newest["earlier_sessions"] == ["2026-03-03 Fix bug 3"]
     assert "Reads bank statements." in newest["project_purpose"]

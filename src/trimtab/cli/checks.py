@@ -11,8 +11,10 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import UsageError
 from trimtab.core.text import plural
+from trimtab.grading.audit import audit_sentences
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, last_status
+from trimtab.storage.status import GradeAudit
 
 _SHOWN_IDS = 3
 
@@ -67,6 +69,8 @@ def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
         ((check["name"], _result(check), check["description"]) for check in checks),
         title=f"Checks as of {status.get('as_of')}",
     )
+    if audited := status.get("grade_audit"):
+        say("\n" + " ".join(audit_sentences(GradeAudit.model_validate(audited))))
     hold = status.get("hold") or {}
     for check in checks:
         if check["blocking"] and not check["passed"] and check["name"] != hold.get("check"):

@@ -16,14 +16,14 @@ FEWEST_ON_EACH_SIDE = 3
 CONTRARY_FROM = 2.0
 """Standard errors by which an agreement must fall short of chance."""
 FLAT_FROM, FLAT_SHARE = 40, 0.9
-_NOT_OWN = (None, "rating", "recorded", "judge")
+NOT_OWN = (None, "rating", "recorded", "judge")
 _WITNESSES = {"ratings": "your ratings", "judge": "the judge", "git": "git"}
 
 
 class Fault(NamedTuple):
-    sessions: list[Session]
+    rows: list[int]
+    """The places of the sessions concerned."""
     message: str
-    subject: dict[str, str]
 
 
 def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) -> GradeAudit:
@@ -33,32 +33,31 @@ def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) 
         sources=Counter(session.grade_source for session in sessions if session.grade_source),
         agreement=agreement,
         lessons=list(lessons),
-        trust=None if is_judged or not _own_graded(sessions) else _trust(agreement),
+        trust=None if is_judged or not _own_rows(sessions) else _trust(agreement),
     )
 
 
-def flat_own_grade(sessions: Sequence[Session]) -> list[Fault]:
+def flat_own_grade(sessions: Sequence[Session]) -> Fault | None:
     # Clean scans rightly share a rung.
-    own = [session for session in _own_graded(sessions) if session.kind != "restraint"]
-    if len(own) < FLAT_FROM:
-        return []
-    [(grade, count)] = Counter(session.grade for session in own[-FLAT_FROM:]).most_common(1)
-    if count < FLAT_SHARE * FLAT_FROM:
-        return []
+    own = [row for row in _own_rows(sessions) if sessions[row].kind != "restraint"]
+    grades = [sessions[row].grade for row in own]
+    [(grade, count)] = Counter(grades[-FLAT_FROM:]).most_common(1) or [(None, 0)]
+    if len(own) < FLAT_FROM or count < FLAT_SHARE * FLAT_FROM:
+        return None
     start = len(own) - FLAT_FROM
-    while start and own[start - 1].grade == grade:
+    while start and grades[start - 1] == grade:
         start -= 1
-    alike = [session for session in own[start:] if session.grade == grade]
+    alike = [row for row in own[start:] if sessions[row].grade == grade]
     message = (
         f"Trimtab's own grade is {grade:.2f} for {len(alike):,} of the last {len(own) - start:,} "
         "sessions that it graded, so it is not telling them apart."
     )
-    return [Fault(alike, message, {})]
+    return Fault(alike, message)
 
 
-def contrary_own_grade(sessions: Sequence[Session]) -> list[Fault]:
+def contrary_own_grade(sessions: Sequence[Session]) -> Fault | None:
     """Where others grade every session, Trimtab's own grade steers nothing, and is left alone."""
-    own = _own_graded(sessions[-NEWEST:])
+    own = _own_rows(sessions)[-NEWEST:]
     against = [
         f"{_WITNESSES[name]} (the better session is ahead in only {found.auc:.0%} of pairs, over "
         f"{found.better + found.worse:,} sessions)"
@@ -66,7 +65,7 @@ def contrary_own_grade(sessions: Sequence[Session]) -> list[Fault]:
         if 0.5 - found.auc >= CONTRARY_FROM * _standard_error(found)
     ]
     message = f"Trimtab's own grade runs against {' and '.join(against)}."
-    return [Fault(own, message, {})] if own and against else []
+    return Fault(own, message) if own and against else None
 
 
 def audit_sentences(audited: GradeAudit) -> list[str]:
@@ -83,8 +82,8 @@ def _described(name: str, found: Agreement) -> str:
     return f"{found.auc:.0%} with {_WITNESSES[name]} (n={found.better + found.worse:,})"
 
 
-def _own_graded(sessions: Sequence[Session]) -> list[Session]:
-    return [session for session in sessions if session.grade_source not in _NOT_OWN]
+def _own_rows(sessions: Sequence[Session]) -> list[int]:
+    return [row for row, session in enumerate(sessions) if session.grade_source not in NOT_OWN]
 
 
 def _agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:

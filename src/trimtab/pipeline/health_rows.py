@@ -6,6 +6,7 @@ from datetime import datetime
 
 import orjson
 
+from trimtab.grading.judge.rubric import is_the_judges_prompt
 from trimtab.inputs import names
 from trimtab.inputs.transcripts.combine import combine
 from trimtab.inputs.transcripts.health.score import assess, is_settled, last_active
@@ -59,7 +60,8 @@ def _identity(transcript: Transcript) -> Row:
         "session_id": transcript.id,
         "file": transcript.path,
         "harness": transcript.harness,
-        "cwd": transcript.cwd,
+        # Not every harness notes its folder, by which the judge's own runs are left out.
+        "cwd": names.JUDGE_FOLDER if is_the_judges_prompt(transcript.prompt) else transcript.cwd,
         "worktree_of": worktree_of(transcript.cwd or ""),
         "started": transcript.start,
         "finished": transcript.finished,

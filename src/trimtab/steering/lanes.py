@@ -10,7 +10,7 @@ from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.means import DIGITS, mean, standard_error
 
-_GUESSED = frozenset({"rules", "model"})
+_GUESSED = frozenset({"rules", "model", "judge"})
 _ESTABLISHED_SHARE = 0.1
 _ALWAYS_ESTABLISHED_FROM = 10
 _ABANDONED_AFTER = 200

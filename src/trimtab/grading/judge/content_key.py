@@ -24,7 +24,7 @@ def _own_account(session: Joined) -> list[object]:
     """Not its category, nor the commits matched to it: a label or a neighbour may change those."""
     own: list[object] = []
     if (journal := session.journal) and (journal.sections or session.commits):
-        when = journal.time and journal.time.isoformat(timespec="seconds")
+        when = journal.time and str(journal.time if journal.has_clock_time else journal.time.date())
         own += [journal.title, when, [section.text for section in journal.sections]]
     if (transcript := session.transcript) and (transcript.prompt or transcript.evidence.tool_calls):
         own += [transcript.prompt, transcript.last_message, transcript.commands]

@@ -15,6 +15,8 @@ from trimtab.grading.judge.verdicts import (
 from trimtab.settings.judge import JudgeSettings
 from trimtab.state import StateDir
 
+MOST_DOUBLINGS = 9
+
 
 class Ledger:
     def __init__(self, state: StateDir, settings: JudgeSettings, now: datetime) -> None:
@@ -75,7 +77,9 @@ class Ledger:
         if error.failure in NOT_SERVED:
             return self._now + timedelta(seconds=asked)
         tries = self._tries[content_key] + 1
-        if error.failure in UNUSABLE_REPLY or tries >= self._settings.max_attempts:
+        # A program's unknown complaint may be a lapsed login, and no fault of the session.
+        gives_up = tries >= self._settings.max_attempts and error.failure != "program_failed"
+        if error.failure in UNUSABLE_REPLY or gives_up:
             return None
-        backoff = self._settings.pause_seconds * 2 ** (tries - 1)
+        backoff = self._settings.pause_seconds * 2 ** min(tries - 1, MOST_DOUBLINGS)
         return self._now + timedelta(seconds=max(asked, backoff))

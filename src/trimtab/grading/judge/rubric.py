@@ -90,6 +90,10 @@ def rubric_hash(goals: Sequence[str]) -> str:
     return hashlib.sha256(rubric.encode()).hexdigest()[:8]
 
 
+def is_the_judges_prompt(text: str) -> bool:
+    return text.startswith(_RUBRIC.partition("\n")[0])
+
+
 def make_prompt(digest: Digest, goals: Sequence[str], categories: Sequence[str]) -> Prompt:
     request = _REQUEST.format(
         session=_as_data(digest.content),

@@ -11,6 +11,7 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
 from trimtab.insights.change import Change
 from trimtab.insights.experiments import name_what_changed
+from trimtab.pipeline.correcting import audit_grades
 from trimtab.pipeline.gate.blocking import run_blocking_checks
 from trimtab.pipeline.gate.coverage import list_skipped, measure_coverage, skipped_records_alerts
 from trimtab.pipeline.gate.losses import note_published, total_loss
@@ -70,6 +71,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     status = _status(warehouse, run)
     status.checks += warning_results(warehouse, alerts)
     status.set_aside = set_aside
+    status.grade_audit = audit_grades(warehouse, run)
     write_document(run.state.status, status.model_dump(mode="json"))
     return recommendation
 

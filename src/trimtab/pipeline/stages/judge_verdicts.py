@@ -60,9 +60,15 @@ def collect_verdicts(warehouse: Warehouse, run: Run, judge: Judge) -> Facts:
 
 
 def _follow_new_keys(warehouse: Warehouse, run: Run) -> None:
-    """Other code reads the same session into another key, which is no reason to pay again."""
+    """A session that is only read anew gets another key, which is no reason to pay again.
+
+    That happens when the code changes, and to a journal's only entry when a second joins it.
+    """
     reader = digest(run.grader_code, run.settings.inputs.timezone)
-    former = "FROM former_keys WHERE reader IS DISTINCT FROM ? AND content_key IS NOT NULL"
+    former = """
+        FROM former_keys WHERE content_key IS NOT NULL AND (reader IS DISTINCT FROM ? OR id IN (
+            SELECT regexp_replace(id, '#[^#]*$', '') FROM judge_keys
+            EXCEPT SELECT id FROM judge_keys))"""
     if ids := warehouse.column(f"SELECT id {former}", reader):
         match_targets(warehouse, run.workspace, ids)
         found = warehouse.pairs(

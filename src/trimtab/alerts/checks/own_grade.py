@@ -1,0 +1,43 @@
+"""Trimtab's own grade, where it steers and cannot be shown to tell good work from poor."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from trimtab.alerts.check import Check, Confirm, Hit, Layer, Rule
+from trimtab.alerts.fleet import Fleet, Mask
+from trimtab.core.session import Session
+from trimtab.grading import audit
+
+_ACTION = "Rate some sessions with `trimtab rate --review`, or turn on a judge with `trimtab init`."
+
+
+def _own_graded(fleet: Fleet) -> Mask:
+    return np.asarray(~fleet.source.among(*audit.NOT_OWN))
+
+
+def _rule(find: Callable[[Sequence[Session]], audit.Fault | None]) -> tuple[Rule]:
+    def detect(fleet: Fleet, _among: Mask, _confirm: Confirm) -> Iterator[Hit]:
+        if fault := find(fleet.sessions):
+            rows = np.array(fault.rows, dtype=np.intp)
+            yield Hit({}, rows, rows, facts={"fault": fault.message})
+
+    return (Rule(_own_graded, detect, "{fault}", _ACTION),)
+
+
+CHECKS = (
+    Check(
+        "flat_own_grade",
+        "Trimtab's own grade is the same for nearly every recent session.",
+        Layer.LABELS,
+        _rule(audit.flat_own_grade),
+        fewest=audit.FLAT_FROM,
+    ),
+    Check(
+        "contrary_own_grade",
+        "Trimtab's own grade runs against the ratings, the judge or git.",
+        Layer.LABELS,
+        _rule(audit.contrary_own_grade),
+        fewest=1,
+    ),
+)
