@@ -12,7 +12,7 @@ a whole run, and must give the grades that the others are computed by.
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -33,7 +33,9 @@ from trimtab.storage.warehouse import Warehouse
 DRAWS, RATINGS, FEWEST_LEFT = 200, 10, 8
 REPLAYING = {"TRIMTAB_JUDGE__MODEL": "replayed", "TRIMTAB_JUDGE__MAX_PER_RUN": "0"}
 SETTINGS = Settings()
+COLUMNS = ("Judge", "Published", "Rest", "A fifth", "Gap", "Gap then", "Rest", "Ten ratings")
 Label = dict[str, str]
+Measure = Callable[[list[Label], Grades], float | None]
 
 
 class Trial:
@@ -91,18 +93,19 @@ class Trial:
         paths = (label["path"] for label in self.checkout.labels)
         return {path: mean(map(own.get, self.ids.get(path, ()))) for path in paths}
 
-    def rest_graded(self, source: str, pool: list[Label], count: int) -> list[float | None]:
-        """The mean AUC of the sessions that were not given, without the lesson and with it."""
-        before, after, draw = [], [], random.Random(0)
+    def rest_graded(
+        self, source: str, pool: list[Label], count: int, *measures: Measure
+    ) -> list[float | None]:
+        """Each measure's mean for the sessions not given, without the lesson and with it."""
+        draws, draw = [], random.Random(0)
         for number in range(DRAWS):
             given = draw.sample(pool, count)
             rest = [label for label in self.checkout.labels if label not in given]
             grades = self.computed(source, given)
             if number == 0:
                 self._must_match(grades, self.published(source, given), rest)
-            before.append(auc(rest, self.untaught))
-            after.append(auc(rest, grades))
-        return [mean(before), mean(after)]
+            draws.append([of(rest, g) for of in measures for g in (self.untaught, grades)])
+        return [mean(column) for column in zip(*draws, strict=True)]
 
     def _must_match(self, computed: Grades, published: Grades, rest: list[Label]) -> None:
         for path in (label["path"] for label in rest):
@@ -110,15 +113,21 @@ class Trial:
                 sys.exit(f"{path}: a run gives {published.get(path)}, not {computed.get(path)}")
 
 
+def gap_to_the_judge(labels: list[Label], grades: Grades) -> float | None:
+    pairs = ((grades.get(label["path"]), label["judge_score"]) for label in labels)
+    return mean(abs(grade - float(score)) for grade, score in pairs if grade is not None and score)
+
+
 def figures(checkout: Checkout) -> list[float | None]:
     trial, labels = Trial(checkout), checkout.labels
-    found: list[float | None] = [None] * 6
+    found: list[float | None] = [None] * len(COLUMNS)
     if judged := [label for label in labels if label.get("judge_score")]:
         found[0] = auc(judged, {label["path"]: float(label["judge_score"]) for label in judged})
         found[1] = auc(judged, trial.published("judge", judged))
-        found[2:4] = trial.rest_graded("judge", judged, round(len(judged) / 5))
+        fifth = round(len(judged) / 5)
+        found[2:6] = trial.rest_graded("judge", judged, fifth, auc, gap_to_the_judge)
     if len(labels) >= RATINGS + FEWEST_LEFT:
-        found[4:] = trial.rest_graded("rating", labels, RATINGS)
+        found[6:] = trial.rest_graded("rating", labels, RATINGS, auc)
     return found
 
 
@@ -126,13 +135,13 @@ def measure(checkouts: list[Checkout]) -> bool:
     with_pairs = [c for c in checkouts if auc(c.labels, {}) is not None]
     rows = {checkout.folder.name: figures(checkout) for checkout in with_pairs}
     means = [mean(column) for column in zip(*rows.values(), strict=True)]
-    columns = ("Judge alone", "Published", "Rest", "With a fifth", "Rest", "With ten ratings")
-    print_table(("AUC", *columns), [[name, *row] for name, row in (rows | {"All": means}).items()])
-    alone, published, rest, with_fifth, other_rest, with_ten = (found or 0.0 for found in means)
+    print_table(("AUC", *COLUMNS), [[name, *row] for name, row in (rows | {"All": means}).items()])
+    alone, published, rest, with_fifth, gap, gap_then, others, with_ten = (m or 0.0 for m in means)
     say(f"\nAll verdicts: {published:.3f}, and the judge alone {alone:.3f} (wanted: within 0.02)")
-    say(f"A fifth of them: the rest go from {rest:.3f} to {with_fifth:.3f} (wanted: a gain)")
-    say(f"Ten ratings: the rest go from {other_rest:.3f} to {with_ten:.3f} (wanted: a gain)")
-    return published >= alone - 0.02 and with_fifth > rest and with_ten > other_rest
+    say(f"A fifth of them: the rest go from {rest:.3f} to {with_fifth:.3f} (wanted: a gain),")
+    say(f"  and their mean gap to the judge's scores from {gap:.3f} to {gap_then:.3f}")
+    say(f"Ten ratings: the rest go from {others:.3f} to {with_ten:.3f} (wanted: a gain)")
+    return published >= alone - 0.02 and with_fifth > rest and with_ten > others
 
 
 if __name__ == "__main__":

@@ -11,10 +11,7 @@ FIXING = "Repaired the importer so that empty rows parse, with regression test {
 def cases(text, count, own=0.6, source="journal", grade=None, kind="output"):
     grades = grade if isinstance(grade, list) else [grade or own] * count
     name = f"{text[:5]}-{source}"
-    return [
-        Case(f"{name}-{n}", text.format(n), "code", kind, own, source, grades[n])
-        for n in range(count)
-    ]
+    return [Case(f"{name}-{n}", text.format(n), kind, own, source, grades[n]) for n in range(count)]
 
 
 def taught(*groups):

@@ -23,15 +23,14 @@ LEAST_GAIN = 0.05
 """The share of the squared error that a lesson must remove, each example left out in turn."""
 FLAT_SPREAD = 0.03
 """A judge whose scores vary less than this would only teach its flatness to the fleet."""
-# What each likeness weighs, against an example's own noise of 1.
-_WORDS, _ANY, _KIND, _CATEGORY, _OWN_GRADE = 2.0, 0.5, 0.3, 0.2, 5.0
+# What wording, and the level and slope of a scale, each weigh against an example's own noise of 1.
+_WORDS, _LEVEL, _SLOPE = 2.0, 2.0, 5.0
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,}")
 
 
 class Case(NamedTuple):
     id: str
     text: str
-    category: str
     kind: WorkKind | None
     own: float
     source: str | None
@@ -88,7 +87,8 @@ def corrections(cases: Sequence[Case], likeness: Likeness) -> tuple[dict[str, fl
             taught[:] += kernel @ weights
 
     if len(judged) >= FEWEST_EXAMPLES and grade[judged].std() >= FLAT_SPREAD:
-        learn("verdict", judged, likeness.in_words(judged) + _in_general(cases, own, judged))
+        scale = _LEVEL + _SLOPE * np.outer(own - own.mean(), own[judged] - own.mean())
+        learn("verdict", judged, likeness.in_words(judged) + scale)
     # People rate what catches their eye, which says nothing of the fleet in general.
     if len(rated) >= FEWEST_EXAMPLES:
         learn("rating", rated, likeness.in_words(rated))
@@ -112,15 +112,6 @@ def most_instructive(texts: Sequence[str], known: Sequence[int], limit: int) -> 
         answer = doubt[asked[turn]]
         doubt = doubt - np.outer(answer, answer) / (answer[asked[turn]] + 1)
     return asked[len(known) :]
-
-
-def _in_general(cases: Sequence[Case], own: Values, rows: Rows) -> Values:
-    """The terms that bring a whole fleet, a kind or a lane to the judge's scale."""
-    kernel: Values = _ANY + _OWN_GRADE * np.outer(own - own.mean(), own[rows] - own.mean())
-    for name, weight in (("kind", _KIND), ("category", _CATEGORY)):
-        codes = np.unique([str(getattr(case, name)) for case in cases], return_inverse=True)[1]
-        kernel += weight * np.equal.outer(codes, codes[rows])
-    return kernel
 
 
 def _rms(errors: Values) -> float:

@@ -14,13 +14,13 @@ _CASES = f"""
     SELECT id, left(concat_ws(
                ' ', g.title, entry ->> '$.sections[*].text', transcript ->> 'last_message',
                transcript ->> 'commands', record ->> 'deliverables'), {MAX_TEXT_CHARS}) AS text,
-           c.category, kind, evidence_grade AS own, grade_source AS source, grade
+           kind, evidence_grade AS own, grade_source AS source, grade
     FROM ((FROM {_EXAMPLES} ORDER BY rating IS NULL, time DESC, id LIMIT {MAX_EXAMPLES})
           UNION ALL
           (FROM grades WHERE grade_source NOT IN ('rating', 'recorded', 'judge')
                AND not_steering IS NULL AND NOT map_contains(grade_parts, 'harm')
            ORDER BY time DESC, id LIMIT ?)) AS g
-    JOIN sessions AS s USING (id) JOIN classifications AS c USING (id)
+    JOIN sessions AS s USING (id)
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key
