@@ -24,11 +24,14 @@ Document = dict[str, Any]
 def run_document(state: StateDir, ran: bool) -> Document:
     status = read_document(state.status) or {}
     kept = {key: status.get(key) for key in ("state", "hold", "skipped", "warnings", "looked_in")}
-    found = search.present() if (search := last_search(state)) else []
+    search = last_search(state)
+    found = search.present() if search else []
+    searched = bool(search and "journals" in search.wanted.kinds and not search.paths("journals"))
     return {
         "ran": ran,
         **kept,
         "found": found,
+        "searched_in_vain": searched,
         "grade_audit": status.get("grade_audit"),
         "recommendation": read_document(state.recommendation),
     }
@@ -105,6 +108,8 @@ def _print_coverage(coverage: Document, document: Document) -> None:
         _line("Sessions", "none found. Looked in:")
         for place in document["looked_in"]:
             _line("", f"  {place}")
+        if document["searched_in_vain"]:
+            _line("", "  and the rest of the workspace, where nothing has the shape of a journal")
         _line("", "Point to yours with --journals, --records, --transcripts or --discover.")
     for reason, count in coverage["not_steering"].items():
         _line(

@@ -21,6 +21,9 @@ from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.parse import read_journal
 from trimtab.inputs.transcripts.health.score import assess
 from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.last_run import Request
+from trimtab.pipeline.found_inputs import search_workspace, with_found
+from trimtab.pipeline.run import sources_of
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
@@ -53,7 +56,7 @@ def classify_files(
 ) -> tuple[list[GradedJournal], list[Skipped]]:
     files, skipped = find_journals(paths, state)
     journals, refused = read_journals(files, workspace, settings)
-    own, _ = find_journals([workspace / place for place in settings.inputs.journals], state)
+    own = _journals_of(workspace, state, settings)
     others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
     neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
     recurring = recurring_lines(journal.entry for journal in journals + neighbours)
@@ -68,6 +71,12 @@ def classify_files(
             graded[journal.id] = grade_journal(journal, recurring, grader, label, novelty)
         earlier.append(trace)
     return [GradedJournal(journal, graded[journal.id]) for journal in journals], skipped + refused
+
+
+def _journals_of(workspace: Path, state: StateDir, settings: Settings) -> list[str]:
+    """Those that a run would read."""
+    found = with_found(settings, search_workspace(workspace, state, settings))
+    return list(Inventory(sources_of(Request(workspace, state, {}), found)).journals.stamps)
 
 
 def workspace_grader(state: StateDir, settings: Settings) -> Grader:

@@ -72,11 +72,16 @@ def _is_something_else(candidate: Candidate) -> bool:
     return (
         hint == "other"
         or (hint is None and len(candidate.times) < _FEWEST_UNNAMED)
-        or _most(candidate, lambda it: _PUBLISHING_KEY.search(split_front_matter(it.text)[0]))
+        or _most(candidate, _is_for_publishing)
         or _most(candidate, lambda it: _VERSION.match(it.label))
         or (bool(days) and days[-1] < _FIRST_AGENTS)
         or not (_most(candidate, lambda it: it.when.day) or _is_an_undated_journal(candidate))
     )
+
+
+def _is_for_publishing(sample: Sample) -> bool:
+    front_matter, _ = split_front_matter(sample.text)
+    return sample.text.startswith("+++") or bool(_PUBLISHING_KEY.search(front_matter))
 
 
 def _is_an_undated_journal(candidate: Candidate) -> bool:
