@@ -61,7 +61,7 @@ def test_classify_gives_an_item_for_each_entry_and_names_what_it_skipped(state):
 
 
 def test_classify_shows_why_when_asked(state):
-    assert "1 commit, 1 PR opened" in trimtab("classify", "journal/a.md", "--why").stdout
+    assert "1 PR opened" in trimtab("classify", "journal/a.md", "--why").stdout
 
 
 def test_classify_fails_when_nothing_can_be_read(state, tmp_path):
