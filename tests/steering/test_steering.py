@@ -87,6 +87,11 @@ def test_diversity_counts_secondary_categories_and_misses_only_lanes_in_use():
     assert (diversity.streak.category, diversity.streak.length) == ("triage", 3)
 
 
+def test_a_category_that_was_declared_once_and_long_ago_is_no_lane():
+    sessions = run_of(1, 0.7, "one-off") + run_of(9, 0.7, "triage") + run_of(300, 0.7)
+    assert lanes_in_use(sessions, Settings()) == ["code", "triage"]
+
+
 def test_a_heartbeat_needs_enough_recent_sessions_that_no_alert_suspects():
     sound = run_of(50, 0.7)
     suspect = [Session("suspect", START, grade=0.1)]

@@ -36,7 +36,11 @@ def named_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
     targets = (name for name, share in settings.selector.target_shares.items() if share)
     names = set(map(settings.categories.canonical, (*settings.categories.lanes, *targets)))
     if len(sessions) >= settings.steering.min_sessions and any(map(_has_output, sessions)):
-        names |= {s.category for s in sessions if s.category_source not in _GUESSED}
+        declared = Counter(s.category for s in sessions if s.category_source not in _GUESSED)
+        recent = {session.category for session in sessions[-_ABANDONED_AFTER:]}
+        # A name that a session or two used long ago was never a lane.
+        fewest = settings.steering.min_sessions
+        names |= {name for name, count in declared.items() if name in recent or count >= fewest}
     return {name for name in names if name and name not in NOT_LANES}
 
 
