@@ -112,6 +112,15 @@ def test_a_partial_clone_has_lines_wherever_it_has_the_content(repo):
     assert [commit["lines"] for commit in clone.commits] == [[], [1], []]
 
 
+def test_a_copy_that_lost_one_file_keeps_every_commit(repo):
+    repo.commit(0, "Large", "a.bin", AGENT)
+    repo.commit(1, "Small", {"b.py": "x\n"}, AGENT)
+    blob = repo.git("rev-parse", "HEAD:a.bin")
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    repo.read()
+    assert [(c["paths"], c["lines"]) for c in repo.commits] == [(["a.bin"], []), (["b.py"], [1])]
+
+
 def test_nothing_is_written_and_no_configured_program_runs(repo, tmp_path):
     repo.commit(0, "One", {".gitattributes": "* diff=own filter=own\n"})
     repo.commit(1, "Entry", {"journal/log.md": entry("Day 1") + entry("Day 2")})

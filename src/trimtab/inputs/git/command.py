@@ -49,9 +49,7 @@ def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) ->
 
 
 def with_content(repository: Repository, commits: Collection[str], *paths: str) -> list[str]:
-    """Those that git can diff, in these paths, without fetching what a partial clone left out."""
-    if not repository.is_partial():
-        return list(commits)
+    """Those that git can diff, in these paths, without content that the clone lacks."""
     listing = ("rev-list", "--stdin", "--no-walk", "--objects", "--quiet", "--missing=print")
     both_sides = [name for commit in commits for name in (commit, f"{commit}^@")]
     missing = set(git(repository, *listing, commits=both_sides).replace("?", "").split())
