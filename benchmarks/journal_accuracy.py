@@ -1,4 +1,4 @@
-"""Accuracy, grades and speed on a corpus of labelled journals.
+"""Accuracy of categories, and speed, on a corpus of labelled journals.
 
     python benchmarks/journal_accuracy.py CORPUS [--apart AGENT ...]
 
@@ -18,7 +18,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score
 
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.session import Session
@@ -33,7 +33,7 @@ from trimtab.settings import Settings
 
 FOLDS = 5
 SHUFFLES = 3
-GOOD, BAD = ("high", "medium"), ("churn", "failed")
+GOOD = ("high", "medium")
 SETTINGS = Settings()
 
 
@@ -54,10 +54,6 @@ class Case:
     @property
     def answer(self) -> str:
         return self.result.category if self.result else UNKNOWN
-
-    @property
-    def grade(self) -> float | None:
-        return self.result.grade if self.result else None
 
     def accepts(self, answer: str) -> bool:
         return answer in (self.category, *self.also_ok)
@@ -97,21 +93,6 @@ def lenient(answers: list[tuple[Case, str]]) -> float:
     return statistics.fmean(case.accepts(answer) for case, answer in answers)
 
 
-def auc(cases: list[Case]) -> float | None:
-    """An ungraded journal counts against us: as the worst if it is good, the best if it is bad."""
-    ranked = [case for case in cases if case.value in GOOD + BAD]
-    is_good = [case.value in GOOD for case in ranked]
-    if len(set(is_good)) < 2:
-        return None
-    grades = [float(case.value in BAD) if case.grade is None else case.grade for case in ranked]
-    return float(roc_auc_score(is_good, grades))
-
-
-def mean_grade(cases: list[Case], value: str) -> float:
-    grades = [case.grade for case in cases if case.value == value and case.grade is not None]
-    return statistics.fmean(grades) if grades else float("nan")
-
-
 def group_row(name: str, cases: list[Case], learnt: list[tuple[Case, str]]) -> list[object]:
     truth, answers = [case.category for case in cases], [case.answer for case in cases]
     paths = {case.path for case in cases}
@@ -122,7 +103,6 @@ def group_row(name: str, cases: list[Case], learnt: list[tuple[Case, str]]) -> l
         lenient([(case, case.answer) for case in cases]),
         float(f1_score(truth, answers, labels=sorted(set(truth)), average="macro")),
         lenient([pair for pair in learnt if pair[0].path in paths]),
-        auc(cases),
     ]
 
 
@@ -160,23 +140,17 @@ def main() -> int:
         groups["Kept apart"] = apart
         groups["The others"] = [case for case in cases if case.agent not in options.apart]
     groups["All"] = cases
-    headers = ("Agent", "Journals", "Strict", "Lenient", "Macro-F1", "Lenient, labelled", "AUC")
+    headers = ("Agent", "Journals", "Strict", "Lenient", "Macro-F1", "Lenient, labelled")
     print_table(
         headers, (group_row(name, group, learnt) for name, group in groups.items() if group)
     )
     print_confusion(cases)
-    means = {value: mean_grade(cases, value) for value in (*GOOD, "restraint", *BAD)}
-    say("\nMean grade: " + ", ".join(f"{value} {mean:.3f}" for value, mean in means.items()))
-    say(f"Ungraded: {sum(case.grade is None for case in cases)}\n")
-
+    say()
     cold = lenient([(case, case.answer) for case in cases])
-    area, margin = auc(cases) or 0.0, means["restraint"] - means["churn"]
     noop = statistics.fmean(case.answer == NOOP for case in cases if case.value in GOOD)
     targets = [
         ("Cold start, lenient", cold, "0.65 or more", cold >= 0.65),
         ("Four fifths labelled, lenient", lenient(learnt), "0.80 or more", lenient(learnt) >= 0.8),
-        ("AUC, high and medium over churn and failed", area, "0.80 or more", area >= 0.8),
-        ("Restraint's mean grade less churn's", margin, "above 0", margin > 0),
         ("High and medium called noop", noop, "under 0.03", noop < 0.03),
         ("CPU ms a journal, with cold caches", milliseconds, "under 5", milliseconds < 5),
     ]
