@@ -46,10 +46,10 @@ def test_claims_earn_nothing_where_git_shows_only_notes():
     assert "state/run.json" in session.grade_reasons[0]
 
 
-def test_no_length_of_prose_lifts_bookkeeping_above_a_half():
+def test_no_length_of_prose_lifts_bookkeeping_above_restraint():
     session = graded(BOAST, commit({}), novelty=Novelty(5000, 5000))
     assert session.kind == "bookkeeping"
-    assert session.grade <= 0.5
+    assert session.grade <= 0.35
 
 
 def test_claims_stand_where_git_may_not_show_everything():

@@ -14,8 +14,7 @@ BRIEF = 30
 THOROUGH = 100
 """This many more earn about two thirds of what an account can."""
 BEST_ACCOUNT = 0.70
-BEST_ACCOUNT_OF_NOTHING = 0.50
-"""Words alone never lift a session further, with output and without."""
+"""Words alone lift no output further. Without output, they never pass restraint."""
 STALE = 0.25
 """With less than this share new, a session says again what was said before."""
 _SMALLEST_MOVE = 0.005
@@ -33,16 +32,14 @@ def weigh_novelty(
         value = settings.bookkeeping
         return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
 
-    best = BEST_ACCOUNT if grade.kind == "output" else BEST_ACCOUNT_OF_NOTHING
-    if evidence.failed:
-        best = settings.restraint
+    best = BEST_ACCOUNT if grade.kind == "output" and not evidence.failed else settings.restraint
     depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
     gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
-    # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
     at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)
     repeated = 1 - novelty.share
     # A closing message or a commit's subject may be a mere formula.
     sureness = 1 if evidence.is_account else min(novelty.phrases / BRIEF, 1)
+    # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
     loss = at_stake * sureness * repeated**2
     moves = {
         f"Its account has {plural(novelty.new_phrases, 'new phrase')}": gain,
