@@ -43,6 +43,8 @@ def found(tmp_path):
         (series("out/{day:%Y/%m/%d}/{day}-0930.md", PROSE), "out"),
         (series("out/{day:%Y/%m%d}.md"), "out"),
         (series("out/{day}-a-topic/summary.md"), "out"),
+        (series("task-logs/{day}.md"), "task-logs"),
+        (series("task_results/cycle_{n}.md", count=20), "task_results"),
         (series("docs/r/session-{n}-handoff.md"), "docs/r"),
         (series("ξ/{day}.md", "# Σήμερα\n\nΔιόρθωσα το src/importer.py\n"), "ξ"),
         (series("記録/{day}-輸入.md", "## 内容\nsrc/a.py を修正\n## 次回\n試験\n"), "記録"),
@@ -69,6 +71,8 @@ def test_a_journal_is_known_by_its_shape(found, files, path):
         series("course/day-{n}.md", "# Day {n}\n\nOpen main.py\n"),
         series("outbox/{day}-0930.txt", "Day {n} of posting"),
         series("sessions/2026-03-02-importer/0{n}-step.md"),
+        series("docs/reviews/{day}-importer.md", count=20),
+        series("test_logs/{day}-0930.md"),
         series("tests/sessions/{day}.md"),
         series("log/{day}.md", start=date(2019, 1, 1)),
         series("clone/sessions/{day}.md") | {"clone/.git": "gitdir: elsewhere"},
@@ -99,6 +103,11 @@ def test_a_second_account_of_the_same_days_is_left_out(found):
     assert found(files | series("diary/{day}.md")) == ["worklog"]
 
 
+def test_the_shelves_of_one_journal_are_all_read(found):
+    files = series("logs/day/{day}-0930.md", count=7) | series("logs/night/{day}-2300.md")
+    assert found(files) == ["logs/day", "logs/night"]
+
+
 def test_an_archive_is_read_and_a_copy_is_not(found):
     files = series("sessions/{day}.md", count=9) | series("backup/sessions/{day}.md")
     older = series("old/sessions/{day}.md", start=date(2026, 1, 1))
@@ -106,7 +115,7 @@ def test_an_archive_is_read_and_a_copy_is_not(found):
 
 
 def test_the_live_story_list_is_the_one_beside_the_log(found):
-    lists = ("loop/prd.json", "loop/archive/a/prd.json", "loop/queue/next.json")
+    lists = ("loop/prd.json", "loop/archive/a/prd.json", "loop/queue/next.json", "loop/v1.json")
     logs = {"loop/progress.txt": "", "loop/archive/a/progress.txt": ""}
     assert found(dict.fromkeys(lists, STORIES) | logs, find_tasks) == ["loop/prd.json"]
 

@@ -74,7 +74,7 @@ def series_in(tree: Tree) -> Iterator[Candidate]:
         for path, members in _families(tree, home, files, stands_alone=home not in parents):
             names = [home.name, _shared_words(members), *reversed(home.parent.parts)]
             hint = hint_of(names)
-            if hint == "journal" or (not hint and _is_named_as_entries(members)):
+            if hint == "journal" or (hint != "other" and _is_named_as_entries(members)):
                 samples = [_sample(tree, file) for file in spread(members)]
                 yield Candidate(path, members, names, [read_path(str(f)) for f in members], samples)
 

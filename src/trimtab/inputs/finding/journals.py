@@ -1,5 +1,6 @@
 """Chooses the journals among the candidates, so that no session is told twice."""
 
+import math
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -10,10 +11,10 @@ from trimtab.core.text import plural
 from trimtab.inputs.finding.candidates import Candidate, logs_in, series_in
 from trimtab.inputs.finding.signs import STRONG, Sign, days_of, signs_of
 from trimtab.inputs.finding.tree import Place, Tree
+from trimtab.inputs.finding.words import hint_of
 
 ENOUGH = 3
 CERTAIN = 5
-"""From here on, the journal with more entries is the better one."""
 _FEWEST_BESIDES = 5
 _AGENT_FILES = frozenset({
     "AGENTS.md", "CLAUDE.md", "GEMINI.md", "SOUL.md", "gptme.toml", ".cursorrules", ".claude",
@@ -36,6 +37,12 @@ class Weighed(NamedTuple):
     @property
     def is_distinctive(self) -> bool:
         return any(sign.points >= STRONG for sign in self.signs)
+
+    @property
+    def standing(self) -> float:
+        """Ten times the files are worth a point, so that a few odd pages oust no journal."""
+        size = math.log10(len(self.candidate.files)) if self.is_distinctive else 0
+        return min(self.points, CERTAIN) + size
 
     @property
     def place(self) -> Place:
@@ -63,19 +70,12 @@ def weigh_candidates(tree: Tree) -> list[Weighed]:
     """The likeliest first."""
     has_agent = any(os.path.lexists(tree.root / name) for name in _AGENT_FILES)
     weighed = [Weighed(it, signs_of(it, has_agent)) for it in (*series_in(tree), *logs_in(tree))]
-    return sorted(
-        weighed,
-        key=lambda it: (
-            -min(it.points, CERTAIN),
-            -len(it.candidate.files),
-            -len(it.candidate.times),
-        ),
-    )
+    return sorted(weighed, key=lambda it: (-it.standing, -len(it.candidate.times)))
 
 
 def _is_new(candidate: Candidate, others: Sequence[Candidate]) -> bool:
     """An archive, another agent's journal or a later one is. A second account is not."""
-    if any(_kind(candidate) == _kind(other) for other in others):
+    if any(_are_kin(candidate, other) for other in others):
         return True
     spans = [(days[0], days[-1]) for other in others if (days := days_of(other))]
     days = days_of(candidate)
@@ -85,6 +85,13 @@ def _is_new(candidate: Candidate, others: Sequence[Candidate]) -> bool:
         and len(candidate.times) >= _FEWEST_BESIDES
         and 2 * told < len(days)
     )
+
+
+def _are_kin(one: Candidate, other: Candidate) -> bool:
+    """As `a/sessions` and `b/sessions` are, or `logs/daily` and `logs/weekly`."""
+    home = PurePosixPath(one.path).parent
+    are_shelves = not (one.is_log or other.is_log) and home == PurePosixPath(other.path).parent
+    return _kind(one) == _kind(other) or (are_shelves and hint_of([home.name]) == "journal")
 
 
 def _kind(candidate: Candidate) -> str:

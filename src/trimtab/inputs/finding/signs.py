@@ -30,6 +30,7 @@ _COMMIT = re.compile(r"(?a)(?<![\w/#=-])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}(?!
 _HEADING = re.compile(r"^#{2,4} (.+)", re.MULTILINE)
 _FEWEST_UNNAMED = 3
 _HABIT = 6
+_FEWEST_DOUBTED = 20
 
 
 class Sign(NamedTuple):
@@ -71,12 +72,22 @@ def _is_something_else(candidate: Candidate) -> bool:
     days, hint = days_of(candidate), _hint(candidate)
     return (
         hint == "other"
+        or (hint == "doubtful" and not _is_beyond_doubt(candidate))
         or (hint is None and len(candidate.times) < _FEWEST_UNNAMED)
         or _most(candidate, _is_for_publishing)
         or _most(candidate, lambda it: _VERSION.match(it.label))
         or (bool(days) and days[-1] < _FIRST_AGENTS)
         or not (_most(candidate, lambda it: it.when.day) or _is_an_undated_journal(candidate))
     )
+
+
+def _is_beyond_doubt(candidate: Candidate) -> bool:
+    is_long = len(candidate.files) >= _FEWEST_DOUBTED
+    return is_long and (_is_timed(candidate) or _is_counted(candidate))
+
+
+def _is_timed(candidate: Candidate) -> bool:
+    return _most(candidate, lambda it: it.when.day and it.when.clock)
 
 
 def _is_for_publishing(sample: Sample) -> bool:
@@ -93,13 +104,15 @@ def _is_an_undated_journal(candidate: Candidate) -> bool:
 
 
 def _signs(candidate: Candidate) -> Iterator[Sign]:
-    if _most(candidate, lambda it: it.when.day and it.when.clock):
+    if _is_timed(candidate):
         is_a_habit = len(candidate.times) >= _HABIT
         yield Sign(STRONG if is_a_habit else 1, "timed to the minute", is_a_habit)
     if _is_counted(candidate):
         yield Sign(STRONG, "numbered as sessions")
     if _hint(candidate) == "journal":
         yield Sign(STRONG, "named as a journal")
+    elif _hint(candidate) == "doubtful":
+        yield Sign(-1, "named as something else", False)
     if _is_daily(candidate):
         yield Sign(1, "one for each day")
     days = sorted(time.day for time in candidate.times if time.day)

@@ -13,6 +13,8 @@ from trimtab.inputs.tasks.stories import read_stories
 _PUT_AWAY = re.compile(
     r"(?i)archive|backup|example|sample|template|schema|\b(?:old|done|completed)\b"
 )
+_RALPHS_LIST = "prd.json"
+"""The only one in its folder that the loop reads."""
 _ROOT = PurePosixPath()
 _DEEPEST_TRACKER = 2
 _CROWDED = 20
@@ -45,7 +47,8 @@ def _is_backlog(folder: PurePosixPath, tree: Tree) -> bool:
 def _story_lists(folder: PurePosixPath, tree: Tree) -> list[PurePosixPath]:
     documents = [folder / name for name in tree.files[folder] if name.endswith(".json")]
     is_data = len(documents) > _CROWDED and folder.parts
-    return [] if is_data else [file for file in documents if _is_story_list(file, tree)]
+    lists = [] if is_data else [file for file in documents if _is_story_list(file, tree)]
+    return [file for file in lists if file.name == _RALPHS_LIST] or lists
 
 
 def _has_a_log(names: list[str]) -> bool:
@@ -58,4 +61,4 @@ def _is_story_list(file: PurePosixPath, tree: Tree) -> bool:
     try:
         return bool(read_stories(tree.root / file))
     except InputError:  # Half written or badly merged: its reader will say so.
-        return _has_a_log(tree.files[file.parent]) or file.name == "prd.json"
+        return _has_a_log(tree.files[file.parent]) or file.name == _RALPHS_LIST

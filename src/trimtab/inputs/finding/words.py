@@ -14,27 +14,33 @@ _JOURNAL = (
 _OTHER = (
     r"change[ _-]?(?:log|set)?s?|releases?|news(?:letters?)?|what'?s ?new|blogs?|posts?|articles?"
     r"|drafts?|adrs?|decisions?|rfcs?|proposals?|plans?|planning|specs?|prds?|designs?|roadmap"
-    r"|chats?|meetings?|minutes|agendas?|stand-?ups?|prompts?|skills?|commands?|instructions?|guides?"
-    r"|tutorials?|readme|references?|research|reviews?|qa|retro(?:spective)?s?|post-?mortems?"
-    r"|incidents?|lessons?|learnings?|tasks?|todos?|backlog|issues?|bugs?|migrations?|digests?|weekly"
+    r"|chats?|meetings?|minutes|agendas?|stand-?ups?|prompts?|skills?|commands?|instructions?"
+    r"|guides?|tutorials?|readme|references?|migrations?|tests?|errors?"
     r"|reuni(?:[oó]n(?:es)?|ões)|réunions?|actas?|protokolle?",
     "変更履歴|更新履歴|更新日志|更新日誌|变更|議事|会議|会议|會議|計画|计划|設計|设计|仕様|博客|ブログ|周报|週報"
     "|회의|변경",
 )
+_TOPIC = (
+    r"tasks?|todos?|backlog|issues?|bugs?|research|reviews?|qa|retro(?:spective)?s?|post-?mortems?"
+    r"|incidents?|lessons?|learnings?|digests?|weekly",
+    "任务|タスク|調査|调研",
+)
+"""What sessions may be about, but more often the name of other papers."""
 
 
 def _pattern(spaced: str, unspaced: str) -> re.Pattern[str]:
     return re.compile(rf"(?i)(?<![^\W\d_])(?:{spaced})(?![^\W\d_])|{unspaced}")
 
 
-_JOURNAL_WORD, _OTHER_WORD = _pattern(*_JOURNAL), _pattern(*_OTHER)
+Hint = Literal["other", "journal", "doubtful"]
+_HINTS: dict[Hint, re.Pattern[str]] = {
+    "other": _pattern(*_OTHER),
+    "journal": _pattern(*_JOURNAL),
+    "doubtful": _pattern(*_TOPIC),
+}
 
 
-def hint_of(names: Iterable[str]) -> Literal["journal", "other"] | None:
-    """The first name that says anything decides. A "decision log" is no journal."""
-    for name in names:
-        if _OTHER_WORD.search(name):
-            return "other"
-        if _JOURNAL_WORD.search(name):
-            return "journal"
-    return None
+def hint_of(names: Iterable[str]) -> Hint | None:
+    """The first name that says anything decides. A "task log" passes, a "decision log" not."""
+    hints = (hint for name in names for hint, words in _HINTS.items() if words.search(name))
+    return next(hints, None)
