@@ -29,11 +29,13 @@ class Fault(NamedTuple):
 def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) -> GradeAudit:
     """`sessions` come oldest first."""
     agreement = _agreements(sessions)
+    sources = Counter(session.grade_source for session in sessions if session.grade_source)
+    own = len(_own_rows(sessions))
     return GradeAudit(
-        sources=Counter(session.grade_source for session in sessions if session.grade_source),
+        sources=sources,
         agreement=agreement,
         lessons=list(lessons),
-        trust=None if is_judged or not _own_rows(sessions) else _trust(agreement),
+        trust=_trust(own, sources.total(), agreement) if own and not is_judged else None,
     )
 
 
@@ -116,11 +118,12 @@ def _standard_error(found: Agreement) -> float:
     return sqrt((found.better + found.worse + 1) / (12 * found.better * found.worse))
 
 
-def _trust(agreement: dict[str, Agreement]) -> str:
+def _trust(own: int, graded: int, agreement: dict[str, Agreement]) -> str:
     checked = "unchecked here"
     if found := agreement.get("ratings"):
         checked = f"agreeing {_described('ratings', found)}"
+    which = "All" if own == graded else f"{own:,} of {graded:,}"
     return (
-        f"Trimtab's own, {checked}: trust a run of them, not any one. "
-        "A judge or ratings sharpen them: see `trimtab init`, `trimtab rate`."
+        f"{which} by Trimtab's own rules, {checked}: trust a trend, not any one grade. "
+        "For better, see `trimtab init` (a judge) and `trimtab rate`."
     )
