@@ -1,0 +1,36 @@
+"""Something that keeps going wrong, session after session."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from trimtab.state import StateDir, read_document
+
+ProblemKind = Literal["failure", "blocker", "stuck_task", "loop", "rework"]
+
+
+class Problem(BaseModel):
+    kind: ProblemKind
+    title: str
+    session_count: int
+    session_ids: list[str]
+    """Oldest first."""
+    cost_usd: float | None = None
+    """All that those sessions cost, not only what the problem wasted. None if none has a cost."""
+    first_seen: datetime
+    last_seen: datetime
+    example: str
+    """One short line from the sessions themselves, redacted."""
+    action: str
+    """What to try."""
+    tasks: list[str] = []
+    """The ids of the tasks that it concerns."""
+    categories: list[str] = []
+    """The kinds of work that it mostly strikes. Empty if it strikes any."""
+
+
+def published_problems(state: StateDir) -> list[Problem]:
+    """The worst first."""
+    rows = (read_document(state.problems) or {}).get("problems", [])
+    return [Problem.model_validate(row) for row in rows]
