@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
-from trimtab.state import StateDir, read_document
+from trimtab.state import StateDir, read_document, write_document
 
 ProblemKind = Literal["failure", "blocker", "stuck_task", "loop", "rework"]
 
@@ -27,10 +28,14 @@ class Problem(BaseModel):
     tasks: list[str] = []
     """The ids of the tasks that it concerns."""
     categories: list[str] = []
-    """The kinds of work that it mostly strikes. Empty if it strikes any."""
+    """The kinds of work that it mostly strikes."""
 
 
-def published_problems(state: StateDir) -> list[Problem]:
+def publish_problems(state: StateDir, current: list[Problem], stopped: list[Problem]) -> None:
+    write_document(state.problems, to_jsonable_python({"problems": current, "stopped": stopped}))
+
+
+def published_problems(state: StateDir, *, stopped: bool = False) -> list[Problem]:
     """The worst first."""
-    rows = (read_document(state.problems) or {}).get("problems", [])
+    rows = (read_document(state.problems) or {}).get("stopped" if stopped else "problems", [])
     return [Problem.model_validate(row) for row in rows]
