@@ -70,6 +70,8 @@ class Entry:
     deeds: tuple[Deed, ...] = ()
     stances: tuple[Stance, ...] = ()
     """How it says the session went."""
+    blockers: tuple[str, ...] = ()
+    """What it lists under that heading or label."""
     line_hashes: tuple[int, ...] = ()
     warning: str | None = None
     """Something in the file that could not be read, such as an ambiguous date."""

@@ -50,7 +50,7 @@ def _reports(
     """By task, the sessions that called it blocked since one last advanced it."""
     if not any(session.blockers or session.blocked for session in sessions):
         return {}
-    names, ready = _Names(tasks), {task.id for task in tasks}
+    names, ready = TaskNames(tasks), {task.id for task in tasks}
     reports: dict[str, list[Session]] = defaultdict(list)
     for session in sessions:
         own = names.found_in(session.title) or {claimed.get(session.id, "")} & ready
@@ -66,7 +66,7 @@ def _reports(
     return reports
 
 
-class _Names:
+class TaskNames:
     """Finds tasks in a text by their ids, or by titles that are more than one word."""
 
     def __init__(self, tasks: Sequence[Task]) -> None:
