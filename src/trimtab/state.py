@@ -23,6 +23,7 @@ class StateDir:
         self.recommendation = root / "recommendation.json"
         self.status = root / "status.json"
         self.snapshot = root / "sessions.parquet"
+        self.problems = root / "problems.json"
         self.changes = root / "changes.json"
         self.report = root / "report.html"
         # Append-only: no input could rebuild these.

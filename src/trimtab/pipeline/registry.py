@@ -26,6 +26,7 @@ _NAMES = (
     "diversity",
     "friction",
     "pr_queue",
+    "problems",
     "changes",
     "recommendation",
     "report",

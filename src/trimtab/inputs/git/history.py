@@ -61,6 +61,8 @@ class LoggedCommit:
     """Relative to the workspace."""
     lines: list[int] = field(default_factory=list)
     """Added and deleted in each path. Empty where a partial clone lacks the content."""
+    deleted_lines: list[int] = field(default_factory=list)
+    """Of those, the ones deleted."""
     added: list[str] = field(default_factory=list)
     moved_from: list[str] = field(default_factory=list)
     moved_to: list[str] = field(default_factory=list)
@@ -95,7 +97,7 @@ def read_commits(
     commits = sorted(_parse(log, by_id), key=lambda commit: commit.depth)
     for commit in commits:
         if commit.id in opaque:
-            commit.is_opaque, commit.paths, commit.lines = True, [], []
+            commit.is_opaque, commit.paths, commit.lines, commit.deleted_lines = True, [], [], []
     return commits
 
 
@@ -124,6 +126,7 @@ def _parse(log: str, nodes: dict[str, Node]) -> Iterator[LoggedCommit]:
         elif commit and "\t" in word:
             plus, minus, path = word.lstrip().split("\t", 2)
             commit.lines.append(0 if plus == "-" else int(plus) + int(minus))
+            commit.deleted_lines.append(0 if minus == "-" else int(minus))
             if not path:  # The two names of a moved file follow.
                 next(words), next(words)
     if commit:

@@ -18,7 +18,7 @@ STAGE = Stage(
     description="The fleet report: one self-contained page. A held run refreshes it too.",
     group="outputs",
     work=render_report,
-    deps=("recommendation",),
+    deps=("recommendation", "problems"),
     file=lambda state: state.report,
     kind="html",
 )

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import ALTERNATIVES, render
 from trimtab.steering.selector.claims import awaiting_refresh, claim_pick, free_picks, held_claims
 from trimtab.steering.selector.current_advice import CurrentAdvice, read_published
+from trimtab.steering.selector.known_problem import bearing_on, problem_line
 
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -28,7 +30,7 @@ def print_answer(
 ) -> int:
     """Returns the exit status."""
     try:
-        current = _read(state, now, claim, session, gated=should_run)
+        current = _with_problem(state, _read(state, now, claim, session, gated=should_run))
         text = render(current)
     except (TrimtabError, *_WRONG_SHAPE) as error:
         damaged = f"{state.recommendation} is damaged; `trimtab run` replaces it."
@@ -73,6 +75,15 @@ def _read(
     return current._replace(picks=free, all_claimed=not free)
 
 
+def _with_problem(state: StateDir, current: CurrentAdvice) -> CurrentAdvice:
+    """A damaged list of problems costs only its own line."""
+    with suppress(TrimtabError, *_WRONG_SHAPE):
+        problems = (read_document(state.problems) or {})["problems"]
+        if problem := bearing_on(current.picks[0] if current.picks else None, problems):
+            return current._replace(recurring_problem=problem | {"text": problem_line(problem)})
+    return current
+
+
 def _without_finished(state: StateDir, current: CurrentAdvice, now: datetime) -> CurrentAdvice:
     """In a loop, the next session starts before the last one's refresh has published."""
     in_doubt = awaiting_refresh(state, datetime.fromisoformat(current.recommendation["as_of"]), now)
@@ -103,4 +114,5 @@ def _as_document(current: CurrentAdvice, now: datetime) -> dict[str, Any]:
         "prefer": current.prefer,
         "diversity": None if current.stale else published.get("diversity"),
         "problem": current.problem,
+        "recurring_problem": current.recurring_problem,
     }

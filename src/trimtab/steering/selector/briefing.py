@@ -24,6 +24,8 @@ def brief(recommendation: Document | None, status: Document | None, now: datetim
 
 def render(current: CurrentAdvice) -> str:
     lines = [*_opening(current), *_advice(current)]
+    if current.recurring_problem:
+        lines.append(current.recurring_problem["text"])
     if current.recommendation and not current.stale:
         lines += _steering(current)
         lines += _warnings(current.recommendation)

@@ -26,6 +26,8 @@ class CurrentAdvice(NamedTuple):
     all_claimed: bool = False
     problem: str | None = None
     """What went wrong in reading or claiming."""
+    recurring_problem: Document | None = None
+    """The one that bears most on the first pick."""
 
     @property
     def should_run(self) -> bool:

@@ -1,0 +1,48 @@
+"""`trimtab problems`."""
+
+from pathlib import Path
+
+import click
+
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import say
+from trimtab.core.errors import TrimtabError
+from trimtab.core.text import one_line, plural
+from trimtab.insights.problem import Problem, published_problems
+from trimtab.report.dollars import dollars
+from trimtab.state import StateDir, read_document
+
+SESSIONS_SHOWN = 3
+
+
+@click.command("problems")
+@common_options
+@click.option("--stopped", is_flag=True, help="List those that have stopped instead.")
+def command(workspace: Path, state: StateDir, as_json: bool, stopped: bool) -> None:
+    """List what keeps going wrong, worst first."""
+    if read_document(state.problems) is None:
+        raise TrimtabError(f"{state.problems} is missing or damaged. Run `trimtab run` first.")
+    problems = published_problems(state, stopped=stopped)
+    if as_json:
+        return print_json([problem.model_dump(mode="json") for problem in problems])
+    for number, problem in enumerate(problems, 1):
+        _show(number, problem)
+    if not problems:
+        say("No problem has stopped lately." if stopped else "No recurring problem was found.")
+    if not stopped and (over := published_problems(state, stopped=True)):
+        say(f"{plural(len(over), 'earlier problem')} stopped; `--stopped` lists them.", "dim")
+    return None
+
+
+def _show(number: int, problem: Problem) -> None:
+    cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
+    latest = (one_line(name, 100) for name in problem.session_ids[::-1][:SESSIONS_SHOWN])
+    say(f"{number}. {problem.title}", "bold")
+    say(
+        f"   {plural(problem.session_count, 'session')}{cost}; "
+        f"began {problem.first_seen:%Y-%m-%d}, last seen {problem.last_seen:%Y-%m-%d %H:%M} UTC"
+    )
+    say(f"   Example: “{problem.example}”")
+    say(f"   Try: {problem.action}")
+    say(f"   Latest: {', '.join(latest)}", "dim")
+    say()

@@ -1,0 +1,1 @@
+"""Finds what keeps going wrong. Each kind of problem has a file."""

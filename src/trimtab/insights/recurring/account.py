@@ -1,0 +1,78 @@
+"""What one session says and shows, as far as it can reveal a problem."""
+
+import re
+from dataclasses import dataclass
+
+from trimtab.core.evidence import Evidence
+from trimtab.core.session import Session
+from trimtab.grading.changes import find_changes
+from trimtab.grading.joined import Joined
+from trimtab.grading.novelty import NO_HISTORY, Novelty
+from trimtab.inputs.transcripts.part import FailedCall
+from trimtab.steering.selector.friction import came_up_empty, has_failed
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`*])|\n")
+_LONGEST_SENTENCE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """What one commit did to one file of work."""
+
+    path: str
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    session: Session
+    sentences: tuple[str, ...] = ()
+    """Its own words: the journal, the closing message and the record's reason for failing."""
+    blockers: tuple[str, ...] = ()
+    """What its journal lists under that heading."""
+    failures: tuple[FailedCall, ...] = ()
+    failure_reason: str | None = None
+    verified: bool = False
+    """The tests passed after its change."""
+    files: frozenset[str] = frozenset()
+    """The files of work that it changed: neither notes nor ledgers."""
+    edits: tuple[Edit, ...] = ()
+    phrases: frozenset[str] = frozenset()
+    novelty: Novelty = NO_HISTORY
+    handed: str | None = None
+    """The task that it claimed."""
+
+    @property
+    def came_to_nothing(self) -> bool:
+        return came_up_empty(self.session) or has_failed(self.session)
+
+
+def account_of(session: Session, joined: Joined, handed: str | None = None) -> Account:
+    journal, transcript, record = joined.journal, joined.transcript, joined.record
+    reason = record.failure_reason if record else None
+    texts = [section.text for section in journal.sections] if journal else []
+    texts += [transcript.last_message if transcript else "", reason or ""]
+    sentences = (text.strip()[:_LONGEST_SENTENCE] for text in _SENTENCE_END.split("\n".join(texts)))
+    shown = transcript.evidence if transcript else Evidence()
+    named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
+    evidence = Evidence(joined.commits or shown.commits, (*shown.files, *named))
+    work = find_changes(evidence, joined.novelty.ledgers, joined.grading)
+    return Account(
+        session,
+        sentences=tuple(dict.fromkeys(filter(None, sentences))),
+        blockers=journal.blockers if journal else (),
+        failures=transcript.failures if transcript else (),
+        failure_reason=reason,
+        verified=shown.verified,
+        files=frozenset(work.files),
+        edits=tuple(
+            Edit(path, commit.id, commit.subject)
+            for commit in work.commits
+            for path in commit.paths
+            if path in work.files
+        ),
+        phrases=joined.trace().phrases,
+        novelty=joined.novelty,
+        handed=handed,
+    )

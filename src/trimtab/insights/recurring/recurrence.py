@@ -1,0 +1,82 @@
+"""The sessions in which one thing was seen, and how sightings of one thing are told."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from trimtab.insights.problem import ProblemKind
+from trimtab.insights.recurring.account import Account
+
+FEWEST_SESSIONS = 3
+
+_MASKS = {
+    "<url>": re.compile(r"\bhttps?://\S+"),
+    "<path>": re.compile(r"(?<![\w.@~/\\-])(?:[A-Z]:)?[\w.@~-]*+(?:[/\\][\w.@~-]*+)++"),
+    "<id>": re.compile(
+        r"\b(?=[\w-]*\d)(?:[0-9a-f-]{7,}|[a-z]{2,8}_[A-Za-z\d]{8,}|[A-Za-z\d]{16,})\b"
+    ),
+    "<n>": re.compile(r"(?<![A-Za-z\d])\d+(?:[.:,T-]\d+)*"),
+}
+_WORD = re.compile(r"#\d+|[^\W\d_][\w-]*\w")
+_FILLER = frozenset(
+    """a about after again all also am an and any are as at be because been before but by can
+    could did do does due for from had has have if in into is it its my no not now of on once only
+    or our remain remains session since so some still than that the their then there this to today
+    until up was we were when which while will with without yet""".split()  # noqa: SIM905
+)
+
+T = TypeVar("T")
+
+
+class Sighting(NamedTuple):
+    account: Account
+    text: str
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    kind: ProblemKind
+    title: str
+    sightings: Sequence[Sighting]
+    """Oldest first. The last is the example."""
+    action: str
+    tasks: tuple[str, ...] = ()
+    mended: bool = False
+    """Something later shows that it is over."""
+
+    @property
+    def accounts(self) -> dict[str, Account]:
+        return {account.session.id: account for account, _ in self.sightings}
+
+
+def recurs(sightings: Iterable[Sighting], fewest: int = FEWEST_SESSIONS) -> bool:
+    return len({account.session.id for account, _ in sightings}) >= fewest
+
+
+def masked(text: str) -> str:
+    """Without what differs from one occurrence to the next."""
+    for mask, pattern in _MASKS.items():
+        text = pattern.sub(mask, text)
+    return " ".join(text.split())
+
+
+def telling_words(text: str) -> frozenset[str]:
+    words = (word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
+    return frozenset(word.removesuffix("s") for word in words)
+
+
+def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    """Dice's coefficient."""
+    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+
+
+def group_alike(items: Sequence[T], alike: Callable[[T, T], bool]) -> list[list[T]]:
+    """Each group gathers round its newest member, so that likeness cannot drift along a chain."""
+    groups: list[list[T]] = []
+    for item in reversed(items):
+        if group := next((group for group in groups if alike(group[0], item)), None):
+            group.append(item)
+        else:
+            groups.append([item])
+    return [group[::-1] for group in groups]

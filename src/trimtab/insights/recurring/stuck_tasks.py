@@ -1,0 +1,78 @@
+"""A task or issue that sessions take up again and again, and that does not advance."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from trimtab.inputs.journals.wording import any_of
+from trimtab.inputs.tasks.task import CLOSED, Task
+from trimtab.insights.recurring.account import Account
+from trimtab.insights.recurring.recurrence import Recurrence, Sighting, recurs
+from trimtab.steering.selector.blocked_tasks import TaskNames
+
+_ACTION = "Split it, say what the last attempts lacked, or take it off the agent's list."
+# A bare number is as often a session's, a post's or a place in a list.
+_NUMBERED = re.compile(r"(?i)\b(?:issue|pr|pull request|ticket|bug)s? ?#(\d+)\b|[(\[]#(\d\d+)\b")
+_KEYED = re.compile(
+    r"(?<![\w-])(?!UTF|SHA|ISO|RFC|CVE|CWE|GPT|ADR)(?:[A-Z]{2,10}-){1,2}\d+(?![\w-])"
+)
+_CLAUSE_END = re.compile(r"; | [—–] |,? (?:but|while|whereas) ")
+_SETBACK = any_of(r"""
+    revert(?:ed|s)|rolled back|gave up|abandoned|no progress|no code|re-?plann\w+|retrying
+    attempt (?:#?[2-9]|two|three|four|five|six)|(?:third|fourth|fifth|sixth) (?:attempt|plan|try)
+    (?:did ?n[o']t|could ?n[o']t|failed to|never) (?:ship|land|finish|complete|start|fix|make)
+    still (?:blocked|stuck|fail\w+|broken|unfinished|not)|(?:is|remains) (?:blocked|stuck)
+    (?:deferred|postponed|dropped|skipped|failed|dodge[sd]) again|and dropped
+""")
+_DONE = re.compile(
+    r"(?i)\b(?:close[sd]|merged|land(?:s|ed)|ship(?:s|ped)|fixed|resolved|completed?|done|finished)\b"
+)
+_NOT = re.compile(r"(?i)\b(?:not|never|neither|until|once|before|be)\b|n't")
+
+
+def find_stuck_tasks(accounts: Sequence[Account], tasks: Sequence[Task]) -> Iterator[Recurrence]:
+    known, by_id = TaskNames(tasks), {task.id: task for task in tasks}
+
+    def names_in(text: str) -> set[str]:
+        numbers = (f"#{worded or bracketed}" for worded, bracketed in _NUMBERED.findall(text))
+        found = {*numbers, *_KEYED.findall(text)}
+        return known.found_in(text) | {name for name in found if not known.found_in(name)}
+
+    attempts: dict[str, list[Sighting]] = defaultdict(list)
+    advanced: set[str] = set()
+    for account in accounts:
+        setbacks, advances = _news(account, names_in)
+        for name in sorted(setbacks.keys() - advances):
+            if name in advanced:
+                advanced.remove(name)
+                attempts.pop(name, None)
+            attempts[name].append(Sighting(account, setbacks[name]))
+        advanced |= advances
+    for name, sightings in attempts.items():
+        if recurs(sightings):
+            task = by_id.get(name)
+            title = (
+                f"{'Task ' * bool(task)}{name} is taken up again and again, and does not advance"
+            )
+            mended = name in advanced or bool(task and task.state in CLOSED)
+            yield Recurrence("stuck_task", title, sightings, _ACTION, (name,), mended)
+
+
+def _news(account: Account, names_in: Callable[[str], set[str]]) -> tuple[dict[str, str], set[str]]:
+    """The tasks that it got nowhere with, each with its words for that, and those it advanced."""
+    title = account.session.title
+    setbacks: dict[str, str] = {}
+    advances: set[str] = set()
+    for sentence in (title, *account.sentences):
+        names: set[str] = set()
+        for clause in _CLAUSE_END.split(sentence) if names_in(sentence) else ():
+            named = names_in(clause)
+            names = named or names  # A clause that names none goes on about the last.
+            if named and _DONE.search(clause) and not _NOT.search(clause):
+                advances |= named
+            elif _SETBACK.search(clause.lower()):
+                setbacks = dict.fromkeys(names, sentence) | setbacks
+    own = names_in(title) or ({account.handed} if account.handed else set())
+    if account.came_to_nothing:
+        return dict.fromkeys(own, title or "It came to nothing") | setbacks, advances
+    return setbacks, advances | (own - setbacks.keys() if account.session.kind else set())

@@ -1,0 +1,37 @@
+"""The recurring problem that a starting agent is told of, from plain JSON to be quick."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from trimtab.core.text import one_line, plural
+
+_SHOWN = ("kind", "title", "session_count", "last_seen", "example")
+_TITLE_CHARS = 100
+_EXAMPLE_CHARS = 140
+
+
+def bearing_on(
+    pick: Mapping[str, Any] | None, problems: Sequence[Mapping[str, Any]]
+) -> dict[str, Any] | None:
+    """The worst that concerns its task, else its kind of work, else the fleet."""
+    task, category = (pick["task"], pick["category"]) if pick else (None, None)
+    own = [problem for problem in problems if task in problem["tasks"]]
+    general = [problem for problem in problems if not (task and problem["tasks"])]
+    same_work = [problem for problem in general if category in problem["categories"]]
+    chosen = next(iter(own or same_work or general), None)
+    return {name: chosen[name] for name in _SHOWN} if chosen else None
+
+
+def problem_line(problem: Mapping[str, Any]) -> str:
+    """Sessions wrote these words, so they are quoted, and cannot close the quotation."""
+    title, example = problem["title"], problem["example"]
+    words = one_line(title, _TITLE_CHARS)
+    if title in example:
+        words = one_line(example, _TITLE_CHARS + _EXAMPLE_CHARS)
+    elif example not in title:
+        words += f"; last: {one_line(example, _EXAMPLE_CHARS)}"
+    quoted = words.translate(str.maketrans('"“”', "'''"))
+    sessions = plural(problem["session_count"], "session")
+    return (
+        f'Recurring problem, quoted from {sessions} up to {problem["last_seen"][:10]}: "{quoted}"'
+    )
