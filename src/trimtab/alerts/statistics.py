@@ -99,7 +99,8 @@ def compare(values: Values, kinds: Rows, control: Rows, rows: Rows) -> Compariso
     counts = np.bincount(kinds[control], minlength=kinds.max() + 1)
     totals = np.bincount(kinds[control], values[control], len(counts))
     usual = np.where(counts > 0, totals / np.maximum(counts, 1), values[control].mean())
-    error = math.sqrt(values[rows].var() / len(rows) + values[control].var() / len(control))
+    within = sum(values[side].var() * len(side) for side in (rows, control))
+    error = math.sqrt(within / (len(rows) * len(control)))
     return Comparison(float(usual[kinds[rows]].mean()), float(values[rows].mean()), error)
 
 

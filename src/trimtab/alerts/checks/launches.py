@@ -101,17 +101,19 @@ def _instant(fleet: Fleet) -> Mask:
     return instant & (not mean(instant[~_idle(fleet) & fleet.graded]) > 0.5)
 
 
-def _died(fleet: Fleet) -> Mask:
-    """Failed with no tool call: at once, or after hanging until a timeout."""
-    never_acted = (fleet.calls == 0) | (_instant(fleet) & np.isnan(fleet.calls))
-    return np.asarray(_idle(fleet) & fleet.failed & np.asarray(never_acted))
-
-
 def _may_have_died(fleet: Fleet) -> Mask:
-    """Ended at once, or failed early with no sign of work: a harness may retry for minutes."""
+    """Ended at once, or failed with no sign of work: a harness may retry, or hang."""
     was_no_scan = fleet.failed | fleet.kind.among("dead") | ~fleet.may_rest
-    early = fleet.failed & (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2)
-    return _idle(fleet) & ((_instant(fleet) & was_no_scan) | (early & ~(fleet.calls > 0)))
+    early = (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2) & np.isnan(fleet.calls)
+    gave_up = fleet.failed & (early | (fleet.calls == 0))
+    return np.asarray(_idle(fleet) & ((_instant(fleet) & was_no_scan) | gave_up))
+
+
+def _died(fleet: Fleet) -> Mask:
+    """Of those, the failures in which nothing shows that the model ever replied."""
+    replied = (fleet.calls > 0) | (fleet.column("tokens") > 0)
+    is_plain = _instant(fleet) | (fleet.calls == 0)
+    return np.asarray(_may_have_died(fleet) & fleet.failed & is_plain & ~replied)
 
 
 def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
@@ -166,7 +168,7 @@ CHECKS = (
                 # A quick empty scan may be either, so it is no evidence for or against.
                 lambda f: (f.duration >= 0) & (_may_have_died(f) | ~(_idle(f) & _instant(f))),
                 Clusters(_may_have_died, [_UNMARKED], BACKENDS),
-                "{tally} ended early, with nothing done. That may be an outage.",
+                "{tally} ended with nothing done. That may be an outage.",
                 _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"))),
     Check("silent_harness", "A harness that ran regularly, or the whole fleet, has gone silent.",
         Layer.LABELS, fewest=_REGULAR_FROM, sees_withheld=True, rules=(Rule(

@@ -96,10 +96,12 @@ def _at_floor(fleet: Fleet) -> Mask:
 
 def _is_pile(fleet: Fleet, hit: Hit) -> bool:
     near = fleet.matching(hit.subject) & fleet.during(hit.span, fleet.settings.steering.lane_window)
-    near &= fleet.category.like(hit.flagged) & fleet.may_have_shipped & ~_at_floor(fleet)
-    shoulder = (near & (fleet.base <= mean(fleet.base[hit.flagged]) + _SHOULDER)).sum()
-    on_one_value = modal_share(fleet.base[hit.flagged]) >= _ONE_VALUE
-    return bool(len(hit.flagged) >= (_PILE_ON_ONE_VALUE if on_one_value else _PILE) * shoulder)
+    rows, level = hit.flagged, mean(fleet.base[hit.flagged])
+    shoulder = near & fleet.may_have_shipped & ~_at_floor(fleet) & (fleet.base <= level + _SHOULDER)
+    ratio = _PILE_ON_ONE_VALUE if modal_share(fleet.base[rows]) >= _ONE_VALUE else _PILE
+    # Above the floor lies a ladder's lowest rung, which poor work reaches now and then.
+    is_tail = level > fleet.limits.floor and (len(rows) < _FEWEST / 2 or hit.share < _PATCHY[1])
+    return bool(len(rows) >= ratio * max(shoulder.sum(), 1)) and not is_tail
 
 
 def _are_outliers(fleet: Fleet, hit: Hit) -> bool:

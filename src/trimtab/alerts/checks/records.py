@@ -85,7 +85,11 @@ def _is_default(fleet: Fleet, hit: Hit) -> bool:
         and mean(unjudged[alike]) >= _MOSTLY_UNJUDGED
     ):
         return False
-    return bool(value <= fleet.limits.floor) or (
+    if value <= fleet.limits.floor:
+        # In a collapse, the judge scores most of what is at the floor.
+        near = work & fleet.during(hit.span, fleet.settings.steering.window)
+        return mean(unjudged[near & (fleet.base <= fleet.limits.floor)]) >= _MOSTLY_UNJUDGED
+    return (
         mean(alike[work & unjudged & fleet.during(hit.span)]) >= _MOSTLY_UNJUDGED
         and not fleet.may_rest[hit.flagged].all()
         and excess_evidence(unjudged[alike], unjudged[work & ~alike]) >= fleet.limits.evidence

@@ -69,8 +69,8 @@ def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
     """Scans that were marked down along with the work around them may be part of a real fall."""
     work = np.where(fleet.shipped, fleet.base, np.nan)
     before, since = np.arange(hit.span[0]), fleet.during(hit.span)
-    return not any(
-        compare(work, fleet.category.codes, before, np.flatnonzero(rows)).fell_by(_WORK_FELL)
+    return len(before) < fleet.settings.steering.lane_window or not any(
+        compare(work, fleet.category.codes, before, np.flatnonzero(rows)).fall >= _WORK_FELL
         for rows in (since, since & _lane(fleet, hit))
     )
 
