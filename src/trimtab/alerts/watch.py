@@ -20,6 +20,8 @@ from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
+_DIGITS = 6
+"""As the heartbeat rounds, so that the two never differ in print."""
 _EXPLAINED_FROM = 0.5
 """The share of one finding's sessions that others must hold, beyond their share of its control."""
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
@@ -200,6 +202,10 @@ def _both_means(fleet: Fleet, finding: Finding) -> str:
     if not steering[finding.rows].any():
         return ""
     others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]
-    without = f"it would be {others.mean():.3f}" if len(others) else "there would be none"
-    with_them = mean(fleet.grade[steering][-window:])
+    without = (
+        f"it would be {round(float(others.mean()), _DIGITS):.3f}"
+        if len(others)
+        else "there would be none"
+    )
+    with_them = round(mean(fleet.grade[steering][-window:]), _DIGITS)
     return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."

@@ -71,7 +71,7 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     yield Hit({dimension: name}, rows[-size:], rows[-size:], facts=facts)
 
 
-def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
     limit = fleet.limits.waste_share
     rates = (limit / 2, (1 + 2 * limit) / 3)
     return Clusters(lambda f: f.kind.among("bookkeeping", "ci_watch"), [rates])(
@@ -93,7 +93,7 @@ CHECKS = (
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift,
                 concerns=span, kind="quality"),
             # Output can halve while grades barely move, and then it shows the fall much sooner.
-            Rule(lambda f: _work(f) & f.shipped,
+            Rule(lambda f: f.recorded & f.shipped,
                 Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=BACKENDS),
                 "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over "
                 "{span}.{signs}", _WHAT_CHANGED,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _OPENING, _OPENING_LUCK = 20, 0.15
 _SELECTION_CAUTION = 1.3
 """A cluster was picked for being extreme, which also flatters what it leaves out."""
 _FAVOURITE, _STUCK = 0.55, 0.97
-_TRIED_VALUES = 3
+_TRIED_VALUES, _MANY_SLICES = 3, 3
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ class Clusters:
     rates: Sequence[Rates] = ()
     by: Sequence[Grouping] = WORK
 
-    def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
+    def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
         """Take the slice with the most evidence, then look again at what it leaves."""
         flags, left = self.flags(fleet) & among, among.copy()
         candidates = fleet.slices(self.by, among) if flags.any() else []
-        for _ in range(MOST_SLICES):
+        found, everywhere = list[Hit](), list[Hit]()
+        for turn in range(MOST_SLICES):
             scanned = [
                 (evidence - NARROWING_COST * len(part.subject), part, hits)
                 for part in candidates
@@ -47,12 +49,20 @@ class Clusters:
                 if hits
             ]
             if not scanned:
-                return
-            for hit in max(scanned, key=lambda found: found[0])[2]:
+                break
+            if not turn:
+                everywhere = next((hits for _, part, hits in scanned if not part.subject), [])
+            for hit in max(scanned, key=lambda scan: scan[0])[2]:
                 left[hit.span] = False
-                yield hit
+                found.append(hit)
             parts = {id(part): part for _, part, _ in scanned}.values()
             candidates = [Slice(part.subject, part.rows[left[part.rows]]) for part in parts]
+        # What shows in many slices at once has one cause.
+        for whole in everywhere:
+            inside = [np.isin(hit.flagged, whole.flagged).mean() > 0.5 for hit in found]
+            if sum(inside) >= _MANY_SLICES:
+                found = [whole, *compress(found, np.logical_not(inside))]
+        return found
 
     def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
         return self.rates
