@@ -2,11 +2,13 @@
 
 import json
 import random
+from datetime import datetime
 
 import pytest
 
-from tests.fleet import record
+from tests.fleet import AS_OF, record
 from tests.judge.server import JudgeServer, verdict
+from trimtab.steering.selector.briefing import brief
 
 
 @pytest.fixture
@@ -29,7 +31,10 @@ def test_a_dispute_shows_both_means_until_the_operator_sets_it_aside(fallen):
     fallen.run()
     beat = fallen.published["heartbeat"]
     assert (beat["status"], beat["disputed"]) == ("drift", True)
-    for text in (fallen.cli("next").output, fallen.state.report.read_text()):
+    for text in (
+        brief(fallen.published, None, datetime.fromisoformat(AS_OF)),
+        fallen.state.report.read_text(),
+    ):
         assert f"{beat['mean_without_disputed']:.3f}" in text
     checks = {c["name"]: c for c in json.loads(fallen.state.status.read_text())["checks"]}
     assert (checks["flat_judge"]["applicable"], checks["flat_judge"]["passed"]) == (False, True)

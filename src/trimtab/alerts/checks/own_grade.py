@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Hit, Layer, Rule
+from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule
 from trimtab.alerts.fleet import Fleet, Mask
 from trimtab.core.session import Session
 from trimtab.grading import audit
@@ -29,8 +29,9 @@ CHECKS = (
     Check(
         "flat_own_grade",
         "Trimtab's own grade is the same for nearly every recent session.",
-        Layer.LABELS,
+        Layer.GRADER,
         _rule(audit.flat_own_grade),
+        Names.STATE,
         fewest=audit.FLAT_FROM,
     ),
     Check(
