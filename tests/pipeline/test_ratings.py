@@ -55,6 +55,13 @@ def test_a_spreadsheets_good_rows_are_kept_and_its_bad_ones_named(week):
     assert [row["line"] for row in result["skipped"]] == [3, 4]
 
 
+def test_an_entry_of_a_plain_text_log_is_rated_by_its_anchor(fleet):
+    log = "".join(f"## 2026-03-0{day} Fix bug {day}\n\nFixed it.\n\n" for day in (1, 2))
+    fleet.write("progress.txt", log)
+    [target] = fleet.json("rate", "progress.txt#2026-03-02", "high")["rated"]
+    assert target.startswith("progress.txt#2026-03-02-fix-bug-2")
+
+
 def test_a_wrong_rating_is_refused_with_the_choices(week):
     assert "high, medium, restraint" in week.cli("rate", path(0), "0.9", expect=2).output
     assert not week.state.ratings.exists()

@@ -68,9 +68,13 @@ class Corrections:
         raise InputError("bad_label", f"no file or session is called `{shown}`{hint}")
 
     def _in_file(self, file: str, anchor: str) -> str:
-        if not file.lower().endswith((".md", ".markdown")):
-            return file
         path = journal_name(file, self._workspace)
+        is_markdown = file.lower().endswith((".md", ".markdown"))
+        # A text file is a transcript, unless a run has read it as a journal.
+        if not (
+            is_markdown or anchor or any(id.startswith(f"{path}#") for id in self._sessions.ids)
+        ):
+            return file
         try:
             anchors = [entry.anchor for entry in read_journal(Path(file), path)]
         except InputError as error:
