@@ -103,9 +103,10 @@ def test_a_second_account_of_the_same_days_is_left_out(found):
     assert found(files | series("diary/{day}.md")) == ["worklog"]
 
 
-def test_the_shelves_of_one_journal_are_all_read(found):
-    files = series("logs/day/{day}-0930.md", count=7) | series("logs/night/{day}-2300.md")
-    assert found(files) == ["logs/day", "logs/night"]
+@pytest.mark.parametrize(("home", "name"), [("logs", "2300-sweep"), ("out", "2300")])
+def test_the_shelves_of_one_journal_are_all_read(found, home, name):
+    files = series(home + "/day/{day}-0930.md", count=7) | series(f"{home}/night/{{day}}-{name}.md")
+    assert found(files) == [f"{home}/day", f"{home}/night"]
 
 
 def test_an_archive_is_read_and_a_copy_is_not(found):

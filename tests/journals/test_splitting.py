@@ -85,3 +85,9 @@ def test_a_plain_text_log_is_split_at_its_banners(banner):
 def test_a_list_of_other_sessions_does_not_split_an_entry():
     text = "Read three transcripts.\n\n- Session 1 failed\n- Session 2 passed\n- Session 3 passed\n"
     assert len(parse_journal(text, "2026-03-04.md")) == 1
+
+
+@pytest.mark.parametrize(("days", "entries"), [((1, 2, 3), 3), ((1, 1, 1), 1)])
+def test_stamped_lines_are_sessions_unless_they_are_one_days_timeline(days, entries):
+    line = "2026-03-0{} 09:30 UTC | cron | Fixed the importer, and added a test for empty files\n"
+    assert len(parse_journal("# Wakes\n\n" + "".join(map(line.format, days)), "log.md")) == entries

@@ -91,7 +91,10 @@ def _are_kin(one: Candidate, other: Candidate) -> bool:
     """As `a/sessions` and `b/sessions` are, or `logs/daily` and `logs/weekly`."""
     home = PurePosixPath(one.path).parent
     are_shelves = not (one.is_log or other.is_log) and home == PurePosixPath(other.path).parent
-    return _kind(one) == _kind(other) or (are_shelves and hint_of([home.name]) == "journal")
+    forms = {re.sub(r"\d", "0", it.samples[0].label) for it in (one, other)}
+    are_alike = len(forms) == 1 and one.samples[0].when.clock is not None
+    is_one_journal = are_shelves and (are_alike or hint_of([home.name]) == "journal")
+    return is_one_journal or _kind(one) == _kind(other)
 
 
 def _kind(candidate: Candidate) -> str:

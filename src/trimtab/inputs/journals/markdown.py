@@ -37,6 +37,8 @@ _STRUCK_OR_TAG = re.compile(r"~~[^~]{1,300}~~|</?(?:b|i|em|strong|code|br|detail
 _UNDERSCORES = re.compile(r"(?<![\w/.])(__?)(?=[^\W_])(.{1,300}?)\1(?![\w/]|\.\w)")
 _PLAIN_SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "：": ":"}
 _SIGNS = re.compile("[‘’“”：\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
+STAMPED = re.compile(r"\[?(20\d\d-\d\d-\d\d)[ T]\d\d:\d\d")
+"""The start of a line that stands by itself in a log."""
 _MAX_LINE = 4000
 _WRAPPED_FROM = 50
 
@@ -138,7 +140,7 @@ def _lines(source: list[str]) -> Iterator[Block]:
 
 
 def _continues(previous: str, raw: str, line: str) -> bool:
-    if line.startswith(("**", "|", ">")) or previous.startswith("|"):
+    if line.startswith(("**", "|", ">")) or previous.startswith("|") or STAMPED.match(line):
         return False
     if raw[0].isspace():
         return True

@@ -1,11 +1,12 @@
 """Finds the sessions in a file: one, or one under each of many headings."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, part_named, subject_of
-from trimtab.inputs.journals.markdown import Block
+from trimtab.inputs.journals.markdown import STAMPED, Block
 from trimtab.inputs.journals.moments import read_header
 
 _LEADING_CLOCK = re.compile(r"(?i)\W{0,2}(?:(?:session|run|entry|update)\W{1,4})?\d\d?:\d\d\b")
@@ -17,6 +18,8 @@ _NUMBERED_ELSEWHERE = re.compile(
 _OPENS_A_SESSION = re.compile(r"(?i)(?:session|iteration)(?: #?\d|: )")
 _LONGEST_BANNER = 120
 _FEWEST_LINES = 2
+_FEWEST_DAYS = 3
+_AFTER_STAMP = re.compile(rf"^{STAMPED.pattern}\S*(?: [A-Z]{{1,4}}\b)?\W*")
 _A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
 _ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
 
@@ -31,7 +34,9 @@ class Piece(NamedTuple):
 def split_sessions(blocks: list[Block]) -> list[Piece]:
     """In the file's order."""
     headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
-    if all(blocks[index].level == 1 for index in headings) and (pieces := _split_plain(blocks)):
+    if all(blocks[index].level == 1 for index in headings) and (
+        pieces := _split_lines(blocks) or _split_plain(blocks)
+    ):
         return pieces
     if not headings:
         return [Piece("", blocks)]
@@ -42,6 +47,14 @@ def split_sessions(blocks: list[Block]) -> list[Piece]:
     if repeats or not has_title or (part_named(first.text) and _is_section(first, peers)):
         return _split(Piece("", blocks))
     return _split(Piece(first.text, blocks[: headings[0]] + blocks[headings[0] + 1 :]))
+
+
+def _split_lines(blocks: list[Block]) -> list[Piece]:
+    """A log of one line for each session. One session's timeline does not run for days."""
+    stamped = [(found[1], block) for block in blocks if (found := STAMPED.match(block.text))]
+    if len({day for day, _ in stamped}) < _FEWEST_DAYS or 3 * len(stamped) < 2 * len(blocks):
+        return []
+    return [Piece(it.text, [replace(it, text=_AFTER_STAMP.sub("", it.text))]) for _, it in stamped]
 
 
 def _split_plain(blocks: list[Block]) -> list[Piece]:
