@@ -13,7 +13,7 @@ def publish_recommendation(warehouse: Warehouse, run: Run) -> Facts:
     published = publish(warehouse, run, STAGE.deps)
     return {
         "heartbeat": published.heartbeat.mean,
-        "status": published.heartbeat.status,
+        "status": "idle" if published.heartbeat.idle else published.heartbeat.status,
         "picks": ", ".join(pick.task or pick.category for pick in published.picks[:3]),
         "avoid": ", ".join(published.avoid),
         "prefer": ", ".join(published.prefer),

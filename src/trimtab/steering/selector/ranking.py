@@ -122,7 +122,8 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
         reasons.append(f"number {task.rank} in a list that is worked in order")
     if override := None if entry.probe else _override(candidate, situation, is_first):
         reasons.append(f"override: {override}")
-    heaviest_first = sorted(entry.terms.values(), key=lambda term: -abs(term.points))
+    telling = (t for name, t in entry.terms.items() if round(t.points, 1) or name == "quality")
+    heaviest_first = sorted(telling, key=lambda term: -abs(term.points))
     reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
     if task and task.category_assumed:
         reasons.append(f"assumed to be {lane}, as no tag names a lane")
