@@ -32,10 +32,11 @@ Shares = dict[str, np.ndarray]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=6)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--follow-rate", type=float, default=Conditions.follow_rate)
     parser.add_argument("--check-every", type=int, default=Conditions.check_every)
+    parser.add_argument("--world", default="", help="only those whose names contain this")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     conditions = Conditions(arguments.follow_rate, arguments.check_every)
@@ -45,6 +46,8 @@ def main() -> None:
     print_row(*["---"] * (1 + len(POLICIES)))
     results, routed = {}, []
     for name, world in WORLDS.items():
+        if arguments.world not in name:
+            continue
         runs = {
             policy: [simulate(world, policy, seed, conditions) for seed in seeds]
             for policy in (round_robin, oracle, *POLICIES.values())
@@ -58,7 +61,8 @@ def main() -> None:
         routed += runs[trimtab] if world is PricedModels else []
     average = {p: np.mean([shares[p] for shares in results.values()], axis=0) for p in POLICIES}
     print_row("Average", *map(with_error, average.values()))
-    print_routing(routed, seeds, conditions)
+    if routed:
+        print_routing(routed, seeds, conditions)
     if arguments.plot:
         plot(results | {"Average": average}, arguments.plot)
 
