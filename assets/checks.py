@@ -5,13 +5,10 @@ from typing import Any
 
 import dagster as dg
 
-from trimtab.alerts.registry import CHECKS
 from trimtab.assets.failures import recorded
 from trimtab.pipeline.gate.blocking import BLOCKING_CHECKS, run_blocking_checks
 from trimtab.pipeline.gate.publish import hold
-from trimtab.pipeline.gate.warnings import warning_results
-from trimtab.pipeline.queries import result_of
-from trimtab.recommendation import Alert
+from trimtab.pipeline.gate.warnings import DESCRIPTIONS, checked_alerts, warning_results
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.storage.status import CheckResult
 
@@ -35,15 +32,15 @@ def grader_checks(
 
 @dg.multi_asset_check(
     specs=[
-        dg.AssetCheckSpec(check.name, asset="alerts", description=check.description)
-        for check in CHECKS
+        dg.AssetCheckSpec(name, asset="alerts", description=description)
+        for name, description in DESCRIPTIONS.items()
     ],
     can_subset=True,
 )
 def warning_checks(
     context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
 ) -> Iterator[dg.AssetCheckResult]:
-    found = result_of(warehouse.store, "alerts", list[Alert])
+    found = checked_alerts(warehouse.store)
     yield from _selected(context, warning_results(warehouse.store, found))
 
 
@@ -55,6 +52,7 @@ def _selected(
         if result.name in selected:
             shown = result.model_dump(include={"message", "command", "offenders"})
             metadata: dict[str, Any] = {key: value for key, value in shown.items() if value}
+            metadata["applicable"] = result.applicable
             yield dg.AssetCheckResult(
                 check_name=result.name,
                 passed=result.passed,

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from trimtab.alerts.registry import CHECKS
-from trimtab.pipeline.kept_rows import MISSING_INPUT
+from trimtab.pipeline.gate.coverage import skipped_records_alerts
+from trimtab.pipeline.kept_rows import MISSING_INPUT, input_alerts
 from trimtab.pipeline.queries import result_of
 from trimtab.recommendation import Alert
 from trimtab.storage.status import MAX_OFFENDERS, CheckResult
@@ -14,13 +15,23 @@ _INPUT_CHECKS = (
     (MISSING_INPUT, "An input that earlier runs read has gone.", "sessions"),
     ("skipped_records", "Many lines of a records file cannot be read.", "session_records"),
 )
+DESCRIPTIONS = {check.name: check.description for check in CHECKS} | {
+    name: about for name, about, _ in _INPUT_CHECKS
+}
+
+
+def checked_alerts(warehouse: Warehouse) -> list[Alert]:
+    raised = result_of(warehouse, "alerts", list[Alert])
+    return input_alerts(warehouse) + raised + skipped_records_alerts(warehouse)
 
 
 def warning_results(warehouse: Warehouse, alerts: Sequence[Alert]) -> list[CheckResult]:
     applied = result_of(warehouse, "applied_checks", list[str])
-    checks = [(check.name, check.description, check.name in applied) for check in CHECKS]
-    checks += [(name, about, warehouse.count(table) > 0) for name, about, table in _INPUT_CHECKS]
-    return [_result(*check, [a for a in alerts if a.check == check[0]]) for check in checks]
+    applied += [name for name, _, table in _INPUT_CHECKS if warehouse.count(table)]
+    return [
+        _result(name, about, name in applied, [alert for alert in alerts if alert.check == name])
+        for name, about in DESCRIPTIONS.items()
+    ]
 
 
 def _result(name: str, description: str, applied: bool, raised: Sequence[Alert]) -> CheckResult:
