@@ -107,6 +107,16 @@ def test_a_blocker_is_known_in_other_words():
     assert [(p.kind, p.session_count) for p in problems(sessions)] == [("blocker", 3)]
 
 
+def test_one_trouble_told_as_a_failure_and_as_a_blocker_is_one_problem():
+    said = ["The upload failed: account suspended.", "Blocked by a suspended account."]
+    assert [p.session_count for p in problems(map(did, said * 3))] == [6]
+
+
+def test_two_blockers_in_the_same_sessions_stay_apart():
+    sessions = [did(blockers=("No signing key", "The staging database is down"))] * 3
+    assert len(problems(sessions)) == 2
+
+
 def test_a_blocker_that_stalls_a_task_in_a_loop_is_one_problem():
     stalled = did("Blocked on the signing key.", kind="restraint", handed="release")
     [found] = problems([stalled] * 5, [Task("release")])

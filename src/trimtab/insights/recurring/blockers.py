@@ -13,14 +13,16 @@ from trimtab.insights.recurring.recurrence import (
     likeness,
     recurs,
     telling_words,
+    usual_words,
 )
 
 ALIKE = 0.5
 _ACTION = "This needs a person: clear it, or park the work that waits for it."
 _BLOCKED_BY = re.compile(
     r"(?i)\b(?:(?:blocked|stuck|on hold)(?: \w+ly| again)?"
-    r"(?: (?:on|by|until|pending|because|waiting (?:on|for))\b|:| \(| [-—–] )"
-    r"|blockers?:|(?:cannot|can't|could not|unable to) (?:proceed|continue) \w+)(?P<cause>.+)"
+    r"(?: (?:on|by|until|pending|because|due to|waiting (?:on|for))\b|:| \(| [-—–] )"
+    r"|blockers?:|(?:cannot|can't|could not|unable to) (?:proceed|continue)"
+    r" (?:\w+ )?(?:without|until|because|due to))(?P<cause>.+)"
 )
 _WAITING_FOR = re.compile(r"(?i)\b(?:awaiting|wait(?:ing|s) (?:on|for))\b(?P<cause>.+)")
 _TITLED_BLOCKED = re.compile(r"(?i)(?<![\w-])blocked(?: (?:session|cycle|run)\b| ?[:()—–-]|$)")
@@ -45,7 +47,8 @@ def find_blockers(accounts: Sequence[Account]) -> Iterator[Recurrence]:
     for group in group_alike(reports, lambda a, b: likeness(a.words, b.words) >= ALIKE):
         if recurs(sightings := [report.sighting for report in group]):
             title = f"Held up by: {one_line(group[-1].cause, 100)}"
-            yield Recurrence("blocker", title, sightings, _ACTION)
+            topic = usual_words([report.cause for report in group])
+            yield Recurrence("blocker", title, sightings, _ACTION, topic=topic)
     explained = {report.sighting.account.session.id for report in reports}
     unexplained = [
         Sighting(account, account.session.title)

@@ -12,6 +12,7 @@ from trimtab.insights.recurring.recurrence import (
     masked,
     recurs,
     telling_words,
+    usual_words,
 )
 from trimtab.insights.recurring.reported_failures import reported_failures
 
@@ -48,11 +49,18 @@ _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;) *")
 
 
 def find_failures(accounts: Sequence[Account]) -> Iterator[Recurrence]:
-    for title, sightings in (*_logged_failures(accounts), *reported_failures(accounts)):
+    for title, sightings in _logged_failures(accounts):
         if recurs(sightings):
-            said = sightings[-1].text
-            action = next((a for sign, a in _ADVICE.items() if sign.search(said)), _OTHERWISE)
-            yield Recurrence("failure", title, sightings, action)
+            yield Recurrence("failure", title, sightings, _advice(sightings))
+    for title, sightings in reported_failures(accounts):
+        if recurs(sightings):
+            topic = usual_words([sighting.text for sighting in sightings])
+            yield Recurrence("failure", title, sightings, _advice(sightings), topic=topic)
+
+
+def _advice(sightings: Sequence[Sighting]) -> str:
+    said = sightings[-1].text
+    return next((advice for sign, advice in _ADVICE.items() if sign.search(said)), _OTHERWISE)
 
 
 def _logged_failures(accounts: Sequence[Account]) -> list[tuple[str, list[Sighting]]]:

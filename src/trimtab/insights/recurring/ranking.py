@@ -15,7 +15,7 @@ from trimtab.insights.recurring.account import Account
 from trimtab.insights.recurring.blockers import find_blockers
 from trimtab.insights.recurring.failures import find_failures
 from trimtab.insights.recurring.loops import find_loops
-from trimtab.insights.recurring.recurrence import Recurrence, likeness, telling_words
+from trimtab.insights.recurring.recurrence import Recurrence, Sighting, likeness, telling_words
 from trimtab.insights.recurring.rework import Rewrites, find_rework
 from trimtab.insights.recurring.stuck_tasks import find_stuck_tasks
 
@@ -25,6 +25,7 @@ QUIET_GAPS = 4
 LONGEST_QUIET = timedelta(days=14)
 """Or once sessions have gone on this long without it."""
 SAME_CAUSE = 0.7
+SHARED_WORDS = 2
 USUAL_SHARE = 0.25
 """A problem strikes each category that has this share of its sessions."""
 TITLE_CHARS = 140
@@ -72,10 +73,21 @@ def _has_stopped(recurrence: Recurrence, accounts: Sequence[Account]) -> bool:
 
 def _add(new: Recurrence, kept: list[Recurrence]) -> None:
     for place, old in enumerate(kept):
+        if _are_one_story(old, new):
+            further = (Sighting(account, old.sightings[-1].text) for account, _ in new.sightings)
+            both = sorted((*old.sightings, *further), key=lambda each: each.account.session.time)
+            kept[place] = replace(old, sightings=both)
+            return
         if _explains(old, new):
             kept[place] = replace(old, tasks=old.tasks + new.tasks)
             return
     kept.append(new)
+
+
+def _are_one_story(one: Recurrence, other: Recurrence) -> bool:
+    """Sessions tell one trouble in many ways, but keep to a few of the same words."""
+    shared, fewest = len(one.topic & other.topic), min(len(one.topic), len(other.topic))
+    return shared > 0 and shared >= max(min(SHARED_WORDS, fewest), fewest / 2)
 
 
 def _explains(cause: Recurrence, other: Recurrence) -> bool:

@@ -1,6 +1,7 @@
 """The sessions in which one thing was seen, and how sightings of one thing are told."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -13,6 +14,7 @@ FEWEST_SESSIONS = 3
 _MASKS = {
     "<url>": re.compile(r"\bhttps?://\S+"),
     "<path>": re.compile(r"(?<![\w.@~/\\-])(?:[A-Z]:)?[\w.@~-]*+(?:[/\\][\w.@~-]*+)++"),
+    "<date>": re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+Z?)?"),
     "<id>": re.compile(
         r"\b(?=[\w-]*\d)(?:[0-9a-f-]{7,}|[a-z]{2,8}_[A-Za-z\d]{8,}|[A-Za-z\d]{16,})\b"
     ),
@@ -25,6 +27,8 @@ _FILLER = frozenset(
     or our remain remains session since so some still than that the their then there this to today
     until up was we were when which while will with without yet""".split()  # noqa: SIM905
 )
+_STEM = 6
+_TROUBLE = frozenset({"failed", "fail", "failing", "error", "blocked", "waiting", "timed", "out"})
 
 T = TypeVar("T")
 
@@ -44,6 +48,8 @@ class Recurrence:
     tasks: tuple[str, ...] = ()
     mended: bool = False
     """Something later shows that it is over."""
+    topic: frozenset[str] = frozenset()
+    """Where it rests on sessions' own wording, the words that most of them use."""
 
     @property
     def accounts(self) -> dict[str, Account]:
@@ -64,6 +70,13 @@ def masked(text: str) -> str:
 def telling_words(text: str) -> frozenset[str]:
     words = (word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
     return frozenset(word.removesuffix("s") for word in words)
+
+
+def usual_words(texts: Sequence[str]) -> frozenset[str]:
+    counts = Counter(
+        stem for text in texts for stem in {word[:_STEM] for word in telling_words(text) - _TROUBLE}
+    )
+    return frozenset(word for word, count in counts.items() if 2 * count >= len(texts))
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:

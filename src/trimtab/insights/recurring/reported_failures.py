@@ -5,10 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from trimtab.insights.recurring.account import Account
-from trimtab.insights.recurring.recurrence import Sighting, group_alike, likeness, telling_words
+from trimtab.insights.recurring.recurrence import (
+    Sighting,
+    group_alike,
+    likeness,
+    recurs,
+    telling_words,
+)
 
 _CHECKS = re.compile(r"(?i)test|spec\b|lint|check|build|compil|clippy|mypy|\btsc\b|\bci\b|\bmake\b")
 ALIKE = 0.5
+BEYOND_CHANCE = 5
 _FAILS = "failing"
 _WAYS = {
     "timing out": re.compile(r"(?i)\btimed out\b"),
@@ -30,15 +37,17 @@ _NO_REPORT = re.compile(
     r"(?i)\b(?:fix(?:ed|es)?|resolved|(?:now|then) pass\w*|no longer|previously|initially|until"
     r"|if|when|(?:0|no|none|nothing|not|never) (?:\w+ )?fail\w*|add(?:ed|s)|red)\b"
 )
-_NO_SUBJECT = telling_words("one two three first last both attempt try retry marked status note")
+_NO_SUBJECT = telling_words(
+    "one two three first last both attempt try retry status note issue cycle run step round task"
+)
 _WORD_BEFORE = re.compile(r"(?i)(?<![\w.-])([a-z][\w.-]*+) (?:(?:is|are|was|has|also|again) )*$")
-_PLURAL = re.compile(r"(?<=\w\w\w[^aiosu])s$")
 _NAME = re.compile(r"[a-z]+")
+_PLURAL = re.compile(r"(?<=\w\w\w[^aiosu])s$")
 _WORD_AFTER = re.compile(r"(?i) ([a-z][\w-]*)")
 
 
 def reported_failures(accounts: Sequence[Account]) -> Iterator[tuple[str, list[Sighting]]]:
-    """Each with a title. A report goes with the commonest subject that it mentions."""
+    """Each with a title. A report that could be about two things goes with the commoner."""
     reports = [
         (Sighting(account, text), subjects)
         for account in accounts
@@ -49,13 +58,15 @@ def reported_failures(accounts: Sequence[Account]) -> Iterator[tuple[str, list[S
     counts = Counter(subject for _, subjects in reports for subject in subjects)
     seen: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for sighting, subjects in reports:
-        way = subjects[0][1]
-        mentioned = [(word, way) for word in _NAME.findall(sighting.text.lower())]
-        others = [] if _COMMAND.search(sighting.text) else mentioned
-        seen[max([*subjects, *others], key=counts.__getitem__)].append(sighting)
+        way, text = subjects[0][1], sighting.text
+        # Few things hang or crash, so a passing mention of one is enough.
+        words = () if way == _FAILS or _COMMAND.search(text) else _NAME.findall(text.lower())
+        seen[max([*subjects, *((word, way) for word in words)], key=counts.__getitem__)].append(
+            sighting
+        )
     for (what, way), sightings in seen.items():
-        # Tests and builds fail for many reasons, so the reasons given must be alike as well.
-        is_vague = way == _FAILS and _CHECKS.search(what)
+        # Tests and builds fail for many reasons, and a few reports may share a word by chance.
+        is_vague = way == _FAILS and (_CHECKS.search(what) or not recurs(sightings, BEYOND_CHANCE))
         for group in group_alike(sightings, _say_the_same) if is_vague else [sightings]:
             yield f"“{what}” keeps {way}", group
 
@@ -74,7 +85,8 @@ def _subjects(text: str) -> list[tuple[str, str]]:
                 _WORD_AFTER.match(text, found.end()),
             )
             words = (_PLURAL.sub("", word[1].lower()) for word in near if word)
-            return [(word, way) for word in words if telling_words(word) - _NO_SUBJECT]
+            nouns = (word for word in words if not word.endswith(("ed", "ly", "ing")))
+            return [(word, way) for word in nouns if telling_words(word) - _NO_SUBJECT]
     return []
 
 

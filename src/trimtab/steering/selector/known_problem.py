@@ -29,7 +29,7 @@ def problem_line(problem: Mapping[str, Any]) -> str:
     if title in example:
         words = one_line(example, _TITLE_CHARS + _EXAMPLE_CHARS)
     elif example not in title:
-        words += f"; last: {one_line(example, _EXAMPLE_CHARS)}"
+        words += f"; for example: {one_line(example, _EXAMPLE_CHARS)}"
     quoted = words.translate(str.maketrans('"“”', "'''"))
     sessions = plural(problem["session_count"], "session")
     return (
