@@ -27,7 +27,7 @@ def test_other_lanes_sessions_do_not_wear_a_lanes_evidence_away():
 
 
 def test_old_evidence_is_shown_as_stale_and_never_makes_a_poor_lane_good():
-    result = advise([did("triage", 0.45), *HEALTHY * 10])
+    result = advise([did("triage", 0.45), *HEALTHY * 10], lanes=["triage"])
     [pick] = (pick for pick in result.picks if pick.category == "triage")
     assert result.estimates["triage"].mean < 0.55
     assert any("stale" in reason for reason in pick.reasons)

@@ -200,6 +200,11 @@ def test_once_grades_are_stale_only_lanes_that_the_workspace_names_are_offered()
     assert order(advise(sessions, now=NOW + timedelta(days=15))) == ["code"]
 
 
+def test_variety_alone_never_lifts_a_poor_lane_that_nobody_named():
+    assert first(guessed(10, "research", 0.5) + guessed(12, "code", 0.62)) == "code"
+    assert first(guessed(10, "research", 0.6) + guessed(12, "code", 0.62)) == "research"
+
+
 def test_a_fleet_at_work_is_not_told_to_wait_for_lack_of_a_pick():
     result = advise(guessed(3, "code") + guessed(3, "content"))
     assert (result.picks, result.wait) == ([], None)
@@ -364,4 +369,4 @@ def test_the_first_pick_never_contradicts_a_warning_in_silence(sessions, tasks):
     assert not {"noop", "unknown"} & {pick.category for pick in result.picks}
     for pick in result.picks[:1]:
         if pick.category in result.avoid + result.diversity.overrepresented:
-            assert pick.probe or pick.override
+            assert pick.probe or pick.override or "main work" in " ".join(pick.reasons)

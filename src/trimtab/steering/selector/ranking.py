@@ -13,6 +13,7 @@ from trimtab.steering.selector.terms import TERMS
 
 _TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
 _BEHIND_OTHER_TASKS = 2.75
+_BEHIND_OTHER_LANES = 3.5
 _OVERRIDES = {
     1: "the task is already under way",
     2: "the task is ready",
@@ -58,6 +59,8 @@ def _band(candidate: Candidate, situation: Situation) -> float:
     """Its tier, or the place further back that avoidance sends it to. No score crosses a band."""
     if candidate.task and candidate.task.has_open_parts:
         return _BEHIND_OTHER_TASKS
+    if situation.is_poor_guess(candidate) and candidate.category not in situation.avoid:
+        return _BEHIND_OTHER_LANES
     if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
         return candidate.tier
     if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
@@ -118,6 +121,8 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
     reasons = ["task ready for review" if in_review else _TIER_REASONS[candidate.tier]]
     if entry.probe:
         reasons.append(entry.probe)
+    if lane == situation.mainstay:
+        reasons.append(f"{lane} is this workspace's main work")
     if task and task.rank:
         reasons.append(f"number {task.rank} in a list that is worked in order")
     if override := None if entry.probe else _override(candidate, situation, is_first):
@@ -150,6 +155,5 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
     if lane in situation.avoid:
         return f"{lane} is avoided, but {why}"
-    if lane == situation.mainstay:
-        why = "it is this workspace's main work"
-    return f"{lane} is much used, but {why}" if is_first and lane in situation.overused else None
+    is_overused = lane in situation.overused and lane != situation.mainstay
+    return f"{lane} is much used, but {why}" if is_first and is_overused else None

@@ -44,9 +44,11 @@ def recommend(
     ready = [Candidate(task.category, task) for task in tasks if task.ready]
     candidates = [*ready, *map(Candidate, lanes_in_use(sessions, settings))]
     estimates = estimate_lanes(sessions, sorted({c.category for c in candidates}), settings, now)
+    named = named_lanes(sessions, settings)
     situation = Situation(
         sessions=sessions,
         candidates=candidates,
+        named=named,
         lanes=steering.lanes,
         avoid=steering.avoid,
         estimates=estimates,
@@ -58,8 +60,8 @@ def recommend(
         use_grades=True,
     )
     # Without grades, only the workspace's own word is grounds for a lane.
-    named = [*ready, *map(Candidate, sorted(named_lanes(sessions, settings)))]
-    ungraded = replace(situation, candidates=named, avoid=(), use_grades=False)
+    asked_for = [*ready, *map(Candidate, sorted(named))]
+    ungraded = replace(situation, candidates=asked_for, avoid=(), use_grades=False)
     if heartbeat.status == "insufficient_data" or heartbeat.stale:
         situation = ungraded
     picks = rank_picks(situation)

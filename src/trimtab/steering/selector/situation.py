@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -57,6 +57,8 @@ class Term(NamedTuple):
 class Situation:
     sessions: Sequence[Session]
     candidates: Sequence[Candidate]
+    named: Collection[str]
+    """The lanes that the workspace itself names. The others are the classifier's guesses."""
     lanes: Mapping[str, Lane]
     avoid: Sequence[str]
     estimates: Mapping[str, Estimate]
@@ -129,6 +131,18 @@ class Situation:
     def has_run_dry(self, candidate: Candidate) -> bool:
         empty_visits = self.estimates[candidate.category].empty_visits
         return candidate.task is None and empty_visits >= _DRY_AFTER_VISITS
+
+    def is_poor_guess(self, candidate: Candidate) -> bool:
+        """Nobody asked for this lane, and it grades low while a sound one has work."""
+        if candidate.task or candidate.category in self.named:
+            return False
+        sound = [
+            other.category
+            for other in self.candidates
+            if (self.estimates[other.category].mean or 0) >= self.settings.steering.threshold
+            and not self.has_run_dry(other)
+        ]
+        return bool(sound) and candidate.category not in sound
 
     def deserves_a_boost(self, candidate: Candidate) -> bool:
         """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
