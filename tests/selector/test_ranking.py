@@ -151,7 +151,7 @@ def test_ordinary_backlog_in_an_avoided_lane_waits_behind_the_standing_lanes():
 def test_pressing_work_in_an_avoided_lane_is_a_stated_override(fields):
     pick = advise(DRIFTING, [task("sort", "triage", **fields)]).picks[0]
     assert pick.task == "sort"
-    assert f"override: {pick.override}" in pick.reasons
+    assert pick.override in pick.reasons
     assert "triage is avoided" in pick.override
 
 
@@ -369,4 +369,4 @@ def test_the_first_pick_never_contradicts_a_warning_in_silence(sessions, tasks):
     assert not {"noop", "unknown"} & {pick.category for pick in result.picks}
     for pick in result.picks[:1]:
         if pick.category in result.avoid + result.diversity.overrepresented:
-            assert pick.probe or pick.override or "main work" in " ".join(pick.reasons)
+            assert pick.probe or pick.override

@@ -100,8 +100,6 @@ def _name(pick: PickDocument) -> str:
     notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
         notes.append("a probe")
-    if pick.get("override"):
-        notes.append("an override")
     if not pick["task"]:
         return f"{pick['category']} work ({', '.join(notes)})"
     task = f"task {one_line(pick['task'], 100)} ({', '.join([pick['category'], *notes])})"

@@ -121,12 +121,10 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
     reasons = ["task ready for review" if in_review else _TIER_REASONS[candidate.tier]]
     if entry.probe:
         reasons.append(entry.probe)
-    if lane == situation.mainstay:
-        reasons.append(f"{lane} is this workspace's main work")
     if task and task.rank:
         reasons.append(f"number {task.rank} in a list that is worked in order")
     if override := None if entry.probe else _override(candidate, situation, is_first):
-        reasons.append(f"override: {override}")
+        reasons.append(override)
     telling = (t for name, t in entry.terms.items() if round(t.points, 1) or name == "quality")
     heaviest_first = sorted(telling, key=lambda term: -abs(term.points))
     reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
@@ -155,5 +153,8 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
     if lane in situation.avoid:
         return f"{lane} is avoided, but {why}"
-    is_overused = lane in situation.overused and lane != situation.mainstay
-    return f"{lane} is much used, but {why}" if is_first and is_overused else None
+    if not (is_first and lane in situation.overused):
+        return None
+    if lane == situation.mainstay:
+        return f"{lane} is this workspace's main work"
+    return f"{lane} is much used, but {why}"
