@@ -1,15 +1,15 @@
 """The `command` provider with the real `llm`, whose model is a server on loopback."""
 
 import json
+import shlex
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.judge.builders import digest
 from tests.judge.server import error
 
-LLM = Path(sys.executable).with_name("llm")
+LLM = shlex.join([sys.executable, "-m", "llm"])
 
 
 @pytest.fixture
