@@ -161,6 +161,14 @@ def test_lanes_are_shared_by_their_quality_but_tasks_never(tmp_path, run, pick):
     assert run("--should-run").exit_code == 1
 
 
+def test_without_claims_the_published_order_stands_whatever_the_scores(tmp_path, pick):
+    poor, sound = (
+        did(*lane, category_source="rules") for lane in [("social", 0.5), ("code", 0.62)]
+    )
+    publish(tmp_path, advise([poor] * 10 + [sound] * 12))
+    assert pick() == "code"
+
+
 def test_a_session_that_is_told_to_wait_claims_nothing(tmp_path, run):
     state = publish(tmp_path, advise([idle()] * 5))
     assert run("--should-run", "--claim", "a").exit_code == 1

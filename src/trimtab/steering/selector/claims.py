@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
+from itertools import accumulate
 from typing import Any
 
 from trimtab.inputs.hooked_sessions import HookedSession
@@ -43,10 +44,12 @@ def free_picks(picks: Sequence[PickDocument], claims: Claims) -> list[PickDocume
     def is_shared(pick: PickDocument) -> bool:
         return not pick["task"] and not pick["probe"]
 
-    def worth(pick: PickDocument) -> float:
-        return float(pick["score"] - SHARING_COST * holders[_key(pick)])
-
-    lanes = iter(sorted(filter(is_shared, picks), key=worth, reverse=True))
+    shared = list(filter(is_shared, picks))
+    # A lane may stand behind one that scores less. Only claims may change the published order.
+    scores = accumulate((pick["score"] for pick in shared), min)
+    worth = {_key(pick): score for pick, score in zip(shared, scores, strict=True)}
+    shared.sort(key=lambda pick: SHARING_COST * holders[_key(pick)] - worth[_key(pick)])
+    lanes = iter(shared)
     free = (pick for pick in picks if is_shared(pick) or not holders[_key(pick)])
     return [next(lanes) if is_shared(pick) else pick for pick in free]
 
