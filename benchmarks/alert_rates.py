@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["falls", "broken", "false", "delay"])
     parser.add_argument("--seeds", type=int, default=6, help="`delay` takes five times as many")
     parser.add_argument(
-        "--first-seed", type=int, default=100, help="the checks were tuned below 100"
+        "--first-seed", type=int, default=200, help="the checks were tuned below 200"
     )
     parser.add_argument("--step", type=int, default=20, help="sessions between refreshes")
     options = parser.parse_args()

@@ -26,7 +26,7 @@ class AlertSettings(Section):
     """How long to wait for the webhook."""
     evidence: PositiveFloat = 10
     """The log-likelihood ratio that raises an alert. Higher is quieter and slower."""
-    fleet_fall_evidence: PositiveFloat = 7
+    fleet_fall_evidence: PositiveFloat = 6
     """The same for a fleet-wide fall in quality, which is one test and not one for each slice."""
     min_shift: Share = 0.03
     """The smallest change in a mean grade or score that is worth an alert."""

@@ -26,7 +26,7 @@ _SHOULDER, _TIGHT, _ONE_VALUE, _PILE, _PILE_ON_ONE_VALUE = 0.2, 0.045, 0.8, 4.0,
 _FAR_BELOW = 3.3
 """In standard deviations of the other grades for output."""
 _FEWEST = 15
-_GRADE_STEP, _LONE_RISE, _STANDING_GAP, _INVERTED_GAP = 0.12, 0.18, 0.25, 0.2
+_GRADE_STEP, _LONE_RISE, _STANDING_GAP, _INVERTED_GAP = 0.1, 0.18, 0.25, 0.2
 _TRACKS = 0.15
 """The correlation from which a fleet's grades follow its output."""
 _FINER, _MORE_EFFORT = 0.3, 0.25
@@ -159,6 +159,12 @@ def _is_inverted(fleet: Fleet, hit: Hit) -> bool:
     return len(empty) >= 3 and gap.rose_by(_INVERTED_GAP)
 
 
+def _is_lone_fall(fleet: Fleet, hit: Hit) -> bool:
+    """A fall that may be no more than a slide is left to `quality_fall`."""
+    grades = change(fleet, fleet.base, hit)
+    return grades.fall - SURE * grades.error >= _GRADE_STEP and not is_borne_out(fleet, hit)
+
+
 def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
     """Work does improve, so a rise is suspect only if a judge saw none, or it is everywhere."""
     rise, judge = -change(fleet, fleet.base, hit).fall, change(fleet, fleet.witness, hit)
@@ -271,7 +277,7 @@ CHECKS = (
     Check("grades_stepped", "Recorded grades stepped, and nothing else about the work did.",
         Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=(
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, even_if_over=True), _STEPPED,
-                _FIND_CHANGE, Effect.DISPUTE, lambda f, hit: not is_borne_out(f, hit), stretch),
+                _FIND_CHANGE, Effect.DISPUTE, _is_lone_fall, stretch),
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, rises=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, _is_lone_rise, stretch))),
     Check("undergraded_output", "One slice is graded far below the rest, for as much output.",

@@ -18,8 +18,8 @@ _COLLAPSE_CAUTION = 1.2
 """A short unlucky run has many chances to appear, and a real collapse needs one more session."""
 _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
-_BEYOND_LUCK = 0.4
-"""The share of the needed evidence that must remain once good and bad days are allowed for."""
+_BEYOND_LUCK, _FOR_EACH_DIMENSION = 3.6, 0.5
+"""The evidence that must remain once good and bad days are allowed for."""
 _DAILY_DOUBT, _MOST_DAILY = 1.5, 0.12
 """Variance between days, as a share of that between sessions: what is added while few days are
 known, and the most that is allowed for. Beyond that, the past held faults and not just bad days."""
@@ -149,7 +149,9 @@ def _shift_in(
     luck = _daily_variance(surprises[:onset], days[:onset]) * shared_days
     shortfall = np.maximum(-np.cumsum(scores), 0) ** 2 / 2
     # Its strongest moment counts, so that an alert does not flicker.
-    if (shortfall / (variance + luck)).max() < _BEYOND_LUCK * needed:
+    if (shortfall / (variance + luck)).max() < _BEYOND_LUCK + _FOR_EACH_DIMENSION * len(
+        part.subject
+    ):
         return None
     was, now = float(usual[strata[after]].mean()), float(values[after].mean())
     facts = {"was": sign * was, "now": sign * now, "size": was - now}
