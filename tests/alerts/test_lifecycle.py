@@ -117,6 +117,7 @@ KINDS_OF_SESSION = st.builds(
     duration_seconds=st.sampled_from([None, 0, 30, 900]),
     has_record=st.booleans(),
     grade=SCORES,
+    evidence_grade=st.sampled_from([0.25, 0.7]),
     grade_source=st.sampled_from([None, "recorded", "record"]),
     ungraded_reason=st.sampled_from([None, None, "outage", "bad_grade"]),
     kind=st.sampled_from([None, *get_args(WorkKind)]),

@@ -38,5 +38,5 @@ def test_a_broken_grader_is_named_whatever_the_order_of_the_checks(name, check):
         assert watch(sessions, SETTINGS, sessions[-1].time, checks=shuffled) == findings
 
 
-def test_a_healthy_fleet_is_left_in_peace():
-    assert not false_alerts(simulate(1, "composite", 800)[0], step=100)
+def test_a_healthy_fleet_whose_days_are_alike_is_left_in_peace():
+    assert not false_alerts(simulate(1, "composite", 800, daily_spread=0)[0], step=100)

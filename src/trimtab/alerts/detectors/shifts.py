@@ -35,6 +35,15 @@ class _Shift(NamedTuple):
     ongoing: bool
 
 
+class _Dip(NamedTuple):
+    onset: int
+    bottom: int
+    ongoing: bool
+    spread: float
+    sought: float
+    needed: float
+
+
 class _Series(NamedTuple):
     values: Values
     strata: Rows
@@ -73,8 +82,8 @@ class Shifts:
                 found += [
                     (part, shift)
                     for sought, needed in tests
-                    if (shift := _shift_in(part, series, sought, needed, sign))
-                    and shift.size >= limits.min_shift
+                    for shift in _shifts_in(part, series, sought, needed, sign)
+                    if shift.size >= limits.min_shift
                 ]
             if not found:
                 return
@@ -112,21 +121,29 @@ def _is_wider(fleet: Fleet, series: _Series, hit: Hit, best: _Shift) -> bool:
     return compare(series.values, series.strata, hit.control, rest).fell_by(_WIDER_FROM * best.size)
 
 
-def _shift_in(
+def _shifts_in(
     part: Slice, series: _Series, sought: float, needed: float, sign: int
-) -> _Shift | None:
-    values, strata, surprises, days = series
-    rows = part.rows[~np.isnan(surprises[part.rows])]
+) -> Iterator[_Shift]:
+    rows = part.rows[~np.isnan(series.surprises[part.rows])]
     if len(rows) < _FEWEST:
-        return None
-    spread = _spread(surprises[rows])
-    steps = _steps(surprises[rows] / spread, sought)
+        return
+    spread = _spread(series.surprises[rows])
+    steps = _steps(series.surprises[rows] / spread, sought)
     if found := episodes(steps, needed):
         found = episodes(steps - _tail_allowance(steps[: found[0].start], sought), needed)
-    if not found:
-        return None
-    # From the onset on, hold the baseline still: a running mean would come to accept the shift.
-    onset, bottom = rows[found[-1].start], rows[found[-1].stop - 1]
+    # A later dip, which may be chance, must not hide a deeper shift that has lasted.
+    for episode in dict.fromkeys(sorted(found, key=lambda e: e.evidence)[-1:] + found[-1:]):
+        dip = _Dip(
+            rows[episode.start], rows[episode.stop - 1], episode.ongoing, spread, sought, needed
+        )
+        if shift := _measured(part, series, dip, sign):
+            yield shift
+
+
+def _measured(part: Slice, series: _Series, dip: _Dip, sign: int) -> _Shift | None:
+    """From the onset on, the baseline is held still: a running mean would accept the shift."""
+    values, strata, surprises, days = series
+    onset, bottom, ongoing, spread, sought, needed = dip
     before = part.rows[part.rows < onset]
     counts = np.bincount(strata[before], minlength=strata.max() + 1)
     usual = np.bincount(strata[before], values[before], len(counts)) / np.maximum(counts, 1)
@@ -137,8 +154,8 @@ def _shift_in(
     # Scanned again at its own depth, a shift is over once values are nearer their old level.
     depth = float(np.clip(-scores[after <= bottom].mean(), sought, _OUTLIER))
     held = [e for e in episodes(_steps(scores, depth), needed) if after[e.start] <= bottom]
-    ongoing = (held or found)[-1].ongoing
     if held:
+        ongoing = held[-1].ongoing
         lasted = slice(held[-1].start, None if ongoing else held[-1].stop)
         after, scores = after[lasted], scores[lasted]
     # An error in the baseline, or a day's luck, is shared by every session that it touches.
