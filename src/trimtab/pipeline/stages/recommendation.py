@@ -27,7 +27,7 @@ STAGE = Stage(
     description="`recommendation.json`. It is replaced only if every blocking check passes.",
     group="outputs",
     work=publish_recommendation,
-    deps=("steering_weights", "diversity", "friction", "tasks", "pr_queue"),
+    deps=("steering_weights", "diversity", "friction", "tasks", "pr_queue", "problems", "changes"),
     tables={
         "accepted_grades": Table(
             {"id": TEXT, "grade": "DOUBLE", "source": HASH, "grader": TEXT}, retained=True
