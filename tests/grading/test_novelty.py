@@ -33,7 +33,7 @@ def graded_in_turn(texts):
     [
         DIGEST,
         "# 報告 {0}\n本日も{0}件の投稿を確認し、運用ルールを見直して計画に反映した。\n",
-        "# Bericht {0}\nHeute wurden {0} Beiträge gesichtet und der Plan neu geordnet.\n",
+        "# Bericht {0}\nHeute habe ich {0} Texte gelesen und dann den Plan neu geordnet.\n",
         "# Session {0}\nStill blocked on the staging key. {0} tests green.\n",
     ],
 )

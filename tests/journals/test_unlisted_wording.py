@@ -129,10 +129,9 @@ def test_a_passing_setback_or_a_features_name_is_not_the_conclusion(text):
     assert kind_of(text) == "output"
 
 
-@pytest.mark.parametrize(("title", "opened"), [("Wrap long lines", 1), ("Review of wrapping", 0)])
-def test_a_bare_link_is_the_sessions_own_pull_request_unless_it_came_to_review(title, opened):
-    entry = entry_of(f"# {title}\nPR: https://forge.example/acme/app/pull/7\n")
-    assert journal_evidence(entry).prs_opened == opened
+def test_a_pull_request_that_is_only_linked_is_not_the_sessions_own():
+    entry = entry_of("# Wrap long lines\nPR: https://forge.example/acme/app/pull/7\n")
+    assert journal_evidence(entry).prs_opened == 0
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
 from trimtab.__main__ import load_launcher
 from trimtab.cli import main
-from trimtab.grading import joined, precedence
+from trimtab.grading import joined, own_grade
 from trimtab.pipeline import stage
 from trimtab.pipeline.gate import regrade
 from trimtab.pipeline.registry import STAGES
@@ -99,13 +99,13 @@ def test_a_run_that_sees_no_history_does_not_let_a_changed_grader_through(fleet,
 
 
 def change_the_code(monkeypatch):
-    real = precedence.grade_evidence
+    real = own_grade.grade_evidence
 
     def generous(*arguments):
         base = real(*arguments)
         return replace(base, value=base.value + 0.05) if base.kind == "output" else base
 
-    monkeypatch.setattr(precedence, "grade_evidence", generous)
+    monkeypatch.setattr(own_grade, "grade_evidence", generous)
     monkeypatch.setattr(stage, "code_version", lambda module: "changed")
 
 

@@ -1,6 +1,5 @@
 """What a journal shows that its session did."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -22,7 +21,6 @@ _FINDINGS_A_RESULT = 3
 _MAX_ITEMS = 3
 _CAME_TO_NOTHING = frozenset({"idle", "watched_ci", "failed", "dead", "outage"})
 _HALTS = _CAME_TO_NOTHING | {"found_nothing", "blocked"}
-_ABOUT_A_PR = re.compile(r"(?i)\b(?:prs?|pull request|review\w*|comments?|check|ci)\b")
 _ENGLISH = frozenset(
     bare_words("the and to of is are was were it that with for from this all not but has have")
 )
@@ -49,7 +47,7 @@ def journal_evidence(
     return Evidence(
         commits=commits_in(deeds),
         files=files,
-        prs_opened=_count(deeds, "pr_opened") or int(_links_own_pr(entry, deeds)),
+        prs_opened=_count(deeds, "pr_opened"),
         prs_merged=_count(deeds, "pr_merged", except_for=upkeep),
         ci_fixes=min(_count(deeds, "ci_fix"), 2),
         issues_closed=_count(deeds, "issue_closed"),
@@ -96,17 +94,6 @@ def _standing(deeds: list[Deed], stances: set[Stance]) -> list[Deed]:
     if "idle" in stances:  # What it wrote down was that it had nothing to do.
         deeds = [d for d in deeds if not (d.kind == "file" and d.name.endswith(NOTE_SUFFIXES))]
     return deeds
-
-
-def _links_own_pr(entry: Entry, deeds: list[Deed]) -> bool:
-    """A bare link is to its own work, unless it came to review, to watch or to amend that PR."""
-    kinds = {deed.kind for deed in deeds}
-    return (
-        "pr_linked" in kinds
-        and kinds.isdisjoint(("interaction", "pr_merged"))
-        and {"looked"}.issuperset(entry.stances)
-        and not _ABOUT_A_PR.search(f"{entry.title} {entry.topic} {entry.text_of('goal')}")
-    )
 
 
 def _is_chore(deed: Deed, settings: GradingSettings) -> bool:
