@@ -224,3 +224,9 @@ def test_a_chapter_of_the_manual_is_output_whatever_its_folder_is_called(path, r
 def test_a_folder_under_docs_can_be_named_as_state():
     settings = GradingSettings(state_paths=("docs/sessions/",))
     assert path_role("docs/sessions/overview.md", settings) == "state"
+
+
+@pytest.mark.parametrize(("opening", "is_blocked"), [("None here.", False), ("CI is red.", True)])
+def test_a_remark_after_no_blockers_is_no_blocker(opening, is_blocked):
+    entry = entry_of(f"# Proof\n\n## Blockers\n\n{opening} The next lemma is the hardest piece.\n")
+    assert ("blocked" in entry.stances) is is_blocked

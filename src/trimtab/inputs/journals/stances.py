@@ -138,7 +138,9 @@ def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[S
     failed = failed or (not worked and [s.part for s in content.statements[-1:]] == ["narration"])
     goal = [s.text for s in content.statements if s.part == "goal"][:1]
     unfinished = content.is_unfinished or content.open_tasks > max(2, len(said) / 3)
-    blockers = (s.text.lower() for s in content.statements if s.part == "blockers")
+    blockers = [s.text.lower() for s in content.statements if s.part == "blockers"]
+    if blockers and blockers[0].startswith("none"):
+        blockers = []  # What follows is a remark.
     found: dict[Stance, object] = {
         "idle": idle,
         "found_nothing": nothing,
