@@ -30,17 +30,14 @@ def _discard(stage: Stage, warehouse: Warehouse) -> None:
     with warehouse.transaction():
         warehouse.forget_build(stage.name)
         for name in stage.documents:
-            warehouse.execute("DELETE FROM documents WHERE name = ?", name)
+            warehouse.drop(name)
         for name, table in stage.tables.items():
             if not table.retained:
                 warehouse.execute(f"DELETE FROM {name}")
 
 
 def _data_version(stage: Stage, warehouse: Warehouse, run: Run) -> str:
-    bodies = warehouse.column(
-        "SELECT body FROM documents WHERE list_contains(?::VARCHAR[], name) ORDER BY name",
-        stage.documents,
-    )
+    bodies = [warehouse.body(name) or "" for name in stage.documents]
     published = stage.file(run.state).read_text("utf-8") if stage.file else ""
     return digest(*(_table_digest(warehouse, name) for name in stage.tables), *bodies, published)
 

@@ -22,6 +22,8 @@ class Warehouse:
     def __init__(self, connection: Connection, tables: Mapping[str, Table]) -> None:
         self.connection = connection
         self.tables = {**SHARED_TABLES, **tables}
+        self._bodies: dict[str, str] = {}
+        """All the documents, once one is asked for. Most do not change in a run."""
 
     def execute(self, query: str, *parameters: object) -> None:
         self.connection.execute(query, parameters)
@@ -55,6 +57,7 @@ class Warehouse:
         try:
             yield
         except BaseException:
+            self._bodies.clear()
             with suppress(duckdb.Error):  # A fatal error has ended the transaction already.
                 self.connection.rollback()
             raise
@@ -95,18 +98,27 @@ class Warehouse:
 
     def put(self, name: str, shape: type[T], value: T) -> None:
         """Keep a small result as JSON."""
-        self.execute(
-            "MERGE INTO documents USING (SELECT ? AS name, ? AS body) AS new USING (name) "
-            "WHEN MATCHED AND documents.body <> new.body THEN UPDATE WHEN NOT MATCHED THEN INSERT",
-            name,
-            to_json(shape, value),
-        )
+        body, before = to_json(shape, value), self.body(name)
+        if before is None:
+            self.execute("INSERT INTO documents VALUES (?, ?)", name, body)
+        elif body != before:
+            self.execute("UPDATE documents SET body = ? WHERE name = ?", body, name)
+        self._bodies[name] = body
 
     def get(self, name: str, shape: type[T]) -> T | None:
-        return from_json(shape, self.value("SELECT body FROM documents WHERE name = ?", name))
+        return from_json(shape, self.body(name))
+
+    def drop(self, name: str) -> None:
+        self.execute("DELETE FROM documents WHERE name = ?", name)
+        self._bodies.pop(name, None)
+
+    def body(self, name: str) -> str | None:
+        if not self._bodies:
+            self._bodies = self.pairs("SELECT name, body FROM documents")
+        return self._bodies.get(name)
 
     def forget_build(self, stage: str) -> None:
         """The stage will read its files again, and until it has, nothing is published from it."""
         self.execute("DELETE FROM files_read WHERE stage = ?", stage)
         self.execute("DELETE FROM skipped WHERE stage = ?", stage)
-        self.execute("DELETE FROM documents WHERE name = ?", f"lineage:{stage}")
+        self.drop(f"lineage:{stage}")
