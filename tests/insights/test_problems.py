@@ -68,7 +68,8 @@ def test_a_tool_that_must_be_installed_each_time_is_a_problem():
         [did(f"Blocked on the {topic}.", kind="restraint") for topic in TOPICS],
         [did("No longer blocked on the API key.", files={t}) for t in TOPICS],
         [did("Opened a PR, now awaiting review.", files={t}) for t in TOPICS],
-        [did(blockers=("None.",))] * 6,
+        [did(blockers=("None.", "The rest is separate work."))] * 6,
+        [did(blockers=(f"PR #4{n} has failing CI",)) for n in range(6)],
         [did(title="Issue #12: one more part")] * 6,
         [did("Added the feature and its tests, and all pass.", files={t}) for t in TOPICS],
         [did("Checked the queue and found nothing.", kind="restraint", category="monitoring")] * 6,
@@ -96,6 +97,10 @@ def test_the_costlier_problem_comes_first():
 def test_a_journal_can_report_a_failure():
     said = ["Verification failed.", "My reply failed verification.", "Two verifications failed."]
     assert [p.title for p in problems(map(did, said))] == ["“verification” keeps failing"]
+
+
+def test_the_details_of_a_reported_failure_are_no_further_problems():
+    assert len(problems([did("Scheduler failed.", "Detail: the callback failed.")] * 3)) == 1
 
 
 def test_a_blocker_is_known_in_other_words():
@@ -212,7 +217,7 @@ def test_git_tells_a_rewritten_file_from_one_that_grows(fleet):
     for n, topic in enumerate(TOPICS[:4]):
         fleet.write("src/rewritten.py", "".join(f"{topic}_{line} = 1\n" for line in range(20)))
         fleet.write("src/growing.py", "".join(f"x_{line} = 1\n" for line in range(10 * 3**n)))
-        fleet.write("progress.md", f"{topic}\n" * 20)
+        fleet.write("out/findings.txt", f"{topic}\n" * 20)
         git("add", ".")
         git("commit", "-m", f"Work on the {topic}", "--date", f"2026-03-0{n + 1}T00:00Z")
     fleet.run()

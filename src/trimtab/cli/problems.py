@@ -30,7 +30,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, stopped: bool) -> N
     if not problems:
         say("No problem has stopped lately." if stopped else "No recurring problem was found.")
     if not stopped and (over := published_problems(state, stopped=True)):
-        say(f"{plural(len(over), 'earlier problem')} stopped; `--stopped` lists them.", "dim")
+        say(f"{plural(len(over), 'earlier problem')} stopped; see `--stopped`.", "dim")
     return None
 
 

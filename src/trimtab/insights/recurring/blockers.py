@@ -7,6 +7,7 @@ from typing import NamedTuple
 from trimtab.core.text import one_line
 from trimtab.insights.recurring.account import Account
 from trimtab.insights.recurring.recurrence import (
+    SHARED_WORDS,
     Recurrence,
     Sighting,
     group_alike,
@@ -33,7 +34,9 @@ _OVER = re.compile(
 )
 _NONE = re.compile(r"(?i)\W*(?:none|nothing|n/?a|no (?:\w+ )?(?:blockers?|issues?)|no\W*$|\W*$)")
 _CAUSE_END = re.compile(r"[.;!?](?:\s|$)|[()]|, | [-—–] | so ")
-_HOLDING_UP = telling_words("blocked blocker stuck waiting awaiting wait pending need needed")
+_HOLDING_UP = telling_words(
+    "blocked blocker stuck waiting awaiting wait pending need needed pr issue"
+)
 
 
 class _Report(NamedTuple):
@@ -44,7 +47,7 @@ class _Report(NamedTuple):
 
 def find_blockers(accounts: Sequence[Account]) -> Iterator[Recurrence]:
     reports = [report for account in accounts for report in _reports(account)]
-    for group in group_alike(reports, lambda a, b: likeness(a.words, b.words) >= ALIKE):
+    for group in group_alike(reports, _are_alike):
         if recurs(sightings := [report.sighting for report in group]):
             title = f"Held up by: {one_line(group[-1].cause, 100)}"
             topic = usual_words([report.cause for report in group])
@@ -63,14 +66,25 @@ def find_blockers(accounts: Sequence[Account]) -> Iterator[Recurrence]:
         )
 
 
+def _are_alike(one: _Report, other: _Report) -> bool:
+    """Two pull requests that fail in the same words are two blockers."""
+    ours, theirs = ({word for word in each.words if word[0] == "#"} for each in (one, other))
+    if ours and theirs:
+        return bool(ours & theirs)
+    shares_enough = len(one.words & other.words) >= SHARED_WORDS or one.words == other.words
+    return shares_enough and likeness(one.words, other.words) >= ALIKE
+
+
 def _reports(account: Account) -> Iterator[_Report]:
     # One that got its work done and waits for a review is not held up.
     stalled = account.came_to_nothing or account.session.blocked
     title = account.session.title
     titles = () if _TITLED_BLOCKED.search(title) else (title,)
-    for text in (*account.blockers, *account.sentences, *titles):
+    # What follows "None" is only a remark.
+    listed = () if account.blockers and _NONE.match(account.blockers[0]) else account.blockers
+    for text in (*listed, *account.sentences, *titles):
         found = _BLOCKED_BY.search(text) or (_WAITING_FOR.search(text) if stalled else None)
-        if not (found or text in account.blockers) or _OVER.search(text):
+        if not (found or text in listed) or _OVER.search(text):
             continue
         cause = _CAUSE_END.split((found["cause"] if found else text).strip(" :(*"))[0]
         if not _NONE.match(cause) and (words := telling_words(cause) - _HOLDING_UP):

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import pairwise
-from statistics import fmean, median
+from statistics import fmean
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
@@ -15,17 +14,23 @@ from trimtab.insights.recurring.account import Account
 from trimtab.insights.recurring.blockers import find_blockers
 from trimtab.insights.recurring.failures import find_failures
 from trimtab.insights.recurring.loops import find_loops
-from trimtab.insights.recurring.recurrence import Recurrence, Sighting, likeness, telling_words
+from trimtab.insights.recurring.recurrence import (
+    SHARED_WORDS,
+    Recurrence,
+    Sighting,
+    likeness,
+    telling_words,
+)
 from trimtab.insights.recurring.rework import Rewrites, find_rework
 from trimtab.insights.recurring.stuck_tasks import find_stuck_tasks
 
 FEWEST_QUIET = 8
+MOST_QUIET = 40
 QUIET_GAPS = 4
-"""It has stopped once this many of its usual gaps have passed, and `FEWEST_QUIET` sessions."""
+"""It has stopped once this many of its usual gaps have passed, within those two counts."""
 LONGEST_QUIET = timedelta(days=14)
 """Or once sessions have gone on this long without it."""
 SAME_CAUSE = 0.7
-SHARED_WORDS = 2
 USUAL_SHARE = 0.25
 """A problem strikes each category that has this share of its sessions."""
 TITLE_CHARS = 140
@@ -63,10 +68,10 @@ def _has_stopped(recurrence: Recurrence, accounts: Sequence[Account]) -> bool:
     projects = {account.session.project for account in struck.values()}
     peers = [account.session for account in accounts if account.session.project in projects]
     places = [place for place, session in enumerate(peers) if session.id in struck]
-    usual_gap = median(later - earlier for earlier, later in pairwise(places))
+    usual_gap = (places[-1] - places[0]) / (len(places) - 1)
     return (
         recurrence.mended
-        or len(peers) - 1 - places[-1] >= max(FEWEST_QUIET, QUIET_GAPS * usual_gap)
+        or len(peers) - 1 - places[-1] >= min(max(FEWEST_QUIET, QUIET_GAPS * usual_gap), MOST_QUIET)
         or accounts[-1].session.time - peers[places[-1]].time > LONGEST_QUIET
     )
 
@@ -96,7 +101,8 @@ def _explains(cause: Recurrence, other: Recurrence) -> bool:
     if len(ours & theirs) < SAME_CAUSE * len(theirs):
         return False
     words = (telling_words(each.sightings[-1].text) for each in (cause, other))
-    if other.kind == "loop" or likeness(*words) >= SAME_CAUSE:
+    is_its_detail = cause.kind == other.kind == "failure" and cause.topic and other.topic
+    if other.kind == "loop" or is_its_detail or likeness(*words) >= SAME_CAUSE:
         return True
     return cause.kind != other.kind and likeness(ours, theirs) >= SAME_CAUSE
 

@@ -10,6 +10,8 @@ from trimtab.insights.problem import ProblemKind
 from trimtab.insights.recurring.account import Account
 
 FEWEST_SESSIONS = 3
+SHARED_WORDS = 2
+"""Two reports may share one word by chance."""
 
 _MASKS = {
     "<url>": re.compile(r"\bhttps?://\S+"),

@@ -18,7 +18,7 @@ _REVERT = re.compile(
     r"(?i)^(?:[^:]{0,40}: |\[[^\]]*\] )?(?:revert|roll(?:ed)? ?back|undo|back out)"
 )
 _MEANT_TO_CHANGE = re.compile(
-    r"(?i)version|baseline|generated|snapshot|(?:^|/)(?:dist|build)/|(?:^|/)[^.]*$"
+    r"(?i)version|generated|snapshot|(?:^|/)(?:dist|build)/|(?:^|/)[^.]*$"
 )
 
 
@@ -55,8 +55,9 @@ def _reverted(edits: Sequence[tuple[Account, Edit]]) -> list[Sighting]:
 
 
 def _rewritten(edits: Sequence[tuple[Account, Edit]], rewrites: Rewrites) -> list[Sighting]:
+    """Source only: prose that is replaced whole is mostly a report, made anew on purpose."""
     large = [_sighting(by, edit) for by, edit in edits if (edit.commit, edit.path) in rewrites]
-    return large if recurs(large) else []
+    return large if recurs(large) and material_of(edits[0][1].path) == "source" else []
 
 
 def _sighting(account: Account, edit: Edit) -> Sighting:
