@@ -10,9 +10,10 @@ from markupsafe import Markup
 from pygal import XY, StackedBar  # type: ignore[import-untyped]
 from pygal.etree import etree  # type: ignore[import-untyped]
 
+from trimtab.report.changes import Mark
 from trimtab.report.figures import Figures, Row
 from trimtab.report.history import Beat, drift_periods
-from trimtab.report.wording import day, period
+from trimtab.report.wording import day, grade, period
 
 # The style sheet thins these out on a phone.
 FULL_WIDTH_LABELS, HALF_WIDTH_LABELS = 7, 5
@@ -22,7 +23,7 @@ _OPTIONS = {
 }  # fmt: skip
 
 
-def heartbeat_chart(beats: Sequence[Beat], threshold: float) -> Markup:
+def heartbeat_chart(beats: Sequence[Beat], threshold: float, marks: Sequence[Mark]) -> Markup:
     means, trends = [beat.mean for beat in beats], [beat.trend for beat in beats]
     times = [datetime.fromisoformat(beat.time) for beat in beats]
     one_day = times[0].date() == times[-1].date()
@@ -41,8 +42,26 @@ def heartbeat_chart(beats: Sequence[Beat], threshold: float) -> Markup:
     chart.add("threshold", [(0, threshold), (last, threshold)])
     chart.add("trend", list(enumerate(trends)))
     chart.add("mean", list(enumerate(means)))
-    chart.add("latest", [{"value": (last, means[-1]), "label": f"{means[-1]:.3f}"}], show_dots=True)
-    return _inline(chart, f"The heartbeat went from {means[0]:.2f} to {means[-1]:.2f}")
+    first_mean, last_mean = (grade(means[at], 3, threshold=threshold) for at in (0, -1))
+    chart.add("latest", [{"value": (last, means[-1]), "label": last_mean}], show_dots=True)
+    svg = _inline(chart, f"The heartbeat went from {first_mean} to {last_mean}")
+    # The plot has equal margins, and the only dot is at its right-hand end.
+    right = float(next(svg.iter("circle")).attrib["cx"].rstrip("%"))
+    for mark in sorted(marks, key=lambda mark: mark.number is not None):
+        svg.append(_pin(mark, f"{100 - right + (2 * right - 100) * mark.position / last:.2f}%"))
+    return _markup(svg)
+
+
+def _pin(mark: Mark, x: str) -> Element:
+    """A numbered line for a change that the page lists, and a tick for any other."""
+    pin = Element("g", {"class": f"pin {mark.change.verdict}"})
+    SubElement(pin, "title").text = f"{mark.change.time:%Y-%m-%d}: {mark.change.title}"
+    SubElement(pin, "line", x1=x, x2=x, y1="0", y2="100%" if mark.number else "8")
+    if mark.number:
+        link = SubElement(pin, "a", href=f"#change-{mark.number}", tabindex="-1")
+        SubElement(link, "circle", cx=x, cy="-8", r="9")
+        SubElement(link, "text", x=x, y="-4").text = str(mark.number)
+    return pin
 
 
 def trend_chart(figures: Figures, measure: str, threshold: float | None = None) -> Markup:
@@ -55,13 +74,13 @@ def trend_chart(figures: Figures, measure: str, threshold: float | None = None) 
     chart = _lines(ticks, values + in_view, top)
     if threshold is not None:
         chart.add("threshold", [(0, threshold), (len(values) - 1, threshold)])
+    shown = [grade(value, digits, threshold=threshold or 0) for value in values]
     points = [
-        {"value": (index, value), "label": f"{labels[index]}: {value:.{digits}f}"}
+        {"value": (index, value), "label": f"{labels[index]}: {shown[index]}"}
         for index, value in enumerate(values)
     ]
     chart.add("mean", points, show_dots=True)
-    change = f"from {values[0]:.{digits}f} to {values[-1]:.{digits}f}"
-    return _inline(chart, f"The mean {measure} went {change}")
+    return _markup(_inline(chart, f"The mean {measure} went from {shown[0]} to {shown[-1]}"))
 
 
 def mix_chart(figures: Figures) -> Markup:
@@ -77,7 +96,7 @@ def mix_chart(figures: Figures) -> Markup:
             for label, size, count in zip(labels, sizes, counts, strict=True)
         ]
         chart.add(f"mix-{number}", bars)
-    return _inline(chart, f"Each category's share of sessions, by {figures.unit}")
+    return _markup(_inline(chart, f"Each category's share of sessions, by {figures.unit}"))
 
 
 def period_labels(figures: Figures, periods: Sequence[Row]) -> list[str]:
@@ -102,7 +121,7 @@ def _ticks(count: int) -> range:
     return range((count - 1) % stride, count, stride)
 
 
-def _inline(chart: Any, summary: str) -> Markup:
+def _inline(chart: Any, summary: str) -> Element:
     """The plot alone, without pygal's script and styles, made to fit any width.
 
     Lines and bars stretch. Text and dots are placed by percentage instead, so that they keep
@@ -128,6 +147,10 @@ def _inline(chart: Any, summary: str) -> Markup:
     ):
         for mark in marks:
             mark.set(name, f"{float(mark.attrib[name]) / float(width):.2%}")
+    return svg
+
+
+def _markup(svg: Element) -> Markup:
     return Markup(tostring(svg, encoding="unicode"))
 
 

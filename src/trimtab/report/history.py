@@ -3,12 +3,21 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import replay_drift, rolling_mean
 from trimtab.storage.rows import Connection
+
+
+class Graded(NamedTuple):
+    id: str
+    time: str
+    grade: float
+    category: str
+    is_idle: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,29 +31,33 @@ class Beat:
     drift: bool
 
 
-def read_beats(
+def read_graded(
     connection: Connection, set_aside: Collection[str], settings: Settings
-) -> list[Beat]:
-    """Oldest first. The replay starts further back than the chart, so both ends are right."""
-    steering = settings.steering
+) -> list[Graded]:
+    """The sessions whose grades steer, oldest first."""
     newest = connection.execute(
         """
-        SELECT id, strftime(time, '%Y-%m-%d %H:%M'), grade, kind IS NOT DISTINCT FROM 'restraint'
-        FROM (SELECT id, time, grade, kind FROM sessions WHERE not_steering IS NULL
+        SELECT id, strftime(time, '%Y-%m-%d %H:%M'), grade, category,
+            kind IS NOT DISTINCT FROM 'restraint'
+        FROM (SELECT id, time, grade, category, kind FROM sessions WHERE not_steering IS NULL
               ORDER BY time DESC, id DESC LIMIT ?)
         WHERE grade IS NOT NULL ORDER BY time, id""",
-        [steering.history],
+        [settings.steering.history],
     ).fetchall()
-    rows = [row for row in newest if row[0] not in set_aside]
-    if not rows:
+    return [Graded(*row) for row in newest if row[0] not in set_aside]
+
+
+def replay_beats(graded: Sequence[Graded], settings: Settings) -> list[Beat]:
+    """The replay starts further back than the chart, so both ends are right."""
+    if not graded:
         return []
-    grades, restraint = np.array([row[2] for row in rows]), np.array([row[3] for row in rows])
+    steering, grades = settings.steering, np.array([session.grade for session in graded])
     means = rolling_mean(grades, steering.window)
     trends = rolling_mean(grades, steering.trend_window)
-    drift = replay_drift(grades, restraint, steering)
+    drift = replay_drift(grades, np.array([session.is_idle for session in graded]), steering)
     return [
-        Beat(rows[i][0], rows[i][1], rows[i][2], float(means[i]), float(trends[i]), bool(drift[i]))
-        for i in range(len(rows))[-settings.report.heartbeat_sessions :]
+        Beat(s.id, s.time, s.grade, float(means[i]), float(trends[i]), bool(drift[i]))
+        for i, s in list(enumerate(graded))[-settings.report.heartbeat_sessions :]
     ]
 
 

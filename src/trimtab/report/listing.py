@@ -1,12 +1,14 @@
-"""The sessions that the page can list: the newest, and older ones that an alert names."""
+"""The sessions that the page can list: the newest, and older ones that it links to."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import orjson
 
 from trimtab.grading.judge.verdicts import doubt
-from trimtab.recommendation import Alert
+from trimtab.report.dollars import session_cost_text
+from trimtab.report.selections import Selections
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection, fetch_dicts
 
@@ -14,12 +16,15 @@ from trimtab.storage.rows import Connection, fetch_dicts
 NEWEST_BYTES = 3_000_000
 CITED_BYTES = 1_000_000
 MAX_CITED = 1000
+MAX_COMMITS = 8
 
-_FIELDS = """
+_FIELDS = f"""
     id, strftime(time, '%Y-%m-%d %H:%M') AS at, time_source, title, harness, model, project,
     duration_seconds, tokens, journal_path, transcript_path, not_steering, category, secondary,
     category_source, confidence, category_reasons, recommended_category, grade, grade_source,
-    grade_parts, grade_reasons, ungraded_reason, kind, evidence_grade,
+    grade_parts, grade_reasons, ungraded_reason, kind, evidence_grade, rating,
+    cost_usd, cost_source, unpriced_tokens, git_lines, len(commit_ids) AS commit_count,
+    [commit[:7] FOR commit IN commit_ids[:{MAX_COMMITS}]] AS commits,
     judge, judge_score, judge_reason, judge_failure,
     outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
     max_failure_streak, compactions, mid_task_compactions, context_pressure_max, health_score,
@@ -33,20 +38,20 @@ class Listing:
     newest: int = 0
     back_to: str = ""
     cited: int = 0
-    """Older sessions, listed because an alert names them."""
-    per_alert: tuple[int, ...] = ()
-    """How many of each alert's sessions are listed."""
+    """Older sessions, listed because the page links to them."""
+    sizes: Counter[str] = field(default_factory=Counter)
+    """How many sessions of each selection are listed."""
 
 
 def list_sessions(
-    connection: Connection, alerts: Sequence[Alert], set_aside: Collection[str], settings: Settings
+    connection: Connection, selections: Selections, set_aside: Collection[str], settings: Settings
 ) -> Listing:
-    alerts_of: dict[str, list[int]] = {}
-    for number, alert in enumerate(alerts):
-        for session_id in alert.session_ids:
-            alerts_of.setdefault(session_id, []).append(number)
-    each = max(MAX_CITED // max(len(alerts), 1), 1)
-    cited = {session_id for alert in alerts for session_id in alert.session_ids[-each:]}
+    member_of: dict[str, list[str]] = {}
+    for name, ids in selections.items():
+        for session_id in ids:
+            member_of.setdefault(session_id, []).append(name)
+    each = max(MAX_CITED // max(len(selections), 1), settings.steering.lane_window)
+    cited = {session_id for ids in selections.values() for session_id in ids[-each:]}
     limit = settings.report.listed_sessions
     rows = fetch_dicts(
         connection,
@@ -60,10 +65,12 @@ def list_sessions(
     )
 
     documents: list[bytes] = []
-    per_alert = [0] * len(alerts)
+    sizes: Counter[str] = Counter()
     newest = size = 0
     for position, row in enumerate(rows):
-        row["alerts"] = alerts_of.get(row["id"])
+        row["selections"] = member_of.get(row["id"])
+        row["cost"] = session_cost_text(row)
+        del row["cost_source"], row["unpriced_tokens"]
         row["set_aside"] = row["id"] in set_aside or None
         row["doubt"] = doubt(row["judge_score"], row["evidence_grade"], row["kind"], settings.judge)
         document = orjson.dumps({name: value for name, value in row.items() if value is not None})
@@ -74,12 +81,11 @@ def list_sessions(
             continue
         documents.append(document)
         size += len(document)
-        for number in row["alerts"] or ():
-            per_alert[number] += 1
+        sizes.update(row["selections"] or ())
     return Listing(
         json=f"[{b','.join(documents).decode()}]",
         newest=newest,
         back_to=rows[newest - 1]["at"] if newest else "",
         cited=len(documents) - newest,
-        per_alert=tuple(per_alert),
+        sizes=sizes,
     )

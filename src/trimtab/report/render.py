@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -16,12 +18,20 @@ from pydantic import BaseModel, ValidationError
 from trimtab import __version__
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
+from trimtab.grading.audit import audit_sentences
+from trimtab.insights.change import published_changes
+from trimtab.insights.problem import published_problems
 from trimtab.last_run import Request
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
+from trimtab.report.changes import experiments_of, marks_on
+from trimtab.report.costs import measure_costs
+from trimtab.report.dollars import shares_text
 from trimtab.report.figures import measure
-from trimtab.report.history import drift_periods, read_beats
+from trimtab.report.history import drift_periods, read_graded, replay_beats
 from trimtab.report.listing import Listing, list_sessions
+from trimtab.report.selections import Selections, cited_sessions, lane_sessions
+from trimtab.report.spending import USES, WASTE
 from trimtab.settings import Settings
 from trimtab.state import StateDir, read_document
 from trimtab.storage.files import write_atomically
@@ -30,6 +40,7 @@ from trimtab.storage.snapshot import open_snapshot
 from trimtab.storage.status import RunStatus
 
 MAX_ALERTS = 100
+MAX_PROBLEMS = 8
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -41,10 +52,13 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     status = _read(state.status, RunStatus, damaged)
     request = Request.repeating(status.request, state) if status else None
     alerts = advice.alerts[:MAX_ALERTS] if advice else []
-    sessions: dict[str, Any] = {"figures": None, "beats": [], "listing": Listing()}
+    problems = _read_list(published_problems, state, state.problems, damaged)
+    changes = _read_list(published_changes, state, state.changes, damaged)
+    cited = cited_sessions(alerts, problems[:MAX_PROBLEMS])
+    sessions: dict[str, Any] = {"figures": None, "costs": None, "beats": [], "listing": Listing()}
     try:
         if state.snapshot.exists():
-            sessions = _read_sessions(state, alerts, _set_aside(status, alerts), settings)
+            sessions = _read_sessions(state, advice, cited, _set_aside(status, alerts), settings)
     except NewerStateError:
         raise
     except TrimtabError:
@@ -60,6 +74,9 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             status=status,
             hold=status.hold if status else None,
             alerts=alerts,
+            problems=problems[:MAX_PROBLEMS],
+            problem_count=len(problems),
+            changes=changes,
             damaged=damaged,
             pasteable=request.pasteable if request else str,
             settings=settings,
@@ -90,6 +107,16 @@ def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
         return None
 
 
+def _read_list(
+    read: Callable[[StateDir], list[Model]], state: StateDir, path: Path, damaged: list[str]
+) -> list[Model]:
+    with suppress(ValidationError):
+        if (found := read(state)) or not path.exists() or read_document(path) is not None:
+            return found
+    damaged.append(path.name)
+    return []
+
+
 def _set_aside(status: RunStatus | None, alerts: list[Alert]) -> set[str]:
     if status and status.state != "failed":
         return set(status.set_aside)
@@ -98,14 +125,26 @@ def _set_aside(status: RunStatus | None, alerts: list[Alert]) -> set[str]:
 
 
 def _read_sessions(
-    state: StateDir, alerts: list[Alert], set_aside: set[str], settings: Settings
+    state: StateDir,
+    advice: Recommendation | None,
+    cited: Selections,
+    set_aside: set[str],
+    settings: Settings,
 ) -> dict[str, Any]:
     with open_snapshot(state.snapshot) as connection:
+        graded = read_graded(connection, set_aside, settings)
+        lanes = lane_sessions(graded, advice, settings.steering.lane_window) if advice else {}
         return {
             "figures": measure(connection, settings.steering.threshold),
-            "beats": read_beats(connection, set_aside, settings),
-            "listing": list_sessions(connection, alerts, set_aside, settings),
+            "costs": measure_costs(connection, settings),
+            "beats": replay_beats(graded, settings),
+            "listing": list_sessions(connection, cited | lanes, set_aside, settings),
         }
+
+
+@pass_context
+def _grade(context: Context, value: float | None, digits: int = 2) -> str:
+    return wording.grade(value, digits, threshold=context["settings"].steering.threshold)
 
 
 @pass_context
@@ -131,10 +170,14 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "fixed": wording.fixed,
+        "grade": _grade,
+        "money": wording.money,
+        "signed": wording.signed,
+        "date": wording.date,
         "percent": wording.percent,
         "moment": wording.moment,
         "prose": _prose,
         "plural": plural,
     }
-    environment.globals.update(charts=charts, drift_periods=drift_periods)
+    environment.globals.update(charts=charts, drift_periods=drift_periods, experiments_of=experiments_of, marks_on=marks_on, audit_sentences=audit_sentences, shares_text=shares_text, USES=USES, WASTE=WASTE,)
     return environment

@@ -4,11 +4,28 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
 
+from trimtab.core.text import beside
+from trimtab.report.dollars import dollars
+from trimtab.steering.means import DIGITS
+
 MISSING = "–"
 
 
 def fixed(value: float | None, digits: int = 2) -> str:
     return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def grade(value: float | None, digits: int = 2, *, threshold: float) -> str:
+    """Never rounded to the other side of the threshold."""
+    return MISSING if value is None else beside(round(value, DIGITS), threshold, digits)
+
+
+def money(usd: float | None) -> str:
+    return MISSING if usd is None else dollars(usd)
+
+
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
 
 
 def percent(share: float | None) -> str:
@@ -23,6 +40,10 @@ def percent(share: float | None) -> str:
 def moment(time: datetime) -> str:
     time = time.astimezone(UTC)
     return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def date(time: datetime) -> str:
+    return moment(time).partition(",")[0]
 
 
 def day(time: datetime, first: datetime, last: datetime) -> str:

@@ -6,7 +6,7 @@ const BAND_TONES = { high: "good", middle: "good", low: "warn", none: "quiet" };
 const UNGRADED = {
   unreadable: "Its transcript could not be read, which says nothing about the work.",
   unsettled: "It may still be running.",
-  outage: "The provider failed before it could work.",
+  outage: "It never got to work.",
   refused: "The launch stood down.",
   answered: "It was asked a question and simply answered it.",
   bad_grade: "Its record holds a grade that is not a number from 0 to 1.",
@@ -38,6 +38,7 @@ const NOT_STEERING = {
 const byId = (id) => document.getElementById(id);
 const words = (key) => key.replaceAll("_", " ");
 const count = (number) => number.toLocaleString("en");
+const dollars = (usd) => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const linkTo = (session) => `#session=${encodeURIComponent(session.id)}`;
 const present = (children) => children.flat().filter((child) => child || child === 0);
@@ -56,8 +57,20 @@ const facts = (pairs) =>
   element("dl", { className: "facts" }, Object.entries(pairs).flatMap(([name, value]) =>
     value || value === 0 ? [element("dt", {}, name), element("dd", {}, value)] : []));
 
+const code = (text) => text && element("code", {}, text);
+const linkOf = (selection) =>
+  [...document.querySelectorAll("[data-selection]")].find((a) => a.dataset.selection === selection);
+
+// Never rounded to the other side of the threshold.
+function gradeText(grade) {
+  const threshold = Number(byId("filters").dataset.threshold);
+  let digits = 2;
+  while (Number(grade.toFixed(digits)) < threshold !== grade < threshold) digits += 1;
+  return grade.toFixed(digits);
+}
+
 function gradeBadge(session, tag) {
-  const text = session.grade === undefined ? "none" : session.grade.toFixed(2);
+  const text = session.grade === undefined ? "none" : gradeText(session.grade);
   const className = `badge ${BAND_TONES[session.band]}`;
   return element(tag, { className }, session.band === "low" ? `▾ ${text}` : text);
 }
@@ -101,7 +114,22 @@ function healthPart(session) {
   ];
 }
 
-function gradePart(session) {
+// A reason may end by naming the earlier session that this one repeats.
+function linked(reason, sessions) {
+  const [, claim, move] = reason.match(/^(.*?)( \([-+\d.]+\))?$/s);
+  const earlier = sessions.find(({ id }) => claim.endsWith(` ${id}`));
+  if (!earlier) return reason;
+  const link = element("a", { href: linkTo(earlier), title: earlier.title }, earlier.id);
+  return element("span", {}, claim.slice(0, -earlier.id.length), link, move);
+}
+
+function commitsPart({ commits, commit_count: total, git_lines: lines }) {
+  const more = total > commits.length && `and ${total - commits.length} more`;
+  const size = lines !== undefined && `${plural(lines, "line")} changed, notes aside`;
+  return total > 0 && chips(...commits.map(code), more, size && element("span", { className: "note" }, size));
+}
+
+function gradePart(session, sessions) {
   const why = session.grade === undefined
     ? `Ungraded. ${UNGRADED[session.ungraded_reason] ?? words(session.ungraded_reason ?? "")}`
     : GRADED_BY[session.grade_source];
@@ -110,10 +138,13 @@ function gradePart(session) {
   const verdict = scored ? `${session.judge_score.toFixed(2)}.` : `No score (${session.judge_failure}).`;
   return [
     chips(gradeBadge(session, "b"), element("span", { className: "note" }, why)),
-    bullets(session.grade_reasons),
+    bullets(session.grade_reasons.map((reason) => linked(reason, sessions))),
     facts({
+      Commits: commitsPart(session),
+      "Your rating": session.rating,
       Parts: parts.length > 1 && chips(parts.map(([name, part]) => chip(`${name} ${part.toFixed(2)}`))),
-      "From evidence": session.evidence_grade !== session.grade && session.evidence_grade?.toFixed(2),
+      "From evidence": ![session.grade, undefined].includes(session.evidence_grade) &&
+        gradeText(session.evidence_grade),
       Verdict: (scored || session.judge_failure) && `${verdict} ${session.judge_reason ?? ""}`,
       Judge: session.judge,
     }),
@@ -140,10 +171,10 @@ function duration(seconds) {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-function panelOf(session) {
-  const code = (text) => text && element("code", {}, text);
+function panelOf(session, sessions) {
+  const concerns = (session.selections ?? []).map((name) => byId(name.replace("=", "-")));
   const notices = [
-    ...(session.alerts ?? []).map((n) => byId(`alert-${n}`).querySelector(".message").textContent),
+    ...present(concerns).map((entry) => entry.querySelector(".message").textContent),
     session.set_aside && "An alert keeps it out of the heartbeat and the lanes.",
     NOT_STEERING[session.not_steering],
   ];
@@ -151,15 +182,16 @@ function panelOf(session) {
   return [
     element("h2", { id: "panel-title" }, session.title || session.id),
     note(present(circumstances).join(" · ")),
-    element("h3", {}, "Value grade"), gradePart(session),
+    element("h3", {}, "Value grade"), gradePart(session, sessions),
     element("h3", {}, "Health"), healthPart(session),
     element("h3", {}, "Category"), categoryPart(session),
-    present(notices).length > 0 && [element("h3", {}, "Steering"), bullets(present(notices))],
+    present(notices).length > 0 && [element("h3", {}, "Of note"), bullets(present(notices))],
     element("h3", {}, "Source"),
     facts({
       Id: code(session.id),
       Model: session.model,
       Project: session.project,
+      Cost: session.cost.replaceAll("`", ""),
       Tokens: session.tokens && count(session.tokens),
       "Time from": words(session.time_source),
       Journal: code(session.journal_path),
@@ -191,13 +223,18 @@ function rowOf(session) {
     element("td", { className: "title" },
       element("a", { href: linkTo(session), tabIndex: -1 }, session.title || session.id),
       flag && element("span", { className: "note" }, flag)),
-    [session.category, session.harness, session.outcome, session.at].map((t) => element("td", {}, t)));
+    [session.category, session.harness, session.outcome].map((text) =>
+      element("td", { title: text ?? "" }, text && element("span", { className: "clipped" }, text))),
+    element("td", { className: "number" }, session.cost_usd !== undefined && dollars(session.cost_usd)),
+    element("td", {}, session.at));
 }
 
+// The address holds the whole view, so that a reload, Back and a copied link all restore it.
 function startList(sessions) {
   const form = byId("filters"), panel = byId("panel"), table = byId("list");
-  const view = { sort: "at", descending: true, shown: PAGE, alert: null };
-  const choices = ["category", "harness", "outcome", "band", "health_grade"];
+  const fields = [...form.querySelectorAll("input, select")];
+  const choices = ["category", "harness", "outcome", "band"];
+  let view, drawn;
 
   for (const session of sessions) {
     const { grade, title, id, category, harness, model, project } = session;
@@ -205,106 +242,127 @@ function startList(sessions) {
       : grade < Number(form.dataset.threshold) ? "low"
       : grade < Number(form.dataset.high) ? "middle" : "high";
     session.text = [title, id, category, harness, model, project, session.journal_path,
-      session.transcript_path].join(" ").toLowerCase();
+      session.transcript_path, ...session.commits].join(" ").toLowerCase();
   }
   for (const name of choices.filter((name) => form.elements[name].length === 1)) {
     const values = present([...new Set(sessions.map((session) => session[name]))]).sort();
     form.elements[name].append(...values.map((value) => new Option(value, value)));
   }
 
+  const selection = () => [...view].map((pair) => pair.join("=")).find(linkOf);
+
+  function order() {
+    const [, minus, key] = (view.get("sort") ?? "").match(/^(-?)(\w+)$/) ?? [];
+    return table.querySelector(`[data-sort="${key}"]`) ? [key, minus === "-"] : ["at", true];
+  }
+
   function matching() {
-    const wanted = Object.fromEntries(new FormData(form));
+    const wanted = Object.fromEntries(new FormData(form)), chosen = selection();
     const terms = present(wanted.text.toLowerCase().split(/\s+/));
     return sessions.filter((session) =>
-      (view.alert === null || session.alerts?.includes(view.alert)) &&
+      (!chosen || session.selections?.includes(chosen)) &&
       choices.every((name) => !wanted[name] || session[name] === wanted[name]) &&
+      (!wanted.health || wanted.health.includes(session.health_grade)) &&
       session.at >= wanted.from && (!wanted.to || session.at.slice(0, 10) <= wanted.to) &&
       terms.every((term) => session.text.includes(term)));
   }
 
-  function compare(one, other) {
-    const [a, b] = [one[view.sort], other[view.sort]];
-    if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
-    return (typeof a === "string" ? a.localeCompare(b) : a - b) * (view.descending ? -1 : 1);
-  }
-
   function draw(shown = PAGE) {
-    view.shown = shown;
-    const found = matching().sort(compare);
+    const [key, descending] = order();
+    const found = matching().sort(({ [key]: a }, { [key]: b }) => {
+      if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
+      return (typeof a === "string" ? a.localeCompare(b) : a - b) * (descending ? -1 : 1);
+    });
     table.tBodies[0].replaceChildren(...found.slice(0, shown).map(rowOf));
-    const alert = view.alert !== null && byId(`alert-${view.alert}`).querySelector(".name").textContent;
-    const filtered = alert || [...new FormData(form).values()].some(Boolean);
+    const caption = linkOf(selection())?.dataset.caption;
+    const filtered = caption || fields.some((field) => field.value);
     byId("found").textContent = (found.length ? plural(found.length, "session") : "No session") +
-      (alert ? ` in the alert “${alert}”` : filtered ? " found" : "");
+      (filtered ? ` ${caption ?? "found"}` : "");
     form.querySelector("[type=reset]").hidden = !filtered;
     byId("more").hidden = found.length <= shown;
     for (const button of table.querySelectorAll("[data-sort]")) {
-      const order = view.descending ? "descending" : "ascending";
-      button.parentNode.ariaSort = button.dataset.sort === view.sort ? order : null;
+      const direction = descending ? "descending" : "ascending";
+      button.parentNode.ariaSort = button.dataset.sort === key ? direction : null;
     }
+    drawn = String(view);
   }
 
-  function showOnly(alert) {
-    for (const field of form.querySelectorAll("input, select")) field.value = "";
-    view.alert = alert;
+  const addressOf = (parts) => location.href.split("#")[0] + (String(parts) && `#${parts}`);
+
+  function changeView(name, value) {
+    if (value) view.set(name, value);
+    else view.delete(name);
     draw();
+    history.replaceState(null, "", addressOf(view));
   }
-
-  const forgetAddress = () => history.replaceState(null, "", location.href.split("#")[0]);
 
   function followAddress() {
-    const address = new URLSearchParams(location.hash.slice(1));
-    const id = address.get("session");
-    if (id !== null) {
-      const session = sessions.find((candidate) => candidate.id === id);
-      byId("panel-body").replaceChildren(...present(session ? panelOf(session) : missingPanel(id)));
-      if (!panel.open) panel.showModal();
-      panel.scrollTop = 0;
-      return;
+    view = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+    const id = view.get("session");
+    view.delete("session");
+    for (const field of fields) {
+      field.value = view.get(field.name) ?? "";
+      if (field.selectedIndex === -1) field.value = "";
     }
-    panel.close();
-    if (byId(`alert-${address.get("alert")}`)) {
-      showOnly(Number(address.get("alert")));
-      byId("sessions-title").focus({ preventScroll: true });
-      byId("sessions").scrollIntoView();
-    }
+    if (String(view) !== drawn) draw();
+    if (id === null) return panel.close();
+    const session = sessions.find((candidate) => candidate.id === id);
+    const body = session ? panelOf(session, sessions) : missingPanel(id);
+    byId("panel-body").replaceChildren(...present(body));
+    if (!panel.open) panel.showModal();
+    panel.scrollTop = 0;
   }
 
-  form.addEventListener("input", () => draw());
+  function jumpTo(target) {
+    target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+    target.scrollIntoView();
+  }
+
+  form.addEventListener("input", ({ target }) => changeView(target.name, target.value));
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("reset", () => {
-    showOnly(null);
-    forgetAddress();
+    history.replaceState(null, "", addressOf(""));
+    followAddress();
     form.elements.text.focus();
   });
   table.tHead.addEventListener("click", ({ target: { dataset: { sort } } }) => {
     if (!sort) return;
-    Object.assign(view, { sort, descending: sort === view.sort ? !view.descending : sort === "at" });
-    draw();
+    const [key, descending] = order();
+    const downwards = sort === key ? !descending : ["at", "cost_usd"].includes(sort);
+    changeView("sort", (downwards ? "-" : "") + sort);
   });
   byId("more").addEventListener("click", () => {
-    const firstNew = view.shown;
+    const firstNew = table.tBodies[0].rows.length;
     draw(firstNew + 4 * PAGE);
     table.tBodies[0].rows[firstNew].querySelector("a").focus();
   });
-  // A link must work a second time, when the address already holds it. The browser's own
-  // jump would also take the focus from the link, where closing the panel should return it.
+  // The browser's own jump would drop the filters, do nothing a second time, and take the focus
+  // from the link, where closing the panel should return it.
   document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#session='], a[href^='#alert=']");
+    const link = event.target.closest("a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const wanted = link.getAttribute("href").slice(1), section = byId(wanted);
+    if (section && !drawn) return;
     event.preventDefault();
-    if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+    const parts = link.dataset.selection ? [wanted] : [drawn, !section && wanted];
+    const address = addressOf(present(parts).join("&"));
+    if (section || address !== location.href) history.pushState(null, "", address);
     followAddress();
+    if (section || link.dataset.selection) jumpTo(section ?? byId("sessions"));
   });
   panel.addEventListener("click", (event) => event.target === panel && panel.close());
   panel.addEventListener("close", () => {
-    if (!panel.open && location.hash.startsWith("#session=")) forgetAddress();
+    const isNamed = new URLSearchParams(location.hash.slice(1)).has("session");
+    if (!panel.open && isNamed) history.replaceState(null, "", addressOf(view));
   });
   addEventListener("hashchange", followAddress);
-  draw();
   followAddress();
+  const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  if (drawn && isNewVisit && !panel.open) jumpTo(byId("sessions"));
 }
 
+byId("skipped")?.addEventListener("click", () => (byId("coverage").open = true));
 byId("theme").addEventListener("click", () => {
   const { style } = document.documentElement;
   const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
