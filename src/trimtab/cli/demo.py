@@ -45,7 +45,7 @@ def command(
             click.secho(f"\n{heading}\n", bold=True)
             print_summary(run_document(state, ran=True), state)
 
-    run_and_show("A sample fleet: two good weeks, then two days of busywork.")
+    run_and_show("A made-up fleet: one edit to AGENTS.md helped, and the next led to busywork.")
     if regression:
         (folder / "trimtab.toml").write_text(f"{SETTINGS}\n{BROKEN_GRADER}")
         run_and_show("Now an edit to trimtab.toml drops monitoring from `restraint_categories`.")
@@ -56,7 +56,9 @@ def command(
         brief(read_document(state.recommendation), read_document(state.status), datetime.now(UTC))
     )
     others = (
-        ("checks", "regrade", "report") if regression else ("report", "heartbeat", "sessions", "up")
+        ("checks", "regrade", "report")
+        if regression
+        else ("report", "problems", "changes", "stats", "up")
     )
     click.secho("\nTry:", bold=True)
     return click.echo("\n".join(f"  trimtab {name} {place}" for name in others))

@@ -33,5 +33,7 @@ def marks_on(beats: Sequence[Beat], changes: Sequence[Change]) -> list[Mark]:
     marks = []
     for change in reversed(changes):
         if position := bisect_left(times, f"{change.time.astimezone(UTC):%Y-%m-%d %H:%M}"):
-            marks.append(Mark(min(position, len(beats) - 1), change, numbers.pop(change.group, None)))
+            marks.append(
+                Mark(min(position, len(beats) - 1), change, numbers.pop(change.group, None))
+            )
     return marks

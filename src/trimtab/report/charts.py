@@ -34,11 +34,9 @@ def heartbeat_chart(beats: Sequence[Beat], threshold: float, marks: Sequence[Mar
     }
     chart = _lines(ticks, [threshold, *means, *trends], top=1)
     low, high = chart.config.range
-    bands = []
     for first, final in drift_periods(beats):
         start, end = max(first - 0.5, 0), min(final + 0.5, last)
-        bands += [(start, low), (start, high), (end, high), (end, low)]
-    chart.add("drift", bands, fill=True)
+        chart.add("drift", [(start, low), (start, high), (end, high), (end, low)], fill=True)
     chart.add("threshold", [(0, threshold), (last, threshold)])
     chart.add("trend", list(enumerate(trends)))
     chart.add("mean", list(enumerate(means)))

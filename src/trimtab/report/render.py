@@ -179,5 +179,14 @@ def _environment() -> Environment:
         "prose": _prose,
         "plural": plural,
     }
-    environment.globals.update(charts=charts, drift_periods=drift_periods, experiments_of=experiments_of, marks_on=marks_on, audit_sentences=audit_sentences, shares_text=shares_text, USES=USES, WASTE=WASTE,)
+    environment.globals.update(
+        charts=charts,
+        drift_periods=drift_periods,
+        experiments_of=experiments_of,
+        marks_on=marks_on,
+        audit_sentences=audit_sentences,
+        shares_text=shares_text,
+        USES=USES,
+        WASTE=WASTE,
+    )
     return environment

@@ -1,4 +1,4 @@
-"""The sets of sessions that the page links to. Each is named as its link is, such as `lane=code`."""
+"""The sets of sessions that the page links to, each named by its link, such as `lane=code`."""
 
 from collections import defaultdict
 from collections.abc import Sequence

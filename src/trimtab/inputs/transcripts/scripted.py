@@ -31,6 +31,10 @@ def commit(subject: str, *paths: str, sha: str = "4be91c7") -> list[Step]:
     return [*map(Write, paths), Shell(command, output)]
 
 
+def _usage(step: int) -> dict[str, int]:
+    return {"input_tokens": 9000 + 1500 * step, "output_tokens": 220}
+
+
 @dataclass(frozen=True)
 class Script:
     id: str
@@ -67,7 +71,7 @@ class Script:
                 "role": "assistant",
                 "model": self.model,
                 "content": [block],
-                "usage": {"input_tokens": 9000 + 1500 * n, "output_tokens": 220},
+                "usage": _usage(n),
             }
             return {"type": "assistant", "message": message}
 
@@ -115,6 +119,10 @@ class Script:
             yield "response_item", {"type": f"{call['type']}_output", "output": output, **pair}
         if self.reply:
             yield message("assistant", "output_text", self.reply)
+        if used := [_usage(n) for n in range(len(self.steps) + bool(self.reply))]:
+            total = {kind: sum(usage[kind] for usage in used) for kind in used[0]}
+            info = {"total_token_usage": total, "last_token_usage": used[-1]}
+            yield "event_msg", {"type": "token_count", "info": info}
 
     def _stamped(self, lines: list[dict[str, Any]]) -> str:
         pace = timedelta(seconds=self.seconds) / max(len(lines) - 1, 1)
