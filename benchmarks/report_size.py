@@ -34,8 +34,8 @@ print(time.process_time() - cpu, time.perf_counter() - wall)
 
 def grow(demo: StateDir, state: StateDir, size: int) -> None:
     state.create()
-    shutil.copy(demo.recommendation, state.recommendation)
-    shutil.copy(demo.status, state.status)
+    for path in (demo.recommendation, demo.status, demo.problems, demo.changes):
+        shutil.copy(path, state.root)
     with open_snapshot(demo.snapshot) as connection:
         connection.execute(
             """

@@ -1,6 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from trimtab.core.session import Session
+from trimtab.insights.change import Change
+from trimtab.insights.problem import Problem, publish_problems
 from trimtab.recommendation import Coverage, Diversity, Friction, Pick, Recommendation
 from trimtab.report.render import write_report
 from trimtab.settings import Settings
@@ -19,7 +21,34 @@ def session(n, grade=0.7, **fields):
     return Session(**usual | {"category": "code", "grade": grade} | fields)
 
 
-def publish(state, sessions, *, status=None, settings=None, **advice):
+def problem(title, *numbers, **fields):
+    usual = {
+        "kind": "failure",
+        "session_count": len(numbers),
+        "session_ids": [session(n).id for n in numbers],
+        "first_seen": session(numbers[0]).time,
+        "last_seen": session(numbers[-1]).time,
+        "example": "make: no rule",
+        "action": "Mend the Makefile.",
+    }
+    return Problem(title=title, **usual | fields)
+
+
+def change(title, before, **fields):
+    """Made just before session number `before`."""
+    time = session(before).time - timedelta(hours=1)
+    return Change(title=title, time=time, kind="instructions", **{"group": before} | fields)
+
+
+def titles(page):
+    return page.locator("#list td.title a").all_inner_texts()
+
+
+def cells(page, table, heading):
+    return page.locator(f"{table} tr", has_text=heading).locator("td").all_inner_texts()
+
+
+def publish(state, sessions, *, status=None, settings=None, problems=(), changes=(), **advice):
     """Leave what a run would publish, and return the report made of it."""
     settings = settings or Settings()
     now = max((s.time for s in sessions), default=START)
@@ -41,5 +70,7 @@ def publish(state, sessions, *, status=None, settings=None, **advice):
     state.create()
     write_snapshot(sessions[::-1], state.snapshot)
     write_document(state.status, status.model_dump(mode="json"))
+    publish_problems(state, list(problems), [])
+    write_document(state.changes, {"changes": [it.model_dump(mode="json") for it in changes]})
     state.recommendation.write_text(Recommendation(**usual | advice).model_dump_json())
     return write_report(state, settings, now)

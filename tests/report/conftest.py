@@ -48,10 +48,12 @@ def show(browser):
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url in opened or complaints.append(sent.url))
+    page.on(
+        "request", lambda sent: sent.url.partition("#")[0] in opened or complaints.append(sent.url)
+    )
 
     def open_report(path, fragment=""):
-        opened.update((path.as_uri(), path.as_uri() + fragment))
+        opened.add(path.as_uri())
         page.goto(path.as_uri() + fragment)
         return page
 

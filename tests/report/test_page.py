@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.fleet import AS_OF, TRIMTAB, journal
-from tests.report.builders import HOSTILE, START, publish, session
+from tests.report.builders import HOSTILE, START, cells, change, problem, publish, session, titles
 from trimtab.recommendation import Alert, FollowThrough, Pick
 from trimtab.settings import Settings
 from trimtab.state import StateDir
@@ -58,14 +58,6 @@ def report(tmp_path_factory):
     )
 
 
-def titles(page):
-    return page.locator("#list td.title a").all_inner_texts()
-
-
-def cells(page, table, heading):
-    return page.locator(f"{table} tr", has_text=heading).locator("td").all_inner_texts()
-
-
 def test_the_figures_are_those_of_the_recommendation(show, report):
     advice = json.loads((report.parent / "recommendation.json").read_text())
     beat, page = advice["heartbeat"], show(report)
@@ -75,7 +67,7 @@ def test_the_figures_are_those_of_the_recommendation(show, report):
     assert page.inner_text("#w7") == f"{beat['w7']:.3f}"
     assert [int(page.inner_text(f"#{n}")) for n in ("low", "high")] == [beat["low"], beat["high"]]
     assert page.locator(".window a").count() == beat["n"]
-    assert page.locator("#heartbeat .drift path").is_visible()
+    assert page.locator("#heartbeat .drift path").first.is_visible()
     assert "It does well" in page.inner_text("#next")
     for name, lane in advice["categories"].items():
         state, n, mean, _, drag, *_ = cells(page, "#lanes", name)
@@ -88,7 +80,7 @@ def test_health_is_summed_over_the_sessions_that_have_it(show, report):
     page = show(report)
     figures = ("health-score", "completion", "failure-rate", "compactions")
     assert [page.inner_text(f"#{name}") for name in figures] == ["99", "94%", "10.0%", "2"]
-    assert cells(page, "#by-agent", "codex") == ["1", "57", "0%", "25%"]
+    assert cells(page, "#by-harness", "codex") == ["1", "57", "0%", "25%"]
     assert cells(page, "#letters", "unscored")[1] == "1"
 
 
@@ -104,7 +96,7 @@ def test_the_list_is_searched_filtered_and_sorted(show, report):
         ("outcome", "errored", 1),
         ("band", "low", 13),
         ("band", "none", 1),
-        ("health_grade", "D", 1),
+        ("health", "D", 1),
     ]:
         page.select_option(f"[name={field}]", value)
         assert page.inner_text("#found").startswith(f"{expected} session")
@@ -146,7 +138,7 @@ def test_a_panel_opens_by_keyboard_explains_its_session_and_has_its_own_link(sho
 def test_a_panel_says_why_a_session_has_no_score_or_does_not_steer(show, report):
     for name, explanation in [
         ("s043", "Unscored: the outcome is unknown"),
-        ("s043", "The provider failed"),
+        ("s043", "never got to work"),
         ("s030", "this session has none"),
         ("s044", "A person drove it"),
         ("s045", "keeps it out of the heartbeat"),
@@ -169,6 +161,7 @@ def test_text_from_sessions_stays_text_everywhere(show, state):
     text = f"{HOSTILE}<!--<script>\"'`<b>`{{{{ 7 * 7 }}}}"
     names = ("title", "category", "harness", "model", "project", "journal_path", "judge_reason")
     fields = ROUGH | dict.fromkeys(names, text) | {"grade_reasons": (text,), "duration_seconds": 9}
+    fields |= {"cost_usd": 1.0, "commit_ids": (text,)}
     sessions = [session(n, **fields | {"id": f"{text}{n}"}) for n in range(8)]
     alert = Alert(kind="mix", check=text, message=text, action=text, subject={text: text})
     status = {
@@ -179,8 +172,14 @@ def test_text_from_sessions_stays_text_everywhere(show, state):
         "warnings": [text],
     }
     pick = Pick(tier=1, task=text, title=text, category=text, score=1, reasons=[text])
-    page = show(publish(state, sessions, status=status, alerts=[alert], picks=[pick] * 2))
+    found = {
+        "problems": [problem(text, 0, example=text, action=text, session_ids=[f"{text}0"])],
+        "changes": [change(text, 3, commit=text, paths=[text], observation=text)] * 2,
+    }
+    page = show(publish(state, sessions, status=status, alerts=[alert], picks=[pick] * 2, **found))
 
+    page.click("#lanes a")
+    assert page.inner_text("#found") == f"8 sessions in the lane {text}"
     page.click("#list a.badge")
     assert titles(page)[0] == page.inner_text("#panel-title") == page.inner_text(".pick") == text
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
@@ -204,17 +203,24 @@ def test_a_journal_with_a_hostile_title_goes_through_a_whole_run_as_text(show, s
     assert page.locator("img").count() == 0
 
 
-def test_nothing_is_wider_than_a_phone(show, state):
+@pytest.mark.parametrize("width", [340, 700, 940])
+def test_long_names_make_nothing_wider_than_the_screen(show, state, width):
     long = "unbroken" * 14
     fields = ROUGH | {"title": long, "project": long, "journal_path": long, "duration_seconds": 9}
+    fields |= {"category": long, "harness": long, "cost_usd": 1234.5}
     sessions = [session(n, **fields | {"id": f"s{n}", "model": f"{n}{long}"}) for n in range(9)]
     alert = Alert(kind="mix", check="mix", message=long, action=f"`{long}`", subject={"a": long})
     pick = Pick(tier=1, task=long, category="code", score=1, reasons=[long])
-    page = show(publish(state, sessions, alerts=[alert], picks=[pick] * 2))
-    page.set_viewport_size({"width": 340, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    found = {
+        "problems": [problem(long, 0, example=long, action=long)],
+        "changes": [change(long, 3, commit=long, paths=[long], observation=long)],
+    }
+    page = show(publish(state, sessions, alerts=[alert], picks=[pick] * 2, **found))
+    page.set_viewport_size({"width": width, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("#list td.title").first.bounding_box()["width"] > 150
     page.click("#list a.badge")
-    assert page.eval_on_selector("#panel", "panel => panel.scrollWidth") == 340
+    assert page.eval_on_selector("#panel", "panel => panel.scrollWidth") == min(width, 520)
 
 
 def test_the_page_follows_the_system_theme_and_can_be_switched(show, report):

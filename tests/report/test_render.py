@@ -10,7 +10,7 @@ from tests.report.builders import START, publish, session
 from trimtab.cli import main
 from trimtab.recommendation import Alert
 from trimtab.report.figures import OTHERS, measure
-from trimtab.report.history import read_beats
+from trimtab.report.history import read_graded, replay_beats
 from trimtab.report.render import write_report
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import measure_heartbeat
@@ -43,7 +43,7 @@ def test_every_point_of_the_line_is_the_heartbeat_that_steering_had_then(state):
     write_snapshot(others + sessions[::-1], state.snapshot)
     settings = Settings(report={"heartbeat_sessions": 50})
     with open_snapshot(state.snapshot) as connection:
-        beats = read_beats(connection, {"s092"}, settings)
+        beats = replay_beats(read_graded(connection, {"s092"}, settings), settings)
 
     then = [measure_heartbeat(sessions[:n], settings.steering, START) for n in range(23, 73)]
     assert [(b.mean, b.trend, b.drift) for b in beats] == [
@@ -101,12 +101,12 @@ def test_after_a_failed_run_the_line_still_leaves_out_what_alerts_set_aside(stat
     assert "The last run failed" in words_of(report) and "now 0.700" in words_of(report)
 
 
-@pytest.mark.parametrize("name", ["recommendation", "status", "snapshot"])
+@pytest.mark.parametrize("name", ["recommendation", "status", "snapshot", "problems", "changes"])
 def test_the_page_is_made_of_whichever_files_are_there_and_names_a_damaged_one(state, name):
     alert = Alert(kind="mix", check="mix", message="More triage", session_ids=["s001"])
     publish(state, [session(n) for n in range(6)], alerts=[alert])
     path = getattr(state, name)
-    path.write_bytes(path.read_bytes()[:50])
+    path.write_bytes(path.read_bytes()[:30])
     assert f"{path.name} cannot be read" in words_of(write_report(state, Settings(), START))
     path.unlink()
     words = words_of(write_report(state, Settings(), START))
@@ -132,6 +132,7 @@ def test_sections_without_data_say_what_would_fill_them(state, grades):
     words = words_of(publish(state, [session(n, grade) for n, grade in enumerate(grades)]))
     for remedy in ("--transcripts DIR", "name their model", "with a duration", "trimtab next"):
         assert remedy in words
+    assert "cost.prices" in words and "AGENTS.md" in words and "$" not in words
 
 
 def test_a_quiet_fleet_is_not_called_healthy(state):

@@ -11,7 +11,11 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import refresh
 from trimtab.cli.sample.fleet import BROKEN_GRADER, SETTINGS, is_free_for_demo, write_fleet
 from trimtab.cli.summary import print_summary, run_document
+from trimtab.core.text import plural
+from trimtab.insights.change import published_changes
+from trimtab.insights.problem import published_problems
 from trimtab.last_run import Request
+from trimtab.report.dollars import dollars
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import brief
 
@@ -46,6 +50,8 @@ def command(
             print_summary(run_document(state, ran=True), state)
 
     run_and_show("A made-up fleet: one edit to AGENTS.md helped, and the next led to busywork.")
+    if not as_json:
+        _print_findings(state)
     if regression:
         (folder / "trimtab.toml").write_text(f"{SETTINGS}\n{BROKEN_GRADER}")
         run_and_show("Now an edit to trimtab.toml drops monitoring from `restraint_categories`.")
@@ -62,3 +68,16 @@ def command(
     )
     click.secho("\nTry:", bold=True)
     return click.echo("\n".join(f"  trimtab {name} {place}" for name in others))
+
+
+def _print_findings(state: StateDir) -> None:
+    click.secho("\nWhat keeps going wrong (`trimtab problems`):\n", bold=True)
+    for problem in published_problems(state):
+        cost = dollars(problem.cost_usd or 0)
+        click.echo(f"{problem.title} ({plural(problem.session_count, 'session')}, {cost})")
+    click.secho("\nWhether each edit helped (`trimtab changes`):\n", bold=True)
+    judged = [change for change in published_changes(state) if change.interval]
+    for change in judged:
+        click.echo(f"“{change.title}”: {change.verdict}. {change.observation}")
+    if not judged:
+        click.echo("This needs the fleet's history, and so git, which is not installed.")

@@ -17,7 +17,7 @@ class Mark(NamedTuple):
     """That of the first session after it."""
     change: Change
     number: int | None
-    """That of its experiment in the list, on the first of its changes that the chart reaches."""
+    """That of its experiment in the list, on the newest of its changes."""
 
 
 def experiments_of(changes: Sequence[Change]) -> list[list[Change]]:
@@ -31,7 +31,7 @@ def marks_on(beats: Sequence[Beat], changes: Sequence[Change]) -> list[Mark]:
     numbers = {group[0].group: n for n, group in enumerate(experiments_of(changes), 1)}
     times = [beat.time for beat in beats]
     marks = []
-    for change in reversed(changes):
+    for change in changes:
         if position := bisect_left(times, f"{change.time.astimezone(UTC):%Y-%m-%d %H:%M}"):
             marks.append(
                 Mark(min(position, len(beats) - 1), change, numbers.pop(change.group, None))

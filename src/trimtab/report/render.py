@@ -76,6 +76,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             alerts=alerts,
             problems=problems[:MAX_PROBLEMS],
             problem_count=len(problems),
+            problems_sought=state.problems.exists() and state.problems.name not in damaged,
             changes=changes,
             damaged=damaged,
             pasteable=request.pasteable if request else str,
