@@ -8,6 +8,18 @@ def test_peoples_and_housekeeping_bots_commits_are_no_sessions(repo):
     assert repo.read() == {}
 
 
+def test_a_history_that_gives_no_session_names_its_authors_and_the_setting(repo):
+    repo.commit(0, "Begin", "a.py", PERSON)
+    for minute in (1, 2):
+        repo.commit(minute, "Work", "a.py", "night-shift[bot] <night@example.com>")
+    assert repo.read() == {}
+    [hint] = repo.warnings
+    assert '"night-shift[bot]" (2), "Person" (1)' in hint
+    assert "git_authors" in hint
+    assert repo.subjects(git_authors=["night-shift[bot]"]) == [["Work", "Work"]]
+    assert not repo.warnings
+
+
 def test_a_setting_names_further_authors(repo):
     repo.commit(0, "Fix", "a.py", PERSON)
     repo.commit(1, "Work", "a.py")

@@ -6,6 +6,7 @@ from dataclasses import fields
 import orjson
 
 from trimtab.core.evidence import Commit
+from trimtab.core.text import one_line
 from trimtab.core.versions import digest
 from trimtab.inputs.git.attribution import DAY
 from trimtab.inputs.git.clues import Change, Clues
@@ -26,6 +27,9 @@ _INPUTS = f"""SELECT concat(
     (SELECT sum(hash(id, fingerprint)) FROM {_VISIBLE}), ' ',
     (SELECT sum(hash(key, id, is_sure)) FROM entry_commits), ' ',
     (SELECT sum(hash(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
+_BUSIEST_AUTHORS = f"""
+    SELECT split_part(author, ' <', 1), count(*) FROM {_VISIBLE} AND NOT is_merge
+    GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"""
 _CLUES = """
     SELECT
         s.id, epoch(s.time) AS time, s.time_source, record, r.has_start, r.duration_seconds,
@@ -62,6 +66,16 @@ def join_commits(warehouse: Warehouse, run: Run, version: str) -> None:
             warehouse.insert("git_work", rows)
             warehouse.put(MADE_FROM, str, state)
     warehouse.execute(_JOIN)
+    if not warehouse.count("joined") and (authors := warehouse.pairs(_BUSIEST_AUTHORS)):
+        run.warnings.append(_unknown_authors(authors))
+
+
+def _unknown_authors(commits_by_name: dict[str, int]) -> str:
+    listed = (f'"{one_line(name, 60)}" ({count:,})' for name, count in commits_by_name.items())
+    return (
+        f"No commit bears a known agent's mark. Most are by {', '.join(listed)}. "
+        'If one is an agent, set `git_authors = ["NAME"]` under `[inputs]` in trimtab.toml'
+    )
 
 
 def _attribute(warehouse: Warehouse, run: Run) -> list[Row]:
