@@ -34,9 +34,11 @@ def command(
     elif results:
         headers = ("Journal", "Title", "Category", "Secondary", "Confidence", "Grade")
         print_table(headers, map(_as_row, results))
+    if not as_json and (alone := sum(not result.from_run for result in results)):
+        say(f"{alone:,} graded by text alone. A run also weighs commits and logs.", stderr=True)
     for problem in skipped:
         say(f"Skipped {problem}", "yellow", stderr=True)
-    for journal, _ in results:
+    for journal, *_ in results:
         if journal.entry.warning:
             say(f"{journal.id}: {journal.entry.warning}", "yellow", stderr=True)
     if not results and any(problem.reason not in _NOT_SESSIONS for problem in skipped):
@@ -53,7 +55,7 @@ def _locate(path: Path, workspace: Path) -> Path:
 
 
 def _as_item(result: GradedJournal) -> dict[str, Any]:
-    journal, session = result
+    journal, session, from_run = result
     return {
         "path": journal.path,
         "id": journal.id,
@@ -68,11 +70,12 @@ def _as_item(result: GradedJournal) -> dict[str, Any]:
         "grade": session.grade,
         "kind": session.kind,
         "grade_reasons": session.grade_reasons,
+        "from_run": from_run,
     }
 
 
 def _as_row(result: GradedJournal) -> tuple[object, ...]:
-    journal, session = result
+    journal, session, _ = result
     title = one_line(journal.entry.title, 50)
     return (
         journal.id,
@@ -85,7 +88,7 @@ def _as_row(result: GradedJournal) -> tuple[object, ...]:
 
 
 def _explain(result: GradedJournal) -> None:
-    journal, session = result
+    journal, session, _ = result
     say(f"{journal.id}: {session.category} ({session.confidence:.0%})", "bold")
     for reason in (*session.category_reasons, *session.grade_reasons):
         say(f"  {reason}")

@@ -48,6 +48,8 @@ class Session:
     """Lines that they changed, notes and ledgers aside. Null unless git shows all of them."""
     journal_path: str | None = None
     """Its journal, with `#anchor` where the file holds many sessions."""
+    journal_digest: str | None = None
+    """Changes when that entry does."""
     transcript_path: str | None = None
     """Its main transcript, which may since have been deleted."""
     has_record: bool = False

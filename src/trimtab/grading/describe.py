@@ -53,6 +53,7 @@ def describe_session(
         time_source=session.time_source,
         title=one_line(session.title),
         journal_path=session.journal_path,
+        journal_digest=session.journal.digest if session.journal else None,
         transcript_path=session.transcript_path,
         not_steering=session.not_steering,
         git_lines=git_lines(session),

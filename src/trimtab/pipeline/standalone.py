@@ -49,6 +49,8 @@ class Journal(NamedTuple):
 class GradedJournal(NamedTuple):
     journal: Journal
     session: Session
+    from_run: bool = False
+    """The last run graded it, with its commits, transcript, record, verdict and rating."""
 
 
 def classify_files(
@@ -56,21 +58,58 @@ def classify_files(
 ) -> tuple[list[GradedJournal], list[Skipped]]:
     files, skipped = find_journals(paths, state)
     journals, refused = read_journals(files, workspace, settings)
-    own = _journals_of(workspace, state, settings)
-    others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
-    neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
+    labels = read_labels(state)
+    graded = by_run = _graded_by_last_run(journals, labels, workspace, state)
+    if len(by_run) < len(journals):
+        own = _journals_of(workspace, state, settings)
+        others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
+        neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
+        grader = workspace_grader(state, settings)
+        graded = _graded_by_text(journals, neighbours, grader, labels) | by_run
+    results = [GradedJournal(each, graded[each.id], each.id in by_run) for each in journals]
+    return results, skipped + refused
+
+
+def _graded_by_last_run(
+    journals: list[Journal], labels: dict[str, str], workspace: Path, state: StateDir
+) -> dict[str, Session]:
+    """Those whose text, label and settings have not changed since."""
+    if _modified(state.snapshot) <= _modified(workspace / "trimtab.toml"):
+        return {}
+    from trimtab.storage.session_queries import with_journals  # Files alone need no DuckDB.
+
+    stored = with_journals(state.snapshot, (journal.id for journal in journals))
+    ran = {(session.journal_path, session.journal_digest): session for session in stored}
+    return {
+        journal.id: session
+        for journal in journals
+        if (session := ran.get((journal.id, journal.entry.digest)))
+        and journal.label_in(labels) in (None, _label_of(session))
+    }
+
+
+def _modified(file: Path) -> int:
+    return file.stat().st_mtime_ns if file.exists() else 0
+
+
+def _label_of(session: Session) -> str:
+    return session.category if session.category_source == "label" else "unknown"
+
+
+def _graded_by_text(
+    journals: list[Journal], neighbours: list[Journal], grader: Grader, labels: dict[str, str]
+) -> dict[str, Session]:
     recurring = recurring_lines(journal.entry for journal in journals + neighbours)
-    grader, labels = workspace_grader(state, settings), read_labels(state)
     graded: dict[str, Session] = {}
     earlier: list[Trace] = []
     asked = {journal.id for journal in journals}
     for journal in sorted(journals + neighbours, key=lambda j: (j.entry.time or _NO_TIME, j.id)):
-        trace = _as_joined(journal, recurring, settings).trace()
+        trace = _as_joined(journal, recurring, grader.settings).trace()
         if journal.id in asked:
             novelty, label = novelty_of(trace, earlier), journal.label_in(labels)
             graded[journal.id] = grade_journal(journal, recurring, grader, label, novelty)
         earlier.append(trace)
-    return [GradedJournal(journal, graded[journal.id]) for journal in journals], skipped + refused
+    return graded
 
 
 def _journals_of(workspace: Path, state: StateDir, settings: Settings) -> list[str]:

@@ -106,6 +106,12 @@ def newest_with_health(path: Path, limit: int) -> list[Session]:
         return select_sessions(snapshot, source, limit or None)
 
 
+def with_journals(path: Path, journals: Iterable[str]) -> list[Session]:
+    source = "sessions WHERE journal_path IN (SELECT unnest(?::VARCHAR[])) ORDER BY time, id"
+    with open_snapshot(path) as snapshot:
+        return select_sessions(snapshot, source, list(journals))
+
+
 def least_certain(path: Path, labelled: Iterable[str], limit: int) -> list[Session]:
     # A session with no title, such as a bare record, gives a person nothing to judge by.
     source = """sessions

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from trimtab.core.versions import digest
+
 Role = Literal["goal", "outcome", "deliverables", "execution", "body"]
 DeedKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
@@ -75,6 +77,11 @@ class Entry:
     line_hashes: tuple[int, ...] = ()
     warning: str | None = None
     """Something in the file that could not be read, such as an ambiguous date."""
+
+    @property
+    def digest(self) -> str:
+        """Of what it says, wherever it stands in its file."""
+        return digest(repr((self.title, self.category, self.sections, self.deeds, self.stances)))
 
     def text_of(self, role: Role) -> str:
         return next((section.text for section in self.sections if section.role == role), "")
