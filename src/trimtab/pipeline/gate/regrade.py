@@ -18,8 +18,9 @@ _SHIFTS = f"""
     WITH pairs AS (
         SELECT 'all' AS fleet, category, harness, model, {DURATION_BUCKET_SQL} AS duration,
                old.grade AS before, new.grade - new.correction AS after
-        FROM grades AS new JOIN accepted_grades AS old USING (id, source)
-        WHERE old.grader <> ? AND coalesce(old.grade, new.grade) IS NOT NULL)
+        FROM grades AS new JOIN accepted_grades AS old USING (id)
+        WHERE old.grader <> ? AND coalesce(old.grade, new.grade) IS NOT NULL
+          AND (old.source = new.source OR ? AND rating IS NULL))
     SELECT "by", name, count(*) AS n,
            round(avg(before), 4) AS before, round(avg(after), 4) AS after,
            round(avg(abs(coalesce(after, 0) - coalesce(before, 0))), 4) AS shift
@@ -54,15 +55,20 @@ class GraderVersion:
 
 
 def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
-    """Only the grader is compared: not what an input, label, rating or verdict has changed."""
-    live, tolerance = GraderVersion.live(run).id, run.settings.grading.regrade_tolerance
+    """Only the grader is compared: not what an input, label, rating or verdict has changed.
+
+    A release may read the same inputs differently, so after an upgrade any session can count.
+    """
+    grader, earlier = GraderVersion.live(run), warehouse.get("accepted_grader", GraderVersion)
+    is_upgrade = bool(earlier and grader.is_upgrade_of(earlier))
+    live, tolerance = grader.id, run.settings.grading.regrade_tolerance
     shifts = [
         SliceShift(
             **row,
             beyond_tolerance=row["shift"] > tolerance
             and (row["n"] >= SMALLEST_SLICE or row["by"] == "fleet"),
         )
-        for row in warehouse.rows(_SHIFTS, live)
+        for row in warehouse.rows(_SHIFTS, live, is_upgrade)
     ]
     # A shift once seen stands, even if a later run happens not to read those sessions.
     if any(shift.beyond_tolerance for shift in shifts):
