@@ -42,6 +42,7 @@ def test_version_1_can_be_read_before_any_run(version_1):
     assert read_advice(version_1.state)
     version_1.cli("report", "--no-open")
     assert "Fix bug 0" in version_1.state.report.read_text()
+    assert version_1.json("problems") == version_1.json("changes") == []
 
 
 def test_version_1_opens_whole(version_1):
@@ -83,6 +84,8 @@ def test_what_release_0_1_0_wrote_is_migrated_whole_by_a_plain_run(fleet):
     }
     raised = {alert["check"] for alert in fleet.published["alerts"]}
     assert not raised & {"grade_out_of_range", "judge_changed"}
+    whole_fleet = fleet.status["regrade"][0]
+    assert whole_fleet["n"] == sum(session["grade"] is not None for session in after.values())
     assert {s["judge"] for s in after.values()} == {s["judge"] for s in before.values()}
     for name, rows in logs.items():
         assert rows and read_log(fleet.state.root / name)[: len(rows)] == rows

@@ -20,6 +20,9 @@ _STYLES = {"better": "bold green", "worse": "bold red", "unclear": "bold"}
 @common_options
 def command(workspace: Path, state: StateDir, as_json: bool) -> None:
     """Show what followed each change to the agent's instructions or model."""
+    if state.recommendation.exists() and not state.changes.exists():
+        say("The last run did not look for changes. The next `trimtab run` will.", stderr=True)
+        return print_json([]) if as_json else None
     if not state.changes.exists():
         raise TrimtabError(f"No run has looked for changes in {state.root} yet. Run `trimtab run`.")
     changes = published_changes(state)

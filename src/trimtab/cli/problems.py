@@ -20,6 +20,9 @@ SESSIONS_SHOWN = 3
 @click.option("--stopped", is_flag=True, help="List those that have stopped instead.")
 def command(workspace: Path, state: StateDir, as_json: bool, stopped: bool) -> None:
     """List what keeps going wrong, worst first."""
+    if state.recommendation.exists() and not state.problems.exists():
+        say("The last run did not look for problems. The next `trimtab run` will.", stderr=True)
+        return print_json([]) if as_json else None
     if read_document(state.problems) is None:
         raise TrimtabError(f"{state.problems} is missing or damaged. Run `trimtab run` first.")
     problems = published_problems(state, stopped=stopped)
