@@ -63,3 +63,7 @@ def test_both_faults_raise_an_alert_that_withholds_nothing():
     }.items():
         found = watch(sessions, Settings(), NOW)
         assert check in [alert.check for alert in found.alerts] and not found.set_aside
+
+
+def test_with_no_witness_the_grade_is_not_said_to_pass():
+    assert "contrary_own_grade" not in watch([own(0.6)] * 9, Settings(), NOW).applied

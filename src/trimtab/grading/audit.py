@@ -28,7 +28,7 @@ class Fault(NamedTuple):
 
 def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) -> GradeAudit:
     """`sessions` come oldest first."""
-    agreement = _agreements(sessions)
+    agreement = agreements(sessions)
     sources = Counter(session.grade_source for session in sessions if session.grade_source)
     own = len(_own_rows(sessions))
     return GradeAudit(
@@ -63,7 +63,7 @@ def contrary_own_grade(sessions: Sequence[Session]) -> Fault | None:
     against = [
         f"{_WITNESSES[name]} (the better session is ahead in only {found.auc:.0%} of pairs, over "
         f"{found.better + found.worse:,} sessions)"
-        for name, found in _agreements(sessions).items()
+        for name, found in agreements(sessions).items()
         if 0.5 - found.auc >= CONTRARY_FROM * _standard_error(found)
     ]
     message = f"Trimtab's own grade runs against {' and '.join(against)}."
@@ -88,7 +88,7 @@ def _own_rows(sessions: Sequence[Session]) -> list[int]:
     return [row for row, session in enumerate(sessions) if session.grade_source not in NOT_OWN]
 
 
-def _agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:
+def agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:
     """Restraint is graded low on purpose, so no witness is asked about it."""
     graded = [s for s in sessions if s.evidence_grade is not None and s.kind != "restraint"]
     scores = [(s, s.judge_score) for s in graded if s.judge_score is not None][-NEWEST:]

@@ -16,13 +16,19 @@ def _own_graded(fleet: Fleet) -> Mask:
     return np.asarray(~fleet.source.among(*audit.NOT_OWN))
 
 
-def _rule(find: Callable[[Sequence[Session]], audit.Fault | None]) -> tuple[Rule]:
+def _witnessed(fleet: Fleet) -> Mask:
+    return _own_graded(fleet) & bool(audit.agreements(fleet.sessions))
+
+
+def _rule(
+    examined: Callable[[Fleet], Mask], find: Callable[[Sequence[Session]], audit.Fault | None]
+) -> tuple[Rule]:
     def detect(fleet: Fleet, _among: Mask, _confirm: Confirm) -> Iterator[Hit]:
         if fault := find(fleet.sessions):
             rows = np.array(fault.rows, dtype=np.intp)
             yield Hit({}, rows, rows, facts={"fault": fault.message})
 
-    return (Rule(_own_graded, detect, "{fault}", _ACTION),)
+    return (Rule(examined, detect, "{fault}", _ACTION),)
 
 
 CHECKS = (
@@ -30,7 +36,7 @@ CHECKS = (
         "flat_own_grade",
         "Trimtab's own grade is the same for nearly every recent session.",
         Layer.GRADER,
-        _rule(audit.flat_own_grade),
+        _rule(_own_graded, audit.flat_own_grade),
         Names.STATE,
         fewest=audit.FLAT_FROM,
     ),
@@ -38,7 +44,7 @@ CHECKS = (
         "contrary_own_grade",
         "Trimtab's own grade runs against the ratings, the judge or git.",
         Layer.LABELS,
-        _rule(audit.contrary_own_grade),
+        _rule(_witnessed, audit.contrary_own_grade),
         fewest=1,
     ),
 )
