@@ -1,6 +1,7 @@
 import pytest
 
 from tests.selector.builders import did, history
+from trimtab.report.dollars import session_cost_text
 from trimtab.storage.snapshot import write_snapshot
 
 
@@ -54,3 +55,13 @@ def test_explain_gives_the_cost_and_its_limits(spent):
         "at least $2.00 at list prices, leaving out 900 tokens" in spent.cli("explain", "s1").output
     )
     assert "Cost: unknown" in spent.cli("explain", "s2").output
+
+
+def test_a_bare_count_of_tokens_is_not_blamed_on_the_price_list():
+    def text(kind):
+        return session_cost_text(
+            {"cost_usd": None, "unpriced_tokens": 9, "tokens_by_kind": {kind: 9}}
+        )
+
+    assert "no price" in text("input")
+    assert "not split" in text("other")

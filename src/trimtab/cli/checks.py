@@ -14,6 +14,7 @@ from trimtab.core.text import plural
 from trimtab.grading.audit import audit_sentences
 from trimtab.recommendation import Alert
 from trimtab.state import StateDir, last_status
+from trimtab.steering.selector.current_advice import short_time
 from trimtab.storage.status import GradeAudit
 
 _SHOWN_IDS = 3
@@ -67,7 +68,7 @@ def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
     print_table(
         ("Check", "Result", "Looks for"),
         ((check["name"], _result(check), check["description"]) for check in checks),
-        title=f"Checks as of {status.get('as_of')}",
+        title=f"Checks as of {short_time(status['as_of'])}",
     )
     if audited := status.get("grade_audit"):
         say("\n" + " ".join(audit_sentences(GradeAudit.model_validate(audited))))

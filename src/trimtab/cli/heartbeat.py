@@ -9,6 +9,7 @@ from trimtab.cli.summary import heartbeat_text
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir, read_document
+from trimtab.steering.selector.current_advice import short_time
 
 
 @click.command("heartbeat")
@@ -26,7 +27,8 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
     if hold:
         say(f"Held by {hold['check']}: these are the last good figures.", "red")
     say(heartbeat_text(heartbeat), "bold")
-    say(f"{heartbeat['low']} low, {heartbeat['high']} high, as of {published['as_of'][:16]}\n")
+    as_of = short_time(published["as_of"])
+    say(f"{heartbeat['low']} low, {heartbeat['high']} high, as of {as_of}\n")
     advice = dict.fromkeys(published["avoid"], "avoid") | dict.fromkeys(
         published["prefer"], "prefer"
     )

@@ -20,7 +20,10 @@ def shares_text(by_model: Mapping[str, float]) -> str:
 def session_cost_text(session: Mapping[str, Any]) -> str:
     """From a session's fields."""
     usd, unpriced = session["cost_usd"], session["unpriced_tokens"]
-    lacking = f"{plural(unpriced or 0, 'token')} with no price in the list or `cost.prices`"
+    why = "with no price in the list or `cost.prices`"
+    if (session.get("tokens_by_kind") or {}).get("other") == unpriced:
+        why = "not split into input and output"
+    lacking = f"{plural(unpriced or 0, 'token')} {why}"
     if usd is None:
         return f"unknown ({lacking})" if unpriced else "unknown"
     if session["cost_source"] == "partial":
