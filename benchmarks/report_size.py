@@ -23,7 +23,7 @@ from trimtab.storage.snapshot import export_snapshot, open_snapshot
 REPEATS = 5
 WRITE = """
 import datetime, pathlib, sys, time
-import pandas, trimtab.recommendation, trimtab.settings, trimtab.warehouse.snapshot
+import pandas, trimtab.recommendation, trimtab.settings, trimtab.state, trimtab.storage.snapshot
 settings, state = trimtab.settings.Settings(), trimtab.state.StateDir(pathlib.Path(sys.argv[1]))
 cpu, wall = time.process_time(), time.perf_counter()
 from trimtab.report.render import write_report

@@ -20,7 +20,12 @@ def publish(state, hold=None):
             ("output_at_floor", False, False),
         )
     ]
-    status = {"state": "held" if hold else "published", "as_of": "2026-03-02T09:00:00Z", "hold": hold, "checks": checks}
+    status = {
+        "state": "held" if hold else "published",
+        "as_of": "2026-03-02T09:00:00Z",
+        "hold": hold,
+        "checks": checks,
+    }
     write_document(state.status, status)
     alerts = [alert.model_dump(mode="json") for alert in check(SESSIONS).alerts]
     write_document(state.recommendation, {"alerts": alerts})
