@@ -221,3 +221,7 @@ def test_removing_the_hooks_leaves_what_was_there(workspace, theirs):
     assert json.loads(path.read_text()) == before
     assert tomllib.loads(toml.read_text()) == tomllib.loads(text)
     assert json.loads((workspace / JSON_HOOKS["codex"]).read_text()) == {}
+
+
+def test_init_does_not_deny_the_sessions_that_only_git_knows(workspace):
+    assert "agents' commits" in init(workspace).output

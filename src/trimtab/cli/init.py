@@ -99,5 +99,8 @@ def _report_settings(path: Path, is_new: bool, inputs: dict[str, Any]) -> None:
         say(f"  {name}: {', '.join(value) if isinstance(value, list) else value}")
     if inputs.keys() - {"tasks"}:
         say("`trimtab run` now reads them and publishes advice.")
-    else:
-        say("No sessions were found. Name them under [inputs], or try `trimtab run --discover`.")
+    elif is_new:
+        say(
+            "No journals, records or transcripts were found, so `trimtab run` has only agents' "
+            "commits to go by. Name them under [inputs], or try `trimtab run --discover`."
+        )
