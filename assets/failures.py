@@ -10,6 +10,9 @@ from trimtab.pipeline.gate.publish import HeldError, record_failure
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.storage.opening import is_damage, mark_damaged
 
+HELD = "held"
+"""In a failure's metadata: the gate stopped the run, and nothing broke."""
+
 progress = logging.getLogger("trimtab.progress")
 
 
@@ -20,7 +23,7 @@ def recorded(warehouse: WarehouseResource, stage: str) -> Iterator[None]:
     try:
         yield
     except HeldError as error:
-        raise dg.Failure(str(error)) from None
+        raise dg.Failure(str(error), metadata={HELD: True}) from None
     except Exception as error:
         if is_damage(error):
             mark_damaged(warehouse.run.state.warehouse)

@@ -13,6 +13,7 @@ from typing import NoReturn
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
+from trimtab.assets.failures import HELD
 from trimtab.core.errors import TrimtabError
 from trimtab.last_run import Request
 from trimtab.orchestration.definitions import build_definitions
@@ -114,8 +115,10 @@ def _history_errors(request: Request) -> Iterator[None]:
 
 
 def _was_held(result: dg.ExecuteInProcessResult) -> bool:
+    """By an asset check, or by one that the gate makes itself."""
     checks = result.get_asset_check_evaluations()
-    return any(
+    failures = (e.step_failure_data.user_failure_data for e in result.get_step_failure_events())
+    return any(failure and HELD in failure.metadata for failure in failures) or any(
         not check.passed and check.severity == dg.AssetCheckSeverity.ERROR for check in checks
     )
 

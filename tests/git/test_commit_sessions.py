@@ -72,3 +72,4 @@ def test_a_repository_with_nothing_but_commits_gets_advice(fleet, tmp_path):
     assert older["category"] == "code" != newer["category"]
     assert older["grade"] > 0.55
     assert fleet.result() == fleet.rebuilt_result(tmp_path / "rebuilt")
+    assert fleet.json("run", "--as-of", at(-1).isoformat())["state"] == "published"

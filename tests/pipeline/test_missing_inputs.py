@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tests.fleet import FIX, Fleet, journal, record, script
+from tests.fleet import AS_OF, FIX, Fleet, journal, record, script
 from trimtab.__main__ import load_launcher
 from trimtab.cli import main
 from trimtab.inputs import inventory
@@ -60,9 +60,11 @@ def test_init_saves_what_the_last_run_used(discovered):
 
 def test_a_run_that_would_lose_every_session_is_held_until_restored_or_accepted(discovered):
     fleet, good = discovered, discovered.published
-    for _ in range(2):
-        assert "checks --accept lost_sessions" in fleet.run(expect=1)
-        assert (fleet.published, set(fleet.sessions)) == (good, {"one"})
+    printed = fleet.run(expect=1)
+    assert printed.startswith("Held")
+    assert "checks --accept lost_sessions -w" in printed
+    assert fleet.json("run", "--as-of", AS_OF, expect=1)["hold"]["check"] == "lost_sessions"
+    assert (fleet.published, set(fleet.sessions)) == (good, {"one"})
     paste(fleet.status["hold"]["command"])
     assert (fleet.status["state"], set(fleet.sessions)) == ("published", {"one"})
 

@@ -53,7 +53,8 @@ def print_summary(document: Document, state: StateDir) -> None:
         _line("Held", f"{hold['check']}: {hold['message']}", "red")
         _line("To end it", hold["command"])
         kept = document["recommendation"]
-        _line("Kept", f"the recommendation of {kept['as_of']}" if kept else "nothing: none yet")
+        advice = kept and f"the recommendation of {short_time(kept['as_of'])}"
+        _line("Kept", advice or "nothing: none yet")
         return
     published = document["recommendation"]
     _print_found(document["found"])

@@ -25,6 +25,9 @@ _LOST = """
     WHERE NOT (starts_with(id, 'record-') AND time IN (SELECT time FROM session_records))
       AND NOT (starts_with(id, 'git-') AND time IN (SELECT time FROM commits))
     ORDER BY time DESC, id"""
+_LATER_IN_GIT = """
+    SELECT count(*) FROM published_sessions SEMI JOIN commits USING (time)
+    WHERE starts_with(id, 'git-') AND time > ?"""
 
 
 def total_loss(warehouse: Warehouse, run: Run) -> CheckResult | None:
@@ -32,15 +35,20 @@ def total_loss(warehouse: Warehouse, run: Run) -> CheckResult | None:
     last = last_published(run.state)
     if not last or not last.sessions or _sessions_found(warehouse) or _is_accepted(last, run):
         return None
+    if warehouse.value(_LATER_IN_GIT, run.now):
+        return None
     remember_published(run.state, last)  # It may have come from the status that a hold replaces.
-    restore = _restoring_command(last, run) or "bring the inputs back, then `trimtab run`"
+    again, accept = (
+        run.request.command("run"),
+        run.request.command("checks", "--accept", LOST_SESSIONS),
+    )
     return CheckResult(
         name=LOST_SESSIONS,
         description="A run that finds no session does not replace advice that had some.",
         passed=False,
         message=f"this run finds none of the {plural(last.sessions, 'session')} behind the last "
-        f"advice. If that is meant, `trimtab checks --accept {LOST_SESSIONS}` and run again.",
-        command=restore,
+        f"advice. If that is meant, `{accept}` and run again.",
+        command=_restoring_command(last, run) or f"bring the inputs back, then `{again}`",
         figures={"sessions": last.sessions},
     )
 
