@@ -81,7 +81,7 @@ def print_summary(document: Document, state: StateDir) -> None:
 
 def heartbeat_text(heartbeat: Document) -> str:
     if heartbeat["status"] == "insufficient_data":
-        return f"insufficient_data: too few recent, sound grades (n={heartbeat['n']})"
+        return "insufficient_data: too few recent, sound grades"
     stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
     mean = beside(heartbeat["mean"], heartbeat["threshold"], 3)
     return (
