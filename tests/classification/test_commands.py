@@ -105,7 +105,8 @@ def test_an_id_may_be_shortened_while_it_is_unique(state, sessions):
     assert "abcd-1, abcd-2" in trimtab("label", "abcd", "social").stderr
     assert trimtab("label", "nope", "social").exit_code == 2
     trimtab("label", "wxyz", "social")
-    assert read_labels(state) == {"wxyz-3": "social"}
+    trimtab("label", "…ld-4", "triage")
+    assert read_labels(state) == {"wxyz-3": "social", "told-4": "triage"}
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from trimtab.inputs.journals.parse import read_journal
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
-_MIN_PREFIX = 4
+_SHORTEST_PART = 4
 
 
 class Corrections:
@@ -48,7 +48,7 @@ class Corrections:
         return category
 
     def target(self, name: str, folders: Iterable[Path]) -> str:
-        """The lasting name of the one session that an id, an id's prefix or a path means."""
+        """The lasting name of the one session that an id, a part of one or a path means."""
         path, _, anchor = name.rpartition("#")
         # Windows writes backslashes, and macOS takes accented letters apart.
         forms = (name, name.replace("\\", "/"), normalize("NFC", name), normalize("NFD", name))
@@ -58,8 +58,10 @@ class Corrections:
                 return self._in_file(file, anchor)
         if name in self._sessions.ids:
             return name
-        found = sorted(id for id in self._sessions.ids if id.startswith(name))
-        if len(found) == 1 and len(name) >= _MIN_PREFIX:
+        part = name.removeprefix("…")  # As `sessions` shortens a long id.
+        holding = sorted(id for id in self._sessions.ids if part in id)
+        found = [id for id in holding if id.startswith(name)] or holding
+        if len(found) == 1 and len(part) >= _SHORTEST_PART:
             return found[0]
         shown = one_line(name)
         if len(found) > 1:
