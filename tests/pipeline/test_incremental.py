@@ -7,7 +7,7 @@ import pytest
 
 from tests.fleet import FIX, SCAN, journal, record, script
 from trimtab.last_run import Request
-from trimtab.pipeline import derived, workers
+from trimtab.pipeline import workers
 from trimtab.pipeline.lifecycle import open_for_run
 from trimtab.pipeline.run import Run
 from trimtab.pipeline.stages import session_records as records
@@ -101,8 +101,7 @@ def test_worker_processes_give_the_same_result_as_one_process(fleet, tmp_path, m
         fleet.write(f"journal/2026-03-02-{n}.md", journal(TITLES[n % 4]))
         fleet.transcript(script(f"t{n}", [FIX, SCAN][n % 2], n))
     alone = fleet.rebuilt_result(tmp_path / "alone")
-    for module in (workers, derived):
-        monkeypatch.setattr(module, "SHARD_ITEMS", 3)
+    monkeypatch.setattr(workers, "SHARD_ITEMS", 3)
     monkeypatch.setattr(workers, "_cores", lambda: 2)
     pool, shards = workers.pool(), []
     submit = pool.submit
