@@ -10,6 +10,7 @@ from trimtab.inputs.inventory import Inventory, Sources
 WORK = "# Mended the importer\n\n## What I did\n- Rewrote src/importer.py (commit 3fa9c21)\n"
 PROSE = "# A thought\n\nSome words about the weather.\n"
 STORIES = '{"userStories": [{"id": "US-1", "title": "Log in", "passes": false}]}'
+WAKES = "".join(f"2026-03-0{2 + n // 4} 1{n}:30 | cron | Fed the otters\n" for n in range(8))
 
 
 def series(name, text=WORK, every=1, count=6, start=date(2026, 3, 2)):
@@ -49,7 +50,9 @@ def found(tmp_path):
         (series("ξ/{day}.md", "# Σήμερα\n\nΔιόρθωσα το src/importer.py\n"), "ξ"),
         (series("記録/{day}-輸入.md", "## 内容\nsrc/a.py を修正\n## 次回\n試験\n"), "記録"),
         (series("memory/{day}.md", PROSE, count=1), "memory"),
+        (series("memory/{day}-a-topic.md", PROSE), "memory"),
         (log("JOURNAL.md", "Day {n}"), "JOURNAL.md"),
+        ({"episodes.md": "# Episodes\n\n## Wake history\n\n" + WAKES}, "episodes.md"),
         (log("loop/progress.txt", "{day} - US-{n}", count=1), "loop/progress.txt"),
         (log("ZZ.md", "{day} 09:30 修正"), "ZZ.md"),
         (log("作業ログ.md", "セッション {n}"), "作業ログ.md"),
@@ -101,6 +104,12 @@ def test_notes_beside_the_entries_are_left_out(found, tmp_path, entries, other):
 def test_a_second_account_of_the_same_days_is_left_out(found):
     files = series("worklog/{day}-0930-a.md") | series("worklog/{day}-1530-b.md")
     assert found(files | series("diary/{day}.md")) == ["worklog"]
+
+
+@pytest.mark.parametrize(("name", "read"), [("JOURNAL.md", "JOURNAL.md"), ("QUEUE.md", "notes")])
+def test_a_long_log_outranks_a_few_notes_if_it_is_named_as_a_journal(found, name, read):
+    files = series("notes/{day}-0930.md", count=12) | log(name, "{day} 09:30", WORK[23:], count=20)
+    assert found(files) == [read]
 
 
 @pytest.mark.parametrize(("home", "name"), [("logs", "2300-sweep"), ("out", "2300")])

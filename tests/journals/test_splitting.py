@@ -91,3 +91,35 @@ def test_a_list_of_other_sessions_does_not_split_an_entry():
 def test_stamped_lines_are_sessions_unless_they_are_one_days_timeline(days, entries):
     line = "2026-03-0{} 09:30 UTC | cron | Fixed the importer, and added a test for empty files\n"
     assert len(parse_journal("# Wakes\n\n" + "".join(map(line.format, days)), "log.md")) == entries
+
+
+@pytest.mark.parametrize(
+    ("title", "entries"),
+    [("Progress log", 3), ("开发日志", 3), ("Prices", 1), ("2026-03-04 log", 1)],
+)
+def test_the_dated_rows_of_a_logs_table_are_sessions(title, entries):
+    head = f"# {title}\n\n## Table\n\n| Date | Agent | Work |\n|---|---|---|\n"
+    rows = "".join(f"| 2026-03-04 | Otter | Fixed bug {n} in the importer |\n" for n in range(3))
+    assert len(parse_journal(head + rows, "progress.md")) == entries
+
+
+@pytest.mark.parametrize(("days", "entries"), [((1, 1, 2), 3), ((1, 1, 1), 1)])
+def test_stamped_lines_under_a_heading_of_runs_are_sessions(days, entries):
+    line = "2026-03-0{} 09:30 UTC | cron | Fixed the importer, and added a test for empty files\n"
+    text = "# Memory\n\n## Usage\nAppend.\n\n## Wake history\n\n" + "".join(map(line.format, days))
+    assert len(parse_journal(text, "memory.md")) == entries
+
+
+@pytest.mark.parametrize("title", ["Work log: the pager", "作業ログ: ページャ"])
+def test_a_log_with_a_subtitle_is_split_at_its_dated_headings(title):
+    dated = [f"## Paging (2026-03-0{n})" for n in (1, 2, 3)]
+    text = journal(
+        "## Aim",
+        "## Method",
+        "## Scope",
+        "### Note (2026-03-01)",
+        "## Tools",
+        *dated,
+        top=f"# {title}\n",
+    )
+    assert [entry.time.day for entry in parse_journal(text, "notes.md")] == [1, 2, 3]

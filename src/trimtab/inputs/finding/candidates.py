@@ -33,7 +33,7 @@ _DATE_FOLDERS = re.compile(r"(?:^|/)(20\d\d(?:[\d_.TZW年月日/-])*)$")
 _ONLY_A_DATE = re.compile(r"\d[\d\W_年月日]+")
 _BEFORE_DIGITS = re.compile(r"(\D*)\d")
 _ANY_NUMBER = "[0-9]*"
-_HEADING = re.compile(r"^(?:#{1,4} |={2,} ?|(?=20\d\d-))(.*\d.*)", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#{1,4} |={2,} ?|(?:[|*-] )?(?=20\d\d-))(.*\d.*)", re.MULTILINE)
 
 T = TypeVar("T")
 

@@ -40,8 +40,11 @@ class Weighed(NamedTuple):
 
     @property
     def standing(self) -> float:
-        """Ten times the files are worth a point, so that a few odd pages oust no journal."""
-        size = math.log10(len(self.candidate.files)) if self.is_distinctive else 0
+        """Ten times the entries are worth a point, so that a few odd pages oust no journal."""
+        it = self.candidate
+        # Queues and monitors append far more often than sessions run.
+        entries = it.times if hint_of(it.names) == "journal" else it.files
+        size = math.log10(len(entries)) if self.is_distinctive else 0
         return min(self.points, CERTAIN) + size
 
     @property

@@ -59,8 +59,9 @@ def days_of(candidate: Candidate) -> list[date]:
 def _hint(candidate: Candidate) -> str | None:
     hints = [hint_of([sample.title]) for sample in candidate.samples]
     agreed = hints[0] if len(hints) > 1 and len(set(hints)) == 1 else None
-    # Agents' memory folders hold reference notes too. The daily ones are the journal.
-    is_memory = candidate.names[0] == "memory" and _is_daily(candidate)
+    # Agents' memory folders hold reference notes too. Those named by a day are the journal.
+    dated = sum(time.day is not None for time in candidate.times)
+    is_memory = candidate.names[0] == "memory" and 2 * dated > len(candidate.times)
     return "journal" if is_memory else hint_of(candidate.names) or agreed
 
 

@@ -15,6 +15,10 @@ _SIGNATURES = {
     "openhands": r"<openhands@all-hands\.dev>",
     "amp": r"<amp@ampcode\.com>",
     "junie": r"<junie@jetbrains\.com>",
+    "droid": r"factory-droid\[bot\]",
+    "qwen-code": r"<qwen-coder@alibabacloud\.com>",
+    "warp": r"<agent@warp\.dev>",
+    "crush": r"<crush@charm\.land>",
     "aider": r"@aider\.chat>|\(aider\) <",
 }
 _AGENTS = {harness: re.compile(mark, re.I) for harness, mark in _SIGNATURES.items()}
@@ -25,7 +29,7 @@ _SESSION = re.compile(
     r": *(\S{1,300})\s*$",
     re.I | re.M,
 )
-_MODEL = re.compile(r"(claude (?:opus|sonnet|haiku) [\d.]+)|aider \(([^)]+)\)", re.I)
+_MODEL = re.compile(r"(claude [a-z]+ [\d.]+)|aider \(([^)]+)\)", re.I)
 
 
 class Marks(NamedTuple):

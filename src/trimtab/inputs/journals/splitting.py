@@ -19,8 +19,16 @@ _OPENS_A_SESSION = re.compile(r"(?i)(?:session|iteration)(?: #?\d|: )")
 _LONGEST_BANNER = 120
 _FEWEST_LINES = 2
 _FEWEST_DAYS = 3
+_FEWEST_ROWS = 3
+_ROWS_SHARE = 0.4
+"""Of a page's text. The rest may tell how to keep the log."""
 _AFTER_STAMP = re.compile(rf"^{STAMPED.pattern}\S*(?: [A-Z]{{1,4}}\b)?\W*")
-_A_LOG = re.compile(r"(?i)\b(?:(?:work|dev)?log|journal|diary)$")
+_DATED_ROW = re.compile(r"(20\d\d-\d\d-\d\d) \| (?=.* \| )")
+_A_LOG = re.compile(
+    r"(?i)(?:\b(?:(?:work|dev)?log|journal|diary)|日[志誌記记]|ログ|記録|记录|일지)"
+    r"(?:$|: | [/—–-] )"
+)
+_LIST_OF_RUNS = re.compile(r"(?i)\b(?:wake|run|session|cycle|work) history$")
 _ONLY_A_DATE = re.compile(r"[\d\W]{8,12}")
 
 
@@ -40,6 +48,8 @@ def split_sessions(blocks: list[Block]) -> list[Piece]:
         return pieces
     if not headings:
         return [Piece("", blocks)]
+    if pieces := _split_register(blocks):
+        return pieces
     first = blocks[headings[0]]
     peers = [index for index in headings[1:] if blocks[index].level <= first.level]
     repeats = names_a_session(first.text) and any(names_a_session(blocks[i].text) for i in peers)
@@ -54,7 +64,28 @@ def _split_lines(blocks: list[Block]) -> list[Piece]:
     stamped = [(found[1], block) for block in blocks if (found := STAMPED.match(block.text))]
     if len({day for day, _ in stamped}) < _FEWEST_DAYS or 3 * len(stamped) < 2 * len(blocks):
         return []
-    return [Piece(it.text, [replace(it, text=_AFTER_STAMP.sub("", it.text))]) for _, it in stamped]
+    return [_one_line(block) for _, block in stamped]
+
+
+def _split_register(blocks: list[Block]) -> list[Piece]:
+    """A page that calls itself a log, and has one line or table row for each session."""
+    headings = [block.text for block in blocks if block.kind == "heading"]
+    if not any(_A_LOG.search(text) or _LIST_OF_RUNS.search(text) for text in headings):
+        return []
+    lines = [block for block in blocks if block.kind == "line"]
+    days = {found[1] for it in lines if (found := STAMPED.match(it.text))}
+    # Times of one day are one session's timeline.
+    start = STAMPED if len(days) > 1 else _DATED_ROW
+    rows = [it for it in lines if start.match(it.text)]
+    is_slight = sum(len(it.text) for it in rows) < _ROWS_SHARE * sum(len(it.text) for it in lines)
+    if len(rows) < _FEWEST_ROWS or is_slight or any(map(names_a_session, headings)):
+        return []
+    return list(map(_one_line, rows))
+
+
+def _one_line(block: Block) -> Piece:
+    told = _DATED_ROW.sub("", _AFTER_STAMP.sub("", block.text), count=1)
+    return Piece(block.text, [replace(block, text=told)])
 
 
 def _split_plain(blocks: list[Block]) -> list[Piece]:
@@ -129,9 +160,10 @@ def _session_starts(piece: Piece) -> list[int]:
     if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top):
         return starts
     # In what calls itself a log, they may lie at any depth.
-    starts = [index for index, block in headings if names_a_session(block.text)]
-    are_peers = len({piece.blocks[index].level for index in starts}) == 1
-    return starts if _A_LOG.search(piece.title) and are_peers and len(starts) >= 3 else []
+    named = [(index, block.level) for index, block in headings if names_a_session(block.text)]
+    highest = min((level for _, level in named), default=0)
+    starts = [index for index, level in named if level == highest]
+    return starts if _A_LOG.search(piece.title) and len(starts) >= 3 else []
 
 
 def names_a_session(heading: str) -> bool:
