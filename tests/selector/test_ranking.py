@@ -78,7 +78,7 @@ INPUTS = {
         lambda: advise(EVEN, queue=PrQueue(status="green", open=2)),
         lambda: advise(EVEN, queue=PrQueue(status="yellow", open=17)),
     ),
-    "internal": (lambda: advise(EVEN), lambda: advise(with_last(EVEN, 7, blocked=True))),
+    "internal": (lambda: advise(EVEN), lambda: advise(with_last(EVEN, 7, kind=None, blocked=True))),
     "failures": (lambda: advise(EVEN), lambda: advise(with_last(EVEN, 4, "code", failed=True))),
     "diversity": (
         lambda: advise([*EVEN, did("code", 0.68)]),
@@ -193,6 +193,21 @@ def test_the_main_lane_is_avoided_only_where_a_better_one_has_work(sessions, tas
 )
 def test_a_lane_is_offered_only_with_grounds(sessions, lanes):
     assert order(advise(sessions)) == lanes
+
+
+def test_a_lane_that_nobody_named_is_not_probed_ahead_of_sound_main_work():
+    sessions = guessed(12, "triage", 0.56) + guessed(54, "research")
+    assert order(advise(sessions))[0] == "research"
+    named = advise(sessions, lanes=["triage"]).picks[0]
+    assert (named.category, named.probe) == ("triage", True)
+
+
+@pytest.mark.parametrize(
+    ("visits", "main_grade", "first"), [(2, 0.7, "code"), (6, 0.7, "content"), (2, 0.5, "content")]
+)
+def test_a_rare_guess_leads_only_once_the_main_work_is_unsound(visits, main_grade, first):
+    lately = guessed(visits, "content", 0.9) + guessed(20 - visits, "code", main_grade)
+    assert order(advise(guessed(10, "content", 0.9) + lately * 3))[0] == first
 
 
 def test_once_grades_are_stale_only_lanes_that_the_workspace_names_are_offered():

@@ -13,6 +13,7 @@ from trimtab.steering.selector.terms import TERMS
 
 _TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
 _BEHIND_OTHER_TASKS = 2.75
+_BEHIND_THE_WORK_IN_HAND = 3.25
 _BEHIND_OTHER_LANES = 3.5
 _OVERRIDES = {
     1: "the task is already under way",
@@ -61,6 +62,8 @@ def _band(candidate: Candidate, situation: Situation) -> float:
         return _BEHIND_OTHER_TASKS
     if situation.is_poor_guess(candidate) and candidate.category not in situation.avoid:
         return _BEHIND_OTHER_LANES
+    if situation.is_rare_detour(candidate) and candidate.category not in situation.avoid:
+        return _BEHIND_THE_WORK_IN_HAND
     if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
         return candidate.tier
     if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
@@ -85,7 +88,10 @@ def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
         return scored
     tier = scored[0].candidate.tier
     rivals = [
-        entry for entry in scored if entry.candidate.tier <= tier and not entry.candidate.rank
+        entry
+        for entry in scored
+        if entry.candidate.tier <= tier
+        and not (entry.candidate.rank or situation.is_detour(entry.candidate))
     ]
     if (due := due_probe([entry.candidate for entry in rivals], situation)) is None:
         return scored
@@ -155,6 +161,6 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
         return f"{lane} is avoided, but {why}"
     if not (is_first and lane in situation.overused):
         return None
-    if lane == situation.mainstay:
+    if lane in (situation.mainstay, situation.work_in_hand):
         return f"{lane} is this workspace's main work"
     return f"{lane} is much used, but {why}"

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -19,6 +19,8 @@ from trimtab.steering.selector.upkeep import upkeep_interval
 
 _DRY_AFTER_VISITS = 2
 _MAINSTAY_SHARE, _MAINSTAY_SESSIONS = 2 / 3, 10
+_IN_HAND_WINDOW, _IN_HAND_SHARE = 60, 1 / 3
+_RARE_BELOW = 0.15
 _REPLAYED_WINDOWS = 60
 _SATURATED_ABOVE = 1 / 3
 
@@ -91,9 +93,20 @@ class Situation:
     def mainstay(self) -> str | None:
         """The lane that the workspace is evidently for. Much work there is no fault."""
         recent = self.sessions[-self.settings.steering.lane_window :]
-        counts = Counter(s.category for s in recent if s.category not in NOT_LANES)
-        least = max(_MAINSTAY_SHARE * counts.total(), _MAINSTAY_SESSIONS)
-        return next((lane for lane, count in counts.items() if count >= least), None)
+        return _busiest(_by_lane(recent), _MAINSTAY_SHARE)
+
+    @cached_property
+    def recent_output(self) -> Counter[str]:
+        return _by_lane(s for s in self.sessions[-_IN_HAND_WINDOW:] if s.kind == "output")
+
+    @cached_property
+    def work_in_hand(self) -> str | None:
+        """The lane with most of that, while it is sound and guesses could draw work away."""
+        lane = _busiest(self.recent_output, _IN_HAND_SHARE)
+        if lane is None or lane in self.avoid or Candidate(lane) not in self.candidates:
+            return None
+        has_rivals = any(self.is_guess(c) and c.category != lane for c in self.candidates)
+        return lane if has_rivals and self._is_sound(Candidate(lane)) else None
 
     @cached_property
     def waits(self) -> dict[str, int]:
@@ -132,18 +145,38 @@ class Situation:
         empty_visits = self.estimates[candidate.category].empty_visits
         return candidate.task is None and empty_visits >= _DRY_AFTER_VISITS
 
+    def is_guess(self, candidate: Candidate) -> bool:
+        """Nobody asked for it: only the classifier says that there is such a lane."""
+        return candidate.task is None and candidate.category not in self.named
+
     def is_poor_guess(self, candidate: Candidate) -> bool:
-        """Nobody asked for this lane, and it grades low while a sound one has work."""
-        if candidate.task or candidate.category in self.named:
+        """It grades low while a sound lane has work."""
+        if not self.is_guess(candidate):
             return False
-        sound = [
-            other.category
-            for other in self.candidates
-            if (self.estimates[other.category].mean or 0) >= self.settings.steering.threshold
-            and not self.has_run_dry(other)
-        ]
+        sound = [other.category for other in self.candidates if self._is_sound(other)]
         return bool(sound) and candidate.category not in sound
+
+    def is_detour(self, candidate: Candidate) -> bool:
+        return self.is_guess(candidate) and self.work_in_hand not in (None, candidate.category)
+
+    def is_rare_detour(self, candidate: Candidate) -> bool:
+        """So few sessions are put there that they may be the main work, misread."""
+        few = _RARE_BELOW * self.recent_output.total()
+        return self.is_detour(candidate) and self.recent_output[candidate.category] < few
 
     def deserves_a_boost(self, candidate: Candidate) -> bool:
         """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
         return candidate.category not in self.avoid and not self.has_run_dry(candidate)
+
+    def _is_sound(self, candidate: Candidate) -> bool:
+        mean = self.estimates[candidate.category].mean or 0
+        return mean >= self.settings.steering.threshold and not self.has_run_dry(candidate)
+
+
+def _by_lane(sessions: Iterable[Session]) -> Counter[str]:
+    return Counter(s.category for s in sessions if s.category not in NOT_LANES)
+
+
+def _busiest(counts: Counter[str], share: float) -> str | None:
+    least = max(share * counts.total(), _MAINSTAY_SESSIONS)
+    return next((lane for lane, count in counts.most_common(1) if count >= least), None)
