@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.fleet import AS_OF, FIX, START, journal, script
+from tests.journals.test_blockers import blockers_said
 from trimtab.core.session import Session
 from trimtab.grading.novelty import phrases_of
 from trimtab.inputs.tasks.task import Task
@@ -17,8 +18,10 @@ from trimtab.steering.selector.known_problem import bearing_on, problem_line
 TOPICS = ["parser", "cache", "login", "export", "search", "billing"]
 
 
-def did(*sentences, title="", kind="output", cost=None, category="code", **shown):
+def did(*sentences, title="", kind="output", cost=None, category="code", blockers=(), **shown):
     session = {"title": title, "kind": kind, "cost_usd": cost, "category": category}
+    lines = ["# Run 1", "Looked around.", *sentences, "## Blockers", *blockers]
+    session["blockers"] = blockers_said("\n\n".join(lines), shipped=kind == "output")
     return session, {"sentences": sentences, "phrases": phrases_of(" ".join(sentences)), **shown}
 
 
@@ -110,6 +113,18 @@ def test_a_blocker_is_known_in_other_words():
         did(blockers=("Staging credentials",)),
     ]
     assert [(p.kind, p.session_count) for p in problems(sessions)] == [("blocker", 3)]
+
+
+def test_a_blocker_is_the_same_whatever_the_work_that_waits_for_it():
+    sessions = [did(f"Await staging credentials to rerun the whole {t} {t}-check.") for t in TOPICS]
+    assert [p.title for p in problems(sessions)] == ["Held up by: staging credentials"]
+
+
+def test_a_blocker_is_over_once_its_task_is_on_offer_again():
+    sessions = [did("The release is blocked on the signing key.")] * 3
+    for ready in (False, True):
+        kinds = [p.kind for p in problems(sessions, [Task("release", ready=ready)])]
+        assert ("blocker" in kinds) is not ready
 
 
 def test_one_trouble_told_as_a_failure_and_as_a_blocker_is_one_problem():

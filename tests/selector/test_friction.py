@@ -11,12 +11,16 @@ def friction(sessions):
 
 def test_rates_are_shares_of_the_last_twenty_sessions():
     old = [did("code", failed=True)] * 10
-    recent = [did("noop", 0.1, kind="dead")] * 4 + [did("code", blocked=True)] * 2
+    recent = [did("noop", 0.1, kind="dead")] * 4 + [did("code", kind="restraint", blocked=True)] * 2
     result = friction(
         [*old, *recent, did("code", 0.2, kind="fruitless", failed=True), *HEALTHY[:13]]
     )
     assert (result.noop_rate, result.blocked_rate, result.failure_rate) == (0.2, 0.1, 0.05)
     assert result.warnings == ["20% of the last 20 sessions did nothing"]
+
+
+def test_a_session_that_shipped_is_not_a_blocked_one():
+    assert friction([did("code", blocked=True)] * 10).blocked_rate == 0
 
 
 def test_idle_scans_are_neither_noops_nor_a_way_to_dilute_them():

@@ -47,6 +47,7 @@ def describe_session(
         deliverables = 0
     evidence = session.evidence.values()
     blocked = any(found.blocked for found in evidence)
+    shipped = grade.base.kind == "output" and not any(found.failed for found in evidence)
     return Session(
         id=session.id,
         time=session.time,
@@ -70,7 +71,7 @@ def describe_session(
         evidence_grade=grade.base.value,
         deliverables=deliverables,
         blocked=blocked,
-        blockers=blockers_of(session, stalled=blocked and grade.base.kind != "output"),
+        blockers=blockers_of(session, shipped=shipped, blocked=blocked),
         failed=grade.ungraded_reason != "refused" and any(found.failed for found in evidence),
         unknown_events=transcript.unknown_events if transcript else {},
         **fields_of(category),

@@ -1,6 +1,6 @@
 """Cuts an entry's statements down to what is stored: bounded text, deeds and line hashes."""
 
-from trimtab.core.redaction import excerpt, redact
+from trimtab.core.redaction import redact
 from trimtab.inputs.journals.boilerplate import MAX_LINE_HASHES, line_hash
 from trimtab.inputs.journals.deeds import deeds_in
 from trimtab.inputs.journals.entry import SUPPORTING, Deed, Role, Section
@@ -8,7 +8,6 @@ from trimtab.inputs.journals.headings import NUMBERED_SESSION, Part
 from trimtab.inputs.journals.statements import Statement
 
 MAX_DEEDS = 60
-MAX_BLOCKERS = 5
 _MAX_LINE = 240
 _CHARACTERS: dict[Role, int] = {
     "goal": 400, "outcome": 900, "deliverables": 700, "execution": 1500, "body": 1000,
@@ -59,11 +58,6 @@ def digest(
         deeds += (_stored(deed, 0) for deed in deeds_in(headline) if title[:1].isupper())
     sections = tuple(Section(role, "\n".join(kept)) for role, kept in lines.items() if kept)
     return sections, tuple(deeds[:MAX_DEEDS]), tuple(hashes)
-
-
-def listed_blockers(statements: list[Statement]) -> tuple[str, ...]:
-    listed = [statement.text for statement in statements if statement.part == "blockers"]
-    return tuple(excerpt(text, _MAX_LINE) for text in listed[:MAX_BLOCKERS])
 
 
 def _turn(statement: Statement) -> int:

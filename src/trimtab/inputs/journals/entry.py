@@ -73,7 +73,7 @@ class Entry:
     stances: tuple[Stance, ...] = ()
     """How it says the session went."""
     blockers: tuple[str, ...] = ()
-    """What it lists under that heading or label."""
+    """Its sentences that say that work is held up."""
     line_hashes: tuple[int, ...] = ()
     warning: str | None = None
     """Something in the file that could not be read, such as an ambiguous date."""

@@ -18,9 +18,10 @@ from trimtab.core.text_files import read_text
 from trimtab.core.versions import digest as digest_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals import fields, moments
+from trimtab.inputs.journals.blockers import journal_blockers
 from trimtab.inputs.journals.boilerplate import line_hash
 from trimtab.inputs.journals.deeds import deeds_in
-from trimtab.inputs.journals.digest import digest, listed_blockers
+from trimtab.inputs.journals.digest import digest
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, subject_of
 from trimtab.inputs.journals.markdown import read_blocks
@@ -220,7 +221,7 @@ def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo
         sections=sections,
         deeds=deeds,
         stances=read_stances(title, content, deeds),
-        blockers=listed_blockers(content.statements),
+        blockers=journal_blockers(content.blocks, content.statements),
         line_hashes=line_hashes,
         warning=None if when.day else when.problem,
     )

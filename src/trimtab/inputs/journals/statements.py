@@ -76,6 +76,8 @@ class Content:
     statements: list[Statement] = field(default_factory=list)
     status: list[Statement] = field(default_factory=list)
     """Kept apart, so that adding a status report changes nothing else."""
+    blocks: list[Block] = field(default_factory=list)
+    """All that it was read from, the ignored sections too."""
     open_tasks: int = 0
     is_unfinished: bool = False
     """It was left saying that its work is in progress."""
@@ -93,6 +95,8 @@ class Content:
             found = _NO_REPORT.match(sentence.lower())
             if not found or (found["plan"] and part == "goal"):
                 kept.append(Statement(part, sentence, label))
+            elif found["empty"] and part == "blockers":
+                kept.append(Statement(part, "None", label))  # What follows is then only a remark.
             elif found["aloud"] and part != "status":
                 # Thinking aloud shows the kind of work, but not that any of it was finished.
                 kept.append(Statement("narration", sentence[found.end() :], label))
@@ -138,7 +142,7 @@ class Content:
 
 
 def read_content(blocks: list[Block], front_matter: str = "") -> Content:
-    content = Content()
+    content = Content(blocks=blocks)
     if front_matter:
         content.add_yaml(front_matter)
     parents: list[_Heading] = []

@@ -29,8 +29,6 @@ class Account:
     session: Session
     sentences: tuple[str, ...] = ()
     """Its own words: the journal, the closing message and the record's reason for failing."""
-    blockers: tuple[str, ...] = ()
-    """What its journal lists under that heading."""
     failures: tuple[FailedCall, ...] = ()
     failure_reason: str | None = None
     verified: bool = False
@@ -61,7 +59,6 @@ def account_of(session: Session, joined: Joined, handed: str | None = None) -> A
     return Account(
         session,
         sentences=tuple(dict.fromkeys(filter(None, sentences))),
-        blockers=journal.blockers if journal else (),
         failures=transcript.failures if transcript else (),
         failure_reason=reason,
         verified=shown.verified,

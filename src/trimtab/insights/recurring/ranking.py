@@ -46,7 +46,7 @@ def find_problems(
     # Causes come before their symptoms, and so are the ones kept.
     found = [
         *_commonest_first(find_failures(accounts)),
-        *_commonest_first(find_blockers(accounts)),
+        *_commonest_first(find_blockers(accounts, tasks)),
         *find_stuck_tasks(accounts, tasks),
         *find_rework(accounts, rewrites),
         *find_loops(accounts),

@@ -1,7 +1,9 @@
 """`tasks`: the work that is waiting."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from trimtab.alerts.acceptance import read_acceptances
 from trimtab.grading.categories.classifier import Classifier
@@ -17,13 +19,16 @@ from trimtab.pipeline.stage import Stage
 from trimtab.pipeline.task_list import tasks_of, write_task_list
 from trimtab.recommendation import Alert
 from trimtab.steering.selector.advice_log import read_advice
-from trimtab.steering.selector.blocked_tasks import hold_blocked_tasks
+from trimtab.steering.selector.blocked_tasks import TaskEdit, hold_blocked_tasks
 from trimtab.storage.rows import columns_of
 from trimtab.storage.schema import Table
 from trimtab.storage.warehouse import Warehouse
 
 NAME = "tasks"
 PROBLEMS_SHOWN = 5
+_EDITS = """
+    SELECT path, id, epoch(time) AS time FROM (SELECT id, time, unnest(paths) AS path FROM commits)
+    SEMI JOIN task_files USING (path)"""
 
 
 def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
@@ -40,6 +45,7 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
         read_acceptances(run.state),
         run.settings.selector,
         run.now,
+        _edits(warehouse, run, tasks),
     )
     for task in tasks:
         run.refresh_by(task.wait_until)
@@ -63,6 +69,21 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     return {"ready": sum(task.ready for task in tasks), "skipped": len(skipped)}
 
 
+def _edits(warehouse: Warehouse, run: Run, tasks: Sequence[Task]) -> list[TaskEdit]:
+    """By git, since a checkout resets every file's time."""
+    sharing = Counter(task.file for task in tasks)
+    alone = (task for task in tasks if task.ready and task.file and sharing[task.file] == 1)
+    by_path = {os.path.relpath(task.file, run.workspace): task.id for task in alone}
+    if not by_path:
+        return []
+    warehouse.as_view("task_files", path=set(by_path))
+    edits = (
+        TaskEdit(by_path[row["path"]], row["id"], datetime.fromtimestamp(row["time"], UTC))
+        for row in warehouse.rows(_EDITS)
+    )
+    return [edit for edit in edits if edit.time <= run.now]
+
+
 def _problems(tasks: Sequence[Task]) -> list[str]:
     named = [f"Task {task.id}: {task.problem}" for task in tasks if task.problem]
     more = ["More tasks have faults: see `trimtab tasks`"] * (len(named) > PROBLEMS_SHOWN)
@@ -74,7 +95,7 @@ STAGE = Stage(
     description="Tasks, ready or blocked, categorised by the same classifier as sessions.",
     group="steering",
     work=load_tasks,
-    deps=("classifications", "grades"),
+    deps=("classifications", "commits", "grades"),
     documents=("blocked_tasks",),
     tables={NAME: Table(columns_of(Task), retained=True)},
     preview="SELECT id, state, category, ready FROM tasks ORDER BY ready DESC, id LIMIT 10",

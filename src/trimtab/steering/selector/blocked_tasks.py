@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from trimtab.alerts.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
+from trimtab.inputs.journals.blockers import says_stopped
 from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Alert
 from trimtab.settings.selector import SelectorSettings
@@ -19,6 +21,17 @@ CHECK = "blocked_task"
 _SESSIONS_READ = 500
 # In "A is blocked by B", B is the way out, and must stay on offer.
 _THE_CAUSE = re.compile(r"(?i)(?:(?<=\s)(?:blocked|waiting|stuck) (?:on|for|until)|blocked by)\b.*")
+_CLAUSE_END = re.compile(
+    r"(?i)(?:[.;,!?]|\s(?:so|since|because|while|but|as))\s(?!(?:it is |still )*(?:blocked|stuck))"
+)
+
+
+class TaskEdit(NamedTuple):
+    """A commit to a file that holds this task alone."""
+
+    task: str
+    commit: str
+    time: datetime
 
 
 def hold_blocked_tasks(
@@ -28,33 +41,36 @@ def hold_blocked_tasks(
     accepted: Sequence[Acceptance],
     settings: SelectorSettings,
     now: datetime,
+    edits: Sequence[TaskEdit] = (),
 ) -> tuple[list[Task], list[Alert]]:
     """The same tasks, with those no longer ready, and an alert for each."""
+    if not any(session.blockers or session.blocked for session in sessions):
+        return list(tasks), []
     claimed = {row.claim: row.task for row in advice_log if row.claim and row.task}
-    ready = [task for task in tasks if task.ready]
-    held, alerts = {}, []
-    for name, reports in _reports(ready, sessions[-_SESSIONS_READ:], claimed).items():
+    # A session that notes its blocker in the task's file has not cleared it.
+    notes = {commit for session in sessions if session.blockers for commit in session.commit_ids}
+    names, held, alerts = TaskNames([task for task in tasks if task.ready]), {}, []
+    for name, reports in _reports(names, sessions[-_SESSIONS_READ:], claimed).items():
         settled = [a.until for a in accepted if a.concerns(CHECK, {"task": name})]
+        settled += [e.time for e in edits if e.task == name and e.commit not in notes]
         reports = [report for report in reports if all(report.time > time for time in settled)]
         if len(reports) < settings.blocked_after:
             continue
         if (retry := reports[-1].time + timedelta(settings.blocked_retry_days)) > now:
             held[name] = (f"{plural(len(reports), 'session')} reported it blocked", retry)
-            alerts.append(_alert(name, reports, retry))
+            alerts.append(_alert(name, reports, retry, names))
     return [_held(task, *held[task.id]) if task.id in held else task for task in tasks], alerts
 
 
 def _reports(
-    tasks: Sequence[Task], sessions: Sequence[Session], claimed: Mapping[str, str]
+    names: "TaskNames", sessions: Sequence[Session], claimed: Mapping[str, str]
 ) -> dict[str, list[Session]]:
     """By task, the sessions that called it blocked since one last advanced it."""
-    if not any(session.blockers or session.blocked for session in sessions):
-        return {}
-    names, ready = TaskNames(tasks), {task.id for task in tasks}
+    ready = set(names.ids.values())
     reports: dict[str, list[Session]] = defaultdict(list)
     for session in sessions:
         own = names.found_in(session.title) or {claimed.get(session.id, "")} & ready
-        blocked = names.found_in("\n".join(_THE_CAUSE.sub("", text) for text in session.blockers))
+        blocked = names.called_blocked(_said(session))
         if not came_up_empty(session):
             for name in own if session.kind == "output" else ():
                 reports.pop(name, None)
@@ -64,6 +80,13 @@ def _reports(
         for name in sorted(blocked):
             reports[name].append(session)
     return reports
+
+
+def _said(session: Session) -> Sequence[str]:
+    """One that was not stalled also names tasks that are going well, so only clauses count."""
+    if session.blocked and came_up_empty(session):
+        return session.blockers
+    return [c for text in session.blockers for c in _CLAUSE_END.split(text) if says_stopped(c)]
 
 
 class TaskNames:
@@ -80,14 +103,18 @@ class TaskNames:
     def found_in(self, text: str) -> set[str]:
         return {self.ids[name] for name in self.pattern.findall(text.lower()) if name}
 
+    def called_blocked(self, blockers: Sequence[str]) -> set[str]:
+        return self.found_in("\n".join(_THE_CAUSE.sub("", text) for text in blockers))
+
 
 def _held(task: Task, reason: str, retry: datetime) -> Task:
     return replace(task, ready=False, blocked_by=reason, wait_until=retry)
 
 
-def _alert(task: str, reports: Sequence[Session], retry: datetime) -> Alert:
+def _alert(task: str, reports: Sequence[Session], retry: datetime, names: TaskNames) -> Alert:
     last = reports[-1]
-    quoted = one_line(next(iter(last.blockers), last.title), 160)
+    about_it = [text for text in last.blockers if task in names.found_in(text)]
+    quoted = one_line([*about_it, *last.blockers, last.title][0], 160)
     return Alert(
         kind="operational",
         check=CHECK,

@@ -20,7 +20,7 @@ def measure_friction(sessions: Sequence[Session], settings: Settings) -> Frictio
     work = (session for session in newest_first(sessions) if session.category != MONITORING)
     window = list(islice(work, limits.window))
     noop = _share(window, _is_noop)
-    blocked = _share(window, lambda session: session.blocked)
+    blocked = _share(window, _was_stopped)
     failure = _share(window, has_failed)
     rates = {
         "did nothing": (noop, limits.noop),
@@ -58,6 +58,11 @@ def came_up_empty(session: Session) -> bool:
     if session.kind is not None:
         return session.kind != "output"
     return session.category == NOOP or session.recorded_outcome == "noop"
+
+
+def _was_stopped(session: Session) -> bool:
+    """One that shipped was not, whatever it lists as standing in the way of the next."""
+    return session.blocked and session.kind != "output"
 
 
 def _is_noop(session: Session) -> bool:
