@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.fleet import AS_OF, FIX, Fleet, journal, record, script
+from tests.git.builders import AGENT, Repo
 from trimtab.__main__ import load_launcher
 from trimtab.cli import main
 from trimtab.inputs import inventory
@@ -232,3 +233,19 @@ def test_a_label_never_passes_to_a_namesake_and_is_reported_if_it_matches_nothin
     shutil.move(fleet.root / "journal/2026-03-03", fleet.root / "journal/old")
     assert "No session matches 1 label: journal/2026-03-02/notes.md" in fleet.run()
     assert labelled(fleet) == {"journal/old/2026-03-03/notes.md": "research"}
+
+
+def test_a_repository_that_has_gone_keeps_its_commits_until_the_loss_is_accepted(tmp_path):
+    repo = Repo(tmp_path / "agent")
+    repo.commit(0, "Work", {"a.py": "x\n" * 40, "journal/a.md": journal()})
+    repo.commit(600, "More", {"b.py": "y\n" * 40}, AGENT)
+    fleet = Fleet(repo.root)
+    fleet.run()
+    before = fleet.sessions
+    shutil.rmtree(repo.root / ".git")
+    assert ".git is missing" in fleet.run("--force")
+    assert len(before) == 2 and fleet.sessions == before
+    fleet.cli("checks", "--accept", "missing_input")
+    fleet.cli("run")
+    assert list(fleet.sessions) == ["journal/a.md"]
+    assert not fleet.published["alerts"]

@@ -33,7 +33,7 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
         published["prefer"], "prefer"
     )
     return print_table(
-        ["category", "n", "mean", "w7", "low", "idle", "total drag", "state", "advice"],
+        ["category", "n", "mean", "latest few", "low", "idle", "total drag", "state", "advice"],
         (
             [
                 name,

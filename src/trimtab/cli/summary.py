@@ -86,7 +86,8 @@ def heartbeat_text(heartbeat: Document) -> str:
     mean = beside(heartbeat["mean"], heartbeat["threshold"], 3)
     return (
         f"{status_text(heartbeat)}: mean {mean} over {heartbeat['n']} sessions, "
-        f"w7 {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}{dispute_text(heartbeat)}"
+        f"latest few {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
+        f"{dispute_text(heartbeat)}"
     ) + (stale if heartbeat["stale"] else "")
 
 

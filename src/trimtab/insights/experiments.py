@@ -39,7 +39,11 @@ def name_what_changed(
     alert: Alert, changes: Sequence[Change], sessions: Sequence[Session]
 ) -> Alert:
     """A fall, with the changes that came just before it. `changes` are newest first."""
-    if not (alert.kind == "quality" or alert.disputed) or not alert.first_seen or not sessions:
+    if (
+        not (alert.kind in ("quality", "mix") or alert.disputed)
+        or not alert.first_seen
+        or not sessions
+    ):
         return alert
     onset = bisect_left(sessions, alert.first_seen, key=lambda session: session.time)
     since = sessions[max(onset - CLOSE, 0)].time

@@ -92,11 +92,11 @@ def keep_missing(
         counts = warehouse.pairs(
             f"SELECT place, count(*) FROM {table} JOIN gone USING (file) GROUP BY 1 ORDER BY 1"
         )
-        alerts = [_missing_alert(place, plural(n, noun)) for place, n in counts.items()]
+        alerts = [missing_alert(place, plural(n, noun)) for place, n in counts.items()]
         raise_input_alerts(warehouse, table, MISSING_INPUT, alerts)
 
 
-def _missing_alert(place: str, rows: str) -> Alert:
+def missing_alert(place: str, rows: str) -> Alert:
     fault = "is empty or cannot be read" if os.path.exists(place) else "is missing"
     return Alert(
         kind="operational",

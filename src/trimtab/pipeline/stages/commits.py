@@ -2,9 +2,11 @@
 
 from trimtab.core.errors import InputError
 from trimtab.core.session import fields_of
+from trimtab.core.text import plural
 from trimtab.core.versions import digest
 from trimtab.inputs.git.history import LoggedCommit, list_commits, read_commits
 from trimtab.inputs.git.repository import Repository
+from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import progress
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
@@ -22,10 +24,11 @@ def read_history(warehouse: Warehouse, run: Run) -> Facts:
     view = [repository.prefix, *repository.cut_off()] if repository else []
     version = digest(run.versions[NAME], *view)
     state = digest(version, run.inventory.head)
-    if warehouse.get(_READ_UP_TO, str) != state:
+    earlier = warehouse.get(_READ_UP_TO, str)
+    if not _keep_missing(warehouse, run) and earlier != state:
         try:
             warehouse.put(_READ_UP_TO, str, "")
-            read = _catch_up(warehouse, repository, int(version, 16))
+            read = _catch_up(warehouse, repository, int(version, 16), afresh=earlier is None)
             warehouse.put(_READ_UP_TO, str, state)
         except InputError as error:
             run.warnings.append(
@@ -38,12 +41,27 @@ def read_history(warehouse: Warehouse, run: Run) -> Facts:
     return {"commits_read": read, "looked_in": repository.root if repository else None}
 
 
-def _catch_up(warehouse: Warehouse, repository: Repository | None, version: int) -> int:
+def _keep_missing(warehouse: Warehouse, run: Run) -> bool:
+    """Without its commits a session would grade as if it had changed nothing."""
+    accepted = kept_rows.newly_accepted(warehouse, run, NAME, kept_rows.MISSING_INPUT)
+    place = str(run.workspace / ".git")
+    is_gone = run.settings.inputs.git and run.inventory.repository is None
+    kept = warehouse.count(NAME) if is_gone and place not in accepted else 0
+    alerts = [kept_rows.missing_alert(place, plural(kept, "commit"))] if kept else []
+    kept_rows.raise_input_alerts(warehouse, NAME, kept_rows.MISSING_INPUT, alerts)
+    return bool(kept)
+
+
+def _catch_up(
+    warehouse: Warehouse, repository: Repository | None, version: int, afresh: bool
+) -> int:
     """Each batch is stored by itself, so a run that is killed keeps what it had read."""
     nodes = list_commits(repository) if repository else []
     warehouse.as_view("reachable", id=(node.id for node in nodes))
     warehouse.execute(
-        f"DELETE FROM {NAME} WHERE fingerprint <> ? OR id NOT IN (FROM reachable)", version
+        f"DELETE FROM {NAME} WHERE ? OR fingerprint <> ? OR id NOT IN (FROM reachable)",
+        afresh,
+        version,
     )
     missing = set(warehouse.column(f"FROM reachable ANTI JOIN {NAME} USING (id)"))
     new = [node for node in nodes if node.id in missing]
@@ -60,7 +78,7 @@ STAGE = Stage(
     description="Each commit that touches the workspace, with its files and any agent's mark.",
     group="inputs",
     work=read_history,
-    tables={NAME: Table({**columns_of(LoggedCommit), "fingerprint": HASH})},
+    tables={NAME: Table({**columns_of(LoggedCommit), "fingerprint": HASH}, retained=True)},
     documents=(_READ_UP_TO,),
     settings=("inputs.git",),
     preview="SELECT id, time, author, harness, subject FROM commits ORDER BY time DESC LIMIT 5",

@@ -42,9 +42,11 @@ def trace_entries(warehouse: Warehouse, run: Run) -> Facts:
     if warehouse.get(_MADE_FROM, str) != state:
         warehouse.put(_MADE_FROM, str, "")
         with suppress(InputError):  # The `commits` stage reports a git that does not work.
-            repository = run.inventory.repository
-            warehouse.replace(NAME, list(_rows(warehouse, run, repository)) if repository else [])
-            warehouse.put(_MADE_FROM, str, state)
+            if repository := run.inventory.repository:
+                warehouse.replace(NAME, list(_rows(warehouse, run, repository)))
+                warehouse.put(_MADE_FROM, str, state)
+        warehouse.keep_only(NAME, "commits", "id")
+        warehouse.keep_only(NAME, "journal_sections", "key")
     return {"entries_traced": warehouse.count(NAME)}
 
 
@@ -99,7 +101,7 @@ STAGE = Stage(
     work=trace_entries,
     deps=("journal_sections", "commits"),
     tables={
-        NAME: Table({"key": TEXT, "id": TEXT, "path": TEXT, "is_sure": "BOOLEAN"}),
+        NAME: Table({"key": TEXT, "id": TEXT, "path": TEXT, "is_sure": "BOOLEAN"}, retained=True),
         "added_titles": Table(
             {"id": TEXT, "path": TEXT, "titles": "BIGINT[]", "fingerprint": HASH}
         ),

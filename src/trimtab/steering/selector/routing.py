@@ -48,7 +48,7 @@ class _Option:
 
     def __str__(self) -> str:
         price = "" if self.cost is None else f" at ${self.cost:,.2f} a session"
-        return f"{one_line(self.model, 60)} should grade {self.grade:.2f}{price}"
+        return f"{one_line(self.model, 60)} has graded about {self.grade:.2f}{price}"
 
 
 def route_lanes(sessions: Sequence[Session], settings: Settings) -> dict[str, Route]:
