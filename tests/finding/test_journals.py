@@ -52,6 +52,13 @@ def found(tmp_path):
         (series("memory/{day}.md", PROSE, count=1), "memory"),
         (series("memory/{day}-a-topic.md", PROSE), "memory"),
         (log("JOURNAL.md", "Day {n}"), "JOURNAL.md"),
+        (
+            {
+                "progress.md": "# Loop log\n"
+                + log("x", "Part {n}", "Date: {day}\n" + WORK[36:])["x"]
+            },
+            "progress.md",
+        ),
         ({"episodes.md": "# Episodes\n\n## Wake history\n\n" + WAKES}, "episodes.md"),
         (log("loop/progress.txt", "{day} - US-{n}", count=1), "loop/progress.txt"),
         (log("ZZ.md", "{day} 09:30 修正"), "ZZ.md"),
@@ -77,6 +84,8 @@ def test_a_journal_is_known_by_its_shape(found, files, path):
         series("docs/reviews/{day}-importer.md", count=20),
         series("test_logs/{day}-0930.md"),
         series("tests/sessions/{day}.md"),
+        series("loop/.tmp/{day}-0930.md"),
+        series("logs/{day}.md", "# {day}\n\n## Weight\n- Morning:\n- Evening:\n"),
         series("log/{day}.md", start=date(2019, 1, 1)),
         series("clone/sessions/{day}.md") | {"clone/.git": "gitdir: elsewhere"},
         log("CHANGELOG.md", "{day}"),
@@ -110,6 +119,12 @@ def test_a_second_account_of_the_same_days_is_left_out(found):
 def test_a_long_log_outranks_a_few_notes_if_it_is_named_as_a_journal(found, name, read):
     files = series("notes/{day}-0930.md", count=12) | log(name, "{day} 09:30", WORK[23:], count=20)
     assert found(files) == [read]
+
+
+def test_a_few_days_of_many_sessions_outrank_more_files_of_one(found):
+    day = "# {day}\n" + "".join(f"## Cycle {n}\nRewrote src/importer.py\n" for n in range(9))
+    files = series("memory/{day}.md", day) | series("out/cycle-{n}.md", count=20)
+    assert found(files | {"AGENTS.md": "Be brief."}) == ["memory"]
 
 
 @pytest.mark.parametrize(("home", "name"), [("logs", "2300-sweep"), ("out", "2300")])

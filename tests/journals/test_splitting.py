@@ -123,3 +123,18 @@ def test_a_log_with_a_subtitle_is_split_at_its_dated_headings(title):
         top=f"# {title}\n",
     )
     assert [entry.time.day for entry in parse_journal(text, "notes.md")] == [1, 2, 3]
+
+
+def test_a_days_page_is_not_split_at_the_few_headings_that_repeat_its_date():
+    dated = [f"## {job} — 2026-03-04" for job in ("Fetch", "Recap", "Pulse")]
+    text = journal(
+        "## Aim", "## Method", "## Scope", "## Tools", *dated, top="# Log — 2026-03-04\n"
+    )
+    assert len(parse_journal(text, PATH)) == 1
+
+
+@pytest.mark.parametrize(("title", "entries"), [("Progress log", 3), ("The pager", 1)])
+def test_a_logs_entries_may_give_their_date_in_a_field(title, entries):
+    entry = "## Phase {0}: paging\n\n**Status**: done\n**Date**: 2026-03-0{0}\n\nFixed the bug.\n\n"
+    text = f"# {title}\n\n" + "".join(map(entry.format, (1, 2, 3)))
+    assert len(parse_journal(text, "progress.md")) == entries

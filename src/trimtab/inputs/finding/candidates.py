@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
+from statistics import median_low
 from typing import NamedTuple, TypeVar
 
 from trimtab.core.limits import MAX_LOGS_SEARCHED, MIB
@@ -58,6 +59,15 @@ class Candidate:
     """Of each entry, as far as its label says."""
     samples: Sequence[Sample]
     is_log: bool = False
+
+    @property
+    def entries(self) -> int:
+        """An estimate: a day's file may hold many."""
+        if self.is_log:
+            return len(self.times)
+        headings = (_HEADING.findall(sample.text) for sample in self.samples)
+        in_each = median_low(sum(map(names_a_session, found)) for found in headings)
+        return len(self.files) * max(in_each, 1)
 
 
 def series_in(tree: Tree) -> Iterator[Candidate]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from trimtab.core.text import plural
 from trimtab.inputs.finding.candidates import Candidate, logs_in, series_in
-from trimtab.inputs.finding.signs import STRONG, Sign, days_of, signs_of
+from trimtab.inputs.finding.signs import NAMED, STRONG, Sign, days_of, signs_of
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import hint_of
 
@@ -43,8 +43,8 @@ class Weighed(NamedTuple):
         """Ten times the entries are worth a point, so that a few odd pages oust no journal."""
         it = self.candidate
         # Queues and monitors append far more often than sessions run.
-        entries = it.times if hint_of(it.names) == "journal" else it.files
-        size = math.log10(len(entries)) if self.is_distinctive else 0
+        entries = it.entries if NAMED in self.signs else len(it.files)
+        size = math.log10(entries) if self.is_distinctive else 0
         return min(self.points, CERTAIN) + size
 
     @property

@@ -30,6 +30,7 @@ _COMMIT = re.compile(r"(?a)(?<![\w/#=-])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}(?!
 _HEADING = re.compile(r"^#{2,4} (.+)", re.MULTILINE)
 _FEWEST_UNNAMED = 3
 _HABIT = 6
+_UNFILLED = 0.7
 _FEWEST_DOUBTED = 20
 
 
@@ -42,6 +43,7 @@ class Sign(NamedTuple):
 
 STRONG = 2
 """The points of a sign that few other series show."""
+NAMED = Sign(STRONG, "named as a journal")
 
 
 def signs_of(candidate: Candidate, has_agent: bool) -> list[Sign]:
@@ -76,6 +78,7 @@ def _is_something_else(candidate: Candidate) -> bool:
         or (hint == "doubtful" and not _is_beyond_doubt(candidate))
         or (hint is None and len(candidate.times) < _FEWEST_UNNAMED)
         or _most(candidate, _is_for_publishing)
+        or _most(candidate, _is_a_blank_form)
         or _most(candidate, lambda it: _VERSION.match(it.label))
         or (bool(days) and days[-1] < _FIRST_AGENTS)
         or not (_most(candidate, lambda it: it.when.day) or _is_an_undated_journal(candidate))
@@ -96,6 +99,12 @@ def _is_for_publishing(sample: Sample) -> bool:
     return sample.text.startswith("+++") or bool(_PUBLISHING_KEY.search(front_matter))
 
 
+def _is_a_blank_form(sample: Sample) -> bool:
+    lines = [line.strip("-* ") for line in sample.text.splitlines() if not line.startswith("#")]
+    unfilled = [line.endswith((":", "：")) for line in lines if line]
+    return sum(unfilled) > _UNFILLED * len(unfilled)
+
+
 def _is_an_undated_journal(candidate: Candidate) -> bool:
     """Courses and plans count their days and sessions too."""
     is_known = hint_of(candidate.names) == "journal" or _most(
@@ -111,7 +120,7 @@ def _signs(candidate: Candidate) -> Iterator[Sign]:
     if _is_counted(candidate):
         yield Sign(STRONG, "numbered as sessions")
     if _hint(candidate) == "journal":
-        yield Sign(STRONG, "named as a journal")
+        yield NAMED
     elif _hint(candidate) == "doubtful":
         yield Sign(-1, "named as something else", False)
     if _is_daily(candidate):

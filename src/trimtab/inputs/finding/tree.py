@@ -16,7 +16,7 @@ from trimtab.inputs.inventory import NEVER_ENTERED, stamp_of
 _OTHER_PEOPLES = NEVER_ENTERED | {
     "vendor", "third_party", "site-packages", "bower_components", "target", "dist", "build",
     "test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "example", "examples",
-    "samples", "template", "templates",
+    "samples", "template", "templates", ".tmp", ".cache",
 }  # fmt: skip
 _MARKS_OF_ANOTHER_PROJECT = frozenset({".git", "trimtab.toml", "pyvenv.cfg", "CACHEDIR.TAG"})
 _NOT_ASCII = bytes(range(128, 256))

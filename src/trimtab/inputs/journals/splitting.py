@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, part_named, subject_of
@@ -19,6 +19,8 @@ _OPENS_A_SESSION = re.compile(r"(?i)(?:session|iteration)(?: #?\d|: )")
 _LONGEST_BANNER = 120
 _FEWEST_LINES = 2
 _FEWEST_DAYS = 3
+_FIELD_LINES = 4
+_DATE_FIELD = re.compile(r"(?i)(?:date|time(?:stamp)?|completed|日期|时间|日付|日時|날짜) ?:")
 _FEWEST_ROWS = 3
 _ROWS_SHARE = 0.4
 """Of a page's text. The rest may tell how to keep the log."""
@@ -138,12 +140,15 @@ def _session_starts(piece: Piece) -> list[int]:
     if not headings or len(piece.parents) > 3 or NUMBERED_SESSION.search(piece.title):
         return []
     is_container = not subject_of(piece.title)
+    is_a_log = bool(_A_LOG.search(piece.title)) and not _is_dated(piece.title)
     levels = sorted({block.level for _, block in headings})
     top = [(index, block.text) for index, block in headings if block.level == levels[0]]
     starts = [
         index
         for index, text in top
-        if names_a_session(text) or (is_container and _LEADING_CLOCK.match(text))
+        if names_a_session(text)
+        or (is_container and _LEADING_CLOCK.match(text))
+        or (is_a_log and _states_its_date(piece.blocks[index + 1 : index + 1 + _FIELD_LINES]))
     ]
     leads = bool(starts) and starts[0] == top[0][0]
     if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
@@ -163,7 +168,12 @@ def _session_starts(piece: Piece) -> list[int]:
     named = [(index, block.level) for index, block in headings if names_a_session(block.text)]
     highest = min((level for _, level in named), default=0)
     starts = [index for index, level in named if level == highest]
-    return starts if _A_LOG.search(piece.title) and len(starts) >= 3 else []
+    return starts if is_a_log and len(starts) >= 3 else []
+
+
+def _states_its_date(blocks: list[Block]) -> bool:
+    lines = takewhile(lambda block: block.kind == "line", blocks)
+    return any(_DATE_FIELD.match(line.text) and _is_dated(line.text) for line in lines)
 
 
 def names_a_session(heading: str) -> bool:
