@@ -196,7 +196,7 @@ def test_a_lane_is_offered_only_with_grounds(sessions, lanes):
 
 
 def test_a_lane_that_nobody_named_is_not_probed_ahead_of_sound_main_work():
-    sessions = guessed(12, "triage", 0.56) + guessed(54, "research")
+    sessions = guessed(12, "triage", 0.56) + guessed(30, "research")
     assert order(advise(sessions))[0] == "research"
     named = advise(sessions, lanes=["triage"]).picks[0]
     assert (named.category, named.probe) == ("triage", True)
