@@ -21,12 +21,13 @@ _RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
 # A file's length is summed from its history, so it is known only where that goes back to its start.
 _REWRITES = f"""
     WITH edits AS (
-        SELECT id, depth, added, unnest(paths) AS path, unnest(lines) AS lines,
-               unnest(deleted_lines) AS deleted FROM commits)
-    SELECT id, path FROM edits SEMI JOIN edited USING (path)
+        SELECT id, depth, unnest(paths) AS path, unnest(lines) AS lines,
+               unnest(deleted_lines) AS deleted FROM commits
+    ), additions AS (SELECT id, unnest(added) AS path, true AS is_new FROM commits)
+    SELECT id, path FROM edits SEMI JOIN edited USING (path) LEFT JOIN additions USING (id, path)
     WINDOW before AS (PARTITION BY path ORDER BY depth, id
                       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
-    QUALIFY bool_or(list_contains(added, path)) OVER before
+    QUALIFY bool_or(is_new) OVER before
         AND least(deleted, lines - deleted)
             >= greatest({REPLACED} * sum(lines - 2 * deleted) OVER before, 1)"""
 
