@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from trimtab.alerts.acceptance import read_acceptances
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
 from trimtab.inputs.inventory import is_failed_read, root_of
+from trimtab.inputs.tasks.neglect import WorkSince, hold_neglected
 from trimtab.inputs.tasks.task import Task
 from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import record_skipped
@@ -29,6 +30,12 @@ PROBLEMS_SHOWN = 5
 _EDITS = """
     SELECT path, id, epoch(time) AS time FROM (SELECT id, time, unnest(paths) AS path FROM commits)
     SEMI JOIN task_files USING (path)"""
+_WORK_SINCE = """
+    WITH work AS (SELECT time, list_contains(paths, $1) AS is_edit FROM commits
+                  WHERE time <= $2 AND NOT is_merge),
+         edited AS (SELECT max(time) AS last FROM work WHERE is_edit)
+    SELECT count(*) AS commits, coalesce(max(epoch(time) - epoch(last)), 0) AS seconds
+    FROM work, edited WHERE time > last"""
 
 
 def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
@@ -38,6 +45,7 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
         return classifier.classify(Document(title, " ".join(tags), execution=body)).category
 
     tasks, skipped = tasks_of(run, categorise)
+    tasks = hold_neglected(tasks, lambda file: _work_since(warehouse, run, file))
     tasks, held = hold_blocked_tasks(
         tasks,
         history(warehouse, run),
@@ -67,6 +75,11 @@ def load_tasks(warehouse: Warehouse, run: Run) -> Facts:
     write_task_list(run.state, stored_tasks(warehouse))
     run.warnings += _problems(tasks)
     return {"ready": sum(task.ready for task in tasks), "skipped": len(skipped)}
+
+
+def _work_since(warehouse: Warehouse, run: Run, file: str) -> WorkSince:
+    [row] = warehouse.rows(_WORK_SINCE, os.path.relpath(file, run.workspace), run.now)
+    return WorkSince(row["commits"], timedelta(seconds=row["seconds"]))
 
 
 def _edits(warehouse: Warehouse, run: Run, tasks: Sequence[Task]) -> list[TaskEdit]:
