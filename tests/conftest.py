@@ -9,6 +9,15 @@ settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("LANG", "CI", "TMPDIR", "SYSTEMROOT")
 
+QUICK_WHOLE_RUNS = ("test_run.py", "test_stages.py", "test_demo.py", "test_released_offer.py")
+
+
+def pytest_collection_modifyitems(items):
+    """A whole run takes seconds, so the quick suite has only the main ones."""
+    for item in items:
+        if "fleet" in item.fixturenames and item.path.name not in QUICK_WHOLE_RUNS:
+            item.add_marker("slow")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def scratch_environment(tmp_path_factory):
