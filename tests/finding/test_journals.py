@@ -52,6 +52,8 @@ def found(tmp_path):
         (series("memory/{day}.md", PROSE, count=1), "memory"),
         (series("memory/{day}-a-topic.md", PROSE), "memory"),
         (log("JOURNAL.md", "Day {n}"), "JOURNAL.md"),
+        (log("progress.md", "Task {n}: done", WORK[36:]), "progress.md"),
+        (series("memory/archive/{day}.md", PROSE), "memory/archive"),
         (
             {
                 "progress.md": "# Loop log\n"
@@ -84,6 +86,8 @@ def test_a_journal_is_known_by_its_shape(found, files, path):
         series("docs/reviews/{day}-importer.md", count=20),
         series("test_logs/{day}-0930.md"),
         series("tests/sessions/{day}.md"),
+        series("logs/{day}.md", "# {day}\n\n## Goals\n- [ ] \n\n## Done\n- \n"),
+        log("PROGRESS.md", "Task {n}: the importer", "Not begun. See src/importer.py\n"),
         series("loop/.tmp/{day}-0930.md"),
         series("logs/{day}.md", "# {day}\n\n## Weight\n- Morning:\n- Evening:\n"),
         series("log/{day}.md", start=date(2019, 1, 1)),

@@ -138,3 +138,11 @@ def test_a_logs_entries_may_give_their_date_in_a_field(title, entries):
     entry = "## Phase {0}: paging\n\n**Status**: done\n**Date**: 2026-03-0{0}\n\nFixed the bug.\n\n"
     text = f"# {title}\n\n" + "".join(map(entry.format, (1, 2, 3)))
     assert len(parse_journal(text, "progress.md")) == entries
+
+
+@pytest.mark.parametrize(
+    ("top", "count", "entries"), [("", 5, 5), ("# Log\n", 5, 5), ("", 3, 1), ("# Pager\n", 5, 1)]
+)
+def test_a_log_of_many_stories_has_an_entry_for_each(top, count, entries):
+    text = journal(*(f"## US-00{n}: paging" for n in range(count)), top=top)
+    assert len(parse_journal(text, "progress.md")) == entries

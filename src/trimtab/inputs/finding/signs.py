@@ -12,7 +12,7 @@ from trimtab.inputs.finding.candidates import Candidate, Sample, is_daily
 from trimtab.inputs.finding.words import hint_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals.headings import part_named
-from trimtab.inputs.journals.splitting import counts_sessions, names_a_session
+from trimtab.inputs.journals.splitting import counts_sessions, names_a_session, names_a_story
 
 _FIRST_AGENTS = date(2023, 1, 1)
 _DENSE_DAYS = 2
@@ -30,6 +30,7 @@ _COMMIT = re.compile(r"(?a)(?<![\w/#=-])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}(?!
 _HEADING = re.compile(r"^#{2,4} (.+)", re.MULTILINE)
 _FEWEST_UNNAMED = 3
 _HABIT = 6
+_BLANK = re.compile(r"[-*](?: \[ \])?|.*[:：]\**")
 _UNFILLED = 0.7
 _FEWEST_DOUBTED = 20
 
@@ -63,7 +64,8 @@ def _hint(candidate: Candidate) -> str | None:
     agreed = hints[0] if len(hints) > 1 and len(set(hints)) == 1 else None
     # Agents' memory folders hold reference notes too. Those named by a day are the journal.
     dated = sum(time.day is not None for time in candidate.times)
-    is_memory = candidate.names[0] == "memory" and 2 * dated > len(candidate.times)
+    home = next((name for name in candidate.names if name not in ("", "archive")), "")
+    is_memory = home == "memory" and 2 * dated > len(candidate.times)
     return "journal" if is_memory else hint_of(candidate.names) or agreed
 
 
@@ -100,8 +102,8 @@ def _is_for_publishing(sample: Sample) -> bool:
 
 
 def _is_a_blank_form(sample: Sample) -> bool:
-    lines = [line.strip("-* ") for line in sample.text.splitlines() if not line.startswith("#")]
-    unfilled = [line.endswith((":", "：")) for line in lines if line]
+    lines = [line.strip() for line in sample.text.splitlines() if not line.startswith("#")]
+    unfilled = [bool(_BLANK.fullmatch(line)) for line in lines if line]
     return sum(unfilled) > _UNFILLED * len(unfilled)
 
 
@@ -110,7 +112,10 @@ def _is_an_undated_journal(candidate: Candidate) -> bool:
     is_known = hint_of(candidate.names) == "journal" or _most(
         candidate, lambda it: it.when.clock or _reports_work(it)
     )
-    return is_known and _is_counted(candidate)
+    tells_stories = candidate.is_log and _most(
+        candidate, lambda it: names_a_story(it.label) and _reports_work(it)
+    )
+    return is_known and (tells_stories or _is_counted(candidate))
 
 
 def _signs(candidate: Candidate) -> Iterator[Sign]:

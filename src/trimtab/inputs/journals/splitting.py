@@ -19,6 +19,8 @@ _OPENS_A_SESSION = re.compile(r"(?i)(?:session|iteration)(?: #?\d|: )")
 _LONGEST_BANNER = 120
 _FEWEST_LINES = 2
 _FEWEST_DAYS = 3
+_FEWEST_STORIES = 5
+_STORY = re.compile(r"\W{0,2}(?:(?i:task|story|feature) #?|[A-Z]{1,5}-)\d")
 _FIELD_LINES = 4
 _DATE_FIELD = re.compile(r"(?i)(?:date|time(?:stamp)?|completed|日期|时间|日付|日時|날짜) ?:")
 _FEWEST_ROWS = 3
@@ -153,6 +155,10 @@ def _session_starts(piece: Piece) -> list[int]:
     leads = bool(starts) and starts[0] == top[0][0]
     if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
         return starts
+    # A loop's log, with an entry for each story. One session does not finish so many.
+    stories = [index for index, text in top if names_a_story(text)]
+    if (is_a_log or not piece.title) and len(stories) >= max(_FEWEST_STORIES, len(top) / 2):
+        return stories
     if (is_container or _A_LOG.search(piece.title)) and leads and len(top) == 1:
         return starts
     # A day's log, in which each job that ran has added a heading of its own.
@@ -185,6 +191,10 @@ def names_a_session(heading: str) -> bool:
     return _is_dated(heading) and (
         bool(_LEADING_DATE.match(heading)) or part_named(heading) is None
     )
+
+
+def names_a_story(heading: str) -> bool:
+    return _STORY.match(heading) is not None
 
 
 def counts_sessions(name: str) -> bool:
