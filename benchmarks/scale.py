@@ -212,13 +212,13 @@ def giant(workspace, corpus):
 
 def disk(workspace, corpus):
     """In one process, to save the imports. History is full once it has been pruned."""
-    from trimtab.cli.running import refresh
     from trimtab.last_run import Request
+    from trimtab.orchestration.launch import run_job
 
     state = StateDir.of(workspace)
     for n in range(200):
         add_sessions(workspace, [n])
-        refresh(Request(workspace, state, {}))
+        run_job(Request(workspace, state, {}))
         if n % 25 == 23:
             size = sum(file.stat().st_size for file in state.dagster_home.rglob("*"))
             print(f"{n + 1} runs: {size / MB:.0f} MB", flush=True)
