@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trimtab.core.versions import digest, package_version
-from trimtab.inputs.finding.search import last_search
+from trimtab.inputs.finding.search import finds_other_places
 from trimtab.inputs.inventory import Inventory, Sources, can_be_read
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.state import StateDir, read_document, write_document
@@ -105,7 +105,7 @@ def check_for_work(request: Request, now: datetime) -> Check:
     changed = any(
         found != seen for found, seen in zip(inventory.digests(), last["seen"], strict=True)
     )
-    if not changed and (search := last_search(state)) and search.is_outdated():
+    if not changed and finds_other_places(state):
         return Check("other journals or tasks were found")
     return Check("the inputs changed" if changed else None, inventory)
 

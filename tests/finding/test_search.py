@@ -3,8 +3,10 @@ import tomllib
 
 from tests.fleet import journal
 from trimtab.inputs.finding import tree
+from trimtab.inputs.finding.search import finds_other_places, last_search, remember_search
 from trimtab.pipeline.found_inputs import search_workspace
 from trimtab.settings import load_settings
+from trimtab.state import StateDir
 
 LOG = "## 2026-01-01 - US-1\n- Built src/login.ts\n---\n## 2026-01-02 - US-2\n- Added src/out.ts\n"
 STORIES = """{"userStories": [
@@ -62,4 +64,7 @@ def test_an_unchanged_workspace_is_not_searched_again(fleet, monkeypatch):
     daily_notes(fleet)
     made = search_workspace(fleet.root, fleet.state, load_settings(fleet.root))
     monkeypatch.delattr(tree, "Tree")
-    assert not made.is_outdated()
+    state = StateDir(tmp_path.with_name(f"{tmp_path.name}-state"))
+    remember_search(state, made)
+    assert not finds_other_places(state)
+    assert last_search(state).has_seen_all()

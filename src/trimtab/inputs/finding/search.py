@@ -1,6 +1,7 @@
 """The search as a whole. An idle run loads this, so the rules are imported only when needed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,10 +35,6 @@ class Search(NamedTuple):
 
     def has_seen_all(self) -> bool:
         return self.seen == digest(package_version(), *map(stamp_of, self.watched))
-
-    def is_outdated(self) -> bool:
-        again = search(self.wanted, earlier=self)
-        return any(again.paths(kind) != self.paths(kind) for kind in self.wanted.kinds)
 
 
 def search(wanted: Wanted, earlier: Search | None = None) -> Search:
@@ -84,3 +81,14 @@ def last_search(state: StateDir) -> Search | None:
     if stored := read_document(state.found):
         return Search(Wanted(*stored["wanted"]), stored["found"], stored["watched"], stored["seen"])
     return None
+
+
+def finds_other_places(state: StateDir) -> bool:
+    """A fresh search that finds the same is kept, or every idle check would repeat it."""
+    if not (earlier := last_search(state)) or (again := search(earlier.wanted, earlier)) is earlier:
+        return False
+    if any(again.paths(kind) != earlier.paths(kind) for kind in earlier.wanted.kinds):
+        return True
+    with suppress(OSError):
+        remember_search(state, again)
+    return False
