@@ -3,10 +3,9 @@ import tomllib
 
 from tests.fleet import journal
 from trimtab.inputs.finding import tree
-from trimtab.inputs.finding.search import finds_other_places, last_search, remember_search
+from trimtab.inputs.finding.search import finds_other_places, remember_search
 from trimtab.pipeline.found_inputs import search_workspace
 from trimtab.settings import load_settings
-from trimtab.state import StateDir
 
 LOG = "## 2026-01-01 - US-1\n- Built src/login.ts\n---\n## 2026-01-02 - US-2\n- Added src/out.ts\n"
 STORIES = """{"userStories": [
@@ -60,11 +59,13 @@ def test_whoever_names_the_sessions_gets_no_others(fleet):
     assert search_workspace(fleet.root, fleet.state, settings).paths("journals") == []
 
 
-def test_an_unchanged_workspace_is_not_searched_again(fleet, monkeypatch):
+def test_a_workspace_is_searched_again_only_once_for_each_change(fleet, monkeypatch):
     daily_notes(fleet)
+    fleet.state.create()
     made = search_workspace(fleet.root, fleet.state, load_settings(fleet.root))
+    remember_search(fleet.state, made)
+    fleet.write("src/parser.py", "")
+    assert not made.has_seen_all()
+    assert not finds_other_places(fleet.state)
     monkeypatch.delattr(tree, "Tree")
-    state = StateDir(tmp_path.with_name(f"{tmp_path.name}-state"))
-    remember_search(state, made)
-    assert not finds_other_places(state)
-    assert last_search(state).has_seen_all()
+    assert not finds_other_places(fleet.state)
