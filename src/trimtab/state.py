@@ -89,6 +89,16 @@ def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
     return [row for line in lines if (row := _versioned(line, path)) is not None]
 
 
+def last_for_each_target(rows: Iterable[Mapping[str, Any]], field: str) -> dict[str, str]:
+    """Each target's last value of `field`, in the order that those were given."""
+    values: dict[str, str] = {}
+    for row in rows:
+        if isinstance(row.get("target"), str) and isinstance(row.get(field), str):
+            values.pop(row["target"], None)
+            values[row["target"]] = row[field]
+    return values
+
+
 def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """Add rows in one synced write, so that processes can append at the same time."""
     stamp = {"schema_version": format_version(path)}

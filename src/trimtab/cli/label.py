@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
+from trimtab.cli.corrections import read_one, report
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.core.errors import InputError, Skipped, TrimtabError, UsageError
+from trimtab.core.errors import InputError, Skipped, TrimtabError
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import LANES, NOOP, UNKNOWN
-from trimtab.core.text import plural, printable
+from trimtab.core.text import printable
 from trimtab.grading.categories.corrections import Corrections
 from trimtab.grading.categories.labels import read_labels, write_labels
 from trimtab.settings import load_settings
@@ -52,39 +53,20 @@ def command(
         raise click.UsageError("Give an ID-OR-PATH and a CATEGORY, or --from CSV, or --review.")
     corrections = Corrections(workspace, state, load_settings(workspace))
     skipped: list[Skipped] = []
+    read = partial(corrections.category, allow_new=allow_new)
     if table:
-        read = partial(corrections.category, allow_new=allow_new)
         labels, skipped = corrections.from_csv(table, "category", read)
     elif target is not None and category is not None:
-        try:
-            name = corrections.category(category, allow_new=allow_new)
-            labels = {corrections.target(target, [Path.cwd(), workspace]): name}
-        except InputError as error:
-            raise UsageError(str(error)) from error
+        labels = read_one(corrections, workspace, target, category, read)
     elif as_json:
         return print_json([_as_item(session) for session in _least_certain(state, limit)])
     else:
         labels = _review(_least_certain(state, limit), corrections, state, allow_new)
     write_labels(state, labels, datetime.now(UTC))
-    _report(labels, skipped, as_json)
+    report("labelled", "Labelled {} as {}".format, labels, skipped, as_json)
     if skipped and not labels:
         raise TrimtabError(f"No row of {table} could be used.")
     return None
-
-
-def _report(labels: dict[str, str], skipped: list[Skipped], as_json: bool) -> None:
-    for problem in skipped:
-        say(f"Skipped {problem}", "yellow", stderr=True)
-    if as_json:
-        print_json({"labelled": labels, "skipped": [problem._asdict() for problem in skipped]})
-    elif len(labels) == 1:
-        [(target, category)] = labels.items()
-        say(f"Labelled {target} as {category}. The next run uses it.")
-    else:
-        say(
-            f"Labelled {plural(len(labels), 'session')}."
-            + " The next run uses them." * bool(labels)
-        )
 
 
 def _least_certain(state: StateDir, limit: int) -> list[Session]:

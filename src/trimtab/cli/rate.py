@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
+from trimtab.cli.corrections import read_one, report
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
-from trimtab.core.errors import InputError, Skipped, TrimtabError, UsageError
-from trimtab.core.text import one_line, plural
+from trimtab.core.errors import Skipped, TrimtabError
+from trimtab.core.text import one_line
 from trimtab.grading.categories.corrections import Corrections
 from trimtab.grading.ratings import RATINGS, WITHDRAWN, as_rating, read_ratings, write_ratings
 from trimtab.settings import load_settings
@@ -54,33 +55,16 @@ def command(
     if table:
         ratings, skipped = corrections.from_csv(table, "value", as_rating)
     else:
-        try:
-            rating = as_rating(value or "")
-            ratings = {corrections.target(target or "", [Path.cwd(), workspace]): rating}
-        except InputError as error:
-            raise UsageError(str(error)) from error
+        ratings = read_one(corrections, workspace, target or "", value or "", as_rating)
     write_ratings(state, ratings, datetime.now(UTC))
-    _report(ratings, skipped, as_json)
+    report("rated", _described, ratings, skipped, as_json)
     if skipped and not ratings:
         raise TrimtabError(f"No row of {table} could be used.")
     return None
 
 
-def _report(ratings: dict[str, str], skipped: list[Skipped], as_json: bool) -> None:
-    for problem in skipped:
-        say(f"Skipped {problem}", "yellow", stderr=True)
-    if as_json:
-        print_json({"rated": ratings, "skipped": [problem._asdict() for problem in skipped]})
-    elif len(ratings) == 1:
-        [(target, value)] = ratings.items()
-        done = (
-            f"Withdrew the rating of {target}" if value == WITHDRAWN else f"Rated {target} {value}"
-        )
-        say(f"{done}. The next run uses it.")
-    else:
-        say(
-            f"Rated {plural(len(ratings), 'session')}." + " The next run uses them." * bool(ratings)
-        )
+def _described(target: str, value: str) -> str:
+    return f"Withdrew the rating of {target}" if value == WITHDRAWN else f"Rated {target} {value}"
 
 
 def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None:
@@ -106,7 +90,7 @@ def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None
         if answer:
             ratings[session.id] = answer
             write_ratings(state, {session.id: answer}, datetime.now(UTC))
-    return _report(ratings, [], as_json=False)
+    return report("rated", _described, ratings, [], as_json=False)
 
 
 def _ask() -> str | None:

@@ -7,7 +7,7 @@ from trimtab.core.errors import InputError
 from trimtab.core.session import WorkKind
 from trimtab.core.text import one_line
 from trimtab.settings.grading import GradingSettings
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log, last_for_each_target, read_log
 
 RATINGS = ("high", "medium", "restraint", "churn", "failed")
 WITHDRAWN = "none"
@@ -35,12 +35,8 @@ def rated_kind(rating: str, shown: WorkKind | None) -> WorkKind | None:
 
 def read_ratings(state: StateDir) -> dict[str, str]:
     """Each target's last rating, in the order that those were given."""
-    ratings: dict[str, str] = {}
-    for row in read_log(state.ratings):
-        if isinstance(row.get("target"), str) and row.get("value") in (*RATINGS, WITHDRAWN):
-            ratings.pop(row["target"], None)
-            ratings[row["target"]] = row["value"]
-    return ratings
+    known = (row for row in read_log(state.ratings) if row.get("value") in (*RATINGS, WITHDRAWN))
+    return last_for_each_target(known, "value")
 
 
 def write_ratings(state: StateDir, ratings: Mapping[str, str], now: datetime) -> None:

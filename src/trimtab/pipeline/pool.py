@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -35,10 +36,10 @@ class WorkerPool(Executor):
         self._closed = False
 
     def submit(
-        self, function: Callable[..., Result], /, *arguments: Any, **_: Any
+        self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any
     ) -> Future[Result]:
         """The worker imports `function` by its name."""
-        return self._threads.submit(self._call, function, arguments)
+        return self._threads.submit(self._call, partial(function, **keywords), arguments)
 
     def close(self) -> None:
         """Ends the workers at once. They write nothing, so nothing can be left half done."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from trimtab.inputs.names import relative_to
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log, last_for_each_target, read_log
 
 
 def read_labels(state: StateDir) -> dict[str, str]:
@@ -14,12 +14,7 @@ def read_labels(state: StateDir) -> dict[str, str]:
 
     A target is a session's id, a journal's `path` or `path#anchor`, or a transcript's path.
     """
-    labels: dict[str, str] = {}
-    for row in read_log(state.labels):
-        if isinstance(row.get("target"), str) and isinstance(row.get("category"), str):
-            labels.pop(row["target"], None)
-            labels[row["target"]] = row["category"]
-    return labels
+    return last_for_each_target(read_log(state.labels), "category")
 
 
 def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> None:

@@ -48,7 +48,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
     alerts = input_alerts(warehouse) + result_of(warehouse, "alerts", list[Alert])
     alerts += result_of(warehouse, "blocked_tasks", list[Alert])
     alerts += skipped_records_alerts(warehouse) + current_notices(warehouse, run)
-    changes = warehouse.get("changes", list[Change]) or []
+    changes = result_of(warehouse, "changes", list[Change])
     alerts = [name_what_changed(alert, changes, history(warehouse, run)) for alert in alerts]
     alerts = [_with_whole_commands(alert, run) for alert in alerts]
     recommendation = recommend(
