@@ -8,9 +8,11 @@ import dagster as dg
 
 from trimtab.assets.checks import grader_checks, warning_checks
 from trimtab.assets.graph import stage_assets
+from trimtab.cloned_state import open_state
 from trimtab.last_run import Request
 from trimtab.orchestration.automation import hourly_refresh, input_sensor
 from trimtab.orchestration.jobs import refresh
+from trimtab.pipeline.requests import build_request
 from trimtab.resources.cluster import ClusterResource
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.judge import JudgeResource
@@ -48,7 +50,10 @@ def request_from_environment() -> Request:
     workspace = Path(os.environ.get("TRIMTAB_WORKSPACE", ".")).resolve()
     state_dir = os.environ.get("TRIMTAB_STATE_DIR")
     state = StateDir.of(workspace, Path(state_dir) if state_dir else None)
-    return Request(workspace, state, json.loads(os.environ.get("TRIMTAB_RUN_INPUTS", "{}")))
+    if inputs := os.environ.get("TRIMTAB_RUN_INPUTS"):
+        return Request(workspace, state, json.loads(inputs))
+    open_state(state)
+    return build_request(workspace, state)
 
 
 @dg.definitions

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Iterator
@@ -64,7 +65,9 @@ def serve(request: Request, port: int) -> NoReturn:
         "TRIMTAB_RUN_INPUTS": json.dumps(request.inputs),
     }
     # Dagster loads `.env` and modules from its working folder, which must not be the agent's.
-    os.chdir(state.dagster_home)
+    shutil.rmtree(empty := state.dagster_home / "empty", ignore_errors=True)
+    empty.mkdir()
+    os.chdir(empty)
     # Dagster advises `dg dev`, which needs a project folder that an installed package lacks.
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     command = [*python, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]

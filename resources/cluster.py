@@ -10,12 +10,13 @@ import dagster as dg
 from pydantic import Field
 
 from trimtab.core.limits import MIB
+from trimtab.core.reach import absolute_path
 from trimtab.core.text import plural
 from trimtab.core.versions import digest
 from trimtab.pipeline import shard_files
 from trimtab.pipeline.parsers import Job, Parsed, Parser
-from trimtab.pipeline.pool import exit_with_parent
-from trimtab.pipeline.run import Run, absolute_path
+from trimtab.pipeline.pool import exit_with_parent, start_safely
+from trimtab.pipeline.run import Run
 from trimtab.pipeline.workers import parse_all, shards_of
 from trimtab.resources.history import run_tags
 from trimtab.settings.cluster import BROKER_URL, require_cluster
@@ -56,7 +57,7 @@ class ClusterResource(dg.ConfigurableResource[None]):
         assert instance is not None
         arguments = (self.job_module, str(folder), instance.root_directory)
         process = multiprocessing.get_context("spawn").Process(target=_run_job, args=arguments)
-        process.start()
+        start_safely(process)
         answers, last_progress = 0, time.monotonic()
         while process.is_alive() and time.monotonic() - last_progress < patience:
             process.join(0.5)

@@ -6,6 +6,7 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
+from trimtab.cloned_state import open_state
 from trimtab.last_run import Request
 from trimtab.state import StateDir
 
@@ -31,4 +32,5 @@ class WorkspaceResource(dg.ConfigurableResource[None]):
 
     def request(self) -> Request:
         state = StateDir(Path(self.state_dir))
+        open_state(state)
         return Request(Path(self.root), state, json.loads(self.inputs), self.as_of, self.force)

@@ -73,6 +73,8 @@ class Fleet:
 
     def configure(self, text=""):
         self.write("trimtab.toml", f'[inputs]\ntranscripts = "transcripts"\n{text}')
+        if "[judge]" in text or "[cluster]" in text:
+            self.cli("trust", "--yes")
 
     def cli(self, *arguments, expect=0, input=None):
         command = [*map(str, arguments), "-w", str(self.root)]

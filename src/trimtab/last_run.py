@@ -13,6 +13,7 @@ from trimtab.inputs.finding.search import finds_other_places
 from trimtab.inputs.inventory import Inventory, Sources, can_be_read
 from trimtab.inputs.transcripts.locations import harness_folders
 from trimtab.state import StateDir, read_document, write_document
+from trimtab.trust import trust_file, trusts_everything
 
 _SUGGESTION = re.compile(r"`trimtab (?!demo)([^`]+)`")
 
@@ -44,11 +45,8 @@ class Request(NamedTuple):
         if self.state.root != StateDir.of(self.workspace).root:
             words += ["--state-dir", str(self.state.root)]
         options = {"run": self.inputs | {"as-of": self.as_of}, "up": self.inputs}.get(name, {})
-        for option, given in options.items():
-            if given and f"--{option}" not in arguments:
-                for value in given if isinstance(given, list | tuple) else [given]:
-                    words += [f"--{option}"] if value is True else [f"--{option}", value]
-        return shlex.join(words)
+        missing = {key: given for key, given in options.items() if f"--{key}" not in arguments}
+        return shlex.join(words + option_words(missing))
 
     def pasteable(self, text: str) -> str:
         """The text, with each short command that it quotes made whole."""
@@ -67,7 +65,16 @@ class Request(NamedTuple):
         )
         asked = json.dumps([str(self.workspace), self.inputs, self.as_of], sort_keys=True)
         folders = map(str, harness_folders(os.environ))
-        return digest(asked, package_version(), *from_environment, *folders)
+        trust = f"{trust_file(self.workspace)} {trusts_everything()}"
+        return digest(asked, package_version(), trust, *from_environment, *folders)
+
+
+def option_words(options: dict[str, Any]) -> list[str]:
+    words: list[str] = []
+    for option, given in options.items():
+        for value in filter(None, given if isinstance(given, list | tuple) else [given]):
+            words += [f"--{option}"] if value is True else [f"--{option}", value]
+    return words
 
 
 class Check(NamedTuple):
@@ -101,7 +108,7 @@ def check_for_work(request: Request, now: datetime) -> Check:
         return Check("a refresh is due")
     if any(map(can_be_read, last.get("unread", ()))):
         return Check("an input can be read again")
-    inventory = Inventory(Sources(*last["sources"]))
+    inventory = Inventory(Sources.from_json(last["sources"]))
     changed = any(
         found != seen for found, seen in zip(inventory.digests(), last["seen"], strict=True)
     )

@@ -5,14 +5,20 @@
 
 import json
 import os
+import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from trimtab.core.errors import TrimtabError
-from trimtab.storage.files import write_atomically
+from trimtab.core.repository import find_repository
+from trimtab.core.versions import digest
+from trimtab.storage.files import mirror, write_atomically
 from trimtab.storage.formats import format_version, upgraded
 
+STATE_FOLDER = ".trimtab"
+_PRIVATE = 0o700
 _LOG_TAIL_BYTES = 64 * 1024
 
 
@@ -33,7 +39,11 @@ class StateDir:
         self.advice_log = root / "advice.jsonl"
         self.acceptances = root / "accepted.jsonl"
         self.ends = root / "ends.jsonl"
+        self.starts = root / "starts.jsonl"
+        # What the warehouse holds that no input could rebuild, as a file for each table.
+        self.kept = root / "kept"
         # Working state.
+        self.options = root / "options.json"
         self.warehouse = root / "warehouse.duckdb"
         self.run_lock = root / "run.lock"
         self.last_run = root / "last-run.json"
@@ -49,12 +59,61 @@ class StateDir:
 
     @classmethod
     def of(cls, workspace: Path, state_dir: Path | None = None) -> "StateDir":
-        return cls((state_dir or workspace / ".trimtab").resolve())
+        """A `.trimtab` that is a link is not resolved, so that it can be seen to be one."""
+        return cls(state_dir.resolve() if state_dir else workspace.resolve() / STATE_FOLDER)
+
+    @property
+    def backup(self) -> Path | None:
+        """A folder under the git directory, where `git clean` does not reach."""
+        if not (repository := find_repository(self.root.parent)):
+            return None
+        return Path(repository.git_dir, "trimtab", digest(repository.prefix, self.root.name))
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.root) or bool(self.backup and os.path.isdir(self.backup))
+
+    def is_private(self) -> bool:
+        """Git and zip files do not keep this mode, so a private folder was made on this machine."""
+        return self.root.is_dir() and stat.S_IMODE(self.root.stat().st_mode) & 0o077 == 0
 
     def create(self) -> None:
-        self.root.mkdir(parents=True, exist_ok=True)
+        """Make the folder, with whatever `git clean` has taken from it."""
+        self.root.parent.mkdir(parents=True, exist_ok=True)
+        self.root.mkdir(_PRIVATE, exist_ok=True)
+        # The sticky bit marks a folder that is shared on purpose, such as /tmp.
+        if not self.is_private() and not self.root.stat().st_mode & stat.S_ISVTX:
+            self.options.unlink(missing_ok=True)  # A download could have brought it.
+            with suppress(PermissionError):
+                self.root.chmod(_PRIVATE)
         if not (self.root / ".gitignore").exists():
             write_atomically(self.root / ".gitignore", "*\n")
+        if backup := self.backup:
+            for name in StateDir(backup)._worth_keeping():
+                if not (self.root / name).exists():
+                    mirror(backup / name, self.root / name)
+
+    def back_up(self) -> OSError | None:
+        """Returns what went wrong: a sandbox may keep the git directory read-only."""
+        try:
+            if backup := self.backup:
+                backup.parent.mkdir(_PRIVATE, exist_ok=True)
+                for name in self._worth_keeping():
+                    mirror(self.root / name, backup / name)
+        except OSError as error:
+            return error
+        return None
+
+    def logs(self) -> list[Path]:
+        return [
+            self.labels, self.ratings, self.verdicts, self.advice_log, self.acceptances,
+            self.starts, self.ends,
+        ]  # fmt: skip
+
+    def _worth_keeping(self) -> list[Path]:
+        """What no run could write again, and the last good advice."""
+        advice = (self.recommendation, self.status, self.snapshot, self.last_published)
+        files = (*self.logs(), *self.kept.glob("*.parquet"), self.options, self.found, *advice)
+        return [file.relative_to(self.root) for file in files if file.exists()]
 
 
 def read_document(path: Path) -> dict[str, Any] | None:
@@ -79,6 +138,8 @@ def write_document(path: Path, document: Mapping[str, Any]) -> None:
 
 def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
     """The rows of an append-only file, oldest first. A line torn by a crash is passed over."""
+    if not path.exists() and (backup := StateDir(path.parent).backup):
+        path = backup / path.name  # An agent may clean the work tree in the middle of a run.
     try:
         with path.open("rb") as file:
             if tail_bytes:
@@ -105,6 +166,8 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     lines = "".join(json.dumps({**stamp, **row}) + "\n" for row in rows)
     if not lines:
         return
+    state = StateDir(path.parent)
+    state.create()
     with path.open("a+b") as file:
         if size := file.seek(0, os.SEEK_END):
             file.seek(size - 1)
@@ -113,6 +176,7 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         file.write(lines.encode())
         file.flush()
         os.fsync(file.fileno())
+    state.back_up()
 
 
 def refuse_newer_files(state: StateDir) -> None:
@@ -124,9 +188,10 @@ def refuse_newer_files(state: StateDir) -> None:
         state.last_published,
         state.claims,
         state.notified,
+        state.options,
     ):
         read_document(path)
-    for path in (state.labels, state.ratings, state.verdicts, state.advice_log, state.acceptances):
+    for path in state.logs():
         read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.
 
 

@@ -93,7 +93,7 @@ def context(hook):
 
 
 def pick_in(text):
-    return text.partition("Pick: ")[2].partition(" (")[0].removeprefix("task ")
+    return text.partition("Pick: ")[2].partition(" (")[0].removeprefix("task ").strip('"')
 
 
 def start_gptme(project, session):

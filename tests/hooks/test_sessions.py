@@ -199,8 +199,8 @@ def test_an_end_settles_its_session_until_it_is_resumed(fleet):
     fleet.transcript(Script("a", began, "Fix it.", FIX, "Done."))
     fleet.transcript(Script("resumed", began, "Fix that.", FIX, "Done."))
     fleet.cli("run")
-    log_end(fleet.state, HookedSession("a"), now())
-    log_end(fleet.state, HookedSession("resumed"), began - timedelta(minutes=1))
+    log_end(fleet.state, HookedSession("a"), fleet.root, now())
+    log_end(fleet.state, HookedSession("resumed"), fleet.root, began - timedelta(minutes=1))
     fleet.cli("run")
     reasons = {name: row["ungraded_reason"] for name, row in fleet.sessions.items()}
     assert reasons == {"a": None, "resumed": "unsettled"}

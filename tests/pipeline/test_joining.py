@@ -3,6 +3,7 @@ import os
 import subprocess
 
 from tests.fleet import FIX, journal, record, script
+from tests.git.builders import Repo
 from trimtab.inputs.transcripts.scripted import Write
 
 
@@ -123,6 +124,7 @@ def test_records_that_plainly_describe_different_sessions_stay_apart(fleet):
 def test_discovered_sessions_steer_if_they_ran_here_or_in_a_worktree(fleet, tmp_path, monkeypatch):
     home = tmp_path / "elsewhere"
     monkeypatch.setattr(os, "environ", {"HOME": str(home), "PATH": os.defpath})
+    Repo(fleet.root).git("init", "-q")
     fleet.write(".git/worktrees/fix/gitdir", "/work/any-name/.git\n")
     folders = {"linked": "/work/any-name", "gone": f"/u/.codex/worktrees/a1/{fleet.root.name}"}
     for name, folder in (folders | {"other": "/work/other"}).items():

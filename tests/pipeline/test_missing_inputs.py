@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import tomllib
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from tests.git.builders import AGENT, Repo
 from trimtab.__main__ import load_launcher
 from trimtab.cli import main
 from trimtab.inputs import inventory
+from trimtab.inputs.transcripts.scripted import Script
 
 TASK = "---\nstate: todo\n---\n# Fix the parser\n"
 
@@ -47,6 +49,37 @@ def discovered(fleet, tmp_path, monkeypatch):
     return fleet
 
 
+@pytest.mark.parametrize("option", ["--discover", "--transcripts=../.claude"])
+def test_a_plain_run_reads_what_the_last_one_was_told_to(discovered, option):
+    fleet = discovered
+    fleet.append(record(0))
+    fleet.run("--forget-options", option)
+    assert option.partition("=")[0] in fleet.run("--force")
+    assert fleet.sessions.keys() == {"one", "s000"}
+    fleet.write("todo/fix.md", TASK)
+    fleet.run("--tasks", "todo")
+    assert fleet.sessions.keys() == {"one", "s000"}
+
+    fleet.write("trimtab.toml", "[inputs]\ndiscover = false\ntranscripts = []\n")
+    fleet.run()
+    assert fleet.sessions.keys() == {"s000"}
+    assert fleet.published["picks"][0]["task"] == "fix"
+
+
+def test_discovered_sessions_still_steer_after_the_workspace_moves(discovered, tmp_path):
+    before = discovered.root
+    discovered.run("--project", before)
+    moved = Fleet(before.rename(tmp_path / "moved"))
+    moved.run()
+    assert moved.sessions["one"]["not_steering"] is None
+
+    later = Script("newcomer", datetime.now(UTC), "Begin.", FIX, "Done.", cwd=str(before))
+    moved.transcript(later, tmp_path / ".claude/projects/agent")
+    moved.cli("run", "--discover")
+    aside = {name: row["not_steering"] for name, row in moved.sessions.items()}
+    assert aside == {"one": None, "newcomer": "other_project"}
+
+
 def test_init_saves_what_the_last_run_used(discovered):
     discovered.cli("init")
     discovered.run()
@@ -61,7 +94,7 @@ def test_init_saves_what_the_last_run_used(discovered):
 
 def test_a_run_that_would_lose_every_session_is_held_until_restored_or_accepted(discovered):
     fleet, good = discovered, discovered.published
-    printed = fleet.run(expect=1)
+    printed = fleet.run("--forget-options", expect=1)
     assert printed.startswith("Held")
     assert "checks --accept lost_sessions -w" in printed
     assert fleet.json("run", "--as-of", AS_OF, expect=1)["hold"]["check"] == "lost_sessions"
@@ -69,7 +102,7 @@ def test_a_run_that_would_lose_every_session_is_held_until_restored_or_accepted(
     paste(fleet.status["hold"]["command"])
     assert (fleet.status["state"], set(fleet.sessions)) == ("published", {"one"})
 
-    fleet.run(expect=1)
+    fleet.run("--forget-options", expect=1)
     fleet.cli("checks", "--accept", "lost_sessions")
     fleet.run()
     assert fleet.published["coverage"]["sessions"] == 0
@@ -81,7 +114,7 @@ def test_a_run_that_loses_some_sessions_says_so_but_a_clock_that_hides_them_is_n
     fleet.run("--journals", fleet.root / "notes")
     assert "Lost" not in fleet.run("--journals", fleet.root / "notes", "--as-of", "2026-01-01")
     fleet.run("--journals", fleet.root / "notes")
-    assert "Lost 1 session" in fleet.run()
+    assert "Lost 1 session" in fleet.run("--forget-options")
     paste(fleet.status["warnings"][0].split("`")[1])
     assert len(fleet.sessions) == 2
 
@@ -133,6 +166,8 @@ def test_kept_rows_survive_a_move_and_a_run_that_reads_something_else(fleet, tmp
     assert set(fleet.sessions) == {"s001"}
     moved = Fleet(fleet.root.rename(tmp_path / "moved"))
     moved.run()
+    assert set(moved.sessions) == {"s001"}
+    moved.run("--forget-options")
     assert set(moved.sessions) == {"s000"}
     assert alerted(moved) == {"state/sessions/session-records.jsonl"}
 

@@ -17,6 +17,7 @@ def unpacked(archive, fleet):
     """Never regenerate an archive: it stands for what users have stored."""
     with tarfile.open(Path(__file__).with_name(archive)) as files:
         files.extractall(fleet.root, filter="data")
+    fleet.cli("trust", "--yes")  # Each has a judge.
     return fleet
 
 

@@ -41,7 +41,7 @@ def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
     tasks = [task("mend-sync", title="Mend the sync", priority=3)]
     publish(tmp_path, advise([*DRIFTING, *rounds(3, triage=0.2)], tasks))
     text = run().stdout
-    assert 'Pick: task mend-sync (code, ready to start): "Mend the sync"' in text
+    assert 'Pick: task "mend-sync" (code, ready to start): "Mend the sync"' in text
     assert text.count("Alternative:") == 2
     for news in ("high priority", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
         assert news in text
@@ -196,7 +196,7 @@ def test_a_runner_is_given_the_model_and_the_agent_is_told_why(tmp_path, run):
     publish(tmp_path, advise(work * 10))
     answer = json.loads(run("--json").stdout)
     assert (answer["pick"]["model"], answer["pick"]["harness"]) == ("little", "codex")
-    assert "Model: little, the cheapest model that is about as good here" in answer["text"]
+    assert 'Model: "little", the cheapest model that is about as good here' in answer["text"]
 
 
 def test_a_spent_budget_stops_a_runner_until_enough_of_it_is_a_day_old(tmp_path, run):

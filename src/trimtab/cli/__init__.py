@@ -14,7 +14,7 @@ from trimtab.core.text import printable
 COMMANDS = (
     "demo", "init", "run", "up", "next", "end", "tasks", "heartbeat", "sessions", "explain",
     "stats", "health", "report", "classify", "label", "rate", "checks", "regrade", "worker",
-    "refresh", "problems", "changes",
+    "refresh", "problems", "changes", "trust",
 )  # fmt: skip
 
 

@@ -8,7 +8,9 @@ import click
 
 from trimtab.cli.hooks.events import gptme_claimant, gptme_session, is_judges_run, session_on_stdin
 from trimtab.cli.hooks.place import is_workspace, locate
-from trimtab.cli.options import common_options, print_json, trimtab_command
+from trimtab.cli.options import place_options, print_json, trimtab_command
+from trimtab.cloned_state import open_state
+from trimtab.core.processes import calling_agent
 from trimtab.inputs.hooked_sessions import log_end
 from trimtab.pipeline.refresher import ask_for_refresh
 from trimtab.state import StateDir
@@ -18,7 +20,7 @@ CLAIMS_WAIT_SECONDS = 0.3
 
 
 @click.command("end")
-@common_options
+@place_options
 @click.option("--claim", metavar="ID", envvar="TRIMTAB_CLAIM", help="The claim to give up.")
 @click.option("--gptme", is_flag=True, help="Run as gptme's hook, which sends no JSON.")
 def command(
@@ -26,14 +28,15 @@ def command(
 ) -> None:
     """The end hook: release a session's claim, and refresh in the background."""
     workspace, state = locate(workspace, state)
-    is_ours = not is_judges_run() and (is_workspace(workspace) or state.root.exists())
+    is_ours = not is_judges_run() and is_workspace(workspace, state)
     if is_ours:
+        open_state(state)
         now = datetime.now(UTC)
         if session := gptme_session() if gptme else session_on_stdin():
-            log_end(state, session, now)
+            log_end(state, session, workspace, now)
         ask_for_refresh(state)
         _detach(workspace, state, "refresh")
-        if claim := claim or (gptme_claimant() if gptme else session and session.id):
+        if claim := claim or (gptme_claimant(calling_agent()) if gptme else session and session.id):
             try:
                 release_claim(state, claim, now, session, CLAIMS_WAIT_SECONDS)
             except TimeoutError:

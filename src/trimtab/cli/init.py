@@ -7,14 +7,17 @@ from typing import Any
 import click
 
 from trimtab.cli.hooks.dialogue import HARNESS_CHOICE, install_hooks, remove_hooks
-from trimtab.cli.hooks.editing import read_config, save
+from trimtab.cli.hooks.editing import read_config, refuse_link, save
 from trimtab.cli.judge_offer import JUDGE_CHOICE, offer_judge
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
+from trimtab.core.settings_file import SETTINGS_FILE
 from trimtab.inputs.names import relative_to
-from trimtab.last_run import last_published
+from trimtab.last_run import Request
+from trimtab.pipeline.requests import last_options
 from trimtab.state import StateDir
+from trimtab.trust import agree_also
 
 
 @click.command("init")
@@ -51,22 +54,35 @@ def command(
 def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
     from trimtab.pipeline.found_inputs import inputs_to_write_down  # pydantic is slow to import.
 
-    path, used = workspace / "trimtab.toml", _last_options(workspace, state)
+    refuse_link(workspace, SETTINGS_FILE)
+    path, used = workspace / SETTINGS_FILE, _as_settings(workspace, last_options(workspace, state))
     is_new = not path.exists()
     found = inputs_to_write_down(workspace, state, used, is_new)
     written = (_write_settings if is_new else _add_inputs)(path, found | used)
+    _agree_to(workspace, state, {name: used[name] for name in written.keys() & used.keys()})
     if not as_json:
         _report_settings(path, is_new, written)
     return {"settings": {"path": path, "changed": is_new or bool(written)}, "found": found}
 
 
-def _last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
-    """The options behind the last advice, as settings, so that a plain run reads the same."""
-    last = last_published(state)
+def _as_settings(workspace: Path, options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: [relative_to(str(workspace), p) for p in given] if isinstance(given, list) else given
-        for name, given in (last.options if last else {}).items()
+        for name, given in options.items()
     }
+
+
+def _agree_to(workspace: Path, state: StateDir, options: dict[str, Any]) -> None:
+    """Only to what the user's own options named. A path in the workspace could be a link."""
+    from trimtab.pipeline.permissions import permissions_asked  # pydantic is slow to import.
+
+    named = {path for given in options.values() if isinstance(given, list) for path in given}
+    keys = [
+        each.key
+        for each in permissions_asked(Request(workspace, state, {}), {"inputs": options})
+        if each.key in named or each.name == "inputs.discover"
+    ]
+    agree_also(workspace, keys)
 
 
 def _write_settings(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:

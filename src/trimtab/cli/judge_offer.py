@@ -11,6 +11,7 @@ import tomlkit
 from trimtab.cli.hooks.editing import read_config, save
 from trimtab.cli.terminal import say
 from trimtab.core.errors import UsageError
+from trimtab.trust import agree_also
 
 _PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 JUDGE_CHOICE = click.Choice(list(_PROGRAMS))
@@ -32,6 +33,8 @@ def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, An
             raise
         return {"judge": None}  # A run reports the mistake.
     if judge.enabled and asked in (None, judge.provider):
+        if asked:
+            _agree_to(workspace, asked)
         return {"judge": judge.provider}
     if not quiet:
         say(_TERMS.format(judge.max_per_day))
@@ -40,6 +43,7 @@ def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, An
             asked = next((name for name in installed if click.confirm(f"Let {name} judge?")), None)
     if asked:
         _turn_on(workspace / "trimtab.toml", asked)
+        _agree_to(workspace, asked)
     if not quiet:
         how = f"To turn it on: trimtab init --judge {'|'.join(_PROGRAMS)}"
         say(
@@ -55,3 +59,13 @@ def _turn_on(path: Path, provider: str) -> None:
         table.pop(of_another_judge, None)
     table["provider"] = provider
     save(path, tomlkit.dumps(document))
+
+
+def _agree_to(workspace: Path, provider: str) -> None:
+    """To this provider alone, and not to a `command` that the file may give beside it."""
+    from trimtab.pipeline.permissions import judge_permission
+    from trimtab.settings.judge import JudgeSettings
+
+    written = {"provider": provider}
+    asked = judge_permission(JudgeSettings.model_validate(written), written)
+    agree_also(workspace, (each.key for each in asked))

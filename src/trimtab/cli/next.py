@@ -1,23 +1,27 @@
 """`trimtab next`. Every agent waits for it, so it imports nothing slow."""
 
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
 from trimtab.cli.hooks.events import gptme_claimant, is_judges_run, session_on_stdin
-from trimtab.cli.hooks.place import locate
-from trimtab.cli.options import common_options, print_json
+from trimtab.cli.hooks.place import is_workspace, locate
+from trimtab.cli.options import place_options, print_json
+from trimtab.cloned_state import open_state
 from trimtab.core.errors import TrimtabError
+from trimtab.core.processes import calling_agent
 from trimtab.core.times import parse_time
+from trimtab.inputs.hooked_sessions import log_start
 from trimtab.state import StateDir
-from trimtab.steering.selector.answer import print_answer
+from trimtab.steering.selector.answer import no_advice, print_answer, read_answer
 from trimtab.steering.selector.claims import release_claim
 
 
 @click.command("next")
-@common_options
+@place_options
 @click.option(
     "--claim",
     metavar="ID",
@@ -48,15 +52,25 @@ def command(
         return
     if (hook or gptme) and is_judges_run():
         return
-    session = session_on_stdin() if hook else None
-    claim = claim or (gptme_claimant() if gptme else session and session.id)
-    if status := print_answer(
-        state, now, claim=claim, should_run=should_run, hook=hook, as_json=as_json, session=session
-    ):
-        sys.exit(status)
+    try:
+        open_state(state)
+    except (TrimtabError, OSError) as error:
+        current = no_advice(error)
+    else:
+        session = session_on_stdin() if hook else None
+        if session and is_workspace(workspace, state):
+            with suppress(OSError):  # The session gets its advice all the same.
+                log_start(state, session, workspace, now)
+        agent = calling_agent() if hook or gptme else None
+        claim = claim or (gptme_claimant(agent) if gptme else session and session.id)
+        current = read_answer(state, now, claim, session, agent, gated=should_run)
+    print_answer(current, now, hook=hook, as_json=as_json)
+    if should_run and not current.should_run:
+        sys.exit(1)
 
 
 def _release(state: StateDir, claimant: str, now: datetime, as_json: bool) -> None:
+    open_state(state)
     try:
         released = release_claim(state, claimant, now)
     except OSError as error:

@@ -9,11 +9,24 @@ from typing import Any
 
 import click
 
+from trimtab.cloned_state import open_state
 from trimtab.state import StateDir
 
 
 def common_options(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command `workspace: Path`, `state: StateDir` and `as_json: bool`."""
+
+    @place_options
+    @functools.wraps(function)
+    def opening_state(state: StateDir, **options: Any) -> None:
+        open_state(state)
+        function(state=state, **options)
+
+    return opening_state
+
+
+def place_options(function: Callable[..., None]) -> Callable[..., None]:
+    """The same, for a command that opens the state itself."""
 
     @click.option(
         "-w",
@@ -38,9 +51,9 @@ def common_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def trimtab_command(workspace: Path, state: StateDir, *words: str) -> list[str]:
-    """For a process of this same installation."""
+    """For a process of this same installation. With `-P` it imports nothing from its folder."""
     place = ["-w", str(workspace), "--state-dir", str(state.root)]
-    return [sys.executable, "-m", "trimtab", *words, *place]
+    return [sys.executable, "-P", "-m", "trimtab", *words, *place]
 
 
 def print_json(document: object) -> None:

@@ -31,7 +31,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, accept: bool) -> No
     if as_json:
         print_json({"slices": shifts, "accepted": accept and is_awaited, "hold": outcome["hold"]})
     else:
-        _print_shifts(shifts)
+        _print_shifts(shifts, is_awaited)
         if is_awaited and not accept:
             accepting = request.command("regrade", "--accept")
             say(f"Held. Take these grades with `{accepting}`, or undo the change.")
@@ -41,7 +41,9 @@ def command(workspace: Path, state: StateDir, as_json: bool, accept: bool) -> No
         raise SystemExit(1)
 
 
-def _print_shifts(shifts: list[dict[str, Any]]) -> None:
+def _print_shifts(shifts: list[dict[str, Any]], has_changed: bool) -> None:
+    if not shifts and has_changed:
+        return say("The grader has changed, and no session is left by which to compare the two.")
     if not shifts:
         return say("The grader has not changed since its grades were last accepted.")
     columns = ("by", "name", "n", "before", "after", "shift")

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import click
 
 from trimtab.cli.launcher import launcher
+from trimtab.cloned_state import open_state
 from trimtab.last_run import Check, Request, check_for_work, hand_over_inventory
 
 
@@ -40,6 +41,9 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--project", metavar="DIR", help="Discover only this project, by folder or name."
         ),
+        click.option(
+            "--forget-options", is_flag=True, help="Drop those of these options that runs remember."
+        ),
     ]
     for option in reversed(options):
         function = option(function)
@@ -48,6 +52,7 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
 
 def refresh(request: Request) -> bool:
     """Run the pipeline unless nothing has changed, and say whether it ran."""
+    open_state(request.state)
     check = Check("forced") if request.force else check_for_work(request, datetime.now(UTC))
     if check.reason is None:
         return False
@@ -62,11 +67,6 @@ def refresh(request: Request) -> bool:
             run = Run.begin(request, check.inventory)
             hand_over_inventory(request, run.inventory)
             stack.enter_context(starting_early(run))
-
-            from trimtab.pipeline.gate.own_cases import read_own_cases
-
-            read_own_cases(request.workspace / run.settings.grading.reference_cases)
-
             dagster = launcher()
         dagster.run_job(request)
     return True

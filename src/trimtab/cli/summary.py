@@ -1,5 +1,6 @@
 """The few lines that a run prints."""
 
+import shlex
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ from trimtab.cli.options import print_json
 from trimtab.core.errors import Skipped
 from trimtab.core.text import beside, one_line, plural, printable
 from trimtab.inputs.finding.search import last_search
+from trimtab.last_run import option_words
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import dispute_text, status_text
 from trimtab.steering.selector.current_advice import short_time
@@ -30,6 +32,7 @@ def run_document(state: StateDir, ran: bool) -> Document:
     return {
         "ran": ran,
         **kept,
+        "options": status.get("request", {}).get("inputs", {}),
         "found": found,
         "searched_in_vain": searched,
         "grade_audit": status.get("grade_audit"),
@@ -57,6 +60,8 @@ def print_summary(document: Document, state: StateDir) -> None:
         _line("Kept", advice or "nothing: none yet")
         return
     published = document["recommendation"]
+    if options := shlex.join(option_words(document["options"])):
+        _line("Options", f"{options} (later runs use these too, until --forget-options)")
     _print_found(document["found"])
     _print_coverage(published["coverage"], document)
     if trust := (document["grade_audit"] or {}).get("trust"):

@@ -30,10 +30,10 @@ def command(
     workspace: Path, state: StateDir, as_json: bool, port: int | None, **options: Any
 ) -> None:
     """Start the Dagster UI and daemon, and keep the recommendation fresh."""
-    from trimtab.settings import load_settings
+    from trimtab.pipeline.permissions import trusted_settings
 
     request = build_request(workspace, state, **options)
-    load_settings(workspace, request.inputs)
+    trusted_settings(request)
     candidates = [port] if port else range(FIRST_PORT, FIRST_PORT + 100)
     free = next(filter(_is_free, candidates), None)
     if free is None:

@@ -15,6 +15,10 @@ class UsageError(TrimtabError):
     exit_code = 2
 
 
+class NotTrustedError(UsageError):
+    """The workspace asks for something that its user has not agreed to."""
+
+
 class InputError(TrimtabError):
     """One input cannot be used. The caller names the file, counts it and goes on."""
 

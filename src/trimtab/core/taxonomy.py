@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from trimtab.core.text import one_line
+from trimtab.core.text import one_line, quoted
 
 NOOP = "noop"
 UNKNOWN = "unknown"
@@ -39,3 +39,8 @@ def canonical(name: str | None, aliases: Mapping[str, str]) -> str | None:
 
 def slugify(name: str) -> str:
     return re.sub(r"[\s_]+", "-", one_line(name, 40).casefold())
+
+
+def mention(category: str) -> str:
+    """A category that the workspace made up is its own text, so advice quotes it."""
+    return category if category in CATEGORIES else quoted(category, 40)

@@ -8,6 +8,8 @@ _UNPRINTABLE = re.compile(
     "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff"
     "\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
+_NO_QUOTES = str.maketrans('"“”＂', "''''")
+_NO_TAGS = str.maketrans("<>＜＞", "‹›‹›")
 
 
 def printable(text: str) -> str:
@@ -32,3 +34,13 @@ def beside(value: float, threshold: float, digits: int = 2) -> str:
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def quoted(text: str, limit: int = 120) -> str:
+    """Someone else's words, on one line, between quotation marks that they cannot close."""
+    return f'"{without_tags(one_line(text, limit)).translate(_NO_QUOTES)}"'
+
+
+def without_tags(text: str) -> str:
+    """Agent programs wrap a hook's output in tags, which it must not be able to close."""
+    return text.translate(_NO_TAGS)

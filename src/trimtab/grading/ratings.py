@@ -41,6 +41,5 @@ def read_ratings(state: StateDir) -> dict[str, str]:
 
 def write_ratings(state: StateDir, ratings: Mapping[str, str], now: datetime) -> None:
     """Even a repeat is kept: the session may since have been rated under another of its names."""
-    state.create()
     rows = ({"target": t, "value": value, "time": now.isoformat()} for t, value in ratings.items())
     append_log(state.ratings, rows)

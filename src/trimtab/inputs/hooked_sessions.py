@@ -1,13 +1,17 @@
-"""Sessions as their harness's hooks describe them, and the log of those that have ended."""
+"""Sessions as their harness's hooks describe them, and the logs of their starts and ends."""
 
+import os
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
+from trimtab.core.reach import after_move
 from trimtab.state import StateDir, append_log, read_log
 
 LAST_WORDS = timedelta(seconds=10)
 """A harness may go on writing its transcript for this long after the end hook."""
+SUBAGENTS = f"{os.sep}subagents"
 _READ_BYTES = 256 * 1024  # An end matters only until its session would have settled anyway.
 
 
@@ -18,10 +22,24 @@ class HookedSession(NamedTuple):
     """It is resuming or compacting, so it may be in the middle of its pick."""
 
 
-def log_end(state: StateDir, session: HookedSession, now: datetime) -> None:
-    state.create()
-    row = {"time": now.isoformat(), "session": session.id, "transcript": session.transcript}
-    append_log(state.ends, [row])
+def log_start(state: StateDir, session: HookedSession, workspace: Path, now: datetime) -> None:
+    """A session that is killed fires no end hook, and is known only by this."""
+    append_log(state.starts, [_row(session, workspace, now)])
+
+
+def log_end(state: StateDir, session: HookedSession, workspace: Path, now: datetime) -> None:
+    append_log(state.ends, [_row(session, workspace, now)])
+
+
+def hooked_transcripts(state: StateDir, workspace: Path) -> list[str]:
+    """Each file that a hook handed over, and the folder where its sub-agents' would be."""
+    files = {
+        after_move(file, str(row.get("workspace", workspace)), workspace)
+        for row in (*read_log(state.starts), *read_log(state.ends))
+        if isinstance(file := row.get("transcript"), str)
+        if os.path.isabs(file) and file.endswith((".jsonl", ".json"))
+    }
+    return sorted(files | {os.path.splitext(file)[0] + SUBAGENTS for file in files})
 
 
 def recent_ends(state: StateDir, now: datetime) -> dict[str, datetime]:
@@ -33,3 +51,8 @@ def recent_ends(state: StateDir, now: datetime) -> dict[str, datetime]:
                 for name in filter(None, (row["session"], row["transcript"])):
                     ends[str(name)] = time + LAST_WORDS
     return ends
+
+
+def _row(session: HookedSession, workspace: Path, now: datetime) -> dict[str, str | None]:
+    place = {"transcript": session.transcript, "workspace": str(workspace)}
+    return {"time": now.isoformat(), "session": session.id, **place}

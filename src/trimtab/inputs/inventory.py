@@ -9,12 +9,13 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trimtab.core.errors import Skipped
+from trimtab.core.reach import Reach, forbidden_link, root_of
+from trimtab.core.repository import Repository, find_repository
 from trimtab.core.text import printable
 from trimtab.core.versions import digest
-from trimtab.inputs.git.repository import Repository, find_repository
 from trimtab.inputs.transcripts.locations import companions, is_candidate
 
 if TYPE_CHECKING:
@@ -43,6 +44,14 @@ class Sources(NamedTuple):
     """The folder whose commits are read."""
     journal_patterns: Sequence[str] = ()
     """Such as `memory/20*`. Of these folders among `journals`, only what matches is read."""
+    hooked: Sequence[str] = ()
+    """Transcripts that a hook handed over, and the folders of their sub-agents' transcripts."""
+    reach: Reach = Reach()
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Sources":
+        stored = cls(*fields)
+        return stored._replace(reach=Reach(*stored.reach))
 
 
 class Listing(NamedTuple):
@@ -81,7 +90,7 @@ class Inventory:
     @cached_property
     def transcripts(self) -> Listing:
         sources = self.sources
-        roots = [*sources.transcripts, *sources.discovered, *sources.named]
+        roots = [*sources.transcripts, *sources.discovered, *sources.named, *sources.hooked]
         listing = self._list(roots, is_candidate)
         for path in self.records.stamps:
             listing.stamps.pop(path, None)
@@ -123,19 +132,15 @@ class Inventory:
 
     def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> Listing:
         listing = Listing({}, [])
-        visited = {self.sources.state_dir}
-        for root in roots:
-            if os.path.isdir(root):
-                _walk(root, wanted, listing, visited)
-            elif os.path.lexists(root):
+        visited, reach = {self.sources.state_dir}, self.sources.reach
+        for root in filter(os.path.lexists, roots):
+            if reach.is_forbidden_link(root):
+                _refuse(root, listing)
+            elif os.path.isdir(root):
+                _walk(root, wanted, listing, visited, reach)
+            else:
                 _note(root, listing)
         return listing
-
-
-def root_of(file: str, roots: Iterable[str]) -> str | None:
-    """The innermost of these folders or files that holds it."""
-    holding = (root for root in roots if f"{file}/".startswith(os.path.join(root, "")))
-    return max(holding, key=len, default=None)
 
 
 def is_pattern(path: str) -> bool:
@@ -179,7 +184,9 @@ def _list_journals(sources: Sources) -> Listing:
     return Inventory(sources).journals
 
 
-def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: set[str]) -> None:
+def _walk(
+    root: str, wanted: Callable[[str], bool], listing: Listing, visited: set[str], reach: Reach
+) -> None:
     folders, links = [root], list[str]()
     # Links come last, so that a folder reached both ways goes by its real name.
     while folders or links:
@@ -194,13 +201,16 @@ def _walk(root: str, wanted: Callable[[str], bool], listing: Listing, visited: s
                     if entry.is_dir(follow_symlinks=False):
                         if entry.name not in NEVER_ENTERED:
                             folders.append(entry.path)
-                    elif entry.is_symlink() and os.path.isdir(entry.path):
-                        # A link to a parent is a loop, and would take in all of its neighbours.
-                        if not f"{real}/".startswith(
-                            os.path.join(os.path.realpath(entry.path), "")
-                        ):
-                            links.append(entry.path)
-                    elif wanted(entry.path) and not _is_shadow(entry, root, wanted):
+                    elif not entry.is_symlink():
+                        if wanted(entry.path) and not entry.name.startswith("._"):  # macOS's.
+                            _note(entry.path, listing)
+                    elif not _leads_to_more(entry.path, root, real, wanted):
+                        continue
+                    elif reach.is_forbidden_link(os.path.join(real, entry.name)):
+                        _refuse(entry.path, listing)
+                    elif os.path.isdir(entry.path):
+                        links.append(entry.path)
+                    else:
                         _note(entry.path, listing)
         except OSError as error:
             _skip(folder, error.strerror or str(error), listing)
@@ -212,13 +222,13 @@ def _is_gptme_project(folder: str) -> bool:
     return name == "workspace" and os.path.exists(os.path.join(parent, "conversation.jsonl"))
 
 
-def _is_shadow(entry: os.DirEntry[str], root: str, wanted: Callable[[str], bool]) -> bool:
-    """A macOS `._` file, or a link such as `latest.md` to a file that is listed anyway."""
-    if not entry.is_symlink():
-        return entry.name.startswith("._")
-    target = os.path.realpath(entry.path)
-    inside = target.startswith(os.path.join(os.path.realpath(root), ""))
-    return inside and wanted(target) and os.path.isfile(target)
+def _leads_to_more(link: str, root: str, folder: str, wanted: Callable[[str], bool]) -> bool:
+    """A link to a parent is a loop, and one such as `latest.md` leads to what is listed anyway."""
+    target = os.path.realpath(link)
+    if os.path.isdir(target):
+        return not root_of(folder, [target])
+    is_listed = root_of(target, [os.path.realpath(root)]) and os.path.isfile(target)
+    return wanted(link) and not (is_listed and wanted(target))
 
 
 def _note(path: str, listing: Listing) -> None:
@@ -241,6 +251,10 @@ def _stamp(status: os.stat_result) -> str:
 
 def _skip(path: str, detail: str, listing: Listing) -> None:
     listing.skipped.append(Skipped(printable(path), None, "unreadable", detail))
+
+
+def _refuse(link: str, listing: Listing) -> None:
+    listing.skipped.append(forbidden_link().skipped(printable(link)))
 
 
 def _is_markdown(path: str) -> bool:

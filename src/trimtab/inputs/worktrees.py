@@ -1,7 +1,7 @@
 """A worktree belongs to the project that it was made from."""
 
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 # Where harnesses and editors put them. Most are gone by the time that their log is read.
 _LAYOUTS = (
@@ -21,9 +21,3 @@ def worktree_of(folder: str) -> str | None:
 
 def project_name(folder: str) -> str | None:
     return worktree_of(folder) or PurePosixPath(folder.replace("\\", "/")).name or None
-
-
-def linked_worktrees(repository: Path) -> list[str]:
-    """The folders of those that git knows of now, wherever they are."""
-    pointers = sorted(repository.glob(".git/worktrees/*/gitdir"))
-    return [str(Path(file.read_text(errors="replace").strip()).parent) for file in pointers]

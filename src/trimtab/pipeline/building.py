@@ -19,14 +19,14 @@ class Built(NamedTuple):
 def build(stage: Stage, warehouse: Warehouse, run: Run, *resources: object, afresh: bool) -> Built:
     """`afresh` recomputes all of this stage, and touches no other."""
     if afresh:
-        _discard(stage, warehouse)
+        discard(stage, warehouse)
     facts = stage.work(warehouse, run, *resources)
     record_lineage(warehouse, run, stage.name, stage.deps)
     run.finished_stages.add(stage.name)
     return Built(facts, _data_version(stage, warehouse, run))
 
 
-def _discard(stage: Stage, warehouse: Warehouse) -> None:
+def discard(stage: Stage, warehouse: Warehouse) -> None:
     with warehouse.transaction():
         warehouse.forget_build(stage.name)
         for name in stage.documents:
@@ -43,7 +43,10 @@ def _data_version(stage: Stage, warehouse: Warehouse, run: Run) -> str:
 
 
 def _table_digest(warehouse: Warehouse, name: str) -> str:
-    """Where rows carry a hash of their text, hashing the text again would only cost time."""
+    """Only Dagster's UI compares these, so DuckDB's quick but unstable `hash()` will do.
+
+    Where rows carry a hash of their text, hashing the text again would only cost time.
+    """
     columns = warehouse.tables[name].columns
     has_hash = HASH in columns.values()
     hashed = [f'"{c}"' for c, kind in columns.items() if not (has_hash and TEXT in kind)]

@@ -24,9 +24,9 @@ MADE_FROM = "git_work_from"
 _NO_RECORD = Record.model_construct()
 _VISIBLE = "commits WHERE time <= getvariable('horizon')"
 _INPUTS = f"""SELECT concat(
-    (SELECT sum(hash(id, fingerprint)) FROM {_VISIBLE}), ' ',
-    (SELECT sum(hash(key, id, is_sure)) FROM entry_commits), ' ',
-    (SELECT sum(hash(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
+    (SELECT sum(digest(id, fingerprint)) FROM {_VISIBLE}), ' ',
+    (SELECT sum(digest(key, id, is_sure)) FROM entry_commits), ' ',
+    (SELECT sum(digest(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
 _BUSIEST_AUTHORS = f"""
     SELECT split_part(author, ' <', 1), count(*) FROM {_VISIBLE} AND NOT is_merge
     GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"""
@@ -46,14 +46,15 @@ _CLUES = """
 _JOIN = """
     ALTER TABLE joined ADD COLUMN git VARCHAR;
     UPDATE joined AS s
-    SET git = w.git, source = hash(source, w.git), fingerprint = hash(fingerprint, w.git)
+    SET git = w.git, source = digest(source, w.git), fingerprint = digest(fingerprint, w.git)
     FROM git_work AS w WHERE s.id = w.id AND began IS NULL;
     INSERT INTO joined BY NAME
     SELECT
         id, git, to_timestamp(began) AS time, 'git' AS time_source, true AS settled,
         if(is_assisted AND NOT getvariable('include_interactive'), 'interactive', NULL)
             AS not_steering,
-        hash(git) AS source, hash(git, began, not_steering, getvariable('version')) AS fingerprint
+        digest(git) AS source,
+        digest(git, began, not_steering, getvariable('version')) AS fingerprint
     FROM git_work ANTI JOIN joined USING (id) WHERE began IS NOT NULL"""
 
 

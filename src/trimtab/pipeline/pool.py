@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Rows and parsed JSON hold no cycles, so Python's default of 700 only wastes time."""
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
 class WorkerPool(Executor):
@@ -71,9 +72,19 @@ class WorkerPool(Executor):
         with self._starting, theirs:
             if not self._closed:
                 process = context.Process(target=_serve, args=[theirs], daemon=True)
-                process.start()
+                start_safely(process)
                 self._workers.append((process, ours))
         return ours
+
+
+def start_safely(process: BaseProcess) -> None:
+    """Python would begin by importing from the working folder, which is the workspace."""
+    before = os.environ.get(_SAFE_PATH, "")
+    os.environ[_SAFE_PATH] = "1"
+    try:
+        process.start()
+    finally:
+        os.environ[_SAFE_PATH] = before  # Empty is the same as unset.
 
 
 def exit_with_parent() -> None:

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from trimtab.core.errors import TrimtabError
 from trimtab.core.session import Session
+from trimtab.inputs.hooked_sessions import SUBAGENTS, hooked_transcripts
 from trimtab.inputs.tasks.task import Task
 from trimtab.pipeline.run import Run
 from trimtab.steering.heartbeat import withhold
@@ -39,6 +40,16 @@ def named_by_records(warehouse: Warehouse, run: Run) -> list[str]:
         for path in named
         if os.path.realpath(path).startswith(inside) and not os.path.isdir(path)
     ]
+
+
+def named_transcripts(warehouse: Warehouse, run: Run) -> list[str]:
+    """The stored files that a record or a hook named, whether or not they still exist."""
+    hooked = set(hooked_transcripts(run.state, run.workspace))
+    stored = warehouse.column("SELECT DISTINCT file FROM transcripts") if hooked else []
+    handed_over = [
+        file for file in stored if hooked & {file, "".join(file.partition(SUBAGENTS)[:2])}
+    ]
+    return named_by_records(warehouse, run) + handed_over
 
 
 def history(warehouse: Warehouse, run: Run) -> list[Session]:

@@ -1,19 +1,29 @@
 """Turns a command's options into the request for a run. An idle run loads this, so it is light."""
 
 import os
+from contextlib import suppress
 from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Any
 
 from trimtab.core.errors import UsageError
+from trimtab.core.reach import after_move
+from trimtab.core.settings_file import read_settings_file
 from trimtab.inputs.inventory import is_pattern
 from trimtab.last_run import Request, last_published
-from trimtab.state import StateDir, last_status, read_document
+from trimtab.state import StateDir, last_status, read_document, write_document
+
+_SESSION_PLACES = {"journals", "records", "transcripts"}
 
 
 def build_request(
-    workspace: Path, state: StateDir, as_of: str | None = None, **given: Any
+    workspace: Path,
+    state: StateDir,
+    as_of: str | None = None,
+    forget_options: bool = False,
+    **given: Any,
 ) -> Request:
+    """The last run's options stand, or a plain run would publish from a part of the sessions."""
     inputs = {name: value for name, value in given.items() if value}
     for name in ("journals", "records", "transcripts", "tasks"):
         if name in inputs:
@@ -21,12 +31,15 @@ def build_request(
     if project := inputs.get("project"):
         inputs["discover"] = True
         inputs["project"] = os.path.realpath(project) if os.path.isdir(project) else project
+    if not forget_options and (earlier := last_options(workspace, state)):
+        replaced = _replaced(inputs, workspace)
+        inputs = {name: value for name, value in earlier.items() if name not in replaced} | inputs
     return Request(workspace, state, inputs, _clock(as_of, workspace) if as_of else None)
 
 
 def last_request(workspace: Path, state: StateDir) -> Request:
-    options = last_status(state).get("request", {})
-    return Request(workspace, state, options.get("inputs", {}), options.get("as_of"))
+    as_of = last_status(state).get("request", {}).get("as_of")
+    return Request(workspace, state, last_options(workspace, state), as_of)
 
 
 def standing_request(workspace: Path, state: StateDir) -> Request:
@@ -35,7 +48,39 @@ def standing_request(workspace: Path, state: StateDir) -> Request:
     # A state folder kept elsewhere knows its workspace. One inside it may have moved with it.
     if state.root != StateDir.of(workspace).root and os.path.isdir(options.get("workspace", "")):
         workspace = Path(options["workspace"])
-    return Request(workspace, state, options.get("inputs", {}))
+    return Request(workspace, state, last_options(workspace, state))
+
+
+def remember_options(request: Request) -> None:
+    stored = {"workspace": str(request.workspace), "inputs": request.inputs}
+    write_document(request.state.options, stored)
+
+
+def last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
+    """Options need no agreement, so they are taken only from state that was made here."""
+    stored = read_document(state.options) if state.is_private() else None
+    if stored is None:
+        stored = (read_document(state.status) or {}).get("request", {})
+        if stored.get("workspace") != str(workspace):
+            return {}
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(moved, value))
+        return after_move(value, stored["workspace"], workspace) if type(value) is str else value
+
+    return {name: moved(value) for name, value in stored.get("inputs", {}).items()}
+
+
+def _replaced(given: dict[str, Any], workspace: Path) -> set[str]:
+    """The earlier options that give way: to new ones of their kind, and to the settings."""
+    names = set(_SESSION_PLACES) if _SESSION_PLACES & given.keys() else set()
+    if "discover" in given:
+        names.add("project")
+    with suppress(UsageError, TypeError):  # The run reports wrong settings.
+        names.update(read_settings_file(workspace).get("inputs", ()))
+    variables = (name.lower() for name in os.environ)
+    return names | {name.removeprefix("trimtab_inputs__") for name in variables if "__" in name}
 
 
 def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:

@@ -6,17 +6,22 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from trimtab.core.reach import Reach, absolute_path
 from trimtab.core.session import Session
 from trimtab.inputs.finding.search import Search
+from trimtab.inputs.hooked_sessions import hooked_transcripts
 from trimtab.inputs.inventory import Inventory, Sources, is_pattern
 from trimtab.inputs.tasks.systems import system_of
 from trimtab.inputs.transcripts.locations import harness_folders, records_store
 from trimtab.last_run import Request
 from trimtab.pipeline.found_inputs import search_workspace, with_found
 from trimtab.pipeline.parsers import Job
-from trimtab.settings import Settings, load_settings
+from trimtab.pipeline.permissions import trusted_settings
+from trimtab.settings import Settings
+from trimtab.settings.own_cases import OwnCase
 from trimtab.state import StateDir
 from trimtab.storage.status import CheckResult, SliceShift
+from trimtab.trust import trust_file
 
 REFRESH_AFTER = timedelta(hours=1)
 
@@ -32,6 +37,7 @@ class Run:
     inventory: Inventory
     due: datetime
     """When the result will go out of date even if no input changes."""
+    own_cases: list[OwnCase] = field(default_factory=list)
     search: Search | None = None
     """What was found unaided. `settings.inputs` includes it."""
     versions: dict[str, str] = field(default_factory=dict)
@@ -47,10 +53,10 @@ class Run:
     @classmethod
     def begin(cls, request: Request, inventory: Inventory | None = None) -> "Run":
         """An earlier inventory of the same sources saves listing them again."""
-        settings = load_settings(request.workspace, request.inputs)
+        settings, reach, own_cases = trusted_settings(request)
         search = search_workspace(request.workspace, request.state, settings)
         settings = with_found(settings, search)
-        sources = sources_of(request, settings)
+        sources = sources_of(request, settings, reach)
         if inventory is None or inventory.sources._replace(named=()) != sources:
             inventory = Inventory(sources)
         # Noted before they are read, so that a change in between shows.
@@ -58,7 +64,7 @@ class Run:
         now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
         lifetime = timedelta(hours=settings.steering.valid_hours)
         due = now + min(REFRESH_AFTER, lifetime / 2)
-        return cls(request, settings, now, inventory, due, search)
+        return cls(request, settings, now, inventory, due, own_cases, search)
 
     @property
     def workspace(self) -> Path:
@@ -81,7 +87,7 @@ class Run:
         return [*sources.journals, *sources.records, *sources.transcripts, *found]
 
 
-def sources_of(request: Request, settings: Settings) -> Sources:
+def sources_of(request: Request, settings: Settings, reach: Reach) -> Sources:
     def absolute(paths: Iterable[str | Path | None]) -> list[str]:
         resolved = (absolute_path(request.workspace, path) for path in paths if path)
         return list(dict.fromkeys(resolved))
@@ -97,7 +103,9 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         state.labels,
         state.ratings,
         state.acceptances,
+        state.starts,
         state.ends,
+        trust_file(request.workspace),
         state.verdicts if settings.judge.teach_classifier else None,
     ]
     return Sources(
@@ -110,8 +118,6 @@ def sources_of(request: Request, settings: Settings) -> Sources:
         controls=absolute(controls),
         state_dir=str(state.root),
         in_git=str(request.workspace) if inputs.git else None,
+        hooked=list(filter(os.path.exists, hooked_transcripts(state, request.workspace))),
+        reach=reach,
     )
-
-
-def absolute_path(workspace: Path | str, path: str | Path) -> str:
-    return os.path.normpath(os.path.join(workspace, os.path.expanduser(path)))

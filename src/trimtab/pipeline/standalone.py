@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from trimtab.core.errors import InputError, Skipped
+from trimtab.core.errors import InputError, NotTrustedError, Skipped
 from trimtab.core.session import Session
 from trimtab.core.text_files import read_text
 from trimtab.grading.categories.labels import journal_name, read_labels
@@ -22,8 +22,7 @@ from trimtab.inputs.journals.parse import read_journal
 from trimtab.inputs.transcripts.health.score import assess
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.last_run import Request
-from trimtab.pipeline.found_inputs import search_workspace, with_found
-from trimtab.pipeline.run import sources_of
+from trimtab.pipeline.run import Run
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
@@ -61,7 +60,7 @@ def classify_files(
     labels = read_labels(state)
     graded = by_run = _graded_by_last_run(journals, labels, workspace, state)
     if len(by_run) < len(journals):
-        own = _journals_of(workspace, state, settings)
+        own = _journals_of(workspace, state)
         others = [] if set(own).isdisjoint(files) else sorted(set(own) - set(files))
         neighbours, _ = read_journals(others[-_MAX_NEIGHBOURS:], workspace, settings)
         grader = workspace_grader(state, settings)
@@ -112,10 +111,12 @@ def _graded_by_text(
     return graded
 
 
-def _journals_of(workspace: Path, state: StateDir, settings: Settings) -> list[str]:
+def _journals_of(workspace: Path, state: StateDir) -> list[str]:
     """Those that a run would read."""
-    found = with_found(settings, search_workspace(workspace, state, settings))
-    return list(Inventory(sources_of(Request(workspace, state, {}), found)).journals.stamps)
+    try:
+        return list(Run.begin(Request(workspace, state, {})).inventory.journals.stamps)
+    except NotTrustedError:
+        return []
 
 
 def workspace_grader(state: StateDir, settings: Settings) -> Grader:

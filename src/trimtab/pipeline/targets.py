@@ -11,41 +11,25 @@ from pathlib import Path
 
 from trimtab.core.text import plural
 from trimtab.inputs.names import of_transcript, relative_to
+from trimtab.pipeline.renames import ENTRIES, follow_targets
 from trimtab.pipeline.run import Run
-from trimtab.storage.schema import HASH, TEXT, TIME, Table
 from trimtab.storage.warehouse import Warehouse
-
-FORMER_JOURNALS = Table(
-    {"name": TEXT, "source": HASH, "position": "BIGINT", "heading": HASH, "time": TIME},
-    retained=True,
-)
-"""What each entry of a journal that has gone looked like, so that it is known elsewhere."""
 
 UNMATCHED_SHOWN = 5
 
 _DATED = re.compile(r"(?:19|20)\d\d")
-# The oldest entry of a journal also answers to the file's path, as it did while it was alone.
-_ENTRIES = """(
-    SELECT key, file, source, position, time,
-           md5_number_lower(concat(parse_filename(file), '/', title)) AS heading,
-           unnest(list_distinct(
-               [key, CASE WHEN position = 0 THEN regexp_replace(key, '#[^#./]+$', '') END])) AS name
-    FROM journal_sections)"""
 # Joining can change a session's id, so it answers to all of its names.
 _NAMES = f"""(
     SELECT id, unnest([id, transcript_id, transcript_path]) AS name FROM sessions
-    UNION ALL SELECT id, name FROM {_ENTRIES} LEFT JOIN sessions ON key = journal_key
+    UNION ALL SELECT id, name FROM {ENTRIES} LEFT JOIN sessions ON key = journal_key
     UNION ALL SELECT NULL, unnest([name, file]) FROM left_out
     UNION ALL SELECT NULL, file FROM transcripts)"""
-
-
-def remember_journals(warehouse: Warehouse, listed: str) -> None:
-    """Call before the rows of the journals that are not `listed` go."""
-    warehouse.execute(f"""
-        MERGE INTO former_journals USING (
-            SELECT DISTINCT ON (name) name, source, position, heading, time
-            FROM {_ENTRIES} WHERE file NOT IN (SELECT file FROM {listed})) USING (name)
-        WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT""")
+# The id of a session of commits gives the time of its first, which an amend or a rebase keeps.
+_BY_FIRST_COMMIT = """
+    SELECT name, min(sessions.id) FROM unknown
+    JOIN commits ON try_strptime(name[:19], 'git-%Y%m%d-%H%M%S') = commits.time
+    JOIN sessions ON contains(git, commits.id)
+    GROUP BY name HAVING count(DISTINCT sessions.id) = 1"""
 
 
 def last_word_on_each(
@@ -80,21 +64,12 @@ def match_targets(warehouse: Warehouse, workspace: Path, targets: Collection[str
 
 def _renamed(warehouse: Warehouse, workspace: Path, targets: list[str]) -> dict[str, str]:
     warehouse.as_view("unknown", name=targets)
-    renamed: dict[str, str] = {}
-    for alike in ("heading, time", "source, position"):  # The surer comes last, and wins.
-        renamed |= warehouse.pairs(f"""
-            SELECT former.name, min(key)
-            FROM (FROM former_journals SEMI JOIN unknown USING (name)) AS former
-            JOIN {_ENTRIES} USING ({alike}) GROUP BY 1 HAVING count(DISTINCT key) = 1""")
-    # So that an edit after the move, or a second move, does not lose it.
-    warehouse.as_view("found", name=renamed, key=renamed.values())
-    warehouse.execute(f"""
-        UPDATE former_journals AS former
-        SET source = now.source, position = now.position, heading = now.heading, time = now.time
-        FROM found JOIN {_ENTRIES} AS now ON now.name = found.key WHERE former.name = found.name""")
-    unseen = warehouse.column("FROM unknown ANTI JOIN former_journals USING (name)")
-    paths = warehouse.column(f"SELECT name FROM {_ENTRIES} UNION SELECT file FROM transcripts")
-    return renamed | _by_path(unseen, paths, workspace)
+    followed = follow_targets(warehouse)
+    warehouse.as_view("followed", target=followed, name=followed.values())
+    renamed = warehouse.pairs(f"FROM followed SEMI JOIN {_NAMES} USING (name)")
+    unseen = [target for target in targets if target not in followed]
+    paths = warehouse.column(f"SELECT name FROM {ENTRIES} UNION SELECT file FROM transcripts")
+    return _by_path(unseen, paths, workspace) | warehouse.pairs(_BY_FIRST_COMMIT) | renamed
 
 
 def _by_path(targets: Iterable[str], paths: Iterable[str], workspace: Path) -> dict[str, str]:

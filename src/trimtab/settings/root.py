@@ -1,7 +1,6 @@
 """The whole of the settings, and errors that name the key."""
 
 import difflib
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from trimtab.core.errors import InputError, UsageError
-from trimtab.core.text_files import read_text
+from trimtab.core.errors import UsageError
+from trimtab.core.settings_file import SETTINGS_FILE, read_settings_file
 from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
 from trimtab.settings.changes import ChangeSettings
@@ -50,17 +49,23 @@ class Settings(BaseSettings):
 
 
 def load_settings(workspace: Path, inputs: Mapping[str, Any] | None = None) -> Settings:
-    """Read the workspace's `trimtab.toml`, with `inputs` from the command line laid over it."""
-    path = workspace / "trimtab.toml"
+    """Read the workspace's `trimtab.toml`, with `inputs` from the command line laid over it.
+
+    To act on the settings, use `pipeline.permissions.trusted_settings` instead.
+    """
+    return settings_from(read_settings_file(workspace), workspace, inputs or {})
+
+
+def settings_from(written: dict[str, Any], workspace: Path, inputs: Mapping[str, Any]) -> Settings:
+    path = workspace / SETTINGS_FILE
+    if inputs and isinstance(table := written.get("inputs", {}), dict):
+        written = written | {"inputs": {**table, **inputs}}
+    # BaseSettings would take a key such as `_env_file` as an order.
+    if reserved := [key for key in written if key.startswith("_")]:
+        raise UsageError(f"{path}: unknown setting `{reserved[0]}`")
     try:
-        values = tomllib.loads(read_text(path)) if path.exists() else {}
-        if inputs and isinstance(table := values.setdefault("inputs", {}), dict):
-            table.update(inputs)
-        # BaseSettings would take a key such as `_env_file` as an order.
-        if reserved := [key for key in values if key.startswith("_")]:
-            raise UsageError(f"{path}: unknown setting `{reserved[0]}`")
-        return Settings(**values)
-    except (InputError, tomllib.TOMLDecodeError, SettingsError, RecursionError) as error:
+        return Settings(**written)
+    except (SettingsError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from error
     except ValidationError as error:
         raise UsageError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from error

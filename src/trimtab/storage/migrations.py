@@ -12,7 +12,11 @@ from trimtab.storage.warehouse import Warehouse
 _MACROS = """
 CREATE OR REPLACE TEMP MACRO is_under(path, roots) AS
     len(list_filter(
-        roots::VARCHAR[], lambda root: starts_with(path || '/', rtrim(root, '/') || '/'))) > 0
+        roots::VARCHAR[], lambda root: starts_with(path || '/', rtrim(root, '/') || '/'))) > 0;
+-- For values that are stored. DuckDB's own hash() may change from one version to the next.
+CREATE OR REPLACE TEMP MACRO digest(
+    a, b := 0, c := 0, d := 0, e := 0, f := 0, g := 0, h := 0, i := 0, j := 0
+) AS ('0x' || left(md5(json_array(a, b, c, d, e, f, g, h, i, j)), 16))::UBIGINT
 """
 
 
@@ -32,14 +36,39 @@ def _keep_the_judges_keys(warehouse: Warehouse) -> None:
 
 
 def _redact_again(warehouse: Warehouse) -> None:
-    """Version 1 knew fewer kinds of credential."""
+    """The release before knew fewer kinds of credential."""
     redact_retained(warehouse, _stored_columns(warehouse))
+
+
+def _forget_unstable_hashes(warehouse: Warehouse) -> None:
+    """Version 4 stored DuckDB's `hash()`. A row with no source is compared by its id alone."""
+    for table in _stored_columns(warehouse).keys() & {"accepted_grades", "published_sessions"}:
+        warehouse.execute(f"UPDATE {table} SET source = NULL")
+
+
+def _keep_what_has_moved(warehouse: Warehouse) -> None:
+    """Version 4 knew a moved journal by its content, and only the last place of the workspace."""
+    if "former_journals" in _stored_columns(warehouse):
+        warehouse.execute("""
+            CREATE TABLE followed_targets AS
+            SELECT name AS target, if(count(key) = 1, min(key), name) AS name, 'journal' AS kind,
+                   min(former.time) AS time, source, position, true AS was_sought
+            FROM former_journals AS former LEFT JOIN journal_sections USING (source, position)
+            GROUP BY former.name, source, position;
+            DROP TABLE former_journals""")
+    warehouse.execute("""
+        CREATE OR REPLACE TABLE workspace_folders AS
+        SELECT rtrim(body->>'$', '/') AS folder, parse_filename(folder) AS name
+        FROM documents WHERE documents.name = 'workspace'""")
 
 
 MIGRATIONS: list[Callable[[Warehouse], None]] = [
     _forget_what_was_read,
     _keep_the_judges_keys,
     _redact_again,
+    _redact_again,
+    _forget_unstable_hashes,
+    _keep_what_has_moved,
 ]
 """In order: the first takes version 1 to 2. Never change one that has been released."""
 

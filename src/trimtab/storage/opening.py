@@ -25,10 +25,11 @@ def is_damage(error: BaseException) -> bool:
     return isinstance(error, duckdb.Error) and bool(_DAMAGE.search(str(error)))
 
 
-def prepare_warehouse(path: Path, now: datetime) -> None:
-    """Leave a warehouse that this release can open, or none. The caller holds the run lock."""
-    if is_marked_damaged(path) or not examine_warehouse(path):
+def prepare_warehouse(path: Path, now: datetime) -> bool:
+    """Set it aside if it is damaged, and say so. The caller holds the run lock."""
+    if is_damaged := is_marked_damaged(path) or not examine_warehouse(path):
         _set_aside(path, now)
+    return is_damaged
 
 
 def examine_warehouse(path: Path) -> bool:

@@ -24,7 +24,9 @@ def install_hooks(
         offered = [name for name in harnesses_in_use(workspace) if name not in names]
         names += [name for name in offered if click.confirm(f"Install the {name} hooks?")]
     trimtab = Invocation.of(None if state.root == StateDir.of(workspace).root else state.root)
-    edits, errors = edit_each(names, lambda installer: installer.install(workspace, trimtab))
+    edits, errors = edit_each(
+        workspace, names, lambda installer: installer.install(workspace, trimtab)
+    )
     if not quiet:
         _tell(edits, "Wrote the {} hooks to {}.", "The {} hooks are already in {}.")
         if not names:
@@ -33,7 +35,9 @@ def install_hooks(
 
 
 def remove_hooks(workspace: Path, asked: Sequence[str], quiet: bool) -> dict[str, Any]:
-    edits, errors = edit_each(_chosen(asked), lambda installer: installer.remove(workspace))
+    edits, errors = edit_each(
+        workspace, _chosen(asked), lambda installer: installer.remove(workspace)
+    )
     if not quiet:
         _tell(edits, "Removed the {} hooks from {}.", "No {} hook was removed from {}.")
     return _document(edits, errors)

@@ -12,13 +12,14 @@ from typing import Self
 from trimtab.core.errors import InputError, TrimtabError
 from trimtab.core.text_files import read_text
 from trimtab.storage.files import write_atomically
+from trimtab.trust import read_trust
 
 _WORD = r"""(?:[^\s'"\\;|&]|'[^']*'|"[^"]*")+"""
 _CALL = re.compile(r"trimtab(?:\.exe)?\\?['\"]? (?:next|end)\b")
 _STATE_DIR = re.compile(rf"--state-dir[ =]({_WORD})")
 _GENERATED = re.compile(
-    rf"(?!\w+=){_WORD}(?: -m trimtab)? (?:next|end)(?: --state-dir {_WORD})?(?: --hook| --gptme)? "
-    rf"-w {_WORD} \|\| true"
+    rf"(?!\w+=){_WORD}(?: -P)?(?: -m trimtab)? (?:next|end)(?: --state-dir {_WORD})?"
+    rf"(?: --hook| --gptme)? -w {_WORD} \|\| true"
 )
 
 
@@ -51,7 +52,7 @@ class Invocation:
         elif beside_python.exists():
             words = [str(beside_python)]
         else:
-            words = [sys.executable, "-m", "trimtab"]
+            words = [sys.executable, "-P", "-m", "trimtab"]
         return cls(shlex.join(words), shlex.quote(str(state_dir)) if state_dir else "")
 
     def keeping_state_of(self, commands: Iterable[str]) -> Self:
@@ -73,6 +74,14 @@ def calls_trimtab(text: str) -> bool:
 def is_generated(command: str) -> bool:
     """Whether it is as some release of `trimtab init` wrote it."""
     return calls_trimtab(command) and bool(_GENERATED.fullmatch(command))
+
+
+def refuse_link(workspace: Path, file: str) -> None:
+    """`save` writes through links, and a clone's could lead to any of the user's files."""
+    try:
+        read_trust(workspace).reach().check(workspace / file)
+    except InputError as error:
+        raise HookError(workspace / file, error) from error
 
 
 def read_config(path: Path) -> str:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from trimtab.core.limits import MAX_HOOK_INPUT_BYTES
+from trimtab.core.processes import Process
 from trimtab.core.text import one_line
 from trimtab.inputs.hooked_sessions import HookedSession
 
@@ -40,15 +41,9 @@ def gptme_session() -> HookedSession | None:
     return HookedSession(Path(folder).name, str(Path(folder, "conversation.jsonl")))
 
 
-def gptme_claimant() -> str | None:
+def gptme_claimant(agent: Process | None) -> str | None:
     """gptme tells `context_cmd` no session id, so its process stands for the session."""
-    import psutil
-
-    for process in psutil.Process().parents():
-        with suppress(psutil.Error):
-            if "gptme" in map(os.path.basename, process.cmdline()[:3]):
-                return f"gptme-{process.pid}"
-    return None
+    return f"gptme-{agent.pid}" if agent else None
 
 
 def _read_event() -> object:

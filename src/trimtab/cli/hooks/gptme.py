@@ -23,6 +23,7 @@ from trimtab.cli.hooks.editing import (
 )
 
 SCRIPT = "scripts/trimtab-context.sh"
+FILES = ("gptme.toml", ".github/gptme.toml", SCRIPT)
 
 _HEADER = "#!/bin/sh\n# Written by `trimtab init`: the context that gptme's sessions start with.\n"
 _BEFORE_EARLIER = "echo\n# The context_cmd that was here before:\n"

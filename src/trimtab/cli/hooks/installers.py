@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from trimtab.cli.hooks import gptme
-from trimtab.cli.hooks.editing import Edited, HookError, Invocation
+from trimtab.cli.hooks.editing import Edited, HookError, Invocation, refuse_link
 from trimtab.cli.hooks.json_hooks import JsonHooks
 from trimtab.core.errors import TrimtabError
 
@@ -24,6 +24,11 @@ class Harness(NamedTuple):
     installer: Installer
     signs: tuple[str, ...]
     """Files that show a workspace to use it."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that its installer may edit."""
+        return (self.installer.file,) if isinstance(self.installer, JsonHooks) else gptme.FILES
 
 
 # A fork is left out: it already has its parent's advice, and should not be given another pick.
@@ -58,18 +63,22 @@ def harnesses_hooked(workspace: Path) -> list[str]:
     hooked = []
     for name, harness in HARNESSES.items():
         with suppress(HookError):  # Reported only if that harness is asked for.
+            for file in harness.files:
+                refuse_link(workspace, file)
             if harness.installer.is_installed(workspace):
                 hooked.append(name)
     return hooked
 
 
 def edit_each(
-    names: Iterable[str], edit: Callable[[Installer], Edited]
+    workspace: Path, names: Iterable[str], edit: Callable[[Installer], Edited]
 ) -> tuple[dict[str, Edited], list[str]]:
     """The edits and the errors. One file that cannot be edited does not stop the others."""
     edits, errors = {}, []
     for name in dict.fromkeys(names):
         try:
+            for file in HARNESSES[name].files:
+                refuse_link(workspace, file)
             edits[name] = edit(HARNESSES[name].installer)
         except TrimtabError as error:
             errors.append(str(error))

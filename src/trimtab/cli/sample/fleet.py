@@ -81,6 +81,8 @@ class _Log(NamedTuple):
 
 
 def is_free_for_demo(folder: Path) -> bool:
+    if folder.is_symlink() or (folder / MARKER).is_symlink():
+        return False
     return not folder.exists() or (folder / MARKER).exists() or not any(folder.iterdir())
 
 
@@ -123,7 +125,7 @@ def _clear(folder: Path, names: set[str]) -> None:
         raise UsageError(f"{folder / theirs[0]} is not the demo's. Give it an empty --dir.")
     _write(marker, "\n".join([_NOTICE, *sorted(names)]) + "\n")
     for path in (folder / name for name in {*names, *_ALWAYS_WRITTEN}):
-        if path.is_file():
+        if path.is_symlink() or path.is_file():
             path.unlink()
         shutil.rmtree(path, ignore_errors=True)
 

@@ -18,7 +18,6 @@ def read_labels(state: StateDir) -> dict[str, str]:
 
 
 def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> None:
-    state.create()
     known = read_labels(state)
     append_log(
         state.labels,

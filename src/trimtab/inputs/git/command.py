@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable
 
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_GIT_SECONDS
+from trimtab.core.repository import Repository
 from trimtab.core.text import one_line
-from trimtab.inputs.git.repository import Repository
 
 _GIT = (
     "git", "--no-pager", "--literal-pathspecs", "--no-replace-objects",

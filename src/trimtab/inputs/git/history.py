@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import redact
+from trimtab.core.repository import Repository
 from trimtab.core.text import one_line
 from trimtab.inputs.git.command import DIFF_TREE, git, with_content
 from trimtab.inputs.git.marks import read_marks
-from trimtab.inputs.git.repository import Repository
 
 MAX_SUBJECT = 200
 MAX_SQUASHED = 100

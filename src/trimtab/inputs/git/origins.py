@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trimtab.core.redaction import redact
+from trimtab.core.repository import Repository
 from trimtab.inputs.git.command import DIFF_TREE, git, with_content
-from trimtab.inputs.git.repository import Repository
 from trimtab.inputs.journals.boilerplate import line_hash
 from trimtab.inputs.journals.markdown import plain
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from trimtab.core.errors import InputError
+from trimtab.core.repository import Repository, find_repository
 from trimtab.inputs.git.history import list_commits, read_commits
-from trimtab.inputs.git.repository import Repository, find_repository
 
 
 def first_committed(files: Iterable[str], workspace: str) -> dict[str, datetime]:

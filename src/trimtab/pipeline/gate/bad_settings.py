@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
-from trimtab.core.errors import TrimtabError, UsageError
+from trimtab.core.errors import NotTrustedError, TrimtabError, UsageError
 from trimtab.last_run import Request
 from trimtab.settings import Settings
 from trimtab.state import refuse_newer_files, write_document
@@ -27,8 +27,10 @@ def _record(request: Request, error: UsageError) -> None:
     state, now = request.state, datetime.now(UTC)
     refuse_newer_files(state)
     state.create()
-    command = f"correct it, then `{request.command('run')}`"
-    hold = Hold(check="settings", message=str(error), command=command)
+    check, command = "settings", f"correct it, then `{request.command('run')}`"
+    if isinstance(error, NotTrustedError):
+        check, command = "trust", request.command("trust")
+    hold = Hold(check=check, message=str(error), command=command)
     status = RunStatus(state="failed", as_of=now, hold=hold, request=request.options())
     write_document(state.status, status.model_dump(mode="json"))
     state.last_run.unlink(missing_ok=True)

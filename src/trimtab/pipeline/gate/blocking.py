@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trimtab.pipeline.gate import reference
 from trimtab.pipeline.gate.integrity import range_problems, reconciliation_problems
 from trimtab.pipeline.gate.invariance import CHANGES, JOURNALS, invariance_problems
-from trimtab.pipeline.gate.own_cases import case_problems, read_own_cases
+from trimtab.pipeline.gate.own_cases import case_problems
 from trimtab.pipeline.gate.regrade import unaccepted_shifts
 from trimtab.pipeline.gate.trial import Trial
 from trimtab.pipeline.run import Run
@@ -35,7 +35,7 @@ def _result(problems: list[str], passed: str, command: str, **figures: float) ->
 
 def _reference_cases(warehouse: Warehouse, run: Run) -> CheckResult:
     trial = Trial(run.settings)
-    own = read_own_cases(run.workspace / run.settings.grading.reference_cases)
+    own = run.own_cases
     problems = reference.builtin_problems(trial)
     problems += [problem for case in own for problem in case_problems(case, trial, run.workspace)]
     return _result(
@@ -56,7 +56,7 @@ def _grades_in_range(warehouse: Warehouse, run: Run) -> CheckResult:
         range_problems(warehouse),
         "Every value is in range",
         run.request.command("run", "--force"),
-        sessions=warehouse.count("grades"),
+        sessions=warehouse.count("grades WHERE coalesce(grade, health_score) IS NOT NULL"),
     )
 
 
@@ -74,11 +74,12 @@ def _rows_reconcile(warehouse: Warehouse, run: Run) -> CheckResult:
 def _regrade_shift(warehouse: Warehouse, run: Run) -> CheckResult:
     command = "`trimtab regrade` to see the difference, then `trimtab regrade --accept`"
     problems = unaccepted_shifts(warehouse, run)
+    compared = run.regrade[0].n if run.regrade else 0  # The first slice is the whole fleet.
     return _result(
         problems,
-        "No unaccepted shift in past grades",
+        "No unaccepted shift in past grades" if compared else "No change to the grader to compare",
         command,
-        sessions=warehouse.count("grades"),
+        sessions=compared,
         largest_shift=max((shift.shift for shift in run.regrade), default=0),
         tolerance=run.settings.grading.regrade_tolerance,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from trimtab.core.errors import InputError
+from trimtab.core.session import Session
 from trimtab.pipeline.gate.trial import Trial
 
 _LAYOUT = """\
@@ -65,15 +66,24 @@ CHANGES: dict[str, Callable[[str], str]] = {
 
 def invariance_problems(trial: Trial) -> Iterator[str]:
     for name, text in JOURNALS.items():
-        plain = _reading(trial, text)
+        try:
+            plain = trial.grade(journal=text)
+        except InputError as error:
+            yield f"{name} cannot be read, so nothing can be compared: {error}"
+            continue
+        if plain.grade is None:
+            yield f"{name} gets no grade ({plain.ungraded_reason}), so nothing can be compared"
         for change, apply in CHANGES.items():
-            if (changed := _reading(trial, apply(text))) != plain:
-                yield f"{change} turns {name} from {plain} into {changed}"
+            if (changed := _reading(trial, apply(text))) != _described(plain):
+                yield f"{change} turns {name} from {_described(plain)} into {changed}"
 
 
 def _reading(trial: Trial, journal: str) -> str:
     try:
-        session = trial.grade(journal=journal)
+        return _described(trial.grade(journal=journal))
     except InputError as error:
         return f"a skipped file ({error})"
+
+
+def _described(session: Session) -> str:
     return f"{session.category} at {session.grade}"

@@ -3,10 +3,11 @@
 import os
 
 from trimtab.alerts.acceptance import LOST_SESSIONS, read_acceptances
+from trimtab.core.reach import absolute_path
 from trimtab.core.text import plural
 from trimtab.last_run import LastPublished, last_published, remember_published
 from trimtab.pipeline.kept_rows import MISSING_INPUT
-from trimtab.pipeline.run import Run, absolute_path
+from trimtab.pipeline.run import Run
 from trimtab.storage.status import CheckResult
 from trimtab.storage.warehouse import Warehouse
 
@@ -60,7 +61,9 @@ def note_published(warehouse: Warehouse, run: Run) -> None:
         restore = _restoring_command(last, run)
         run.warnings.append(lost + (f". To restore: `{restore}`" if restore else ""))
     with warehouse.transaction():
-        current = "(SELECT id, time, source, journal_key, transcript_id FROM sessions)"
+        current = """(
+            SELECT id, time, source, journal_key, transcript_id,
+                   if(starts_with(id, 'git-'), git, NULL) AS git FROM sessions)"""
         warehouse.mirror("published_sessions", current, "id, source")
     read = run.settings.inputs.model_dump(mode="json", include=_SESSION_INPUTS)
     sessions, accepted = warehouse.count("sessions"), len(read_acceptances(run.state))

@@ -76,8 +76,8 @@ def builtin_problems(trial: Trial) -> list[str]:
 
 def _problems(sessions: dict[str, Session], harness: str) -> Iterator[str]:
     for name, session in sessions.items():
-        if session.kind != CASES[name].kind:
-            found = session.kind or f"ungraded ({session.ungraded_reason})"
+        found = f"ungraded ({session.ungraded_reason})" if session.grade is None else session.kind
+        if found != CASES[name].kind:
             yield f"{name} in {harness} counts as {found}, not {CASES[name].kind}"
     for lower, higher in RANKING:
         low, high = sessions[lower].grade, sessions[higher].grade

@@ -14,13 +14,14 @@ from trimtab.storage.status import SliceShift
 from trimtab.storage.warehouse import Warehouse
 
 SMALLEST_SLICE = 3
+_BEFORE_AND_AFTER = ("accepted_grades", "grades")
 _SHIFTS = f"""
     WITH pairs AS (
         SELECT 'all' AS fleet, category, harness, model, {DURATION_BUCKET_SQL} AS duration,
                old.grade AS before, new.grade - new.correction AS after
         FROM grades AS new JOIN accepted_grades AS old USING (id)
         WHERE old.grader <> ? AND coalesce(old.grade, new.grade) IS NOT NULL
-          AND (old.source = new.source OR ? AND rating IS NULL))
+          AND (old.source = new.source OR (? OR old.source IS NULL) AND rating IS NULL))
     SELECT "by", name, count(*) AS n,
            round(avg(before), 4) AS before, round(avg(after), 4) AS after,
            round(avg(abs(coalesce(after, 0) - coalesce(before, 0))), 4) AS shift
@@ -28,6 +29,9 @@ _SHIFTS = f"""
     GROUP BY "by", name
     ORDER BY list_position(['fleet', 'category', 'harness', 'model', 'duration'], "by"),
              shift DESC, name"""
+_MOST_LOOK_CHANGED = """
+    SELECT 2 * count(*) FILTER (old.source = new.source) < count(*)
+    FROM grades AS new JOIN accepted_grades AS old USING (id)"""
 
 Seen = dict[str, list[SliceShift]]
 
@@ -57,10 +61,13 @@ class GraderVersion:
 def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
     """Only the grader is compared: not what an input, label, rating or verdict has changed.
 
-    A release may read the same inputs differently, so after an upgrade any session can count.
+    A change may read the same inputs differently. So after an upgrade, or if most sessions look
+    changed as well as the grader, any session counts.
     """
     grader, earlier = GraderVersion.live(run), warehouse.get("accepted_grader", GraderVersion)
-    is_upgrade = bool(earlier and grader.is_upgrade_of(earlier))
+    by_id_alone = has_changed(warehouse, run) and bool(
+        (earlier and grader.is_upgrade_of(earlier)) or warehouse.value(_MOST_LOOK_CHANGED)
+    )
     live, tolerance = grader.id, run.settings.grading.regrade_tolerance
     shifts = [
         SliceShift(
@@ -68,7 +75,7 @@ def compare_with_accepted(warehouse: Warehouse, run: Run) -> list[SliceShift]:
             beyond_tolerance=row["shift"] > tolerance
             and (row["n"] >= SMALLEST_SLICE or row["by"] == "fleet"),
         )
-        for row in warehouse.rows(_SHIFTS, live, is_upgrade)
+        for row in warehouse.rows(_SHIFTS, live, by_id_alone)
     ]
     # A shift once seen stands, even if a later run happens not to read those sessions.
     if any(shift.beyond_tolerance for shift in shifts):
@@ -80,8 +87,15 @@ def unaccepted_shifts(warehouse: Warehouse, run: Run) -> list[str]:
     run.regrade = compare_with_accepted(warehouse, run)
     if _is_taken_whole(warehouse, run):
         return []
+    has_grades = all(warehouse.count(f"{t} WHERE grade IS NOT NULL") for t in _BEFORE_AND_AFTER)
+    if has_grades and has_changed(warehouse, run) and not run.regrade:
+        return ["the grader has changed, and no session is left by which to compare the two"]
     beyond = sorted((s for s in run.regrade if s.beyond_tolerance), key=lambda s: -s.shift)
     return [f"the changed grader moves {_described(shift)}" for shift in beyond]
+
+
+def has_changed(warehouse: Warehouse, run: Run) -> bool:
+    return warehouse.get("accepted_grader", GraderVersion) not in (None, GraderVersion.live(run))
 
 
 def grader_change(warehouse: Warehouse, run: Run) -> dict[str, str]:

@@ -27,7 +27,7 @@ def classify_sessions(warehouse: Warehouse, run: Run) -> Facts:
         warehouse,
         NAME,
         wanted="""
-            SELECT id, label, hash(fingerprint, label, ?::VARCHAR) AS fingerprint
+            SELECT id, label, digest(fingerprint, label, ?::VARCHAR) AS fingerprint
             FROM sessions LEFT JOIN labelled USING (id)""",
         parameters=[run.versions[NAME] + (trained.examples if trained.in_use else "")],
         inputs=WITH_INPUTS,

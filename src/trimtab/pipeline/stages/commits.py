@@ -1,11 +1,11 @@
 """`commits`: the history that leads to HEAD, people's commits included."""
 
 from trimtab.core.errors import InputError
+from trimtab.core.repository import Repository
 from trimtab.core.session import fields_of
 from trimtab.core.text import plural
 from trimtab.core.versions import digest
 from trimtab.inputs.git.history import LoggedCommit, list_commits, read_commits
-from trimtab.inputs.git.repository import Repository
 from trimtab.pipeline import kept_rows
 from trimtab.pipeline.ingest import progress
 from trimtab.pipeline.run import Facts, Run

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from trimtab.core.errors import InputError
+from trimtab.core.repository import Repository
 from trimtab.core.versions import digest
 from trimtab.inputs import names
 from trimtab.inputs.git import origins
 from trimtab.inputs.git.origins import Touch
-from trimtab.inputs.git.repository import Repository
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
 from trimtab.storage.json_values import Row
@@ -19,8 +19,8 @@ from trimtab.storage.warehouse import Warehouse
 NAME = "entry_commits"
 _MADE_FROM = "entry_commits_from"
 _INPUTS = """SELECT concat(
-    (SELECT sum(hash(id, fingerprint)) FROM commits), ' ',
-    (SELECT sum(hash(key, title, position)) FROM journal_sections))"""
+    (SELECT sum(digest(id, fingerprint)) FROM commits), ' ',
+    (SELECT sum(digest(key, title, position)) FROM journal_sections))"""
 _TOUCHES = """
     WITH RECURSIVE moves AS (
         SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM commits

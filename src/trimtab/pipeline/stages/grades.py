@@ -25,10 +25,10 @@ def grade_sessions(warehouse: Warehouse, run: Run) -> Facts:
         warehouse,
         NAME,
         wanted="""
-            SELECT id, hash(s.source, settled, coalesce(rating, label), judge_score)
+            SELECT id, digest(s.source, settled, coalesce(rating, label), judge_score)
                        AS source,
-                   hash(s.source, s.fingerprint, c.fingerprint, judge, judge_score, judge_failure,
-                        judge_category, rating, novelty, ?::VARCHAR) AS fingerprint
+                   digest(s.source, s.fingerprint, c.fingerprint, judge, judge_score,
+                          judge_failure, judge_category, rating, novelty, ?::VARCHAR) AS fingerprint
             FROM sessions AS s JOIN classifications AS c USING (id)
             LEFT JOIN judge_verdicts USING (id) LEFT JOIN ratings USING (id)
             LEFT JOIN novelty USING (id)""",

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from trimtab.inputs.inventory import root_of
+from trimtab.core.reach import root_of
 from trimtab.inputs.journals.dates import first_committed
 from trimtab.inputs.journals.entry import Entry
 from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.journal_rows import parse_journal_file
 from trimtab.pipeline.parsers import Job, Parsed
+from trimtab.pipeline.renames import FOLLOWED_TARGETS, remember_targets
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
-from trimtab.pipeline.targets import FORMER_JOURNALS, remember_journals
 from trimtab.pipeline.workers import parse_all
 from trimtab.storage.json_values import from_json
 from trimtab.storage.schema import HASH, TEXT, TIME
@@ -26,7 +26,7 @@ RUNNING_LOG_ENTRIES = 10
 def parse_journals(warehouse: Warehouse, run: Run) -> Facts:
     roots = run.inventory.sources.journals
     kept_rows.follow_a_move(warehouse, run, NAME, "names")
-    remember_journals(warehouse, "raw_journals")
+    remember_targets(warehouse, run.state)
     kept_rows.shelve_unasked(warehouse, NAME, "raw_journals", lambda f: bool(root_of(f, roots)))
     gone = _gone_with_a_folder(warehouse, run)
     warehouse.as_view("gone", file=gone)
@@ -101,7 +101,7 @@ STAGE = Stage(
     work=parse_journals,
     deps=("raw_journals",),
     tables={
-        "former_journals": FORMER_JOURNALS,
+        "followed_targets": FOLLOWED_TARGETS,
         **kept_rows.with_shelf(
             NAME,
             {

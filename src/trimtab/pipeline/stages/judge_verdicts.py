@@ -36,7 +36,7 @@ def collect_verdicts(warehouse: Warehouse, run: Run, judge: Judge) -> Facts:
         warehouse,
         "judge_keys",
         wanted="""
-            SELECT id, hash(fingerprint, ?::VARCHAR) AS fingerprint FROM sessions
+            SELECT id, digest(fingerprint, ?::VARCHAR) AS fingerprint FROM sessions
             WHERE settled AND not_steering IS NULL""",
         parameters=[run.versions[NAME]],
         inputs=WITH_INPUTS,

@@ -20,7 +20,7 @@ STRETCH = 6 * WINDOW
 _IN_ORDER = "PARTITION BY not_steering ORDER BY time, id"
 # A record alone has no words of its own.
 _WANTED = f"""
-    SELECT id, time, not_steering, hash(?::VARCHAR, id, bit_xor(hash(id, fingerprint))
+    SELECT id, time, not_steering, digest(?::VARCHAR, id, bit_xor(digest(id, fingerprint))
         OVER ({_IN_ORDER} ROWS {WINDOW} PRECEDING)) AS fingerprint
     FROM sessions WHERE coalesce(journal_key, transcript_key) IS NOT NULL OR record_key IS NULL"""
 _NEEDED = f"""

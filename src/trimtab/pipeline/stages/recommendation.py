@@ -33,7 +33,14 @@ STAGE = Stage(
             {"id": TEXT, "grade": "DOUBLE", "source": HASH, "grader": TEXT}, retained=True
         ),
         "published_sessions": Table(
-            {"id": TEXT, "time": TIME, "source": HASH, "journal_key": TEXT, "transcript_id": TEXT},
+            {
+                "id": TEXT,
+                "time": TIME,
+                "source": HASH,
+                "journal_key": TEXT,
+                "transcript_id": TEXT,
+                "git": TEXT,
+            },
             retained=True,
         ),
     },

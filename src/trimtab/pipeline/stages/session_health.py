@@ -7,7 +7,7 @@ from functools import partial
 from trimtab.inputs.hooked_sessions import recent_ends
 from trimtab.pipeline.derived import refresh
 from trimtab.pipeline.health_rows import health_rows
-from trimtab.pipeline.queries import named_by_records
+from trimtab.pipeline.queries import named_transcripts
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
 from trimtab.storage.schema import HASH, TEXT, TIME, Table
@@ -33,10 +33,10 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
     # Signals from folders that this run was not asked to read are kept, but take no part.
     sources = run.inventory.sources
     warehouse.execute(
-        "CREATE OR REPLACE TEMP TABLE parts AS SELECT key, links, source, fingerprint "
+        "CREATE OR REPLACE TEMP TABLE parts AS SELECT key, links, modified, source, fingerprint "
         "FROM transcripts WHERE is_under(file, ?) OR file IN (SELECT unnest(?::VARCHAR[]))",
         sources.transcripts + sources.discovered,
-        named_by_records(warehouse, run),
+        named_transcripts(warehouse, run),
     )
     related = _families(
         warehouse.column(
@@ -51,8 +51,8 @@ def score_health(warehouse: Warehouse, run: Run) -> Facts:
         key="family",
         wanted="""
             SELECT coalesce(family, key) AS family, list(key) AS members,
-                   bit_xor(hash(key, source)) AS source,
-                   bit_xor(hash(key, source, fingerprint, ?::VARCHAR)) AS fingerprint
+                   digest(sum(source)) AS source,
+                   bit_xor(digest(key, modified, source, fingerprint, ?::VARCHAR)) AS fingerprint
             FROM parts LEFT JOIN related USING (key) GROUP BY 1""",
         parameters=[run.versions[NAME]],
         inputs="""

@@ -4,13 +4,14 @@ from datetime import timedelta
 from pathlib import Path
 
 from trimtab.core.errors import InputError, Skipped
+from trimtab.core.reach import absolute_path
 from trimtab.core.text import plural
 from trimtab.inputs import names
 from trimtab.inputs.records.parse import numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
 from trimtab.pipeline import ingest, kept_rows
 from trimtab.pipeline.parsers import Job, Parsed, hash64
-from trimtab.pipeline.run import Facts, Run, absolute_path
+from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
 from trimtab.recommendation import Alert
 from trimtab.storage.json_values import Row

@@ -4,15 +4,16 @@ import os
 from datetime import timedelta
 from pathlib import Path
 
-from trimtab.inputs.inventory import root_of
+from trimtab.core.reach import absolute_path, root_of
+from trimtab.core.repository import find_repository
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
 from trimtab.inputs.names import JUDGE_FOLDER
 from trimtab.inputs.transcripts.locations import records_store
-from trimtab.inputs.worktrees import linked_worktrees
 from trimtab.pipeline import commit_joining
-from trimtab.pipeline.queries import named_by_records
-from trimtab.pipeline.run import Facts, Run, absolute_path
+from trimtab.pipeline.queries import named_transcripts
+from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage
+from trimtab.storage.json_values import Row
 from trimtab.storage.schema import HASH, TEXT, TIME, Table
 from trimtab.storage.warehouse import Warehouse
 
@@ -23,14 +24,16 @@ CLOCK_ERROR = timedelta(days=7)
 
 def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     sources, project = run.inventory.sources, run.settings.inputs.project
+    places = _workspace_folders(warehouse, run)
+    folder = absolute_path(run.workspace, project or ".")
+    is_whole = folder == str(run.workspace)
     variables = {
-        "workspace_folders": _with_worktrees(run.workspace),
-        "workspace_name": run.workspace.name,
+        "workspace_folders": places,
         "records_store": _discovered_store(run),
         "judge_folder": JUDGE_FOLDER,
         "given": sources.transcripts,
         "project": project,
-        "project_folders": _with_worktrees(run.workspace, project),
+        "project_folders": [place["folder"] for place in places] if is_whole else [folder],
         "horizon": run.now if run.request.as_of else run.now + CLOCK_ERROR,
         "beyond": "later" if run.request.as_of else "future",
         "include_interactive": run.settings.steering.include_interactive,
@@ -39,7 +42,7 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     }
     for name, value in variables.items():
         warehouse.execute(f"SET VARIABLE {name} = ?", value)
-    warehouse.as_view("named", file=named_by_records(warehouse, run))
+    warehouse.as_view("named", file=named_transcripts(warehouse, run))
     warehouse.execute(Path(__file__).with_name("sessions.sql").read_text())
     commit_joining.join_commits(warehouse, run, run.versions[NAME])
     with warehouse.transaction():
@@ -63,9 +66,21 @@ def join_sessions(warehouse: Warehouse, run: Run) -> Facts:
     return counts
 
 
-def _with_worktrees(workspace: Path, project: str | None = None) -> list[str]:
-    folder = absolute_path(workspace, project or ".")
-    return [folder, *(linked_worktrees(workspace) if folder == str(workspace) else ())]
+def _workspace_folders(warehouse: Warehouse, run: Run) -> list[Row]:
+    """Its place and its worktrees, and those that it had `until` it moved or they were removed."""
+    repository = find_repository(run.workspace)
+    current = [str(run.workspace), *(repository.in_other_checkouts() if repository else ())]
+    warehouse.as_view("current_folders", folder=current)
+    warehouse.execute(
+        """MERGE INTO workspace_folders AS known USING current_folders USING (folder)
+           WHEN MATCHED THEN UPDATE SET until = NULL
+           WHEN NOT MATCHED THEN INSERT (folder, name) VALUES (current_folders.folder, ?)
+           WHEN NOT MATCHED BY SOURCE AND known.until IS NULL THEN UPDATE SET until = now()""",
+        run.workspace.name,
+    )
+    return warehouse.rows(
+        "SELECT folder, name, coalesce(epoch(until), 'inf') AS until FROM workspace_folders"
+    )
 
 
 def _discovered_store(run: Run) -> str | None:
@@ -105,6 +120,7 @@ STAGE = Stage(
             }
         ),
         "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
+        "workspace_folders": Table({"folder": TEXT, "name": TEXT, "until": TIME}, retained=True),
         "git_work": commit_joining.GIT_WORK,
     },
     documents=(commit_joining.MADE_FROM,),

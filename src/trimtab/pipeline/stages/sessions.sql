@@ -7,9 +7,10 @@ CREATE OR REPLACE TEMP MACRO is_in_scope(folder, worktree_of) AS
     getvariable('project') IS NULL OR coalesce(
         is_under(folder, getvariable('project_folders'))
         OR getvariable('project') IN (parse_filename(folder), worktree_of), false);
-CREATE OR REPLACE TEMP MACRO is_here(folder, project) AS coalesce(
-    is_under(folder, getvariable('workspace_folders')) OR project = getvariable('workspace_name'),
-    false);
+CREATE OR REPLACE TEMP MACRO is_here(cwd, project, moment) AS len(list_filter(
+    getvariable('workspace_folders'),
+    lambda place: epoch(moment) <= place.until
+        AND (starts_with(cwd || '/', rtrim(place.folder, '/') || '/') OR project = place.name))) > 0;
 
 CREATE OR REPLACE TEMP TABLE t AS
 SELECT
@@ -168,7 +169,8 @@ SELECT
     t.fingerprint AS transcript_fingerprint, t.file AS transcript_path,
     t.settled, t.interactive,
     coalesce(r.discovered, t.discovered) AND coalesce(t.discovered, true)
-        AND NOT (is_here(t.cwd, t.worktree_of) OR is_here(r.project, r.project)) AS is_elsewhere,
+        AND NOT is_here(t.cwd, t.worktree_of, t.started)
+        AND NOT is_here(r.project, r.project, r.time) AS is_elsewhere,
     coalesce(r.time, t.started) AS time,
     CASE WHEN r.has_start OR t.started IS DISTINCT FROM coalesce(r.time, t.started)
         THEN 'record' ELSE 'transcript' END AS time_source
@@ -266,7 +268,7 @@ GROUP BY line HAVING count(*) >= getvariable('recurring_from');
 
 CREATE OR REPLACE TEMP TABLE joined AS
 WITH boilerplate AS (
-    SELECT key, bit_xor(hash(line)) AS boilerplate
+    SELECT key, bit_xor(line) AS boilerplate
     FROM (SELECT key, unnest(line_hashes) AS line FROM journal_sections)
     SEMI JOIN recurring_lines USING (line)
     GROUP BY key
@@ -283,9 +285,9 @@ WITH boilerplate AS (
             WHEN interactive AND is_graded IS NOT true AND NOT getvariable('include_interactive')
                 THEN 'interactive'
         END AS not_steering,
-        hash(record_source, transcript_source, j.source) AS source,
-        hash(record_key, transcript_key, transcript_fingerprint, runs.settled, j.key,
-             j.fingerprint, boilerplate) AS content
+        digest(record_source, transcript_source, j.source) AS source,
+        digest(record_key, transcript_key, transcript_fingerprint, runs.settled, j.key,
+               j.fingerprint, boilerplate) AS content
     FROM runs
     LEFT JOIN run_journal USING (run)
     FULL JOIN (FROM j LEFT JOIN boilerplate USING (key) WHERE dropped IS NULL) AS j
@@ -299,7 +301,7 @@ SELECT
     name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
         THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
     merged.* EXCLUDE (name, content),
-    hash(content, time, time_source, not_steering, settled, getvariable('version')) AS fingerprint
+    digest(content, time, time_source, not_steering, settled, getvariable('version')) AS fingerprint
 FROM merged LEFT JOIN namesakes USING (content);
 
 CREATE OR REPLACE TEMP TABLE dropped AS

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from trimtab.alerts.acceptance import read_acceptances
+from trimtab.core.reach import root_of
 from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.document import Document
-from trimtab.inputs.inventory import is_failed_read, root_of
+from trimtab.inputs.inventory import is_failed_read
 from trimtab.inputs.tasks.neglect import WorkSince, hold_neglected
 from trimtab.inputs.tasks.task import Task
 from trimtab.pipeline import kept_rows

@@ -44,7 +44,6 @@ def log_advice(state: StateDir, recommendation: "Recommendation") -> None:
 
 
 def append_advice(state: StateDir, advice: Advice) -> None:
-    state.create()
     times = {"time": advice.time.isoformat(), "until": advice.until.isoformat()}
     what = {"category": advice.category, "task": advice.task, "claim": advice.claim}
     append_log(state.advice_log, [times | what | {"transcript": advice.transcript}])

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from trimtab.core.errors import TrimtabError
+from trimtab.core.processes import Process
 from trimtab.inputs.hooked_sessions import HookedSession
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import ALTERNATIVES, render
@@ -16,45 +17,58 @@ from trimtab.steering.selector.current_advice import CurrentAdvice, read_publish
 from trimtab.steering.selector.known_problem import bearing_on, problem_line
 
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+_UNKNOWN_HOLD = {"check": "", "message": "run again to see why", "command": "trimtab run"}
 
 
-def print_answer(
+def read_answer(
     state: StateDir,
     now: datetime,
-    *,
-    claim: str | None,
-    should_run: bool,
-    hook: bool,
-    as_json: bool,
+    claimant: str | None = None,
     session: HookedSession | None = None,
-) -> int:
-    """Returns the exit status."""
+    agent: Process | None = None,
+    *,
+    gated: bool = False,
+) -> CurrentAdvice:
     try:
-        current = _with_problem(state, _read(state, now, claim, session, gated=should_run))
-        text = render(current)
-    except (TrimtabError, *_WRONG_SHAPE) as error:
-        damaged = f"{state.recommendation} is damaged; `trimtab run` replaces it."
-        why = error if isinstance(error, TrimtabError) else damaged
-        current = CurrentAdvice(problem=f"Trimtab has no advice: {why}")
-        text = render(current)
+        current = _with_problem(state, _read(state, now, claimant, session, agent, gated))
+        render(current)  # Damage shows only when the file is used.
+    except TrimtabError as error:
+        return no_advice(error)
+    except _WRONG_SHAPE:
+        return no_advice(f"{state.recommendation} is damaged; `trimtab run` replaces it.")
+    return current
 
+
+def no_advice(why: object) -> CurrentAdvice:
+    return CurrentAdvice(problem=f"Trimtab has no advice: {why}")
+
+
+def print_answer(current: CurrentAdvice, now: datetime, *, hook: bool, as_json: bool) -> None:
+    text = render(current)
     if hook:
         output = {"hookEventName": "SessionStart", "additionalContext": text}
         text = json.dumps({"hookSpecificOutput": output})
-    elif as_json:
-        text = json.dumps(_as_document(current, now) | {"text": text}, indent=2)
+    elif as_json:  # A runner may put this into a prompt as it is.
+        document = json.dumps(_as_document(current, now) | {"text": text}, indent=2)
+        text = document.replace("<", "\\u003c")
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), flush=True)
-    return int(should_run and not current.should_run)
 
 
 def _read(
-    state: StateDir, now: datetime, claimant: str | None, session: HookedSession | None, gated: bool
+    state: StateDir,
+    now: datetime,
+    claimant: str | None,
+    session: HookedSession | None,
+    agent: Process | None,
+    gated: bool,
 ) -> CurrentAdvice:
     recommendation = read_document(state.recommendation)
     if recommendation is None and state.recommendation.exists():
         raise ValueError("not JSON")
     current = read_published(recommendation, read_document(state.status), now)
+    if current.hold and not state.is_private():  # A download could have brought it.
+        current = current._replace(hold={"state": current.hold["state"], **_UNKNOWN_HOLD})
     continues = bool(session and session.continues)
     if not current.picks and not (continues and current.recommendation):
         return current
@@ -63,7 +77,7 @@ def _read(
     if claimant and not (gated and current.wait):  # A session that will not start needs no claim.
         minutes = current.recommendation["claim_minutes"]
         try:
-            held = claim_pick(state, claimant, current.picks, minutes, now, session)
+            held = claim_pick(state, claimant, current.picks, minutes, now, session, agent)
         except OSError as error:
             current = current._replace(problem=f"The pick could not be claimed: {error}")
         else:

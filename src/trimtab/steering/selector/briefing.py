@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from trimtab.core.text import beside, one_line, plural
+from trimtab.core.taxonomy import mention
+from trimtab.core.text import beside, one_line, plural, quoted, without_tags
 from trimtab.steering.selector.claims import PickDocument
 from trimtab.steering.selector.current_advice import (
     CurrentAdvice,
@@ -29,12 +30,20 @@ def render(current: CurrentAdvice) -> str:
     if current.recommendation and not current.stale:
         lines += _steering(current)
         lines += _warnings(current.recommendation)
-    lines = [one_line(line, _LONGEST_LINE) for line in lines]
+    lines = [one_line(line, 2 * _LONGEST_LINE) for line in lines]
     # The longest lines give way first, so that no kind of news is ever crowded out.
     width = _LONGEST_LINE
     while sum(min(len(line), width) + 1 for line in lines) > MAX_CHARS:
         width -= 5
-    return "\n".join(one_line(line, width) for line in lines)
+    return without_tags("\n".join(_cut(line, width) for line in lines))
+
+
+def _cut(line: str, width: int) -> str:
+    """A quotation that is cut short is closed, or it would take in the lines after it."""
+    cut = one_line(line, width)
+    if cut.count('"') % 2:
+        cut = one_line(line, width - 1)
+    return cut + '"' * (cut.count('"') % 2)
 
 
 def status_text(heartbeat: Document) -> str:
@@ -63,7 +72,7 @@ def _opening(current: CurrentAdvice) -> Iterator[str]:
     if hold := current.hold:
         what = "Publishing is held" if hold["state"] == "held" else "The last run failed"
         kept = ", so this is the last good advice" if current.recommendation else ""
-        yield f"{what}{kept}: {one_line(str(hold.get('message')), 160).rstrip('.')}."
+        yield f"{what}{kept}: {quoted(str(hold.get('message')), 160)}"
         if command := hold.get("command"):
             yield f"For the operator: {command if '`' in command else f'`{command}`'}"
     if current.stale:
@@ -88,7 +97,7 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
     routing = reasons.pop() if first.get("model") else None  # It always comes last.
     yield f"Why: {'; '.join(reasons)}"
     if routing:
-        yield f"Model: {one_line(first['model'], 60)}, {routing}"
+        yield f"Model: {quoted(first['model'], 60)}, {routing}"
     if claim := current.claim:
         yield f"Claimed for {one_line(claim['id'], 60)} until {short_time(claim['until'])}."
     for other in others[:ALTERNATIVES]:
@@ -96,14 +105,14 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
 
 
 def _name(pick: PickDocument) -> str:
-    title = one_line(pick.get("title", ""), 80).replace('"', "'")
+    title, category = pick.get("title", ""), mention(pick["category"])
     notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
         notes.append("a probe")
     if not pick["task"]:
-        return f"{pick['category']} work ({', '.join(notes)})"
-    task = f"task {one_line(pick['task'], 100)} ({', '.join([pick['category'], *notes])})"
-    return task if title in ("", pick["task"]) else f'{task}: "{title}"'
+        return f"{category} work ({', '.join(notes)})"
+    task = f"task {quoted(pick['task'], 100)} ({', '.join([category, *notes])})"
+    return task if title in ("", pick["task"]) else f"{task}: {quoted(title, 80)}"
 
 
 def _steering(current: CurrentAdvice) -> Iterator[str]:
@@ -117,8 +126,11 @@ def _steering(current: CurrentAdvice) -> Iterator[str]:
         f"{plural(heartbeat['n'], 'session')} (threshold {threshold:g}, "
         f"latest few {beside(heartbeat['w7'], threshold)}){dispute_text(heartbeat)}"
     )
-    hints = [f"avoid={n} (mean {beside(lanes[n]['mean'], threshold)})" for n in current.avoid]
-    hints += [f"prefer={lane}" for lane in current.prefer[:3]]
+    hints = [
+        f"avoid={mention(lane)} (mean {beside(lanes[lane]['mean'], threshold)})"
+        for lane in current.avoid
+    ]
+    hints += [f"prefer={mention(lane)}" for lane in current.prefer[:3]]
     if hints:
         yield f"Steering: {', '.join(hints)}"
 
@@ -130,20 +142,21 @@ def _warnings(recommendation: Document) -> Iterator[str]:
     if queue.get("status") in ("yellow", "red"):
         yield f"PR queue: {queue['status']}, {queue['open']} open"
     elif queue.get("reason"):
-        yield f"PR queue: unknown ({one_line(queue['reason'], 100)})"
+        yield f"PR queue: unknown ({quoted(queue['reason'], 100)})"
     if warnings := recommendation["friction"].get("warnings"):
         yield f"Friction: {'; '.join(warnings)}"
     if alerts := recommendation["alerts"]:
         more = f", 1 of {len(alerts)}" if len(alerts) > 1 else ""
-        yield f"Alert ({alerts[0]['kind']}{more}): {one_line(alerts[0]['message'], 200)}"
+        yield f"Alert ({alerts[0]['kind']}{more}): {quoted(alerts[0]['message'], 200)}"
     if recommendation.get("notes"):
         yield f"Note: {'. '.join(recommendation['notes'])}"
 
 
 def _diversity(diversity: Document, avoid: Sequence[str]) -> Iterator[str]:
     for lane in diversity["overrepresented"]:
-        yield f"{lane} is overrepresented ({diversity['counts'][lane]} of {diversity['window']})"
+        share = f"{diversity['counts'][lane]} of {diversity['window']}"
+        yield f"{mention(lane)} is overrepresented ({share})"
     if streak := diversity["streak"]:
-        yield f"{streak['length']} {streak['category']} sessions in a row"
-    if missing := [lane for lane in diversity["missing"] if lane not in avoid]:
+        yield f"{streak['length']} {mention(streak['category'])} sessions in a row"
+    if missing := [mention(lane) for lane in diversity["missing"] if lane not in avoid]:
         yield f"missing {', '.join(missing)}"

@@ -7,13 +7,15 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import Any
 
+from trimtab.core.processes import Process
 from trimtab.inputs.hooked_sessions import HookedSession
 from trimtab.state import StateDir, read_document, write_document
 from trimtab.steering.selector.advice_log import Advice, append_advice
 
 PickDocument = Mapping[str, Any]
 Claims = dict[str, dict[str, Any]]
-"""By claimant: the `pick` as it was handed out, `until` when, its `session`, and if `released`."""
+"""By claimant: the `pick` as it was handed out, `until` when, its `session` and `process`,
+and if `released`."""
 
 SHARING_COST = 0.8
 """Points that a lane loses for each session that is in it already."""
@@ -61,8 +63,12 @@ def claim_pick(
     minutes: float,
     now: datetime,
     session: HookedSession | None = None,
+    agent: Process | None = None,
 ) -> dict[str, Any] | None:
-    """Take the best free pick. Asking again renews the claim, while its pick is still offered."""
+    """Take the best free pick. Asking again renews the claim, while its pick is still offered.
+
+    The claim ends with the `agent` program, which fires no end hook if it is killed.
+    """
     with _locked(state, LOCK_WAIT_SECONDS):
         claims = _read_claims(state)
         earlier = claims.pop(claimant, {})
@@ -73,7 +79,10 @@ def claim_pick(
             # Under a runner's claim, an agent may start further sessions. The first one owns it.
             is_renewal = kept and not earlier.get("released")
             owner = earlier.get("session") if is_renewal else None
-            claims[claimant] = claim | {"session": owner or (session and session.id)}
+            claims[claimant] = claim | {
+                "session": owner or (session and session.id),
+                "process": (is_renewal and earlier.get("process")) or agent,
+            }
             if not is_renewal or (session and not owner):
                 _log(state, claim, claimant, session, now)
         _write_claims(state, claims, now)
@@ -143,12 +152,17 @@ def _read_claims(state: StateDir) -> Claims:
         stored = read_document(state.claims) or {}
         claims = stored.get("lapsed", {}) | stored["claims"]
         return {
-            claimant: claim
+            claimant: claim | {"released": True} if _is_orphaned(claim) else claim
             for claimant, claim in claims.items()
             if _until(claim).tzinfo and _key(claim["pick"])
         }
     except (KeyError, TypeError, ValueError, AttributeError):
         return {}
+
+
+def _is_orphaned(claim: dict[str, Any]) -> bool:
+    process = claim.get("process")
+    return bool(process and not claim.get("released") and Process(*process).has_gone())
 
 
 def _write_claims(state: StateDir, claims: Claims, now: datetime) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trimtab.core.text import one_line, plural
+from trimtab.core.text import one_line, plural, quoted
 
 _SHOWN = ("kind", "title", "session_count", "last_seen", "example")
 _TITLE_CHARS = 100
@@ -30,8 +30,5 @@ def problem_line(problem: Mapping[str, Any]) -> str:
         words = one_line(example, _TITLE_CHARS + _EXAMPLE_CHARS)
     elif example not in title:
         words += f"; for example: {one_line(example, _EXAMPLE_CHARS)}"
-    quoted = words.translate(str.maketrans('"“”', "'''"))
-    sessions = plural(problem["session_count"], "session")
-    return (
-        f'Recurring problem, quoted from {sessions} up to {problem["last_seen"][:10]}: "{quoted}"'
-    )
+    source = f"{plural(problem['session_count'], 'session')} up to {problem['last_seen'][:10]}"
+    return f"Recurring problem, quoted from {source}: {quoted(words, len(words))}"

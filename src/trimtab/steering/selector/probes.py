@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trimtab.core.taxonomy import mention
 from trimtab.core.text import plural
 from trimtab.recommendation import Estimate
 from trimtab.steering.selector.situation import Candidate, Situation
@@ -44,7 +45,7 @@ def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | 
 def _probe(candidate: Candidate, situation: Situation) -> Probe:
     lane, wait = candidate.category, situation.wait_of(candidate)
     interval = _interval(candidate, situation)
-    since = f"{lane} was last tried {plural(situation.waits[lane], 'session')} ago"
+    since = f"{mention(lane)} was last tried {plural(situation.waits[lane], 'session')} ago"
     is_upkeep = lane in situation.settings.selector.upkeep_lanes
     if is_upkeep and not situation.has_run_dry(candidate) and situation.upkeep_interval < interval:
         interval = situation.upkeep_interval

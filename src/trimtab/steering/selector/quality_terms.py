@@ -1,5 +1,6 @@
 """Terms that come from grades."""
 
+from trimtab.core.taxonomy import mention
 from trimtab.core.text import beside, plural
 from trimtab.recommendation import Estimate
 from trimtab.steering.selector.bandit import doubt
@@ -13,7 +14,7 @@ def expected_grade(candidate: Candidate, situation: Situation) -> Term | None:
     threshold = settings.steering.threshold
     level = threshold if estimate.mean is None else estimate.mean
     points = situation.points.quality * (level + doubt(estimate, settings) - threshold)
-    return Term(points, f"{candidate.category} {_evidence(estimate, threshold)}")
+    return Term(points, f"{mention(candidate.category)} {_evidence(estimate, threshold)}")
 
 
 def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:

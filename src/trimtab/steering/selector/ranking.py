@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from trimtab.core.taxonomy import mention
 from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Pick
 from trimtab.steering.selector.probes import due_probe
@@ -135,7 +136,7 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
     heaviest_first = sorted(telling, key=lambda term: -abs(term.points))
     reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
     if task and task.category_assumed:
-        reasons.append(f"assumed to be {lane}, as no tag names a lane")
+        reasons.append(f"assumed to be {mention(lane)}, as no tag names a lane")
     if route := situation.routes.get(lane):
         reasons.append(route.reason)
     return Pick(
@@ -158,9 +159,9 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
     pressing = candidate.tier == 2 and candidate.priority >= PRIORITIES["high"]
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
     if lane in situation.avoid:
-        return f"{lane} is avoided, but {why}"
+        return f"{mention(lane)} is avoided, but {why}"
     if not (is_first and lane in situation.overused):
         return None
     if lane in (situation.mainstay, situation.work_in_hand):
-        return f"{lane} is this workspace's main work"
-    return f"{lane} is much used, but {why}"
+        return f"{mention(lane)} is this workspace's main work"
+    return f"{mention(lane)} is much used, but {why}"

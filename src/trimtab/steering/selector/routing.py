@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trimtab.core.session import Session
-from trimtab.core.text import one_line, plural
+from trimtab.core.text import plural, quoted
 from trimtab.settings import Settings
 
 _IN_USE_WITHIN = 200
@@ -48,7 +48,7 @@ class _Option:
 
     def __str__(self) -> str:
         price = "" if self.cost is None else f" at ${self.cost:,.2f} a session"
-        return f"{one_line(self.model, 60)} has graded about {self.grade:.2f}{price}"
+        return f"{quoted(self.model, 60)} has graded about {self.grade:.2f}{price}"
 
 
 def route_lanes(sessions: Sequence[Session], settings: Settings) -> dict[str, Route]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from trimtab.core.taxonomy import mention
 from trimtab.core.text import plural
 from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Pick
@@ -25,7 +26,7 @@ def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
     if not starved:
         return None
     longest_first = sorted(starved, key=lambda lane: (-starved[lane], lane))
-    named = [f"{lane} for {plural(starved[lane], 'session')}" for lane in longest_first[:_NAMED]]
+    named = [f"{mention(n)} for {plural(starved[n], 'session')}" for n in longest_first[:_NAMED]]
     more = f" and {plural(len(starved) - _NAMED, 'more lane')}" if len(starved) > _NAMED else ""
     cause = "High-priority tasks" if is_pressing else "Other tasks"
     return f"{cause} come first, and no session has worked in {', '.join(named)}{more}"

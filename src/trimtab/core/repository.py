@@ -1,5 +1,6 @@
-"""Finds the repository, and tells whether it has moved on, without starting git."""
+"""Reads `.git` without starting git, which is slow and may not be on a hook's `PATH`."""
 
+import glob
 import os
 from typing import NamedTuple
 
@@ -28,32 +29,48 @@ class Repository(NamedTuple):
         """The commits whose parents a shallow clone lacks."""
         return _text(self.shared_dir, "shallow").split()
 
+    def main_checkout(self) -> str | None:
+        """The folder that this linked worktree was made from. None if it is not one."""
+        return os.path.dirname(self.shared_dir) if self.git_dir != self.shared_dir else None
+
+    def in_other_checkouts(self) -> list[str]:
+        """The workspace's folder in the main checkout and in each linked worktree."""
+        records = sorted(glob.glob(os.path.join(glob.escape(self.shared_dir), "worktrees", "*")))
+        links = (_target(record, name) for record in records if (name := _text(record, "gitdir")))
+        roots = filter(None, [self.main_checkout(), *map(os.path.dirname, links)])
+        return [_target(root, self.prefix) for root in roots if root != self.root]
+
     def is_partial(self) -> bool:
         packs = os.path.join(self.shared_dir, "objects", "pack")
         return os.path.isdir(packs) and any(n.endswith(".promisor") for n in os.listdir(packs))
 
 
-def find_repository(folder: str) -> Repository | None:
+def find_repository(folder: str | os.PathLike[str]) -> Repository | None:
     root = folder = os.path.realpath(folder)
     while not os.path.isfile(os.path.join(git_dir := _git_dir(root), "HEAD")):
         if root == os.path.dirname(root):
             return None
         root = os.path.dirname(root)
     prefix = os.path.join(folder, "").removeprefix(os.path.join(root, "")).replace(os.sep, "/")
-    return Repository(root, prefix, git_dir, os.path.join(git_dir, _text(git_dir, "commondir")))
+    return Repository(root, prefix, git_dir, _target(git_dir, _text(git_dir, "commondir")))
 
 
 def _git_dir(root: str) -> str:
     """In a linked worktree or a submodule, `.git` is a file that points to it."""
-    return os.path.join(root, _text(root, ".git").removeprefix("gitdir: ") or ".git")
+    return _target(root, _text(root, ".git").removeprefix("gitdir: ") or ".git")
+
+
+def _target(folder: str, path: str) -> str:
+    """A relative path in one of git's files starts from that file's folder."""
+    return os.path.realpath(os.path.join(folder, path))
 
 
 def _text(folder: str, name: str) -> str:
     path = os.path.join(folder, name)
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
-    with open(path, encoding="utf-8", errors="replace") as file:
-        return file.read().strip()
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read().strip())
 
 
 def _last_change(path: str) -> str:

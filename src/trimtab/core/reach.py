@@ -1,0 +1,45 @@
+"""Which files a workspace may lead Trimtab to, by a setting or by a link."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trimtab.core.errors import InputError
+
+
+class Reach(NamedTuple):
+    workspace: str = os.sep
+    others: Sequence[str] = ()
+    """Real paths outside the workspace that the user has named or agreed to."""
+
+    def allows(self, path: str | Path) -> bool:
+        return bool(root_of(os.path.realpath(path), (self.workspace, *self.others)))
+
+    def is_forbidden_link(self, path: str | Path) -> bool:
+        """Only the workspace's links are in doubt. Those in the user's other folders are theirs."""
+        return bool(root_of(str(path), [self.workspace])) and not self.allows(path)
+
+    def check(self, path: str | Path) -> None:
+        if self.is_forbidden_link(path):
+            raise forbidden_link()
+
+
+def forbidden_link() -> InputError:
+    detail = "a link leads outside the workspace; `trimtab trust` can allow that"
+    return InputError("not_trusted", detail)
+
+
+def root_of(file: str, roots: Iterable[str]) -> str | None:
+    """The innermost of these folders or files that holds it."""
+    holding = (root for root in roots if f"{file}/".startswith(os.path.join(root, "")))
+    return max(holding, key=len, default=None)
+
+
+def absolute_path(workspace: Path | str, path: str | Path) -> str:
+    return os.path.normpath(os.path.join(workspace, os.path.expanduser(path)))
+
+
+def after_move(path: str, before: str, after: str | Path) -> str:
+    """Where a path is now, if it was in a folder that has moved."""
+    return f"{after}{path.removeprefix(before)}" if root_of(path, [before]) else path

@@ -1,0 +1,18 @@
+"""`trimtab.toml` as it is written. A run with nothing to do can read it without pydantic."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from trimtab.core.errors import InputError, UsageError
+from trimtab.core.text_files import read_text
+
+SETTINGS_FILE = "trimtab.toml"
+
+
+def read_settings_file(workspace: Path) -> dict[str, Any]:
+    path = workspace / SETTINGS_FILE
+    try:
+        return tomllib.loads(read_text(path)) if path.exists() else {}
+    except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from error
