@@ -12,7 +12,7 @@ MILLION = 1_000_000
 
 
 def cost(*usage, prices=None):
-    return cost_of(usage, START, prices or {})
+    return cost_of([each._replace(at=START.timestamp()) for each in usage], prices or {})
 
 
 @pytest.mark.parametrize("model", [SONNET, OPUS, "gpt-5.2-codex", "gemini-2.5-pro", "gpt-4o"])
@@ -41,11 +41,112 @@ def test_a_models_name_may_carry_its_provider_or_window(name):
     assert cost(Usage(1, input=1000, model=name)).usd == cost(Usage(1, input=1000, model=OPUS)).usd
 
 
+def listed(model, provider=None, context=None, at=START, **counts):
+    usage = genai_prices.Usage(**{"input_tokens": 100_000, "output_tokens": 1000} | counts)
+    found = genai_prices.calc_price(
+        usage, model, provider_id=provider, genai_request_timestamp=at, price_context=context
+    )
+    return pytest.approx(float(found.total_price), abs=1e-6)
+
+
+HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0"
+ARN = "arn:aws:bedrock:eu-west-1:210987654321:"
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "model"),
+    [
+        (f"eu.{HAIKU}", "aws", f"eu.{HAIKU}"),
+        (f"global.{HAIKU}", "aws", f"global.{HAIKU}"),
+        (f"ca.{HAIKU}", "aws", HAIKU),
+        (f"bedrock/converse/us.{HAIKU}", "aws", HAIKU),
+        (f"{ARN}inference-profile/global.{HAIKU}", "aws", f"global.{HAIKU}"),
+        ("openai.gpt-5.5", "aws", "openai.gpt-5.5"),
+        ("us.openai.gpt-4o", "openai", "gpt-4o"),
+        ("claude-3-5-sonnet-v2@20241022", "google", "claude-3-5-sonnet"),
+        (f"projects/p/locations/eu/publishers/anthropic/models/{OPUS}@20251101", "google", OPUS),
+        ("azure/phi-4", "azure", "phi-4"),
+        ("azure/gpt-5.4", "openai", "gpt-5.4"),
+        ("openrouter/openai/gpt-oss-120b:nitro", "openrouter", "openai/gpt-oss-120b"),
+        ("openrouter/openai/gpt-oss-120b@groq", "openrouter", "openai/gpt-oss-120b"),
+        ("my-proxy/groq/openai/gpt-oss-120b", "groq", "openai/gpt-oss-120b"),
+    ],
+)
+def test_a_clouds_name_for_a_model_has_that_clouds_price(tmp_path, name, provider, model):
+    lines = b.claude(Ask("Go."), Say("Done."), model=name)
+    lines[-1]["message"]["usage"] = {"input_tokens": 100_000, "output_tokens": 1000}
+    assert session_of(tmp_path, lines).cost.usd == listed(model, provider)
+
+
+def test_a_provider_that_is_logged_apart_from_the_model_sets_the_price(tmp_path):
+    def through(provider):
+        lines = b.opencode(Ask("Go."), Say("Done."))
+        lines["messages"][-1]["info"] |= {
+            "modelID": "openai/gpt-oss-120b",
+            "providerID": provider,
+            "tokens": {"input": 100_000, "output": 1000},
+        }
+        return session_of(tmp_path, lines).cost.usd
+
+    assert through("groq") == listed("openai/gpt-oss-120b", "groq") != through("openrouter")
+    local = b.codex(Ask("Go."), reading(100, 100), Say("Done."), model_provider="ollama")
+    assert session_of(tmp_path, local).cost.usd is None
+
+
+WITH_TIERS = START.replace(month=11)
+
+
+@pytest.mark.parametrize("tier", ["priority", "flex"])
+def test_codexs_tier_prices_the_responses_after_it_is_set(tmp_path, tier):
+    settings = {"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}}
+    events = reading(9000, 9000), Raw({"type": "event_msg", "payload": settings})
+    lines = b.codex(Ask("Go."), *events, reading(18_000, 9000), Say("Done."), start=WITH_TIERS)
+    standard, tiered = (
+        listed("gpt-5.5", None, context, WITH_TIERS, input_tokens=9000, output_tokens=0)
+        for context in (None, {"service_tier": tier})
+    )
+    assert standard.expected != tiered
+    assert session_of(tmp_path, lines).cost.usd - standard.expected == tiered
+
+
+@pytest.mark.parametrize(
+    ("logged", "context"),
+    [({"service_tier": "batch"}, {"processing": "batch"}), ({"speed": "fast"}, {"speed": "fast"})],
+)
+def test_claudes_tier_or_speed_sets_the_price(tmp_path, logged, context):
+    lines = b.claude(Ask("Go."), Say("Done."), model="claude-opus-5", start=WITH_TIERS)
+    lines[-1]["message"]["usage"] = {"input_tokens": 100_000, "output_tokens": 1000, **logged}
+    usd = session_of(tmp_path, lines).cost.usd
+    assert usd == listed("claude-opus-5", None, context, WITH_TIERS)
+    assert usd != listed("claude-opus-5", None, None, WITH_TIERS)
+
+
+def test_each_request_pays_its_fee():
+    one = Usage(1, input=100_000, output=1000, model="perplexity/sonar-pro")
+    assert cost(one, one._replace(key=2)).usd / 2 == listed("sonar-pro", "perplexity")
+
+
+def test_a_web_search_pays_its_fee(tmp_path):
+    lines = b.claude(Ask("Go."), Say("Done."))
+    plain = session_of(tmp_path, lines).cost.usd
+    lines[-1]["message"]["usage"]["server_tool_use"] = {"web_search_requests": 3}
+    assert session_of(tmp_path, lines).cost.usd == pytest.approx(plain + 0.03)
+
+    def codex(*actions):
+        items = [{"type": "web_search_call", "action": {"type": action}} for action in actions]
+        calls = [Raw({"type": "response_item", "payload": item}) for item in items]
+        events = Ask("Go."), *calls, reading(100, 100), reading(300, 200), Say("Done.")
+        return session_of(tmp_path, b.codex(*events)).cost.usd
+
+    assert codex("search", "open_page", "search") == pytest.approx(codex() + 0.02)
+
+
 @pytest.mark.parametrize(
     "usage",
     [
         Usage(1, input=500, model="house-model"),
         Usage(1, input=500, model="local/gpt-4o"),
+        Usage(1, input=500, model=f"{ARN}application-inference-profile/k3v9x2"),
         Usage(1, input=500),
         Usage(1, other=500, model=OPUS),
         Usage(1, output=500, model=OPUS),

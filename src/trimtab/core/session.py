@@ -38,6 +38,8 @@ class Session:
     """logged, list (prices), setting (`cost.prices`), or partial if some tokens have no price."""
     cost_by_model: dict[str, float] = field(default_factory=dict)
     """Its cost, shared among the models that it used."""
+    cost_timeline: dict[str, dict[str, float]] = field(default_factory=dict)
+    """When it was spent: dollars by model, then by UTC time, with at most one entry a minute."""
     tokens_by_kind: dict[str, int] = field(default_factory=dict)
     """input, output, cache_read, cache_write, and other where the log does not say."""
     unpriced_tokens: int = 0

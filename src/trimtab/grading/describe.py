@@ -114,6 +114,7 @@ def _spending(session: Joined, settings: Settings) -> dict[str, Any]:
         "cost_usd": cost.usd,
         "cost_source": cost.source,
         "cost_by_model": cost.by_model,
+        "cost_timeline": cost.timeline,
         "unpriced_tokens": cost.unpriced_tokens,
     }
 

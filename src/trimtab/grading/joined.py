@@ -36,6 +36,8 @@ class Joined:
     unreadable: str | None = None
     """Why its transcript was not understood."""
     settled: bool = True
+    cut_off: datetime | None = None
+    """The time given to `--as-of`, if the session went on after it."""
     commits: tuple[Commit, ...] = ()
     """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
     git_covers: bool = False

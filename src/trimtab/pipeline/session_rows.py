@@ -34,6 +34,7 @@ def as_joined(row: Row, settings: Settings) -> Joined:
         health=from_json(Health, row["health"]),
         unreadable=row["unreadable"],
         settled=row["settled"],
+        cut_off=row["cut_off"],
         compared=from_json(Novelty, row.get("novelty")),
         commits=git.commits,
         git_covers=git.is_complete,

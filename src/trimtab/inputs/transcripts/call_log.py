@@ -1,6 +1,7 @@
 """An agent's calls, each followed to its end: a result may come long after the call returns."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -52,23 +53,29 @@ class CallLog:
         self._steps, self._name = steps, name
         self.waiting: dict[str, Call] = {}
         self.seen: set[int] = set()
+        self._uses: Counter[str] = Counter()
+        """A gateway may give every call one short id, and the same call may be made again."""
         self.commands: dict[str, None] = {}
         self.failures = Failures()
         self._jobs: dict[str, Job] = {}
 
-    def open(self, call_id: str, tool: str, arguments: object, cwd: str) -> int | None:
+    def open(
+        self, call_id: str, tool: str, arguments: object, cwd: str, may_repeat: bool
+    ) -> int | None:
         """The call's key, if it is a new one."""
         signature, steps = _checksum(arguments), self._steps
         call_id = call_id or f"#{len(self.seen)}"
         is_unique = len(call_id) >= UNIQUE_ID_CHARS
-        key = fingerprint(call_id if is_unique else f"{call_id} {tool} {signature}")
-        earlier = self.waiting.get(call_id)
-        if earlier is None and key in self.seen:
-            return None
-        is_new = earlier is None or earlier.key != key
+        name = call_id if is_unique else f"{call_id} {tool} {signature}"
+        earlier, uses = self.waiting.get(call_id), self._uses[name]
+        is_new = earlier is None or not (is_unique or earlier.signature == signature)
         if earlier is not None and not is_new:
-            index = earlier.index  # Streamed again, perhaps with more of its input.
+            index, key = earlier.index, earlier.key  # Streamed again, perhaps with more input.
+        elif uses and (is_unique or may_repeat):
+            return None
         else:
+            key = fingerprint(f"{name} {uses}" if uses else name)
+            self._uses[name] += 1
             if earlier is not None:
                 self.close(call_id, None, cwd)
             if steps and steps[-1].kind == "reply":

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 
+from trimtab.core.timeline import Stretch
 from trimtab.core.times import parse_time
 
 Span = tuple[datetime, datetime]
@@ -61,11 +62,11 @@ class Clock:
         return tuple(zip(edges[::2], edges[1::2], strict=True))
 
 
-def seconds_in(spans: Iterable[Span], since: datetime) -> float:
-    """Where spans overlap, the time counts once."""
-    seconds, reached = 0.0, since
+def stretches_of(spans: Iterable[Span], since: datetime) -> list[Stretch]:
+    """In order, and at least one. Where spans overlap, the time counts once."""
+    found, reached = [], since
     for start, end in sorted(spans):
         if end > reached:
-            seconds += (end - max(start, reached)).total_seconds()
+            found.append((max(start, reached).timestamp(), end.timestamp()))
             reached = end
-    return round(seconds, 3)
+    return found or [(since.timestamp(), since.timestamp())]

@@ -1,20 +1,22 @@
 """A family of parts in, its sessions out, with every call counted once."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 
 from trimtab.core.text import one_line
-from trimtab.core.usage import Usage
-from trimtab.inputs.prices import cost_of
+from trimtab.core.usage import Cost, Usage, tokens_in
 from trimtab.inputs.transcripts.call_log import MAX_COMMANDS
-from trimtab.inputs.transcripts.clock import Span, seconds_in
+from trimtab.inputs.transcripts.clock import stretches_of
 from trimtab.inputs.transcripts.failures import worst
 from trimtab.inputs.transcripts.health.signals import measure
-from trimtab.inputs.transcripts.part import ContextPeak, Part, Step
+from trimtab.inputs.transcripts.part import ContextPeak, Part, RunningTotal, Step
 from trimtab.inputs.transcripts.proof import prove
+from trimtab.inputs.transcripts.running_totals import Stated, own_share
+from trimtab.inputs.transcripts.spending import team_cost
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.cost import Price
 
@@ -24,7 +26,7 @@ def combine(
 ) -> list[Transcript]:
     """Sub-agents join their parent. A resumed or forked session keeps only what it added."""
     copies: dict[str, list[Part]] = defaultdict(list)
-    for part in parts:
+    for part in _with_own_ids(parts):
         copies[part.session_id].append(part)
     agents = {name: _merged(same) for name, same in copies.items()}
     for parent in sorted(parts, key=lambda part: (part.start, part.session_id)):
@@ -38,6 +40,7 @@ def combine(
     sessions: list[Transcript] = []
     counted_steps: set[int] = set()
     counted_usage: set[int] = set()
+    totals: list[RunningTotal] = []
     for session_id, team in teams.items():
         paths = {part.path for agent in team for part in copies[agent.session_id]}
         # A converted log has its sub-agents' calls inside it, under ids of its own.
@@ -46,14 +49,42 @@ def combine(
         if sessions and not any(agent.steps for agent in own):  # Nothing but a copy.
             sessions[-1] = replace(sessions[-1], paths=tuple(sorted({*sessions[-1].paths, *paths})))
         else:
-            sessions.append(_session(session_id, own, paths, _was_driven(team[0]), prices))
+            stated = _own_totals(team[0], own[0], totals)
+            cost = team_cost(own, stated, _first(agent.model for agent in own) or "", prices)
+            sessions.append(_session(session_id, own, paths, _was_driven(team[0]), cost))
+        totals += team[0].running_totals
     return sessions
+
+
+def _with_own_ids(parts: Sequence[Part]) -> Iterator[Part]:
+    """A sub-agent may write its log under its parent's id, and not say that it is one."""
+    namesakes: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        if part.is_timed and not part.is_conversion:
+            namesakes[part.session_id].append(part)
+    for part in parts:
+        name = part.session_id
+        if part.is_timed and any(_was_started_by(other, part) for other in namesakes[name]):
+            yield replace(part, session_id=f"{name}/{part.steps[0].key:x}", parent_id=name)
+        else:
+            yield part
+
+
+def _was_started_by(parent: Part, part: Part) -> bool:
+    """It has a prompt and steps of its own, and began while the other was at work."""
+    if part.is_conversion or not (parent.prompt and part.prompt) or parent.prompt == part.prompt:
+        return False
+    is_during = any(start < part.start < end for start, end in parent.working_spans)
+    return is_during and {s.key for s in parent.steps}.isdisjoint(s.key for s in part.steps)
 
 
 def _seniority(agent: Part, agents: dict[str, Part]) -> tuple[object, ...]:
     """Parents before sub-agents, and originals before the sessions that copied them."""
     copied = len(_ancestors(agent, agents))
-    return bool(agent.parent_id), copied, agent.start, agent.end, agent.session_id
+    # An original may be resumed after it was forked, but it stated a total before.
+    stated = (each.at for total in agent.running_totals for each in total.usage if each.at)
+    first_end = next(stated, agent.end.timestamp())
+    return bool(agent.parent_id), copied, agent.start, first_end, agent.session_id
 
 
 def _ancestors(agent: Part, agents: dict[str, Part]) -> set[str]:
@@ -97,7 +128,7 @@ def _merged(copies: list[Part]) -> Part:
             last = replace(last, finished=True, error=other.error or last.error)
     everything = [main, *others]
     timed = [part for part in everything if part.is_timed] or everything
-    usage = [each for part in everything for each in part.usage]
+    in_order = sorted(everything, key=lambda p: (not p.is_timed, p.start, -len(p.usage), p.path))
     return replace(
         main,
         steps=tuple(steps),
@@ -113,12 +144,41 @@ def _merged(copies: list[Part]) -> Part:
         failures=tuple(
             {each.key: each for p in reversed(everything) for each in p.failures}.values()
         ),
-        usage=tuple({each.key: each for each in sorted(usage, key=lambda u: u.tokens)}.values()),
-        stated_usage=max(map(_stated, everything), key=_tokens),
+        usage=_merged_usage(in_order),
+        stated_usage=_merged_stated(everything),
+        running_totals=_merged_running_totals(in_order),
         stated_usd=max(part.stated_usd for part in copies),
-        spans=tuple(span for part in timed for span in _spans(part)),
+        spans=tuple(span for part in timed for span in part.working_spans),
         peaks=_merged_peaks(everything),
     )
+
+
+def _merged_usage(copies: list[Part]) -> tuple[Usage, ...]:
+    """The fullest copy of each response, in the order of the first."""
+    found: dict[int, Usage] = {}
+    for each in (each for part in copies for each in part.usage):
+        first = found.setdefault(each.key, each)
+        if each.tokens > first.tokens:
+            found[each.key] = each._replace(at=each.at or first.at)
+    return tuple(sorted(found.values(), key=lambda each: each.at or math.inf))
+
+
+def _merged_stated(copies: list[Part]) -> tuple[Usage, ...]:
+    """Totals that were stated at different times add up."""
+    dated: Counter[Usage] = Counter()
+    for part in copies:
+        dated |= Counter(each for each in part.stated_usage if each.at)
+    return max(*map(_stated, copies), tuple(dated.elements()), key=tokens_in)
+
+
+def _merged_running_totals(copies: list[Part]) -> tuple[RunningTotal, ...]:
+    """A stream and a session file state theirs after the same response. The larger holds."""
+    found: dict[object, RunningTotal] = {}
+    for total in (total for part in copies for total in part.running_totals):
+        first = found.setdefault(place := total.last or total, total)
+        if tokens_in(total.usage) > tokens_in(first.usage):
+            found[place] = total
+    return tuple(found.values())
 
 
 def _last_call(steps: Sequence[Step]) -> int | None:
@@ -147,36 +207,22 @@ def _unseen(
         own = replace(agent, steps=steps, usage=usage, failures=failures)
         if steps and steps[0] is not agent.steps[0]:
             own = replace(own, start=steps[0].at or agent.start)
-        if len(usage) < len(agent.usage):  # Its totals run on from the original's.
-            own = replace(own, stated_usage=(), stated_tokens=0, stated_usd=0)
     if len(agents) > 1:
         counted_steps.update(step.key for step in own.steps)
         counted_usage.update(each.key for each in own.usage)
     return own
 
 
-def _spans(agent: Part) -> tuple[Span, ...]:
-    return agent.spans or ((agent.start, agent.end),)
-
-
 def _stated(agent: Part) -> tuple[Usage, ...]:
     return agent.stated_usage or (Usage(other=agent.stated_tokens),)
 
 
-def _tokens(usage: Iterable[Usage]) -> int:
-    return sum(each.tokens for each in usage)
-
-
-def _spent(team: list[Part]) -> tuple[Sequence[Usage], float]:
-    """The responses, or the harness's totals where they cover more; and its total in dollars."""
-    lead = team[0]
-    responses, stated = [each for agent in team for each in agent.usage], _stated(lead)
-    if not (lead.stated_usd or _tokens(stated)):
-        return responses, 0
-    beyond = _tokens(stated) - _tokens(responses)
-    # A session that went on after its total was stated has outgrown it.
-    usd = lead.stated_usd if lead.finished or beyond >= 0 else 0
-    return stated if beyond > 0 else responses, usd
+def _own_totals(whole: Part, own: Part, earlier: list[RunningTotal]) -> Stated:
+    copied = {each.key for each in whole.usage} - {each.key for each in own.usage}
+    if whole.running_totals:
+        return own_share(whole, earlier, copied)
+    # A copy's totals include the original's.
+    return Stated((), 0) if copied else Stated(_stated(whole), whole.stated_usd)
 
 
 def _was_driven(agent: Part) -> bool:
@@ -186,25 +232,18 @@ def _was_driven(agent: Part) -> bool:
 
 
 def _session(
-    session_id: str,
-    team: list[Part],
-    paths: set[str],
-    interactive: bool,
-    prices: Mapping[str, Price],
+    session_id: str, team: list[Part], paths: set[str], interactive: bool, cost: Cost
 ) -> Transcript:
     lead = team[0]
     timed = [agent for agent in team if agent.is_timed] or team
     start, end = min(agent.start for agent in timed), max(agent.end for agent in timed)
-    spans = [span for agent in timed for span in _spans(agent)]
-    seconds = seconds_in(spans, start) if timed[0].is_timed else None
+    spans = [span for agent in timed for span in agent.working_spans]
+    at_work = stretches_of(spans, start) if timed[0].is_timed else []
+    seconds = round(sum(until - since for since, until in at_work), 3) if at_work else None
     if not seconds and any(step.kind == "call" for step in lead.steps):
         seconds = None  # Only its header has a time.
     if lead.stated_seconds:  # A stream stamps few of its lines, if any.
         seconds = max(seconds or 0, lead.stated_seconds)
-    usage, logged_usd = _spent(team)
-    model = _first(agent.model for agent in team)
-    usage = [each if each.model else each._replace(model=model or "") for each in usage]
-    cost = cost_of(usage, start, prices, logged_usd)
     signals = measure(team)
     unknown: Counter[str] = Counter()
     for agent in team:
@@ -217,7 +256,8 @@ def _session(
         start=start,
         end=end,
         duration_seconds=seconds,
-        model=model,
+        at_work=at_work,
+        model=_first(agent.model for agent in team),
         cwd=_first(agent.cwd for agent in team),
         tokens=sum(sum(kinds.values()) for kinds in cost.tokens.values()) or None,
         cost=cost,

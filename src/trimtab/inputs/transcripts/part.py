@@ -95,6 +95,20 @@ class ContextPeak:
     """The model's context window, where the transcript states it."""
 
 
+class RunningTotal(NamedTuple):
+    """What a harness says that it has used so far. Stored as an array, like `Step`."""
+
+    usage: tuple[Usage, ...]
+    """One for each model."""
+    usd: float
+    last: int = 0
+    """The key of the last response before it."""
+    turns: tuple[int, ...] = ()
+    """The keys of the responses that opened a turn since the total before."""
+    delegated: int = 0
+    """Input tokens of the sub-agents in the same file since then."""
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
     """One agent's log in one file. A session is made of one or more."""
@@ -138,8 +152,14 @@ class Part:
     stated_tokens: int = 0
     """A total that is not split by kind."""
     stated_usd: float = 0
+    running_totals: tuple[RunningTotal, ...] = ()
+    """Totals that may include those before them. They take the place of the stated ones."""
     spans: tuple[Span, ...] = ()
     """When it was at work. Empty means from start to end."""
     stated_seconds: float | None = None
     peaks: tuple[ContextPeak, ...] = ()
     unknown_events: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def working_spans(self) -> tuple[Span, ...]:
+        return self.spans or ((self.start, self.end),)

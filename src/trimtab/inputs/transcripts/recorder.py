@@ -1,6 +1,7 @@
 """Readers report events to a `Recorder`, which keeps the signals and lets the text go."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import lru_cache
@@ -12,7 +13,7 @@ from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.call_log import CallLog, fingerprint
 from trimtab.inputs.transcripts.calls import Request
 from trimtab.inputs.transcripts.clock import Clock
-from trimtab.inputs.transcripts.part import ContextPeak, Part, Step, StepKind
+from trimtab.inputs.transcripts.part import ContextPeak, Part, RunningTotal, Step, StepKind
 from trimtab.inputs.transcripts.results import Result
 from trimtab.inputs.transcripts.wording import is_automatic, says_overflowed, without_preamble
 
@@ -37,6 +38,7 @@ class Recorder:
     def __init__(self, harness: str, origin: Origin) -> None:
         self.harness, self.origin = harness, origin
         self.session_id = self.parent_id = self.model = self.cwd = self.title = ""
+        self.provider = self.tier = ""
         self.resumes: list[str] = []
         self.children: list[str] = []
         self.opening = ""
@@ -46,7 +48,8 @@ class Recorder:
         """Where ids may recur, a parent and its sub-agents are linked by a path that both know."""
         self.headless = self.finished = self.is_conversion = self.is_helper = False
         self.usage_keys_recur = False
-        self.stated_usage: list[Usage] = []
+        self.repeats_calls = False
+        """The log writes a call again after its result, so a short id seen twice is one call."""
         self.stated_usd = 0.0
         self.stated_seconds: float | None = None
         self.windows: dict[str, int] = {}
@@ -55,6 +58,10 @@ class Recorder:
         self._steps: list[Step] = []
         self._calls = CallLog(self._steps, _name)
         self._usage: dict[str, Usage] = {}
+        self._stated: list[Usage] = []
+        self._totals: list[RunningTotal] = []
+        self._turns: list[int] = []
+        self._opens_turn = False
         self._responses: Counter[str] = Counter()
         self._peaks: dict[str, int] = {}
         self._unknown: Counter[str] = Counter()
@@ -81,6 +88,11 @@ class Recorder:
         self._last_message, self.finished = "", False
         self._clock.was_waiting()
         self._add("prompt", text[:200])
+        self.new_turn()
+
+    def new_turn(self) -> None:
+        """A point at which another process may have taken the session up."""
+        self._opens_turn = True
 
     def reply(self, text: str) -> None:
         if text and not text.isspace():
@@ -89,7 +101,8 @@ class Recorder:
                 self._steps.append(Step("reply", self._last_key + 1))
 
     def call(self, call_id: str, tool: str, arguments: object) -> None:
-        self._last_key = self._calls.open(call_id, tool, arguments, self.cwd) or self._last_key
+        key = self._calls.open(call_id, tool, arguments, self.cwd, self.repeats_calls)
+        self._last_key = key or self._last_key
 
     def awaited(self, call_id: str) -> Request | None:
         """What a call asked for, if it still lacks its result."""
@@ -111,10 +124,31 @@ class Recorder:
         earlier = self._usage.get(response_id)
         if earlier is None or usage.tokens >= earlier.tokens:
             key = earlier.key if earlier else fingerprint(response_id)
-            self._usage[response_id] = _stored(key, usage, self.model)
+            at = earlier.at if earlier else self._seconds
+            self._usage[response_id] = self._stored(key, usage, self.model, at)
+            if self._opens_turn and earlier is None:
+                self._turns.append(key)
+                self._opens_turn = False
         if context:
             self._responses[self.model] += earlier is None
             self.context(context)
+
+    def total(self, usage: Usage, *, is_dated: bool = True) -> None:
+        """What the harness says that it used since its last total."""
+        self._stated.append(self._stored(0, usage, "", self._seconds if is_dated else 0))
+
+    def running_total(self, usage: Iterable[Usage], usd: float = 0, delegated: int = 0) -> None:
+        """What the harness says that it has used so far."""
+        by_model: dict[str, Usage] = {}
+        for each in (self._stored(0, each, "", self._seconds) for each in usage if each.tokens):
+            by_model[each.model] = each.plus(by_model.get(each.model, Usage()))
+        if by_model or usd:
+            last = next((each.key for each in reversed(self._usage.values())), 0)
+            turns, self._turns = tuple(self._turns), []
+            self._totals.append(RunningTotal((*by_model.values(),), usd, last, turns, delegated))
+
+    def input_tokens(self) -> int:
+        return sum(each.context for each in self._usage.values())
 
     def context(self, tokens: int) -> None:
         """The size of one request's input."""
@@ -177,8 +211,9 @@ class Recorder:
             failures=calls.failures.examples(),
             usage=tuple(self._usage.values()),
             usage_keys_recur=self.usage_keys_recur,
-            stated_usage=tuple(_stored(0, each, "") for each in self.stated_usage),
+            stated_usage=tuple(self._stated),
             stated_usd=self.stated_usd,
+            running_totals=tuple(self._totals),
             spans=clock.spans(),
             stated_seconds=self.stated_seconds,
             peaks=tuple(
@@ -195,9 +230,13 @@ class Recorder:
         self._last_key = fingerprint(f"{self._last_key} {kind} {text}")
         self._steps.append(Step(kind, self._last_key, at=self.now if kind == "prompt" else None))
 
+    @property
+    def _seconds(self) -> float:
+        return self.now.timestamp() if self.now else 0
 
-def _stored(key: int, usage: Usage, model: str) -> Usage:
-    return Usage._make((key, *usage[1:7], _name(usage.model or model), *usage[8:]))
+    def _stored(self, key: int, usage: Usage, model: str, at: float) -> Usage:
+        about = _name(self.tier), _name(usage.provider or self.provider), at
+        return Usage._make((key, *usage[1:7], _name(usage.model or model), *usage[8:11], *about))
 
 
 def _both_ends(message: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from trimtab.core.evidence import Evidence
+from trimtab.core.timeline import Stretch
 from trimtab.core.usage import Cost
 from trimtab.inputs.transcripts.health.signals import Signals
 from trimtab.inputs.transcripts.part import FailedCall
@@ -21,6 +22,8 @@ class Transcript:
     end: datetime
     duration_seconds: float | None = None
     """Its waits for the next turn are left out."""
+    at_work: list[Stretch] = field(default_factory=list)
+    """When it was not waiting. Empty if the log has no times."""
     model: str | None = None
     cwd: str | None = None
     tokens: int | None = None

@@ -112,6 +112,7 @@ STAGE = Stage(
                 "transcript_path": TEXT,
                 "declared_category": TEXT,
                 "settled": "BOOLEAN",
+                "cut_off": TIME,
                 "not_steering": TEXT,
                 "recurring": "BIGINT[]",
                 "git": TEXT,

@@ -168,6 +168,9 @@ SELECT
     t.key AS transcript_key, t.source AS transcript_source, t.session_id AS transcript_id,
     t.fingerprint AS transcript_fingerprint, t.file AS transcript_path,
     t.settled, t.interactive,
+    CASE WHEN getvariable('beyond') = 'later' AND epoch(getvariable('horizon'))
+        < greatest(epoch(t.ended), epoch(r.time) + r.duration_seconds)
+        THEN getvariable('horizon') END AS cut_off,
     coalesce(r.discovered, t.discovered) AND coalesce(t.discovered, true)
         AND NOT is_here(t.cwd, t.worktree_of, t.started)
         AND NOT is_here(r.project, r.project, r.time) AS is_elsewhere,
@@ -279,7 +282,7 @@ WITH boilerplate AS (
         coalesce(runs.time_source, j.time_source) AS time_source,
         record_key, j.key AS journal_key, transcript_key, transcript_id, transcript_path,
         coalesce(runs.declared_category, j.declared_category) AS declared_category,
-        coalesce(settled OR is_final OR transcript_key IS NULL, false) AS settled,
+        coalesce(settled OR is_final OR transcript_key IS NULL, false) AS settled, cut_off,
         CASE
             WHEN is_elsewhere AND j.key IS NULL THEN 'other_project'
             WHEN interactive AND is_graded IS NOT true AND NOT getvariable('include_interactive')
@@ -301,7 +304,8 @@ SELECT
     name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
         THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
     merged.* EXCLUDE (name, content),
-    digest(content, time, time_source, not_steering, settled, getvariable('version')) AS fingerprint
+    digest(content, time, time_source, not_steering, settled, cut_off, getvariable('version'))
+        AS fingerprint
 FROM merged LEFT JOIN namesakes USING (content);
 
 CREATE OR REPLACE TEMP TABLE dropped AS

@@ -65,7 +65,7 @@ class AtifReader(Reader):
     def _read_trajectory(self, trajectory: Record) -> Recorder:
         log, agent = Recorder(self.harness, self.origin), as_record(trajectory.get("agent"))
         self._logs.append(log)
-        log.headless = log.is_conversion = True
+        log.headless = log.is_conversion = log.usage_keys_recur = True
         log.session_id = _CONTINUATION.sub("", as_id(trajectory.get("session_id")))
         if not _REAL_ID.search(log.session_id):  # Some agents give every trial the same id.
             trial = self.origin.path.parent.parent.name
@@ -80,7 +80,7 @@ class AtifReader(Reader):
             if not step.get("is_copied_context"):
                 _read_step(step, log)
         totals = as_record(trajectory.get("final_metrics"))
-        log.stated_usage = [_usage(totals, "total_")]
+        log.total(_usage(totals, "total_"), is_dated=False)
         log.stated_usd = dollars(totals.get("total_cost_usd"))
         log.finished = bool(totals) and not trajectory.get("continued_trajectory_ref")
         return log
@@ -103,7 +103,11 @@ def _read_step(step: Record, log: Recorder) -> None:
         log.model = as_text(step.get("model_name")) or log.model
         log.reply(text)
         _read_calls(step, results, log)
-        usage = _usage(as_record(step.get("metrics")))
+        metrics = as_record(step.get("metrics"))
+        usage, log.tier = (
+            _usage(metrics),
+            as_text(as_record(metrics.get("extra")).get("service_tier")),
+        )
         log.usage(f"{step.get('step_id')} {usage.context}", usage)
     elif source != "system":
         log.unknown(f"step/{source}")

@@ -9,7 +9,6 @@ from trimtab.inputs.transcripts.fields import (
     as_record,
     as_records,
     as_text,
-    dollars,
     error_text,
     text_of,
     total,
@@ -21,22 +20,22 @@ from trimtab.inputs.transcripts.readers.claude_output import (
     job_notices,
     job_result,
 )
-from trimtab.inputs.transcripts.readers.claude_usage import Totals, read_usage
+from trimtab.inputs.transcripts.readers.claude_usage import Responses, read_totals
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.wording import without_preamble
 
 _BOOKKEEPING = frozenset(
     {"active_goal", "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob",
-     "api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch",
-     "attachment", "attribution-snapshot", "auth_status", "bridge-session", "content-replacement",
-     "continued-in", "control_cancel_request", "control_request", "control_response",
-     "conversation_reset", "cost-state", "dev-mods", "ended-by-model", "file-history-delta",
-     "file-history-snapshot", "fork-context-ref", "frame-link", "history-suppression",
-     "isolation-latch", "keep_alive", "last-prompt", "marble-origami-commit",
-     "marble-origami-snapshot", "memory-mode", "mode", "observer-ref", "permission-mode", "pr-link",
-     "progress", "prompt_suggestion", "queue-operation", "rate_limit_event", "relocated",
-     "speculation-accept", "stream_event", "summary", "tag", "tool_progress", "tool_use_summary",
-     "worktree-state"}
+     "api-request-route", "api-request-shape", "artifact-autoreact-ledger",
+     "artifact-comment-monitor", "atis-latch", "attachment", "attribution-snapshot", "auth_status",
+     "bridge-session", "call-started", "content-replacement", "continued-in",
+     "control_cancel_request", "control_request", "control_response", "conversation_reset",
+     "cost-state", "dev-mods", "ended-by-model", "file-history-delta", "file-history-snapshot",
+     "fork-context-ref", "frame-link", "history-suppression", "isolation-latch", "keep_alive",
+     "last-prompt", "marble-origami-commit", "marble-origami-snapshot", "memory-mode", "mode",
+     "observer-ref", "permission-mode", "pr-link", "progress", "prompt_suggestion",
+     "queue-operation", "rate_limit_event", "relocated", "speculation-accept", "stream_event",
+     "summary", "tag", "tool_progress", "tool_use_summary", "tools-used", "worktree-state"}
 )  # fmt: skip
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _QUIET_BLOCKS = frozenset({"thinking", "redacted_thinking", "server_tool_use", "image"})
@@ -54,8 +53,9 @@ class ClaudeCodeReader(Reader):
         self._subagents: dict[str, Recorder] = {}
         self._seen_lines: set[int] = set()
         self._slash_command = ""
-        self._totals = Totals()
-        self._last_usage: object = None
+        self._responses = Responses()
+        self._delegated = 0
+        """The sub-agents' input tokens, as of the last total."""
         self._has_messages = self._has_boundaries = self._is_renamed = False
         self._retrying = ""
         """The provider's error, while the harness tries the request again."""
@@ -72,7 +72,9 @@ class ClaudeCodeReader(Reader):
     def read(self, record: Record) -> None:
         kind = record.get("type")
         if kind in _BOOKKEEPING:
-            if kind == "attachment":
+            if kind == "cost-state":
+                self._read_totals(record, self.log)
+            elif kind == "attachment":
                 self._read_attachment(record, as_record(record.get("attachment")))
         elif kind in ("assistant", "user"):
             if not self._is_repeat(record):
@@ -122,7 +124,7 @@ class ClaudeCodeReader(Reader):
     def _change_session(self, session_id: str, *, is_stream: bool) -> None:
         if self.log.session_id and is_stream:  # Another run, appended to the same log.
             self._earlier_runs.append(self.log)
-            self.log, self._totals = Recorder(self.harness, self.origin), Totals()
+            self.log = Recorder(self.harness, self.origin)
         elif self.log.session_id and self.log.session_id not in self.log.resumes:
             self.log.resumes.append(self.log.session_id)
         self.log.session_id, self.log.headless = session_id, is_stream
@@ -156,10 +158,7 @@ class ClaudeCodeReader(Reader):
                 _say(as_text(block.get("text")), log)
             elif kind not in _QUIET_BLOCKS and not str(kind).endswith("_tool_result"):
                 log.unknown(f"assistant/{kind}")
-        response = message.get("id"), message.get("usage")
-        if response != self._last_usage or not response[0]:  # Each block's line repeats it.
-            self._last_usage, usd = response, dollars(record.get("costUSD"))
-            read_usage(as_id(response[0]), as_record(response[1]), usd, log)
+        self._responses.read(record, message, log)
 
     def _read_attachment(self, record: Record, attachment: Record) -> None:
         """What arrives while a tool runs is queued, and attached to its result."""
@@ -174,6 +173,7 @@ class ClaudeCodeReader(Reader):
     def _read_user(self, record: Record, message: Record, log: Recorder) -> None:
         content = message.get("content")
         has_results = False
+        self._responses.note_input(log)
         for block in as_records(content):
             if block.get("type") == "tool_result":
                 has_results, call_id = True, as_id(block.get("tool_use_id"))
@@ -216,6 +216,7 @@ class ClaudeCodeReader(Reader):
         elif subtype == "init":
             log = self._log_for(record)
             log.model, log.finished = as_text(record.get("model")), False
+            log.new_turn()
 
     def _read_result(self, record: Record, log: Recorder) -> None:
         subtype = as_text(record.get("subtype"))
@@ -233,7 +234,12 @@ class ClaudeCodeReader(Reader):
         log.finished = True
         if milliseconds := total(record, "duration_ms"):
             log.stated_seconds = (log.stated_seconds or 0) + milliseconds / 1000
-        self._totals.read(record, log)
+        self._read_totals(record, log)
+
+    def _read_totals(self, record: Record, log: Recorder) -> None:
+        before = self._delegated
+        self._delegated = sum(agent.input_tokens() for agent in self._subagents.values())
+        read_totals(record, log, self._delegated - before)
 
 
 def _is_a_persons(text: str, origin: Record) -> bool:

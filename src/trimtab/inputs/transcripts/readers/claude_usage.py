@@ -1,74 +1,123 @@
-"""Claude Code's usage: that of each response, and a stream's closing totals."""
+"""Claude Code's usage: that of each response, and its running totals."""
+
+from collections import Counter
+from typing import NamedTuple
 
 from trimtab.core.usage import Usage
+from trimtab.inputs.transcripts.call_log import UNIQUE_ID_CHARS
 from trimtab.inputs.transcripts.fields import (
     Record,
+    as_id,
     as_record,
     as_records,
     as_text,
     count,
     dollars,
-    total,
 )
 from trimtab.inputs.transcripts.recorder import Recorder
 
 
-def read_usage(response_id: str, usage: Record, usd: float, log: Recorder) -> None:
+class _Response(NamedTuple):
+    name: str
+    request_id: str
+    usage: Record
+    inputs: int
+    """How many user lines its agent had been sent."""
+
+
+class Responses:
+    """Each block of a response has a line of its own, and a gateway may give all of them one id."""
+
+    def __init__(self) -> None:
+        self._latest: dict[tuple[Recorder, str], _Response] = {}
+        self._inputs: Counter[Recorder] = Counter()
+
+    def note_input(self, log: Recorder) -> None:
+        self._inputs[log] += 1
+
+    def read(self, record: Record, message: Record, log: Recorder) -> None:
+        message_id, usage = as_id(message.get("id")), as_record(message.get("usage"))
+        now = _Response(message_id, as_id(record.get("requestId")), usage, self._inputs[log])
+        last = self._latest.get((log, message_id))
+        if last and _goes_on(last, now):
+            if usage == last.usage:
+                return
+            now = now._replace(name=last.name)
+        elif last or len(message_id) < UNIQUE_ID_CHARS:  # Copies keep the id of its first line.
+            line = as_id(record.get("uuid")) or f"{now.request_id} {_input_of(usage)}"
+            now = now._replace(name=message_id and f"{message_id} {line}")
+        if message_id:
+            self._latest[log, message_id] = now
+        _read_usage(now.name, usage, dollars(record.get("costUSD")), log)
+
+
+def _goes_on(last: _Response, now: _Response) -> bool:
+    """A result may come between two blocks of one response, but the input then stays the same."""
+    if last.request_id and now.request_id:
+        return last.request_id == now.request_id
+    if last.inputs == now.inputs:
+        return True
+    sizes = _input_of(last.usage), _input_of(now.usage)
+    return sizes[0] == sizes[1] or not all(sizes)
+
+
+def _input_of(usage: Record) -> int:
+    return _request(usage, "").context
+
+
+def _read_usage(response_id: str, usage: Record, usd: float, log: Recorder) -> None:
     """A response that consulted an adviser, or was compacted on the way, is several requests."""
     is_fast, requests = usage.get("speed") == "fast", usage.get("iterations")
+    searches = count(as_record(usage.get("server_tool_use")).get("web_search_requests"))
+    log.tier = as_text(usage.get("service_tier"))
     if not isinstance(requests, list) or len(requests) < 2:
-        log.usage(response_id, _request(usage, log.model, usd, is_fast))
+        log.usage(response_id, _request(usage, log.model, usd, is_fast, searches))
         return
     for index, request in enumerate(as_records(requests)):
         model = as_text(request.get("model")) or log.model
         log.usage(
             f"{response_id} {index}" if index else response_id,
-            _request(request, model, 0, is_fast and model == log.model),
+            _request(request, model, 0, is_fast and model == log.model, 0 if index else searches),
             context=0 if request.get("type") == "advisor_message" else None,
         )
 
 
-def _request(usage: Record, model: str, usd: float, is_fast: bool) -> Usage:
+def _request(
+    usage: Record, model: str, usd: float = 0, is_fast: bool = False, searches: int = 0
+) -> Usage:
     written = count(usage.get("cache_creation_input_tokens"))
-    for_an_hour = written and total(
-        as_record(usage.get("cache_creation")), "ephemeral_1h_input_tokens"
+    for_an_hour = written and min(
+        count(as_record(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")), written
     )
     fresh, read = count(usage.get("input_tokens")), count(usage.get("cache_read_input_tokens"))
     output = count(usage.get("output_tokens"))
-    return Usage(0, 0, fresh, output, read, written, min(for_an_hour, written), model, usd, is_fast)
+    return Usage(0, 0, fresh, output, read, written, for_an_hour, model, usd, is_fast, searches)
 
 
-class Totals:
-    """They run on through a stream's turns and resumes; some versions start again at a resume."""
-
-    def __init__(self) -> None:
-        self._before: list[Usage] = []
-        self._usd_before = 0.0
-
-    def read(self, result: Record, log: Recorder) -> None:
-        by_model = {
-            name.removesuffix("[1m]"): as_record(usage)
-            for name, usage in as_record(result.get("modelUsage")).items()
-        }
-        usage = [_total(model, counts) for model, counts in by_model.items()]
-        usd = dollars(result.get("total_cost_usd") or result.get("cost_usd"))
-        tokens = sum(each.tokens for each in self._before + usage)
-        if self._usd_before + usd < log.stated_usd or tokens < sum(
-            u.tokens for u in log.stated_usage
-        ):
-            self._before, self._usd_before = log.stated_usage, log.stated_usd
-        log.stated_usage, log.stated_usd = self._before + usage, self._usd_before + usd
-        log.windows |= {
-            model: count(counts.get("contextWindow")) for model, counts in by_model.items()
-        }
+def read_totals(record: Record, log: Recorder, delegated: int) -> None:
+    """From a stream's `result`, or a session file's `cost-state`."""
+    by_model = {name: as_record(own) for name, own in as_record(record.get("modelUsage")).items()}
+    # It bills a model that it does not know at its default model's prices.
+    guessed = {name for name, counts in by_model.items() if counts.get("costBasis") == "unknown"}
+    if record.get("hasUnknownModelCost"):
+        guessed = guessed or {"", *by_model}
+    usage = [_total(name, counts, name in guessed) for name, counts in by_model.items()]
+    usd = record.get("total_cost_usd") or record.get("cost_usd") or record.get("totalCostUSD")
+    log.running_total(usage, 0 if guessed else dollars(usd), delegated)
+    for each, counts in zip(usage, by_model.values(), strict=True):
+        if window := count(counts.get("contextWindow")):
+            log.windows[each.model] = window
 
 
-def _total(model: str, counts: Record) -> Usage:
+def _total(model: str, counts: Record, is_guessed: bool) -> Usage:
+    written = count(counts.get("cacheCreationInputTokens"))
     return Usage(
         input=count(counts.get("inputTokens")),
         output=count(counts.get("outputTokens")),
         cache_read=count(counts.get("cacheReadInputTokens")),
-        cache_write=count(counts.get("cacheCreationInputTokens")),
-        model=model,
-        usd=dollars(counts.get("costUSD")),
+        cache_write=written,
+        cache_write_1h=min(count(counts.get("cacheCreationEphemeral1hInputTokens")), written),
+        model=model.removesuffix("[1m]"),
+        usd=0 if is_guessed else dollars(counts.get("costUSD")),
+        web_searches=count(counts.get("webSearchRequests")),
     )

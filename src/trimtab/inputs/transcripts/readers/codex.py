@@ -29,11 +29,11 @@ _QUIET_LINES = frozenset(
 _EARLY_HEADER_KEYS = frozenset({"id", "timestamp", "instructions", "git"})
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _OUTPUTS = frozenset({f"{call}_output" for call in _CALLS})
-# The provider runs the last four itself, and gives no result that could fail.
+# The provider runs the last three itself, and gives no result that could fail.
 _QUIET_ITEMS = frozenset(
-    {"agent_message", "compaction", "compaction_summary", "context_compaction", "ghost_snapshot",
-     "reasoning", "image_generation_call", "tool_search_call", "tool_search_output",
-     "web_search_call"}
+    {"additional_tools", "agent_message", "compaction", "compaction_summary", "context_compaction",
+     "ghost_snapshot", "reasoning", "image_generation_call", "tool_search_call",
+     "tool_search_output"}
 )  # fmt: skip
 # Events that repeat an item, or concern only the display.
 _QUIET_EVENTS = (
@@ -56,6 +56,8 @@ class CodexReader(Reader):
         self._so_far: tuple[int, ...] = _NO_TOKENS
         self._last_prompt = ""
         self._inherits_tokens = False
+        self._searches = 0
+        """Those of the response whose tokens are still to come."""
         self._script = ""
         """The id of the call whose script is running."""
         self._exit_codes: dict[str, list[int]] = {}
@@ -80,6 +82,7 @@ class CodexReader(Reader):
             self._read_event(payload)
         elif kind == "turn_context":
             self.log.model = as_text(payload.get("model")) or self.log.model
+            self.log.tier = as_text(payload.get("service_tier", self.log.tier))
             self.log.cwd = self.log.cwd or as_text(payload.get("cwd"))
         elif kind == "session_meta":
             self._read_meta(payload)
@@ -105,7 +108,7 @@ class CodexReader(Reader):
                 log.resumes.append(own_id)
             return
         log.session_id, log.cwd = own_id, as_text(meta.get("cwd"))
-        source = meta.get("source")
+        log.provider, source = as_text(meta.get("model_provider")), meta.get("source")
         originator = as_text(meta.get("originator"))
         log.headless = (
             source in ("exec", "mcp") or originator == "codex_exec" or "sdk" in originator
@@ -136,6 +139,8 @@ class CodexReader(Reader):
             log.result(call_id, result)
         elif kind == "message":
             self._read_message(item)
+        elif kind == "web_search_call":  # Opening a page, or finding text in it, has no fee.
+            self._searches += as_record(item.get("action")).get("type", "search") == "search"
         elif kind not in _QUIET_ITEMS:
             log.unknown(f"response_item/{kind}")
 
@@ -179,6 +184,10 @@ class CodexReader(Reader):
             failed = "Err" in result or as_record(result.get("Ok")).get("isError") is True
             if failed or log.awaited(as_id(event.get("call_id"))):
                 self._note_exit(event.get("call_id"), int(failed))
+        elif kind == "thread_settings_applied":
+            settings = as_record(event.get("thread_settings"))
+            log.tier = as_text(settings.get("service_tier"))
+            log.provider = as_text(settings.get("model_provider_id")) or log.provider
         elif kind == "thread_name_updated":
             log.title = as_text(event.get("thread_name"))
         elif not str(kind).startswith(_QUIET_EVENTS):
@@ -211,6 +220,8 @@ class CodexReader(Reader):
         if latest and "input_tokens" not in latest:
             response_id = f"{total(totals, 'total_tokens')} 0"
             usage = Usage(other=count(latest.get("total_tokens")))
+        if self._searches:
+            usage, self._searches = usage._replace(web_searches=self._searches), 0
         # Where readings were missed, what was spent is more than one request held.
         self.log.usage(response_id, usage, context=last[0])
 

@@ -43,7 +43,7 @@ class CodexExecReader(ManySessionsReader):
         elif kind == "turn.completed":
             usage = as_record(record.get("usage"))
             kinds = ("input_tokens", "output_tokens", "cached_input_tokens")
-            log.stated_usage = [inclusive_usage(*(total(usage, kind) for kind in kinds))]
+            log.running_total([inclusive_usage(*(total(usage, kind) for kind in kinds))])
             log.finished = True
         elif kind in ("turn.failed", "error"):
             log.error(error_text(record.get("error") or record))

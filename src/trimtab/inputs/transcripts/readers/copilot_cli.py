@@ -101,8 +101,8 @@ class CopilotReader(Reader):
         if not self.log.session_id and self.origin.path.name == "events.jsonl":
             self.log.session_id = self.origin.path.parent.name
         if not self._has_receipts:
-            unstated = self._output_since_total.items()
-            self.log.stated_usage += [Usage(output=n, model=model) for model, n in unstated if n]
+            for model, output in (+self._output_since_total).items():
+                self.log.total(Usage(output=output, model=model), is_dated=False)
         return [self.log]
 
     def _read_session(self, kind: object, data: Record) -> bool:
@@ -127,16 +127,24 @@ class CopilotReader(Reader):
             log.windows[log.model] = total(data, "tokenLimit")
         elif kind == "session.shutdown":
             log.finished = True
-            if self._has_receipts:  # Versions that write them state a running total.
-                log.stated_usage = []
-            for model, metrics in as_record(data.get("modelMetrics")).items():
-                log.stated_usage.append(_usage(as_record(as_record(metrics).get("usage")), model))
-                self._output_since_total.clear()
+            self._read_totals(as_record(data.get("modelMetrics")))
             if data.get("shutdownType") == "error":
                 log.error(as_text(data.get("errorReason")), provider=False)
         else:
             return False
         return True
+
+    def _read_totals(self, by_model: Record) -> None:
+        usage = [
+            _usage(as_record(as_record(metrics).get("usage")), model)
+            for model, metrics in by_model.items()
+        ]
+        if self._has_receipts:  # Versions that write them state a running total.
+            self.log.running_total(usage)
+            return
+        for each in usage:
+            self.log.total(each)
+            self._output_since_total.clear()
 
     def _read_receipt(self, event_id: str, usage: Record, is_subagents: bool) -> None:
         self._has_receipts = True

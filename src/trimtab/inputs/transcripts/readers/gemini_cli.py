@@ -40,6 +40,7 @@ class GeminiReader(Reader):
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
+        self.log.repeats_calls = True
         self._seen_messages: set[str] = set()
         self._summaries: set[int] = set()
 
@@ -71,8 +72,11 @@ class GeminiReader(Reader):
         log.session_id = log.session_id or as_id(header.get("sessionId"))
         log.title = as_text(header.get("summary")) or log.title
         log.at(header.get("startTime"))
-        if header.get("kind") == "subagent" and folder.parent.name == "chats":
-            log.parent_id = folder.name
+        if header.get("kind") == "subagent" and not log.parent_id:
+            # Before sub-agents had a folder and an id of their own, they took their parent's id.
+            log.parent_id = folder.name if folder.parent.name == "chats" else log.session_id
+            if log.session_id == log.parent_id:
+                log.session_id += f"/{self.origin.path.name.partition('.')[0]}"
         # After a compaction the history is written again, and its messages get new ids.
         is_replay = bool(log.model)
         for message in as_records(header.get("messages")):

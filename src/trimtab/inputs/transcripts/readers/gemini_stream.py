@@ -54,7 +54,9 @@ class GeminiStreamReader(ManySessionsReader):
         elif kind == "result":
             stats = as_record(event.get("stats"))
             by_model = as_record(stats.get("models")) or {log.model: stats}
-            log.stated_usage += [_usage(as_record(own), model) for model, own in by_model.items()]
+            log.at(event.get("timestamp"))
+            for model, own in by_model.items():
+                log.total(_usage(as_record(own), model))
             log.finished = True
             if failed:
                 message = error_text(event.get("error"))

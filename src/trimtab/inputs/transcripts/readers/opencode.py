@@ -124,8 +124,9 @@ class OpenCodeReader(ManySessionsReader):
 
     def _read_response(self, info: Record) -> None:
         log, tokens = self.log, as_record(info.get("tokens"))
-        model = info.get("modelID") or as_record(info.get("model")).get("id")
-        log.model = as_text(model) or log.model
+        named = as_record(info.get("model"))
+        log.model = as_text(info.get("modelID") or named.get("id")) or log.model
+        log.provider = as_text(info.get("providerID") or named.get("providerID")) or log.provider
         cache = as_record(tokens.get("cache"))
         usage = Usage(
             input=total(tokens, "input"),
@@ -137,7 +138,7 @@ class OpenCodeReader(ManySessionsReader):
         if usage.context < (stated := total(tokens, "total")) < usage.tokens:
             usage = usage._replace(output=stated - usage.context)  # Its output held the reasoning.
         if log.headless:  # Stated, so that a stream and the store are not added together.
-            log.stated_usage.append(usage)
+            log.total(usage)
             log.context(usage.context)
         else:
             log.usage("", usage)

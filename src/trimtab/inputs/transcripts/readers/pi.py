@@ -194,6 +194,7 @@ def _usage(entry: Record) -> Usage:
         cache_write=written,
         cache_write_1h=min(count(usage.get("cacheWrite1h")), written),
         model=as_text(entry.get("model")),
+        provider=as_text(entry.get("provider")),
         usd=dollars(as_record(usage.get("cost")).get("total")),
     )
 

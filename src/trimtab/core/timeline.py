@@ -1,0 +1,73 @@
+"""When money was spent."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+Timeline = dict[str, dict[str, float]]
+"""Dollars by model, then by time. A minute's dollars lie at the time of the first of them."""
+
+Stretch = tuple[float, float]
+"""From one time to another, in seconds since the epoch."""
+
+_DIGITS = 9  # Thousands of entries must still add up to their total.
+_HOUR = 3600
+_MAX_SLICES = 1000
+
+
+def stamp(moment: datetime) -> str:
+    """A timeline's key. As text, keys sort by time and cost nothing to load."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def timeline_of(charges: Iterable[tuple[str, float, float]]) -> Timeline:
+    """From each charge's model, seconds since the epoch, and dollars."""
+    minutes: dict[tuple[str, float], list[float]] = {}
+    for model, at, usd in sorted(charges):
+        minutes.setdefault((model, at // 60), [at, 0])[1] += usd
+    timeline: Timeline = {}
+    for (model, _), (at, usd) in minutes.items():
+        timeline.setdefault(model, {})[stamp(datetime.fromtimestamp(at, UTC))] = round(usd, _DIGITS)
+    return timeline
+
+
+def scaled(timeline: Timeline, factor: float) -> Timeline:
+    return {
+        model: {at: round(usd * factor, _DIGITS) for at, usd in spent.items()}
+        for model, spent in timeline.items()
+    }
+
+
+def spent_until(timeline: Timeline, moment: datetime) -> Timeline:
+    last = stamp(moment)
+    return {
+        model: earlier
+        for model, spent in timeline.items()
+        if (earlier := {at: usd for at, usd in spent.items() if at <= last})
+    }
+
+
+def spread(stretches: Sequence[Stretch], count: int) -> Iterator[float]:
+    """That many times, evenly through the stretches: the middle of each equal slice."""
+    step = sum(end - start for start, end in stretches) / max(count, 1)
+    index, passed = 0, 0.0
+    for slice_number in range(count):
+        due = (slice_number + 0.5) * step
+        while index + 1 < len(stretches) and passed + _length(stretches[index]) < due:
+            passed += _length(stretches[index])
+            index += 1
+        yield stretches[index][0] + due - passed
+
+
+def hourly(stretches: Sequence[Stretch]) -> list[tuple[float, float]]:
+    """The start of each hour's work, or of less, with its share of all the work."""
+    slices = []
+    for start, end in stretches:
+        count = min(math.ceil((end - start) / _HOUR), _MAX_SLICES)
+        slices += [(start + n * (end - start) / count, (end - start) / count) for n in range(count)]
+    whole = sum(seconds for _, seconds in slices)
+    return [(at, seconds / whole) for at, seconds in slices] or [(stretches[-1][1], 1.0)]
+
+
+def _length(stretch: Stretch) -> float:
+    return stretch[1] - stretch[0]
