@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.selector.builders import did, history
 from trimtab.report.dollars import session_cost_text
-from trimtab.storage.snapshot import write_snapshot
+from trimtab.storage.session_queries import active_since
+from trimtab.storage.snapshot import open_snapshot, write_snapshot
 
 
 @pytest.fixture
@@ -65,3 +68,17 @@ def test_a_bare_count_of_tokens_is_not_blamed_on_the_price_list():
 
     assert "no price" in text("input")
     assert "not split" in text("other")
+
+
+def test_the_budget_sees_this_projects_recent_spending_whoever_drove_it(fleet):
+    late = {"large": {"2026-01-05T10:00:00Z": 1.0}, "small": {"2026-04-02T10:00:00Z": 1.0}}
+    sessions = [
+        did("code", cost_usd=2.0, cost_timeline=late, not_steering="interactive"),
+        did("code", cost_usd=2.0, cost_timeline=late, not_steering="other_project"),
+        did("code", cost_usd=1.0, cost_timeline={"large": late["large"]}),
+    ]
+    fleet.state.create()
+    write_snapshot(history(sessions), fleet.state.snapshot)
+    with open_snapshot(fleet.state.snapshot) as snapshot:
+        found = active_since(snapshot, "sessions", datetime(2026, 4, 2, tzinfo=UTC))
+    assert [session.id for session in found] == ["s0"]

@@ -64,6 +64,7 @@ def advise(sessions=(), tasks=(), *, queue=None, log=(), alerts=(), now=NOW, lan
         advice_log=log,
         settings=settings,
         now=now,
+        spenders=sessions,
     )
 
 

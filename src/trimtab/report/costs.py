@@ -19,25 +19,20 @@ class Costs:
     tables: dict[str, list[tuple[str, Spending]]]
     """By lane, model and project: the dearest first, and the cheapest pooled."""
     days: dict[str, Spending]
-    """The newest that have a priced session, oldest first."""
+    """The newest that have a cost, oldest first."""
     by_model_called: dict[str, float]
 
 
 def measure_costs(snapshot: Connection, settings: Settings) -> Costs | None:
     """None if no session has a price."""
-    priced_days = snapshot.execute(
-        "SELECT DISTINCT epoch_ms(time) // 86400000 FROM sessions WHERE cost_usd IS NOT NULL "
-        f"ORDER BY 1 DESC LIMIT {MAX_DAYS}"
-    ).fetchall()
-    if not priced_days:
-        return None
     accounts = Accounts(snapshot, settings)
-    recent = SessionFilter("epoch_ms(time) // 86400000 >= ?", [priced_days[-1][0]])
-    days = replace(accounts, chosen=recent).by("day")
+    if not (total := accounts.total()).priced:
+        return None
+    days = [(str(day), spent) for day, spent in accounts.by("day").items() if spent.priced]
     return Costs(
-        total=accounts.total(),
+        total=total,
         tables={name: _dearest(accounts, column) for name, column in _TABLES.items()},
-        days={str(day): spent for day, spent in days.items() if spent.priced},
+        days=dict(days[-MAX_DAYS:]),
         by_model_called=accounts.by_model_called(),
     )
 

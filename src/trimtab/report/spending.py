@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from trimtab.core.session import fields_of
+from trimtab.core.timeline import stamp
 from trimtab.report.dollars import dollars, total_text
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection, fetch_dicts
-from trimtab.storage.session_queries import GROUPINGS, SessionFilter
+from trimtab.storage.session_queries import GROUPINGS, NO_SESSIONS, SessionFilter
 
 USES = {
     "useful": "useful work",
@@ -34,6 +35,17 @@ _CLASSED = """
         WHEN kind IN ('bookkeeping', 'fruitless') OR grade <= ? THEN 'churn'
         ELSE 'minor' END AS use
     FROM sessions"""
+_COLUMNS = "id, use, cost_source, category, harness, model, project, duration_bucket"
+# What each session paid each model, and when. With no timeline, it was all paid at the start.
+_CHARGES = f"""
+    SELECT {_COLUMNS}, called, unnest(map_keys(spent)) AS spent_at, unnest(map_values(spent)) AS usd
+    FROM (SELECT {_COLUMNS}, unnest(map_keys(cost_timeline)) AS called,
+                 unnest(map_values(cost_timeline)) AS spent FROM chosen)
+    UNION ALL
+    SELECT {_COLUMNS}, unnest(map_keys(cost_by_model)), strftime(time, '%Y-%m-%dT%H:%M:%SZ'),
+           unnest(if(cardinality(cost_by_model) > 0, map_values(cost_by_model), [cost_usd]))
+    FROM chosen WHERE cardinality(cost_timeline) = 0"""
+_DAY = "spent_at[:10]"
 _BY_USE = ", ".join(f"{use}: round(sum(cost_usd * (use = '{use}')::INT), 6)" for use in USES)
 _FIGURES = f"""
     round(sum(cost_usd), 6) AS cost_usd,
@@ -69,6 +81,9 @@ class Spending:
         yield f"Spent: {', '.join(spent)}. Churn, failures and idling are {share:.0%} of it."
 
 
+_NO_SPENDING = Spending(None, 0, 0, 0, None, None, dict.fromkeys(USES))
+
+
 @dataclass(frozen=True, slots=True)
 class Accounts:
     """The spending of some sessions in an open snapshot."""
@@ -78,29 +93,46 @@ class Accounts:
     chosen: SessionFilter = EVERY_SESSION
 
     def total(self) -> Spending:
-        return Spending(**self._select(_FIGURES)[0])
+        return Spending(**self._select(f"SELECT {_FIGURES} FROM {self._costs('NULL')}")[0])
 
     def by(self, grouping: str) -> dict[str | None, Spending]:
-        """By one of `GROUPINGS`. A session's model is its main one."""
-        rows = self._select(f"{GROUPINGS[grouping]} AS name, {_FIGURES}", "GROUP BY 1 ORDER BY 1")
+        """By one of `GROUPINGS`. A session's model is its main one, and a day is when it paid."""
+        costs = self._costs(_DAY if grouping == "day" else GROUPINGS[grouping])
+        rows = self._select(f"SELECT name, {_FIGURES} FROM {costs} GROUP BY 1 ORDER BY 1")
         return {row.pop("name"): Spending(**row) for row in rows}
 
     def table(self, grouping: str) -> list[dict[str, Any]]:
-        """Each group's counts and means, with its spending."""
+        """Each group's counts and means, with its spending. It may have only one of the two."""
         spent = self.by(grouping)
-        rows = self.chosen.totals_by(self.snapshot, grouping)
-        return [row | fields_of(spent[row[grouping]]) for row in rows]
+        rows = {row[grouping]: row for row in self.chosen.totals_by(self.snapshot, grouping)}
+        for name in spent:
+            rows.setdefault(name, {grouping: name} | NO_SESSIONS)
+        names = sorted(rows) if grouping == "day" else rows
+        return [rows[name] | fields_of(spent.get(name, _NO_SPENDING)) for name in names]
 
     def by_model_called(self) -> dict[str, float]:
         """Sub-agents' dollars go to their own models. The dearest comes first."""
         rows = self._select(
-            "entry.key, round(sum(entry.value), 6) AS usd",
-            "GROUP BY 1 ORDER BY 2 DESC, 1",
-            joined=", unnest(map_entries(cost_by_model)) AS shares(entry)",
+            "SELECT called, round(sum(usd), 6) AS usd FROM charges WHERE called IS NOT NULL "
+            "GROUP BY 1 ORDER BY 2 DESC, 1"
         )
-        return {row["key"]: row["usd"] for row in rows}
+        return {row["called"]: row["usd"] for row in rows}
 
-    def _select(self, columns: str, tail: str = "", joined: str = "") -> list[dict[str, Any]]:
-        query = f"SELECT {columns} FROM ({_CLASSED} WHERE {self.chosen.where}){joined} {tail}"
-        bounds = (self.settings.steering.threshold, self.settings.grading.restraint)
-        return fetch_dicts(self.snapshot, query, *bounds, *self.chosen.parameters)
+    def _costs(self, group: str) -> str:
+        """A row for each session in each group, with what it paid there."""
+        if self.chosen.since or group == _DAY:
+            columns = f"{group} AS name, id, use, cost_source, sum(usd) AS cost_usd"
+            return f"(SELECT {columns} FROM charges GROUP BY ALL)"
+        return f"(SELECT *, {group} AS name FROM chosen)"
+
+    def _select(self, query: str) -> list[dict[str, Any]]:
+        chosen = self.chosen
+        return fetch_dicts(
+            self.snapshot,
+            f"WITH chosen AS NOT MATERIALIZED ({_CLASSED} WHERE {chosen.conditions}), "
+            f"charges AS (FROM ({_CHARGES}) WHERE spent_at >= ?) {query}",
+            self.settings.steering.threshold,
+            self.settings.grading.restraint,
+            *chosen.values,
+            stamp(chosen.since) if chosen.since else "",
+        )

@@ -141,7 +141,7 @@ class SelectorSettings(Section):
     blocked_retry_days: Annotated[float, Field(gt=0, le=365)] = 7
     """Days from the last such report until it is tried again."""
     daily_budget_usd: NonNegativeFloat | None = None
-    """Once the last 24 hours' sessions have cost this much, the advice is to wait."""
+    """Once this much has been spent in the last 24 hours, the advice is to wait."""
     claim_minutes: Minutes = 60
     """How long a session's claim on a pick lasts."""
     max_task_picks: PositiveInt = 50

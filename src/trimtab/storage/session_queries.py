@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from trimtab.core.errors import UsageError
 from trimtab.core.session import Session
+from trimtab.core.timeline import stamp
 from trimtab.core.times import parse_time
 from trimtab.settings import Settings
 from trimtab.storage.json_values import Row
@@ -30,13 +31,25 @@ GROUPINGS = {name: name for name in ("category", "harness", "model", "project")}
 _FIGURES = """
     count(*) AS sessions, count(grade) AS graded, round(avg(grade), 4) AS mean_grade,
     count(*) FILTER (kind = 'restraint') AS idle, round(avg(health_score), 1) AS mean_health"""
+NO_SESSIONS = {"sessions": 0, "graded": 0, "mean_grade": None, "idle": 0, "mean_health": None}
+_LAST_SPENT = "list_max([list_max(map_keys(spent)) FOR spent IN map_values(cost_timeline)])"
 _AGO = re.compile(r"(\d{1,5}) ?([hdw])", re.IGNORECASE)
 _HOURS = {"h": 1, "d": 24, "w": 168}
 
 
 class SessionFilter(NamedTuple):
-    where: str
-    parameters: list[object]
+    conditions: str
+    values: list[object]
+    since: datetime | None = None
+    """Sessions count if they began since then, and dollars if they were spent since then."""
+
+    @property
+    def where(self) -> str:
+        return f"{self.conditions} AND time >= ?" if self.since else self.conditions
+
+    @property
+    def parameters(self) -> list[object]:
+        return [*self.values, self.since] if self.since else self.values
 
     @classmethod
     def of(
@@ -54,9 +67,8 @@ class SessionFilter(NamedTuple):
         }
         if min_tool_failures is not None:
             conditions["tool_failures >= ?"] = min_tool_failures
-        if since:
-            conditions["time >= ?"] = _moment(since, now, settings.inputs.zone)
-        return cls(" AND ".join(conditions) or "true", list(conditions.values()))
+        start = _moment(since, now, settings.inputs.zone) if since else None
+        return cls(" AND ".join(conditions) or "true", list(conditions.values()), start)
 
     def newest(self, limit: int | None) -> tuple[str, list[object]]:
         """A query and its parameters. A limit of 0 is none."""
@@ -98,6 +110,13 @@ def _moment(since: str, now: datetime, zone: tzinfo) -> datetime:
         return parse_time(since, zone)
     except ValueError as error:
         raise UsageError(f"--since: {error}") from error
+
+
+def active_since(connection: Connection, table: str, since: datetime) -> list[Session]:
+    """This project's sessions that began or spent money since then, whoever drove them."""
+    source = f"""{table} WHERE not_steering IS DISTINCT FROM 'other_project'
+        AND (time >= ? OR {_LAST_SPENT} >= ?) ORDER BY time, id"""
+    return select_sessions(connection, source, since, stamp(since))
 
 
 def newest_with_health(path: Path, limit: int) -> list[Session]:

@@ -27,9 +27,11 @@ from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommen
 from trimtab.report.render import write_report
 from trimtab.state import write_document
 from trimtab.steering.selector.advice_log import log_advice, read_advice
+from trimtab.steering.selector.budget import DAY
 from trimtab.steering.selector.recommend import recommend
 from trimtab.steering.weights import Steering
 from trimtab.storage.files import write_atomically
+from trimtab.storage.session_queries import active_since
 from trimtab.storage.status import CheckResult, Hold, RunStatus
 from trimtab.storage.warehouse import Warehouse
 
@@ -63,6 +65,7 @@ def publish(warehouse: Warehouse, run: Run, upstream: Sequence[str]) -> Recommen
         advice_log=read_advice(run.state),
         settings=run.settings,
         now=run.now,
+        spenders=active_since(warehouse.connection, "grades", run.now - DAY),
     )
     note_published(warehouse, run)
     write_atomically(run.state.recommendation, recommendation.model_dump_json(indent=2) + "\n")

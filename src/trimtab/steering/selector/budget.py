@@ -1,14 +1,14 @@
-"""The daily budget: what the sessions that began in the last 24 hours may cost."""
+"""The daily budget: what may be spent in 24 hours, whenever the sessions began."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from trimtab.core.session import Session
 from trimtab.core.text import plural
 from trimtab.recommendation import Wait
 
-_DAY = timedelta(days=1)
+DAY = timedelta(days=1)
 
 
 def budget_wait(sessions: Sequence[Session], budget: float | None, now: datetime) -> Wait | None:
@@ -16,22 +16,28 @@ def budget_wait(sessions: Sequence[Session], budget: float | None, now: datetime
     if budget is None:
         return None
     spent, until = 0.0, None
-    for session in reversed(_of_the_day(sessions, now)):
-        spent = math.fsum((spent, session.cost_usd or 0))
-        if until is None and budget and round(spent, 6) >= budget:
-            until = session.time + _DAY
+    for at, usd in sorted(_charges(sessions), reverse=True):
+        # Hours ahead is a wrong time zone. Years ahead must not stop all work until then.
+        if abs(now - at) < DAY:
+            spent = math.fsum((spent, usd))
+            if until is None and budget and round(spent, 6) >= budget:
+                until = at + DAY
     if budget and until is None:
         return None
     reason = f"the daily budget of ${budget:,.2f} is spent (${spent:,.2f} in the last 24 hours)"
-    return Wait(until=until or now + _DAY, reason=reason)
+    return Wait(until=until or now + DAY, reason=reason)
 
 
 def budget_note(sessions: Sequence[Session], budget: float | None, now: datetime) -> str | None:
-    recent = _of_the_day(sessions, now) if budget else []
-    if unknown := sum(session.cost_usd is None for session in recent):
+    unknown = sum(each.cost_usd is None and each.time > now - DAY for each in sessions)
+    if budget and unknown:
         return f"The daily budget leaves out {plural(unknown, 'session')} of unknown cost"
     return None
 
 
-def _of_the_day(sessions: Sequence[Session], now: datetime) -> list[Session]:
-    return [session for session in sessions if session.time > now - _DAY]
+def _charges(sessions: Sequence[Session]) -> Iterator[tuple[datetime, float]]:
+    for session in sessions:
+        if session.cost_usd and not session.cost_timeline:
+            yield session.time, session.cost_usd
+        for spent in session.cost_timeline.values():
+            yield from ((datetime.fromisoformat(at), usd) for at, usd in spent.items())

@@ -34,8 +34,12 @@ def recommend(
     advice_log: Sequence[Advice],
     settings: Settings,
     now: datetime,
+    spenders: Sequence[Session] = (),
 ) -> Recommendation:
-    """`sessions` are the steering sessions, oldest first. The same inputs give the same answer."""
+    """The same inputs give the same answer.
+
+    `sessions` are the steering sessions, oldest first. `spenders` count against the daily budget.
+    """
     heartbeat = steering.heartbeat.model_copy(update={"idle": is_idle(sessions, settings.steering)})
     targets = {
         settings.categories.canonical(name) or name: share
@@ -68,11 +72,11 @@ def recommend(
     budget = settings.selector.daily_budget_usd
     waits = (
         advise_wait(sessions, tasks, bool(picks), settings.selector, now),
-        budget_wait(sessions, budget, now),
+        budget_wait(spenders, budget, now),
     )
     notes = (
         starvation_note(picks, situation),
-        budget_note(sessions, budget, now),
+        budget_note(spenders, budget, now),
         saturation_note(sessions, estimates, settings),
     )
     return Recommendation(
