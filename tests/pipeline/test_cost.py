@@ -73,3 +73,13 @@ def test_a_records_dollars_follow_its_transcript_or_else_its_hours(fleet):
     fleet.append(record(0, session_id=SESSION, cost_usd=14), record(90, cost_usd=8, **overnight))
     fleet.run()
     assert days(fleet) == [("03-02", 1, 2), ("03-04", 0, 12), ("03-05", 1, 2), ("03-06", 0, 6)]
+
+
+def test_a_new_price_reaches_a_session_that_is_in_two_files(fleet):
+    for name, extra in (("lead", {}), ("helper", {"isSidechain": True, "agentId": "a1"})):
+        lines = claude(Ask(f"Go, {name}."), Say("Done."), model="house-7b", **extra)
+        save(fleet.root / "transcripts" / f"{name}.jsonl", lines)
+    for price in (100, 200):
+        fleet.configure(PRICES.format(price))
+        fleet.run()
+        assert costs(fleet) == {SESSION: (2100 * price / 1e6, "setting")}
