@@ -1,6 +1,7 @@
 """A clone can bring a `.trimtab` of its own, with false ratings or links to the user's files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from trimtab.core.errors import InputError, UsageError
@@ -15,8 +16,9 @@ def open_state(state: StateDir) -> None:
     """Call before reading any of it. It refuses a clone's, and restores what `git clean` took."""
     if state.root.name == STATE_FOLDER and os.path.lexists(state.root):
         _refuse_if_cloned(state)
-    elif not state.root.exists() and state.exists():
-        state.create()
+    if not state.is_private() and state.exists():
+        with suppress(OSError):  # State on a read-only disk can still be read.
+            state.create()
 
 
 def _refuse_if_cloned(state: StateDir) -> None:

@@ -19,6 +19,7 @@ from trimtab.storage.formats import format_version, upgraded
 
 STATE_FOLDER = ".trimtab"
 _PRIVATE = 0o700
+_UNCHECKED_HOLD = {"message": "run again to see why", "command": "trimtab run"}
 _LOG_TAIL_BYTES = 64 * 1024
 
 
@@ -80,11 +81,8 @@ class StateDir:
         """Make the folder, with whatever `git clean` has taken from it."""
         self.root.parent.mkdir(parents=True, exist_ok=True)
         self.root.mkdir(_PRIVATE, exist_ok=True)
-        # The sticky bit marks a folder that is shared on purpose, such as /tmp.
-        if not self.is_private() and not self.root.stat().st_mode & stat.S_ISVTX:
-            self.options.unlink(missing_ok=True)  # A download could have brought it.
-            with suppress(PermissionError):
-                self.root.chmod(_PRIVATE)
+        if not self.is_private():
+            self._take_over()
         if not (self.root / ".gitignore").exists():
             write_atomically(self.root / ".gitignore", "*\n")
         if backup := self.backup:
@@ -108,6 +106,17 @@ class StateDir:
             self.labels, self.ratings, self.verdicts, self.advice_log, self.acceptances,
             self.starts, self.ends,
         ]  # fmt: skip
+
+    def _take_over(self) -> None:
+        """An earlier release left it open, or a download brought it: its orders are dropped."""
+        # The sticky bit marks a folder that is shared on purpose, such as /tmp.
+        if not self.root.stat().st_mode & stat.S_ISVTX:
+            with suppress(PermissionError):
+                self.root.chmod(_PRIVATE)
+        if self.is_private():  # Some file systems have no modes.
+            self.options.unlink(missing_ok=True)
+            if isinstance(hold := (status := read_document(self.status) or {}).get("hold"), dict):
+                write_document(self.status, status | {"hold": hold | _UNCHECKED_HOLD})
 
     def _worth_keeping(self) -> list[Path]:
         """What no run could write again, and the last good advice."""

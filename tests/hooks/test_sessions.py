@@ -7,6 +7,7 @@ import pytest
 from tests.fleet import FIX, record, wait_for
 from tests.hooks.harnesses import FILES, Harness, context, output, pick_in, start_gptme
 from tests.selector.builders import HEALTHY, advise, did, history, publish, task
+from trimtab.core.processes import Process
 from trimtab.inputs.hooked_sessions import HookedSession, log_end, recent_ends
 from trimtab.inputs.transcripts.scripted import Script
 from trimtab.pipeline import refresher
@@ -204,3 +205,36 @@ def test_an_end_settles_its_session_until_it_is_resumed(fleet):
     fleet.cli("run")
     reasons = {name: row["ungraded_reason"] for name, row in fleet.sessions.items()}
     assert reasons == {"a": None, "resumed": "unsettled"}
+
+
+def test_a_claim_ends_with_its_program_though_no_end_hook_fires(hooked):
+    with start_gptme(hooked.root, "one") as session:
+        assert pick_in("".join(iter(session.stdout.readline, "started\n"))) == "t00"
+        assert hooked.json("next")["pick"]["task"] == "t01"
+        session.kill()
+    assert hooked.json("next")["pick"]["task"] == "t00"
+
+
+def test_a_process_on_another_machine_is_not_taken_for_gone(hooked):
+    elsewhere = Process(2**22 + 1, "another host")
+    claim_pick(hooked.state, "a", hooked.published["picks"], 60, now(), agent=elsewhere)
+    assert held_claims(hooked.state, now()).keys() == {"a"}
+
+
+def test_hooks_alone_hand_over_transcripts_and_those_stay_when_deleted(fleet, tmp_path):
+    fleet.cli("init", "--hook", "claude-code")
+    harness, began = Harness("claude-code", fleet.root), now() - timedelta(hours=2)
+    logs = {
+        name: fleet.transcript(Script(name, began, f"Fix {name}.", FIX, "Done."), tmp_path / "logs")
+        for name in ("ended", "killed", "unrelated")
+    }
+    output(harness.send("SessionStart", "killed", {"transcript_path": str(logs["killed"])}))
+    output(harness.send("SessionEnd", "ended", {"transcript_path": str(logs["ended"])}))
+    state = fleet.state
+    wait_for(lambda: not state.refresh_wanted.exists() and not refresher.has_refresher(state))
+    assert fleet.published["coverage"]["not_steering"] == {}
+    assert fleet.sessions.keys() == {"ended", "killed"}
+
+    logs["ended"].unlink()
+    fleet.cli("run")
+    assert all(row["grade"] for row in fleet.sessions.values()) and len(fleet.sessions) == 2

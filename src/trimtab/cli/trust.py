@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from trimtab.cli.hooks.installers import HARNESSES
-from trimtab.cli.options import place_options, print_json
+from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.reach import Reach
@@ -22,7 +22,7 @@ from trimtab.trust import Trust, read_trust, write_trust
 
 
 @click.command("trust")
-@place_options
+@common_options
 @click.option("--yes", is_flag=True, help="Agree without being asked.")
 @click.option("--deny", is_flag=True, help="Refuse, and let runs go on without those settings.")
 def command(workspace: Path, state: StateDir, as_json: bool, yes: bool, deny: bool) -> None:

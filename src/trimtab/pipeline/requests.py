@@ -57,9 +57,8 @@ def remember_options(request: Request) -> None:
 
 
 def last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
-    """Options need no agreement, so they are taken only from state that was made here."""
-    stored = read_document(state.options) if state.is_private() else None
-    if stored is None:
+    """Options need no agreement, so a status gives them only if it was written in this place."""
+    if (stored := read_document(state.options)) is None:
         stored = (read_document(state.status) or {}).get("request", {})
         if stored.get("workspace") != str(workspace):
             return {}

@@ -17,7 +17,6 @@ from trimtab.steering.selector.current_advice import CurrentAdvice, read_publish
 from trimtab.steering.selector.known_problem import bearing_on, problem_line
 
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
-_UNKNOWN_HOLD = {"check": "", "message": "run again to see why", "command": "trimtab run"}
 
 
 def read_answer(
@@ -67,8 +66,6 @@ def _read(
     if recommendation is None and state.recommendation.exists():
         raise ValueError("not JSON")
     current = read_published(recommendation, read_document(state.status), now)
-    if current.hold and not state.is_private():  # A download could have brought it.
-        current = current._replace(hold={"state": current.hold["state"], **_UNKNOWN_HOLD})
     continues = bool(session and session.continues)
     if not current.picks and not (continues and current.recommendation):
         return current
