@@ -45,6 +45,18 @@ def test_a_workspace_in_a_sub_folder_sees_only_its_own_part(repo):
     assert len(repo.commits) == 1
 
 
+def test_a_sub_folder_keeps_a_merged_branch_that_left_it_as_it_was(repo):
+    repo.commit(0, "Begin", {"ada/a.py": "1\n"}, PERSON)
+    for branch, minute, path in [("tried", 60, "ada/a.py"), ("other", 180, "bea/b.py")]:
+        repo.git("checkout", "-qb", branch)
+        repo.commit(minute, "Try", {path: "2\n"}, AGENT)
+        repo.commit(minute + 1, "Undo", {path: "1\n"}, AGENT)
+        repo.git("checkout", "-q", "main")
+        repo.git("merge", "-q", "--no-ff", "--no-edit", branch, minute=minute + 2)
+    assert repo.subjects(folder="ada") == [["Try", "Undo"]]
+    assert [commit["subject"] for commit in repo.commits] == ["Begin", "Try", "Undo"]
+
+
 def test_a_linked_worktree_reads_its_own_branch(repo):
     repo.commit(0, "Shared", "a.py", AGENT)
     repo.git("worktree", "add", "-q", "../linked")

@@ -8,8 +8,7 @@ import orjson
 from trimtab.core.evidence import Commit
 from trimtab.core.text import one_line
 from trimtab.core.versions import digest
-from trimtab.inputs.git.attribution import DAY
-from trimtab.inputs.git.clues import Change, Clues
+from trimtab.inputs.git.clues import DAY, Change, Clues
 from trimtab.inputs.git.grouping import sessions_in_git
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
@@ -133,7 +132,10 @@ def _add_journal(clues: Clues, row: Row) -> None:
 
 def _add_transcript(clues: Clues, row: Row) -> None:
     evidence = orjson.loads(row["evidence"])
-    made = [Commit(commit["subject"], id=commit.get("id") or "") for commit in evidence["commits"]]
+    made = [
+        Commit(commit["subject"], tuple(commit.get("paths", ())), commit.get("id") or "")
+        for commit in evidence["commits"]
+    ]
     clues.receipts, clues.files = [*clues.receipts, *made], [*clues.files, *evidence["files"]]
     clues.harness, clues.has_transcript, clues.is_timed = row["harness"], True, True
     clues.opens = min(clues.opens, row["started"])

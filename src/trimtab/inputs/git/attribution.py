@@ -2,14 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
-from trimtab.inputs.git.clues import Change, Clues
+from trimtab.inputs.git.clues import HOUR, MINUTE, SHORTEST_ID, Change, Clues
+from trimtab.inputs.git.rewrites import Rewrites, index
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
 LONGEST_PAUSE = HOUR
 """Between two commits of one session."""
 SHORT_PAUSE = 30 * MINUTE
@@ -17,8 +17,6 @@ SHORT_PAUSE = 30 * MINUTE
 LONGEST_SESSION = 6 * HOUR
 WRAPPING_UP = 5 * MINUTE
 """How long a session may go on committing once its entry is in."""
-MERGED_WITHIN = 14 * DAY
-SHORTEST_ID = 7
 
 
 class Attribution:
@@ -37,6 +35,7 @@ class Attribution:
         }
         self.running = self._running_at_each_commit()
         self.named = {name: session for session in sessions for name in session.names}
+        self.rewrites = Rewrites(history, sessions)
         self._receipts = [
             (commit, session)
             for session in sessions
@@ -47,9 +46,11 @@ class Attribution:
             self._by_trailer_or_entry,
             self._by_receipt,
             self._by_report,
+            self._by_rewrite,
             self._by_files,
             self._by_run,
             self._by_same_trailer,
+            self._by_same_files,
             self._by_time,
             self._by_going_on,
         ):
@@ -92,30 +93,31 @@ class Attribution:
                 found = self._find(claim, session)
                 yield from ((commit, session) for commit in found if start <= commit.time <= end)
 
+    def _by_rewrite(self) -> Iterator[tuple[Change, Clues]]:
+        for session in self.sessions:
+            if lost := self._lost(session):
+                later = self.rewrites.replacing(session, lost, self._reach(session)[1])
+                yield from ((commit, session) for commit in later)
+
+    def _lost(self, session: Clues) -> list[Commit]:
+        """The commits that it lists, and that the history does not show in its time."""
+        claims = (*session.receipts, *session.reported)
+        distinct = {claim.id[:SHORTEST_ID] or claim.subject: claim for claim in reversed(claims)}
+        return [claim for claim in distinct.values() if not self._candidates(claim, session)]
+
     def _find(self, claim: Commit, session: Clues) -> list[Change]:
-        """A rebase or a squash changes the id, and keeps the subject."""
-        same_start = self._by_short_id.get(claim.id[:SHORTEST_ID], ())
-        if found := [commit for commit in same_start if commit.id.startswith(claim.id)]:
-            return found if len(found) == 1 else []
-        start, end = self._reach(session)
-        alike = self._by_subject.get(claim.subject, [])
-        first = bisect_left(alike, start, key=lambda commit: commit.time)
-        found = [
-            commit
-            for commit in alike[first : first + 2]
-            if commit.time <= end + (MERGED_WITHIN if commit.squashed else 0)
-        ]
+        found = self._candidates(claim, session)
         return found if len(found) == 1 else []
+
+    def _candidates(self, claim: Commit, session: Clues) -> list[Change]:
+        """A rebase changes the id, and keeps the subject and the author's time."""
+        same_start = self._by_short_id.get(claim.id[:SHORTEST_ID], ())
+        found = [commit for commit in same_start if commit.id.startswith(claim.id)]
+        return found or self.rewrites.with_subject(claim.subject, *self._reach(session))
 
     @cached_property
     def _by_short_id(self) -> dict[str, list[Change]]:
-        return _index((commit.id[:SHORTEST_ID], commit) for commit in self.work)
-
-    @cached_property
-    def _by_subject(self) -> dict[str, list[Change]]:
-        return _index(
-            (subject, c) for c in self.work for subject in {c.subject, *c.squashed} - {""}
-        )
+        return index((commit.id[:SHORTEST_ID], commit) for commit in self.work)
 
     def _reach(self, session: Clues) -> tuple[float, float]:
         """The times between which its commits can lie."""
@@ -204,6 +206,18 @@ class Attribution:
             if len(found) == 1:
                 yield commit, found.pop()
 
+    def _by_same_files(self) -> Iterator[tuple[Change, Clues]]:
+        """A later squash of a session that has no commit so far, unless it fits another too."""
+        served = {session for owners in self.owners.values() for session in owners}
+        rivals: defaultdict[Change, list[Clues]] = defaultdict(list)
+        for session in self.sessions:
+            if session not in served:
+                lost, end = self._lost(session), self._reach(session)[1]
+                for commit in self.rewrites.with_same_files(session, lost, end):
+                    if could_be(session, commit):
+                        rivals[commit].append(session)
+        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+
     def _by_time(self) -> Iterator[tuple[Change, Clues]]:
         """Only where one session was running. A transcript would have shown the commit."""
         for commit, [session, *others] in self.running.items():
@@ -242,10 +256,3 @@ def _are_apart(one: Change, other: Change) -> bool:
 
 def _is_mostly_named(commit: Change, session: Clues) -> bool:
     return 2 * sum(map(session.changed, commit.paths)) >= max(1, len(commit.paths))
-
-
-def _index(pairs: Iterable[tuple[str, Change]]) -> dict[str, list[Change]]:
-    index = defaultdict(list)
-    for key, commit in pairs:
-        index[key].append(commit)
-    return dict(index)

@@ -7,6 +7,8 @@ from functools import cached_property
 
 from trimtab.core.evidence import Commit
 
+MINUTE, HOUR, DAY = 60, 3600, 86400
+SHORTEST_ID = 7
 _PATH = re.compile(r"[\w@+./-]+", re.ASCII)
 
 
@@ -16,12 +18,16 @@ class Change:
 
     id: str
     parent: str | None
+    depth: int
     is_merge: bool
+    merged: str | None
     is_opaque: bool
     time: float
     author: str
     subject: str
     squashed: Sequence[str]
+    replaces: Sequence[str] | None
+    """None in a row that an earlier release stored."""
     harness: str | None
     model: str | None
     by_agent: bool

@@ -9,14 +9,13 @@ from typing import NamedTuple
 from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit
 from trimtab.core.versions import digest
 from trimtab.inputs.git.attribution import (
-    HOUR,
     LONGEST_PAUSE,
     LONGEST_SESSION,
     SHORT_PAUSE,
     WRAPPING_UP,
     Attribution,
 )
-from trimtab.inputs.git.clues import Change, Clues
+from trimtab.inputs.git.clues import HOUR, Change, Clues
 from trimtab.inputs.git.work import GitWork
 
 ID_PREFIX = "git-"
@@ -89,11 +88,11 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Change]) ->
 
 
 def _new_sessions(attribution: Attribution) -> Iterator[Found]:
-    doubtful = set(_doubtful(attribution))
+    doubles = {*_doubtful(attribution), *_repeats(attribution)}
     left = [
         commit
         for commit in attribution.work
-        if commit.is_agents and commit not in attribution.owners and commit not in doubtful
+        if commit.is_agents and commit not in attribution.owners and commit not in doubles
     ]
     fleet = _fleet_authors(attribution)
     of_fleet = sum(commit.author in fleet for commit in attribution.work)
@@ -124,6 +123,15 @@ def _doubtful(attribution: Attribution) -> Iterator[Change]:
             is_anothers = commit.by_agent and not session.fits_harness(commit)
             if not is_anothers and not (trailers_tell and commit.session_ids):
                 yield commit
+
+
+def _repeats(attribution: Attribution) -> Iterator[Change]:
+    """Of work that the history holds twice, the side that would make a second session."""
+    for copy, originals in attribution.rewrites.copies():
+        if copy in attribution.owners:
+            yield from originals
+        elif any(it.is_agents or it in attribution.owners for it in originals):
+            yield copy
 
 
 def _around(attribution: Attribution, session: Clues) -> tuple[float, float]:

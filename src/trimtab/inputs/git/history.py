@@ -1,6 +1,5 @@
 """Reads the commits that lead to HEAD and concern the workspace."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,17 +11,15 @@ from trimtab.core.repository import Repository
 from trimtab.core.text import one_line
 from trimtab.inputs.git.command import DIFF_TREE, git, with_content
 from trimtab.inputs.git.marks import read_marks
+from trimtab.inputs.git.squashes import read_squash
 
 MAX_SUBJECT = 200
-MAX_SQUASHED = 100
 _LATEST_SECOND = 2**33
 _OPENS_A_COMMIT = "\x01"
 _FORMAT = ("--encoding=UTF-8", "--format=%x00%x01%H%x00%at%x00%an <%ae>%x00%B%x00")
 # Counting the lines of a file over a megabyte is slow, and says little: it counts as binary.
 _WITH_LINES = ("-c", "core.bigFileThreshold=1m", *DIFF_TREE, "--numstat", "-M90%", "-l200")
 _WITHOUT_CONTENT = (*DIFF_TREE, "-M100%")
-_PULL_REQUEST = re.compile(r" \(#(\d{1,9})\)$")
-_SQUASHED = re.compile(r"^(?:\* | {4})(\S.*)", re.M)
 
 
 class Node(NamedTuple):
@@ -32,6 +29,7 @@ class Node(NamedTuple):
     parent: str | None
     depth: int
     is_merge: bool
+    merged: str | None
 
 
 @dataclass(slots=True)
@@ -43,6 +41,8 @@ class LoggedCommit:
     """More than any ancestor's, which orders the commits of one second."""
     is_merge: bool
     """A merge has no paths: they belong to the commits that it brings in."""
+    merged: str | None
+    """A merge's second parent."""
     time: datetime
     """The author's, which a clone or a rebase keeps."""
     author: str
@@ -51,6 +51,8 @@ class LoggedCommit:
     """The one that it is the squash of."""
     squashed: tuple[str, ...]
     """The subjects that it stands for, if it is a squash."""
+    replaces: tuple[str, ...]
+    """The ids of the commits that it says were squashed or cherry-picked to make it."""
     harness: str | None
     model: str | None
     by_agent: bool
@@ -71,11 +73,14 @@ class LoggedCommit:
 def list_commits(repository: Repository) -> list[Node]:
     """Parents first. A branch with no commit yet has none."""
     order = ("--parents", "--topo-order", "--reverse", "--ignore-missing")
-    listing = git(repository, "rev-list", *order, "HEAD", "--", *_only_here(repository))
+    # Given a path, git would follow just one parent of a merge that left the path as it was there.
+    branches = ("--full-history", "--simplify-merges") if repository.prefix else ()
+    listing = git(repository, "rev-list", *order, *branches, "HEAD", "--", *_only_here(repository))
     nodes: dict[str, Node] = {}
     for commit, *parents in map(str.split, listing.splitlines()):
         depth = 1 + max((nodes[parent].depth for parent in parents if parent in nodes), default=0)
-        nodes[commit] = Node(commit, next(iter(parents), None), depth, len(parents) > 1)
+        first, second, *_ = *parents, None, None
+        nodes[commit] = Node(commit, first, depth, second is not None, second)
     return list(nodes.values())
 
 
@@ -144,17 +149,15 @@ def _note_change(commit: LoggedCommit, status: str, words: Iterator[str]) -> Non
 
 
 def _commit(node: Node, seconds: str, author: str, message: str) -> LoggedCommit:
-    first_line, _, body = message.strip().partition("\n")
-    request = _PULL_REQUEST.search(first_line.rstrip())
-    is_squash = request or first_line.startswith("Squashed commit")
-    squashed = [_PULL_REQUEST.sub("", first_line), *_SQUASHED.findall(body)] if is_squash else []
+    squash = read_squash(message)
     return LoggedCommit(
         *node,
         time=datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC),
         author=one_line(author, MAX_SUBJECT),
-        subject=as_subject(first_line),
-        pull_request=int(request[1]) if request else None,
-        squashed=tuple(map(as_subject, squashed[:MAX_SQUASHED])),
+        subject=as_subject(message.strip().partition("\n")[0]),
+        pull_request=squash.pull_request,
+        squashed=tuple(map(as_subject, squash.subjects)),
+        replaces=tuple(squash.ids),
         **read_marks(author, message)._asdict(),
     )
 
