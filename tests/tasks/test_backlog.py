@@ -61,3 +61,39 @@ def test_a_projects_own_priorities_keep_their_order(folder):
     first, second = read(folder)[0].values()
     assert first.priority > second.priority > 0
     assert (first.has_open_parts, second.has_open_parts) == (True, False)
+
+
+def test_only_the_last_status_frees_what_depends_on_a_task(folder):
+    add(folder, "TASK-1", "Done")
+    add(folder, "TASK-2", "Released")
+    add(folder, "TASK-3", more="dependencies: [TASK-1]")
+    add(folder, "TASK-4", more="dependencies: [TASK-2]")
+    (folder.parent / "config.yml").write_text("statuses:\n- To Do\n- Done\n- Released\n")
+    assert ready(folder) == {"TASK-4"}
+
+
+def test_a_task_without_a_status_is_unfinished(folder):
+    add(folder, "TASK-1", "")
+    add(folder, "TASK-2", more="dependencies: [TASK-1]")
+    assert [task.reason for task in read(folder)[0].values()] == ["ready", "requires TASK-1"]
+
+
+def test_a_line_of_its_settings_that_is_not_yaml_does_not_hide_the_others(folder):
+    add(folder, "TASK-1", "Open")
+    (folder.parent / "config.yml").write_text("project_name: Shop: v2\nstatuses: [Open, Shut]")
+    assert ready(folder) == {"TASK-1"}
+
+
+def test_the_settings_at_the_root_say_which_folder_is_in_use(folder, tmp_path):
+    moved = tmp_path / "docs" / "plan" / "tasks"
+    add(moved, "TASK-1", "Open")
+    add(moved, "TASK-2", "Shut")
+    add(folder, "TASK-3", "Open")
+    settings = "project_name: Shop\nbacklog_directory: docs/plan/\nstatuses: [Open, Shut]"
+    (tmp_path / "backlog.config.yml").write_text(settings)
+    tasks, [skipped] = read(folder, moved)
+    assert {id: task.reason for id, task in tasks.items()} == {
+        "TASK-1": "ready",
+        "TASK-2": "finished",
+    }
+    assert skipped.path == str(folder)

@@ -1,9 +1,12 @@
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.fleet import record
 from tests.tasks.builders import read, ready
+from trimtab.inputs.tasks import beads
+from trimtab.state import read_document
 
 
 @pytest.fixture
@@ -100,3 +103,73 @@ def test_a_database_with_no_export_says_how_to_make_one(tmp_path):
     (tmp_path / ".beads").mkdir()
     _, [skipped] = read(tmp_path / ".beads")
     assert "bd export" in skipped.detail
+
+
+def test_a_deferral_ends_at_its_date(export):
+    tasks, _ = read(
+        export(
+            issue("past", "deferred", defer_until="2020-01-01T00:00:00Z"),
+            issue("held", "deferred", ("blocks", "past"), defer_until="2020-01-01T00:00:00Z"),
+            issue("future", "deferred", defer_until="2027-01-01T00:00:00Z"),
+            issue("garbled", "deferred", defer_until="soon"),
+        )
+    )
+    assert {id for id, task in tasks.items() if task.ready} == {"past"}
+    assert tasks["future"].wait_until == datetime(2027, 1, 1, tzinfo=UTC)
+
+
+def test_the_end_of_a_deferral_makes_a_run_due(fleet):
+    ends = datetime.now(UTC).replace(microsecond=0) + timedelta(minutes=5)
+    deferred = issue("a", "deferred", defer_until=ends.isoformat())
+    fleet.write(".beads/issues.jsonl", json.dumps(deferred))
+    fleet.append(record(0))
+    fleet.cli("run")
+    assert datetime.fromisoformat(fleet.published["next_task_wakes"]) == ends
+    assert datetime.fromisoformat(read_document(fleet.state.last_run)["due"]) == ends
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        'status.custom: "rework:active, qa:wip, shipped:done, icebox:frozen, odd"',
+        "status:\n  custom:\n  - rework:active\n  - qa:wip\n  - shipped:done\n"
+        "  - icebox:frozen\n  - odd\n",
+    ],
+)
+def test_a_projects_own_statuses_go_by_their_category(export, config):
+    own = (issue(status, status) for status in ("rework", "qa", "shipped", "icebox", "odd"))
+    folder = export(*own, issue("after", "open", ("blocks", "shipped")))
+    (folder / "config.yaml").write_text(config)
+    tasks, _ = read(folder)
+    assert ready(folder) == ready(folder / "issues.jsonl") == {"rework"}
+    assert tasks["shipped"].state == "done"
+    assert not any(task.problem for task in tasks.values())
+
+
+def test_a_projects_own_types_are_work_unless_they_are_infrastructure(export):
+    folder = export(issue("a", issue_type="spike"), issue("b", issue_type="beacon"))
+    (folder / "config.yaml").write_text("types:\n  custom: spike,beacon\n  infra: [beacon]")
+    assert ready(folder) == {"a"}
+
+
+def test_a_policy_may_list_the_statuses_that_are_ready(export):
+    folder = export(issue("a"), issue("b", "triaged"))
+    (folder / "policy.yaml").write_text("workflow:\n  status_groups:\n    ready: [triaged]")
+    assert ready(folder) == {"b"}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("work.jsonl", "b"), ("../work.jsonl", "a")])
+def test_the_export_may_have_another_name_in_its_folder(export, name, expected):
+    folder = export(issue("a"))
+    (folder / name).write_text(json.dumps(issue("b")))
+    (folder / "config.yaml").write_text(f"export:\n  path: {name}")
+    assert ready(folder) == {expected}
+    assert folder / "config.yaml" in beads.companions(folder)
+
+
+def test_settings_that_cannot_be_read_are_named_and_the_defaults_used(export):
+    folder = export(issue("a"))
+    (folder / "config.yaml").write_text("status: [")
+    tasks, [skipped] = read(folder)
+    assert tasks["a"].ready
+    assert skipped.path.endswith("config.yaml")

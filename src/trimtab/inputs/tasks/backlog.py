@@ -1,23 +1,26 @@
 """Backlog.md: one Markdown file for each task, with an `id` and a `status`."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from trimtab.core.errors import InputError
 from trimtab.core.text import printable
-from trimtab.core.text_files import read_text
-from trimtab.inputs.front_matter import load_yaml
 from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.config_files import read_config
 from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.pages import Page, page_files, read_page, read_pages
 from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
 
 NAME = "Backlog.md"
 _PAGES_SAMPLED = 5
+_DEEPEST_HOME = 5
+_ROOT_CONFIG = "backlog.config.yml"
+_SETTINGS = ("statuses", "priorities", "task_prefix", "backlog_directory", "backlogdirectory")
 _ID = re.compile(r"(?:([^\W\d_]+)-)?([\d.]+)")
 # Its own rule knows only the last status, and would offer all of these.
 _STATES = {
@@ -64,18 +67,30 @@ def _task_folder(place: Path) -> Path:
     return place / "tasks" if (place / "tasks").is_dir() else place
 
 
+def _roots(home: Path) -> Iterator[Path]:
+    """The folders above it that may be the project's, the nearest first."""
+    for folder in home.parents[:_DEEPEST_HOME]:
+        yield folder
+        if any(os.path.exists(folder / mark) for mark in (".git", "trimtab.toml")):
+            return
+
+
 def _config_files(home: Path) -> list[Path]:
-    return [home.parent / "backlog.config.yml", home / "config.yml", home / "config.yaml"]
+    in_roots = (root / _ROOT_CONFIG for root in _roots(home))
+    return [*in_roots, home / "config.yml", home / "config.yaml"]
 
 
-def _read_config(home: Path, reader: Reader) -> _Config:
+def _read_config(home: Path, reader: Reader) -> _Config | None:
+    """None if the project has moved its tasks to another folder, and has no use for these."""
     default = _Config()
-    for file in filter(Path.exists, _config_files(home)):
-        try:
-            written = load_yaml(read_text(file))
-        except InputError as error:
-            reader.skip(file, error)
-            continue
+    for file in filter(os.path.exists, _config_files(home)):
+        written = read_config(file, _SETTINGS, reader.skipped)
+        if file.name == _ROOT_CONFIG:
+            named = fields.text(written.get("backlog_directory") or written.get("backlogdirectory"))
+            if file.parent / (named or home.name) != home:
+                if home in (file.parent / "backlog", file.parent / ".backlog"):
+                    return None
+                continue
         return _Config(
             [name.lower() for name in fields.items(written.get("statuses"))] or default.statuses,
             [n.lower() for n in fields.items(written.get("priorities"))] or default.priorities,
@@ -85,9 +100,11 @@ def _read_config(home: Path, reader: Reader) -> _Config:
 
 
 def _read_folder(folder: Path, reader: Reader) -> list[Task]:
-    config = _read_config(folder.parent, reader)
+    if (config := _read_config(folder.parent, reader)) is None:
+        reader.skip(folder, InputError("not_in_use", f"{_ROOT_CONFIG} names another folder"))
+        return []
     pages = [*read_pages(folder, reader), *read_pages(folder.parent / "completed", reader)]
-    pages = [page for page in pages if fields.is_given(page.fields.get("status"))]
+    pages = [page for page in pages if _status(page) or fields.is_given(page.fields.get("id"))]
     claims = Counter(config.canonical(_id(page)) for page in pages)
     ids = {config.canonical(_id(page)): _id(page) for page in pages}
     tasks, parents = [], []
@@ -99,7 +116,16 @@ def _read_folder(folder: Path, reader: Reader) -> list[Task]:
         tasks.append(task)
         parent = config.canonical(fields.text(page.fields.get("parent_task_id")))
         parents.append((task.id, ids.get(parent, "")))
-    return with_open_parts(link(tasks), parents)
+    unfinished = {
+        _id(page)
+        for page in pages
+        if page.path.parent == folder and _status(page) != config.statuses[-1]
+    }
+    return with_open_parts(link(tasks, holding=unfinished), parents)
+
+
+def _status(page: Page) -> str:
+    return fields.text(page.fields.get("status")).lower()
 
 
 def _id(page: Page) -> str:
@@ -110,7 +136,7 @@ def _task(
     page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: Reader
 ) -> Task:
     written = page.fields
-    status = fields.text(written["status"]).lower()
+    status = _status(page)
     priority = fields.text(written.get("priority")).lower()
     required = fields.items(written.get("dependencies"))
     task = Task(
@@ -137,7 +163,7 @@ def _task(
 def _state(status: str, config: _Config) -> str:
     if status == config.statuses[-1]:
         return "done"
-    return _STATES.get(status, "todo" if status in config.statuses else "unknown")
+    return _STATES.get(status, "todo" if status in (*config.statuses, "") else "unknown")
 
 
 def _priority(name: str, config: _Config) -> int:

@@ -13,17 +13,12 @@ from trimtab.core.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_ARRAY_BYTES
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.beads_config import CONFIG, POLICY, Config, beads_config
 from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
 
 NAME = "beads"
-_EXPORTS = ("issues.jsonl", "beads.jsonl")
-_STATES = {
-    "open": "todo", "in_progress": "active", "hooked": "active", "blocked": "waiting",
-    "deferred": "someday", "pinned": "someday", "closed": "done",
-}  # fmt: skip
 _PRIORITIES = {"0": "urgent", "1": "high", "2": "medium", "3": "low", "4": "low"}
-_NOT_WORK = frozenset({"merge-request", "gate", "molecule", "message", "agent", "role", "rig"})
 _FLAGS_OF_NO_WORK = ("pinned", "ephemeral", "is_template")
 _FAILURES = (
     "failed", "rejected", "wontfix", "won't fix", "canceled", "cancelled", "abandoned", "blocked",
@@ -38,22 +33,32 @@ def owns(place: Path) -> bool:
 
 
 def companions(place: Path) -> list[Path]:
-    return [place] if place.suffix == ".jsonl" else [place / name for name in _EXPORTS]
+    folder = _folder(place)
+    return [*_exports(place, beads_config(folder, [])), folder / CONFIG, folder / POLICY]
 
 
 def read(places: Sequence[Path], reader: Reader) -> list[Task]:
     tasks = []
     for place in filter(Path.exists, places):
-        file = next(filter(Path.exists, companions(place)), None)
+        config = beads_config(_folder(place), reader.skipped)
+        file = next(filter(Path.exists, _exports(place, config)), None)
         try:
             if file is None:
                 raise InputError(
                     "no_export", "to offer its issues, `bd export -o issues.jsonl` here"
                 )
-            tasks += _Tracker(file, _read_issues(file, reader), reader).tasks()
+            tasks += _Tracker(file, _read_issues(file, reader), config, reader).tasks()
         except InputError as error:
             reader.skip(file or place, error)
     return tasks
+
+
+def _folder(place: Path) -> Path:
+    return place.parent if place.suffix == ".jsonl" else place
+
+
+def _exports(place: Path, config: Config) -> list[Path]:
+    return [place] if place.suffix == ".jsonl" else [place / name for name in config.exports]
 
 
 def _read_issues(file: Path, reader: Reader) -> dict[str, Issue]:
@@ -78,8 +83,10 @@ def _read_issues(file: Path, reader: Reader) -> dict[str, Issue]:
 
 
 class _Tracker:
-    def __init__(self, file: Path, issues: Mapping[str, Issue], reader: Reader) -> None:
-        self.file, self.reader = file, reader
+    def __init__(
+        self, file: Path, issues: Mapping[str, Issue], config: Config, reader: Reader
+    ) -> None:
+        self.file, self.config, self.reader = file, config, reader
         self.deleted = {id for id, issue in issues.items() if _status(issue) == "tombstone"}
         self.issues = {id: issue for id, issue in issues.items() if id not in self.deleted}
         self.children: defaultdict[str, list[str]] = defaultdict(list)
@@ -88,12 +95,13 @@ class _Tracker:
                 self.children[parent].append(id)
 
     def tasks(self) -> list[Task]:
-        tasks = {task.id: task for task in link(map(self._task, self.issues))}
-        held = [id for id, task in tasks.items() if task.requires and not self._is_settled(id)]
+        unsettled = {id for id in self.issues if not self._is_settled(id)}
+        tasks = {task.id: task for task in link(map(self._task, self.issues), holding=unsettled)}
+        held = [id for id, task in tasks.items() if task.requires and id in unsettled]
         reached = set(held)
         for parent in held:  # It grows: a child that is held holds its own children.
             for child in self.children[parent]:
-                if child not in reached and not self._is_settled(child):
+                if child not in reached and child in unsettled:
                     tasks[child] = tasks[child].blocked(f"its parent {parent} is blocked")
                     reached.add(child)
                     held.append(child)
@@ -108,27 +116,35 @@ class _Tracker:
             system=NAME,
             file=printable(str(self.file)),
             title=fields.text(issue.get("title")),
-            state=_STATES.get(_status(issue), "unknown"),
+            state=self._state(issue),
             priority=PRIORITIES.get(_PRIORITIES.get(priority, ""), 0),
             created=fields.time(issue.get("created_at"), zone),
             tags=fields.items(issue.get("labels")),
         )
         task = self.reader.admit(task, fields.text(issue.get("description")))
         if task.state == "unknown":
-            task = task.faulty(fields.not_one_of("status", _status(issue), _STATES))
+            fault = fields.not_one_of("status", _status(issue), self.config.states)
+            task = task.faulty(f"{fault}: list it under `status.custom` in {CONFIG}")
         if not task.priority:
             task = task.noting(fields.not_one_of("priority", priority, _PRIORITIES))
         if blocker := self._blocker(id):
             task = task.blocked(blocker)
         return self._deferred(self._with_requirements(task))
 
+    def _state(self, issue: Issue) -> str:
+        """A deferral with a date is an open issue that waits, though its status stays as it is."""
+        has_an_end = _status(issue) == "deferred" and fields.time(
+            issue.get("defer_until"), self.reader.zone
+        )
+        return self.config.states.get("open" if has_an_end else _status(issue), "unknown")
+
     def _blocker(self, id: str) -> str | None:
         issue = self.issues[id]
-        if _STATES.get(status := _status(issue)) == "active":
+        if (state := self._state(issue)) == "active":
             return "in progress: someone has claimed it"
-        if status != "open":
-            return f"status is {status}"
-        if (kind := fields.text(issue.get("issue_type"))) in _NOT_WORK:
+        if state != "todo":
+            return f"status is {one_line(_status(issue), 60)}"
+        if (kind := fields.text(issue.get("issue_type"))) in self.config.not_work:
             return f"of type {kind}, which is not work"
         if flag := next((flag for flag in _FLAGS_OF_NO_WORK if issue.get(flag)), None):
             return f"marked `{flag}`, and so not work"

@@ -25,7 +25,7 @@ def owns(place: Path) -> bool:
 
 
 def companions(place: Path) -> list[Path]:
-    return []
+    return [_issue_cache(place)]
 
 
 def read(places: Sequence[Path], reader: Reader) -> list[Task]:
@@ -50,8 +50,12 @@ def _archived(folder: Path, reader: Reader) -> Iterator[Task]:
             yield Task(printable(page.path.stem), state=_state(page))
 
 
+def _issue_cache(folder: Path) -> Path:
+    return folder.parent / "state" / "issue-cache.json"
+
+
 def _open_urls(folder: Path) -> set[str]:
-    issues = read_document(folder.parent / "state" / "issue-cache.json") or {}
+    issues = read_document(_issue_cache(folder)) or {}
     return {url for url, it in issues.items() if isinstance(it, dict) and it.get("state") == "OPEN"}
 
 

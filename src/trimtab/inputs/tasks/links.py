@@ -1,7 +1,7 @@
 """What tasks require of each other."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from trimtab.core.text import one_line
@@ -10,15 +10,20 @@ from trimtab.inputs.tasks.task import CLOSED, FINISHED, Task
 _LONGEST_SEARCH = 1000
 
 
-def link(tasks: Iterable[Task], filed: Iterable[Task] = ()) -> list[Task]:
-    """Block each task until all that it requires is finished. `filed` ones are not returned."""
+def link(
+    tasks: Iterable[Task], filed: Iterable[Task] = (), holding: Collection[str] = ()
+) -> list[Task]:
+    """Block each task until all that it requires is finished. `filed` ones are not returned.
+
+    Those in `holding` block others whatever their state, since their tracker says so.
+    """
     listed = list(tasks)
     known = {task.id: task for task in (*filed, *listed)}
     waiting = Counter(name for t in listed if t.state not in CLOSED for name in set(t.requires))
-    return [replace(_checked(task, known), unblocks=waiting[task.id]) for task in listed]
+    return [replace(_checked(task, known, holding), unblocks=waiting[task.id]) for task in listed]
 
 
-def _checked(task: Task, known: Mapping[str, Task]) -> Task:
+def _checked(task: Task, known: Mapping[str, Task], holding: Collection[str]) -> Task:
     if task.state in CLOSED or task.state == "ready_for_review":
         return task
     if cycle := _cycle_through(task, known):
@@ -30,6 +35,8 @@ def _checked(task: Task, known: Mapping[str, Task]) -> Task:
             task = task.faulty(f"requires {one_line(name, 80)}, which has expired")
         elif known[name].state not in FINISHED:
             task = task.blocked(f"requires {one_line(name, 80)}")
+        elif name in holding:
+            task = task.blocked(f"requires {one_line(name, 80)}, whose status is not the final one")
     return task
 
 
