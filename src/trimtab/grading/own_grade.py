@@ -1,6 +1,7 @@
 """Trimtab's own grade for a session, from whichever of its inputs shows the most."""
 
 from trimtab.core.evidence import Evidence
+from trimtab.grading.blanks import is_blank
 from trimtab.grading.corroboration import corroborated
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
@@ -42,6 +43,8 @@ def _base_grade(
 def _grade_of(session: Joined, source: str, category: str, settings: GradingSettings) -> BaseGrade:
     evidence = corroborated(session, source)
     grade = grade_evidence(evidence, category, settings, session.novelty)
+    if grade.value is not None and is_blank(session, source):
+        return ungraded("no_evidence", f"Its {source} does not say what the session did")
     return weigh_novelty(grade, evidence, session.novelty, settings)
 
 

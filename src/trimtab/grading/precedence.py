@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from trimtab.core.session import WorkKind
+from trimtab.grading.blanks import is_blank
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade
 from trimtab.grading.own_grade import own_grade
@@ -57,7 +58,8 @@ def grade_session(
 
     parts = {} if base.value is None else {"productivity": base.value}
     parts |= _recorded_opinions(record) if record else {}
-    if verdict is not None:
+    # A model shown nothing gives a low score, not a blank.
+    if verdict is not None and not all(is_blank(session, it) for it in session.evidence):
         parts["alignment"] = verdict
     is_judged = "alignment" in parts and settings.weights.alignment
     if is_judged and base.ungraded_reason in _LEFT_TO_THE_JUDGE:

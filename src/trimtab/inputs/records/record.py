@@ -78,8 +78,16 @@ def _deliverables(value: object) -> list[str]:
     if isinstance(value, dict):  # Lists by kind, such as {"commits": [], "prs": []}.
         return [item for group in value.values() for item in _deliverables(group)][:MAX_FILES]
     items = value if isinstance(value, list) else [value]
-    texts = (" ".join(map(str, i.values())) if isinstance(i, dict) else i for i in items)
-    return list(dict.fromkeys(filter(None, (_text(str(text)) for text in texts))))[:MAX_FILES]
+    texts = (_text(str(_without_blanks(item))) for item in items if _is_given(item))
+    return list(dict.fromkeys(filter(None, texts)))[:MAX_FILES]
+
+
+def _without_blanks(item: object) -> object:
+    return " ".join(map(str, filter(_is_given, item.values()))) if isinstance(item, dict) else item
+
+
+def _is_given(value: object) -> bool:
+    return bool(value) and not _is_blank(value) and value not in ("[]", "{}")
 
 
 def _parts(value: object) -> object:
@@ -116,6 +124,8 @@ class Record(BaseModel):
     category: Text = None
     recommended_category: Text = None
     outcome: Name = None
+    outcome_unknown: bool = False
+    """It says so, which tells more than leaving the field out."""
     exit_code: Count = None
     failure_reason: Text = None
     error: Text = None
@@ -145,6 +155,9 @@ class Record(BaseModel):
     @classmethod
     def _tidy(cls, row: dict[str, Any]) -> dict[str, Any]:
         tidy = {key.strip().lower(): value for key, value in row.items() if not _is_blank(value)}
+        outcomes = (value for key, value in row.items() if key.strip().lower() == "outcome")
+        if str(next(outcomes, "")).strip().lower() == "unknown":
+            tidy["outcome_unknown"] = True
         spans = tidy.get("span_aggregates")
         if isinstance(spans, dict):
             tidy.setdefault("tool_calls", spans.get("total_spans"))
