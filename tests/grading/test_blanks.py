@@ -65,4 +65,4 @@ def test_no_verdict_grades_it_but_a_rating_does():
     session = Joined("s", SOME_TIME, Settings().grading, record=parse_record(TIMED_OUT, UTC))
     grader = Grader(Settings())
     assert grader.grade(session, opinion=Opinion("judge", 0.3)).grade is None
-    assert grader.grade(session, rating="good").grade_source == "rating"
+    assert grader.grade(session, rating="high").grade_source == "rating"
