@@ -6,7 +6,9 @@ Prose uses the same words, so the less sure the name, the more the value must lo
 import re
 from collections.abc import Iterator
 
-NAMES = ("pass", "pw", "secret", "token", "key", "auth", "bearer", "credential")
+NAMES = ("pass", "pw", "secret", "token", "key", "auth", "bearer", "credential", "cookie")
+UNSPACED = r"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
+"""Chinese, Japanese and Korean, whose text goes on after a value with no space between."""
 
 _NAME_CHARS = 24
 _SHORTEST = 4
@@ -15,10 +17,12 @@ _RANDOM_AFTER_A_SIGN = 8
 _RANDOM_ANYWHERE = 20
 
 _NAMED = re.compile(
-    r"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth|bearer|credentials?)"
+    r"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth|bearer|credentials?|cookie)"
     r"(?=(?P<suffix>[_-][\w-]{1,24}?)??(?: \([^()\n]{1,24}\))?[\\\"'`*_\]]{0,4}"
     r"(?P<link>[ \t]{0,16}(?::=|=>|[=:：|>])[*_]{0,2}[ \t]{0,16}| (?:is now|is|was|to):? | )"
-    r"\*{0,2}\\?(?P<quote>[\"'`])?(?P<value>(?(quote)[^\s\"'`][^\n\"'`]{0,119}|[^\s\"'`]{1,120})))",
+    r"\*{0,2}\\?(?P<quote>[\"'`])?"
+    rf"(?P<value>(?(quote)[^\s\"'`][^\n\"'`]{{0,119}}|"
+    rf"(?:[^\s\"'`{UNSPACED}]{{4,120}}|[^\s\"'`]{{1,120}}))))",
     re.IGNORECASE,
 )
 _PASSWORD = re.compile(r"(?i:pass(?:word|wd|phrase|code)|secret)\Z|[A-Z]_?(?:PASS|PWD?)\Z")
@@ -28,9 +32,11 @@ _SURE_NAME = re.compile(
     r"|subscription|admin)[ _-]?key)\Z|[A-Z\d]_KEY\Z|[a-z]Pass\Z"
 )
 _FLAG = re.compile(r"(?:^|\s)--[\w-]+\Z")
-_UP_TO = {None: re.compile(r"[^\s\"'`]*")} | {q: re.compile(rf"[^\n{q}]*") for q in "\"'`"}
-_LINE_END = re.compile(r"[ \t]{0,16}(?:\r?\n|\Z)")
-_CLOSERS = ".,;:)]}*\\"
+_UP_TO = {None: re.compile(rf"[^\s\"'`{UNSPACED}]{{4,}}|[^\s\"'`]*")} | {
+    q: re.compile(rf"[^\n{q}]*") for q in "\"'`"
+}
+_LINE_END = re.compile(r"[ \t]{0,16}(?:[\r\n，。；]|\Z)")
+CLOSERS = ".,;:)]}*\\"
 
 _REFERENCE = re.compile(
     r"\$[({]|\$[A-Z_][A-Z_\d]*\Z|\$[a-z_]+\Z|[\[<{%=*…-]|\.\.\.|https?://|[~.]{0,2}/[\w./-]*\Z"
@@ -58,18 +64,31 @@ def named_secrets(text: str) -> Iterator[tuple[int, int]]:
         if _is_secret(found, text) and (
             whole := _UP_TO[found["quote"]].match(text, found.start("value"))
         ):
-            at = whole.start() + len(whole[0].rstrip("\\" if found["quote"] else _CLOSERS))
+            at = whole.start() + len(whole[0].rstrip("\\" if found["quote"] else CLOSERS))
             yield whole.start(), at
 
 
+def is_reference(value: str) -> bool:
+    return bool(_REFERENCE.match(value))
+
+
+def is_words(value: str) -> bool:
+    return bool(_WORDS.fullmatch(value))
+
+
+def ends_at(text: str, place: int) -> bool:
+    """Whether no sentence goes on from there."""
+    return bool(_LINE_END.match(text, place))
+
+
 def _is_secret(found: re.Match[str], text: str) -> bool:
-    value, link = found["value"].rstrip(_CLOSERS), found["link"].strip(" \t*_")
+    value, link = found["value"].rstrip(CLOSERS), found["link"].strip(" \t*_")
     if len(value) < _SHORTEST:
         return False
     name = text[max(found.start() - _NAME_CHARS, 0) : found.end()]
     is_password = bool(_PASSWORD.search(name))
     is_sure = not found["suffix"] and (is_password or bool(_SURE_NAME.search(name)))
-    if _REFERENCE.match(value):  # A random value may begin with such a mark by chance.
+    if is_reference(value):  # A random value may begin with such a mark by chance.
         return is_sure and value[0] in "/-%*=" and _is_random(value, _RANDOM_ANYWHERE)
     if not is_sure:
         ends_a_word = found[0].islower() and text[found.start() - 1 : found.start()].isalpha()
@@ -80,11 +99,11 @@ def _is_secret(found: re.Match[str], text: str) -> bool:
     if not link and not is_assigned:
         return _is_random(value, _RANDOM_AFTER_A_SIGN)
     if link[:1] not in "=:：>":  # After "is", or in the next cell of a table.
-        return not _WORDS.fullmatch(value) and any(map(str.isdigit, value))
-    if not _WORDS.fullmatch(value) and value.isascii():
+        return not is_words(value) and any(map(str.isdigit, value))
+    if not is_words(value) and value.isascii():
         return True
     # A person may choose plain words, but then no sentence goes on after them.
-    stands_alone = found["quote"] or _LINE_END.match(text, found.end("value"))
+    stands_alone = found["quote"] or ends_at(text, found.end("value"))
     is_given = is_assigned or (
         bool(stands_alone) and value.isascii() and not _STATE.fullmatch(value)
     )

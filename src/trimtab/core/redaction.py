@@ -5,10 +5,19 @@ Every repetition that can fail is bounded, so the time is linear in the text.
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import Any
 
+from trimtab.core.command_secrets import WITH_AN_OPTION, WITHOUT_AN_OPTION
+from trimtab.core.cookies import COOKIES, cookies_in_objects
 from trimtab.core.named_secrets import NAMES, named_secrets
+from trimtab.core.password_labels import (
+    ASCII_LABELS,
+    OTHER_LABELS,
+    labelled_passwords,
+    strong_passwords,
+)
 from trimtab.core.text import printable
 
 REDACTED = "[redacted]"
@@ -29,8 +38,6 @@ _ISSUED = re.compile(
 )
 """Tokens that begin with their issuer's mark."""
 
-_ARGUMENT = r"(?![$<-])(?P<secret>(?<=')[^'\n]+|(?<=\")[^\"\n]+|[^\s\"'`]+)"
-_SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"
 _IN_PLACE = {
     ("://",): r"://(?:[^\s:/@]{0,100}:|(?=\w{24,100}@))(?![$<{])(?P<secret>[^\s/]{1,200})@",
     ("hook",): r"(?:hooks\.(?:slack|zapier)\.com/\w+|discord(?:app)?\.com/api(?:/v\d+)?/webhooks"
@@ -38,20 +45,25 @@ _IN_PLACE = {
     ("sig=", "signature="): r"[?&;](?:sig|[\w-]{0,12}[Ss]ignature)=(?P<secret>[\w%+/=-]{16,})",
     ("authorization",): r"(?i)authorization[\"']?: ?[\"']?(?:(?:basic|bot|bearer|token) "
     r"(?![a-z]{1,14}\b(?![=+/.-]))|(?=[a-z]{0,40}\d[\w+/=]{12}))(?P<secret>[^\s\"'`$<{\[][^\s\"'`]{5,})",
-    ("cookie:",): r"(?i)cookie: ?[\w.-]{1,60}=(?P<secret>[^\n\"'`]{8,})",
-    ("curl",): rf"\bcurl\b{_SAME_COMMAND}(?:-[a-zA-Z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =])"
-    rf"[\"']?[^\s:\"']{{0,100}}:{_ARGUMENT}",
-    (
-        "mysql",
-        "mariadb",
-    ): rf"\b(?:mysql|mariadb)[\w-]{{0,8}}(?=\s){_SAME_COMMAND}-p[\"']?{_ARGUMENT}",
-    ("sshpass", "login", "mongo"): rf"\b(?:sshpass|(?:docker|podman|registry|az|oc) login|mongo"
-    rf"(?:sh|dump|restore))\b{_SAME_COMMAND}-p ?[\"']?{_ARGUMENT}",
-    ("redis-cli",): rf"redis-cli{_SAME_COMMAND}-a [\"']?{_ARGUMENT}",
-    ("secret set",): rf"secret set{_SAME_COMMAND}(?:-b|--body|--value)[ =][\"']?{_ARGUMENT}",
 }
-"""Secrets known by their place in a URL, a header or a command, under the signs of each."""
-_BY_SIGN = {sign: pattern for signs, pattern in _IN_PLACE.items() for sign in signs}
+"""Secrets known by their place in a URL or a header, under the signs of each."""
+
+
+def _by_sign(*tables: Mapping[tuple[str, ...], str]) -> list[tuple[str, str]]:
+    return [(sign, table[signs]) for table in tables for signs in table for sign in signs]
+
+
+def _any_of(signs: Iterable[str]) -> re.Pattern[str]:
+    """Grouped by first letter, which halves the time of a search."""
+    groups = groupby(sorted(signs), key=lambda sign: sign[0])
+    endings = ((first, "|".join(re.escape(it[1:]) for it in same)) for first, same in groups)
+    return re.compile("|".join(f"{re.escape(first)}(?:{rest})" for first, rest in endings))
+
+
+_ANYWHERE = _by_sign(_IN_PLACE, COOKIES, WITHOUT_AN_OPTION)
+_WITH_OPTIONS = _ANYWHERE + _by_sign(WITH_AN_OPTION)
+_EVERY_LABEL = ASCII_LABELS + OTHER_LABELS
+_ANY_SIGN = _any_of({*dict(_WITH_OPTIONS), *NAMES, *_EVERY_LABEL, "httponly"})
 
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
@@ -67,12 +79,24 @@ def redact(text: str) -> str:
         _AS_ONE_LETTER
     ):
         text = _ISSUED.sub(REDACTED, text)
-    for sign in _BY_SIGN:
+    if _ANY_SIGN.search(lowered):
+        text = _redact_by_signs(text, lowered)
+    return _masked(text, strong_passwords(text)) if ":" in text or "：" in text else text
+
+
+def _redact_by_signs(text: str, lowered: str) -> str:
+    for sign, pattern in _WITH_OPTIONS if " -" in text or "\\\n" in text else _ANYWHERE:
         if sign in lowered:
-            text = _masked(text, (it.span("secret") for it in re.finditer(_BY_SIGN[sign], text)))
+            text = _masked(text, (it.span("secret") for it in re.finditer(pattern, text)))
+    if "cookie" in lowered or "httponly" in lowered:
+        text = _masked(text, cookies_in_objects(text))
     for name in NAMES:
         if name in lowered:
-            return _masked(text, named_secrets(text))
+            text = _masked(text, named_secrets(text))
+            break
+    for label in ASCII_LABELS if text.isascii() else _EVERY_LABEL:
+        if label in lowered:
+            text = _masked(text, labelled_passwords(text, label))
     return text
 
 
