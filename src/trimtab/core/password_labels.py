@@ -24,7 +24,8 @@ OTHER_LABELS = (
 """Some are stems, and may take a short ending."""
 
 _AFTER_A_LABEL = (
-    rf"(?<![dr]esenha)(?<![no]clave)(?:[^\W\d_{UNSPACED}]{{0,3}})(?: ?[(（][^()（）\n]{{1,24}}[)）])?"
+    r"(?<![dr]esenha)(?<![no]clave)"  # "Desenha" and "enclave" only end in a label.
+    rf"(?:[^\W\d_{UNSPACED}]{{0,3}})(?: ?[(（][^()（）\n]{{1,24}}[)）])?"
     r"[\\\"'`*\]」】]{0,4}(?:(?P<sign>\s?[:：=＝])"
     r"|(?:(?: |(?<=[^\x00-\x7f]))[^\W\d](?:[^\W_]|[ '’-]){0,40}?)??"
     r"(?:\s?[:：|]| (?:ist|lautet|is|es|est|é|è|är|er|on|je|to|adalah|là|это|[—–-]) "
