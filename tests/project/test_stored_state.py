@@ -93,6 +93,40 @@ def test_what_release_0_1_0_wrote_is_migrated_whole_by_a_plain_run(fleet):
     assert not list(fleet.state.root.glob("damaged-*"))
 
 
+def test_what_release_0_2_0_wrote_is_migrated_whole(fleet, monkeypatch):
+    """It was written in /tmp/fleet/agent. Two of its transcripts have been deleted, a records file
+    rotated, and a rated journal renamed."""
+    unpacked("state-0.2.0.tar.gz", fleet)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/tmp/fleet/home/.claude")
+    monkeypatch.setenv("TRIMTAB_JUDGE__MAX_PER_RUN", "0")
+    before = fleet.sessions
+    logs = {log: read_log(log) for log in fleet.state.logs()}
+    assert stored_version(fleet) == 4
+    assert sum(bool(session["rating"]) for session in before.values()) == 3
+
+    for options in (["--discover"], []):
+        fleet.run(*options)
+        assert stored_version(fleet) == warehouse_version()
+        assert (fleet.status["state"], fleet.status["warnings"]) == ("published", [])
+        after = fleet.sessions
+        for field in ("grade", "rating", "category", "judge_score", "tool_calls", "not_steering"):
+            assert {n: s[field] for n, s in after.items()} == {
+                n: s[field] for n, s in before.items()
+            }
+        fleet.state.warehouse.unlink()
+    for log, rows in logs.items():
+        assert read_log(log)[: len(rows)] == rows
+    kept = duckdb.read_parquet(str(fleet.state.kept / "transcripts.parquet")).fetchall()
+    assert "sid=" in str(kept) and "Zq81kfLw02mzPq7" not in str(kept)
+
+
+def test_a_grader_that_was_changed_along_with_the_upgrade_is_held(fleet, monkeypatch):
+    unpacked("state-0.2.0.tar.gz", fleet)
+    monkeypatch.setenv("TRIMTAB_JUDGE__MAX_PER_RUN", "0")
+    monkeypatch.setenv("TRIMTAB_GRADING__WEIGHTS__ALIGNMENT", "0")
+    assert "regrade_shift: `grading.weights.alignment` changed" in fleet.run(expect=1)
+
+
 def test_version_1_keeps_the_records_of_a_file_that_went_before_the_upgrade(version_1):
     version_1.records.unlink()
     version_1.cli("regrade", "--accept")

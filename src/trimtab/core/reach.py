@@ -1,7 +1,9 @@
 """Which files a workspace may lead Trimtab to, by a setting or by a link."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,18 @@ class Reach(NamedTuple):
     def check(self, path: str | Path) -> None:
         if self.is_forbidden_link(path):
             raise forbidden_link()
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """For readers that find their own files. `open_input` then follows no forbidden link."""
+        token = enforced_reach.set(self)
+        try:
+            yield
+        finally:
+            enforced_reach.reset(token)
+
+
+enforced_reach: ContextVar[Reach | None] = ContextVar("enforced_reach", default=None)
 
 
 def forbidden_link() -> InputError:

@@ -8,6 +8,7 @@ from typing import IO, BinaryIO
 
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_TEXT_FILE_BYTES, MIB
+from trimtab.core.reach import enforced_reach
 
 _BYTE_ORDER_MARK_BYTES = 4
 _WIDE = ("utf_16", "utf_32", "utf_16_le", "utf_16_be")
@@ -17,6 +18,8 @@ _UNMARKED_UTF_16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
 
 def open_input(path: Path, max_bytes: int) -> BinaryIO:
     """Open a regular file. A pipe is refused rather than waited on."""
+    if reach := enforced_reach.get():
+        reach.check(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -26,6 +29,11 @@ def open_input(path: Path, max_bytes: int) -> BinaryIO:
         return path.open("rb")
     except OSError as error:
         raise InputError("unreadable", error.strerror or str(error)) from error
+
+
+def is_plain_file(path: Path) -> bool:
+    """For the files that a harness keeps beside a log. It makes no links, but a clone could."""
+    return path.is_file() and not path.is_symlink()
 
 
 def decode(data: bytes) -> str:

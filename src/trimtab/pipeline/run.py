@@ -95,8 +95,10 @@ def sources_of(request: Request, settings: Settings, reach: Reach) -> Sources:
     inputs, state = settings.inputs, request.state
     journals, tasks = absolute(inputs.journals), absolute(inputs.tasks)
     patterns = [it for it in journals if is_pattern(it) and os.path.dirname(it) not in journals]
+    with reach.enforced():
+        companions = [file for it in map(Path, tasks) for file in system_of(it).companions(it)]
     controls = [
-        *(file for place in map(Path, tasks) for file in system_of(place).companions(place)),
+        *companions,
         "trimtab.toml",
         settings.grading.reference_cases,
         settings.selector.pr_queue_file,

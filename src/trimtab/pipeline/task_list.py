@@ -17,7 +17,8 @@ from trimtab.state import StateDir, read_document, write_document
 
 def tasks_of(run: Run, categorise: Categorise) -> tuple[list[Task], list[Skipped]]:
     places = [Path(place) for place in run.inventory.sources.tasks]
-    return read_tasks(places, run.now, run.settings.inputs.zone, categorise, run.settings)
+    with run.inventory.sources.reach.enforced():
+        return read_tasks(places, run.now, run.settings.inputs.zone, categorise, run.settings)
 
 
 def write_task_list(state: StateDir, tasks: Iterable[Task]) -> None:

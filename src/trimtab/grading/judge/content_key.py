@@ -3,12 +3,15 @@
 import hashlib
 import json
 
+from trimtab.grading.blanks import is_blank
 from trimtab.grading.joined import Joined
 
 
 def content_key(session: Joined) -> str | None:
     """None if there is nothing to judge. A model shown nothing gives a low score, not a blank."""
     if any(found.outage for found in session.evidence.values()) or session.unreadable:
+        return None
+    if all(is_blank(session, source) for source in session.evidence):
         return None
     own = _own_account(session)
     return hashlib.sha256(json.dumps(own).encode()).hexdigest()[:32] if own else None

@@ -2,6 +2,7 @@
 
 import re
 
+from trimtab.core.text_files import is_plain_file
 from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.calls import Request
 from trimtab.inputs.transcripts.fields import (
@@ -63,7 +64,7 @@ class GeminiReader(Reader):
     def logs(self) -> list[Recorder]:
         # Newer versions name the project beside its `chats` folder.
         for folder in self.origin.path.parents[:_SUBAGENT_FOLDER_DEPTH]:
-            if folder.name == "chats" and (marker := folder.parent / ".project_root").is_file():
+            if folder.name == "chats" and is_plain_file(marker := folder.parent / ".project_root"):
                 self.log.cwd = marker.read_text("utf-8", "replace").strip()
         return [self.log]
 

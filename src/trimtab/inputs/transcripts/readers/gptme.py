@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 
+from trimtab.core.text_files import is_plain_file
 from trimtab.core.times import parse_time
 from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.calls import EDIT_TOOLS
@@ -201,7 +202,7 @@ def _printed(message: str, otherwise: str) -> str:
 def _parent_name(folder: Path) -> str:
     """A sub-agent's folder lies beside its parent's, and names it in a file."""
     path = folder / "subagent-meta.json"
-    if not (folder.name.startswith("subagent-") and path.is_file()):
+    if not (folder.name.startswith("subagent-") and is_plain_file(path)):
         return ""
     parent = as_text(as_record(first_value(path.read_bytes())).get("parent_logdir"))
     return parent.replace("\\", "/").rpartition("/")[2]
@@ -211,7 +212,7 @@ def _compaction_times(origin: Origin) -> list[datetime]:
     """Compaction leaves the conversation whole, and is noted in a file beside it."""
     path = origin.path.with_name("compaction.jsonl")
     times = []
-    for event in parse(path.read_bytes()) if path.is_file() else ():
+    for event in parse(path.read_bytes()) if is_plain_file(path) else ():
         try:
             times.append(parse_time(as_record(event).get("timestamp"), origin.zone))
         except ValueError:
