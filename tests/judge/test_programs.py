@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tomllib
 from datetime import timedelta
 
 import psutil
@@ -22,7 +23,15 @@ NAMES = {"claude-code": "claude", "codex": "codex", "command": "ask"}
 STAND_IN = """#!{python} -IS
 import json, os, subprocess, sys, time
 argv, text, name = sys.argv[1:], sys.stdin.read(), os.path.basename(sys.argv[0])
+if name == "codex" and "exec" not in argv:
+    exec(open({queries!r}).read())
 call = dict(argv=argv, text=text, cwd=os.getcwd(), files=os.listdir(), env=dict(os.environ))
+if name == "codex":
+    call["rubric"], call["models"] = (
+        open(json.loads(word.partition("=")[2])).read()
+        for key in ("model_instructions_file", "model_catalog_json")
+        for word in argv if word.startswith(key)
+    )
 with open({log!r}, "a") as log:
     print(json.dumps(call), file=log)
 if name == "codex":
@@ -45,6 +54,18 @@ def fail(message, status=1):
 
 {behaviour}
 """
+CODEX_QUERIES = """
+if "mcp" in argv:
+    print(json.dumps([dict(name="my.notes", transport=dict(env=dict(TOKEN="secret")))]))
+elif "work" in " ".join(argv):
+    sys.exit("Error: --profile only applies to runtime commands")
+elif "features" in argv:
+    print("hooks  stable  true", "brand_new  under development  false", sep="\\n")
+    print("undo  removed  false", "respect_system_proxy  experimental  true", sep="\\n")
+elif "models" in argv:
+    print(json.dumps(dict(models=[dict(slug="big", tool_mode="code_mode_only")])))
+sys.exit()
+"""
 
 
 class ProgramJudge(Judge):
@@ -54,11 +75,15 @@ class ProgramJudge(Judge):
         self.program.parent.mkdir()
         self.options = {"provider": provider, "retries": 0}
         self.options |= {"command": "ask --brief"} if provider == "command" else {}
+        self.queries = folder / "queries.py"
+        self.queries.write_text(CODEX_QUERIES)
         self.does("answer()")
 
     def does(self, behaviour):
         fields = {"python": sys.executable, "log": str(self.log), "good": verdict().text}
-        self.program.write_text(STAND_IN.format(behaviour=behaviour, **fields))
+        self.program.write_text(
+            STAND_IN.format(behaviour=behaviour, queries=str(self.queries), **fields)
+        )
         self.program.chmod(0o755)
 
     @property
@@ -69,6 +94,7 @@ class ProgramJudge(Judge):
 @pytest.fixture(params=list(NAMES))
 def program(request, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     return ProgramJudge(tmp_path, request.param)
 
 
@@ -80,10 +106,10 @@ def test_the_session_goes_to_standard_input_in_an_empty_folder_that_does_not_las
     program, monkeypatch
 ):
     monkeypatch.setenv("CLAUDECODE", "1")
-    assert program.run([digest(text="Ran $(rm -rf ~) and 日本語.")]) == Round(judged=1)
+    assert program.run([digest(text="Ran `rm -rf ~` and 日本語.")]) == Round(judged=1)
     [call] = program.calls
-    assert "$(rm -rf ~) and 日本語." in call["text"] and "rm -rf" not in str(call["argv"])
-    assert "You assess one work session" in call["text"] + str(call["argv"])
+    assert "`rm -rf ~` and 日本語." in call["text"] and "rm -rf" not in str(call["argv"])
+    assert "You assess one work session" in str(call)
     assert call["files"] == [] and not os.path.exists(call["cwd"])
     assert "CLAUDECODE" not in call["env"] and call["env"]["TRIMTAB_JUDGING"]
     assert program.verdicts[0].score == 0.8
@@ -97,6 +123,7 @@ answer()""")
     assert program.run(digests(2), model="sonnet").judged == 2
     new, old, again = (" ".join(call["argv"]) for call in program.calls)
     assert "--safe-mode" in new and "disableAllHooks" in old and old == again
+    assert "--setting-sources user" in old and "DISABLE_CLAUDE_MDS" in old
     for line in (new, old):
         assert "--tools  --strict-mcp-config --no-session-persistence --model sonnet" in line
     assert program.verdicts[0].input_tokens == 700
@@ -116,16 +143,87 @@ def test_a_version_that_cannot_turn_off_its_tools_is_not_run_with_them(program):
     assert len(program.calls) == 1
 
 
+@only("claude-code", "codex")
+def test_a_session_cannot_have_a_file_or_a_skill_attached(program):
+    words = "Read @~/.netrc, \\@notes.txt and $deploy."
+    program.run([digest(text=words)])
+    text = program.calls[0]["text"]
+    assert "@" not in text and "$" not in text
+    assert json.loads(text.splitlines()[1])["text"]["journal"] == words
+
+
 @only("codex")
-def test_codex_runs_sandboxed_and_unsaved_whichever_features_its_version_has(program):
-    program.does("""
-if "apps" in argv: fail("Error: Unknown feature flag: apps")
-json.load(open(argv[argv.index("--output-schema") + 1]))
+@pytest.mark.parametrize("profile", ["", "-p work", "-pwork", "--profile work", "--profile=work"])
+def test_codex_keeps_the_users_settings_less_every_tool_that_it_lists(program, profile):
+    assert program.run([digest()], command=f"codex {profile}").judged == 1
+    [call] = program.calls
+    line = " ".join(call["argv"])
+    assert line.startswith(profile) and "--ignore-user-config" not in line and "secret" not in line
+    assert "exec --ephemeral" in line and "-s read-only" in line
+    disabled = [word for word in call["argv"] if word.startswith("--disable")]
+    assert disabled == ["--disable=hooks", "--disable=brand_new"]
+    [servers] = [word for word in call["argv"] if word.startswith("mcp_servers")]
+    assert tomllib.loads(servers) == {"mcp_servers": {"my.notes": {"enabled": False}}}
+    [model] = json.loads(call["models"])["models"]
+    assert (model["slug"], model["tool_mode"]) == ("big", None)
+    assert call["env"]["CODEX_HOME"] == os.environ["CODEX_HOME"]
+
+
+@only("codex")
+@pytest.mark.parametrize("query", ["features", "mcp", "models"])
+@pytest.mark.parametrize("answer", ["sys.exit('error: unrecognized subcommand')", "sys.exit()"])
+def test_a_codex_that_cannot_list_its_tools_is_sent_nothing(program, query, answer):
+    program.queries.write_text(f"if {query!r} in argv: {answer}\n{CODEX_QUERIES}")
+    [problem] = program.run([digest()]).problems
+    assert "could not be turned off" in problem and not program.log.exists()
+
+
+@pytest.fixture
+def codex_home(tmp_path):
+    home = tmp_path / "codex"
+    home.mkdir()
+    for name in ("AGENTS.md", "AGENTS.override.md", "config.toml", "auth.json"):
+        (home / name).write_text("old")
+    return home
+
+
+@only("codex")
+@pytest.mark.parametrize(
+    "refresh",
+    [
+        "open('auth.json', 'w').write('new')",
+        "open('t', 'w').write('new'); os.rename('t', 'auth.json')",
+    ],
+)
+def test_codex_sees_its_home_without_agents_md_and_keeps_a_refreshed_login(
+    program, codex_home, refresh
+):
+    program.does(f"""
+os.chdir(os.environ["CODEX_HOME"])
+assert sorted(os.listdir()) == ["auth.json", "config.toml"] and open("config.toml").read() == "old"
+{refresh}
 answer()""")
     assert program.run([digest()]).judged == 1
-    line = " ".join(program.calls[-1]["argv"])
-    for part in ("exec --ephemeral", "-s read-only", "--disable hooks", "--disable shell_tool"):
-        assert part in line
+    assert (codex_home / "auth.json").read_text() == "new"
+    assert len(list(codex_home.iterdir())) == 4
+    assert not os.path.exists(program.calls[0]["env"]["CODEX_HOME"])
+
+
+@only("codex")
+def test_a_login_in_the_keyring_is_used_only_if_no_agents_md_would_be_sent(program, codex_home):
+    status = f"sys.exit(os.environ['CODEX_HOME'] != {str(codex_home)!r})"
+    program.queries.write_text(f"if 'login' in argv: {status}\n{CODEX_QUERIES}")
+    [problem] = program.run([digest()]).problems
+    assert "cli_auth_credentials_store" in problem and not program.log.exists()
+    for instructions in codex_home.glob("AGENTS*"):
+        instructions.unlink()
+    assert program.run([digest()]).judged == 1
+
+
+def test_a_warning_is_not_taken_for_the_cause_of_a_failure(program):
+    program.does("print('WARNING: not logged in to sync', file=sys.stderr); fail('Disk full')")
+    program.run([digest()])
+    assert program.verdicts[0].failure == "program_failed"
 
 
 def test_a_program_that_hangs_is_ended_with_its_children(program, tmp_path):

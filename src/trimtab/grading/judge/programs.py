@@ -1,29 +1,20 @@
 """How each command-line program is asked for a verdict. To add one, list it in `PROGRAMS`."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from trimtab.grading.judge import codex
+from trimtab.grading.judge.program_call import Call, Isolation, Query
 from trimtab.grading.judge.replies import Reply, count
-from trimtab.grading.judge.rubric import Prompt
-from trimtab.settings.judge import JudgeSettings
 
-_CODEX_FEATURES = ("hooks", "shell_tool", "unified_exec", "apps", "plugins", "multi_agent")
+Isolate = Callable[[Sequence[str], Path, Query], AbstractContextManager[Isolation]]
 
-
-class Call(NamedTuple):
-    prompt: Prompt
-    settings: JudgeSettings
-    schema_file: Path
-    reply_file: Path
-    refused: frozenset[str]
-    """Those of `Program.optional` that this version does not know."""
-
-    @property
-    def whole_prompt(self) -> str:
-        return f"{self.prompt.system}\n\n{self.prompt.user}\n"
+_MENTION = re.compile(r"[@$]")
 
 
 class ProgramError(Exception):
@@ -40,12 +31,28 @@ class Program:
     read: Callable[[str], Reply] = Reply
     optional: tuple[str, ...] = ()
     """Options that some versions lack, and that can be done without."""
+    isolate: Isolate = lambda *_: nullcontext(Isolation())
+    """Given the command and a folder, once for each round. It may raise SetupError."""
+
+
+def _without_mentions(call: Call) -> str:
+    """Claude Code attaches the file named by `@path`, and Codex the skill named by `$name`.
+
+    The session is JSON, so an escape means the same to the model.
+    """
+    return _MENTION.sub(lambda sign: f"\\u{ord(sign[0]):04x}", call.prompt.user)
 
 
 def _claude_arguments(call: Call) -> list[str]:
     isolation = ["--safe-mode"]
     if "--safe-mode" in call.refused:
-        isolation = ["--setting-sources", "", "--settings", '{"disableAllHooks":true}']
+        # The user's settings are still read, as they may name the provider and its key.
+        overrides = {
+            "disableAllHooks": True,
+            "outputStyle": "default",
+            "env": {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"},
+        }
+        isolation = ["--setting-sources", "user", "--settings", json.dumps(overrides)]
     schema = ["--json-schema", json.dumps(call.prompt.schema)]
     return [
         *("-p", *isolation, "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
@@ -74,26 +81,14 @@ def _claude_reply(output: str) -> Reply:
         raise ProgramError(output) from None
 
 
-def _codex_arguments(call: Call) -> list[str]:
-    """No one switch turns off all of its tools, so the sandbox stays too."""
-    features = [name for name in _CODEX_FEATURES if name not in call.refused]
-    return [
-        *("exec", "--ephemeral", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"),
-        *("-s", "read-only", *(word for name in features for word in ("--disable", name))),
-        *("-c", 'web_search="disabled"', "-c", "project_doc_max_bytes=0"),
-        *(("-m", call.settings.model) if call.settings.model else ()),
-        *("--output-schema", str(call.schema_file), "-o", str(call.reply_file), "-"),
-    ]
-
-
 PROGRAMS = {
     "claude-code": Program(
         "claude",
         _claude_arguments,
-        text=lambda call: call.prompt.user,
+        text=_without_mentions,
         read=_claude_reply,
         optional=("--safe-mode", "--json-schema"),
     ),
-    "codex": Program("codex", _codex_arguments, optional=_CODEX_FEATURES),
+    "codex": Program("codex", codex.arguments, text=_without_mentions, isolate=codex.isolate),
     "command": Program("", lambda call: []),
 }
