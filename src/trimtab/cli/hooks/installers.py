@@ -33,7 +33,10 @@ class Harness(NamedTuple):
 
 # A fork is left out: it already has its parent's advice, and should not be given another pick.
 _STARTS = {"matcher": "startup|resume|clear|compact"}
-_TRUST = "Codex runs each once you trust it, under /hooks."
+_TRUST = (
+    "Start Codex here and trust the project, then trust both hooks under /hooks: "
+    "until then, it skips them silently."
+)
 
 HARNESSES = {
     "claude-code": Harness(
