@@ -1,5 +1,6 @@
 """The hooks that `trimtab init` installs, inside the real programs."""
 
+import re
 import threading
 
 import pytest
@@ -8,8 +9,6 @@ from tests.fleet import kill_tree
 from tests.real.agents import AGENTS, CLAUDE_CODE, CODEX
 from tests.real.model import CACHED_TOKENS, FRESH_TOKENS, OUTPUT_TOKENS
 from tests.real.user import SECONDS, TOPICS
-
-PICK = "Pick: task fix-invoices"
 
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 
@@ -43,7 +42,7 @@ def test_hooks_alone_give_three_graded_and_priced_sessions_and_new_advice(user):
 def test_a_session_is_advised_then_read_and_its_claim_released(user, agent):
     set_up(user, agent)
     first_request, commit = agent.work(user, "invoices")
-    assert PICK in first_request.text
+    assert re.search(r"Trimtab's advice.*Pick: task \W*fix-invoices", first_request.text)
     user.wait_for_refresh()
 
     claims = user.state("claims.json")
