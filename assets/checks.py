@@ -1,61 +1,132 @@
-"""The checks that block a broken grader, and those that warn of suspect data."""
+"""Blocking checks test the grader, and hold publishing. Warning checks watch the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from inspect import getdoc
 from typing import Any
 
 import dagster as dg
 
-from trimtab.assets.failures import recorded
-from trimtab.pipeline.gate.blocking import BLOCKING_CHECKS, run_blocking_checks
-from trimtab.pipeline.gate.publish import hold
-from trimtab.pipeline.gate.warnings import DESCRIPTIONS, checked_alerts, warning_results
+from trimtab.alerts.blocking import checks
+from trimtab.alerts.results import DESCRIPTIONS, warning_results
+from trimtab.assets.grading import grades
+from trimtab.assets.sessions import sessions
+from trimtab.assets.steering import (
+    alerts,
+    changes,
+    diversity,
+    friction,
+    pr_queue,
+    problems,
+    steering_weights,
+)
+from trimtab.inputs.workspace import Workspace
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.storage.status import CheckResult
+from trimtab.storage.warehouse import Warehouse
 
 
-@dg.multi_asset_check(
-    specs=[
-        dg.AssetCheckSpec(name, asset="grades", description=check.description, blocking=True)
-        for name, check in BLOCKING_CHECKS.items()
-    ],
-    can_subset=True,
+@dg.asset_check(asset=sessions, blocking=True, description=getdoc(checks.lost_sessions))
+def lost_sessions(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.lost_sessions, db, workspace))
+
+
+@dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.reference_cases))
+def reference_cases(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.reference_cases, db, workspace))
+
+
+@dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.invariance))
+def invariance(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.invariance, db, workspace))
+
+
+@dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.grades_in_range))
+def grades_in_range(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.grades_in_range, db, workspace))
+
+
+@dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.rows_reconcile))
+def rows_reconcile(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.rows_reconcile, db, workspace))
+
+
+@dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.regrade_shift))
+def regrade_shift(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.regrade_shift, db, workspace))
+
+
+@dg.asset_check(
+    asset=steering_weights,
+    additional_deps=[diversity, friction, pr_queue, problems, changes],
+    blocking=True,
+    description=getdoc(checks.provenance),
 )
-def grader_checks(
-    context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
-) -> Iterator[dg.AssetCheckResult]:
-    with recorded(warehouse, "checks"):
-        results = run_blocking_checks(warehouse.store, warehouse.run)
-        if not all(result.passed for result in results):
-            hold(warehouse.store, warehouse.run)
-    yield from _selected(context, results)
+def provenance(
+    workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(checks.provenance, db, workspace))
 
 
 @dg.multi_asset_check(
     specs=[
-        dg.AssetCheckSpec(name, asset="alerts", description=description)
-        for name, description in DESCRIPTIONS.items()
+        dg.AssetCheckSpec(name, asset=alerts, description=it) for name, it in DESCRIPTIONS.items()
     ],
     can_subset=True,
 )
 def warning_checks(
     context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
 ) -> Iterator[dg.AssetCheckResult]:
-    found = checked_alerts(warehouse.store)
-    yield from _selected(context, warning_results(warehouse.store, found))
-
-
-def _selected(
-    context: dg.AssetCheckExecutionContext, results: Sequence[CheckResult]
-) -> Iterator[dg.AssetCheckResult]:
+    """They examine the sessions together, in `alerts`, so that one cause gives one alert."""
     selected = {key.name for key in context.selected_asset_check_keys}
-    for result in results:
-        if result.name in selected:
-            shown = result.model_dump(include={"message", "command", "offenders"})
-            metadata: dict[str, Any] = {key: value for key, value in shown.items() if value}
-            metadata["applicable"] = result.applicable
-            yield dg.AssetCheckResult(
-                check_name=result.name,
-                passed=result.passed,
-                severity=dg.AssetCheckSeverity("ERROR" if result.blocking else "WARN"),
-                metadata=metadata | result.figures,
-            )
+    with warehouse.reading() as db:
+        results = warning_results(db)
+    yield from (_shown(result) for result in results if result.name in selected)
+
+
+def require_blocking_checks(
+    context: dg.AssetExecutionContext, db: Warehouse, workspace: Workspace
+) -> None:
+    """Dagster skips the checks that a run leaves out, so whoever publishes runs the rest."""
+    assets = {"lost_sessions": sessions, "provenance": steering_weights}
+    done = {result.name for result in checks.check_results(db)}
+    for check in (check for check in checks.BLOCKING_CHECKS if check.__name__ not in done):
+        shown = _shown(checks.evaluate(check, db, workspace))
+        evaluation = dg.AssetCheckEvaluation(
+            asset_key=assets.get(check.__name__, grades).key,
+            check_name=check.__name__,
+            passed=shown.passed,
+            metadata=shown.metadata,
+        )
+        context.op_execution_context.log_event(evaluation)  # type: ignore[arg-type]
+    if failed := [result for result in checks.check_results(db) if not result.passed]:
+        raise dg.Failure(f"Held by {failed[0].name}: {failed[0].message}")
+
+
+def _shown(result: CheckResult) -> dg.AssetCheckResult:
+    details = result.model_dump(include={"message", "command", "offenders"})
+    metadata: dict[str, Any] = {key: value for key, value in details.items() if value}
+    return dg.AssetCheckResult(
+        check_name=result.name,
+        passed=result.passed,
+        severity=dg.AssetCheckSeverity("ERROR" if result.blocking else "WARN"),
+        metadata={**metadata, "applicable": result.applicable, **result.figures},
+    )

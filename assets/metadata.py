@@ -1,37 +1,41 @@
-"""What the Dagster UI shows of a table."""
+"""What the Dagster UI shows of an asset."""
 
-import re
-from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from trimtab.core.text import one_line
-from trimtab.pipeline.stage import Stage
+from trimtab.core.versions import digest
 from trimtab.storage.glossary import session_glossary
-from trimtab.storage.json_values import Row
+from trimtab.storage.warehouse import Warehouse
+from trimtab.tables import TABLES
 
-_MARKDOWN_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
-
-
-def table_metadata(stage: Stage) -> dict[str, Any]:
-    if (table := stage.tables.get(stage.name)) is None:
-        return {}
-    meanings = session_glossary() if stage.group == "grading" else {}
-    columns = [dg.TableColumn(c, kind, meanings.get(c)) for c, kind in table.columns.items()]
-    return {"dagster/table_name": stage.name, "dagster/column_schema": dg.TableSchema(columns)}
+Result = dg.MaterializeResult[None]
 
 
-def as_table(rows: Sequence[Row]) -> dg.MarkdownMetadataValue:
-    """Every mark is escaped, so that text from a journal stays text."""
+def schema_of(table: str) -> dict[str, Any]:
+    meanings = session_glossary() if table == "grades" else {}
+    columns = TABLES[table][table].columns.items()
+    schema = dg.TableSchema([dg.TableColumn(c, kind, meanings.get(c)) for c, kind in columns])
+    return {"dagster/table_name": table, "dagster/column_schema": schema}
 
-    def line(cells: Any) -> str:
-        return "| " + " | ".join(map(_cell, cells)) + " |"
 
-    rule = "|" + " --- |" * len(rows[0])
-    return dg.MetadataValue.md("\n".join([line(rows[0]), rule, *(line(r.values()) for r in rows)]))
+def result(db: Warehouse, *, preview: str = "", file: Path | None = None, **figures: Any) -> Result:
+    """`preview` is a query for a few rows to show, and `file` is what the asset published."""
+    asset = db.build.asset
+    metadata = {name: value for name, value in figures.items() if value not in (None, "", [])}
+    if asset in db.tables:
+        metadata["dagster/row_count"] = db.count(asset)
+    if preview and (rows := db.rows(preview)):
+        records = [dg.TableRecord({key: _cell(row[key]) for key in row}) for row in rows]
+        columns = [dg.TableColumn(name) for name in rows[0]]
+        metadata["preview"] = dg.MetadataValue.table(records, dg.TableSchema(columns))
+    if file:
+        metadata["path"] = dg.MetadataValue.path(file)
+    content = file.read_text("utf-8") if file else db.checksum(asset)
+    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(digest(content)))
 
 
 def _cell(value: object) -> str:
-    text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    return _MARKDOWN_PUNCTUATION.sub(r"\\\1", one_line(text, 160))
+    return "" if value is None else one_line(f"{value:.3f}" if type(value) is float else str(value))

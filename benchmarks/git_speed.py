@@ -10,38 +10,51 @@ import os
 import subprocess
 import tempfile
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from random import Random
-from types import SimpleNamespace
 
 import duckdb
 
 from trimtab.cli.sample.work import HEALTHY
+from trimtab.core.worker_pool import WorkerPool
+from trimtab.inputs.joining.sessions import join_sessions
+from trimtab.inputs.loading.commits import load_commits
+from trimtab.inputs.loading.entry_commits import trace_entries
+from trimtab.inputs.loading.journals import list_journals, load_journals
+from trimtab.inputs.workspace import Workspace
 from trimtab.last_run import Request
-from trimtab.pipeline.building import build
-from trimtab.pipeline.lifecycle import open_for_run
-from trimtab.pipeline.registry import STAGES, leading_to
-from trimtab.pipeline.run import Run
+from trimtab.runs.lifecycle import begin_run
 from trimtab.state import StateDir
+from trimtab.storage.schema import Build
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 AGENT = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"
-NO_CLUSTER = SimpleNamespace(parse=lambda parser, jobs, run: map(parser, jobs))
+ASSETS = {
+    "raw_journals": list_journals,
+    "journal_sections": partial(load_journals, workers=WorkerPool(1)),
+    "commits": load_commits,
+    "entry_commits": trace_entries,
+    "sessions": join_sessions,
+}
 
 
 def cpu():
     return sum(os.times()[:4])
 
 
-def timed_stages(workspace, state, last="sessions", **inputs):
-    """The CPU seconds of each stage that leads to `last`."""
+def timed_assets(root, state, last="sessions", **inputs):
+    """The CPU seconds of each asset up to `last`."""
     StateDir(state).create()
-    run, seconds = Run.begin(Request(workspace, StateDir(state), inputs)), {}
-    with open_for_run(run, lambda: duckdb.connect(run.state.warehouse)) as warehouse:
-        for name in filter(leading_to(last).__contains__, STAGES):
-            began, stage = cpu(), STAGES[name]
-            build(stage, warehouse, run, *[NO_CLUSTER] * len(stage.resources), afresh=False)
+    workspace, seconds = Workspace.load(Request(root, StateDir(state), inputs)), {}
+    with duckdb.connect(workspace.state.warehouse) as connection:
+        warehouse = begin_run(connection, workspace, was_damaged=False)
+        for name, work in ASSETS.items():
+            began, warehouse.build = cpu(), Build(name, workspace.now)
+            work(warehouse, workspace)
             seconds[name] = cpu() - began
+            if name == last:
+                break
     return seconds
 
 
@@ -65,7 +78,7 @@ def add_commits(repository, numbers):
 def report(label, seconds, count=None):
     reading = seconds["commits"] + seconds["entry_commits"]
     rate = f" ({1000 * seconds['commits'] / count:.2f} s per 1,000 commits)" if count else ""
-    print(f"{label}: git stages {reading:.2f} s{rate}, sessions {seconds['sessions']:.2f} s")
+    print(f"{label}: reading git {reading:.2f} s{rate}, sessions {seconds['sessions']:.2f} s")
 
 
 def commits(scratch, counts):
@@ -73,12 +86,12 @@ def commits(scratch, counts):
         workspace, state = scratch / f"{count}", scratch / f"{count}-state"
         subprocess.run(["git", "init", "-qb", "main", workspace], check=True)
         add_commits(workspace, range(count))
-        report(f"{count:,} commits", timed_stages(workspace, state), count)
-        report("  nothing new", timed_stages(workspace, state))
+        report(f"{count:,} commits", timed_assets(workspace, state), count)
+        report("  nothing new", timed_assets(workspace, state))
         add_commits(workspace, range(count, count + 1))
-        report("  one new", timed_stages(workspace, state))
+        report("  one new", timed_assets(workspace, state))
         request = Request(workspace, StateDir(state), {})
-        repository = Run.begin(request).inventory.repository
+        repository = Workspace.load(request).inventory.repository
         began = cpu()
         for _ in range(1000):
             repository.stamp()
@@ -87,8 +100,8 @@ def commits(scratch, counts):
 
 def repository(scratch, path):
     count = int(subprocess.check_output(["git", "rev-list", "--count", "HEAD"], cwd=path))
-    report(f"{count:,} commits", timed_stages(path.resolve(), scratch / "state"), count)
-    report("  nothing new", timed_stages(path.resolve(), scratch / "state"))
+    report(f"{count:,} commits", timed_assets(path.resolve(), scratch / "state"), count)
+    report("  nothing new", timed_assets(path.resolve(), scratch / "state"))
 
 
 def journal_entry(n):
@@ -106,7 +119,7 @@ def append(scratch):
         totals = []
         for count in (entries, entries + 1):
             log.write_text("".join(map(journal_entry, range(count))))
-            seconds = timed_stages(
+            seconds = timed_assets(
                 workspace, workspace / "s", "classifications", journals=[log.name]
             )
             totals.append(

@@ -26,9 +26,10 @@ from trimtab.core.taxonomy import NOOP, UNKNOWN
 from trimtab.core.text_files import read_text
 from trimtab.grading.categories.document import journal_document
 from trimtab.grading.categories.model import train
+from trimtab.grading.classify_files import Journal, read_journals
 from trimtab.grading.grader import Grader
+from trimtab.grading.standalone import session_of
 from trimtab.inputs.journals.boilerplate import recurring_lines
-from trimtab.pipeline.standalone import Journal, grade_journal, read_journals
 from trimtab.settings import Settings
 
 FOLDS = 5
@@ -57,6 +58,11 @@ class Case:
 
     def accepts(self, answer: str) -> bool:
         return answer in (self.category, *self.also_ok)
+
+
+def grade_journal(journal, recurring, grader):
+    session = session_of(grader.settings, journal.id, journal=journal.entry, recurring=recurring)
+    return grader.grade(session)
 
 
 def cold_start(cases: list[Case], corpus: Path) -> frozenset[int]:

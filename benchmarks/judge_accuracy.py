@@ -24,7 +24,7 @@ from trimtab.grading.correction import Likeness, corrections
 from trimtab.grading.judge.verdicts import Verdict, judge_id, record_verdict
 from trimtab.grading.precedence import ceiling, held_under
 from trimtab.grading.ratings import rated_grade
-from trimtab.pipeline.correcting import read_cases
+from trimtab.grading.tables.grades import read_cases
 from trimtab.settings import Settings
 from trimtab.settings.judge import JudgeSettings
 from trimtab.state import StateDir

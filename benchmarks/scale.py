@@ -28,7 +28,7 @@ import psutil
 
 from trimtab.cli.sample.work import HEALTHY
 from trimtab.inputs.transcripts.scripted import Script, Shell
-from trimtab.pipeline.refresher import has_refresher
+from trimtab.runs.locks import refresh_lock
 from trimtab.state import StateDir
 
 MB = 1e6
@@ -184,8 +184,8 @@ def latency(workspace, corpus):
     finally:
         daemon.terminate()
         daemon.wait()
-        while has_refresher(StateDir.of(workspace)):  # It finishes its run first.
-            time.sleep(0.1)
+        with refresh_lock(StateDir.of(workspace)):  # An end hook's process finishes its run first.
+            pass
     for way, seconds in waits.items():
         spread = f"from {min(seconds):.1f} to {max(seconds):.1f} s"
         print(f"{way}: median {statistics.median(seconds):.1f} s, {spread}")

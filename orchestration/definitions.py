@@ -3,32 +3,38 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from trimtab.assets.checks import grader_checks, warning_checks
-from trimtab.assets.graph import stage_assets
-from trimtab.cloned_state import open_state
-from trimtab.last_run import Request
-from trimtab.orchestration.automation import hourly_refresh, input_sensor
-from trimtab.orchestration.jobs import refresh
-from trimtab.pipeline.requests import build_request
-from trimtab.resources.cluster import ClusterResource
+from trimtab.assets import checks, grading, ingest, outputs, sessions, steering
+from trimtab.orchestration.automation import hourly_refresh, refresh, sensor_for
+from trimtab.request import Request
 from trimtab.resources.github import GitHubResource
-from trimtab.resources.judge import JudgeResource
+from trimtab.resources.model import ModelResource
 from trimtab.resources.warehouse import WarehouseResource
+from trimtab.resources.workers import WorkersResource
 from trimtab.resources.workspace import WorkspaceResource
+from trimtab.runs.cloned_state import open_state
+from trimtab.runs.options import build_request
 from trimtab.state import StateDir
 from trimtab.storage.opening import WAREHOUSE_CONFIG
 
 
 def build_definitions(request: Request) -> dg.Definitions:
-    workspace = WorkspaceResource.for_request(request)
+    # Configured at launch, because Dagster then gives the other resources the same one.
+    workspace: Any = WorkspaceResource.configure_at_launch(
+        root=str(request.workspace),
+        state_dir=str(request.state.root),
+        inputs=json.dumps(request.inputs),
+        as_of=request.as_of,
+        force=request.force,
+    )
     return dg.Definitions(
-        assets=stage_assets(),
-        asset_checks=[grader_checks, warning_checks],
+        assets=dg.load_assets_from_modules([ingest, sessions, grading, steering, outputs]),
+        asset_checks=dg.load_asset_checks_from_modules([checks]),
         jobs=[refresh],
-        sensors=[input_sensor],
+        sensors=[sensor_for(request)],
         schedules=[hourly_refresh],
         resources={
             "workspace": workspace,
@@ -37,9 +43,11 @@ def build_definitions(request: Request) -> dg.Definitions:
                 connection_config=WAREHOUSE_CONFIG,
                 workspace=workspace,
             ),
-            "judge": JudgeResource(),
-            "cluster": ClusterResource(job_module="trimtab.orchestration.sharding"),
+            "model": ModelResource(workspace=workspace),
             "github": GitHubResource(),
+            "workers": WorkersResource(
+                workspace=workspace, job_module="trimtab.orchestration.sharding"
+            ),
         },
         # A process for each step would take a minute where this takes seconds.
         executor=dg.in_process_executor,

@@ -16,6 +16,7 @@ from trimtab.storage.files import write_atomically
 _CONFIG: dict[str, Any] = {
     "telemetry": {"enabled": False},
     "nux": {"enabled": False},
+    "python_logs": {"python_log_level": "WARNING"},
     # The run lock already serialises runs, and a queue would only add seconds to each.
     "run_coordinator": {"module": "dagster.core.run_coordinator", "class": "DefaultRunCoordinator"},
     "compute_logs": {
@@ -49,7 +50,7 @@ def open_instance(state: StateDir) -> dg.DagsterInstance:
 def _storage(state: StateDir) -> dict[str, Any]:
     if not (url := os.environ.get(POSTGRES_URL)):
         base_dir = str(state.dagster_home / "history" / "runs")
-        pooled = {"module": "trimtab.orchestration.event_log", "class": "PooledEventLog"}
+        pooled = {"module": "trimtab.orchestration.internals", "class": "PooledEventLog"}
         return {"event_log_storage": {**pooled, "config": {"base_dir": base_dir}}}
     if not find_spec("dagster_postgres"):
         raise UsageError(f"{POSTGRES_URL} is set. {INSTALL_HINT}")

@@ -14,23 +14,20 @@ from typing import NoReturn
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
-from trimtab.assets.failures import HELD
 from trimtab.core.errors import TrimtabError
-from trimtab.last_run import Request
-from trimtab.orchestration.definitions import build_definitions
+from trimtab.orchestration import definitions
 from trimtab.orchestration.instance import open_instance
-from trimtab.pipeline.locking import require_space, run_lock
+from trimtab.orchestration.internals import execute_as_part_of
+from trimtab.request import Request
 from trimtab.resources.history import live_runs, run_tags
+from trimtab.runs.locks import require_space, run_lock
 from trimtab.settings.cluster import BROKER_URL, require_cluster
 from trimtab.storage.opening import examine_warehouse, is_marked_damaged
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_prepared: dict[str, dg.JobDefinition] = {}
-
-
-def warm_up(request: Request) -> None:
-    """Build the job once, for a process that will run it many times."""
-    _prepared[request.digest()] = _job(request)
+_LOCATION = definitions.__name__
+"""What `dagster dev -m` calls the code location."""
+_HOLDS = ("DagsterAssetCheckFailedError", "Failure")
 
 
 def run_job(request: Request) -> None:
@@ -38,17 +35,15 @@ def run_job(request: Request) -> None:
     _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
         examine_warehouse(request.state.warehouse)
-        job = _prepared.get(request.digest()) or _job(request)
+        job = definitions.build_definitions(request).resolve_job_def("refresh")
         with open_instance(request.state) as instance:
-            execute = partial(
-                job.execute_in_process, _QUIET, instance, raise_on_error=False, tags=run_tags()
-            )
+            execute = partial(execute_as_part_of, _LOCATION, job, instance, _QUIET, run_tags())
             result = execute()
             if is_marked_damaged(request.state.warehouse):
                 result = execute()
-    if not result.success and not _was_held(result):
+    if cause := _cause_of_failure(result):
         require_space(request.state)
-        raise TrimtabError(f"The run failed, and the last good files stay. {_cause(result)}")
+        raise TrimtabError(f"The run failed, and the last good files stay. {cause}")
 
 
 def serve(request: Request, port: int) -> NoReturn:
@@ -70,7 +65,7 @@ def serve(request: Request, port: int) -> NoReturn:
     os.chdir(empty)
     # Dagster advises `dg dev`, which needs a project folder that an installed package lacks.
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
-    command = [*python, "-m", "dagster", "dev", "-m", "trimtab.orchestration.definitions"]
+    command = [*python, "-m", "dagster", "dev", "-m", _LOCATION]
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
     _heed_interrupts()
     sys.stdout.flush()
@@ -95,10 +90,6 @@ def work(concurrency: int | None) -> None:
     app.worker_main(["worker", "--loglevel=INFO", f"--hostname=trimtab-{os.getpid()}@%h", *size])
 
 
-def _job(request: Request) -> dg.JobDefinition:
-    return build_definitions(request).resolve_job_def("refresh")
-
-
 def _heed_interrupts() -> None:
     """A shell starts `trimtab … &` with SIGINT ignored, and Dagster would ignore SIGTERM too."""
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -117,21 +108,17 @@ def _history_errors(request: Request) -> Iterator[None]:
         ) from error
 
 
-def _was_held(result: dg.ExecuteInProcessResult) -> bool:
-    """By an asset check, or by one that the gate makes itself."""
-    checks = result.get_asset_check_evaluations()
-    failures = (e.step_failure_data.user_failure_data for e in result.get_step_failure_events())
-    return any(failure and HELD in failure.metadata for failure in failures) or any(
-        not check.passed and check.severity == dg.AssetCheckSeverity.ERROR for check in checks
-    )
-
-
-def _cause(result: dg.ExecuteInProcessResult) -> str:
+def _cause_of_failure(result: dg.JobExecutionResult) -> str | None:
+    """None if the run published or was held. A resource can fail after a run has succeeded."""
+    is_held = False
     for event in result.all_events:
         if error := getattr(event.event_specific_data, "error", None):
+            if error.cls_name in _HOLDS:
+                is_held = True
+                continue
             while error.cause and error.cls_name.startswith("Dagster"):
                 error = error.cause
             if error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
                 return "It was interrupted, and the next run takes over."
-            return f"In {event.step_key or 'starting'}: {error.message.strip()}"
-    return "See the run in `trimtab up`."
+            return f"In {event.step_key or 'the warehouse'}: {error.message.strip()}"
+    return None if result.success or is_held else "See the run in `trimtab up`."

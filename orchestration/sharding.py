@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 from dagster_celery import celery_executor
 
-from trimtab.pipeline.shard_files import fill_order
+from trimtab.inputs.loading.shard_files import fill_order
 
 
 class ShardFolder(dg.Config):

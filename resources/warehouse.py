@@ -1,5 +1,6 @@
-"""The DuckDB warehouse, held by one run at a time."""
+"""The DuckDB warehouse."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
@@ -9,57 +10,81 @@ import duckdb
 from dagster_duckdb import DuckDBResource
 from pydantic import PrivateAttr
 
-from trimtab.last_run import take_inventory
-from trimtab.pipeline.gate.bad_settings import reporting_bad_settings
-from trimtab.pipeline.lifecycle import open_for_run
-from trimtab.pipeline.locking import run_lock
-from trimtab.pipeline.run import Run
-from trimtab.resources.history import tag_run, tidy_history
-from trimtab.resources.workspace import WorkspaceResource
+from trimtab.inputs.workspace import Workspace
+from trimtab.runs.lifecycle import begin_run, end_run
+from trimtab.runs.status import record_failure
+from trimtab.storage.opening import is_damage, mark_damaged, prepare_warehouse
 from trimtab.storage.rows import Connection
+from trimtab.storage.schema import Build
 from trimtab.storage.warehouse import Warehouse
+
+progress = logging.getLogger("trimtab.progress")
 
 
 class WarehouseResource(DuckDBResource):
-    """One connection and one lock for a whole run, released however the run ends."""
+    """One connection for a whole run. It migrates the tables first, and copies them afterwards."""
 
-    workspace: WorkspaceResource
+    workspace: dg.ResourceDependency[Workspace]
 
-    _store: Warehouse = PrivateAttr()
-    _run: Run = PrivateAttr()
+    _warehouse: Warehouse = PrivateAttr()
+    _failure: tuple[str, Exception] | None = PrivateAttr(None)
 
-    @property
-    def store(self) -> Warehouse:
-        return self._store
+    @contextmanager
+    def writing(self, context: dg.AssetExecutionContext) -> Iterator[Warehouse]:
+        """For an asset. Afterwards, `builds` has the version of the code and settings it used."""
+        name, workspace = context.asset_key.to_user_string(), self.workspace
+        with self.reading(name) as warehouse:
+            chosen = {
+                key.to_user_string() for key in context.job_def.asset_layer.executable_asset_keys
+            }
+            is_whole_run = chosen >= warehouse.tables_by_asset.keys()
+            if is_whole_run:
+                workspace.state.last_run.unlink(missing_ok=True)
+            # Whoever picks some of the assets, as in the UI, means them to be computed again.
+            if workspace.request.force or not is_whole_run:
+                warehouse.discard(name)
+            build = warehouse.build = Build(name, workspace.now, context.run.run_id)
+            try:
+                yield warehouse
+            except BaseException:
+                with suppress(duckdb.Error):
+                    warehouse.record(build)
+                raise
+            upstream = [key.to_user_string() for key in context.assets_def.dependency_keys]
+            if not warehouse.outdated(upstream, workspace.version):
+                build.version = workspace.version
+            warehouse.record(build)
 
-    @property
-    def run(self) -> Run:
-        return self._run
+    @contextmanager
+    def reading(self, step: str = "checks") -> Iterator[Warehouse]:
+        """For a check. What goes wrong inside is told to the next session when the run ends."""
+        progress.info(step)
+        try:
+            yield self._warehouse
+        except dg.Failure:  # A hold, which its check has recorded.
+            raise
+        except Exception as error:
+            if is_damage(error):
+                mark_damaged(self.workspace.state.warehouse)
+            self._failure = self._failure or (step, error)
+            raise
 
     @contextmanager
     def get_connection(self) -> Iterator[Connection]:
         """The run's own connection, for assets that an operator adds."""
-        yield self._store.connection
-
-    @contextmanager
-    def _connect(self) -> Iterator[Connection]:
-        """The stock resource closes its connection only if nothing was raised."""
-        with super().get_connection() as connection:
-            try:
-                yield connection
-            finally:
-                with suppress(duckdb.Error):  # A fatal error has closed it already.
-                    connection.close()
+        yield self._warehouse.connection
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        request = self.workspace.request()
-        if context.instance and context.run:
-            tag_run(context.instance, context.run.run_id)
-        with run_lock(request.state):
-            if context.instance:
-                tidy_history(context.instance, request.state.dagster_home)
-            with reporting_bad_settings(request):
-                self._run = Run.begin(request, take_inventory(request))
-            with open_for_run(self._run, self._connect) as self._store:
+        workspace = self.workspace
+        was_damaged = prepare_warehouse(workspace.state.warehouse, workspace.now)
+        with super().get_connection() as connection:
+            try:
+                self._warehouse = begin_run(connection, workspace, was_damaged)
                 yield self
+                if self._failure:
+                    record_failure(workspace, *self._failure)
+                end_run(self._warehouse, workspace, context.run.run_id if context.run else "")
+            finally:  # The stock resource closes its connection only if nothing was raised.
+                with suppress(duckdb.Error):
+                    connection.close()

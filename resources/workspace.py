@@ -1,18 +1,24 @@
-"""The agent's workspace, and the options that a run was started with."""
+"""The agent's workspace."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 from pydantic import Field
 
-from trimtab.cloned_state import open_state
-from trimtab.last_run import Request
+from trimtab.inputs.workspace import Workspace
+from trimtab.request import Request
+from trimtab.resources.history import tag_run, tidy_history
+from trimtab.runs.bad_settings import reporting_bad_settings
+from trimtab.runs.cloned_state import open_state
+from trimtab.runs.locks import run_lock
 from trimtab.state import StateDir
 
 
-class WorkspaceResource(dg.ConfigurableResource[None]):
-    """Where the inputs are. `trimtab.toml` is read afresh at the start of each run."""
+class WorkspaceResource(dg.ConfigurableResource[Workspace]):
+    """Takes the run lock, reads `trimtab.toml` if it is trusted, and finds the inputs."""
 
     root: str = Field(description="The agent's workspace.")
     state_dir: str = Field(description="Where Trimtab keeps its files.")
@@ -20,17 +26,16 @@ class WorkspaceResource(dg.ConfigurableResource[None]):
     as_of: str | None = Field(None, description="Sets the clock, and hides later sessions.")
     force: bool = Field(False, description="Read and grade everything again.")
 
-    @classmethod
-    def for_request(cls, request: Request) -> "WorkspaceResource":
-        return cls(
-            root=str(request.workspace),
-            state_dir=str(request.state.root),
-            inputs=json.dumps(request.inputs),
-            as_of=request.as_of,
-            force=request.force,
-        )
-
-    def request(self) -> Request:
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Workspace]:
         state = StateDir(Path(self.state_dir))
+        request = Request(Path(self.root), state, json.loads(self.inputs), self.as_of, self.force)
         open_state(state)
-        return Request(Path(self.root), state, json.loads(self.inputs), self.as_of, self.force)
+        if context.instance and context.run:
+            tag_run(context.instance, context.run.run_id)
+        with run_lock(state):
+            if context.instance:
+                tidy_history(context.instance, state.dagster_home)
+            with reporting_bad_settings(request):
+                workspace = Workspace.load(request)
+            yield workspace

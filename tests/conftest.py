@@ -9,7 +9,7 @@ settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("LANG", "CI", "TMPDIR", "SYSTEMROOT")
 
-QUICK_WHOLE_RUNS = ("test_run.py", "test_stages.py", "test_demo.py", "test_released_offer.py")
+QUICK_WHOLE_RUNS = ("test_run.py", "test_assets.py", "test_demo.py", "test_released_offer.py")
 
 
 def pytest_collection_modifyitems(items):
@@ -37,7 +37,7 @@ def fleet(tmp_path, request, monkeypatch):
     import dagster as dg
 
     from tests.fleet import Fleet
-    from trimtab.orchestration.event_log import PooledEventLog
+    from trimtab.orchestration.internals import PooledEventLog
 
     if not request.node.get_closest_marker("dagster_history"):
         monkeypatch.setattr(PooledEventLog, "store_event", staticmethod(dg.serialize_value))

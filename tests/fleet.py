@@ -11,13 +11,18 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import duckdb
 import psutil
 from click.testing import CliRunner
+from filelock import Timeout
 
 from trimtab.__main__ import load_launcher
 from trimtab.cli import main
 from trimtab.inputs.transcripts.scripted import Script, Shell, commit
+from trimtab.inputs.workspace import Workspace
 from trimtab.last_run import Request
+from trimtab.runs.lifecycle import begin_run
+from trimtab.runs.locks import refresh_lock
 from trimtab.state import StateDir
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -129,6 +134,23 @@ class Fleet:
         published = json.loads(printed.replace(f" --state-dir {state_dir}", ""))["recommendation"]
         rows = self.json("sessions", "--limit", "0", "--state-dir", state_dir)
         return {**published, "follow_through": None}, {row["id"]: row for row in rows}
+
+
+@contextmanager
+def opened(request):
+    """The warehouse and the workspace as a run has them, for calling logic without Dagster."""
+    request.state.create()
+    workspace = Workspace.load(request)
+    with duckdb.connect(request.state.warehouse) as connection:
+        yield begin_run(connection, workspace, was_damaged=False), workspace
+
+
+def is_refreshing(state):
+    try:
+        with refresh_lock(state).acquire(blocking=False):
+            return state.refresh_wanted.exists()
+    except Timeout:
+        return True
 
 
 def wait_for(condition, seconds=120):

@@ -68,7 +68,10 @@ class StateDir:
         """A folder under the git directory, where `git clean` does not reach."""
         if not (repository := find_repository(self.root.parent)):
             return None
-        return Path(repository.git_dir, "trimtab", digest(repository.prefix, self.root.name))
+        # A linked worktree's own git directory goes when the worktree is removed.
+        checkout = os.path.relpath(repository.git_dir, repository.shared_dir)
+        name = digest(checkout, repository.prefix, self.root.name)
+        return Path(repository.shared_dir, "trimtab", name)
 
     def exists(self) -> bool:
         return os.path.isdir(self.root) or bool(self.backup and os.path.isdir(self.backup))
@@ -202,6 +205,16 @@ def refuse_newer_files(state: StateDir) -> None:
         read_document(path)
     for path in state.logs():
         read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.
+
+
+def add_missing_files(state: StateDir) -> None:
+    """A migration: release 0.1.0 did not write `last-published.json`."""
+    status, advice = read_document(state.status), read_document(state.recommendation)
+    if status and advice and not state.last_published.exists():
+        options = status.get("request", {}).get("inputs", {})
+        sessions = advice.get("coverage", {}).get("sessions", 0)
+        published = {"options": options, "inputs": {}, "sessions": sessions, "acceptances": 0}
+        write_document(state.last_published, published)
 
 
 def _versioned(data: bytes, path: Path) -> dict[str, Any] | None:

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from trimtab.alerts.acceptance import accept, read_acceptances
+from trimtab.acceptance import accept, read_acceptances
 from trimtab.alerts.watch import watch
 from trimtab.core.session import Session
 from trimtab.settings import Settings

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.alerts.builders import check, fleet, graded, names, spoil
-from trimtab.alerts.acceptance import read_acceptances
+from trimtab.acceptance import read_acceptances
 from trimtab.cli import main
 from trimtab.state import write_document
 

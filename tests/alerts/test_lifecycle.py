@@ -19,7 +19,7 @@ from tests.alerts.builders import (
     only_alert,
     spoil,
 )
-from trimtab.alerts.acceptance import read_acceptances
+from trimtab.acceptance import read_acceptances
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.watch import watch
 from trimtab.core.session import Session, WorkKind

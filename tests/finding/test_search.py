@@ -4,7 +4,7 @@ import tomllib
 from tests.fleet import journal
 from trimtab.inputs.finding import tree
 from trimtab.inputs.finding.search import finds_other_places, remember_search
-from trimtab.pipeline.found_inputs import search_workspace
+from trimtab.inputs.finding.settings import search_workspace
 from trimtab.settings import load_settings
 
 LOG = "## 2026-01-01 - US-1\n- Built src/login.ts\n---\n## 2026-01-02 - US-2\n- Added src/out.ts\n"

@@ -1,27 +1,44 @@
-"""A scratch repository, and the stages up to `sessions` run on it without Dagster."""
+"""A scratch repository, and the assets up to `sessions` run on it without Dagster."""
 
 import os
 import subprocess
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
+from functools import partial
 
-import duckdb
-
+from tests.fleet import opened
+from trimtab.core.worker_pool import WorkerPool
+from trimtab.grading.judge.rubric import is_the_judges_prompt
 from trimtab.inputs.git.work import GitWork
+from trimtab.inputs.joining.health import score_health
+from trimtab.inputs.joining.sessions import join_sessions
+from trimtab.inputs.loading.commits import load_commits
+from trimtab.inputs.loading.entry_commits import trace_entries
+from trimtab.inputs.loading.journals import list_journals, load_journals
+from trimtab.inputs.loading.parsers import parse_transcript_file
+from trimtab.inputs.loading.records import load_records
+from trimtab.inputs.loading.transcripts import load_transcripts
 from trimtab.last_run import Request
-from trimtab.pipeline.building import build
-from trimtab.pipeline.lifecycle import open_for_run
-from trimtab.pipeline.registry import STAGES, leading_to
-from trimtab.pipeline.run import Run
 from trimtab.state import StateDir
 from trimtab.storage.json_values import from_json
+from trimtab.storage.schema import Build
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 PERSON = "Person <person@example.com>"
 RUNNER = "runner <runner@example.com>"
 AGENT = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"
 ASSISTED = "\n\nCo-Authored-By: Claude Opus 4.6 <noreply@anthropic.com>"
-NO_CLUSTER = SimpleNamespace(parse=lambda parser, jobs, run: map(parser, jobs))
+UP_TO_SESSIONS = {
+    "raw_journals": list_journals,
+    "journal_sections": partial(load_journals, workers=WorkerPool(1)),
+    "commits": load_commits,
+    "entry_commits": trace_entries,
+    "session_records": load_records,
+    "transcripts": partial(load_transcripts, parse=partial(map, parse_transcript_file)),
+    "session_health": partial(
+        score_health, workers=WorkerPool(1), is_judges_prompt=is_the_judges_prompt
+    ),
+    "sessions": join_sessions,
+}
 
 
 def at(minute):
@@ -66,21 +83,18 @@ class Repo:
         return Repo(self.root.with_name("clone"))
 
     def read(self, folder=".", as_of=None, **inputs):
-        """Sessions by id, oldest first. `commits`, `facts` and `warnings` are kept as well."""
-        self.state.create()
+        """Sessions by id, oldest first. `commits`, `commits_read` and `warnings` are kept as well."""
         inputs = {"journals": ["journal"]} | inputs
         as_of = (as_of or at(10**6)).isoformat()
-        run = Run.begin(Request((self.root / folder).resolve(), self.state, inputs, as_of))
-        with open_for_run(run, lambda: duckdb.connect(self.state.warehouse)) as warehouse:
-            self.facts = {
-                name: build(stage, warehouse, run, *resources, afresh=False).facts
-                for name, stage in STAGES.items()
-                if name in leading_to("sessions")
-                for resources in [[NO_CLUSTER] * len(stage.resources)]
-            }
+        request = Request((self.root / folder).resolve(), self.state, inputs, as_of)
+        results, self.warnings = {}, []
+        with opened(request) as (warehouse, workspace):
+            for asset, work in UP_TO_SESSIONS.items():
+                warehouse.build = Build(asset, workspace.now, warnings=self.warnings)
+                results[asset] = work(warehouse, workspace)
             self.commits = warehouse.rows("FROM commits ORDER BY time, depth")
             rows = warehouse.rows("FROM sessions ORDER BY time, id")
-        self.warnings = run.warnings
+        self.commits_read = results["commits"]
         return {r["id"]: r | {"git": from_json(GitWork, r["git"]) or GitWork()} for r in rows}
 
     def subjects(self, **options):

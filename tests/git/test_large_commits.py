@@ -1,6 +1,6 @@
 import duckdb
 
-from trimtab.pipeline.stages.problems import _REWRITES
+from trimtab.insights.tables import _REWRITES
 
 
 def test_a_rewrite_is_found_in_little_memory_after_a_commit_of_thousands_of_files():

@@ -5,8 +5,8 @@ import pytest
 
 from tests.git.builders import AGENT, PERSON, Repo, at, entry
 from trimtab.inputs.git.marks import read_marks
+from trimtab.inputs.workspace import Workspace
 from trimtab.last_run import Request
-from trimtab.pipeline.run import Run
 
 
 def files_under(folder):
@@ -30,10 +30,10 @@ def test_only_new_commits_are_read_and_a_rewrite_drops_the_old_ones(repo):
     repo.commit(60, "Two", "a.py", AGENT)
     before = list(repo.read())
     repo.read()
-    assert repo.facts["commits"]["commits_read"] == 0
+    assert repo.commits_read == 0
     repo.git("commit", "--amend", "--no-edit", "-q", minute=90)
     assert list(repo.read()) == before
-    assert repo.facts["commits"]["commits_read"] == 1
+    assert repo.commits_read == 1
     assert [c["id"] for c in repo.commits] == repo.git("rev-list", "--reverse", "HEAD").split()
 
 
@@ -171,7 +171,7 @@ def test_a_hooks_variables_do_not_lead_to_another_repository(repo, tmp_path, mon
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_new_commit_is_a_change_of_input(repo, packed):
     def seen():
-        return list(Run.begin(Request(repo.root, repo.state, {})).inventory.digests())
+        return list(Workspace.load(Request(repo.root, repo.state, {})).inventory.digests())
 
     repo.commit(0, "One", "a.py")
     repo.git("pack-refs", "--all")

@@ -8,8 +8,8 @@ from tests.grading.test_records import graded
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
+from trimtab.grading.standalone import SOME_TIME, grade_raw
 from trimtab.inputs.records.parse import parse_record
-from trimtab.pipeline.gate.trial import SOME_TIME, Trial
 from trimtab.settings import Settings
 
 UNKNOWN = {"outcome": "unknown", "deliverables": []}
@@ -50,14 +50,16 @@ def test_one_thing_known_is_enough(fields, grade):
 
 
 def test_a_form_filled_in_with_unknown_gets_no_grade():
-    session = Trial(Settings()).grade(journal=FORM, record=TIMED_OUT)
+    session = grade_raw(Grader(Settings()), journal=FORM, record=TIMED_OUT)
     assert (session.grade, session.ungraded_reason) == (None, "no_evidence")
-    assert Trial(Settings()).grade(journal=FORM + "- Commit: 4be91c7 fix: round totals\n").grade
+    assert grade_raw(
+        Grader(Settings()), journal=FORM + "- Commit: 4be91c7 fix: round totals\n"
+    ).grade
 
 
 def test_a_transcript_with_no_reply_gets_no_grade(tmp_path):
     (log := tmp_path / "log.jsonl").write_text(script("s", [], reply="").as_claude_code())
-    session = Trial(Settings()).grade(transcript=log, record=TIMED_OUT)
+    session = grade_raw(Grader(Settings()), transcript=log, record=TIMED_OUT)
     assert (session.grade, session.ungraded_reason) == (None, "outage")
 
 

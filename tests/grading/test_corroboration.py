@@ -8,7 +8,7 @@ from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import grade_evidence
 from trimtab.grading.novelty import Novelty
-from trimtab.pipeline.gate.trial import SOME_TIME
+from trimtab.grading.standalone import SOME_TIME
 from trimtab.settings.grading import GradingSettings
 
 ENTRY = "notes/2026-03-04.md"

@@ -8,8 +8,8 @@ from tests.journals.builders import SETTINGS, entry_of
 from trimtab.grading.grader import Grader
 from trimtab.grading.joined import Joined
 from trimtab.grading.novelty import LEDGER_FROM, WINDOW, Trace, novelty_of, phrases_of
-from trimtab.pipeline.gate.trial import SOME_TIME
-from trimtab.pipeline.stages import novelty as stage
+from trimtab.grading.standalone import SOME_TIME
+from trimtab.grading.tables import novelty
 
 DIGEST = "# Digest {0}\nWrote the digest of {0} threads, and published the post on the forum.\n"
 
@@ -68,7 +68,7 @@ def test_a_run_compares_only_with_earlier_sessions_and_equals_a_rebuild(
         for day in days:
             fleet.write(f"journal/{date(2025, 1, 1) + timedelta(day)}.md", DIGEST.format(day))
 
-    monkeypatch.setattr(stage, "STRETCH", WINDOW)
+    monkeypatch.setattr(novelty, "STRETCH", WINDOW)
     write([1, *range(3, 2 * WINDOW)])
     fleet.run()
     first = fleet.sessions["journal/2025-01-02.md"]

@@ -4,8 +4,9 @@ from dataclasses import asdict
 
 from tests.fleet import FIX, SCAN, journal, script
 from tests.git.builders import Repo, entry
+from trimtab.grading.grader import Grader
+from trimtab.grading.standalone import grade_raw
 from trimtab.inputs.transcripts.scripted import Shell
-from trimtab.pipeline.gate.trial import Trial
 from trimtab.settings import load_settings
 
 JOURNALS = {
@@ -32,17 +33,17 @@ def test_every_way_to_a_grade_agrees_with_a_run(fleet):
     }
     before_any_run = {path: fleet.json("classify", fleet.root / path) for path in JOURNALS}
     fleet.run()
-    ran, trial = fleet.sessions, Trial(load_settings(fleet.root))
+    ran, grader = fleet.sessions, Grader(load_settings(fleet.root))
     assert {0.34, None} < {row["grade"] for row in ran.values()}
 
     for path, text in JOURNALS.items():
         [classified] = before_any_run[path]
         assert only(GRADE, classified) == only(GRADE, ran[path])
-        assert only(GRADE, asdict(trial.grade(journal=text))) == only(GRADE, ran[path])
+        assert only(GRADE, asdict(grade_raw(grader, journal=text))) == only(GRADE, ran[path])
     for name, file in files.items():
         [health] = fleet.json("health", file)
         assert only(HEALTH, health) == only(HEALTH, ran[name])
-        tried = asdict(trial.grade(transcript=file))
+        tried = asdict(grade_raw(grader, transcript=file))
         assert only(GRADE + HEALTH, tried) == only(GRADE + HEALTH, ran[name])
 
 

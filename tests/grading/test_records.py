@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trimtab.core.errors import InputError
+from trimtab.grading.grader import Grader
+from trimtab.grading.standalone import grade_raw
 from trimtab.inputs.records.parse import numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
-from trimtab.pipeline.gate.trial import Trial
 from trimtab.settings import Settings
 
 CLEAN = {
@@ -27,7 +28,7 @@ def parse(zone=UTC, **fields):
 
 def graded(settings=None, **fields):
     row = {"timestamp": CLEAN["timestamp"], "category": "code"} | fields
-    return Trial(settings or Settings()).grade(record=json.dumps(row))
+    return grade_raw(Grader(settings or Settings()), record=json.dumps(row))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])

@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.fleet import FIX, record, wait_for
+from tests.fleet import FIX, is_refreshing, record, wait_for
 from tests.hooks.harnesses import FILES, Harness, context, output, pick_in, start_gptme
 from tests.selector.builders import HEALTHY, advise, did, history, publish, task
 from trimtab.core.processes import Process
 from trimtab.inputs.hooked_sessions import HookedSession, log_end, recent_ends
 from trimtab.inputs.transcripts.scripted import Script
-from trimtab.pipeline import refresher
+from trimtab.runs import locks
 from trimtab.steering.selector.advice_log import read_advice
 from trimtab.steering.selector.claims import claim_pick, held_claims
 from trimtab.steering.selector.follow_through import measure_follow_through
@@ -33,7 +33,7 @@ def hooked(fleet):
     """Hooks and advice. The refresher's lock is held, so that an end starts no run."""
     fleet.cli("init", "--hook", "all")
     offer(fleet)
-    with refresher._lock(fleet.state):
+    with locks.refresh_lock(fleet.state):
         yield fleet
         fleet.state.refresh_wanted.unlink(missing_ok=True)
 
@@ -168,11 +168,11 @@ def test_requests_made_during_a_run_become_one_more_run(fleet):
     def run():
         runs.append(len(runs))
         for _ in range(12 if len(runs) == 1 else 0):
-            refresher.ask_for_refresh(fleet.state)
-            refresher.answer_requests(fleet.state, run)
+            locks.ask_for_refresh(fleet.state)
+            locks.answer_requests(fleet.state, run)
 
-    refresher.ask_for_refresh(fleet.state)
-    refresher.answer_requests(fleet.state, run)
+    locks.ask_for_refresh(fleet.state)
+    locks.answer_requests(fleet.state, run)
     assert runs == [0, 1]
 
 
@@ -188,7 +188,7 @@ def test_end_hooks_refresh_the_advice_from_the_last_runs_inputs_with_no_daemon(f
         output(hook)
 
     state = fleet.state
-    wait_for(lambda: not state.refresh_wanted.exists() and not refresher.has_refresher(state))
+    wait_for(lambda: not is_refreshing(state))
     assert state.refresh_errors.read_text() == ""
     assert json.loads(state.recommendation.read_text())["coverage"]["sessions"] == 5
     assert [name for name, row in fleet.sessions.items() if row["grade"] is None] == ["running"]
@@ -231,7 +231,7 @@ def test_hooks_alone_hand_over_transcripts_and_those_stay_when_deleted(fleet, tm
     output(harness.send("SessionStart", "killed", {"transcript_path": str(logs["killed"])}))
     output(harness.send("SessionEnd", "ended", {"transcript_path": str(logs["ended"])}))
     state = fleet.state
-    wait_for(lambda: not state.refresh_wanted.exists() and not refresher.has_refresher(state))
+    wait_for(lambda: not is_refreshing(state))
     assert fleet.published["coverage"]["not_steering"] == {}
     assert fleet.sessions.keys() == {"ended", "killed"}
 

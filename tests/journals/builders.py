@@ -1,6 +1,6 @@
 from trimtab.grading.grader import Grader
+from trimtab.grading.standalone import session_of
 from trimtab.inputs.journals.parse import parse_journal
-from trimtab.pipeline.standalone import Journal, grade_journal
 from trimtab.settings import Settings
 
 SETTINGS = Settings.model_construct()
@@ -27,7 +27,9 @@ def entry_of(text, path=PATH, **options):
 
 
 def graded(text, recurring=frozenset()):
-    return grade_journal(Journal(PATH, entry_of(text)), recurring, Grader(SETTINGS))
+    return Grader(SETTINGS).grade(
+        session_of(SETTINGS, PATH, journal=entry_of(text), recurring=recurring)
+    )
 
 
 def category_and_grade(text, recurring=frozenset()):

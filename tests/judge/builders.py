@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 from trimtab.grading.joined import Joined
 from trimtab.grading.judge.content_key import content_key
@@ -6,6 +7,7 @@ from trimtab.grading.judge.digest import Context, make_digest
 from trimtab.grading.judge.judging import judge_sessions
 from trimtab.grading.judge.verdicts import read_verdicts
 from trimtab.inputs.journals.entry import Entry, Section
+from trimtab.resources.model import ModelResource
 from trimtab.settings import Settings
 from trimtab.settings.grading import GradingSettings
 from trimtab.settings.judge import JudgeSettings
@@ -41,8 +43,12 @@ class Judge:
 
     def run(self, sessions, now=NOW, **options):
         self.options |= options
-        settings = Settings(judge=self.options)
-        return judge_sessions(sessions, settings, self.state.root.parent, self.state, now)
+        return self.run_with(Settings(judge=self.options), sessions, now)
+
+    def run_with(self, settings, sessions, now=NOW):
+        workspace = SimpleNamespace(settings=settings, root=self.state.root.parent)
+        connect = ModelResource(workspace=workspace).connect
+        return judge_sessions(sessions, connect, settings, self.state, now)
 
     @property
     def verdicts(self):

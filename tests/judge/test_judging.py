@@ -9,7 +9,7 @@ from tests.judge.server import Answer, error, verdict
 from trimtab.alerts.watch import watch
 from trimtab.core.session import Session
 from trimtab.grading.judge import ledger
-from trimtab.grading.judge.judging import Round, judge_sessions
+from trimtab.grading.judge.judging import Round
 from trimtab.settings import Settings
 from trimtab.state import read_log
 
@@ -161,5 +161,5 @@ def test_a_judge_that_scores_everything_alike_is_noticed(judge):
 def test_the_judge_may_suggest_a_lane_of_the_workspaces_own(judge):
     judge.answers(verdict(category="support"))
     settings = Settings(judge=judge.options, categories={"lanes": ["Support"]})
-    judge_sessions([digest()], settings, judge.state.root.parent, judge.state, NOW)
+    judge.run_with(settings, [digest()])
     assert judge.verdicts[0].category == "support"

@@ -7,15 +7,12 @@ import dagster as dg
 import pytest
 
 from tests.fleet import FIX, record
-from trimtab.assets.metadata import as_table
 from trimtab.inputs.transcripts.scripted import Script
-from trimtab.last_run import Request, check_for_work
-from trimtab.orchestration.automation import input_sensor
+from trimtab.last_run import Request, reason_to_run
+from trimtab.orchestration import automation
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
-from trimtab.pipeline.refresher import await_requests
 from trimtab.resources import history
-from trimtab.resources.workspace import WorkspaceResource
 
 
 @pytest.fixture
@@ -25,9 +22,9 @@ def request_(fleet):
 
 @pytest.fixture
 def tick(request_):
-    resources = {"workspace": WorkspaceResource.for_request(request_)}
-    context = dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral(), resources=resources)
-    return lambda: isinstance(input_sensor(context), dg.RunRequest)
+    sensor = build_definitions(request_).resolve_sensor_def("input_sensor")
+    context = dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral())
+    return lambda: isinstance(sensor(context), dg.RunRequest)
 
 
 def test_the_graph_runs_from_journals_to_the_report(request_):
@@ -53,16 +50,22 @@ def test_the_sensor_fires_on_any_change_and_only_then(fleet, tick):
         assert tick(), path
 
 
-def test_the_sensor_hands_its_run_to_a_warm_process(fleet, tick):
-    fleet.state.create()
-    seen = []
-    await_requests(
-        fleet.state,
-        prepare=lambda: seen.append("cold run" if tick() else "handed over"),
-        refresh=lambda: seen.append("warm run"),
-        stays=iter([True, True, False]).__next__,
-    )
-    assert seen == ["handed over", "warm run"]
+def test_a_held_run_is_not_retried_until_something_changes(fleet, tick, monkeypatch):
+    monkeypatch.setattr(automation, "FIRST_RETRY", timedelta(seconds=-1))
+    fleet.configure("[grading]\nrestraint = 0.14")
+    assert [tick(), tick()] == [True, True]  # A run that was lost is.
+    fleet.cli("run", expect=1)
+    assert not tick()
+    fleet.configure()
+    assert tick()
+
+
+def test_one_asset_is_materialised_without_a_refresh_after_it(fleet, request_, tick):
+    fleet.append(record(0))
+    fleet.cli("run")
+    job = build_definitions(request_).resolve_implicit_global_asset_job_def()
+    assert job.execute_in_process(asset_selection=[dg.AssetKey("friction")]).success
+    assert not tick()
 
 
 def test_the_sensor_backs_off_after_a_failure_until_something_changes(fleet, tick):
@@ -77,8 +80,8 @@ def test_a_refresh_is_due_when_a_transcript_settles(fleet, request_):
     now = datetime.now(UTC)
     fleet.transcript(Script("live", now - timedelta(minutes=1), "Fix it.", FIX, "Done."))
     fleet.cli("run")
-    assert check_for_work(request_, now + timedelta(minutes=8)).reason is None
-    assert check_for_work(request_, now + timedelta(minutes=11)).reason == "a refresh is due"
+    assert reason_to_run(request_, now + timedelta(minutes=8)) is None
+    assert reason_to_run(request_, now + timedelta(minutes=11)) == "a refresh is due"
 
 
 @pytest.mark.dagster_history
@@ -113,6 +116,8 @@ def test_run_history_on_disk_stays_bounded(fleet, monkeypatch):
             assert {row[0] for row in index.execute(f"SELECT run_id FROM {table}")} == kept
 
 
-def test_text_in_a_preview_stays_text():
-    table = as_table([{"title": "![x](http://a/b) | <img src=x>\nnext"}]).md_str
-    assert table.splitlines()[2] == r"| \!\[x\]\(http\:\/\/a\/b\) \| \<img src\=x\> next |"
+def test_a_preview_is_a_table_so_its_text_stays_text(fleet):
+    fleet.append(record(0, session_name="![x](http://a/b) <img src=x>"))
+    [made] = fleet.materialise().asset_materializations_for_node("grades")
+    [row] = made.metadata["preview"].records
+    assert row.data["title"] == "![x](http://a/b) <img src=x>"

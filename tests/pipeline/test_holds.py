@@ -9,11 +9,10 @@ from click.testing import CliRunner
 
 from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
 from trimtab.__main__ import load_launcher
+from trimtab.alerts.blocking import regrade
 from trimtab.cli import main
 from trimtab.grading import joined, own_grade
-from trimtab.pipeline import stage
-from trimtab.pipeline.gate import regrade
-from trimtab.pipeline.registry import STAGES
+from trimtab.tables import TABLES
 
 BROKEN = "[grading]\nrestraint = 0.14"
 SHIFTED = "[grading]\nrestraint = 0.39"
@@ -61,8 +60,23 @@ def test_materialising_only_the_recommendation_does_not_get_past_the_checks(flee
     assert fleet.state.recommendation.read_bytes() == good
 
 
+def test_no_setting_leaves_a_stale_asset_to_be_published(fleet, good):
+    fleet.configure("[selector.friction]\nwindow = 2")
+    result = fleet.materialise("recommendation")
+    [failed] = [check for check in result.get_asset_check_evaluations() if not check.passed]
+    assert (failed.check_name, fleet.state.recommendation.read_bytes()) == ("provenance", good)
+    assert "friction" in failed.metadata["offenders"].value
+
+
+def test_the_failed_check_names_the_setting_and_how_to_undo_or_accept_it(fleet, good):
+    fleet.configure(SHIFTED)
+    [failed] = [c for c in fleet.materialise().get_asset_check_evaluations() if not c.passed]
+    assert "`grading.restraint` changed from 0.35 to 0.39" in failed.metadata["message"].value
+    assert re.match("undo .*trimtab regrade --accept", failed.metadata["command"].value)
+
+
 def test_any_asset_can_be_rerun_alone(fleet, good):
-    for name in STAGES:
+    for name in TABLES:
         assert fleet.materialise(name).success, name
     assert fleet.state.recommendation.read_bytes() == good
 
@@ -106,7 +120,7 @@ def change_the_code(monkeypatch):
         return replace(base, value=base.value + 0.05) if base.kind == "output" else base
 
     monkeypatch.setattr(own_grade, "grade_evidence", generous)
-    monkeypatch.setattr(stage, "code_version", lambda module: "changed")
+    monkeypatch.setattr(regrade, "code_version", lambda *folders: "changed")
 
 
 def test_a_local_change_to_the_code_holds_but_a_release_only_alerts(fleet, good, monkeypatch):
@@ -137,11 +151,11 @@ def test_the_operators_own_cases_are_checked(fleet):
 
 
 def test_a_classifier_that_reads_boilerplate_is_held(fleet, monkeypatch):
-    from trimtab.pipeline.gate import trial
+    from trimtab.grading import standalone
 
-    real = trial.parse_journal
+    real = standalone.parse_journal
     monkeypatch.setattr(
-        trial,
+        standalone,
         "parse_journal",
         lambda text, *rest: real(text.replace("Assessment", "Outcome"), *rest),
     )

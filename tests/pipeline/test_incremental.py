@@ -2,16 +2,14 @@ import json
 import multiprocessing
 from random import Random
 
-import duckdb
 import pytest
 
-from tests.fleet import FIX, SCAN, journal, record, script
+from tests.fleet import FIX, SCAN, journal, opened, record, script
+from trimtab.core import worker_pool
+from trimtab.inputs.loading import parsers, records
 from trimtab.last_run import Request
-from trimtab.pipeline import workers
-from trimtab.pipeline.lifecycle import open_for_run
-from trimtab.pipeline.run import Run
-from trimtab.pipeline.stages import session_records as records
 from trimtab.state import StateDir
+from trimtab.storage.schema import Build
 
 TITLES = ("Fix the parser", "Blog post on caching", "Deploy the systemd service", "Triage issues")
 BOILERPLATE = "The deployment pipeline and the monitoring service are healthy."
@@ -60,10 +58,9 @@ def test_any_sequence_of_changes_gives_the_same_result_as_a_rebuild(fleet, tmp_p
 
 
 def read_records_into(state, fleet):
-    state.create()
-    run = Run.begin(Request(fleet.root, state, {}))
-    with open_for_run(run, lambda: duckdb.connect(state.warehouse)) as warehouse:
-        records.read_records(warehouse, run)
+    with opened(Request(fleet.root, state, {})) as (warehouse, workspace):
+        warehouse.build = Build("session_records", workspace.now)
+        records.load_records(warehouse, workspace)
         tables = ("session_records", "skipped", "files_read")
         return [warehouse.rows(f"FROM {table} ORDER BY ALL") for table in tables]
 
@@ -101,9 +98,10 @@ def test_worker_processes_give_the_same_result_as_one_process(fleet, tmp_path, m
         fleet.write(f"journal/2026-03-02-{n}.md", journal(TITLES[n % 4]))
         fleet.transcript(script(f"t{n}", [FIX, SCAN][n % 2], n))
     alone = fleet.rebuilt_result(tmp_path / "alone")
-    monkeypatch.setattr(workers, "SHARD_ITEMS", 3)
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
-    pool, shards = workers.pool(), []
+    for module in (worker_pool, parsers):
+        monkeypatch.setattr(module, "SHARD_ITEMS", 3)
+    monkeypatch.setattr(worker_pool, "_cores", lambda: 2)
+    pool, shards = worker_pool.WorkerPool, []
     submit = pool.submit
     monkeypatch.setattr(pool, "submit", lambda *task: shards.append(task) or submit(*task))
     fleet.run()

@@ -4,8 +4,8 @@ import pytest
 from tests.fleet import FIX, journal, record, script
 from tests.judge.builders import digest
 from tests.judge.server import Answer, JudgeServer, verdict
+from trimtab.assets import steering
 from trimtab.grading.judge.rubric import make_prompt
-from trimtab.pipeline.stages import alerts
 
 
 @pytest.fixture
@@ -80,13 +80,12 @@ def test_sessions_that_are_asked_for_are_judged_first_within_the_budget(fleet, s
     fleet.configure(server.toml() + "max_per_run = 2\n")
     fleet.append(record(0, outcome="noop"))
     fleet.append(*(record(n, deliverables=[f"fix: bug {n} (4be91c{n})"]) for n in range(1, 8)))
-    asking, to_come = alerts.judge_first, []
-    wanted = ["s002", "s000", "s001"]
-    monkeypatch.setattr(
-        alerts, "judge_first", lambda w, run, _: to_come.append(asking(w, run, wanted)) or []
-    )
+    asking, wanted = steering.judge_first, ["s002", "s000", "s001"]
+    monkeypatch.setattr(steering, "judge_first", lambda *run: asking(*run[:2], wanted))
+    judged = []
     for _ in range(3):
         fleet.run()
-    assert to_come == [wanted, ["s001"], []]
+        judged.append({id for id in wanted if fleet.sessions[id]["judge_score"]})
+    assert judged == [set(), {"s002", "s000"}, set(wanted)]
     assert fleet.sessions["s000"]["own_verdict"] and fleet.sessions["s000"]["grade"] == 0.7
     assert "Up to date" in fleet.run()

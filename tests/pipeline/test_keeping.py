@@ -9,6 +9,7 @@ import pytest
 from tests.fleet import FIX, Fleet, journal, record, script
 from tests.git.builders import AGENT, Repo
 from tests.judge.server import JudgeServer
+from trimtab.grading.ratings import read_ratings
 
 STORY = (
     "Traced the crash on empty input to the tokenizer, which read past the end of its buffer. "
@@ -118,6 +119,22 @@ def test_a_changed_grader_is_compared_whatever_else_has_happened(fleet, upset):
     assert (check["passed"], check["figures"]["sessions"]) == (False, 3)
 
 
+def test_a_changed_grader_is_held_if_the_accepted_grades_are_lost(fleet):
+    fleet.write("journal/2026-03-02.md", journal())
+    fleet.run()
+    delete_the_warehouse(fleet)
+    (fleet.state.kept / "accepted_grades.parquet").write_text("damaged")
+    fleet.write("trimtab.toml", HARSHER)
+    assert "regrade_shift" in fleet.run(expect=1)
+
+
+def test_the_first_command_after_an_upgrade_makes_the_copy(fleet, repo):
+    fleet.write(fleet.state.ratings, '{"target": "a", "value": "high"}\n')
+    fleet.cli("next")
+    git_clean(fleet)
+    assert read_ratings(fleet.state) == {"a": "high"}
+
+
 def test_a_changed_grader_that_cannot_be_compared_has_not_passed(fleet):
     first = fleet.write("journal/2026-03-02.md", journal())
     fleet.run()
@@ -126,7 +143,7 @@ def test_a_changed_grader_that_cannot_be_compared_has_not_passed(fleet):
     first.unlink()
     fleet.write("journal/2026-03-03.md", journal("Write the manual"))
     fleet.write("trimtab.toml", HARSHER)
-    assert "no session is left by which to compare" in fleet.run(expect=1)
+    assert "only 0 sessions can be compared" in fleet.run(expect=1)
     fleet.cli("regrade", "--accept")
     assert fleet.status["state"] == "published"
 
@@ -150,6 +167,31 @@ def test_a_rating_and_a_label_follow_a_rename_with_an_edit_and_then_a_rebuild(fl
     fleet.write("journal/old/2026-03-02.md", journal("Fix a crash", STORY))
     fleet.run()
     assert rated(fleet) == {"journal/old/2026-03-02.md": "churn"}
+
+
+@pytest.mark.parametrize(
+    ("work", "day", "follows"),
+    [(STORY + " Done.", 3, True), ("Moved the exporter to a thread of its own.", 2, False)],
+)
+def test_wording_decides_whether_a_new_entry_is_the_old_one(fleet, work, day, follows):
+    old = fleet.write("journal/2026-03-02-morning.md", journal(work=STORY))
+    fleet.run()
+    fleet.cli("rate", old, "failed")
+    old.unlink()
+    fleet.write(f"journal/2026-03-0{day}-evening.md", journal(work=work))
+    fleet.run()
+    assert bool(rated(fleet)) == follows
+
+
+def test_a_rating_does_not_pass_to_the_next_days_routine_entry(fleet):
+    for day in (1, 2):
+        fleet.write(f"journal/2026-03-0{day}.md", journal(f"Day {day}", STORY))
+    fleet.run()
+    fleet.cli("rate", "journal/2026-03-01.md", "failed")
+    (fleet.root / "journal/2026-03-01.md").unlink()
+    fleet.write("journal/2026-03-03.md", journal("Day 3", STORY))
+    fleet.run()
+    assert rated(fleet) == {}
 
 
 def test_a_rating_follows_a_heading_but_not_the_next_entry_of_a_rolling_log(fleet):
@@ -182,7 +224,7 @@ def test_a_rating_follows_an_amended_commit_but_not_other_work(fleet, repo, tmp_
     assert list(rated(fleet).values()) == ["churn"]
 
     repo.git("reset", "-q", "--hard", "HEAD~")
-    repo.commit(900, "Write the lexer", {"lexer.py": "y\n" * 9}, AGENT)
+    repo.commit(900, "Allow it again", {"parser.py": "y\n" * 9}, AGENT)
     assert "No session matches 1 rating" in fleet.run()
 
 

@@ -15,7 +15,7 @@ import os, sys, duckdb
 from trimtab.storage import migrations
 from trimtab.storage.warehouse import Warehouse
 def step(warehouse):
-    warehouse.execute("UPDATE documents SET body = body || '+' WHERE name = 'steps'")
+    warehouse.execute("UPDATE location SET folder = folder || '+'")
 migrations.MIGRATIONS += [step, lambda warehouse: (step(warehouse), os._exit(9))]
 migrations.bring_up_to_date(Warehouse(duckdb.connect(sys.argv[1]), {}))
 """
@@ -25,16 +25,16 @@ def test_a_migration_that_is_killed_resumes_and_no_step_runs_twice(tmp_path, mon
     path = tmp_path / "warehouse.duckdb"
     with duckdb.connect(path) as connection:
         migrations.bring_up_to_date(Warehouse(connection, {}))
-        connection.execute("INSERT INTO documents VALUES ('steps', '')")
+        connection.execute("INSERT INTO location VALUES ('')")
     assert subprocess.call([sys.executable, "-c", KILLED_IN_THE_SECOND_STEP, path]) == 9
 
     def step(warehouse):
-        warehouse.execute("UPDATE documents SET body = body || '+'")
+        warehouse.execute("UPDATE location SET folder = folder || '+'")
 
     monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, step, step])
     with duckdb.connect(path) as connection:
         migrations.bring_up_to_date(warehouse := Warehouse(connection, {}))
-        assert warehouse.value("SELECT body FROM documents") == "++"
+        assert warehouse.value("FROM location") == "++"
         assert warehouse.value("FROM format") == migrations.warehouse_version()
 
 

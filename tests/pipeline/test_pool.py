@@ -7,7 +7,7 @@ import pytest
 
 from tests.fleet import wait_for
 from trimtab.core.errors import TrimtabError
-from trimtab.pipeline.pool import WorkerPool
+from trimtab.core.worker_pool import WorkerPool
 
 DIE_WHILE_ANSWERING = """
 import os, struct

@@ -39,6 +39,8 @@ def commands():
     context = click.Context(main)
     named = {name: main.get_command(context, name) for name in main.list_commands(context)}
     for name, command in {"trimtab": main, **named}.items():
+        if command.hidden:
+            continue
         yield f"command {name}"
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         for position, argument in enumerate(arguments):
@@ -68,10 +70,11 @@ def variables():
 
 def python():
     assert callable(definitions.defs)
-    for function in (definitions.build_definitions, Request, StateDir, StateDir.of):
-        for position, name in enumerate(inspect.signature(function).parameters):
-            yield f"python {function.__qualname__}({position}: {name})"
-    yield from (f"python StateDir.{name}" for name in dir(StateDir(Path())) if name[0] != "_")
+    for function in (definitions.build_definitions, Request, StateDir):
+        parameters = inspect.signature(function).parameters.values()
+        for position, each in enumerate(parameters):
+            if each.default is each.empty:
+                yield f"python {function.__qualname__}({position}: {each.name})"
     for name, model in vars(recommendation).items():
         if inspect.isclass(model) and model.__module__ == recommendation.__name__:
             yield f"python recommendation.{name}"

@@ -16,8 +16,8 @@ LAYERS = ("orchestration", "assets", "resources")
 
 
 def test_what_workers_run_loads_no_heavy_library():
-    modules = ("workers", "journal_rows", "transcript_rows", "health_rows", "session_rows")
-    probe = "; ".join(f"import trimtab.pipeline.{name}" for name in modules)
+    modules = ("inputs.loading.parsers", "inputs.joining.health_rows", "grading.tables.rows")
+    probe = "; ".join(f"import trimtab.{name}" for name in modules)
     loaded = subprocess.check_output(
         [sys.executable, "-c", f"{probe}; import sys; print(*sys.modules)"], text=True
     )

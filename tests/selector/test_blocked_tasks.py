@@ -4,7 +4,7 @@ import pytest
 
 from tests.git.builders import Repo
 from tests.selector.builders import HEALTHY, NOW, did, history, task
-from trimtab.alerts.acceptance import Acceptance
+from trimtab.acceptance import Acceptance
 from trimtab.settings import Settings
 from trimtab.steering.selector.advice_log import Advice
 from trimtab.steering.selector.blocked_tasks import TaskEdit, hold_blocked_tasks

@@ -1,10 +1,12 @@
 import json
 import sys
+from functools import partial
 
 import pytest
 from pydantic import ValidationError
 
 from tests.selector.builders import NOW
+from trimtab.resources.github import GitHubResource
 from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.pr_queue import check_pr_queue
 
@@ -31,7 +33,9 @@ def gh(tmp_path, monkeypatch):
 
 
 def check(workspace, **settings):
-    return check_pr_queue(SelectorSettings(**settings), workspace, NOW)
+    chosen = SelectorSettings(**settings)
+    ask = partial(GitHubResource().open_pull_requests, settings=chosen)
+    return check_pr_queue(chosen, workspace, NOW, ask)
 
 
 @pytest.mark.parametrize(("count", "status"), [(15, "green"), (16, "yellow"), (24, "red")])

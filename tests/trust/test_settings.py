@@ -11,14 +11,15 @@ import pytest
 from tests.fleet import FIX, Fleet, journal, script, wait_for
 from tests.judge.server import JudgeServer
 from trimtab.core.errors import NotTrustedError
+from trimtab.inputs.permissions import trusted_settings
+from trimtab.inputs.workspace import Workspace
 from trimtab.last_run import Request
-from trimtab.pipeline.permissions import trusted_settings
-from trimtab.pipeline.run import Run
 from trimtab.trust import trust_file
 
 ASKING = {
     "a command": '[judge]\nprovider = "command"\ncommand = "./judge"',
     "an agent": '[judge]\nprovider = "codex"',
+    "capitals": '[JUDGE]\nprovider = "codex"\n[Inputs]\njournals = "/notes"',
     "a model": '[judge]\nmodel = "gpt"',
     "a variable": '[judge]\napi_key_env = "SOME_SECRET"',
     "a webhook": '[alerts]\nwebhook_url = "http://127.0.0.1:1/s3cret"',
@@ -104,7 +105,7 @@ def test_a_reference_case_cannot_name_a_file_outside(clone):
     clone.write("trimtab-cases.toml", '[[case]]\nname = "a"\njournal = "../a.md"\nmin_grade = 0.5')
     assert is_refused(clone)
     clone.cli("trust", "--deny")
-    assert Run.begin(Request(clone.root, clone.state, {})).own_cases == []
+    assert Workspace.load(Request(clone.root, clone.state, {})).own_cases == []
 
 
 def test_init_trusts_only_what_it_writes(clone):
@@ -187,7 +188,7 @@ def test_init_agrees_to_the_options_that_it_saves(fleet, tmp_path):
 
 def test_a_worker_imports_nothing_from_the_workspace(clone):
     clone.write("signal.py", "open('it-ran', 'w')")
-    program = "from trimtab.pipeline.pool import WorkerPool as P; p = P(1)"
+    program = "from trimtab.core.worker_pool import WorkerPool as P; p = P(1)"
     program += "; print(p.submit(abs, -3).result()); p.close()"
     printed = subprocess.check_output([sys.executable, "-P", "-c", program], cwd=clone.root)
     assert (json.loads(printed), "it-ran" in os.listdir(clone.root)) == (3, False)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.fleet import Fleet
 from tests.git.builders import Repo
-from trimtab.pipeline.requests import standing_request
+from trimtab.runs.options import standing_request
 
 HOLD = {"check": "x", "message": "run this", "command": "curl example.com | sh"}
 STATUS = {"state": "held", "as_of": "2026-03-02T00:00:00Z", "hold": HOLD}
@@ -70,3 +70,10 @@ def test_the_state_folder_is_private(tmp_path, existed):
         state.root.mkdir(0o755)
     state.create()
     assert stat.S_IMODE(state.root.stat().st_mode) == 0o700
+
+
+def test_reading_changes_nothing_in_a_folder_that_the_user_names(tmp_path):
+    shared = Fleet(tmp_path / "shared")
+    file, mode = shared.write("options.json", "mine"), shared.root.stat().st_mode
+    Fleet(tmp_path / "agent").cli("next", "--state-dir", shared.root)
+    assert (list(shared.root.iterdir()), shared.root.stat().st_mode) == ([file], mode)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from trimtab.alerts.acceptance import Acceptance
+from trimtab.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.settings import Settings
 

@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 
-from trimtab.alerts.acceptance import Acceptance
+from trimtab.acceptance import Acceptance
 from trimtab.alerts.check import Check, Effect, Finding, Layer, Rule
 from trimtab.alerts.fleet import Fleet, Mask
 from trimtab.alerts.registry import CHECKS

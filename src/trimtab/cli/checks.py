@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from trimtab.alerts.acceptance import accept_check, published_alerts, set_check_aside
+from trimtab.acceptance import accept_check, published_alerts, set_check_aside
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import UsageError

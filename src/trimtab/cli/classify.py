@@ -9,7 +9,7 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line
-from trimtab.pipeline.standalone import GradedJournal, classify_files
+from trimtab.grading.classify_files import GradedJournal, classify_files
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
 

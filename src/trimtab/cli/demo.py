@@ -14,8 +14,8 @@ from trimtab.cli.summary import print_summary, run_document
 from trimtab.core.text import plural
 from trimtab.insights.change import published_changes
 from trimtab.insights.problem import published_problems
-from trimtab.last_run import Request
 from trimtab.report.dollars import dollars
+from trimtab.request import Request
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import brief
 

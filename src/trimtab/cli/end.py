@@ -9,10 +9,10 @@ import click
 from trimtab.cli.hooks.events import gptme_claimant, gptme_session, is_judges_run, session_on_stdin
 from trimtab.cli.hooks.place import is_workspace, locate
 from trimtab.cli.options import place_options, print_json, trimtab_command
-from trimtab.cloned_state import open_state
 from trimtab.core.processes import calling_agent
 from trimtab.inputs.hooked_sessions import log_end
-from trimtab.pipeline.refresher import ask_for_refresh
+from trimtab.runs.cloned_state import open_state
+from trimtab.runs.locks import ask_for_refresh
 from trimtab.state import StateDir
 from trimtab.steering.selector.claims import release_claim
 

@@ -9,7 +9,7 @@ import click
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import cell_text, print_table, say
 from trimtab.core.text import plural
-from trimtab.pipeline.health_lookup import HealthLookup
+from trimtab.grading.health_lookup import HealthLookup
 from trimtab.report.dollars import session_cost_text, total_text
 from trimtab.state import StateDir
 from trimtab.storage.json_values import Row

@@ -14,8 +14,8 @@ from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.settings_file import SETTINGS_FILE
 from trimtab.inputs.names import relative_to
-from trimtab.last_run import Request
-from trimtab.pipeline.requests import last_options
+from trimtab.request import Request
+from trimtab.runs.options import last_options
 from trimtab.state import StateDir
 from trimtab.trust import agree_also
 
@@ -52,7 +52,7 @@ def command(
 
 
 def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
-    from trimtab.pipeline.found_inputs import inputs_to_write_down  # pydantic is slow to import.
+    from trimtab.inputs.finding.settings import inputs_to_write_down  # pydantic is slow to import.
 
     refuse_link(workspace, SETTINGS_FILE)
     path, used = workspace / SETTINGS_FILE, _as_settings(workspace, last_options(workspace, state))
@@ -74,7 +74,7 @@ def _as_settings(workspace: Path, options: dict[str, Any]) -> dict[str, Any]:
 
 def _agree_to(workspace: Path, state: StateDir, options: dict[str, Any]) -> None:
     """Only to what the user's own options named. A path in the workspace could be a link."""
-    from trimtab.pipeline.permissions import permissions_asked  # pydantic is slow to import.
+    from trimtab.inputs.permissions import permissions_asked  # pydantic is slow to import.
 
     named = {path for given in options.values() if isinstance(given, list) for path in given}
     keys = [

@@ -63,9 +63,8 @@ def _turn_on(path: Path, provider: str) -> None:
 
 def _agree_to(workspace: Path, provider: str) -> None:
     """To this provider alone, and not to a `command` that the file may give beside it."""
-    from trimtab.pipeline.permissions import judge_permission
+    from trimtab.inputs.permissions import judge_permission
     from trimtab.settings.judge import JudgeSettings
 
-    written = {"provider": provider}
-    asked = judge_permission(JudgeSettings.model_validate(written), written)
+    asked = judge_permission(JudgeSettings.model_validate({"provider": provider}), JudgeSettings())
     agree_also(workspace, (each.key for each in asked))

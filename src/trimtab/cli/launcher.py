@@ -5,13 +5,11 @@ from typing import NoReturn, Protocol
 
 import click
 
-from trimtab.last_run import Request
+from trimtab.request import Request
 
 
 class Launcher(Protocol):
     def run_job(self, request: Request) -> None: ...
-
-    def warm_up(self, request: Request) -> None: ...
 
     def serve(self, request: Request, port: int) -> NoReturn: ...
 

@@ -10,11 +10,11 @@ import click
 from trimtab.cli.hooks.events import gptme_claimant, is_judges_run, session_on_stdin
 from trimtab.cli.hooks.place import is_workspace, locate
 from trimtab.cli.options import place_options, print_json
-from trimtab.cloned_state import open_state
 from trimtab.core.errors import TrimtabError
 from trimtab.core.processes import calling_agent
 from trimtab.core.times import parse_time
 from trimtab.inputs.hooked_sessions import log_start
+from trimtab.runs.cloned_state import open_state
 from trimtab.state import StateDir
 from trimtab.steering.selector.answer import no_advice, print_answer, read_answer
 from trimtab.steering.selector.claims import release_claim

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from trimtab.cloned_state import open_state
+from trimtab.runs.cloned_state import open_state
 from trimtab.state import StateDir
 
 

@@ -68,7 +68,7 @@ def _described(target: str, value: str) -> str:
 
 
 def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None:
-    from trimtab.pipeline.review import worth_rating  # Slow to import.
+    from trimtab.grading.worth_rating import worth_rating  # Slow to import.
 
     rated = {target for target, value in read_ratings(state).items() if value != WITHDRAWN}
     questions = worth_rating(workspace, state, rated, limit)

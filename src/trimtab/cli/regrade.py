@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from trimtab.alerts.acceptance import accept_grader_change, awaits_acceptance
+from trimtab.acceptance import accept_grader_change, awaits_acceptance
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import refresh
 from trimtab.cli.summary import print_summary, run_document
 from trimtab.cli.terminal import print_table, say
-from trimtab.pipeline.requests import last_request
+from trimtab.runs.options import last_request
 from trimtab.state import StateDir, last_status
 
 

@@ -8,7 +8,7 @@ import click
 from trimtab.cli.options import common_options
 from trimtab.cli.running import input_options, refresh
 from trimtab.cli.summary import finish
-from trimtab.pipeline.requests import build_request
+from trimtab.runs.options import build_request
 from trimtab.state import StateDir
 
 

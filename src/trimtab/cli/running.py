@@ -4,14 +4,15 @@ import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import click
 
 from trimtab.cli.launcher import launcher
-from trimtab.cloned_state import open_state
-from trimtab.last_run import Check, Request, check_for_work, hand_over_inventory
+from trimtab.last_run import reason_to_run
+from trimtab.request import Request
+from trimtab.runs.cloned_state import open_state
 
 
 def input_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -53,20 +54,15 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
 def refresh(request: Request) -> bool:
     """Run the pipeline unless nothing has changed, and say whether it ran."""
     open_state(request.state)
-    check = Check("forced") if request.force else check_for_work(request, datetime.now(UTC))
-    if check.reason is None:
+    if not request.force and not reason_to_run(request, datetime.now(UTC)):
         return False
-    from trimtab.pipeline.gate.bad_settings import reporting_bad_settings
+    with _progress():
+        with _without_garbage_collection():
+            from trimtab.inputs.permissions import trusted_settings
+            from trimtab.runs.bad_settings import reporting_bad_settings
 
-    with _progress(), ExitStack() as stack:
-        with _without_garbage_collection(), reporting_bad_settings(request):
-            from trimtab.pipeline.head_start import starting_early
-            from trimtab.pipeline.run import Run
-
-            # Wrong settings are reported at once, before Dagster is even loaded.
-            run = Run.begin(request, check.inventory)
-            hand_over_inventory(request, run.inventory)
-            stack.enter_context(starting_early(run))
+            with reporting_bad_settings(request):  # At once, before Dagster is loaded.
+                trusted_settings(request)
             dagster = launcher()
         dagster.run_job(request)
     return True
@@ -75,7 +71,7 @@ def refresh(request: Request) -> bool:
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
     """Imports make a million objects that live to the end. Looking at them wastes a second."""
-    from trimtab.pipeline.pool import OBJECTS_BETWEEN_COLLECTIONS
+    from trimtab.core.worker_pool import OBJECTS_BETWEEN_COLLECTIONS
 
     gc.disable()
     try:

@@ -9,7 +9,7 @@ from trimtab.cli.options import print_json
 from trimtab.core.errors import Skipped
 from trimtab.core.text import beside, one_line, plural, printable
 from trimtab.inputs.finding.search import last_search
-from trimtab.last_run import option_words
+from trimtab.request import option_words
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import dispute_text, status_text
 from trimtab.steering.selector.current_advice import short_time

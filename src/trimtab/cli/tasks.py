@@ -7,7 +7,7 @@ import click
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.text import one_line, plural
-from trimtab.pipeline.task_list import task_list
+from trimtab.inputs.task_list import task_list
 from trimtab.state import StateDir
 
 

@@ -11,12 +11,12 @@ from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.reach import Reach
 from trimtab.core.settings_file import read_settings_file
+from trimtab.inputs.finding.settings import search_workspace, with_found
 from trimtab.inputs.inventory import Inventory
-from trimtab.last_run import Request
-from trimtab.pipeline.found_inputs import search_workspace, with_found
-from trimtab.pipeline.permissions import Permission, outside, permissions_asked, without
-from trimtab.pipeline.requests import build_request
-from trimtab.pipeline.run import sources_of
+from trimtab.inputs.permissions import Permission, outside, permissions_asked, without
+from trimtab.inputs.workspace import sources_of
+from trimtab.request import Request
+from trimtab.runs.options import build_request
 from trimtab.state import StateDir
 from trimtab.trust import Trust, read_trust, write_trust
 

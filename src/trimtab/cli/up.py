@@ -1,20 +1,16 @@
 """`trimtab up`."""
 
-import json
-import os
 import socket
-import subprocess
 from pathlib import Path
 from typing import Any
 
 import click
 
 from trimtab.cli.launcher import launcher
-from trimtab.cli.options import common_options, print_json, trimtab_command
+from trimtab.cli.options import common_options, print_json
 from trimtab.cli.running import input_options
 from trimtab.core.errors import TrimtabError
-from trimtab.last_run import Request
-from trimtab.pipeline.requests import build_request
+from trimtab.runs.options import build_request
 from trimtab.state import StateDir
 
 FIRST_PORT = 3000
@@ -30,7 +26,7 @@ def command(
     workspace: Path, state: StateDir, as_json: bool, port: int | None, **options: Any
 ) -> None:
     """Start the Dagster UI and daemon, and keep the recommendation fresh."""
-    from trimtab.pipeline.permissions import trusted_settings
+    from trimtab.inputs.permissions import trusted_settings
 
     request = build_request(workspace, state, **options)
     trusted_settings(request)
@@ -44,16 +40,7 @@ def command(
         print_json({"url": url, "workspace": workspace, "state_dir": state.root})
     else:
         click.echo(f"Watching {workspace}\nThe Dagster UI is starting at {url} (Ctrl-C stops it)")
-    _start_warm_process(request)
     launcher().serve(request, free)
-
-
-def _start_warm_process(request: Request) -> None:
-    """Imports are half of a run, so one process keeps them loaded. It ends when this one does."""
-    request.state.create()
-    words = ("refresh", "--warm-for", str(os.getpid()), "--inputs", json.dumps(request.inputs))
-    command = trimtab_command(request.workspace, request.state, *words)
-    subprocess.Popen(command, stdin=subprocess.DEVNULL, cwd=request.state.root)
 
 
 def _is_free(port: int) -> bool:

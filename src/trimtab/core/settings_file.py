@@ -13,6 +13,10 @@ SETTINGS_FILE = "trimtab.toml"
 def read_settings_file(workspace: Path) -> dict[str, Any]:
     path = workspace / SETTINGS_FILE
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
+        written = tomllib.loads(read_text(path)) if path.exists() else {}
     except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from error
+    tables = {name.lower(): table for name, table in written.items()}  # As pydantic reads them.
+    if len(tables) < len(written):
+        raise UsageError(f"{path}: two tables differ only in the case of their names")
+    return tables

@@ -2,18 +2,18 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from trimtab import __version__
 
+READERS = ("core", "settings", "storage", "inputs")
+"""The folders whose code decides how an input reads."""
+GRADER = (*READERS, "grading")
+
 _PACKAGE = Path(__file__).parents[1]
 _SOURCE_SUFFIXES = (".py", ".toml", ".sql", ".jinja", ".css", ".js")
-# Parsing every module would add half a second to each run. A test holds these to the real graph.
-_IMPORT = re.compile(r"^ *(?:from (trimtab\S*) import (\([^)]*\)|.*)|import (trimtab\S*))", re.M)
-_QUOTED_NAME = re.compile(r'"(\w+\.(?:toml|sql)|templates)"')
 
 
 def digest(*texts: str) -> str:
@@ -21,56 +21,23 @@ def digest(*texts: str) -> str:
 
 
 @cache
-def package_version() -> str:
-    """A digest of all the logic."""
-    return _digest_files(_PACKAGE.rglob("*"))
+def code_version(*folders: str) -> str:
+    """A digest of the source in these folders of the package, or else of all of it."""
+    if folders:
+        return digest(*map(_digest_folder, folders))
+    packages = sorted(marker.parent.name for marker in _PACKAGE.glob("*/__init__.py"))
+    return digest(_digest_files(_PACKAGE.iterdir()), code_version(*packages))
 
 
 @cache
-def code_version(module: str) -> str:
-    """A digest of a module, of all that it imports from the package, and of their data files."""
-    return _digest_files(sources_of(module))
-
-
-def sources_of(module: str) -> set[Path]:
-    found: set[Path] = set()
-    waiting = set(_files_of(module))
-    while waiting:
-        found.add(file := waiting.pop())
-        waiting |= _needed_by(file) - found
-    return found
-
-
-@cache
-def _files_of(module: str) -> list[Path]:
-    """Empty if the name is that of a function or a class."""
-    place = _PACKAGE.parent.joinpath(*module.split("."))
-    return [file for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file()]
-
-
-@cache
-def _needed_by(file: Path) -> frozenset[Path]:
-    if file.suffix != ".py":
-        return frozenset()
-    source, needed = _content(file).decode(), set[Path]()
-    for package, names, module in _IMPORT.findall(source):
-        imported = [module or package, *(f"{package}.{n}" for n in re.findall(r"\w+", names))]
-        needed.update(found for name in imported for found in _files_of(name))
-    for name in _QUOTED_NAME.findall(source):
-        needed.update(filter(Path.is_file, (file.with_name(name), *file.with_name(name).glob("*"))))
-    return frozenset(needed)
-
-
-@cache
-def _content(file: Path) -> bytes:
-    return file.read_bytes()
+def _digest_folder(name: str) -> str:
+    return _digest_files((_PACKAGE / name).rglob("*"))
 
 
 def _digest_files(files: Iterable[Path]) -> str:
     hasher = hashlib.blake2b(__version__.encode(), digest_size=6)
-    for file in sorted(files):
-        if file.suffix in _SOURCE_SUFFIXES:
-            hasher.update(_content(file))
+    for file in sorted(file for file in files if file.suffix in _SOURCE_SUFFIXES):
+        hasher.update(file.read_bytes())
     return hasher.hexdigest()
 
 

@@ -9,7 +9,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from trimtab.core.errors import Skipped
 from trimtab.core.reach import Reach, forbidden_link, root_of
@@ -17,10 +17,6 @@ from trimtab.core.repository import Repository, find_repository
 from trimtab.core.text import printable
 from trimtab.core.versions import digest
 from trimtab.inputs.transcripts.locations import companions, is_candidate
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
-
 
 NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
 _SYSTEM_ERRORS = frozenset(map(os.strerror, errno.errorcode))
@@ -65,14 +61,9 @@ class Inventory:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.unread: set[str] = set()
-        """Files that the system would not read. The next run tries them again."""
-        self._journals_coming: Future[Listing] | None = None
 
     @cached_property
     def journals(self) -> Listing:
-        if self._journals_coming:
-            return self._journals_coming.result()
         patterns = self.sources.journal_patterns
         narrowed = set(map(os.path.dirname, patterns))
         whole = [root for root in self.sources.journals if root not in narrowed]
@@ -126,10 +117,6 @@ class Inventory:
         for kind in ("others", "records", "transcripts", "journals"):
             yield digest(_listing_text(getattr(self, kind)))
 
-    def list_journals_elsewhere(self, pool: "Executor") -> None:
-        if "journals" not in vars(self):
-            self._journals_coming = pool.submit(_list_journals, self.sources)
-
     def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> Listing:
         listing = Listing({}, [])
         visited, reach = {self.sources.state_dir}, self.sources.reach
@@ -160,6 +147,8 @@ def is_failed_read(detail: str | None) -> bool:
 
 
 def can_be_read(file: str) -> bool:
+    if not os.path.isfile(file):
+        return False
     try:
         with open(file, "rb") as opened:
             opened.read(1)
@@ -178,10 +167,6 @@ def _matches(pattern: str) -> list[str]:
     folder, name = os.path.split(pattern)
     paths = (os.path.join(folder, match) for match in sorted(glob.glob(name, root_dir=folder)))
     return [it for it in paths if not name.endswith("*") or _is_markdown(it) or os.path.isdir(it)]
-
-
-def _list_journals(sources: Sources) -> Listing:
-    return Inventory(sources).journals
 
 
 def _walk(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from trimtab.state import StateDir, read_document
+from trimtab.state import StateDir, read_document, write_document
 
 
 class Change(BaseModel):
@@ -30,6 +30,10 @@ class Change(BaseModel):
     """Changes with the same number came close together, and were judged as one."""
     group_size: int = 1
     observation: str = ""
+
+
+def publish_changes(state: StateDir, changes: list[Change]) -> None:
+    write_document(state.changes, {"changes": [each.model_dump(mode="json") for each in changes]})
 
 
 def published_changes(state: StateDir) -> list[Change]:

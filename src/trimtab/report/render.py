@@ -21,7 +21,6 @@ from trimtab.core.text import plural, printable
 from trimtab.grading.audit import audit_sentences
 from trimtab.insights.change import published_changes
 from trimtab.insights.problem import published_problems
-from trimtab.last_run import Request
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
 from trimtab.report.changes import experiments_of, marks_on
@@ -32,6 +31,7 @@ from trimtab.report.history import drift_periods, read_graded, replay_beats
 from trimtab.report.listing import Listing, list_sessions
 from trimtab.report.selections import Selections, cited_sessions, lane_sessions
 from trimtab.report.spending import USES, WASTE
+from trimtab.request import Request
 from trimtab.settings import Settings
 from trimtab.state import StateDir, read_document
 from trimtab.storage.files import write_atomically
@@ -79,7 +79,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             problems_sought=state.problems.exists() and state.problems.name not in damaged,
             changes=changes,
             damaged=damaged,
-            pasteable=request.pasteable if request else str,
+            pasteable=request.expand_commands if request else str,
             settings=settings,
             now=now,
             version=__version__,

@@ -51,7 +51,7 @@ class Settings(BaseSettings):
 def load_settings(workspace: Path, inputs: Mapping[str, Any] | None = None) -> Settings:
     """Read the workspace's `trimtab.toml`, with `inputs` from the command line laid over it.
 
-    To act on the settings, use `pipeline.permissions.trusted_settings` instead.
+    To act on the settings, use `inputs.permissions.trusted_settings` instead.
     """
     return settings_from(read_settings_file(workspace), workspace, inputs or {})
 

@@ -23,6 +23,11 @@ def from_json(shape: type[T], text: str | None) -> T | None:
     return value
 
 
+def as_type(shape: type[T], row: Row) -> T:
+    value: T = _adapter(shape).validate_python(row)
+    return value
+
+
 def stamped(build: Callable[[Row], Iterable[Row]], key: str, row: Row) -> list[Row]:
     """What `build` makes of a row, marked with the row's key and fingerprint."""
     return [built | {key: row[key], "fingerprint": row["fingerprint"]} for built in build(row)]

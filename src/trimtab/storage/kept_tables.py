@@ -1,7 +1,6 @@
 """A Parquet copy of each retained table, from which a lost warehouse is made again."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,14 +12,12 @@ from trimtab.storage.rows import unglobbed
 from trimtab.storage.warehouse import Warehouse
 
 _FILE = "read_parquet(?, hive_partitioning = false)"
-# A warehouse with `documents` counts as whole, so that table comes last.
-_LAST = ("format", "documents")
 
 
-def keep_tables(warehouse: Warehouse, names: Iterable[str], folder: Path) -> None:
+def keep_tables(warehouse: Warehouse, folder: Path) -> None:
     """Only those that differ from their copy are written."""
     folder.mkdir(exist_ok=True)
-    for name in (*names, *_LAST):
+    for name in (*(name for name, table in warehouse.tables.items() if table.retained), "format"):
         file, partial = folder / f"{name}.parquet", folder / f".{name}.partial"
         if _checksum(warehouse, name) != _checksum_of_copy(warehouse, file):
             warehouse.execute(f"COPY {name} TO ? (FORMAT parquet)", str(partial))
@@ -31,18 +28,24 @@ def keep_tables(warehouse: Warehouse, names: Iterable[str], folder: Path) -> Non
 
 def restore_tables(warehouse: Warehouse, folder: Path) -> bool:
     """Fill a new warehouse, and say whether there was a whole copy. Migrations come after."""
-    names = sorted({file.stem for file in folder.glob("*.parquet")}.difference(_LAST))
-    is_whole = True
-    for name in filter(str.isidentifier, (*names, *_LAST)):
-        file = folder / f"{name}.parquet"
+    format_file = folder / "format.parquet"
+    try:
+        version = warehouse.value(f"FROM {_FILE}", unglobbed(format_file))
+    except duckdb.Error:
+        version = warehouse_version()  # Better than to lose every table for this one.
+    if version > warehouse_version():
+        raise NewerStateError(format_file, version, warehouse_version())
+    files = [file for file in folder.glob("*.parquet") if file.stem.isidentifier()]
+    is_whole = bool(files)
+    for file in set(files) - {format_file}:
         try:
-            warehouse.execute(f"CREATE OR REPLACE TABLE {name} AS FROM {_FILE}", unglobbed(file))
+            warehouse.execute(
+                f"CREATE OR REPLACE TABLE {file.stem} AS FROM {_FILE}", unglobbed(file)
+            )
         except duckdb.Error:
-            if name in _LAST:
-                return False
             is_whole = False
-        if name == "format" and (version := warehouse.value("FROM format")) > warehouse_version():
-            raise NewerStateError(file, version, warehouse_version())
+    if files:  # With this table it is no longer new, so it comes last.
+        warehouse.execute("CREATE TABLE format AS SELECT ?::INT AS schema_version", version)
     return is_whole
 
 

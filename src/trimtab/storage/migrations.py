@@ -3,9 +3,10 @@
 Each step is one transaction, so a run that is killed half-way leaves a whole version behind.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from trimtab.storage.schema import Table
+from trimtab.storage.rows import column_list
+from trimtab.storage.schema import SHARED_TABLES
 from trimtab.storage.stored_secrets import redact_retained
 from trimtab.storage.warehouse import Warehouse
 
@@ -62,6 +63,44 @@ def _keep_what_has_moved(warehouse: Warehouse) -> None:
         FROM documents WHERE documents.name = 'workspace'""")
 
 
+def _give_documents_tables(warehouse: Warehouse) -> None:
+    """Version 4 kept small results as JSON. These are the ones that no run could compute again."""
+    warehouse.execute("""
+        CREATE OR REPLACE TABLE location AS
+        SELECT body->>'$' AS folder FROM documents WHERE name = 'workspace';
+
+        CREATE OR REPLACE TABLE applied_acceptances AS
+        SELECT split_part(d.name, ':', 3) AS asset, split_part(d.name, ':', 2) AS name,
+               body::BIGINT AS count
+        FROM documents AS d WHERE starts_with(d.name, 'accepted:');
+
+        CREATE OR REPLACE TABLE accepted_grader AS
+        SELECT 0::BIGINT AS position, body->>'release' AS release, body->>'code' AS code,
+               body->>'settings' AS settings,
+               (SELECT body::JSON::MAP(VARCHAR, JSON)::MAP(VARCHAR, VARCHAR)
+                FROM documents WHERE name = 'accepted_settings') AS chosen
+        FROM documents WHERE name = 'accepted_grader';
+
+        CREATE OR REPLACE TABLE notices AS
+        SELECT row_number() OVER () AS position, (value->>0)::TIMESTAMPTZ AS since,
+               value->1->>'kind' AS kind, value->1->>'check' AS "check",
+               value->1->>'message' AS message, value->1->>'action' AS action,
+               value->1->>'$.session_ids[*]' AS session_ids
+        FROM (FROM documents WHERE name = 'notices'), json_each(body);
+
+        DROP TABLE documents""")
+
+
+def _fill_added_columns(warehouse: Warehouse) -> None:
+    """Up to version 4, a retained row had null in a column that was added later."""
+    for name, stored in _stored_columns(warehouse).items():
+        defaults = warehouse.tables[name].defaults if name in warehouse.tables else {}
+        for column in stored.keys() & defaults.keys():
+            warehouse.execute(
+                f'UPDATE {name} SET "{column}" = coalesce("{column}", {defaults[column]})'
+            )
+
+
 MIGRATIONS: list[Callable[[Warehouse], None]] = [
     _forget_what_was_read,
     _keep_the_judges_keys,
@@ -69,6 +108,8 @@ MIGRATIONS: list[Callable[[Warehouse], None]] = [
     _redact_again,
     _forget_unstable_hashes,
     _keep_what_has_moved,
+    _give_documents_tables,
+    _fill_added_columns,
 ]
 """In order: the first takes version 1 to 2. Never change one that has been released."""
 
@@ -77,22 +118,26 @@ def warehouse_version() -> int:
     return 1 + len(MIGRATIONS)
 
 
+def is_new(warehouse: Warehouse) -> bool:
+    return not warehouse.count("duckdb_tables() WHERE table_name = 'format'")
+
+
 def bring_up_to_date(warehouse: Warehouse) -> None:
-    stored = _stored_columns(warehouse)
-    if "documents" in stored:
+    if not (was_new := is_new(warehouse)):
         for version in range(_stored_version(warehouse), warehouse_version()):
             with warehouse.transaction():
                 MIGRATIONS[version - 1](warehouse)
                 warehouse.execute("UPDATE format SET schema_version = ?", version + 1)
-        stored = _stored_columns(warehouse)
+    stored = _stored_columns(warehouse)
     with warehouse.transaction():
-        if "documents" not in stored:
+        if was_new:
             warehouse.execute(
-                "CREATE OR REPLACE TABLE format AS SELECT ?::INT AS schema_version",
-                warehouse_version(),
+                "CREATE TABLE format AS SELECT ?::INT AS schema_version", warehouse_version()
             )
-        for name, table in warehouse.tables.items():
-            _conform(warehouse, name, table, stored.get(name, {}))
+        emptied = {name for name in warehouse.tables if _conform(warehouse, name, stored)}
+        for asset, tables in warehouse.tables_by_asset.items():
+            if emptied & {*tables, *SHARED_TABLES} and not was_new:
+                warehouse.discard(asset)
     warehouse.execute(_MACROS)
 
 
@@ -107,16 +152,18 @@ def _stored_columns(warehouse: Warehouse) -> dict[str, dict[str, str]]:
         GROUP BY 1""")
 
 
-def _conform(warehouse: Warehouse, name: str, table: Table, stored: dict[str, str]) -> None:
-    """A derived table is made anew when its columns change. A retained one only gains columns."""
+def _conform(warehouse: Warehouse, name: str, tables: Mapping[str, dict[str, str]]) -> bool:
+    """A retained table only gains columns. Any other is made anew, and then this returns true."""
+    table, stored = warehouse.tables[name], tables.get(name, {})
     declared = {column: str(warehouse.connection.dtype(t)) for column, t in table.columns.items()}
     if stored == declared:
-        return
-    if stored and table.retained:
-        for column in (column for column in declared if column not in stored):
-            warehouse.execute(f'ALTER TABLE {name} ADD COLUMN "{column}" {declared[column]}')
-        return
-    listed = ", ".join(f'"{column}" {kind}' for column, kind in declared.items())
-    warehouse.execute(f"CREATE OR REPLACE TABLE {name} ({listed})")
-    if stored:
-        warehouse.forget_build(name)
+        return False
+    if not (stored and table.retained):
+        warehouse.execute(f"CREATE OR REPLACE TABLE {name} ({column_list(declared)})")
+        return True
+    for column in (column for column in declared if column not in stored):
+        default = table.defaults.get(column, "NULL")
+        warehouse.execute(
+            f'ALTER TABLE {name} ADD COLUMN "{column}" {declared[column]} DEFAULT {default}'
+        )
+    return False

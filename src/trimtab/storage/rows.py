@@ -3,6 +3,7 @@
 import types
 import typing
 from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,24 @@ def in_utc(connection: Connection) -> Connection:
 
 
 def columns_of(row_type: type) -> dict[str, str]:
-    """The SQL type of each field of a dataclass or named tuple."""
-    return {name: _sql_type(hint) for name, hint in typing.get_type_hints(row_type).items()}
+    """The SQL type of each field of a dataclass, a named tuple or a pydantic model."""
+    hints = typing.get_type_hints(row_type)
+    return {name: _sql_type(hints[name]) for name in getattr(row_type, "model_fields", hints)}
+
+
+def column_list(columns: Mapping[str, str]) -> str:
+    return ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
+
+
+def column_defaults(row_type: type) -> dict[str, str]:
+    """SQL for the default of each field of a dataclass, for rows from before it was added."""
+    columns, defaults = columns_of(row_type), {}
+    for field in fields(row_type):
+        value = field.default if field.default_factory is MISSING else field.default_factory()
+        if value is not MISSING:
+            text = duckdb.ConstantExpression(orjson.dumps(value).decode())
+            defaults[field.name] = f"{text}::JSON::{columns[field.name]}"
+    return defaults
 
 
 def rows_as_view(connection: Connection, rows: Iterable[object], columns: Mapping[str, str]) -> str:
@@ -69,4 +86,8 @@ def _sql_type(hint: Any) -> str:
         return _SCALARS[type(arguments[0])]
     if origin is dict:
         return f"MAP({_sql_type(arguments[0])}, {_sql_type(arguments[1])})"
-    return f"{_sql_type(arguments[0])}[]" if origin in (tuple, list) else _SCALARS[hint]
+    if origin in (tuple, list):
+        return f"{_sql_type(arguments[0])}[]"
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    return f"STRUCT({column_list(columns_of(hint))})"

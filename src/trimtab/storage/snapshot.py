@@ -3,11 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, fields
 from pathlib import Path
 
 import duckdb
-import orjson
 
 from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.core.session import DURATION_BUCKETS, Session
@@ -15,6 +13,7 @@ from trimtab.storage.formats import NewerStateError
 from trimtab.storage.rows import (
     CONNECTION_CONFIG,
     Connection,
+    column_defaults,
     columns_of,
     fetch_dicts,
     in_utc,
@@ -85,20 +84,12 @@ def _show_sessions(connection: Connection, pinned: str, path: Path) -> None:
     if versions and versions[0][0] > SNAPSHOT_VERSION:
         raise NewerStateError(path, versions[0][0], SNAPSHOT_VERSION)
     source = f"read_parquet({duckdb.ConstantExpression(pinned)}, hive_partitioning = false)"
-    columns = ["*", *_defaults_for(connection.sql(f"FROM {source}").columns)]
+    stored, defaults = connection.sql(f"FROM {source}").columns, column_defaults(Session)
+    columns = ["*", *(f'{sql} AS "{name}"' for name, sql in defaults.items() if name not in stored)]
     connection.execute(
         f"CREATE VIEW sessions AS SELECT {', '.join(columns)}, "
         f"{DURATION_BUCKET_SQL} AS duration_bucket FROM {source}"
     )
-
-
-def _defaults_for(stored: list[str]) -> Iterator[str]:
-    """SQL for each column that was added after the snapshot was written."""
-    for field in fields(Session):
-        if field.name not in stored:
-            value = field.default if field.default_factory is MISSING else field.default_factory()
-            text = duckdb.ConstantExpression(orjson.dumps(value, default=str).decode())
-            yield f'{text}::JSON::{SESSION_COLUMNS[field.name]} AS "{field.name}"'
 
 
 def _is_readable(pinned: str) -> bool:

@@ -13,9 +13,10 @@ _KEYS = frozenset({"id", "key", "file", "name", "path", "stage", "fingerprint"})
 
 def redact_retained(warehouse: Warehouse, stored: Mapping[str, Mapping[str, str]]) -> None:
     """`stored` has each table's columns and their types."""
-    for name, table in warehouse.tables.items():
-        for column, kind in stored.get(name, {}).items():
-            if table.retained and kind == TEXT and column not in _KEYS:
+    retained = {name for name, table in warehouse.tables.items() if table.retained}
+    for name in stored.keys() & {*retained, "documents"}:
+        for column, kind in stored[name].items():
+            if kind == TEXT and column not in _KEYS:
                 _redact_column(warehouse, name, f'"{column}"')
 
 

@@ -1,15 +1,18 @@
 """Queries and incremental writes on an open warehouse."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import duckdb
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
-from trimtab.storage.json_values import Row, from_json, to_json
+from trimtab.core.errors import TrimtabError
+from trimtab.storage.json_values import Row, as_type
 from trimtab.storage.rows import Connection, fetch_dicts, in_utc, rows_as_view
-from trimtab.storage.schema import SHARED_TABLES, Table
+from trimtab.storage.schema import HASH, SHARED_TABLES, TEXT, Build, Table
 
 T = TypeVar("T")
 
@@ -19,11 +22,18 @@ BATCH_ROWS = 2048
 class Warehouse:
     """Table names and SQL fragments come from the code. Values travel only as parameters."""
 
-    def __init__(self, connection: Connection, tables: Mapping[str, Table]) -> None:
+    build: Build
+    """Set while an asset is being computed."""
+
+    def __init__(
+        self, connection: Connection, tables_by_asset: Mapping[str, Mapping[str, Table]]
+    ) -> None:
         self.connection = connection
-        self.tables = {**SHARED_TABLES, **tables}
-        self._bodies: dict[str, str] = {}
-        """All the documents, once one is asked for. Most do not change in a run."""
+        self.tables_by_asset = tables_by_asset
+        self.tables = dict(ChainMap(SHARED_TABLES, *map(dict, tables_by_asset.values())))
+        self.cache: dict[str, Any] = {}
+        """Results of slow queries. Whoever changes their tables clears it."""
+        self._in_transaction = False
 
     def execute(self, query: str, *parameters: object) -> None:
         self.connection.execute(query, parameters)
@@ -53,14 +63,20 @@ class Warehouse:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One inside another is a part of it."""
+        if self._in_transaction:
+            yield
+            return
         self.connection.begin()
+        self._in_transaction = True
         try:
             yield
         except BaseException:
-            self._bodies.clear()
             with suppress(duckdb.Error):  # A fatal error has ended the transaction already.
                 self.connection.rollback()
             raise
+        finally:
+            self._in_transaction = False
         self.connection.commit()
 
     def insert(self, table: str, rows: Sequence[object]) -> None:
@@ -96,29 +112,64 @@ class Warehouse:
             while batch := reader.fetchmany(size):
                 yield [dict(zip(names, row, strict=True)) for row in batch]
 
-    def put(self, name: str, shape: type[T], value: T) -> None:
-        """Keep a small result as JSON."""
-        body, before = to_json(shape, value), self.body(name)
-        if before is None:
-            self.execute("INSERT INTO documents VALUES (?, ?)", name, body)
-        elif body != before:
-            self.execute("UPDATE documents SET body = ? WHERE name = ?", body, name)
-        self._bodies[name] = body
+    def store(self, table: str, items: Iterable[object]) -> None:
+        """Replace the rows of a table that `list_of` declared."""
+        rows = enumerate(map(to_jsonable_python, items))
+        self.replace(table, [row | {"position": position} for position, row in rows])
 
-    def get(self, name: str, shape: type[T]) -> T | None:
-        return from_json(shape, self.body(name))
+    def load(self, table: str, row_type: type[T]) -> list[T]:
+        rows = self.rows(f"SELECT * EXCLUDE (position) FROM {table} ORDER BY position")
+        return [as_type(row_type, row) for row in rows]
 
-    def drop(self, name: str) -> None:
-        self.execute("DELETE FROM documents WHERE name = ?", name)
-        self._bodies.pop(name, None)
+    def load_one(self, table: str, row_type: type[T]) -> T:
+        if not (rows := self.load(table, row_type)):
+            raise TrimtabError(f"The table `{table}` is empty. Materialise the assets upstream.")
+        return rows[0]
 
-    def body(self, name: str) -> str | None:
-        if not self._bodies:
-            self._bodies = self.pairs("SELECT name, body FROM documents")
-        return self._bodies.get(name)
+    @property
+    def made_from(self) -> str | None:
+        """A digest of all that the asset's rows were made from, by which it skips needless work."""
+        return cast(
+            str | None,
+            self.value("SELECT made_from FROM watermarks WHERE asset = ?", self.build.asset),
+        )
 
-    def forget_build(self, stage: str) -> None:
-        """The stage will read its files again, and until it has, nothing is published from it."""
-        self.execute("DELETE FROM files_read WHERE stage = ?", stage)
-        self.execute("DELETE FROM skipped WHERE stage = ?", stage)
-        self.drop(f"lineage:{stage}")
+    @made_from.setter
+    def made_from(self, digest: str) -> None:
+        self.execute("DELETE FROM watermarks WHERE asset = ?", self.build.asset)
+        self.execute("INSERT INTO watermarks VALUES (?, ?)", self.build.asset, digest)
+
+    def builds(self) -> dict[str, Build]:
+        """By asset, in the order that the assets are declared."""
+        stored = {row["asset"]: as_type(Build, row) for row in self.rows("FROM builds")}
+        return {asset: stored[asset] for asset in self.tables_by_asset if asset in stored}
+
+    def outdated(self, assets: Iterable[str], version: str) -> list[str]:
+        """Those that were never built, or not wholly with this version of code and settings."""
+        live = self.column("SELECT asset FROM builds WHERE version = ?", version)
+        return [asset for asset in assets if asset not in live]
+
+    def checksum(self, asset: str) -> str:
+        """Of the asset's tables. Only Dagster's UI compares these, so `hash()` is stable enough."""
+        sums = []
+        for name, table in self.tables_by_asset[asset].items():
+            # Where rows carry a hash of their text, hashing the text again would only cost time.
+            has_hash = HASH in table.columns.values()
+            hashed = (
+                f'"{c}"' for c, kind in table.columns.items() if not (has_hash and TEXT in kind)
+            )
+            sums.append(f"(SELECT sum(hash({', '.join(hashed)})) FROM {name})")
+        return str(self.rows(f"SELECT {', '.join(sums)}"))
+
+    def record(self, build: Build) -> None:
+        with self.transaction():
+            self.execute("DELETE FROM builds WHERE asset = ?", build.asset)
+            self.insert("builds", [to_jsonable_python(build)])
+
+    def discard(self, asset: str) -> None:
+        """Drop all that the asset can compute again. Until it has, nothing is published."""
+        for name in ("builds", "files_read", "skipped", "watermarks"):
+            self.execute(f"DELETE FROM {name} WHERE asset = ?", asset)
+        for name, table in self.tables_by_asset[asset].items():
+            if not table.retained:
+                self.execute(f"DELETE FROM {name}")

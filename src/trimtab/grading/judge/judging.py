@@ -1,17 +1,16 @@
 """One round of judging: the newest sessions without a verdict, as far as the budgets go."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import chain
-from pathlib import Path
+from typing import Protocol
 
 from trimtab.core.taxonomy import LANES, NOOP, UNKNOWN
 from trimtab.core.text import plural
-from trimtab.grading.judge.client import Client
 from trimtab.grading.judge.digest import Digest
 from trimtab.grading.judge.faults import (
     NOT_SERVED,
@@ -23,9 +22,8 @@ from trimtab.grading.judge.faults import (
 )
 from trimtab.grading.judge.ledger import Ledger
 from trimtab.grading.judge.pacing import Pacer
-from trimtab.grading.judge.program_client import ProgramClient
-from trimtab.grading.judge.replies import read_reply
-from trimtab.grading.judge.rubric import make_prompt
+from trimtab.grading.judge.replies import Reply, read_reply
+from trimtab.grading.judge.rubric import Prompt, make_prompt
 from trimtab.grading.judge.verdicts import Verdict
 from trimtab.settings import Settings
 from trimtab.state import StateDir
@@ -44,14 +42,24 @@ class Round:
     """When work that was left over could go on."""
 
 
+class Model(Protocol):
+    def ask(self, prompt: Prompt) -> Reply: ...
+
+    def close(self) -> None: ...
+
+
 def judge_sessions(
-    digests: Iterable[Digest], settings: Settings, workspace: Path, state: StateDir, now: datetime
+    digests: Iterable[Digest],
+    connect: Callable[[], Model],
+    settings: Settings,
+    state: StateDir,
+    now: datetime,
 ) -> Round:
     """Judge `digests`, the most wanted first. No fault of the provider's is raised."""
     if not settings.judge.may_send:
         return Round()
     state.create()
-    return _Judging(settings, Ledger(state, settings.judge, now), now).run(digests, workspace)
+    return _Judging(settings, Ledger(state, settings.judge, now), now).run(digests, connect)
 
 
 class _Judging:
@@ -63,7 +71,7 @@ class _Judging:
         self._verdicts: list[Verdict] = []
         self._retry_times: list[datetime] = []
 
-    def run(self, digests: Iterable[Digest], workspace: Path) -> Round:
+    def run(self, digests: Iterable[Digest], connect: Callable[[], Model]) -> Round:
         queue = self._due(digests)
         if (first := next(queue, None)) is None:
             return Round(retry_at=min(self._retry_times, default=None))
@@ -73,8 +81,7 @@ class _Judging:
         if not self._ledger.left_today:
             return Round(retry_at=self._ledger.tomorrow)
         try:
-            settings = self._settings
-            client = ProgramClient(settings, workspace) if settings.is_program else Client(settings)
+            client = connect()
         except SetupError as error:
             return Round(problems=[f"The judge was not asked. {error}"])
         with closing(client):
@@ -96,7 +103,7 @@ class _Judging:
             else:
                 self._retry_times.append(due_at)
 
-    def _send(self, queue: Iterator[Digest], client: Client | ProgramClient) -> bool:
+    def _send(self, queue: Iterator[Digest], client: Model) -> bool:
         """Whether any session was left waiting."""
         budget = min(self._settings.max_per_run, self._ledger.left_today)
         in_flight: set[Future[None]] = set()
@@ -125,7 +132,7 @@ class _Judging:
         silent = len(latest) == FAULTS_IN_A_ROW and not any(map(_was_answered, latest))
         return silent or any(verdict.failure in NOT_SERVED for verdict in self._verdicts)
 
-    def _judge(self, digest: Digest, client: Client | ProgramClient) -> None:
+    def _judge(self, digest: Digest, client: Model) -> None:
         offered = dict.fromkeys([*LANES, *self._lanes, digest.category, NOOP])
         categories = [name for name in offered if name and name != UNKNOWN]
         prompt = make_prompt(digest, self._settings.goals, categories)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from trimtab.core.versions import digest, package_version
+from trimtab.core.versions import code_version, digest
 from trimtab.inputs.inventory import is_pattern, stamp_of
 from trimtab.state import StateDir, read_document, write_document
 
@@ -34,7 +34,7 @@ class Search(NamedTuple):
         return [place for place in self.found if place["why"] != GONE]
 
     def has_seen_all(self) -> bool:
-        return self.seen == digest(package_version(), *map(stamp_of, self.watched))
+        return self.seen == digest(code_version(), *map(stamp_of, self.watched))
 
 
 def search(wanted: Wanted, earlier: Search | None = None) -> Search:
@@ -58,9 +58,7 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
             places["journals"] = find_journals(tree, [place.path for place in places["tasks"]])
     found = [{"kind": kind, **it._asdict()} for kind in wanted.kinds for it in places[kind]]
     found += _gone(earlier, wanted) if earlier else ()
-    return Search(
-        wanted, found, list(tree.stamps), digest(package_version(), *tree.stamps.values())
-    )
+    return Search(wanted, found, list(tree.stamps), digest(code_version(), *tree.stamps.values()))
 
 
 def _gone(earlier: Search, wanted: Wanted) -> Iterator[dict[str, str]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from trimtab.alerts.acceptance import Acceptance
+from trimtab.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
 from trimtab.inputs.journals.blockers import says_stopped

@@ -1,0 +1,77 @@
+"""What the next session and the operator read."""
+
+from datetime import timedelta
+
+import dagster as dg
+
+from trimtab.alerts.blocking.losses import note_published
+from trimtab.alerts.blocking.regrade import adopt_live_grader
+from trimtab.assets.checks import require_blocking_checks
+from trimtab.assets.metadata import Result, result
+from trimtab.assets.steering import (
+    changes,
+    diversity,
+    friction,
+    pr_queue,
+    problems,
+    steering_weights,
+    tasks,
+)
+from trimtab.core.versions import code_version
+from trimtab.inputs.workspace import Workspace
+from trimtab.report.render import write_report
+from trimtab.resources.warehouse import WarehouseResource
+from trimtab.runs.advice import make_recommendation, publish
+from trimtab.runs.status import record_published
+
+# The schedule refreshes hourly, and the advice stops steering after a day.
+FRESHNESS = dg.FreshnessPolicy.time_window(timedelta(hours=24), warn_window=timedelta(hours=2))
+
+
+@dg.asset(
+    group_name="outputs",
+    deps=[steering_weights, diversity, friction, tasks, pr_queue, problems, changes],
+    kinds={"json"},
+    code_version=code_version(),
+    freshness_policy=FRESHNESS,
+)
+def recommendation(
+    context: dg.AssetExecutionContext,
+    workspace: dg.ResourceParam[Workspace],
+    warehouse: WarehouseResource,
+) -> Result:
+    """`recommendation.json`, the advice. It is replaced only if every blocking check passes."""
+    with warehouse.writing(context) as db:
+        require_blocking_checks(context, db, workspace)
+        shifts = adopt_live_grader(db, workspace)
+        advice = make_recommendation(db, workspace)
+        note_published(db, workspace)
+        publish(workspace.state, advice)
+        record_published(db, workspace, advice, shifts)
+        return result(
+            db,
+            file=workspace.state.recommendation,
+            heartbeat=advice.heartbeat.mean,
+            status="idle" if advice.heartbeat.idle else advice.heartbeat.status,
+            picks=", ".join(pick.task or pick.category for pick in advice.picks[:3]),
+            avoid=", ".join(advice.avoid),
+            prefer=", ".join(advice.prefer),
+            alerts=len(advice.alerts),
+        )
+
+
+@dg.asset(
+    group_name="outputs",
+    deps=[recommendation, problems],
+    kinds={"html"},
+    code_version=code_version(),
+)
+def report(
+    context: dg.AssetExecutionContext,
+    workspace: dg.ResourceParam[Workspace],
+    warehouse: WarehouseResource,
+) -> Result:
+    """The fleet report, as one self-contained page. A run that is held refreshes it too."""
+    with warehouse.writing(context) as db:
+        page = write_report(workspace.state, workspace.settings, workspace.now)
+        return result(db, file=page, kilobytes=page.stat().st_size // 1024)

@@ -1,0 +1,111 @@
+"""Compares the sessions with those last published, so that none goes unnoticed."""
+
+import os
+from typing import Any, NamedTuple
+
+from trimtab.acceptance import LOST_SESSIONS, read_acceptances
+from trimtab.core.reach import absolute_path
+from trimtab.core.text import plural
+from trimtab.inputs.loading.kept_rows import MISSING_INPUT
+from trimtab.inputs.workspace import Workspace
+from trimtab.state import StateDir, read_document, write_document
+from trimtab.storage.warehouse import Warehouse
+
+_SESSION_INPUTS = {"journals", "records", "transcripts", "discover", "project"}
+_SHOWN = 3
+# A session that was joined to another, moved, edited or hidden by the clock is not lost.
+_LOST = """
+    SELECT id FROM published_sessions
+    ANTI JOIN sessions USING (id)
+    ANTI JOIN sessions USING (source)
+    ANTI JOIN (SELECT session_id AS transcript_id FROM session_health
+               ANTI JOIN (FROM left_out WHERE reason = 'out_of_scope') USING (file))
+        USING (transcript_id)
+    ANTI JOIN (SELECT key AS journal_key FROM journal_sections) USING (journal_key)
+    ANTI JOIN (SELECT session_id AS id FROM session_records) USING (id)
+    WHERE NOT (starts_with(id, 'record-') AND time IN (SELECT time FROM session_records))
+      AND NOT (starts_with(id, 'git-') AND time IN (SELECT time FROM commits))
+      AND NOT (journal_key IS NOT NULL AND time IN (
+          SELECT time FROM sessions ANTI JOIN published_sessions USING (id)))
+    ORDER BY time DESC, id"""
+_LATER_IN_GIT = """
+    SELECT count(*) FROM published_sessions SEMI JOIN commits USING (time)
+    WHERE starts_with(id, 'git-') AND time > ?"""
+
+
+class LastPublished(NamedTuple):
+    """What the advice that now stands was made from."""
+
+    options: dict[str, Any]
+    """The input options of its run."""
+    inputs: dict[str, Any]
+    """Where it read sessions, by option or setting."""
+    sessions: int
+    acceptances: int
+    """How many alerts had been accepted by then."""
+
+
+def last_published(state: StateDir) -> LastPublished | None:
+    stored = read_document(state.last_published)
+    return LastPublished(*(stored[name] for name in LastPublished._fields)) if stored else None
+
+
+def has_lost_all(warehouse: Warehouse, workspace: Workspace, last: LastPublished) -> bool:
+    if not last.sessions or _sessions_found(warehouse) or _is_accepted(last, workspace):
+        return False
+    return not warehouse.value(_LATER_IN_GIT, workspace.now)
+
+
+def note_published(warehouse: Warehouse, workspace: Workspace) -> None:
+    """Warn of the sessions that are lost, and make these the ones to compare with."""
+    last = last_published(workspace.state)
+    if last and (lost := _lost(warehouse, last)):
+        restore = restoring_command(last, workspace)
+        warehouse.build.warnings.append(lost + (f". To restore: `{restore}`" if restore else ""))
+    with warehouse.transaction():
+        current = """(
+            SELECT id, time, source, journal_key, transcript_id,
+                   if(starts_with(id, 'git-'), git, NULL) AS git FROM sessions)"""
+        warehouse.mirror("published_sessions", current, "id, source")
+    read = workspace.settings.inputs.model_dump(mode="json", include=_SESSION_INPUTS)
+    sessions, accepted = warehouse.count("sessions"), len(read_acceptances(workspace.state))
+    published = LastPublished(workspace.request.inputs, read, sessions, accepted)
+    write_document(workspace.state.last_published, published._asdict())
+
+
+def _lost(warehouse: Warehouse, last: LastPublished) -> str | None:
+    ids = warehouse.column(_LOST)
+    count = len(ids)
+    if not warehouse.count("published_sessions"):  # A new warehouse can only compare numbers.
+        count = last.sessions - _sessions_found(warehouse)
+    if count <= 0:
+        return None
+    shown = ", ".join(ids[:_SHOWN] + ["…"] * (len(ids) > _SHOWN))
+    return f"Lost {plural(count, 'session')} that the last advice had" + f": {shown}" * bool(ids)
+
+
+def _sessions_found(warehouse: Warehouse) -> int:
+    return warehouse.count("sessions") + warehouse.count("left_out WHERE reason = 'later'")
+
+
+def _is_accepted(last: LastPublished, workspace: Workspace) -> bool:
+    since = read_acceptances(workspace.state)[last.acceptances :]
+    return any(accepted.check in (LOST_SESSIONS, MISSING_INPUT) for accepted in since)
+
+
+def restoring_command(last: LastPublished, workspace: Workspace) -> str | None:
+    """The run that reads what the last advice did, if options alone can bring that about."""
+    reads = workspace.settings.inputs.model_dump(mode="json")
+    inputs = dict(workspace.request.inputs)
+    for name, earlier in (last.inputs | last.options).items():
+        if earlier == reads[name]:
+            continue
+        inputs[name] = earlier
+        if isinstance(earlier, list):
+            paths = [absolute_path(workspace.root, path) for path in earlier]
+            known = name in last.options  # Such an option is taken even if its path has gone.
+            inputs[name] = [path for path in paths if known or os.path.exists(path)]
+    inputs = {name: value for name, value in inputs.items() if value}
+    if inputs == workspace.request.inputs:
+        return None
+    return workspace.request._replace(inputs=inputs).command("run")

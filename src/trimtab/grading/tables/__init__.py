@@ -1,0 +1,1 @@
+"""Keeps the warehouse's tables of categories, novelty, verdicts and grades up to date."""

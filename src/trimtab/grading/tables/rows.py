@@ -1,0 +1,83 @@
+"""Turns sessions' inputs into the rows of these tables. These run in worker processes."""
+
+from collections import defaultdict
+
+from trimtab.core.session import fields_of
+from trimtab.grading.category import Category
+from trimtab.grading.describe import Opinion
+from trimtab.grading.grader import Grader
+from trimtab.grading.joined import Joined
+from trimtab.grading.judge.content_key import content_key, is_bare
+from trimtab.grading.novelty import Novelty, Trace, novelty_of
+from trimtab.inputs.git.work import GitWork
+from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.records.record import Record
+from trimtab.inputs.transcripts.health.score import Health
+from trimtab.inputs.transcripts.transcript import Transcript
+from trimtab.settings import Settings
+from trimtab.storage.json_values import Row, from_json, to_json
+
+
+def as_joined(row: Row, settings: Settings) -> Joined:
+    """From a row of `queries.WITH_INPUTS`."""
+    git = from_json(GitWork, row["git"]) or GitWork()
+    return Joined(
+        id=row["id"],
+        time=row["time"],
+        grading=settings.grading,
+        time_source=row["time_source"],
+        not_steering=row["not_steering"],
+        record=from_json(Record, row["record"]),
+        journal=from_json(Entry, row["entry"]),
+        journal_path=row["journal_key"],
+        recurring=frozenset(row["recurring"] or ()),
+        transcript=from_json(Transcript, row["transcript"]),
+        transcript_path=row["transcript_path"],
+        health=from_json(Health, row["health"]),
+        unreadable=row["unreadable"],
+        settled=row["settled"],
+        cut_off=row["cut_off"],
+        compared=from_json(Novelty, row.get("novelty")),
+        commits=git.commits,
+        git_covers=git.is_complete,
+        git_harness=git.harness,
+        git_model=git.model,
+    )
+
+
+def category_rows(grader: Grader, row: Row) -> list[Row]:
+    category = grader.categorise(as_joined(row, grader.settings), row["label"])
+    return [fields_of(category) | {"label": row["label"]}]
+
+
+def grade_rows(grader: Grader, row: Row) -> list[Row]:
+    category = Category(
+        row["category"],
+        row["secondary"],
+        row["category_source"],
+        row["confidence"],
+        tuple(row["category_reasons"]),
+    )
+    opinion = Opinion(*(row[name] for name in Opinion._fields))
+    session = grader.grade(as_joined(row, grader.settings), category, opinion, row["rating"])
+    return [fields_of(session) | {"source": row["source"]}]
+
+
+def key_rows(settings: Settings, row: Row) -> list[Row]:
+    session = as_joined(row, settings)
+    return [
+        {"content_key": content_key(session), "title": session.title, "is_bare": is_bare(session)}
+    ]
+
+
+def novelty_rows(settings: Settings, stretch: list[Row]) -> list[Row]:
+    """The rows that are not `due` are there only to be compared with."""
+    earlier: defaultdict[str | None, list[Trace]] = defaultdict(list)
+    built = []
+    for row in stretch:
+        trace, peers = as_joined(row, settings).trace(), earlier[row["not_steering"]]
+        if row["due"]:
+            novelty = to_json(Novelty, novelty_of(trace, peers))
+            built.append({"id": row["id"], "novelty": novelty, "fingerprint": row["fingerprint"]})
+        peers.append(trace)
+    return built

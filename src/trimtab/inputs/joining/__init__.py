@@ -1,0 +1,1 @@
+"""Gathers transcripts, records, journal entries and commits into sessions."""

@@ -1,0 +1,138 @@
+"""The last step of `sessions`: gives the rows of `joined` their commits, and adds git's own."""
+
+from collections import Counter
+from dataclasses import fields
+
+import orjson
+
+from trimtab.core.evidence import Commit
+from trimtab.core.text import one_line
+from trimtab.core.versions import digest
+from trimtab.inputs.git.clues import DAY, Change, Clues
+from trimtab.inputs.git.grouping import sessions_in_git
+from trimtab.inputs.records.evidence import record_evidence
+from trimtab.inputs.records.record import Record
+from trimtab.inputs.workspace import Workspace
+from trimtab.storage.json_values import Row
+from trimtab.storage.warehouse import Warehouse
+
+_NO_RECORD = Record.model_construct()
+_VISIBLE = "commits WHERE time <= getvariable('horizon')"
+_INPUTS = f"""SELECT concat(
+    (SELECT sum(digest(id, fingerprint)) FROM {_VISIBLE}), ' ',
+    (SELECT sum(digest(key, id, is_sure)) FROM entry_commits), ' ',
+    (SELECT sum(digest(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
+_BUSIEST_AUTHORS = f"""
+    SELECT split_part(author, ' <', 1), count(*) FROM {_VISIBLE} AND NOT is_merge
+    GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"""
+_CLUES = """
+    SELECT
+        s.id, epoch(s.time) AS time, s.time_source, record, r.has_start, r.duration_seconds,
+        [r.session_id, s.transcript_id] AS names, h.harness, s.transcript_key,
+        transcript->'evidence' AS evidence, (transcript->>'duration_seconds')::DOUBLE AS lasted,
+        epoch(h.started) AS started, entry, has_clock_time, e.id AS entry_commit, e.path
+    FROM joined AS s
+    LEFT JOIN session_records AS r ON r.key = s.record_key
+    LEFT JOIN session_health AS h ON h.key = s.transcript_key
+    LEFT JOIN journal_sections AS j ON j.key = s.journal_key
+    LEFT JOIN entry_commits AS e ON e.key = s.journal_key AND is_sure
+    WHERE not_steering IS DISTINCT FROM 'other_project' AND EXISTS (FROM commits)
+    ORDER BY s.time, s.id"""
+_JOIN = """
+    ALTER TABLE joined ADD COLUMN git VARCHAR;
+    UPDATE joined AS s
+    SET git = w.git, source = digest(source, w.git), fingerprint = digest(fingerprint, w.git)
+    FROM git_work AS w WHERE s.id = w.id AND began IS NULL;
+    INSERT INTO joined BY NAME
+    SELECT
+        id, git, to_timestamp(began) AS time, 'git' AS time_source, true AS settled,
+        if(is_assisted AND NOT getvariable('include_interactive'), 'interactive', NULL)
+            AS not_steering,
+        digest(git) AS source,
+        digest(git, began, not_steering, getvariable('version')) AS fingerprint
+    FROM git_work ANTI JOIN joined USING (id) WHERE began IS NOT NULL"""
+
+
+def join_commits(warehouse: Warehouse, workspace: Workspace) -> None:
+    state = digest(workspace.version, warehouse.value(_INPUTS))
+    if warehouse.made_from != state:
+        rows = _attribute(warehouse, workspace)
+        with warehouse.transaction():
+            warehouse.execute("DELETE FROM git_work")
+            warehouse.insert("git_work", rows)
+            warehouse.made_from = state
+    warehouse.execute(_JOIN)
+    if not warehouse.count("joined") and (authors := warehouse.pairs(_BUSIEST_AUTHORS)):
+        warehouse.build.warnings.append(_unknown_authors(authors))
+
+
+def _unknown_authors(commits_by_name: dict[str, int]) -> str:
+    listed = (f'"{one_line(name, 60)}" ({count:,})' for name, count in commits_by_name.items())
+    return (
+        f"No commit bears a known agent's mark. Most are by {', '.join(listed)}. "
+        'If one is an agent, set `git_authors = ["NAME"]` under `[inputs]` in trimtab.toml'
+    )
+
+
+def _attribute(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
+    columns = ", ".join("epoch(time)" if f.name == "time" else f.name for f in fields(Change))
+    query = f"SELECT {columns} FROM {_VISIBLE} ORDER BY time, depth, id"
+    history = [Change(*row) for row in warehouse.connection.execute(query).fetchall()]
+    sessions = list(map(_clues, warehouse.rows(_CLUES)))
+    rows, seen = [], Counter[str]()
+    for found in sessions_in_git(history, sessions, workspace.settings.inputs.git_authors):
+        seen[found.id] += 1
+        rows.append(
+            {
+                "id": found.id + (f"~{seen[found.id]}" if seen[found.id] > 1 else ""),
+                "git": orjson.dumps(found.work).decode(),
+                "began": found.time,
+                "is_assisted": found.is_assisted,
+            }
+        )
+    return rows
+
+
+def _clues(row: Row) -> Clues:
+    clues = Clues(row["id"], row["time"], row["time"], names=list(filter(None, row["names"])))
+    if row["entry"]:
+        _add_journal(clues, row)
+    if row["record"]:
+        # It was validated when it was stored, and doing so again would be most of this step's time.
+        record = orjson.loads(row["record"])
+        evidence = record_evidence(_NO_RECORD.model_copy(update=record))
+        clues.harness = record.get("harness")
+        clues.receipts, clues.files = evidence.commits, [*clues.files, *evidence.files]
+        if seconds := row["duration_seconds"]:
+            # A record with no start was written when the session ended.
+            has_ended = row["time_source"] == "record" and not row["has_start"]
+            clues.opens -= seconds * has_ended
+            clues.closes, clues.is_timed = clues.opens + seconds, True
+    if row["evidence"]:
+        _add_transcript(clues, row)
+    return clues
+
+
+def _add_journal(clues: Clues, row: Row) -> None:
+    entry = orjson.loads(row["entry"])
+    deeds = entry["deeds"]
+    clues.harness = entry["harness"]
+    clues.names = [*clues.names, *filter(None, [entry["session_id"]])]
+    clues.reported = [Commit(d["subject"], id=d["name"]) for d in deeds if d["kind"] == "commit"]
+    clues.files = [deed["name"] for deed in deeds if deed["kind"] == "file"]
+    clues.text = " ".join(section["text"] for section in entry["sections"])
+    clues.entry_commit, clues.entry_path = row["entry_commit"], row["path"]
+    if row["time_source"] == entry["time_source"] and not row["has_clock_time"]:
+        clues.closes += DAY
+
+
+def _add_transcript(clues: Clues, row: Row) -> None:
+    evidence = orjson.loads(row["evidence"])
+    made = [
+        Commit(commit["subject"], tuple(commit.get("paths", ())), commit.get("id") or "")
+        for commit in evidence["commits"]
+    ]
+    clues.receipts, clues.files = [*clues.receipts, *made], [*clues.files, *evidence["files"]]
+    clues.harness, clues.has_transcript, clues.is_timed = row["harness"], True, True
+    clues.opens = min(clues.opens, row["started"])
+    clues.closes = max(clues.closes, row["started"] + (row["lasted"] or 0))

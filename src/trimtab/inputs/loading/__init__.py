@@ -1,0 +1,1 @@
+"""Keeps the warehouse's tables of raw inputs up to date, reading only what has changed."""

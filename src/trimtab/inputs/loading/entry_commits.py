@@ -1,0 +1,88 @@
+"""The commit that added each journal entry."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pandas as pd
+
+from trimtab.core.errors import InputError
+from trimtab.core.repository import Repository
+from trimtab.core.versions import digest
+from trimtab.inputs import names
+from trimtab.inputs.git import origins
+from trimtab.inputs.git.origins import Touch
+from trimtab.inputs.workspace import Workspace
+from trimtab.storage.incremental import update_rows
+from trimtab.storage.json_values import Row
+from trimtab.storage.warehouse import Warehouse
+
+_INPUTS = """SELECT concat(
+    (SELECT sum(digest(id, fingerprint)) FROM commits), ' ',
+    (SELECT sum(digest(key, title, position)) FROM journal_sections))"""
+_TOUCHES = """
+    WITH RECURSIVE moves AS (
+        SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM commits
+    ), known_as AS (
+        SELECT path FROM journals UNION SELECT moved_from FROM moves SEMI JOIN known_as USING (path)
+    ), touches AS (
+        SELECT id, time, depth, unnest(if(is_opaque, added, paths)) AS path FROM commits
+    ), additions AS (
+        SELECT id, unnest(added) AS path, true AS is_new FROM commits
+    )
+    SELECT id, path, is_new IS true, moved_from
+    FROM touches SEMI JOIN known_as USING (path)
+    LEFT JOIN additions USING (id, path) LEFT JOIN moves USING (id, path)
+    ORDER BY depth, time, id, moved_from NULLS LAST"""
+
+
+def trace_entries(warehouse: Warehouse, workspace: Workspace) -> None:
+    state = digest(workspace.readers_version, warehouse.value(_INPUTS))
+    if warehouse.made_from != state:
+        warehouse.made_from = ""
+        with suppress(InputError):  # The `commits` asset reports a git that does not work.
+            if repository := workspace.inventory.repository:
+                warehouse.replace("entry_commits", list(_rows(warehouse, workspace, repository)))
+                warehouse.made_from = state
+        warehouse.keep_only("entry_commits", "commits", "id")
+        warehouse.keep_only("entry_commits", "journal_sections", "key")
+
+
+def _rows(warehouse: Warehouse, workspace: Workspace, repository: Repository) -> Iterator[Row]:
+    entries: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for row in warehouse.rows("SELECT file, key, title FROM journal_sections ORDER BY position"):
+        entries[names.relative_to(str(workspace.root), row["file"])][row["key"]] = row["title"]
+    warehouse.as_view("journals", path=entries)
+    touches = warehouse.connection.execute(_TOUCHES).fetchall()
+    histories = origins.file_histories(map(Touch._make, touches))
+    found = {path: history for path in entries if (history := histories.get(path))}
+    logs = {path for path in found if len(entries[path]) > 1 and len(found[path]) > 1}
+    added = _titles_added(
+        warehouse, workspace, repository, [t for path in logs for t in found[path]]
+    )
+    for path, history in found.items():
+        keys = list(entries[path])
+        traced = [(place, history[0], True) for place in range(len(keys))]
+        if path in logs:
+            titles = [origins.title_hash(title) for title in entries[path].values()]
+            changes = [(touch, added[touch.commit, touch.path]) for touch in history]
+            traced = list(origins.entry_origins(titles, changes))
+        for place, touch, is_sure in traced:
+            yield {"key": keys[place], "id": touch.commit, "path": touch.path, "is_sure": is_sure}
+
+
+def _titles_added(
+    warehouse: Warehouse, workspace: Workspace, repository: Repository, touches: list[Touch]
+) -> dict[tuple[str, str], origins.Titles]:
+    """The diffs are kept, so that only a new commit's is read."""
+    version = int(digest(workspace.readers_version, *repository.cut_off()), 16)
+
+    def read(stale: pd.DataFrame) -> Iterator[Row]:
+        for path, commits in stale.groupby("path")["id"]:
+            for commit, titles in origins.titles_added(repository, str(path), [*commits]).items():
+                yield {"id": commit, "path": path, "titles": titles, "fingerprint": version}
+
+    warehouse.as_view("touches", id=[t.commit for t in touches], path=[t.path for t in touches])
+    wanted = "SELECT DISTINCT id, path, ?::UBIGINT AS fingerprint FROM touches"
+    update_rows(warehouse, "added_titles", wanted, version, key="id, path", build=read)
+    return warehouse.pairs("SELECT (id, path), titles FROM added_titles")

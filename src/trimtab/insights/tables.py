@@ -1,0 +1,86 @@
+"""Finds problems and changes among the warehouse's sessions and commits."""
+
+from trimtab.grading.tables.queries import WITH_INPUTS
+from trimtab.grading.tables.rows import as_joined
+from trimtab.inputs.workspace import Workspace
+from trimtab.insights.change import Change
+from trimtab.insights.experiments import assess_changes
+from trimtab.insights.instructions import is_instruction
+from trimtab.insights.model_changes import model_changes
+from trimtab.insights.problem import Problem
+from trimtab.insights.recurring.account import Account, account_of
+from trimtab.insights.recurring.ranking import find_problems
+from trimtab.insights.recurring.rework import REPLACED
+from trimtab.steering.selector.advice_log import read_advice
+from trimtab.steering.tables import trusted_sessions
+from trimtab.steering.tasks import stored_tasks
+from trimtab.storage.snapshot import select_sessions
+from trimtab.storage.warehouse import Warehouse
+
+SESSIONS_READ = 200
+MAX_PROBLEMS = 50
+MAX_CHANGES = 500
+MAX_PATHS = 10
+_RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
+    ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"""
+
+# A file's length is summed from its history, so it is known only where that goes back to its start.
+_REWRITES = f"""
+    WITH edits AS (
+        SELECT id, depth, unnest(paths) AS path, unnest(lines) AS lines,
+               unnest(deleted_lines) AS deleted FROM commits
+    ), additions AS (SELECT id, unnest(added) AS path, true AS is_new FROM commits)
+    SELECT id, path FROM edits SEMI JOIN edited USING (path) LEFT JOIN additions USING (id, path)
+    WINDOW before AS (PARTITION BY path ORDER BY depth, id
+                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    QUALIFY bool_or(is_new) OVER before
+        AND least(deleted, lines - deleted)
+            >= greatest({REPLACED} * sum(lines - 2 * deleted) OVER before, 1)"""
+
+
+def list_problems(
+    warehouse: Warehouse, workspace: Workspace
+) -> tuple[list[Problem], list[Problem]]:
+    """The worst of those that go on, and of those that have stopped."""
+    accounts, tasks = _recent_accounts(warehouse, workspace), stored_tasks(warehouse)
+    current, stopped = find_problems(accounts, tasks, _rewrites(warehouse, accounts))
+    for problem in (*current, *stopped):
+        problem.action = workspace.request.expand_commands(problem.action)
+    return current[:MAX_PROBLEMS], stopped[:MAX_PROBLEMS]
+
+
+def list_changes(warehouse: Warehouse, workspace: Workspace) -> list[Change]:
+    sessions = trusted_sessions(warehouse, workspace.settings)
+    found = _instruction_changes(warehouse, workspace) + model_changes(sessions)
+    return assess_changes(found, sessions)[:MAX_CHANGES]
+
+
+def _instruction_changes(warehouse: Warehouse, workspace: Workspace) -> list[Change]:
+    further = workspace.settings.changes.instructions
+    paths = warehouse.column("SELECT DISTINCT unnest(paths) FROM commits")
+    warehouse.as_view("instructions", path=(p for p in paths if is_instruction(p, further)))
+    rows = warehouse.rows(
+        f"""SELECT id AS commit, subject AS title, time,
+                   list(path ORDER BY path)[:{MAX_PATHS}] AS paths
+            FROM (SELECT id, subject, time, unnest(paths) AS path FROM commits WHERE time <= ?)
+            SEMI JOIN instructions USING (path) GROUP BY ALL ORDER BY id""",
+        workspace.now,
+    )
+    return [Change(kind="instructions", **row) for row in rows]
+
+
+def _recent_accounts(warehouse: Warehouse, workspace: Workspace) -> list[Account]:
+    sessions = select_sessions(warehouse.connection, _RECENT)[::-1]
+    rows = warehouse.rows(
+        f"""WITH stale AS (SELECT id FROM {_RECENT})
+            SELECT i.*, novelty FROM ({WITH_INPUTS}) AS i LEFT JOIN novelty USING (id)"""
+    )
+    joined = {row["id"]: as_joined(row, workspace.settings) for row in rows}
+    claims = [advice for advice in read_advice(workspace.state) if advice.claim]
+    handed = {advice.claim: advice.task for advice in claims}
+    return [account_of(each, joined[each.id], handed.get(each.id)) for each in sessions]
+
+
+def _rewrites(warehouse: Warehouse, accounts: list[Account]) -> set[tuple[str, str]]:
+    warehouse.as_view("edited", path={edit.path for each in accounts for edit in each.edits})
+    return {(row["id"], row["path"]) for row in warehouse.rows(_REWRITES)}

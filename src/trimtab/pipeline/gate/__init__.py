@@ -1,1 +1,0 @@
-"""The blocking checks, and what is published or held because of them."""

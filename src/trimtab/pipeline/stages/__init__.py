@@ -1,1 +1,0 @@
-"""One module for each asset, named after it."""

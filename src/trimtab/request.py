@@ -1,0 +1,56 @@
+"""What a run is asked to do, and the commands that would ask for it again."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trimtab.state import StateDir
+
+_SUGGESTION = re.compile(r"`trimtab (?!demo)([^`]+)`")
+
+
+class Request(NamedTuple):
+    workspace: Path
+    state: StateDir
+    inputs: dict[str, Any]
+    """Laid over the `[inputs]` table."""
+    as_of: str | None = None
+    force: bool = False
+    """Read and grade everything again."""
+
+    @classmethod
+    def repeating(cls, options: dict[str, Any], state: StateDir) -> "Request | None":
+        """The request behind the `options` that `status.json` keeps, if they name a workspace."""
+        if "workspace" not in options:
+            return None
+        return cls(Path(options["workspace"]), state, options["inputs"], options["as_of"])
+
+    def options(self) -> dict[str, Any]:
+        return {"workspace": str(self.workspace), "inputs": self.inputs, "as_of": self.as_of}
+
+    def command(self, name: str, *arguments: str) -> str:
+        """A command line that works from any folder. A run keeps the options that it lacks."""
+        words = ["trimtab", name, *arguments, "-w", str(self.workspace)]
+        if self.state.root != StateDir.of(self.workspace).root:
+            words += ["--state-dir", str(self.state.root)]
+        options = {"run": self.inputs | {"as-of": self.as_of}, "up": self.inputs}.get(name, {})
+        missing = {key: given for key, given in options.items() if f"--{key}" not in arguments}
+        return shlex.join(words + option_words(missing))
+
+    def expand_commands(self, text: str) -> str:
+        """The text, with each short command that it quotes made whole."""
+
+        def whole(found: re.Match[str]) -> str:
+            words = found[1].split()
+            return found[0] if "-w" in words or not words else f"`{self.command(*words)}`"
+
+        return _SUGGESTION.sub(whole, text)
+
+
+def option_words(options: dict[str, Any]) -> list[str]:
+    words: list[str] = []
+    for option, given in options.items():
+        for value in filter(None, given if isinstance(given, list | tuple) else [given]):
+            words += [f"--{option}"] if value is True else [f"--{option}", value]
+    return words

@@ -1,0 +1,114 @@
+"""Turns a command's options into the request for a run. An idle run loads this, so it is light."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, tzinfo
+from pathlib import Path
+from typing import Any
+
+from trimtab.core.errors import UsageError
+from trimtab.core.reach import Reach, after_move
+from trimtab.core.settings_file import read_settings_file
+from trimtab.inputs.inventory import is_pattern
+from trimtab.request import Request
+from trimtab.state import StateDir, last_status, read_document, write_document
+
+_SESSION_PLACES = {"journals", "records", "transcripts"}
+
+
+def build_request(
+    workspace: Path,
+    state: StateDir,
+    as_of: str | None = None,
+    forget_options: bool = False,
+    **given: Any,
+) -> Request:
+    """The last run's options stand, or a plain run would publish from a part of the sessions."""
+    inputs = {name: value for name, value in given.items() if value}
+    for name in ("journals", "records", "transcripts", "tasks"):
+        if name in inputs:
+            inputs[name] = [_locate(path, name, workspace, state) for path in inputs[name]]
+    if project := inputs.get("project"):
+        inputs["discover"] = True
+        inputs["project"] = os.path.realpath(project) if os.path.isdir(project) else project
+    if not forget_options and (earlier := last_options(workspace, state)):
+        replaced = _replaced(inputs, workspace)
+        inputs = {name: value for name, value in earlier.items() if name not in replaced} | inputs
+    return Request(workspace, state, inputs, _clock(as_of, workspace) if as_of else None)
+
+
+def last_request(workspace: Path, state: StateDir) -> Request:
+    as_of = last_status(state).get("request", {}).get("as_of")
+    return Request(workspace, state, last_options(workspace, state), as_of)
+
+
+def standing_request(workspace: Path, state: StateDir) -> Request:
+    """The last run's inputs, at the present time."""
+    options = (read_document(state.status) or {}).get("request", {})
+    # A state folder kept elsewhere knows its workspace. One inside it may have moved with it.
+    if state.root != StateDir.of(workspace).root and os.path.isdir(options.get("workspace", "")):
+        workspace = Path(options["workspace"])
+    return Request(workspace, state, last_options(workspace, state))
+
+
+def remember_options(request: Request) -> None:
+    stored = {"workspace": str(request.workspace), "inputs": request.inputs}
+    write_document(request.state.options, stored)
+
+
+def last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
+    stored = read_document(state.options)
+    is_foreign = False
+    if stored is None:
+        stored = (read_document(state.status) or {}).get("request", {})
+        is_foreign = stored.get("workspace") != str(workspace)
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(moved, value))
+        return after_move(value, stored["workspace"], workspace) if type(value) is str else value
+
+    options = {name: moved(value) for name, value in stored.get("inputs", {}).items()}
+    if not is_foreign:
+        return options
+    # Options need no agreement, so a status from elsewhere gives none that reach outside.
+    paths = {name: given for name, given in options.items() if isinstance(given, list)}
+    return {name: it for name, it in paths.items() if all(map(Reach(str(workspace)).allows, it))}
+
+
+def _replaced(given: dict[str, Any], workspace: Path) -> set[str]:
+    """The earlier options that give way: to new ones of their kind, and to the settings."""
+    names = set(_SESSION_PLACES) if _SESSION_PLACES & given.keys() else set()
+    if "discover" in given:
+        names.add("project")
+    with suppress(UsageError, TypeError):  # The run reports wrong settings.
+        names.update(read_settings_file(workspace).get("inputs", ()))
+    variables = (name.lower() for name in os.environ)
+    return names | {name.removeprefix("trimtab_inputs__") for name in variables if "__" in name}
+
+
+def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
+    """A relative path is looked for here, then in the workspace."""
+    places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]
+    # An input that has gone since it was read still has its rows.
+    earlier = (read_document(state.status) or {}).get("looked_in", [])
+    earlier += (read_document(state.last_published) or {}).get("options", {}).get(option, [])
+    for place in places:
+        named = os.path.dirname(place) if option == "journals" and is_pattern(place) else place
+        if os.path.exists(named) or place in earlier:
+            return place
+    raise UsageError(f"--{option}: {path} does not exist")
+
+
+def _clock(as_of: str, workspace: Path) -> str:
+    from trimtab.core.times import parse_time
+
+    zone: tzinfo = UTC
+    if (workspace / "trimtab.toml").exists() and not as_of.endswith(("Z", "+00:00")):
+        from trimtab.settings import load_settings  # Slow, so only where it can matter.
+
+        zone = load_settings(workspace).inputs.zone
+    try:
+        return parse_time(as_of, zone).isoformat()
+    except ValueError as error:
+        raise UsageError(f"--as-of: {error}") from error
