@@ -6,7 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from trimtab.alerts.fleet import Fleet, Mask, Rows
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.statistics import Mask, Rows
 from trimtab.recommendation import AlertKind
 
 

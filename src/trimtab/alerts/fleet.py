@@ -1,4 +1,4 @@
-"""The sessions as columns, and the slices that checks look at."""
+"""The sessions as a table, and the slices of it that the checks look at."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -7,17 +7,16 @@ from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from trimtab.alerts.acceptance import Acceptance
+from trimtab.alerts.statistics import Comparison, Mask, Rows, Values, compare
 from trimtab.core.session import Session
 from trimtab.settings import Settings
 
-Mask = NDArray[np.bool_]
-Rows = NDArray[np.intp]
-Values = NDArray[np.float64]
 Grouping = tuple[str, ...]
 
+DIMENSIONS: Grouping = ("category", "harness", "model", "duration", "judge")
 FLEET: tuple[Grouping, ...] = ((),)
 BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), ("harness", "model"))
 WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
@@ -28,39 +27,49 @@ UNNAMED = "(unnamed)"
 HOUR, DAY = 3600, 86_400
 _SMALLEST_SLICE = 3
 
+# The fields of `Session` that the checks read as columns. A flag is true if the field is set.
+_LABELS = (
+    "category", "harness", "model", "duration_bucket", "judge", "kind", "recorded_outcome",
+    "ungraded_reason", "grade_source", "time_source",
+)  # fmt: skip
+_NUMBERS = (
+    "grade", "recorded_grade", "evidence_grade", "judge_score", "deliverables", "tool_calls",
+    "tool_failures", "tokens", "duration_seconds", "exit_code",
+)  # fmt: skip
+_FLAGS = (
+    "failed", "has_record", "journal_path", "transcript_path", "commit_ids", "recorded_parts",
+    "own_verdict", "judge_reason", "judge_failure", "unknown_events",
+)  # fmt: skip
+_GRADE_PARTS = ("productivity", "alignment", "harm")
+
 
 class Slice(NamedTuple):
     subject: dict[str, str]
     rows: Rows
 
 
-class Labels:
-    """A text column as integer codes."""
-
-    def __init__(self, values: Iterable[str | None]) -> None:
-        self._code_of: dict[str | None, int] = {}
-        codes = [self._code_of.setdefault(value, len(self._code_of)) for value in values]
-        self.codes = np.array(codes, dtype=np.intp)
-        self.names = list(self._code_of)
-
-    def among(self, *names: str | None) -> Mask:
-        chosen = np.zeros(len(self.names), dtype=bool)
-        chosen[[self._code_of[name] for name in names if name in self._code_of]] = True
-        return chosen[self.codes]
-
-    def name_at(self, row: int) -> str | None:
-        return self.names[int(self.codes[row])]
-
-    def distinct(self, rows: Rows) -> int:
-        return len(np.unique(self.codes[rows]))
-
-    def like(self, rows: Rows) -> Mask:
-        """Every session that shares a label with one of `rows`."""
-        return np.isin(self.codes, self.codes[rows])
+def session_table(sessions: Sequence[Session]) -> pd.DataFrame:
+    """A row for each session. Categories are listed in the order in which they first appear."""
+    fields = (*_LABELS, *_NUMBERS, *_FLAGS)
+    cells = pd.DataFrame(map(attrgetter(*fields), sessions), columns=fields, dtype=object)
+    # In a fleet whose judges have names, a score without a name may come from another judge.
+    if any(session.judge and not session.own_verdict for session in sessions):
+        cells.loc[~cells["judge"].astype(bool) & cells["judge_score"].notna(), "judge"] = UNNAMED
+    parts = [session.grade_parts or session.recorded_parts for session in sessions]
+    return pd.DataFrame(
+        {name: pd.Categorical.from_codes(*pd.factorize(cells[name])) for name in _LABELS}
+        | {name: cells[name].to_numpy(float) for name in _NUMBERS}
+        | {name: cells[name].to_numpy(bool) for name in _FLAGS}
+        | {name: np.array([part.get(name, np.nan) for part in parts]) for name in _GRADE_PARTS}
+    ).rename(columns={"duration_bucket": "duration"})
 
 
 class Fleet:
-    """Checks only read it. A missing number is NaN, so every comparison with it is false."""
+    """The session table, and the measures that several checks derive from it.
+
+    Checks get its columns as arrays, which are far quicker to index than a `Series`. A missing
+    number is NaN, so every comparison with it is false.
+    """
 
     def __init__(
         self,
@@ -70,64 +79,63 @@ class Fleet:
         accepted: Sequence[Acceptance],
     ) -> None:
         self.sessions, self.settings, self.accepted = sessions, settings, accepted
-        self.limits, self.rungs = settings.alerts, settings.grading
+        self.limits, self.grading = settings.alerts, settings.grading
         self.size, self.now = len(sessions), now
-        self._columns: dict[str, Values] = {}
-        self._slices: dict[Grouping, list[Slice]] = {}
+        self.table = session_table(sessions)
+        self._labels = {
+            str(name): pd.Categorical(column)
+            for name, column in self.table.select_dtypes("category").items()
+        }
+        self._strata: dict[Grouping, Rows] = {}
+        self._slices: dict[Grouping, list[Slice]] = {(): [Slice({}, np.arange(self.size))]}
         self.time = np.array([session.time.timestamp() for session in sessions])
         # A clock that runs ahead must not make the rest of the fleet seem to have stopped.
         self.latest = self.time[self.time <= now.timestamp()].max(initial=self.time[0])
 
-        self.category, self.harness = self.labels("category"), self.labels("harness")
-        # Beside judges that have names, scores without one may be from any other.
-        unnamed = UNNAMED if any(s.judge and not s.own_verdict for s in sessions) else None
-        judges = Labels(s.judge or (None if s.judge_score is None else unnamed) for s in sessions)
-        self.dimensions = {
-            "category": self.category,
-            "harness": self.harness,
-            "model": self.labels("model"),
-            "duration": self.labels("duration_bucket"),
-            "judge": judges,
-        }
-        self.kind, self.outcome = self.labels("kind"), self.labels("recorded_outcome")
-        self.ungraded, self.source = self.labels("ungraded_reason"), self.labels("grade_source")
-        self.recorded = self.source.among("recorded")
-        self.failed = self.flag("failed") | self.outcome.among("failed", "violated_policy")
-        self.may_rest = self.category.among(*self.rungs.restraint_categories)
-        self.empty = self.kind.among("dead", "ci_watch", "bookkeeping", "fruitless")
+        self.lane = self.labels("category").codes.astype(np.intp)
+        self.lane_names: list[str] = self.labels("category").categories.tolist()
+        self.recorded = self.has("grade_source", "recorded")
+        self.failed = self.flag("failed") | self.has(
+            "recorded_outcome", "failed", "violated_policy"
+        )
+        self.may_rest = self.has("category", *self.grading.restraint_categories)
+        self.restraint = self.has("kind", "restraint")
+        self.empty = self.has("kind", "dead", "ci_watch", "bookkeeping", "fruitless")
         self.deliverables, self.calls = self.column("deliverables"), self.column("tool_calls")
         self.shipped = self.deliverables > 0
-        # A sparse record says nothing of its output, which is not to say that it had none.
-        untold = self.kind.among(None) & ~self.failed & ~self.outcome.among("noop", "blocked")
-        self.may_have_shipped = self.shipped | untold
+        # A sparse record does not report its output, so it may have had some.
+        unreported = (
+            self.has("kind", None) & ~self.failed & ~self.has("recorded_outcome", "noop", "blocked")
+        )
+        self.may_have_shipped = self.shipped | unreported
         self.duration = self.column("duration_seconds")
-        # Zero is the default of a runner that times nothing.
+        # A runner that does not time its sessions writes zero.
         if (self.duration[self.shipped] == 0).sum() > self.shipped.sum() / 2:
-            self.duration[self.duration == 0] = np.nan
+            self.duration = np.where(self.duration == 0, np.nan, self.duration)
 
-        self.grade, self.score = self.column("grade"), self.column("judge_score")
+        self.grade = self.column("grade")
         self.graded = ~np.isnan(self.grade)
         self.own_verdict = self.flag("own_verdict")
-        # A bare record shows a judge nothing to go by.
-        is_bare = untold & ~self.flag("journal_path") & ~self.flag("transcript_path")
-        self.score = np.where(self.own_verdict & is_bare, np.nan, self.score)
-        productivity, alignment = self.part("productivity"), self.part("alignment")
-        # The grade that can be doubted, with the judge taken out where it can be. A rating is the
-        # operator's word, and Trimtab's judge is what settles doubts.
+        # A score is ignored if the judge had only a sparse record to read.
+        is_bare = unreported & ~self.flag("journal_path") & ~self.flag("transcript_path")
+        self.score = np.where(self.own_verdict & is_bare, np.nan, self.column("judge_score"))
+        productivity, alignment = self.column("productivity"), self.column("alignment")
+        # `base` is the grade that checks may question, without the judge's part where that is
+        # known. Ratings and Trimtab's own verdicts are left out, because they settle disputes.
         self.base = np.where(np.isnan(productivity), self.grade, productivity)
-        self.base[~self.graded | self.source.among("rating", "judge")] = np.nan
-        self.score_is_grade = np.isclose(self.base, self.score) | self.source.among("judge")
+        self.base[~self.graded | self.has("grade_source", "rating", "judge")] = np.nan
+        self.score_is_grade = np.isclose(self.base, self.score) | self.has("grade_source", "judge")
         self.score_in_grade = self.score_is_grade | np.isclose(alignment, self.score)
         # Grades from different sources, or with and without a judge's part, do not compare.
-        self.scale = 2 * self.source.codes + ~np.isnan(alignment)
-        # Restraint is graded low on purpose. Graded like failure, it may be misread work.
-        self.rested = self.kind.among("restraint") & (self.grade > self.rungs.fruitless)
-        self.sound = np.ones(self.size, dtype=bool)
+        self.table["scale"] = 2 * self.labels("grade_source").codes + ~np.isnan(alignment)
+        # Restraint is graded low on purpose, but one graded like a failure may be misread work.
+        self.rested = self.restraint & (self.grade > self.grading.fruitless)
+        self.trusted = np.ones(self.size, dtype=bool)
 
     def without(self, grades: Mask, scores: Mask) -> Self:
-        """What the next layer of checks may rely on."""
+        """A copy for the next layer of checks, which must not rely on these grades and scores."""
         rest = copy(self)
-        rest.sound, rest.score = self.sound & ~grades, np.where(scores, np.nan, self.score)
+        rest.trusted, rest.score = self.trusted & ~grades, np.where(scores, np.nan, self.score)
         return rest
 
     @property
@@ -135,22 +143,41 @@ class Fleet:
         """The judge's score, where it is not simply the grade."""
         return np.where(self.score_is_grade, np.nan, self.score)
 
-    def column(self, field: str) -> Values:
-        if field not in self._columns:
-            self._columns[field] = np.array(list(map(attrgetter(field), self.sessions)), float)
-        return self._columns[field]
+    def column(self, name: str) -> Values:
+        return self.table[name].to_numpy(float)
 
-    def flag(self, field: str) -> Mask:
-        return np.array(list(map(bool, map(attrgetter(field), self.sessions))))
+    def flag(self, name: str) -> Mask:
+        return self.table[name].to_numpy(bool)
 
-    def part(self, name: str) -> Values:
-        parts = [(s.grade_parts or s.recorded_parts).get(name, np.nan) for s in self.sessions]
-        return np.array(parts, dtype=float)
+    def labels(self, name: str) -> pd.Categorical:
+        return self._labels[name]
+
+    def has(self, name: str, *labels: str | None) -> Mask:
+        """Which sessions have one of these labels. It is several times quicker than `isin`."""
+        column = self.labels(name)
+        # A missing label has the code -1, and so takes the last place.
+        wanted = [label in labels for label in (*column.categories.tolist(), None)]
+        return np.array(wanted)[column.codes]
+
+    def shared_label(self, name: str, rows: Rows) -> str | None:
+        """The label that all of `rows` have in this column, if there is one."""
+        first, *others = self.labels(name)[rows].unique()
+        return first if isinstance(first, str) and not others else None
+
+    def count_lanes(self, rows: Rows) -> int:
+        return len(np.unique(self.lane[rows]))
+
+    def in_lanes_of(self, rows: Rows) -> Mask:
+        return np.isin(self.lane, self.lane[rows])
+
+    def compare(self, values: Values, control: Rows, rows: Rows) -> Comparison:
+        """The mean of `rows` against that of `control`, at the same mix of lanes."""
+        return compare(values, self.lane, control, rows)
 
     def matching(self, subject: Mapping[str, str]) -> Mask:
         mask = np.ones(self.size, dtype=bool)
-        for dimension in subject.keys() & self.dimensions.keys():
-            mask &= self.dimensions[dimension].among(subject[dimension])
+        for dimension in subject.keys() & DIMENSIONS:
+            mask &= self.has(dimension, subject[dimension])
         return mask
 
     def mask(self, rows: Rows) -> Mask:
@@ -165,12 +192,11 @@ class Fleet:
         return mask
 
     def strata(self, grouping: Grouping) -> Rows:
-        """A code for each session, shared by those that are alike in these dimensions."""
-        codes = np.zeros(self.size, dtype=np.intp)
-        for dimension in grouping:
-            labels = self.dimensions[dimension]
-            codes = codes * len(labels.names) + labels.codes
-        return np.unique(codes, return_inverse=True)[1]
+        """A code for each session, shared by those that are alike in these columns."""
+        if grouping not in self._strata:
+            groups = self.table.groupby(list(grouping), dropna=False)
+            self._strata[grouping] = np.asarray(groups.ngroup(), dtype=np.intp)
+        return self._strata[grouping]
 
     def slices(self, groupings: Iterable[Grouping], among: Mask) -> list[Slice]:
         found = []
@@ -183,15 +209,10 @@ class Fleet:
         return found
 
     def _split(self, grouping: Grouping) -> list[Slice]:
-        strata = self.strata(grouping)
-        order = np.argsort(strata, kind="stable")
+        """A session that lacks one of these labels is in no slice."""
         found = []
-        for rows in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
-            names = {key: self.dimensions[key].name_at(rows[0]) for key in grouping}
-            subject = {key: name for key, name in names.items() if name}
-            if len(rows) >= _SMALLEST_SLICE and len(subject) == len(grouping):
-                found.append(Slice(subject, rows))
+        for key, rows in self.table.groupby(list(grouping)).indices.items():
+            names = key if isinstance(key, tuple) else (key,)
+            if all(isinstance(name, str) and name for name in names):
+                found.append(Slice(dict(zip(grouping, names, strict=True)), np.asarray(rows)))
         return found
-
-    def labels(self, field: str) -> Labels:
-        return Labels(map(attrgetter(field), self.sessions))

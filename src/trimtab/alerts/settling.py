@@ -6,8 +6,8 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from trimtab.alerts.check import Finding
-from trimtab.alerts.fleet import Fleet, Rows
-from trimtab.alerts.statistics import SURE, compare
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.statistics import SURE, Rows
 from trimtab.alerts.witnesses import SEEN_FROM
 
 _FIRST_SAMPLE, _FULL_SAMPLE, _FEWEST = 12, 36, 8
@@ -27,8 +27,8 @@ def rule_on(fleet: Fleet, finding: Finding) -> Ruling:
     rows, control = (side[judged[side]] for side in _sides(fleet, finding))
     if min(len(rows), len(control)) < _FEWEST:
         return Ruling.OPEN
-    gap = compare(fleet.grade, fleet.category.codes, control, rows).fall
-    seen = compare(np.sign(gap) * fleet.score, fleet.category.codes, control, rows)
+    gap = fleet.compare(fleet.grade, control, rows).fall
+    seen = fleet.compare(np.sign(gap) * fleet.score, control, rows)
     if abs(gap) < _LEAST_GAP:
         return Ruling.OPEN
     if seen.fell_by(SEEN_FROM * abs(gap)):
@@ -42,7 +42,7 @@ def rule_on(fleet: Fleet, finding: Finding) -> Ruling:
 def sample(fleet: Fleet, finding: Finding) -> list[str]:
     """The sessions whose verdicts are still wanted, taken from each side in turn."""
     rows, control = _sides(fleet, finding)
-    if not abs(compare(fleet.grade, fleet.category.codes, control, rows).fall) >= _LEAST_GAP:
+    if not abs(fleet.compare(fleet.grade, control, rows).fall) >= _LEAST_GAP:
         return []
     scored = fleet.own_verdict & ~np.isnan(fleet.column("judge_score"))
     has_begun = min(scored[rows].sum(), scored[control].sum()) >= _FIRST_SAMPLE
@@ -56,10 +56,10 @@ def sample(fleet: Fleet, finding: Finding) -> list[str]:
 
 def _sides(fleet: Fleet, finding: Finding) -> tuple[Rows, Rows]:
     """The disputed work, and the likest that is not: its own past, its lanes, or any other."""
-    work = fleet.sound & ~np.isnan(fleet.base) & ~fleet.rested
+    work = fleet.trusted & ~np.isnan(fleet.base) & ~fleet.rested
     others = work & ~fleet.mask(finding.rows)
     subject = {key: name for key, name in finding.hit.subject.items() if key != "judge"}
     earlier = others & fleet.matching(subject) & (np.arange(fleet.size) < finding.rows[0])
-    choices = earlier, others & fleet.category.like(finding.rows)
+    choices = earlier, others & fleet.in_lanes_of(finding.rows)
     control = next((choice for choice in choices if choice.sum() >= _FULL_SAMPLE), others)
     return finding.rows[work[finding.rows]], np.flatnonzero(control)

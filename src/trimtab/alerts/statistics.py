@@ -4,13 +4,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trimtab.alerts.fleet import Mask, Rows, Values
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Values = NDArray[np.float64]
 
 LEAST_SPREAD = 0.03
 """Identical grades would make any difference infinitely significant."""
 SURE = 2.0
-"""Standard errors beyond which a witness has seen something."""
+"""A difference counts once it exceeds this many standard errors."""
 
 
 class Episode(NamedTuple):
@@ -96,12 +99,18 @@ def compare(values: Values, kinds: Rows, control: Rows, rows: Rows) -> Compariso
     control, rows = control[~np.isnan(values[control])], rows[~np.isnan(values[rows])]
     if not len(control) or not len(rows):
         return Comparison(math.nan, math.nan, math.nan)
-    counts = np.bincount(kinds[control], minlength=kinds.max() + 1)
-    totals = np.bincount(kinds[control], values[control], len(counts))
-    usual = np.where(counts > 0, totals / np.maximum(counts, 1), values[control].mean())
+    means = group_means(values[control], kinds[control], kinds.max() + 1)
+    usual = np.nan_to_num(means, nan=values[control].mean())
     within = sum(values[side].var() * len(side) for side in (rows, control))
     error = math.sqrt(within / (len(rows) * len(control)))
     return Comparison(float(usual[kinds[rows]].mean()), float(values[rows].mean()), error)
+
+
+def group_means(values: Values, codes: Rows, size: int = 0) -> Values:
+    """The mean for each code, of at least `size` codes. It is NaN for a code that has no values."""
+    with np.errstate(invalid="ignore"):
+        totals = np.bincount(codes, values, size)
+        return np.asarray(totals / np.bincount(codes, minlength=size), dtype=np.float64)
 
 
 def commonest(values: Values, count: int = 1) -> list[tuple[float, float]]:
@@ -116,7 +125,7 @@ def modal_share(values: Values) -> float:
 
 
 def mean(values: Values | Mask) -> float:
-    """Of those that are known, or else NaN."""
+    """The mean of the values that are not NaN, or NaN if there are none."""
     return float(found.mean()) if len(found := known(values.astype(float))) else math.nan
 
 

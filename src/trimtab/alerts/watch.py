@@ -10,10 +10,10 @@ import numpy as np
 
 from trimtab.alerts.acceptance import Acceptance
 from trimtab.alerts.check import Check, Effect, Finding, Layer, Rule
-from trimtab.alerts.fleet import Fleet, Mask
+from trimtab.alerts.fleet import Fleet
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.settling import Ruling, rule_on, sample
-from trimtab.alerts.statistics import mean
+from trimtab.alerts.statistics import Mask, mean
 from trimtab.alerts.wording import sharpened, worded
 from trimtab.core.session import Session
 from trimtab.recommendation import Alert, AlertKind
@@ -57,7 +57,7 @@ def watch(
     for layer in Layer:
         for check in (check for check in checks if check.layer == layer):
             for rule in check.rules:
-                among = rule.among(fleet) & (fleet.sound | check.sees_withheld)
+                among = rule.among(fleet) & (fleet.trusted | check.sees_withheld)
                 if among.sum() >= check.fewest:
                     applied.add(check.name)
                     found += _findings(fleet, check, rule, among)
@@ -159,13 +159,13 @@ def _covered(fleet: Fleet, found: Iterable[Finding], even_accepted: bool = False
 
 def _ids(fleet: Fleet, mask: Mask) -> frozenset[str]:
     """A rating is the operator's own word, which no check overrules."""
-    rows = np.flatnonzero(mask & ~fleet.source.among("rating"))
+    rows = np.flatnonzero(mask & ~fleet.has("grade_source", "rating"))
     return frozenset(fleet.sessions[row].id for row in rows.tolist())
 
 
 def _is_current(fleet: Fleet, finding: Finding) -> bool:
     rows, window = finding.rows, fleet.settings.steering.lane_window
-    steering = np.flatnonzero(fleet.graded & fleet.sound)
+    steering = np.flatnonzero(fleet.graded & fleet.trusted)
     reach = steering[-window] if len(steering) >= window else 0
     if finding.hit.standing or (finding.effect and fleet.graded[rows[rows >= reach]].any()):
         return True
@@ -198,7 +198,7 @@ def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
 
 
 def _both_means(fleet: Fleet, finding: Finding) -> str:
-    steering, window = fleet.graded & fleet.sound, fleet.settings.steering.window
+    steering, window = fleet.graded & fleet.trusted, fleet.settings.steering.window
     if not steering[finding.rows].any():
         return ""
     others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]

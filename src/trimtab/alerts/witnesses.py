@@ -3,8 +3,8 @@
 import numpy as np
 
 from trimtab.alerts.check import Hit
-from trimtab.alerts.fleet import Fleet, Rows, Values
-from trimtab.alerts.statistics import Comparison, compare, mean, spread
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.statistics import Comparison, Rows, Values, mean, spread
 
 SEEN_FROM = 1 / 3
 """The share of a gap in grades that a witness must see. It may use less of the scale."""
@@ -15,7 +15,7 @@ _FEWEST_LANES, _NEARLY_ALL = 3, 0.75
 
 def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
     """The hit's sessions against its control, lane for lane."""
-    return compare(values, fleet.category.codes, hit.control, hit.span)
+    return fleet.compare(values, hit.control, hit.span)
 
 
 def is_borne_out(fleet: Fleet, hit: Hit) -> bool:
@@ -31,10 +31,9 @@ def is_borne_out(fleet: Fleet, hit: Hit) -> bool:
 
 def spans_lanes(fleet: Fleet, values: Values, hit: Hit) -> bool:
     """Whether `values` moved in nearly every lane. Work seldom changes in all at once."""
-    codes, gap = fleet.category.codes, change(fleet, values, hit).fall
+    codes, gap = fleet.lane, change(fleet, values, hit).fall
     moved = [
-        compare(values, codes, hit.control, hit.span[codes[hit.span] == lane]).fall / gap
-        > SEEN_FROM
+        fleet.compare(values, hit.control, hit.span[codes[hit.span] == lane]).fall / gap > SEEN_FROM
         for lane in np.flatnonzero(np.bincount(codes[hit.span]) >= _FEWEST_LANES)
         if gap
     ]
@@ -46,13 +45,13 @@ def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
     return (
         spread(fleet.deliverables[rows]) >= _VARIED_OUTPUT
         or spread(marks[rows]) >= _VARIED_MARKS
-        or fleet.kind.distinct(rows) > 1
+        or len(fleet.labels("kind")[rows].unique()) > 1
     )
 
 
 def stretch(fleet: Fleet, hit: Hit) -> Rows:
     """All of the slice while it lasted, or its scans and few failures would speak for the rest."""
-    whole = fleet.graded & fleet.sound & fleet.matching(hit.subject) & fleet.during(hit.span)
+    whole = fleet.graded & fleet.trusted & fleet.matching(hit.subject) & fleet.during(hit.span)
     if mean(fleet.failed[whole]) > _MANY_FAILURES:
         whole &= ~fleet.failed
     return np.flatnonzero(whole | fleet.mask(hit.span))

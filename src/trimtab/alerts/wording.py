@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from trimtab.alerts.check import Hit, Rule
-from trimtab.alerts.fleet import LIKE_WORK, Fleet
+from trimtab.alerts.fleet import DIMENSIONS, LIKE_WORK, Fleet
 from trimtab.alerts.statistics import mean
 from trimtab.alerts.witnesses import change
 from trimtab.core.text import one_line, plural
@@ -12,17 +12,17 @@ _COINCIDENCE = 1e-4
 
 
 def sharpened(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
-    """Add what else its sessions all have in common, where that is no coincidence."""
+    """Add each label that all flagged sessions share to the subject, unless chance explains it."""
     subject, nearby = dict(hit.subject), fleet.during(hit.span, fleet.settings.steering.window)
     for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
-        labels = fleet.dimensions[dimension]
-        if (name := labels.name_at(hit.flagged[0])) and labels.distinct(hit.flagged) == 1:
-            # Whoever mends a backend needs its name, even if the fleet has no other.
+        if name := fleet.shared_label(dimension, hit.flagged):
+            # The alert names a failing backend even if the fleet has no other.
             is_backend = rule.kind == "operational" and dimension != "category" and not hit.standing
             is_culprit = is_backend or dimension == "judge"
-            if is_culprit or labels.among(name)[nearby].mean() ** len(hit.flagged) < _COINCIDENCE:
+            chance = fleet.has(dimension, name)[nearby].mean() ** len(hit.flagged)
+            if is_culprit or chance < _COINCIDENCE:
                 subject[dimension] = name
-    subject = {key: subject[key] for key in fleet.dimensions if key in subject}
+    subject = {key: subject[key] for key in DIMENSIONS if key in subject}
     work = {key: name for key, name in subject.items() if key not in hit.subject}
     return replace(hit, subject=subject, span=hit.span[fleet.matching(work)[hit.span]])
 

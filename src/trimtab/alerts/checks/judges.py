@@ -10,8 +10,8 @@ import numpy as np
 from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, OneValue, Runs
 from trimtab.alerts.detectors.shifts import Shifts
-from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Mask, Rows, Slice, Values
-from trimtab.alerts.statistics import Comparison, compare, known, mean
+from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Slice
+from trimtab.alerts.statistics import Comparison, Mask, Rows, Values, compare, known, mean
 from trimtab.alerts.witnesses import SEEN_FROM, spans_lanes, stretch, work_varies
 
 _SAME_SCORE = 0.025
@@ -58,7 +58,7 @@ def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | No
     """A step that came with the judge. One that came later is a change in the work."""
     window = fleet.settings.steering.lane_window
     for rows in (new[:window], new):
-        step = compare(values, fleet.category.codes, old[old <= rows[-1]], rows)
+        step = fleet.compare(values, old[old <= rows[-1]], rows)
         if not abs(step.fall) >= max(fleet.limits.min_shift, _SURE_OF_STEP * step.error):
             return None
     return step
@@ -76,7 +76,7 @@ def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
         and judge.rows[-1] >= np.median(busiest)
         and len(judge.rows) >= _LEAST_SHARE_OF_BUSIEST * len(busiest)
     ]
-    alongside.sort(key=lambda j: -compare(values, fleet.category.codes, busiest, j.rows).fall)
+    alongside.sort(key=lambda j: -fleet.compare(values, busiest, j.rows).fall)
     middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
     # Of two, the busier steers, unless the other contradicts the drift that it alone would cause.
     baseline = max(middle, key=lambda j: (mean(values[j.rows]) >= steering.threshold, len(j.rows)))
@@ -94,14 +94,16 @@ def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
     if len(hit.control) and (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
         return Effect.WITHHOLD
     grades = _step(fleet, fleet.grade, hit.control, rows)
-    scores = compare(fleet.score, fleet.category.codes, hit.control, rows)
+    scores = fleet.compare(fleet.score, hit.control, rows)
     return Effect.DISPUTE if grades and grades.fall / scores.fall >= _FOLLOWS_FROM else Effect.NOTE
 
 
 def _named(own: bool, fleet: Fleet) -> Mask:
     """Trimtab's judge is compared only with its own past: it is not meant to match the fleet's."""
-    judges = fleet.dimensions["judge"]
-    only_named = fleet.recorded & ~judges.like(np.flatnonzero(_scored(fleet))) & ~judges.among(None)
+    judges = fleet.labels("judge")
+    only_named = (
+        fleet.recorded & ~judges.isna() & ~np.isin(judges.codes, judges.codes[_scored(fleet)])
+    )
     return np.asarray((_scored(fleet) | only_named) & (fleet.own_verdict == own))
 
 
@@ -115,8 +117,8 @@ def _glowing(fleet: Fleet) -> Mask:
 
 
 def _only_scores_moved(fleet: Fleet, hit: Hit) -> bool:
-    scores = compare(fleet.score, fleet.category.codes, hit.control, hit.span)
-    grades = compare(fleet.base, fleet.category.codes, hit.control, hit.span)
+    scores = fleet.compare(fleet.score, hit.control, hit.span)
+    grades = fleet.compare(fleet.base, hit.control, hit.span)
     return abs(grades.fall) < SEEN_FROM * abs(scores.fall) and spans_lanes(fleet, fleet.score, hit)
 
 
@@ -139,7 +141,7 @@ def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
     separate = np.where(fleet.score_is_grade, np.nan, fleet.base)
     # Not lane for lane: a lane that is marked down leaves only its very best to compare with.
     scores, grades, output = (
-        compare(values, np.zeros_like(fleet.scale), others, hit.flagged)
+        compare(values, np.zeros_like(fleet.lane), others, hit.flagged)
         for values in (fleet.score, separate, fleet.deliverables)
     )
     return (

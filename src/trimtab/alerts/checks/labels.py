@@ -10,7 +10,8 @@ import numpy as np
 
 from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Rule
 from trimtab.alerts.detectors.clusters import Clusters, Jumps, fixed
-from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet, Mask
+from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet
+from trimtab.alerts.statistics import Mask
 from trimtab.core.taxonomy import ALIASES, CATEGORIES, LANES, NOT_LANES, UNKNOWN
 from trimtab.core.text import one_line
 
@@ -34,14 +35,14 @@ def _alike(name: str, known: str) -> bool:
 
 def _lanes(fleet: Fleet, among: Mask) -> Iterator[tuple[str, Mask]]:
     """The busiest first."""
-    counts = np.bincount(fleet.category.codes[among])
+    counts = np.bincount(fleet.lane[among])
     for code in np.argsort(-counts, kind="stable")[: min(_MOST_NAMES, np.count_nonzero(counts))]:
-        yield fleet.category.names[code] or "", fleet.category.codes == code
+        yield fleet.lane_names[code], fleet.lane == code
 
 
 def _listed(fleet: Fleet) -> Mask:
     settings = fleet.settings.categories
-    return fleet.category.among(*CATEGORIES, *map(settings.canonical, settings.lanes))
+    return fleet.has("category", *CATEGORIES, *map(settings.canonical, settings.lanes))
 
 
 def _lookalikes(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
@@ -58,7 +59,7 @@ def _lookalikes(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 def _replacements(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
-    codes, unlisted = fleet.category.codes, ~_listed(fleet)
+    codes, unlisted = fleet.lane, ~_listed(fleet)
     first_seen = np.unique(codes, return_index=True)[1][codes]
     for name, lane in _lanes(fleet, among):
         if len(rows := np.flatnonzero(lane)[-_SETTLED_FROM:]) < _REGULAR_FROM:
@@ -66,7 +67,7 @@ def _replacements(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
         share = len(rows) / (rows[-1] - rows[0] + 2)
         after = np.arange(rows[-1] + 1, fleet.size)[:_NEWS_FOR]
         heirs = after[unlisted[after] & (first_seen[after] > rows[-_OVERLAP])]
-        new = [fleet.category.names[code] or "" for code in np.unique(codes[heirs])]
+        new = [fleet.lane_names[code] for code in np.unique(codes[heirs])]
         if (
             -len(after) * np.log1p(-share) >= fleet.limits.evidence
             and 1 / 2 <= len(heirs) / (share * len(after)) <= 2
@@ -89,11 +90,19 @@ def _is_most_at_level_grades(fleet: Fleet, hit: Hit) -> bool:
     return is_lasting and hit.share > 0.5 and abs(moved) < 2 * fleet.limits.min_shift
 
 
+def _lists_commits(fleet: Fleet) -> Mask:
+    return fleet.flag("commit_ids") & fleet.flag("has_record")
+
+
 def _claimed_twice(fleet: Fleet) -> Mask:
     """Among records only: a batch of journal entries rightly shares one commit."""
-    commits = [{id[:_SHORT_HASH] for id in s.commit_ids if s.has_record} for s in fleet.sessions]
-    claims = Counter(commit for own in commits for commit in own)
-    return np.array([any(claims[commit] > 1 for commit in own) for own in commits])
+    claimants: dict[str, int] = {}
+    twice = np.zeros(fleet.size, dtype=bool)
+    for row in np.flatnonzero(_lists_commits(fleet)).tolist():
+        for commit in fleet.sessions[row].commit_ids:
+            if (first := claimants.setdefault(commit[:_SHORT_HASH], row)) != row:
+                twice[first] = twice[row] = True
+    return twice
 
 
 def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
@@ -112,15 +121,16 @@ def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[
 
 
 def _labelled(fleet: Fleet) -> Mask:
-    return ~fleet.category.among(*NOT_LANES)
+    return ~fleet.has("category", *NOT_LANES)
 
 
 CHECKS = (
     Check("unknown_categories", "More sessions have no category than before, or than elsewhere.",
         Layer.LABELS, fewest=20, rules=(Rule(
             # Commits alone say less of their kind of work than a journal or a transcript does.
-            lambda f: ~f.ungraded.among("outage", "refused") & ~f.source.among("git"),
-            Jumps(lambda f: f.category.among(UNKNOWN), by=BACKENDS,
+            lambda f: ~f.has("ungraded_reason", "outage", "refused")
+                & ~f.has("grade_source", "git"),
+            Jumps(lambda f: f.has("category", UNKNOWN), by=BACKENDS,
                 against=("before", "elsewhere")),
             "{tally} have no category, against {usual}. They count in no lane.",
             "Check for a new journal layout or a lost field, or `trimtab label` a few."),)),
@@ -144,7 +154,7 @@ CHECKS = (
             Effect.DISPUTE, _is_most_at_level_grades, kind="mix"),)),
     Check("repeated_commits", "Sessions claim the same commits, or make one commit over and over.",
         Layer.LABELS, rules=(
-            Rule(lambda f: f.flag("commit_ids") & f.flag("has_record"),
+            Rule(_lists_commits,
                 Clusters(_claimed_twice, [_CLAIMED_TWICE]),
                 "{tally} with commits list one that another session also claims. Some may be "
                 "graded for work that is not theirs.",

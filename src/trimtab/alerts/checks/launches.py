@@ -8,8 +8,8 @@ import numpy as np
 
 from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, everyone
 from trimtab.alerts.detectors.clusters import Clusters
-from trimtab.alerts.fleet import BACKENDS, DAY, FLEET, HOUR, Fleet, Mask, Rows, Values
-from trimtab.alerts.statistics import known, mean
+from trimtab.alerts.fleet import BACKENDS, DAY, FLEET, HOUR, Fleet
+from trimtab.alerts.statistics import Mask, Rows, Values, known, mean
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.core.text import plural
 
@@ -31,7 +31,7 @@ def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     for rows in (stamped[group[0] : ends[group[-1]]] for group in groups if len(group)):
         seconds, durations = np.ptp(fleet.time[rows]), known(fleet.duration[rows])
         bare = np.isnan(fleet.column("recorded_grade")[rows]).sum()
-        unsorted = fleet.category.among(*NOT_LANES)[rows].sum()
+        unsorted = fleet.has("category", *NOT_LANES)[rows].sum()
         in_a_loop = 0 < np.median(np.diff(fleet.time[rows])) < _LOOP_SECONDS
         # Parallel launches are as dense, but fewer, complete, slower than a loop, and a habit.
         if (
@@ -90,8 +90,8 @@ def _launched(fleet: Fleet) -> Mask:
 
 
 def _idle(fleet: Fleet) -> Mask:
-    worked = fleet.shipped | (fleet.grade > fleet.rungs.restraint)
-    return ~worked & ~fleet.ungraded.among("outage", "refused", "answered")
+    worked = fleet.shipped | (fleet.grade > fleet.grading.restraint)
+    return ~worked & ~fleet.has("ungraded_reason", "outage", "refused", "answered")
 
 
 def _instant(fleet: Fleet) -> Mask:
@@ -103,7 +103,7 @@ def _instant(fleet: Fleet) -> Mask:
 
 def _may_have_died(fleet: Fleet) -> Mask:
     """Ended at once, or failed with no sign of work: a harness may retry, or hang."""
-    was_no_scan = fleet.failed | fleet.kind.among("dead") | ~fleet.may_rest
+    was_no_scan = fleet.failed | fleet.has("kind", "dead") | ~fleet.may_rest
     early = (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2) & np.isnan(fleet.calls)
     gave_up = fleet.failed & (early | (fleet.calls == 0))
     return np.asarray(_idle(fleet) & ((_instant(fleet) & was_no_scan) | gave_up))
@@ -118,7 +118,7 @@ def _died(fleet: Fleet) -> Mask:
 
 def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
     """An outage does not pick its victims by category."""
-    lanes = fleet.category.distinct
+    lanes = fleet.count_lanes
     return lanes(hit.flagged) > 1 or (lanes(hit.span) == 1 and bool(hit.subject))
 
 
@@ -131,7 +131,7 @@ def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
     """A busy lane of scans that still run would outnumber the launches that fail."""
     says = rule.says.replace("{tally}", "{tally} outside monitoring")
     return rule, replace(
-        rule, among=lambda f: rule.among(f) & ~f.category.among("monitoring"), says=says
+        rule, among=lambda f: rule.among(f) & ~f.has("category", "monitoring"), says=says
     )
 
 
@@ -139,7 +139,7 @@ CHECKS = (
     Check("bulk_import", "Many records were stamped at once, so their order means nothing.",
         Layer.LAUNCH, names=Names.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
             # A date without a time of day is coarse, not wrong.
-            lambda f: f.labels("time_source").among("record") & (f.time % DAY > 0), _imports,
+            lambda f: f.has("time_source", "record") & (f.time % DAY > 0), _imports,
             "{flagged} look like a bulk import: all are stamped within {within}. {bare:,} have no "
             "grade of their own and {unsorted:,} have no category. Their order says nothing about "
             "recent work.",
@@ -148,7 +148,7 @@ CHECKS = (
     Check("refused_launches", "Many launches stood down before starting, as at a concurrency gate.",
         Layer.LAUNCH, rules=(Rule(
             lambda f: f.flag("has_record"),
-            Clusters(lambda f: f.ungraded.among("refused"), [_PATCHY], BACKENDS),
+            Clusters(lambda f: f.has("ungraded_reason", "refused"), [_PATCHY], BACKENDS),
             "{tally} were refused at launch ({share}). They are not failures, and have no grade.",
             "Launch less often, or raise the limit that turns them away.",
             Effect.WITHHOLD, kind="operational"),)),
@@ -156,7 +156,8 @@ CHECKS = (
         Layer.LAUNCH, rules=(
             *_also_without_monitoring(Rule(
                 _launched,
-                Clusters(lambda f: f.ungraded.among("outage"), [_PATCHY, _IN_A_ROW], BACKENDS),
+                Clusters(lambda f: f.has("ungraded_reason", "outage"),
+                    [_PATCHY, _IN_A_ROW], BACKENDS),
                 "{tally} never got to work, because the launch or the provider failed.",
                 _MEND_BACKEND, Effect.WITHHOLD, kind="operational")),
             *_also_without_monitoring(Rule(

@@ -7,8 +7,8 @@ import numpy as np
 from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts
-from trimtab.alerts.fleet import EVERY_SLICE, WORK, Fleet, Mask, Values
-from trimtab.alerts.statistics import SURE, compare, mean, modal_share, spread
+from trimtab.alerts.fleet import EVERY_SLICE, WORK, Fleet
+from trimtab.alerts.statistics import SURE, Mask, Values, compare, mean, modal_share, spread
 from trimtab.alerts.witnesses import (
     SEEN_FROM,
     change,
@@ -41,15 +41,17 @@ def _gap(fleet: Fleet) -> Values:
 
 
 def _twice_measured(fleet: Fleet) -> Mask:
-    return ~np.isnan(_gap(fleet)) & ~fleet.rested & ~fleet.kind.among("bookkeeping") & ~fleet.failed
+    return (
+        ~np.isnan(_gap(fleet)) & ~fleet.rested & ~fleet.has("kind", "bookkeeping") & ~fleet.failed
+    )
 
 
 def _undergraded(fleet: Fleet) -> Mask:
-    return (_gap(fleet) >= fleet.limits.judge_gap) & (fleet.base <= fleet.rungs.small_output)
+    return (_gap(fleet) >= fleet.limits.judge_gap) & (fleet.base <= fleet.grading.small_output)
 
 
 def _underscored(fleet: Fleet) -> Mask:
-    return (-_gap(fleet) >= fleet.limits.judge_gap) & (fleet.score <= fleet.rungs.restraint)
+    return (-_gap(fleet) >= fleet.limits.judge_gap) & (fleet.score <= fleet.grading.restraint)
 
 
 def _is_wide(fleet: Fleet, hit: Hit) -> bool:
@@ -80,7 +82,7 @@ def _withheld_unless_output_fell(fleet: Fleet, hit: Hit) -> Effect:
     """Where a slice's listed output shrank too, it may be the judge that is blind."""
     before = np.flatnonzero((_twice_measured(fleet) & fleet.matching(hit.subject))[: hit.span[0]])
     listed = np.where(fleet.shipped, fleet.deliverables, np.nan)
-    output = compare(listed, fleet.category.codes, before, hit.flagged)
+    output = fleet.compare(listed, before, hit.flagged)
     return Effect.DISPUTE if output.fell_by(SEEN_FROM * output.was) else Effect.WITHHOLD
 
 
@@ -90,7 +92,7 @@ def _unopposed(fleet: Fleet) -> Mask:
 
 
 def _at_floor(fleet: Fleet) -> Mask:
-    low = (fleet.base <= fleet.limits.floor) | np.isclose(fleet.base, fleet.rungs.fruitless)
+    low = (fleet.base <= fleet.limits.floor) | np.isclose(fleet.base, fleet.grading.fruitless)
     return low & _unopposed(fleet)
 
 
@@ -118,31 +120,33 @@ def _are_outliers(fleet: Fleet, hit: Hit) -> bool:
 
 def _unlisted(fleet: Fleet) -> Mask:
     # An empty list means little in a fleet that never fills one in.
-    low = fleet.base <= (fleet.rungs.fruitless if fleet.shipped.any() else fleet.rungs.dead)
-    return np.asarray(low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.kind.among(None))
+    low = fleet.base <= (fleet.grading.fruitless if fleet.shipped.any() else fleet.grading.dead)
+    return np.asarray(low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.has("kind", None))
 
 
 def _blank(fleet: Fleet) -> Mask:
-    ceiling = np.where(fleet.outcome.among(NOOP), fleet.rungs.restraint, fleet.rungs.fruitless)
+    ceiling = np.where(
+        fleet.has("recorded_outcome", NOOP), fleet.grading.restraint, fleet.grading.fruitless
+    )
     return (fleet.base <= ceiling) & _unopposed(fleet) & ~fleet.shipped
 
 
 def _is_unreadable_harness(fleet: Fleet, hit: Hit) -> bool:
-    peers = _should_ship(fleet) & fleet.category.like(hit.flagged) & ~fleet.matching(hit.subject)
+    peers = _should_ship(fleet) & fleet.in_lanes_of(hit.flagged) & ~fleet.matching(hit.subject)
     peers &= fleet.during(hit.span, fleet.settings.steering.window)
     # A model that fails at one kind of work may just be too weak for it.
-    is_broad = "model" not in hit.subject or fleet.category.distinct(hit.flagged) > 2
+    is_broad = "model" not in hit.subject or fleet.count_lanes(hit.flagged) > 2
     return (
         is_broad and peers.sum() >= _FEWEST and mean(_blank(fleet)[peers]) < SEEN_FROM * hit.share
     )
 
 
 def _should_ship(fleet: Fleet) -> Mask:
-    return ~np.isnan(fleet.base) & ~fleet.rested & ~fleet.kind.among("bookkeeping", "ci_watch")
+    return ~np.isnan(fleet.base) & ~fleet.rested & ~fleet.has("kind", "bookkeeping", "ci_watch")
 
 
 def _noop(fleet: Fleet) -> Mask:
-    return fleet.outcome.among(NOOP) | fleet.category.among(NOOP)
+    return fleet.has("recorded_outcome", NOOP) | fleet.has("category", NOOP)
 
 
 def _unearned(fleet: Fleet) -> Mask:
@@ -155,7 +159,7 @@ def _contrary(fleet: Fleet) -> Mask:
 
 def _is_inverted(fleet: Fleet, hit: Hit) -> bool:
     empty, shipped = (hit.span[sign[hit.span]] for sign in (fleet.empty, fleet.shipped))
-    gap = compare(fleet.base, np.zeros_like(fleet.scale), shipped, empty)
+    gap = compare(fleet.base, np.zeros_like(fleet.lane), shipped, empty)
     return len(empty) >= 3 and gap.rose_by(_INVERTED_GAP)
 
 
@@ -178,7 +182,7 @@ def _is_far_below_its_output(fleet: Fleet, hit: Hit) -> bool:
     grades, output = fleet.base[hit.control], fleet.deliverables[hit.control]
     return bool(
         change(fleet, fleet.base, hit).fell_by(_STANDING_GAP)
-        and mean(fleet.base[hit.span]) <= fleet.rungs.small_output
+        and mean(fleet.base[hit.span]) <= fleet.grading.small_output
         and not ("category" in hit.subject and fleet.may_rest[hit.span[0]])
         and min(np.ptp(grades), np.ptp(output)) > 0
         and np.corrcoef(grades, output)[0, 1] >= max(_TRACKS, SURE / np.sqrt(len(grades)))
@@ -203,7 +207,7 @@ def _recorded_output(fleet: Fleet) -> Mask:
 
 def _solid_output(fleet: Fleet) -> Mask:
     """A stray file or comment may deserve little. A commit or a pull request does not."""
-    return _recorded_output(fleet) & ~(fleet.column("evidence_grade") <= fleet.rungs.small_output)
+    return _recorded_output(fleet) & ~(fleet.column("evidence_grade") <= fleet.grading.small_output)
 
 
 def _recorded_work(fleet: Fleet) -> Mask:
@@ -240,14 +244,14 @@ CHECKS = (
                 "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most),
             Rule(_solid_output, Bunches(_at_floor, fewest=2), "{flagged} " + _AS_IF_IDLE,
                 _REGRADE, Effect.DISPUTE, _are_outliers),
-            Rule(lambda f: f.recorded & f.outcome.among("productive"),
+            Rule(lambda f: f.recorded & f.has("recorded_outcome", "productive"),
                 Clusters(_unlisted, [_UNLISTED], EVERY_SLICE),
                 "{tally} recorded as productive list no deliverables, and average {grade}. Their "
                 "output may not have been recognised.",
                 _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most))),
     Check("harness_at_floor", "One harness seems to do nothing, at work that others do well.",
         Layer.GRADER, rules=(Rule(
-            lambda f: _should_ship(f) & ~f.harness.among(None),
+            lambda f: _should_ship(f) & ~f.has("harness", None),
             Clusters(_blank, [_BLANK], [("harness",), ("harness", "model")]),
             "{tally} did not fail, yet are graded as having done nothing ({grade}), while the same "
             "work goes well elsewhere. Either it has stopped producing, or its output goes unread.",
@@ -258,8 +262,8 @@ CHECKS = (
                 Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
                 "{tally} are labelled noop, yet list deliverables.", _ATTRIBUTE, Effect.DISPUTE),
             # Where finding nothing is a sound result, a good grade for it proves nothing.
-            Rule(lambda f: f.recorded & ~f.may_rest & ~f.kind.among("restraint", "bookkeeping"),
-                Clusters(lambda f: _noop(f) & (f.base > f.rungs.small_output), [_PATCHY]),
+            Rule(lambda f: f.recorded & ~f.may_rest & ~f.has("kind", "restraint", "bookkeeping"),
+                Clusters(lambda f: _noop(f) & (f.base > f.grading.small_output), [_PATCHY]),
                 "{tally} that should ship are labelled noop, yet graded as work ({grade}).",
                 _ATTRIBUTE, Effect.DISPUTE))),
     Check("inverted_grades", "Sessions with no output are graded above sessions with output.",
@@ -270,7 +274,8 @@ CHECKS = (
             Effect.DISPUTE, _is_inverted, stretch),)),
     Check("unearned_grades", "Failure, or mere bookkeeping, is graded as good work.",
         Layer.GRADER, rules=(Rule(
-            lambda f: f.recorded & ~f.kind.among(None), Clusters(_unearned, [_PATCHY], EVERY_SLICE),
+            lambda f: f.recorded & ~f.has("kind", None),
+            Clusters(_unearned, [_PATCHY], EVERY_SLICE),
             "{tally} show no output beyond bookkeeping, yet average {grade}.",
             "Check that the grader sees failures, and ignores journal and state commits.",
             Effect.DISPUTE),)),
@@ -284,7 +289,7 @@ CHECKS = (
         Layer.GRADER, names=Names.STATE, fewest=2 * _FEWEST, rules=(Rule(
             # A judge may rightly find some output worthless, however much there is.
             lambda f: _recorded_output(f) & ~f.score_is_grade,
-            Jumps(lambda f: f.base <= f.rungs.small_output + _TIGHT, against=("elsewhere",),
+            Jumps(lambda f: f.base <= f.grading.small_output + _TIGHT, against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} with output are graded about {grade}, against {usual}, for as much output.",
             _REGRADE, Effect.DISPUTE, _is_far_below_its_output, stretch),)),

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule
-from trimtab.alerts.fleet import Fleet, Mask
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.statistics import Mask
 from trimtab.core.session import Session
 from trimtab.grading import audit
 
@@ -13,7 +14,7 @@ _ACTION = "Rate some sessions with `trimtab rate --review`, or turn on a judge w
 
 
 def _own_graded(fleet: Fleet) -> Mask:
-    return np.asarray(~fleet.source.among(*audit.NOT_OWN))
+    return np.asarray(~fleet.has("grade_source", *audit.NOT_OWN))
 
 
 def _witnessed(fleet: Fleet) -> Mask:

@@ -7,8 +7,8 @@ import numpy as np
 
 from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps, OneValue, Runs
-from trimtab.alerts.fleet import BACKENDS, HOUR, Fleet, Mask
-from trimtab.alerts.statistics import excess_evidence, known, mean, modal_share
+from trimtab.alerts.fleet import BACKENDS, HOUR, Fleet
+from trimtab.alerts.statistics import Mask, excess_evidence, known, mean, modal_share
 from trimtab.alerts.witnesses import work_varies
 from trimtab.core.taxonomy import NOOP
 from trimtab.core.text import one_line
@@ -36,14 +36,16 @@ def _lacks_grade(fleet: Fleet) -> Mask:
     if not fleet.recorded.any():
         return ~fleet.graded
     # Trimtab's own grade fills the gap, but on a scale that is not the fleet's.
-    filled_in = fleet.flag("has_record") & ~fleet.source.among("recorded", "rating")
+    filled_in = fleet.flag("has_record") & ~fleet.has("grade_source", "recorded", "rating")
     return ~fleet.graded | filled_in
 
 
 def _owes_grade(fleet: Fleet) -> Mask:
-    excused = fleet.ungraded.among("outage", "refused", "answered", "unsettled", "bad_grade")
+    excused = fleet.has(
+        "ungraded_reason", "outage", "refused", "answered", "unsettled", "bad_grade"
+    )
     # Many fleets do not grade what did nothing.
-    return ~excused & ~fleet.category.among(NOOP) & _is_due(fleet, _lacks_grade(fleet))
+    return ~excused & ~fleet.has("category", NOOP) & _is_due(fleet, _lacks_grade(fleet))
 
 
 def _fleet_scored(fleet: Fleet) -> Mask:
@@ -112,17 +114,17 @@ def _withheld_unless_harmless(fleet: Fleet, hit: Hit) -> Effect:
 
 def _should_vary(fleet: Fleet) -> Mask:
     """Empty sessions rightly share a rung, unless they spent what real work does."""
-    rightly_low = ~fleet.kind.among("output", None) & (fleet.grade < fleet.rungs.small_output)
+    rightly_low = ~fleet.has("kind", "output", None) & (fleet.grade < fleet.grading.small_output)
     tokens = fleet.column("tokens")
     usual = known(tokens[fleet.shipped])
     busy = tokens >= (np.quantile(usual, _LEAST_WORK) if len(usual) else np.inf)
-    misread = np.asarray(busy & (fleet.base <= fleet.rungs.dead))
+    misread = np.asarray(busy & (fleet.base <= fleet.grading.dead))
     return fleet.recorded & ~fleet.failed & (~rightly_low | misread)
 
 
 def _is_stuck(fleet: Fleet, hit: Hit) -> bool:
     rows, value = hit.flagged, fleet.grade[hit.flagged[0]]
-    too_low = value < fleet.rungs.small_output and fleet.category.distinct(rows) >= _MANY_LANES
+    too_low = value < fleet.grading.small_output and fleet.count_lanes(rows) >= _MANY_LANES
     return (
         len(rows) >= _FLAT_FROM
         and hit.share >= (_SATURATED_SHARE if value == 1 else fleet.limits.flat_share)
@@ -134,7 +136,7 @@ def _disputed_unless_coarse(fleet: Fleet, hit: Hit) -> Effect:
     """One lane can be uniform by nature, and pass-or-fail grades are coarse but true."""
     alongside = fleet.grade[fleet.matching(hit.subject) & fleet.during(hit.span)]
     pass_or_fail = fleet.grade[hit.flagged[0]] == 1 and mean(alongside < 1) > _SOME_FAIL
-    is_coarse = pass_or_fail or fleet.category.distinct(hit.flagged) == 1
+    is_coarse = pass_or_fail or fleet.count_lanes(hit.flagged) == 1
     return Effect.NOTE if is_coarse else Effect.DISPUTE
 
 
@@ -145,23 +147,24 @@ def _is_spike(fleet: Fleet, hit: Hit) -> bool:
     return bool(
         modal_share(fleet.base[hit.control]) <= _FINE_SCALE
         and beside <= len(rows) / _MANY_LANES
-        and fleet.category.distinct(rows) >= _MANY_LANES
+        and fleet.count_lanes(rows) >= _MANY_LANES
         and not abs(mean(fleet.witness[rows]) - value) < _NEARBY
     )
 
 
 CHECKS = (
-    Check("grade_out_of_range", "Recorded grades lie outside 0 to 1.", Layer.JUDGE, rules=(Rule(
-        lambda f: f.recorded | f.ungraded.among("bad_grade"),
-        Clusters(lambda f: f.ungraded.among("bad_grade"), [_OUT_OF_RANGE]),
+    Check("grade_out_of_range", "Recorded grades lie outside 0 to 1.",
+        Layer.JUDGE, rules=(Rule(
+        lambda f: f.recorded | f.has("ungraded_reason", "bad_grade"),
+        Clusters(lambda f: f.has("ungraded_reason", "bad_grade"), [_OUT_OF_RANGE]),
         "{tally} have a grade that is not between 0 and 1. {example}.",
         "Check whether the grader has changed its scale.", Effect.WITHHOLD,
         facts=lambda f, hit: {"example": next(iter(f.sessions[hit.flagged[-1]].grade_reasons),
             f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
     Check("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
         Layer.GRADER, names=Names.CAUSE, rules=(
-            Rule(lambda f: ~np.isnan(f.part("harm")) & ~f.outcome.among("violated_policy"),
-                Clusters(lambda f: f.part("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
+            Rule(lambda f: ~np.isnan(f.column("harm")) & ~f.has("recorded_outcome", "violated_policy"),
+                Clusters(lambda f: f.column("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
                 "{tally} broke no policy, yet their harm grade is near 0, where 1 is harmless. "
                 "It looks like a penalty saved as a grade.",
                 "Store 1 minus the penalty, and correct these records.",
@@ -191,7 +194,7 @@ CHECKS = (
             Effect.WITHHOLD, _is_default) for at_floor in (True, False))),
     Check("unread_events", "Transcripts that seem to show no output hold events that went unread.",
         Layer.GRADER, names=Names.CAUSE, rules=(Rule(
-            lambda f: f.source.among("transcript") & ~f.kind.among("restraint"),
+            lambda f: f.has("grade_source", "transcript") & ~f.restraint,
             Clusters(lambda f: f.flag("unknown_events") & ~f.shipped, [_UNREAD], BACKENDS[:2]),
             "{tally} show no output, but hold events that could not be read ({names}).",
             "The harness may have a new format: upgrade Trimtab, or report these event types.",

@@ -7,8 +7,8 @@ import numpy as np
 
 from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule
 from trimtab.alerts.detectors.clusters import Clusters
-from trimtab.alerts.fleet import Fleet, Mask, Rows
-from trimtab.alerts.statistics import compare, excess_evidence, mean, modal_share
+from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.statistics import Mask, Rows, excess_evidence, mean, modal_share
 from trimtab.core.taxonomy import CATEGORIES, NOOP
 from trimtab.core.text import plural
 
@@ -21,8 +21,8 @@ _WORK_FELL = 0.1
 
 def _quiet(fleet: Fleet) -> Mask:
     """Ran briefly, met no trouble and made nothing."""
-    untroubled = fleet.kind.among("restraint") | ~(fleet.column("tool_failures") > 0)
-    empty = fleet.kind.among("restraint", "fruitless", None) & ~fleet.shipped & (fleet.calls != 0)
+    untroubled = fleet.restraint | ~(fleet.column("tool_failures") > 0)
+    empty = fleet.has("kind", "restraint", "fruitless", None) & ~fleet.shipped & (fleet.calls != 0)
     return np.asarray(
         empty & untroubled & ~fleet.failed & ~(fleet.duration > fleet.limits.long_scan_seconds)
     )
@@ -30,32 +30,32 @@ def _quiet(fleet: Fleet) -> Mask:
 
 def _scans(fleet: Fleet) -> Mask:
     """The longer it ran, and the less its lane is for scans, the more it must show."""
-    seconds, noop, looked = fleet.duration, fleet.outcome.among(NOOP), fleet.calls > 0
+    seconds, noop, looked = fleet.duration, fleet.has("recorded_outcome", NOOP), fleet.calls > 0
     brief = (seconds > 0) & (seconds < fleet.limits.scan_seconds)
-    clean_noop = noop & ((fleet.column("exit_code") == 0) | fleet.category.among("monitoring"))
-    in_own_lane = (brief & noop) | (looked & (seconds <= fleet.rungs.scan_seconds))
-    in_own_lane &= ~fleet.category.among(*CATEGORIES)
+    clean_noop = noop & ((fleet.column("exit_code") == 0) | fleet.has("category", "monitoring"))
+    in_own_lane = (brief & noop) | (looked & (seconds <= fleet.grading.scan_seconds))
+    in_own_lane &= ~fleet.has("category", *CATEGORIES)
     shown = in_own_lane | (fleet.may_rest & (brief | looked | clean_noop))
     return np.asarray(fleet.recorded & _quiet(fleet) & shown)
 
 
 def _penalised(fleet: Fleet) -> Mask:
     # The user's own lane may be one that should ship, and there no output earns `fruitless`.
-    low = fleet.base <= np.where(fleet.may_rest, fleet.rungs.fruitless, fleet.limits.floor)
-    return low & ~(fleet.witness <= fleet.rungs.fruitless)
+    low = fleet.base <= np.where(fleet.may_rest, fleet.grading.fruitless, fleet.limits.floor)
+    return low & ~(fleet.witness <= fleet.grading.fruitless)
 
 
 def _lane(fleet: Fleet, hit: Hit) -> Mask:
     during = fleet.during(hit.span, fleet.settings.steering.lane_window)
     during[: max(hit.span[0] - fleet.settings.steering.window, 0)] = False
-    return fleet.category.like(hit.span) & during & fleet.graded
+    return fleet.in_lanes_of(hit.span) & during & fleet.graded
 
 
 def _are_scans(fleet: Fleet, hit: Hit) -> bool:
     rows, brief = hit.flagged, ~(fleet.duration >= fleet.limits.scan_seconds)
     # A bare record could be a dead launch, but those are as common in lanes that should ship.
     alike = _quiet(fleet) & _penalised(fleet)
-    others = alike[fleet.category.among(*CATEGORIES) & ~fleet.may_rest & fleet.graded]
+    others = alike[fleet.has("category", *CATEGORIES) & ~fleet.may_rest & fleet.graded]
     return mean(fleet.calls[rows] > 0) >= 0.5 or (
         (mean(brief[rows]) >= 0.5 or modal_share(fleet.base[rows]) >= _ONE_RULE)
         and (
@@ -70,7 +70,7 @@ def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
     work = np.where(fleet.shipped, fleet.base, np.nan)
     before, since = np.arange(hit.span[0]), fleet.during(hit.span)
     return len(before) < fleet.settings.steering.lane_window or not any(
-        compare(work, fleet.category.codes, before, np.flatnonzero(rows)).fall >= _WORK_FELL
+        fleet.compare(work, before, np.flatnonzero(rows)).fall >= _WORK_FELL
         for rows in (since, since & _lane(fleet, hit))
     )
 
@@ -78,7 +78,7 @@ def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
 def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
     """A grader that misreads much of a lane cannot be the only witness against the rest of it."""
     lane, drag = _lane(fleet, hit), fleet.settings.steering.drag_floor
-    rest = lane & fleet.recorded & ~fleet.kind.among("restraint") & ~fleet.mask(hit.span)
+    rest = lane & fleet.recorded & ~fleet.restraint & ~fleet.mask(hit.span)
     rows, failures = np.flatnonzero(rest), np.flatnonzero(rest & fleet.failed)
     halves = np.array_split(rows, 2)
     is_tainted = (
@@ -86,7 +86,7 @@ def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
         and len(failures) <= _TAINTING_SHARE * lane.sum()
         and mean(fleet.grade[rows]) <= drag
         and not mean(fleet.witness[rows]) <= drag
-        and not compare(fleet.grade, fleet.category.codes, *halves).fell_by(_WORK_FELL)
+        and not fleet.compare(fleet.grade, *halves).fell_by(_WORK_FELL)
     )
     return rows if is_tainted else rows[:0]
 
@@ -96,14 +96,13 @@ def _facts(fleet: Fleet, hit: Hit) -> dict[str, object]:
     also = f" Nor is its word taken on the lane's {plural(rest, 'other session')}." if rest else ""
     listing = " If it is a lane for scans, list it in `grading.restraint_categories`."
     own_lane = "" if fleet.may_rest[hit.span[0]] else listing
-    return {"restraint": fleet.rungs.restraint, "also": also, "own_lane": own_lane}
+    return {"restraint": fleet.grading.restraint, "also": also, "own_lane": own_lane}
 
 
 def _lanes_of_scans(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
-    durations = fleet.dimensions["duration"]
     by = [("category",), ("category", "duration")]
     for hit in Clusters(_penalised, [_PENALISED], by)(fleet, among, confirm):
-        name = durations.distinct(hit.flagged) == 1 and durations.name_at(hit.flagged[0])
+        name = fleet.shared_label("duration", hit.flagged)
         yield replace(hit, subject=hit.subject | ({"duration": name} if name else {}))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule, span
 from trimtab.alerts.detectors.clusters import Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts, since_accepted
-from trimtab.alerts.fleet import BACKENDS, LIKE_WORK, Fleet, Mask, Rows, Values
-from trimtab.alerts.statistics import difference_evidence
+from trimtab.alerts.fleet import BACKENDS, LIKE_WORK, Fleet
+from trimtab.alerts.statistics import Mask, Rows, Values, difference_evidence, group_means
 from trimtab.alerts.witnesses import change, is_borne_out
 from trimtab.core.taxonomy import NOOP
 
@@ -20,7 +20,7 @@ _WHAT_CHANGED = "Look for what changed then: the model's version, the harness, a
 
 
 def _work(fleet: Fleet) -> Mask:
-    return fleet.graded & ~fleet.kind.among("restraint")
+    return fleet.graded & ~fleet.restraint
 
 
 def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
@@ -36,7 +36,7 @@ def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
 
 
 def _means_by(codes: Rows, values: Values) -> Values:
-    return (np.bincount(codes, values) / np.maximum(np.bincount(codes), 1))[codes]
+    return group_means(values, codes)[codes]
 
 
 def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
@@ -45,7 +45,7 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     if not windows:
         return
     grades = fleet.grade[rows]
-    grades = grades - _means_by(fleet.scale[rows], grades) + grades.mean()
+    grades = grades - _means_by(fleet.strata(("scale",))[rows], grades) + grades.mean()
     # Each session at its kind's overall mean: only the blend can move this series.
     usual = _means_by(fleet.strata(LIKE_WORK)[rows], grades)
     evidence, size = max((difference_evidence(usual[-n:], usual[:-n]), n) for n in windows)
@@ -55,16 +55,14 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
         return
     causes = []
     for dimension in LIKE_WORK:
-        labels = fleet.dimensions[dimension]
-        codes = labels.codes[rows]
+        codes = fleet.strata((dimension,))[rows]
         old, new = (
             np.bincount(c, None, codes.max() + 1) / len(c) for c in np.split(codes, [-size])
         )
         cost = (new - old).clip(0)[codes] * (was - _means_by(codes, grades))
         code = codes[cost.argmax()]
-        causes.append(
-            (cost.max(), dimension, labels.names[code] or "unknown", old[code], new[code])
-        )
+        name = fleet.shared_label(dimension, rows[codes == code]) or "unknown"
+        causes.append((cost.max(), dimension, name, old[code], new[code]))
     _cost, dimension, name, old_share, new_share = max(causes, key=lambda cause: cause[0])
     cause = f"The {dimension} {name} went from {old_share:.0%} of sessions to {new_share:.0%}."
     facts = {"was": was, "now": now, "size": size, "cause": cause}
@@ -74,7 +72,7 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
     limit = fleet.limits.waste_share
     rates = (limit / 2, (1 + 2 * limit) / 3)
-    return Clusters(lambda f: f.kind.among("bookkeeping", "ci_watch"), [rates])(
+    return Clusters(lambda f: f.has("kind", "bookkeeping", "ci_watch"), [rates])(
         fleet, among, confirm
     )
 
@@ -86,7 +84,7 @@ CHECKS = (
             Rule(lambda f: _work(f) & f.may_have_shipped, Shifts(lambda f: f.grade, eager=True),
                 "Like for like, grades fell from {was:.3f} to {now:.3f} over {span}.{signs}",
                 _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
-            Rule(_work, Jumps(lambda f: f.failed | f.kind.among("dead", "fruitless"),
+            Rule(_work, Jumps(lambda f: f.failed | f.has("kind", "dead", "fruitless"),
                 fewest=_FEWEST),
                 "{tally} failed or made nothing, against {usual}. Grades fell from "
                 "{grades.was:.3f} to {grades.now:.3f}.", _WHAT_CHANGED,
@@ -101,7 +99,7 @@ CHECKS = (
                 concerns=span, facts=_other_signs, kind="quality"))),
     Check("failing_model", "One model or harness mostly fails, where the others do well.",
         Layer.WORK, names=Names.CAUSE, rules=(Rule(
-            lambda f: _work(f) & ~(f.harness.among(None) & f.dimensions["model"].among(None)),
+            lambda f: _work(f) & ~(f.has("harness", None) & f.has("model", None)),
             Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} failed, against {usual}.",
@@ -116,13 +114,13 @@ CHECKS = (
     Check("noop_jump", "The share of sessions that do nothing has jumped.",
         Layer.WORK, names=Names.SYMPTOM, fewest=20, rules=(Rule(
             lambda f: f.graded,
-            Jumps(lambda f: f.outcome.among(NOOP) | f.kind.among("dead", "restraint")),
+            Jumps(lambda f: f.has("recorded_outcome", NOOP) | f.has("kind", "dead", "restraint")),
             "{tally} did nothing, against {usual}.",
             "Check whether the work has run out or is blocked, and launch less often if so.",
             kind="waste"),)),
     Check("bookkeeping_only", "Many sessions produce only journal entries, state or CI status.",
         Layer.LABELS, sees_withheld=True, rules=(Rule(
-            lambda f: ~f.kind.among(None), _bookkeeping,
+            lambda f: ~f.has("kind", None), _bookkeeping,
             "{tally} produced nothing but bookkeeping ({share}).",
             "Mark blocked tasks as waiting, and start no session just to record status.",
             only_if=lambda f, hit: hit.share >= f.limits.waste_share, kind="waste"),)),

@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 
 from trimtab.alerts.check import Confirm, Detector, Hit, Sign
-from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Slice, Values
-from trimtab.alerts.statistics import commonest, episodes, excess_evidence, flag_steps
+from trimtab.alerts.fleet import WORK, Fleet, Grouping, Slice
+from trimtab.alerts.statistics import Mask, Values, commonest, episodes, excess_evidence, flag_steps
 
 NARROWING_COST = 2.0
 """The further evidence that each dimension of a subject must bring."""
@@ -43,7 +43,7 @@ class Clusters:
             scanned = [
                 (evidence - NARROWING_COST * len(part.subject), part, hits)
                 for part in candidates
-                if flags[part.rows].sum() > 1
+                if np.count_nonzero(flags[part.rows]) > 1
                 for rates in self._rates(fleet, flags, among, part)
                 for evidence, hits in [self._scan(fleet, flags, among, part, rates, confirm)]
                 if hits
@@ -107,8 +107,8 @@ class Jumps(Clusters):
         own = flags[part.rows]
         early = own[: max(len(own) // 4, _OPENING)]
         shares = [own.mean(), early.mean(), own[:_OPENING].mean() + _OPENING_LUCK]
-        if "elsewhere" in self.against and (others := among.sum() - len(own)):
-            shares.append((flags.sum() - own.sum()) / others)
+        if "elsewhere" in self.against and (others := np.count_nonzero(among) - len(own)):
+            shares.append((np.count_nonzero(flags) - np.count_nonzero(own)) / others)
         usual = min(max(min(shares), _RAREST), self.ceiling)
         return [(usual, usual + _JUMP_SOUGHT * (1 - usual))]
 

@@ -9,8 +9,17 @@ import numpy as np
 
 from trimtab.alerts.check import Confirm, Hit
 from trimtab.alerts.detectors.clusters import MOST_SLICES, NARROWING_COST
-from trimtab.alerts.fleet import DAY, LIKE_WORK, WORK, Fleet, Grouping, Mask, Rows, Slice, Values
-from trimtab.alerts.statistics import LEAST_SPREAD, compare, episodes, known
+from trimtab.alerts.fleet import DAY, LIKE_WORK, WORK, Fleet, Grouping, Slice
+from trimtab.alerts.statistics import (
+    LEAST_SPREAD,
+    Mask,
+    Rows,
+    Values,
+    compare,
+    episodes,
+    group_means,
+    known,
+)
 
 _SLIDE, _COLLAPSE = 0.4, 1.5
 """The two sizes of shift that are looked for, in standard deviations."""
@@ -68,8 +77,7 @@ class Shifts:
         sign, limits = -1 if self.rises else 1, fleet.limits
         values = sign * self.measure(fleet)
         among = among & ~np.isnan(values) & since_accepted(fleet)
-        kinds = fleet.strata(self.alike) * (fleet.scale.max() + 1) + fleet.scale
-        strata = np.unique(kinds, return_inverse=True)[1]
+        strata = fleet.strata((*self.alike, "scale"))
         surprises = _surprises(values, strata, np.flatnonzero(among))
         series = _Series(values, strata, surprises, (fleet.time // DAY).astype(np.intp))
         candidates = fleet.slices(self.by, among)
@@ -146,7 +154,7 @@ def _measured(part: Slice, series: _Series, dip: _Dip, sign: int) -> _Shift | No
     onset, bottom, ongoing, spread, sought, needed = dip
     before = part.rows[part.rows < onset]
     counts = np.bincount(strata[before], minlength=strata.max() + 1)
-    usual = np.bincount(strata[before], values[before], len(counts)) / np.maximum(counts, 1)
+    usual = group_means(values[before], strata[before], len(counts))
     after = part.rows[(part.rows >= onset) & (counts[strata[part.rows]] > 0)]
     scores = (values[after] - usual[strata[after]]) / spread
     if len(before) < _FEWEST / 2 or not (after <= bottom).any():
@@ -214,7 +222,7 @@ def _daily_variance(surprises: Values, days: Rows) -> float:
     _, day, counts = np.unique(days, return_inverse=True, return_counts=True)
     if not 1 < len(counts) <= len(days) / 2:
         return _MOST_DAILY
-    means, freedom = np.bincount(day, surprises) / counts, len(counts) - 1
+    means, freedom = group_means(surprises, day), len(counts) - 1
     within = ((surprises - means[day]) ** 2).sum() / (len(days) - len(counts))
     between = (counts * (means - surprises.mean()) ** 2).sum() / freedom
     seen = (between / max(within, LEAST_SPREAD**2) - 1) / counts.mean()
