@@ -2,7 +2,7 @@ import pytest
 
 from tests.fleet import START
 from tests.journals.builders import SETTINGS, entry_of
-from trimtab.grading.blockers import blockers_of
+from trimtab.grading.describe import blockers_of
 from trimtab.grading.joined import Joined
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.selector.builders import HEALTHY, advise, did, first, idle, rounds
-from trimtab.steering.selector.change_point import split_at_last_change
+from trimtab.steering.selector.bandit import split_at_last_change
 
 
 def test_graded_rewards_keep_lanes_apart_where_pass_or_fail_would_not():

@@ -6,7 +6,7 @@ from tests.fleet import START
 from trimtab.core.session import Session
 from trimtab.settings import Settings
 from trimtab.steering.diversity import measure_diversity
-from trimtab.steering.heartbeat import measure_heartbeat, too_few_are_sound
+from trimtab.steering.heartbeat import measure_heartbeat, too_few_are_trusted
 from trimtab.steering.lanes import lanes_in_use, measure_lanes
 from trimtab.steering.weights import steer
 
@@ -96,7 +96,7 @@ def test_a_heartbeat_needs_enough_recent_sessions_that_no_alert_suspects():
     sound = run_of(50, 0.7)
     suspect = [Session("suspect", START, grade=0.1)]
     scans = [Session("suspect", START, grade=0.1, kind="restraint")]
-    assert too_few_are_sound(sound + suspect * 36, sound, SETTINGS)
-    assert too_few_are_sound(sound + [Session("suspect", START)] * 36, sound, SETTINGS)
-    assert not too_few_are_sound(sound + suspect * 35, sound, SETTINGS)
-    assert not too_few_are_sound(sound + scans * 200, sound, SETTINGS)
+    assert too_few_are_trusted(sound + suspect * 36, sound, SETTINGS)
+    assert too_few_are_trusted(sound + [Session("suspect", START)] * 36, sound, SETTINGS)
+    assert not too_few_are_trusted(sound + suspect * 35, sound, SETTINGS)
+    assert not too_few_are_trusted(sound + scans * 200, sound, SETTINGS)

@@ -157,7 +157,7 @@ class Fleet:
         column = self.labels(name)
         # A missing label has the code -1, and so takes the last place.
         wanted = [label in labels for label in (*column.categories.tolist(), None)]
-        return np.array(wanted)[column.codes]
+        return np.array(wanted, dtype=bool).take(column.codes)
 
     def shared_label(self, name: str, rows: Rows) -> str | None:
         """The label that all of `rows` have in this column, if there is one."""

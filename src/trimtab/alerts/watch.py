@@ -9,13 +9,14 @@ from typing import get_args
 import numpy as np
 
 from trimtab.alerts.acceptance import Acceptance
-from trimtab.alerts.check import Check, Effect, Finding, Layer, Rule
-from trimtab.alerts.fleet import Fleet
+from trimtab.alerts.check import Check, Effect, Finding, Hit, Layer, Rule
+from trimtab.alerts.fleet import DIMENSIONS, LIKE_WORK, Fleet
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.settling import Ruling, rule_on, sample
 from trimtab.alerts.statistics import Mask, mean
-from trimtab.alerts.wording import sharpened, worded
+from trimtab.alerts.witnesses import change
 from trimtab.core.session import Session
+from trimtab.core.text import one_line, plural
 from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
@@ -27,6 +28,8 @@ _EXPLAINED_FROM = 0.5
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
 _OUTSET = 0.1
 """History is a sliding window: an episode in this first share of it may have begun before it."""
+
+_COINCIDENCE = 1e-4
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,3 +212,37 @@ def _both_means(fleet: Fleet, finding: Finding) -> str:
     )
     with_them = round(mean(fleet.grade[steering][-window:]), _DIGITS)
     return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."
+
+
+def sharpened(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
+    """Add each label that all flagged sessions share to the subject, unless chance explains it."""
+    subject, nearby = dict(hit.subject), fleet.during(hit.span, fleet.settings.steering.window)
+    for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
+        if name := fleet.shared_label(dimension, hit.flagged):
+            # The alert names a failing backend even if the fleet has no other.
+            is_backend = rule.kind == "operational" and dimension != "category" and not hit.standing
+            is_culprit = is_backend or dimension == "judge"
+            chance = fleet.has(dimension, name)[nearby].mean() ** len(hit.flagged)
+            if is_culprit or chance < _COINCIDENCE:
+                subject[dimension] = name
+    subject = {key: subject[key] for key in DIMENSIONS if key in subject}
+    work = {key: name for key, name in subject.items() if key not in hit.subject}
+    return replace(hit, subject=subject, span=hit.span[fleet.matching(work)[hit.span]])
+
+
+def worded(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
+    named = ", ".join(f"{key} {one_line(name, 60)}" for key, name in hit.subject.items())
+    where = f" ({named})" if named else ""
+    facts = {
+        "where": where,
+        "tally": f"{len(hit.flagged):,} of {plural(len(hit.span), 'session')}{where}",
+        "flagged": plural(len(hit.flagged), "session") + where,
+        "span": plural(len(hit.span), "session") + where,
+        "share": f"{hit.share:.0%}",
+        "grade": f"{mean(fleet.base[hit.flagged]):.2f}",
+        "score": f"{mean(fleet.score[hit.flagged]):.2f}",
+        "grades": change(fleet, fleet.grade, hit),
+        "output": change(fleet, fleet.deliverables, hit),
+        "deliverables": f"{mean(fleet.deliverables[hit.flagged]):.1f}",
+    }
+    return template.format_map({**facts, **hit.subject, **hit.facts, **rule.facts(fleet, hit)})

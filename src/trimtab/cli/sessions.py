@@ -10,7 +10,7 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.text import one_line, plural
 from trimtab.report.dollars import total_text
-from trimtab.report.spending import Accounts
+from trimtab.report.spending import SpendingQueries
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
 from trimtab.storage.snapshot import open_snapshot
@@ -53,7 +53,7 @@ def command(
                 return print_json({"path": export, "sessions": count})
             return say(f"Wrote {plural(count, 'session')} to {export}")
         rows, total = chosen.rows(snapshot, limit), chosen.totals(snapshot)["sessions"]
-        spent = Accounts(snapshot, load_settings(workspace), chosen).total()
+        spent = SpendingQueries(snapshot, load_settings(workspace), chosen).total()
     if as_json:
         return print_json(rows)
     if rows:

@@ -11,7 +11,7 @@ from trimtab.cli.terminal import print_table, say
 from trimtab.core.session import fields_of
 from trimtab.grading.audit import audit_sentences
 from trimtab.report.dollars import shares_text
-from trimtab.report.spending import Accounts
+from trimtab.report.spending import SpendingQueries
 from trimtab.settings import load_settings
 from trimtab.state import StateDir, read_document
 from trimtab.storage.json_values import Row
@@ -42,7 +42,7 @@ def command(
     """Count, average and price sessions by category, harness, model, project, duration and day."""
     chosen = session_filter(workspace, **filters)
     with open_snapshot(state.snapshot) as snapshot:
-        accounts = Accounts(snapshot, load_settings(workspace), chosen)
+        accounts = SpendingQueries(snapshot, load_settings(workspace), chosen)
         total, spent, called = chosen.totals(snapshot), accounts.total(), accounts.by_model_called()
         tables = {name: accounts.table(name) for name in by or GROUPINGS}
     audited = (read_document(state.status) or {}).get("grade_audit")

@@ -4,8 +4,8 @@ from dataclasses import replace
 from posixpath import dirname
 
 from trimtab.core.evidence import Commit, Evidence
-from trimtab.grading.changes import find_changes
 from trimtab.grading.joined import Joined
+from trimtab.grading.output import changed_files
 from trimtab.inputs.bookkeeping import material_of
 
 
@@ -19,7 +19,7 @@ def corroborated(session: Joined, source: str) -> Evidence:
     said = replace(said, journal_files=journal_files, shown=source == "transcript")
     if not session.commits:
         return said
-    worked = bool(find_changes(shown, session.novelty.ledgers, session.grading).commits)
+    worked = bool(changed_files(shown, session.novelty.ledgers, session.grading).commits)
     if source == "journal" and session.git_covers:
         # Noting down that there was nothing to do is part of looking.
         commits = session.commits if worked or not said.stood_down else ()
@@ -39,7 +39,7 @@ def git_lines(session: Joined) -> int | None:
     if not (session.git_covers and any(commit.lines for commit in session.commits)):
         return None
     shown = Evidence(session.commits, journal_files=_journal_files(session, Evidence()))
-    files = find_changes(shown, session.novelty.ledgers, session.grading).files
+    files = changed_files(shown, session.novelty.ledgers, session.grading).files
     return sum(lines or 1 for lines in files.values())
 
 

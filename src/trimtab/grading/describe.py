@@ -1,20 +1,25 @@
 """Gathers all that is known of a session into its row."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
-from trimtab.grading.blockers import blockers_of
+from trimtab.core.timeline import Stretch, hourly, scaled, spent_until, timeline_of
+from trimtab.core.usage import Cost
 from trimtab.grading.category import Category, with_the_judges_word
 from trimtab.grading.corroboration import git_lines
-from trimtab.grading.cost import session_cost
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
 from trimtab.grading.ratings import rated_kind
 from trimtab.inputs.git.work import commit_ids
+from trimtab.inputs.journals.blockers import blockers_in, says_stopped
+from trimtab.inputs.prices import cost_of
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.worktrees import project_name
 from trimtab.settings import Settings
+from trimtab.settings.cost import Price
 
 
 class Opinion(NamedTuple):
@@ -142,3 +147,54 @@ def _recorded_opinion(record: Record) -> Opinion | None:
     if not 0 <= score <= 1:
         return Opinion(judge, judge_failure=f"the score {score:g} is not between 0 and 1")
     return Opinion(judge, score, record.llm_judge_reason)
+
+
+def blockers_of(session: Joined, *, shipped: bool, blocked: bool) -> tuple[str, ...]:
+    """One that got its work done and waits for a review is not held up.
+
+    One that was blocked and got nothing done was blocked in its goal.
+    """
+    journal, transcript, record = session.journal, session.transcript, session.record
+    closing = (
+        transcript.last_message if transcript else "",
+        record.failure_reason if record else "",
+    )
+    found = [*(journal.blockers if journal else ()), *blockers_in(filter(None, closing))]
+    if shipped and not blocked:
+        found = list(filter(says_stopped, found))
+    elif blocked and not shipped and journal:
+        found += journal.text_of("goal").splitlines()[:1]
+    return tuple(dict.fromkeys(found))
+
+
+def session_cost(session: Joined, prices: Mapping[str, Price]) -> Cost:
+    cost = _whole_cost(session, prices)
+    if session.cut_off:
+        return replace(cost, timeline=spent_until(cost.timeline, session.cut_off))
+    return cost
+
+
+def _whole_cost(session: Joined, prices: Mapping[str, Price]) -> Cost:
+    """A record's dollars, else the transcript's, else the price of the record's tokens."""
+    record, seen = session.record, session.transcript.cost if session.transcript else Cost()
+    if record is None or (seen.usd is not None and not record.cost_usd):
+        return seen
+    usage = record.usage._replace(usd=record.cost_usd or 0, at=session.time.timestamp())
+    recorded = cost_of([usage], prices)
+    if (usd := recorded.usd) is None:
+        return seen if seen.tokens else recorded
+    if seen.usd:
+        timeline = scaled(seen.timeline, usd / seen.usd)
+    else:
+        model = usage.model or "unknown"
+        timeline = timeline_of((model, at, usd * share) for at, share in hourly(_at_work(session)))
+    tokens = seen.tokens if record.cost_usd and seen.tokens else recorded.tokens
+    return Cost(recorded.source, timeline, tokens)
+
+
+def _at_work(session: Joined) -> list[Stretch]:
+    if session.transcript and session.transcript.at_work:
+        return session.transcript.at_work
+    start, record = session.time.timestamp(), session.record
+    seconds = record.duration if record and record.start_time else None
+    return [(start, start + (seconds or 0))]

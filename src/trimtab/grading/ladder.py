@@ -6,9 +6,8 @@ from itertools import pairwise
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import WorkKind
 from trimtab.core.taxonomy import NOT_LANES
-from trimtab.grading.changes import some_of
 from trimtab.grading.novelty import NO_HISTORY, Novelty
-from trimtab.grading.output import Output, measure_output
+from trimtab.grading.output import Output, measure_output, some_of
 from trimtab.settings.grading import GradingSettings
 
 WRITE_UP_PHRASES = 30

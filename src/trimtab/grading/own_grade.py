@@ -1,13 +1,27 @@
 """Trimtab's own grade for a session, from whichever of its inputs shows the most."""
 
+from dataclasses import replace
+from math import exp
+
 from trimtab.core.evidence import Evidence
+from trimtab.core.text import plural
 from trimtab.grading.blanks import is_blank
 from trimtab.grading.corroboration import corroborated
 from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
-from trimtab.grading.repetition import weigh_novelty
+from trimtab.grading.novelty import Novelty
 from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
+
+BRIEF = 30
+"""New phrases that any account has, and that earn nothing."""
+THOROUGH = 100
+"""This many more earn about two thirds of what an account can."""
+BEST_ACCOUNT = 0.70
+"""Words alone lift no output further. Without output, they never pass restraint."""
+STALE = 0.25
+"""With less than this share new, a session says again what was said before."""
+_SMALLEST_MOVE = 0.005
 
 
 def own_grade(
@@ -45,7 +59,7 @@ def _grade_of(session: Joined, source: str, category: str, settings: GradingSett
     grade = grade_evidence(evidence, category, settings, session.novelty)
     if grade.value is not None and is_blank(session, source):
         return ungraded("no_evidence", f"Its {source} does not say what the session did")
-    return weigh_novelty(grade, evidence, session.novelty, settings)
+    return _weigh_novelty(grade, evidence, session.novelty, settings)
 
 
 def _weigh_bare_record(
@@ -84,3 +98,34 @@ def _is_doubtful_restraint(
 
 def _informativeness(grade: BaseGrade) -> tuple[bool, float]:
     return grade.value is not None, (grade.value or 0) if grade.kind == "output" else 0
+
+
+def _weigh_novelty(
+    grade: BaseGrade, evidence: Evidence, novelty: Novelty, settings: GradingSettings
+) -> BaseGrade:
+    """Raise a grade for what is new in the session's words, and lower it for what they repeat."""
+    if grade.value is None or grade.kind in ("dead", "ci_watch"):
+        return grade
+    if grade.kind == "restraint":
+        if evidence.found_nothing or not evidence.blocked or novelty.share >= STALE:
+            return grade
+        reason = f"Only said again that it is blocked, like {novelty.closest}"
+        value = settings.bookkeeping
+        return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
+
+    best = BEST_ACCOUNT if grade.kind == "output" and not evidence.failed else settings.restraint
+    depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
+    gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
+    at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)
+    repeated = 1 - novelty.share
+    # A closing message or a commit's subject may be a mere formula.
+    sureness = 1 if evidence.is_account else min(novelty.phrases / BRIEF, 1)
+    # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
+    loss = at_stake * sureness * repeated**2
+    moves = {
+        f"Its account has {plural(novelty.new_phrases, 'new phrase')}": gain,
+        f"{repeated:.0%} of it repeats earlier sessions, above all {novelty.closest}": -loss,
+    }
+    made = {why: move for why, move in moves.items() if abs(move) >= _SMALLEST_MOVE}
+    reasons = (*grade.reasons, *(f"{why} ({move:+.2f})" for why, move in made.items()))
+    return replace(grade, value=round(grade.value + sum(made.values()), 4), reasons=reasons)

@@ -1,11 +1,39 @@
-"""A change to how the fleet is run, and what was seen after it."""
+"""A change to how the fleet is run, and how changes of instructions and of model are found."""
 
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from fnmatch import fnmatch
 from typing import Literal
 
 from pydantic import BaseModel
 
+from trimtab.core.session import Session
 from trimtab.state import StateDir, read_document
+
+_PROSE = r"\.(?:md|mdc|txt|j2|jinja)"
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:"
+    r"(?:agents?|claude|gemini|soul|identity|skill|copilot-instructions)(?:\.\w+)?\.md"
+    rf"|(?:[\w.-]*[-_.])?prompts?(?:[-_.][\w.-]*)?{_PROSE}"
+    rf"|(?:prompts|lessons|skills)/.*{_PROSE}"
+    rf"|\.(?:claude|codex|gemini|cursor|opencode|github)/"
+    rf"(?:agents?|commands?|rules|instructions)/.*{_PROSE}"
+    r"|\.(?:claude|codex|gemini)/(?:settings\.json|config\.toml|hooks\.json)"
+    r"|gptme\.toml|opencode\.jsonc?|\.mcp\.json|\.cursorrules|\.aider\.conf\.yml"
+    r")$",
+    re.IGNORECASE,
+)
+# A prompt in here belongs to what the agent builds, or to its report of a session.
+_NOT_ITS_OWN = re.compile(
+    r"(?:^|/)(?:src|lib|tests?|fixtures|examples?|node_modules|vendor|archive|journal|tasks)/"
+    r"|\d{4}-\d\d-\d\d"
+)
+
+STRETCH = 20
+STRAYS = 3
+"""Sessions of a stretch that may be on the wrong side of the change."""
 
 
 class Change(BaseModel):
@@ -36,3 +64,53 @@ def published_changes(state: StateDir) -> list[Change]:
     """The newest first."""
     rows = (read_document(state.changes) or {}).get("changes", [])
     return [Change.model_validate(row) for row in rows]
+
+
+def is_instruction(path: str, further: Sequence[str]) -> bool:
+    """Whether a file tells an agent how to work. `further` adds files, folders and globs."""
+    if any(fnmatch(path, it) or fnmatch(path, f"{it.rstrip('/')}/*") for it in further):
+        return True
+    return bool(_INSTRUCTIONS.search(path)) and not _NOT_ITS_OWN.search(path)
+
+
+def model_changes(sessions: Sequence[Session]) -> list[Change]:
+    """Where one model took over from another: in the whole fleet, else a harness, else a lane.
+
+    Models that take turns are not a change.
+    """
+    named = [session for session in sessions if session.model]
+    if len({session.model for session in named}) < 2:
+        return []
+    found: list[tuple[str | None, Change]] = []
+    for subject, members in _slices(named):
+        for index in _takeovers([session.model for session in members]):
+            before, first = members[index - STRETCH : index], members[index]
+            if any(m == first.model and before[0].time <= c.time <= first.time for m, c in found):
+                continue
+            [(old, _)] = Counter(session.model for session in before).most_common(1)
+            place = "".join(f" in {name}" for name in subject.values())
+            title = f"Model{place}: {old} to {first.model}"
+            change = Change(title=title, time=first.time, kind="model", subject=subject)
+            found.append((first.model, change))
+    return [change for _, change in found]
+
+
+def _slices(sessions: list[Session]) -> Iterator[tuple[dict[str, str], list[Session]]]:
+    yield {}, sessions
+    for field in ("harness", "category"):
+        members = defaultdict(list)
+        for session in sessions:
+            members[getattr(session, field)].append(session)
+        yield from (({field: name}, group) for name, group in members.items() if name)
+
+
+def _takeovers(models: list[str | None]) -> Iterator[int]:
+    def fit(index: int) -> int:
+        after, before = models[index : index + STRETCH], models[index - STRETCH : index]
+        gained, had = after.count(models[index]), before.count(models[index])
+        return gained - had if gained >= STRETCH - STRAYS and had <= STRAYS else 0
+
+    fits = {i: fit(i) for i in range(STRETCH, len(models)) if models[i] != models[i - 1]}
+    for index in (index for index, value in fits.items() if value):
+        if max(range(index - STRETCH + 1, index + STRETCH), key=lambda i: fits.get(i, 0)) == index:
+            yield index

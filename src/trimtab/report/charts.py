@@ -10,9 +10,8 @@ from markupsafe import Markup
 from pygal import XY, StackedBar  # type: ignore[import-untyped]
 from pygal.etree import etree  # type: ignore[import-untyped]
 
-from trimtab.report.changes import Mark
 from trimtab.report.figures import Figures, Row
-from trimtab.report.history import Beat, drift_periods
+from trimtab.report.history import Beat, Mark, drift_periods
 from trimtab.report.wording import day, grade, period
 
 # The style sheet thins these out on a phone.

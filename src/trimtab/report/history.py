@@ -1,15 +1,18 @@
-"""The heartbeat after each recent session, replayed as steering replays it."""
+"""The heartbeat after each recent session, and where each change falls on it."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
+from trimtab.insights.change import Change
 from trimtab.settings import Settings
-from trimtab.steering.heartbeat import replay_drift, rolling_mean
+from trimtab.steering.heartbeat import replay_heartbeat
 from trimtab.storage.rows import Connection
+
+MAX_SHOWN = 6
 
 
 class Graded(NamedTuple):
@@ -49,15 +52,12 @@ def read_graded(
 
 def replay_beats(graded: Sequence[Graded], settings: Settings) -> list[Beat]:
     """The replay starts further back than the chart, so both ends are right."""
-    if not graded:
-        return []
-    steering, grades = settings.steering, np.array([session.grade for session in graded])
-    means = rolling_mean(grades, steering.window)
-    trends = rolling_mean(grades, steering.trend_window)
-    drift = replay_drift(grades, np.array([session.is_idle for session in graded]), steering)
+    grades, idle = [s.grade for s in graded], [s.is_idle for s in graded]
+    shown = settings.report.heartbeat_sessions
+    replay = replay_heartbeat(grades, idle, settings.steering).tail(shown)
     return [
-        Beat(s.id, s.time, s.grade, float(means[i]), float(trends[i]), bool(drift[i]))
-        for i, s in list(enumerate(graded))[-settings.report.heartbeat_sessions :]
+        Beat(session.id, session.time, session.grade, *figures)
+        for session, figures in zip(graded[-shown:], replay.itertuples(index=False), strict=True)
     ]
 
 
@@ -67,3 +67,30 @@ def drift_periods(beats: Sequence[Beat]) -> list[tuple[int, int]]:
         list(run) for drift, run in groupby(range(len(beats)), lambda i: beats[i].drift) if drift
     )
     return [(run[0], run[-1]) for run in runs]
+
+
+class Mark(NamedTuple):
+    position: int
+    """That of the first session after it."""
+    change: Change
+    number: int | None
+    """That of its experiment in the list, on the newest of its changes."""
+
+
+def experiments_of(changes: Sequence[Change]) -> list[list[Change]]:
+    """Changes that were judged as one, newest first: the latest, then others with a verdict."""
+    groups = [list(group) for _, group in groupby(changes, lambda change: change.group)]
+    ranked = sorted(range(len(groups)), key=lambda n: n > 0 and groups[n][0].verdict == "unclear")
+    return [groups[n] for n in sorted(ranked[:MAX_SHOWN])]
+
+
+def marks_on(beats: Sequence[Beat], changes: Sequence[Change]) -> list[Mark]:
+    numbers = {group[0].group: n for n, group in enumerate(experiments_of(changes), 1)}
+    times = [beat.time for beat in beats]
+    marks = []
+    for change in changes:
+        if position := bisect_left(times, f"{change.time.astimezone(UTC):%Y-%m-%d %H:%M}"):
+            marks.append(
+                Mark(min(position, len(beats) - 1), change, numbers.pop(change.group, None))
+            )
+    return marks

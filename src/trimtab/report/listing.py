@@ -1,14 +1,16 @@
 """The sessions that the page can list: the newest, and older ones that it links to."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import orjson
 
 from trimtab.grading.judge.verdicts import doubt
+from trimtab.insights.problem import Problem
+from trimtab.recommendation import Alert, Recommendation
 from trimtab.report.dollars import session_cost_text
-from trimtab.report.selections import Selections
+from trimtab.report.history import Graded
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection, fetch_dicts
 
@@ -29,6 +31,9 @@ _FIELDS = f"""
     outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
     max_failure_streak, compactions, mid_task_compactions, context_pressure_max, health_score,
     health_grade, penalties, basis"""
+
+Selections = dict[str, list[str]]
+"""Session ids, oldest first, for each link on the page, such as `lane=code`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +94,26 @@ def list_sessions(
         cited=len(documents) - newest,
         sizes=sizes,
     )
+
+
+def cited_sessions(alerts: Sequence[Alert], problems: Sequence[Problem]) -> Selections:
+    return {
+        **{f"alert={number}": alert.session_ids for number, alert in enumerate(alerts)},
+        **{f"problem={number}": problem.session_ids for number, problem in enumerate(problems)},
+    }
+
+
+def lane_sessions(graded: Sequence[Graded], advice: Recommendation, window: int) -> Selections:
+    """Those behind each lane's mean, and its idle ones."""
+    newest = advice.heartbeat.session_ids[-1:]
+    end = next((n + 1 for n, session in enumerate(graded) if session.id in newest), 0)
+    found = defaultdict(list)
+    for session in graded[:end][-window:]:
+        found[f"{'idle' if session.is_idle else 'lane'}={session.category}"].append(session.id)
+    # During a hold the lanes are older than the sessions, which may no longer add up to them.
+    return {
+        name: found[name]
+        for category, lane in advice.categories.items()
+        for name, size in ((f"lane={category}", lane.n), (f"idle={category}", lane.idle))
+        if len(found[name]) == size > 0
+    }

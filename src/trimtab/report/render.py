@@ -24,14 +24,17 @@ from trimtab.insights.problem import published_problems
 from trimtab.last_run import Request
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
-from trimtab.report.changes import experiments_of, marks_on
-from trimtab.report.costs import measure_costs
 from trimtab.report.dollars import shares_text
 from trimtab.report.figures import measure
-from trimtab.report.history import drift_periods, read_graded, replay_beats
-from trimtab.report.listing import Listing, list_sessions
-from trimtab.report.selections import Selections, cited_sessions, lane_sessions
-from trimtab.report.spending import USES, WASTE
+from trimtab.report.history import (
+    drift_periods,
+    experiments_of,
+    marks_on,
+    read_graded,
+    replay_beats,
+)
+from trimtab.report.listing import Listing, Selections, cited_sessions, lane_sessions, list_sessions
+from trimtab.report.spending import USES, WASTE, measure_costs
 from trimtab.settings import Settings
 from trimtab.state import StateDir, read_document
 from trimtab.storage.files import write_atomically

@@ -1,12 +1,13 @@
 """What sessions cost, and what the money bought. An unknown cost is left out, never taken as 0."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trimtab.core.session import fields_of
 from trimtab.core.timeline import stamp
 from trimtab.report.dollars import dollars, total_text
+from trimtab.report.figures import OTHERS
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection, fetch_dicts
 from trimtab.storage.session_queries import GROUPINGS, NO_SESSIONS, SessionFilter
@@ -56,6 +57,10 @@ _FIGURES = f"""
     round(sum(cost_usd * (use IN {WASTE})::INT), 6) AS wasted_usd,
     {{{_BY_USE}}} AS usd_by_use"""
 
+MAX_ROWS = 8
+MAX_DAYS = 30
+_TABLES = {"lane": "category", "model": "model", "project": "project"}
+
 
 @dataclass(frozen=True, slots=True)
 class Spending:
@@ -85,7 +90,7 @@ _NO_SPENDING = Spending(None, 0, 0, 0, None, None, dict.fromkeys(USES))
 
 
 @dataclass(frozen=True, slots=True)
-class Accounts:
+class SpendingQueries:
     """The spending of some sessions in an open snapshot."""
 
     snapshot: Connection
@@ -136,3 +141,36 @@ class Accounts:
             *chosen.values,
             stamp(chosen.since) if chosen.since else "",
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    total: Spending
+    tables: dict[str, list[tuple[str, Spending]]]
+    """By lane, model and project: the dearest first, and the cheapest pooled."""
+    days: dict[str, Spending]
+    """The newest that have a cost, oldest first."""
+    by_model_called: dict[str, float]
+
+
+def measure_costs(snapshot: Connection, settings: Settings) -> Costs | None:
+    """None if no session has a price."""
+    queries = SpendingQueries(snapshot, settings)
+    if not (total := queries.total()).priced:
+        return None
+    days = [(str(day), spent) for day, spent in queries.by("day").items() if spent.priced]
+    return Costs(
+        total=total,
+        tables={name: _dearest(queries, column) for name, column in _TABLES.items()},
+        days=dict(days[-MAX_DAYS:]),
+        by_model_called=queries.by_model_called(),
+    )
+
+
+def _dearest(queries: SpendingQueries, column: str) -> list[tuple[str, Spending]]:
+    rows = sorted(queries.by(column).items(), key=lambda row: -(row[1].cost_usd or 0))
+    if len(rows) > MAX_ROWS:
+        names = [name or "" for name, _ in rows[: MAX_ROWS - 1]]
+        rest = SessionFilter(f"NOT list_contains(?, coalesce({column}, ''))", [names])
+        rows[MAX_ROWS - 1 :] = [(OTHERS, replace(queries, chosen=rest).total())]
+    return [(name or "not recorded", spent) for name, spent in rows]

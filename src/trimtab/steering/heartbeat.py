@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from trimtab.core.session import Session
 from trimtab.recommendation import Heartbeat, Status
@@ -21,8 +21,9 @@ def measure_heartbeat(
     window = grades[-settings.window :]
     status: Status = "insufficient_data"
     if len(window) >= settings.min_sessions:
-        restraint = np.array([session.kind == "restraint" for session in graded])
-        status = "drift" if replay_drift(np.array(grades), restraint, settings)[-1] else "healthy"
+        restraint = [session.kind == "restraint" for session in graded]
+        in_drift = replay_heartbeat(grades, restraint, settings)["drift"].iloc[-1]
+        status = "drift" if in_drift else "healthy"
     last_session = graded[-1].time if graded else None
     return Heartbeat(
         status=status,
@@ -39,7 +40,7 @@ def measure_heartbeat(
 
 
 def withhold(sessions: Sequence[Session], ids: Collection[str]) -> list[Session]:
-    """Every session, those in `ids` without their grade. What they did still counts."""
+    """Remove the grade from each session in `ids`. The rest of the session still counts."""
     return [replace(session, grade=None) if session.id in ids else session for session in sessions]
 
 
@@ -50,28 +51,28 @@ def checked_heartbeat(
     settings: SteeringSettings,
     now: datetime,
 ) -> Heartbeat:
-    """The heartbeat without the grades that are set aside, and its other reading in a dispute."""
-    sound = withhold(sessions, set_aside)
-    heartbeat = measure_heartbeat(sound, settings, now)
+    """The heartbeat without the grades that are set aside, and in a dispute its second mean."""
+    trusted = withhold(sessions, set_aside)
+    heartbeat = measure_heartbeat(trusted, settings, now)
     changes: dict[str, object] = {}
-    if too_few_are_sound(sessions, [s for s in sessions if s.id not in set_aside], settings):
+    if too_few_are_trusted(sessions, [s for s in sessions if s.id not in set_aside], settings):
         changes["status"] = "insufficient_data"
     if any(member in disputed for member in heartbeat.session_ids):
-        undisputed = measure_heartbeat(withhold(sound, disputed), settings, now)
+        undisputed = measure_heartbeat(withhold(trusted, disputed), settings, now)
         changes |= {"disputed": True, "mean_without_disputed": undisputed.mean}
     return heartbeat.model_copy(update=changes)
 
 
-def too_few_are_sound(
-    sessions: Sequence[Session], sound: Sequence[Session], settings: SteeringSettings
+def too_few_are_trusted(
+    sessions: Sequence[Session], trusted: Sequence[Session], settings: SteeringSettings
 ) -> bool:
     """Whether alerts set so much recent work aside that the heartbeat would describe the past."""
-    trusted = {session.id for session in sound}
+    ids = {session.id for session in trusted}
     recent = [
-        session.id in trusted
+        session.id in ids
         for session in sessions
-        # Suspect scans and launches that never ran say nothing against the work between them.
-        if (session.grade is not None if session.id in trusted else _stands_for_work(session))
+        # Scans and failed launches that are set aside do not make the work between them stale.
+        if (session.grade is not None if session.id in ids else _stands_for_work(session))
     ]
     return sum(recent[-2 * settings.window :]) < settings.min_sessions
 
@@ -80,30 +81,25 @@ def _stands_for_work(session: Session) -> bool:
     return session.kind != "restraint" and session.ungraded_reason not in ("refused", "outage")
 
 
-def replay_drift(
-    grades: NDArray[np.float64], restraint: NDArray[np.bool_], settings: SteeringSettings
-) -> NDArray[np.bool_]:
-    """Whether the fleet was in drift after each session.
+def replay_heartbeat(
+    grades: Sequence[float], restraint: Sequence[bool], settings: SteeringSettings
+) -> pd.DataFrame:
+    """The `mean`, the `trend` and whether there was `drift`, after each session.
 
     Restraint counts in the mean, but can neither start drift nor prolong it on its own: the
     sessions that did work must be under the threshold too.
     """
-    everyone = rolling_mean(grades, settings.window)
-    working = rolling_mean(grades, settings.window, counted=~restraint)
-    level = np.where(np.isnan(working), np.inf, np.maximum(everyone, working))
-    position = np.arange(len(grades))
-    starts = (level < settings.threshold) & (position + 1 >= settings.min_sessions)
+    series = pd.Series(grades, dtype=float)
+    everyone = _rolling_mean(series, settings.window)
+    working = _rolling_mean(series.mask(np.array(restraint, dtype=bool)), settings.window)
+    level = np.maximum(everyone, working.fillna(np.inf))
+    starts = (level < settings.threshold) & (series.index + 1 >= settings.min_sessions)
     ends = level >= round(settings.threshold + settings.recovery_margin, DIGITS)
-    last_start = np.maximum.accumulate(np.where(starts, position, -1))
-    return last_start > np.maximum.accumulate(np.where(ends, position, -1))
+    # Between the two levels, the last state holds.
+    drift = pd.Series(np.select([ends, starts], [0, 1], np.nan)).ffill() == 1
+    trend = _rolling_mean(series, settings.trend_window)
+    return pd.DataFrame({"mean": everyone, "trend": trend, "drift": drift})
 
 
-def rolling_mean(
-    grades: NDArray[np.float64], window: int, counted: NDArray[np.bool_] | None = None
-) -> NDArray[np.float64]:
-    """The mean of the counted grades in the window that ends at each session, or NaN."""
-    weights = np.ones(len(grades)) if counted is None else counted.astype(float)
-    totals = np.convolve(grades * weights, np.ones(window))[: len(grades)]
-    counts = np.convolve(weights, np.ones(window))[: len(grades)]
-    means = np.divide(totals, counts, out=np.full(len(grades), np.nan), where=counts > 0)
-    return np.asarray(means.round(DIGITS), dtype=np.float64)
+def _rolling_mean(grades: "pd.Series[float]", window: int) -> "pd.Series[float]":
+    return grades.rolling(window, min_periods=1).mean().round(DIGITS)

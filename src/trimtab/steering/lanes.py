@@ -1,14 +1,17 @@
 """Rolling means by category."""
 
-from collections import Counter, defaultdict
+import math
+from collections import Counter
 from collections.abc import Sequence
+
+import pandas as pd
 
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.recommendation import Lane, LaneState
 from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
-from trimtab.steering.means import DIGITS, mean, standard_error
+from trimtab.steering.means import DIGITS, mean
 
 _GUESSED = frozenset({"rules", "model", "judge"})
 _ESTABLISHED_SHARE = 0.1
@@ -19,10 +22,11 @@ _ABANDONED_AFTER = 200
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
     """Each category in the window, the heaviest total drag first."""
     graded = [session for session in sessions if session.grade is not None]
-    by_category = defaultdict(list)
-    for session in graded[-settings.lane_window :]:
-        by_category[session.category].append(session)
-    lanes = {category: _measure(members, settings) for category, members in by_category.items()}
+    window = pd.DataFrame(
+        [(s.category, s.grade, s.kind == "restraint") for s in graded[-settings.lane_window :]],
+        columns=["category", "grade", "idle"],
+    )
+    lanes = {str(name): _measure(lane, settings) for name, lane in window.groupby("category")}
     return dict(sorted(lanes.items(), key=lambda item: (-item[1].total_drag, item[0])))
 
 
@@ -32,7 +36,7 @@ def lanes_in_use(sessions: Sequence[Session], settings: Settings) -> list[str]:
 
 
 def named_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
-    """Those in the settings and, in a fleet that has got work done, those that sessions declare."""
+    """The lanes in the settings, plus those that sessions declare once the fleet has output."""
     targets = (name for name, share in settings.selector.target_shares.items() if share)
     names = set(map(settings.categories.canonical, (*settings.categories.lanes, *targets)))
     if len(sessions) >= settings.steering.min_sessions and any(map(_has_output, sessions)):
@@ -45,7 +49,7 @@ def named_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
 
 
 def _established(sessions: Sequence[Session], settings: SteeringSettings) -> set[str]:
-    """A lane that only the classifier has named may be its mistake, until there is much of it."""
+    """Lanes with enough output that they are unlikely to be the classifier's mistake."""
     output = Counter(session.category for session in sessions if _has_output(session))
     share = min(_ESTABLISHED_SHARE * output.total(), _ALWAYS_ESTABLISHED_FROM)
     recent = {session.category for session in sessions[-_ABANDONED_AFTER:]} - NOT_LANES
@@ -56,8 +60,9 @@ def _has_output(session: Session) -> bool:
     return session.kind == "output" or (session.kind is None and session.grade is not None)
 
 
-def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:
-    grades = [s.grade for s in sessions if s.grade is not None and s.kind != "restraint"]
+def _measure(sessions: pd.DataFrame, settings: SteeringSettings) -> Lane:
+    worked: pd.Series[float] = sessions["grade"][~sessions["idle"]]
+    grades = worked.tolist()
     idle = len(sessions) - len(grades)
     level = mean(grades) if grades else None
     trend = mean(grades[-settings.trend_window :]) if grades else None
@@ -75,7 +80,9 @@ def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:
         recovering=recovering,
         total_drag=0 if level is None else round(len(grades) * (settings.threshold - level), 4),
         low=sum(grade < settings.threshold for grade in grades),
-        standard_error=standard_error(grades),
+        standard_error=round(worked.std() / math.sqrt(len(grades)), DIGITS)
+        if len(grades) > 1
+        else None,
         idle=idle,
         idle_rate=round(idle / len(sessions), DIGITS),
     )

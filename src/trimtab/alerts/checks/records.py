@@ -163,7 +163,8 @@ CHECKS = (
             f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
     Check("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
         Layer.GRADER, names=Names.CAUSE, rules=(
-            Rule(lambda f: ~np.isnan(f.column("harm")) & ~f.has("recorded_outcome", "violated_policy"),
+            Rule(lambda f: ~np.isnan(f.column("harm"))
+                    & ~f.has("recorded_outcome", "violated_policy"),
                 Clusters(lambda f: f.column("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
                 "{tally} broke no policy, yet their harm grade is near 0, where 1 is harmless. "
                 "It looks like a penalty saved as a grade.",

@@ -4,16 +4,17 @@ import dataclasses
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from trimtab.core.errors import TrimtabError
 from trimtab.core.taxonomy import UNKNOWN
 from trimtab.core.text import plural
 from trimtab.grading.categories.document import Document
-from trimtab.grading.categories.features import RULE, as_written, features, term_counts
 from trimtab.grading.categories.scoring import Scorer, Scores
+from trimtab.grading.categories.words import BREAK
 from trimtab.settings import Settings
 
 MODEL_VERSION = 1
@@ -22,6 +23,9 @@ _MAX_TERMS = 4000
 _REGULARISATION = 10.0
 _RULE_PRIOR = 2.0
 """Added to the logit of the rules' favourite, so that a rare category can still win."""
+
+RULE = "rule:"
+_HEADLINES = ("title", "outcome", "commit_subjects")
 
 
 class Guess(NamedTuple):
@@ -155,3 +159,38 @@ def _fit(rows: list[_Example]) -> WorkspaceModel:
         weights=dict(zip(vectorizer.feature_names_, columns, strict=True)),
         familiar=sorted({*labels, *(row.scores.category for row in rows)}),
     )
+
+
+def term_counts(scores: Scores) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for section, words in scores.words.items():
+        counts.update(words.stems * (3 if section == "title" else 1))
+        if section in _HEADLINES:
+            counts.update(f"{a} {b}" for a, b in pairwise(words.stems) if BREAK not in (a, b))
+    for path in scores.paths:
+        *folders, name = path.lower().split("/")
+        counts.update([*(f"{folder}/" for folder in folders[-3:]), f"*.{name.rpartition('.')[2]}"])
+    counts.pop(BREAK, None)
+    return counts
+
+
+def features(counts: Counter[str], scores: Scores, idf: Mapping[str, float]) -> dict[str, float]:
+    """TF-IDF of unit length, and each category's score as a share of the best."""
+    terms = {term: (1 + math.log(n)) * idf[term] for term, n in counts.items() if term in idf}
+    length = math.hypot(*terms.values())
+    vector = {term: value / length for term, value in terms.items()}
+    if top := max(scores.totals.values(), default=0):
+        vector.update(
+            (RULE + name, 0.5 * (score / top) ** 2) for name, score in scores.totals.items()
+        )
+    return vector
+
+
+def as_written(term: str, scores: Scores) -> str:
+    """A term in the document's own words."""
+    wanted = term.split(" ")
+    for words in scores.words.values():
+        for start, stem in enumerate(words.stems):
+            if stem == wanted[0] and words.stems[start : start + len(wanted)] == wanted:
+                return words.quote(start, start + len(wanted))
+    return term

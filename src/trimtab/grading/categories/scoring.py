@@ -12,7 +12,6 @@ from trimtab.core.taxonomy import NOOP, UNKNOWN, slugify
 from trimtab.core.text import one_line
 from trimtab.grading.categories.document import Document, Ending
 from trimtab.grading.categories.rules import PLAIN, STRONG, Rules, rules_for
-from trimtab.grading.categories.titles import emphasis, head_nouns, prefixes
 from trimtab.grading.categories.words import BREAK, Words, stems
 from trimtab.inputs.bookkeeping import commit_role, path_role
 from trimtab.settings import Settings
@@ -54,6 +53,17 @@ _REPEAT = 0.35
 """What a phrase's second use adds, as a share of its first. Later uses add less again."""
 _FULL = 6.0
 """No section gives a category more than this before weighting, however long it is."""
+
+_HEAD = 1.5
+"""What a phrase gains by opening or closing a title: "Research on CI", "CI retrospective"."""
+_TOPIC = 0.6
+"""The share that it keeps where it says what the work was about."""
+_BEFORE_A_TOPIC = frozenset(stems("on about for into regarding"))
+_BUILDING_VERBS = frozenset(stems("add build create fix implement improve refactor repair update"))
+_PREFIX = re.compile(
+    r"(?:^|[:—–|] |- )\[?([^\W\d][\w -]{1,23}?)(?:\([^()]{0,40}\))?!?(?=:|\]| [-—–] )"
+)
+_BEFORE_A_STOP = re.compile(r"(?i)(?:\b([a-z]+) )?\b([a-z-]+)(?=:| [-—–(]| (?:on|of|into) |$)")
 
 
 @dataclass(slots=True)
@@ -196,7 +206,7 @@ def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str])
         points *= _ONLY_SPOKEN_OF if phrase.category in topics else 1
         opens = start == 0 or words[start - 1] in _OPENERS
         if section == "title":
-            points *= emphasis(words, start, end, opens)
+            points *= _title_emphasis(words, start, end, opens)
         elif not opens:
             points *= _IN_PASSING
         yield Hit(phrase.category, section, points, (start, end))
@@ -204,7 +214,7 @@ def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str])
 
 def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
     for line in lines:
-        for label in prefixes(line):
+        for label in _prefixes(line):
             if category := rules.labels.get(slugify(label)):
                 yield Hit(category, section, points, f"{label}:")
                 break
@@ -212,7 +222,7 @@ def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> 
 
 def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Hit]:
     """A fix, a test or a build may be of anything, so those words settle nothing."""
-    for noun in head_nouns(title):
+    for noun in _head_nouns(title):
         category = rules.labels.get(slugify(noun))
         if category and category not in _BUILDING:
             yield Hit(category, "title label", points, noun)
@@ -236,3 +246,26 @@ def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
     for command, category in rules.commands:
         if f" {command} " in text:
             yield Hit(category, "commands", PLAIN, command)
+
+
+def _prefixes(line: str) -> list[str]:
+    """Such as `Research` in "Day 3 — Research: caching"."""
+    return _PREFIX.findall(line)
+
+
+def _head_nouns(title: str) -> Iterator[str]:
+    """The one or two words that end each part of a title: "Release retrospective: week 9"."""
+    if _BUILDING_VERBS.isdisjoint(stems(title)):  # "Fix the cache cleanup" is no cleanup.
+        for before, last in _BEFORE_A_STOP.findall(title):
+            yield from (f"{before} {last}", last)
+
+
+def _title_emphasis(words: list[str], start: int, end: int, opens: bool) -> float:
+    """How much a phrase's place in a title adds to it or takes from it."""
+    for word in reversed(words[:start]):
+        if word == BREAK:
+            break
+        if word in _BEFORE_A_TOPIC:
+            return _TOPIC
+    following = words[end] if end < len(words) else BREAK
+    return _HEAD if opens or following == BREAK or following in _BEFORE_A_TOPIC else 1.0

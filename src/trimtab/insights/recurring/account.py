@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
-from trimtab.grading.changes import find_changes
 from trimtab.grading.joined import Joined
 from trimtab.grading.novelty import NO_HISTORY, Novelty
+from trimtab.grading.output import changed_files
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.steering.selector.friction import came_up_empty, has_failed
 
@@ -55,7 +55,7 @@ def account_of(session: Session, joined: Joined, handed: str | None = None) -> A
     shown = transcript.evidence if transcript else Evidence()
     named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
     evidence = Evidence(joined.commits or shown.commits, (*shown.files, *named))
-    work = find_changes(evidence, joined.novelty.ledgers, joined.grading)
+    work = changed_files(evidence, joined.novelty.ledgers, joined.grading)
     return Account(
         session,
         sentences=tuple(dict.fromkeys(filter(None, sentences))),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from trimtab.grading.changes import some_of
+from trimtab.grading.output import some_of
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.insights.recurring.account import Account, Edit
 from trimtab.insights.recurring.recurrence import Recurrence, Sighting, group_alike, recurs

@@ -27,8 +27,8 @@ from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommen
 from trimtab.report.render import write_report
 from trimtab.state import write_document
 from trimtab.steering.selector.advice_log import log_advice, read_advice
-from trimtab.steering.selector.budget import DAY
 from trimtab.steering.selector.recommend import recommend
+from trimtab.steering.selector.waiting import DAY
 from trimtab.steering.weights import Steering
 from trimtab.storage.files import write_atomically
 from trimtab.storage.session_queries import active_since

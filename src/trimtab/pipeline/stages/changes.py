@@ -1,9 +1,7 @@
 """`changes`: each change to the agent's instructions or model, and what followed it."""
 
-from trimtab.insights.change import Change
+from trimtab.insights.change import Change, is_instruction, model_changes
 from trimtab.insights.experiments import assess_changes
-from trimtab.insights.instructions import is_instruction
-from trimtab.insights.model_changes import model_changes
 from trimtab.pipeline.queries import sound_history
 from trimtab.pipeline.run import Facts, Run
 from trimtab.pipeline.stage import Stage

@@ -4,13 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import takewhile
+from itertools import accumulate, pairwise, takewhile
 
 from trimtab.core.session import Session
 from trimtab.recommendation import Estimate
 from trimtab.settings import Settings
 from trimtab.steering.means import mean
-from trimtab.steering.selector.change_point import split_at_last_change
 from trimtab.steering.selector.friction import came_up_empty
 
 # The prior is this many sessions at the drift threshold. It can pull a poor lane towards the
@@ -19,6 +18,10 @@ _PRIOR_SESSIONS = 1.0
 _WIDEST_SPREAD = 0.5
 _ALIKE_SHARE = 0.8
 _ALIKE_SPREAD = 0.1
+
+_SHORTEST_RUN = 2  # One failure is noise.
+_LEAST_PART_OF_THE_STEP = 0.25
+_LEAST_NOISE = 0.12  # Grades come in steps, so a short run of equal ones understates the spread.
 
 
 def estimate_lanes(
@@ -95,3 +98,40 @@ def _discounted(values: Sequence[float], decay: float) -> tuple[float, float]:
     for value in values:
         total, weight = total * decay + value, weight * decay + 1
     return total, weight
+
+
+def split_at_last_change(
+    grades: Sequence[float], least_z: float
+) -> tuple[Sequence[float], Sequence[float]]:
+    """The grades at the previous level (empty if there was none), and those at the present one.
+
+    A plain average would take dozens of sessions to show a collapse.
+    """
+    noise = _noise(grades)
+    before: Sequence[float] = ()
+    while (at := _clearest_split(grades, least_z * noise)) is not None:
+        before, grades = grades[:at], grades[at:]
+    return before, grades
+
+
+def _noise(grades: Sequence[float]) -> float:
+    """The standard deviation, from neighbouring grades, so that a step barely inflates it."""
+    steps = [(later - earlier) ** 2 for earlier, later in pairwise(grades)]
+    return max(math.sqrt(sum(steps) / (2 * len(steps))) if steps else 0, _LEAST_NOISE)
+
+
+def _clearest_split(grades: Sequence[float], least_contrast: float) -> int | None:
+    n = len(grades)
+    totals = list(accumulate(grades, initial=0.0))
+    best, best_contrast = None, least_contrast
+    for at in range(_SHORTEST_RUN, n - _SHORTEST_RUN + 1):
+        before, after = totals[at] / at, (totals[n] - totals[at]) / (n - at)
+        contrast = abs(after - before) * math.sqrt(at * (n - at) / n)
+        if contrast > best_contrast and _all_moved(grades[at : at + _SHORTEST_RUN], before, after):
+            best, best_contrast = at, contrast
+    return best
+
+
+def _all_moved(grades: Sequence[float], before: float, after: float) -> bool:
+    """One extreme grade must not carry its ordinary neighbour over the line."""
+    return all((grade - before) / (after - before) > _LEAST_PART_OF_THE_STEP for grade in grades)

@@ -4,9 +4,15 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from trimtab.alerts.statistics import group_means
+from trimtab.core.session import Session
 from trimtab.core.taxonomy import mention
 from trimtab.core.text import plural
-from trimtab.recommendation import Estimate
+from trimtab.inputs.tasks.task import PRIORITIES
+from trimtab.recommendation import Estimate, Pick
+from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.situation import Candidate, Situation
 
 _DECLINED_PROBE_CHANCE = 0.25
@@ -15,6 +21,17 @@ _SETTLED_FROM = 8
 """Grades since a fall, after which the lower level is taken to be the lane's own."""
 _FAR_BEHIND = 0.1
 _FAR_BEHIND_WAITS = 2
+
+_UPKEEP_HISTORY = 1000
+_WINDOW, _SHORTEST_WINDOW = 40, 10
+_RIDGE = 0.1
+"""Shrinks the estimated benefit to zero while the share of upkeep has hardly varied."""
+_BREAK_EVEN = 0.15
+"""About what an upkeep session gives up in its own grade."""
+_HASTE = 7.0
+_SHORTEST_INTERVAL = 7
+
+_LANES_NAMED = 3
 
 
 class Probe(NamedTuple):
@@ -27,7 +44,8 @@ class Probe(NamedTuple):
 def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | None:
     """Of these candidates' lanes, the one that has waited longest, if that is long enough."""
     selector = situation.settings.selector
-    probes = sorted({_probe(candidate, situation) for candidate in candidates})
+    upkeep = upkeep_interval(situation.sessions if situation.use_grades else (), selector)
+    probes = sorted({_probe(candidate, situation, upkeep) for candidate in candidates})
     overdue = [probe for probe in probes if probe.wait >= probe.interval]
     patience = max(selector.probe_until - selector.probe_after, 0)
     due = [
@@ -42,14 +60,13 @@ def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | 
     return max(due, key=lambda probe: probe.wait, default=None)
 
 
-def _probe(candidate: Candidate, situation: Situation) -> Probe:
+def _probe(candidate: Candidate, situation: Situation, upkeep: int) -> Probe:
     lane, wait = candidate.category, situation.wait_of(candidate)
     interval = _interval(candidate, situation)
     since = f"{mention(lane)} was last tried {plural(situation.waits[lane], 'session')} ago"
     is_upkeep = lane in situation.settings.selector.upkeep_lanes
-    if is_upkeep and not situation.has_run_dry(candidate) and situation.upkeep_interval < interval:
-        interval = situation.upkeep_interval
-        return Probe(lane, wait, interval, f"upkeep: {since}, and is due every {interval}")
+    if is_upkeep and not situation.has_run_dry(candidate) and upkeep < interval:
+        return Probe(lane, wait, upkeep, f"upkeep: {since}, and is due every {upkeep}")
     return Probe(lane, wait, interval, f"probe: {since}, and may have changed")
 
 
@@ -73,3 +90,61 @@ def _is_far_behind(estimate: Estimate, situation: Situation) -> bool:
     best = max(other.mean or 0 for other in situation.estimates.values())
     is_known = estimate.n >= situation.settings.steering.lane_min_sessions
     return is_known and best - (estimate.mean or 0) > _FAR_BEHIND
+
+
+def upkeep_interval(sessions: Sequence[Session], settings: SelectorSettings) -> int:
+    """Sessions between visits to each upkeep lane, such as triage or cleanup.
+
+    Their own grades cannot show how much they help the other lanes, so that is estimated here.
+    """
+    benefit = _benefit(sessions[-_UPKEEP_HISTORY:], settings.upkeep_lanes)
+    interval = round(settings.upkeep_every / (1 + _HASTE * max(benefit - _BREAK_EVEN, 0)))
+    return max(interval, min(_SHORTEST_INTERVAL, settings.upkeep_every))
+
+
+def _benefit(sessions: Sequence[Session], upkeep_lanes: Sequence[str]) -> float:
+    """The slope of grade on recent upkeep, within lanes, so the blend of work has no part."""
+    is_upkeep = [session.category in upkeep_lanes for session in sessions]
+    at = np.array(
+        [
+            n
+            for n, s in enumerate(sessions[_SHORTEST_WINDOW:], _SHORTEST_WINDOW)
+            if s.grade is not None and s.kind != "restraint" and not is_upkeep[n]
+        ]
+    )
+    if not len(at):
+        return 0.0
+    done, start = np.cumsum([0, *is_upkeep]), np.maximum(at - _WINDOW, 0)
+    share = (done[at] - done[start]) / (at - start)
+    _, lane = np.unique([sessions[n].category for n in at], return_inverse=True)
+    share -= group_means(share, lane)[lane]
+    grades = np.array([sessions[n].grade for n in at])
+    return float(share @ grades / (share @ share + _RIDGE))
+
+
+def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
+    """Tell the owner when pressing tasks crowd a lane out, because probes never pass them."""
+    tasks = {candidate.task.id: candidate for candidate in situation.candidates if candidate.task}
+    if not picks or picks[0].probe or not (first := tasks.get(picks[0].task or "")):
+        return None
+    is_pressing = first.priority >= PRIORITIES["high"]
+    starved = {
+        candidate.category: situation.waits[candidate.category]
+        for candidate in situation.candidates
+        if candidate.category != first.category
+        and (candidate.task or (is_pressing and not situation.has_run_dry(candidate)))
+        and situation.wait_of(candidate) >= situation.settings.selector.probe_until
+    }
+    if not starved:
+        return None
+    longest_first = sorted(starved, key=lambda lane: (-starved[lane], lane))
+    named = [
+        f"{mention(n)} for {plural(starved[n], 'session')}" for n in longest_first[:_LANES_NAMED]
+    ]
+    more = (
+        f" and {plural(len(starved) - _LANES_NAMED, 'more lane')}"
+        if len(starved) > _LANES_NAMED
+        else ""
+    )
+    cause = "High-priority tasks" if is_pressing else "Other tasks"
+    return f"{cause} come first, and no session has worked in {', '.join(named)}{more}"

@@ -12,12 +12,11 @@ from trimtab.settings import Settings
 from trimtab.steering.lanes import lanes_in_use, named_lanes
 from trimtab.steering.selector.advice_log import Advice
 from trimtab.steering.selector.bandit import estimate_lanes, saturation_note
-from trimtab.steering.selector.budget import budget_note, budget_wait
 from trimtab.steering.selector.follow_through import measure_follow_through
+from trimtab.steering.selector.probes import starvation_note
 from trimtab.steering.selector.ranking import rank_picks
 from trimtab.steering.selector.situation import Candidate, Situation
-from trimtab.steering.selector.starvation import starvation_note
-from trimtab.steering.selector.waiting import advise_wait, is_idle
+from trimtab.steering.selector.waiting import advise_wait, budget_note, budget_wait, is_idle
 from trimtab.steering.weights import Steering
 
 

@@ -15,7 +15,6 @@ from trimtab.settings import Settings
 from trimtab.settings.selector import Points
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.selector.routing import Route, route_lanes
-from trimtab.steering.selector.upkeep import upkeep_interval
 
 _DRY_AFTER_VISITS = 2
 _MAINSTAY_SHARE, _MAINSTAY_SESSIONS = 2 / 3, 10
@@ -80,10 +79,6 @@ class Situation:
     def seed(self) -> str:
         """Chance moves on with each new session, and with nothing else."""
         return self.sessions[-1].id if self.sessions else ""
-
-    @cached_property
-    def upkeep_interval(self) -> int:
-        return upkeep_interval(self.sessions if self.use_grades else (), self.settings.selector)
 
     @cached_property
     def routes(self) -> dict[str, Route]:

@@ -1,10 +1,12 @@
-"""When nothing is worth running."""
+"""When no session should start: there is nothing to do, or the daily budget is spent."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from trimtab.core.session import Session
+from trimtab.core.text import plural
 from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Wait
 from trimtab.settings.selector import SelectorSettings
@@ -13,6 +15,8 @@ from trimtab.steering.selector.friction import MONITORING, came_up_empty, newest
 
 _MOST_DOUBLINGS = 20
 _SCANS_ALONE_HOLD_FOR = timedelta(days=1)
+
+DAY = timedelta(days=1)
 
 
 def is_idle(sessions: Sequence[Session], settings: SteeringSettings) -> bool:
@@ -52,3 +56,36 @@ def advise_wait(
         return None
     reason = f"the last {len(idle)} sessions were {state} and no task is ready"
     return Wait(until=until, reason=reason)
+
+
+def budget_wait(sessions: Sequence[Session], budget: float | None, now: datetime) -> Wait | None:
+    """Wait while the last 24 hours cost `budget` or more, whenever their sessions began."""
+    if budget is None:
+        return None
+    spent, until = 0.0, None
+    for at, usd in sorted(_charges(sessions), reverse=True):
+        # A charge some hours ahead has a wrong time zone, and counts. One further ahead is
+        # ignored, or it would stop all work until then.
+        if abs(now - at) < DAY:
+            spent = math.fsum((spent, usd))
+            if until is None and budget and round(spent, 6) >= budget:
+                until = at + DAY
+    if budget and until is None:
+        return None
+    reason = f"the daily budget of ${budget:,.2f} is spent (${spent:,.2f} in the last 24 hours)"
+    return Wait(until=until or now + DAY, reason=reason)
+
+
+def budget_note(sessions: Sequence[Session], budget: float | None, now: datetime) -> str | None:
+    unknown = sum(each.cost_usd is None and each.time > now - DAY for each in sessions)
+    if budget and unknown:
+        return f"The daily budget leaves out {plural(unknown, 'session')} of unknown cost"
+    return None
+
+
+def _charges(sessions: Sequence[Session]) -> Iterator[tuple[datetime, float]]:
+    for session in sessions:
+        if session.cost_usd and not session.cost_timeline:
+            yield session.time, session.cost_usd
+        for spent in session.cost_timeline.values():
+            yield from ((datetime.fromisoformat(at), usd) for at, usd in spent.items())
