@@ -150,9 +150,10 @@ def _recorded_opinion(record: Record) -> Opinion | None:
 
 
 def blockers_of(session: Joined, *, shipped: bool, blocked: bool) -> tuple[str, ...]:
-    """One that got its work done and waits for a review is not held up.
+    """What the session says is blocking work, in its own words.
 
-    One that was blocked and got nothing done was blocked in its goal.
+    If it shipped, waiting for a review is left out. If it was blocked and shipped nothing, its
+    goal is added as the thing that was blocked.
     """
     journal, transcript, record = session.journal, session.transcript, session.record
     closing = (

@@ -1,14 +1,16 @@
 """Treats each change as an experiment: the sessions before it against those after."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+
+import pandas as pd
 
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
 from trimtab.insights.change import Change
-from trimtab.insights.comparison import FEWEST_ON_A_SIDE, Difference, Observation, compare
+from trimtab.insights.comparison import FEWEST_ON_A_SIDE, Difference, compare
 from trimtab.recommendation import Alert
 
 LONGEST_SIDE = 400
@@ -84,24 +86,22 @@ def _assess(
     before, after = before[-LONGEST_SIDE:], after[:LONGEST_SIDE]
     same_model = all(change.kind != "model" for change in group)
 
-    def difference(measure: Callable[[Session], float | None]) -> Difference | None:
-        def observed(side: list[Session]) -> list[Observation]:
-            return [
-                Observation(value, (s.category, same_model and (s.harness, s.model)), s.time.date())
-                for s in side
-                if (value := measure(s)) is not None
-            ]
-
-        return compare(observed(before), observed(after))
+    def difference(field: str) -> Difference | None:
+        rows = [
+            (getattr(s, field), (s.category, same_model and (s.harness, s.model)), s.time.date(), n)
+            for n, side in enumerate((before, after))
+            for s in side
+        ]
+        return compare(pd.DataFrame(rows, columns=["value", "kind", "day", "is_after"]))
 
     together = f"One of {len(group)} changes that came close together. " * (len(group) > 1)
     found: dict[str, Any] = {"sessions_before": len(before), "sessions_after": len(after)}
     if between > LONGEST_SIDE:
         return found | {"observation": f"{together}They span too many sessions to compare across."}
-    if (grade := difference(lambda session: session.grade)) is None:
+    if (grade := difference("grade")) is None:
         counts = f"{plural(len(before), 'session')} before, {len(after):,} after"
         return found | {"observation": f"{together}Too little like work to compare: {counts}."}
-    cost = difference(lambda session: session.cost_usd)
+    cost = difference("cost_usd")
     is_clear = grade.low * grade.high > 0 and abs(grade.effect) >= SMALLEST_EFFECT
     return {
         "verdict": "unclear" if not is_clear else "better" if grade.effect > 0 else "worse",

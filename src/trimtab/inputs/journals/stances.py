@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from trimtab.inputs.bookkeeping import is_session_note
+from trimtab.inputs.journals.blockers import ends_blocked
 from trimtab.inputs.journals.deeds import deeds_in
 from trimtab.inputs.journals.entry import BUILT, SUPPORTING, Deed, Stance
 from trimtab.inputs.journals.statements import Content, Statement
@@ -42,13 +43,6 @@ _IDLE = any_of(r"""
 _WAITING_ON_CI = any_of(r"""
     (?:wait|watch|poll)\w* (?:\w+ ){0,3}(?:ci|checks|tests?|build|pipeline)
     (?:ci|checks?|tests?|build|pipeline) (?:\w+ ){0,2}(?:still running|queued|pending|in progress)
-""")
-_SOMEONE = "review|approval|input|response|decision|sign-off|feedback|human|maintainer|owner|access"
-_BLOCKED = any_of(rf"""
-    ^blocked
-    (?<!not )(?<!longer )blocked (?:on|by|until|session|state|cycle)
-    (?:still|all|am|remains?) (?:\w+ ){{0,2}}blocked
-    (?:awaiting|wait(?:ing)? (?:on|for)) (?:\w+(?:'s)? ){{0,2}}(?:{_SOMEONE})
 """)
 _FAILED = any_of(r"""
     ^(?:failed|failure|error|aborted|crashed|timed out|timeout|incomplete|unsuccessful)(?! \w)
@@ -138,14 +132,11 @@ def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[S
     failed = failed or (not worked and [s.part for s in content.statements[-1:]] == ["narration"])
     goal = [s.text for s in content.statements if s.part == "goal"][:1]
     unfinished = content.is_unfinished or content.open_tasks > max(2, len(said) / 3)
-    blockers = [s.text.lower() for s in content.statements if s.part == "blockers"]
-    if blockers and blockers[0].startswith("none"):
-        blockers = []  # What follows is a remark.
     found: dict[Stance, object] = {
         "idle": idle,
         "found_nothing": nothing,
         "watched_ci": not (nothing or worked) and _says(_WAITING_ON_CI, conclusion),
-        "blocked": _says(_BLOCKED, conclusion) or any(not b.startswith("no") for b in blockers),
+        "blocked": ends_blocked(conclusion, content.statements),
         "failed": failed or (unfinished and not (outcome or worked or nothing)),
         "dead": not worked and _says(_DEAD, conclusion),
         "looked": _says(_LOOKED, _own_words([title, *story[:40]]))

@@ -15,14 +15,13 @@ from trimtab.inputs.journals.headings import (
     says_done,
 )
 from trimtab.inputs.journals.markdown import Block, plain, read_blocks
-from trimtab.inputs.journals.wording import CONVENTIONAL, VERBS
+from trimtab.inputs.journals.wording import CONVENTIONAL, VERBS, split_sentences
 
 MAX_STATEMENTS = 120
 """Of the story. As many again are kept for the outcome and deliverables, which often come last."""
 
 _FIELD = re.compile(r"([^\W\d][\w /&'()-]{0,39}?) ?:(?: +(.*)|$)")
 _NEXT_FIELD = re.compile(r" [|·•] (?=[A-Z][\w ]{1,20}: )")
-_SENTENCE_END = re.compile(r" (?=[A-Z])(?<=[.!?] )(?<!\b[a-z]\.[a-z]\. )(?<!\bvs\. )")
 _ITEM_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _LOG_LINE = re.compile(r"^[0-9a-f]{7,40} .*", re.MULTILINE)
 _OUTCOME_KEY = re.compile(r"^outcome:", re.MULTILINE | re.IGNORECASE)
@@ -89,7 +88,7 @@ class Content:
             return
         if '"' in text and part not in ("goal", "deliverables") and "ommit" not in text + label:
             text = _QUOTATION.sub("", text).strip()
-        for sentence in _SENTENCE_END.split(text) if ". " in text else (text,):
+        for sentence in split_sentences(text) if ". " in text else (text,):
             if sentence.startswith("Next:"):
                 return
             found = _NO_REPORT.match(sentence.lower())

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Iterator
 
 _PUNCTUATION, _PUNCTUATION_AND_DIGITS = (
     bytes.maketrans(signs.encode(), b" " * len(signs))
@@ -14,10 +15,24 @@ def any_of(lines: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)", re.ASCII)
 
 
+_SENTENCE_END = re.compile(r"[.!?](?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)\s+(?=[A-Z`*])")
+
+
 def bare_words(lowered: str, *, numbers: bool = False) -> list[str]:
     """Words without punctuation. Bytes translate several times faster than a pattern matches."""
     table = _PUNCTUATION if numbers else _PUNCTUATION_AND_DIGITS
     return lowered.encode(errors="replace").translate(table).decode().split()
+
+
+def split_sentences(text: str, unless_before: re.Pattern[str] | None = None) -> Iterator[str]:
+    """Each sentence of each line. One that opens with `unless_before` joins the one before it."""
+    for line in text.split("\n"):
+        start = 0
+        for end in _SENTENCE_END.finditer(line):
+            if not (unless_before and unless_before.match(line, end.end())):
+                yield line[start : end.start() + 1]
+                start = end.end()
+        yield line[start:]
 
 
 def alternatives(lines: str) -> str:

@@ -1,6 +1,5 @@
 """What one session says and shows, as far as it can reveal a problem."""
 
-import re
 from dataclasses import dataclass
 
 from trimtab.core.evidence import Evidence
@@ -8,10 +7,10 @@ from trimtab.core.session import Session
 from trimtab.grading.joined import Joined
 from trimtab.grading.novelty import NO_HISTORY, Novelty
 from trimtab.grading.output import changed_files
+from trimtab.inputs.journals.wording import split_sentences
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.steering.selector.friction import came_up_empty, has_failed
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`*])|\n")
 _LONGEST_SENTENCE = 400
 
 
@@ -51,7 +50,7 @@ def account_of(session: Session, joined: Joined, handed: str | None = None) -> A
     reason = record.failure_reason if record else None
     texts = [section.text for section in journal.sections] if journal else []
     texts += [transcript.last_message if transcript else "", reason or ""]
-    sentences = (text.strip()[:_LONGEST_SENTENCE] for text in _SENTENCE_END.split("\n".join(texts)))
+    sentences = (text.strip()[:_LONGEST_SENTENCE] for text in split_sentences("\n".join(texts)))
     shown = transcript.evidence if transcript else Evidence()
     named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
     evidence = Evidence(joined.commits or shown.commits, (*shown.files, *named))

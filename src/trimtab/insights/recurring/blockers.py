@@ -1,11 +1,10 @@
 """The same thing, reported as holding work up by session after session."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from trimtab.core.text import one_line
-from trimtab.inputs.journals.blockers import says_stopped
+from trimtab.inputs.journals.blockers import cause_of, is_titled_blocked, says_stopped
 from trimtab.inputs.tasks.task import Task
 from trimtab.insights.recurring.account import Account
 from trimtab.insights.recurring.recurrence import (
@@ -22,18 +21,7 @@ from trimtab.steering.selector.blocked_tasks import TaskNames
 
 ALIKE = 0.5
 _ACTION = "This needs a person: clear it, or park the work that waits for it."
-_BLOCKED_BY = re.compile(
-    r"(?i)\b(?:(?:blocked|stuck|on hold)(?: \w+ly| again)?"
-    r"(?: (?:on|by|until|pending|because|due to|waiting (?:on|for))\b|:| \(| [-—–] )"
-    r"|blockers?(?: remains?)?:|(?:cannot|can't|could not|unable to) (?:proceed|continue)"
-    r" (?:\w+ )?(?:without|until|because|due to))(?P<cause>.+)"
-)
-_WAITING_FOR = re.compile(r"(?i)\b(?:await(?:s|ing)?|wait(?:ing|s) (?:on|for))\b(?P<cause>.+)")
-_TITLED_BLOCKED = re.compile(r"(?i)(?<![\w-])blocked(?: (?:session|cycle|run)\b| ?[:()—–-]|$)")
 _NO_CAUSE = "Read a few of them for the cause, and start no session while it holds."
-_OVER = re.compile(r"(?i)\b(?:unblock(?:ed|s)|resolved|cleared)\b")
-_CAUSE_END = re.compile(r"[.;!?](?:\s|$)|[()]|, | [-—–] | so ")
-_PURPOSE = re.compile(r"(\S+ \S+) to (?!the |an? ).*")
 _HOLDING_UP = telling_words(
     "blocked blocker stuck waiting awaiting wait pending need needed require pr issue"
 )
@@ -61,7 +49,7 @@ def find_blockers(accounts: Sequence[Account], tasks: Sequence[Task]) -> Iterato
         for account in accounts
         if account.came_to_nothing
         and account.session.id not in explained
-        and _TITLED_BLOCKED.search(account.session.title)
+        and is_titled_blocked(account.session.title)
     ]
     if recurs(unexplained):
         yield Recurrence(
@@ -80,11 +68,8 @@ def _are_alike(one: _Report, other: _Report) -> bool:
 
 def _reports(account: Account) -> Iterator[_Report]:
     title = account.session.title
-    titles = () if _TITLED_BLOCKED.search(title) else filter(says_stopped, [title])
+    titles = () if is_titled_blocked(title) else filter(says_stopped, [title])
     for text in (*account.session.blockers, *titles):
-        found = _BLOCKED_BY.search(text) or _WAITING_FOR.search(text)
-        if not found or _OVER.search(text):
-            continue
-        cause = _PURPOSE.sub(r"\1", _CAUSE_END.split(found["cause"].strip(" :(*"))[0])
+        cause = cause_of(text)
         if words := telling_words(cause) - _HOLDING_UP:
             yield _Report(Sighting(account, text), cause, words)

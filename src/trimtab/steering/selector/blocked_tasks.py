@@ -10,7 +10,7 @@ from typing import NamedTuple
 from trimtab.alerts.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
-from trimtab.inputs.journals.blockers import says_stopped
+from trimtab.inputs.journals.blockers import stopped_clauses, without_cause
 from trimtab.inputs.tasks.task import Task
 from trimtab.recommendation import Alert
 from trimtab.settings.selector import SelectorSettings
@@ -19,11 +19,6 @@ from trimtab.steering.selector.friction import came_up_empty
 
 CHECK = "blocked_task"
 _SESSIONS_READ = 500
-# In "A is blocked by B", B is the way out, and must stay on offer.
-_THE_CAUSE = re.compile(r"(?i)(?:(?<=\s)(?:blocked|waiting|stuck) (?:on|for|until)|blocked by)\b.*")
-_CLAUSE_END = re.compile(
-    r"(?i)(?:[.;,!?]|\s(?:so|since|because|while|but|as))\s(?!(?:it is |still )*(?:blocked|stuck))"
-)
 
 
 class TaskEdit(NamedTuple):
@@ -83,10 +78,10 @@ def _reports(
 
 
 def _said(session: Session) -> Sequence[str]:
-    """One that was not stalled also names tasks that are going well, so only clauses count."""
+    """A session that did some work also names tasks that went well, so it is read by clause."""
     if session.blocked and came_up_empty(session):
         return session.blockers
-    return [c for text in session.blockers for c in _CLAUSE_END.split(text) if says_stopped(c)]
+    return [clause for text in session.blockers for clause in stopped_clauses(text)]
 
 
 class TaskNames:
@@ -104,7 +99,8 @@ class TaskNames:
         return {self.ids[name] for name in self.pattern.findall(text.lower()) if name}
 
     def called_blocked(self, blockers: Sequence[str]) -> set[str]:
-        return self.found_in("\n".join(_THE_CAUSE.sub("", text) for text in blockers))
+        """In "A is blocked by B" this finds only A, because working on B would unblock it."""
+        return self.found_in("\n".join(map(without_cause, blockers)))
 
 
 def _held(task: Task, reason: str, retry: datetime) -> Task:
