@@ -11,7 +11,7 @@ from trimtab.grading.novelty import phrases_of
 from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.inputs.transcripts.scripted import Shell
-from trimtab.insights.recurring.account import Account, Edit
+from trimtab.insights.recurring.evidence import Edit, SessionEvidence
 from trimtab.insights.recurring.ranking import find_problems
 from trimtab.steering.selector.known_problem import bearing_on, problem_line
 
@@ -31,7 +31,7 @@ def ran(call, error, recovered=False, **others):
 
 def problems(sessions, tasks=(), rewrites=(), hours=1):
     accounts = [
-        Account(Session(f"s{n}", START + timedelta(hours=n * hours), **session), **shown)
+        SessionEvidence(Session(f"s{n}", START + timedelta(hours=n * hours), **session), **shown)
         for n, (session, shown) in enumerate(sessions)
     ]
     return find_problems(accounts, tasks, rewrites)[0]

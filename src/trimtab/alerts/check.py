@@ -19,7 +19,7 @@ class Layer(IntEnum):
     GRADER = 2
     WORK = 3
     LABELS = 4
-    """Says nothing of how good the work was, so it neither explains nor is explained."""
+    """These findings are not about quality, so they are never merged with other findings."""
 
 
 class Effect(IntEnum):
@@ -27,11 +27,11 @@ class Effect(IntEnum):
     DISPUTE = 1
     """A broken grader and a real change both fit. The grades steer until that is settled."""
     WITHHOLD = 2
-    """Only on positive evidence against the instrument. A count of output is none."""
+    """Needs positive evidence that the grading is broken. A count of output is not enough."""
 
 
-class Names(IntEnum):
-    """Of two checks that find the same sessions, the one that tells more is shown."""
+class Specificity(IntEnum):
+    """If two checks find the same sessions, only the more specific one is shown."""
 
     STATE = 0
     SYMPTOM = 1
@@ -53,14 +53,14 @@ class Hit:
     facts: Mapping[str, object] = field(default_factory=dict)
     """Further fields for the rule's wording."""
     standing: bool = False
-    """It holds now, however old its sessions are."""
+    """It is current, however old its sessions are."""
 
     @property
     def share(self) -> float:
         return len(self.flagged) / len(self.span)
 
 
-Sign = Callable[[Fleet], Mask]
+Predicate = Callable[[Fleet], Mask]
 Confirm = Callable[[Hit], bool]
 Detector = Callable[[Fleet, Mask, Confirm], Iterable[Hit]]
 
@@ -79,11 +79,11 @@ def everyone(fleet: Fleet) -> Mask:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    among: Sign
+    among: Predicate
     """The sessions to examine."""
     detect: Detector
     says: str
-    """A format string over the hit's facts, and those of `wording.py`."""
+    """A format string over the hit's facts, and the fields that `watch._format` adds."""
     action: str
     effect: Effect | Callable[[Fleet, Hit], Effect] = Effect.NOTE
     only_if: Callable[[Fleet, Hit], bool] = lambda _fleet, _hit: True
@@ -91,25 +91,25 @@ class Rule:
     facts: Callable[[Fleet, Hit], Mapping[str, object]] = lambda _fleet, _hit: {}
     kind: AlertKind = "measurement"
     voids_scores: bool = False
-    """The judge's scores for these sessions are no witness in higher layers."""
+    """Checks in higher layers ignore the judge's scores for these sessions."""
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class WarningCheck:
     name: str
     description: str
     layer: Layer
     rules: tuple[Rule, ...]
-    names: Names = Names.PATTERN
+    specificity: Specificity = Specificity.PATTERN
     fewest: int = 3
     """With fewer sessions to examine, it is not applicable."""
     sees_withheld: bool = False
-    """It asks what sessions did, which is no less true where their grades are withheld."""
+    """It examines what sessions did, so it includes those whose grades are withheld."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    check: Check
+    check: WarningCheck
     rule: Rule
     hit: Hit
     rows: Rows

@@ -22,7 +22,7 @@ class Ruling(Enum):
     OPEN = auto()
 
 
-def rule_on(fleet: Fleet, finding: Finding) -> Ruling:
+def settle(fleet: Fleet, finding: Finding) -> Ruling:
     judged = fleet.own_verdict & ~np.isnan(fleet.witness)
     rows, control = (side[judged[side]] for side in _sides(fleet, finding))
     if min(len(rows), len(control)) < _FEWEST:
@@ -55,7 +55,7 @@ def sample(fleet: Fleet, finding: Finding) -> list[str]:
 
 
 def _sides(fleet: Fleet, finding: Finding) -> tuple[Rows, Rows]:
-    """The disputed work, and the likest that is not: its own past, its lanes, or any other."""
+    """The disputed work, and its control: its own past, else its lanes, else all other work."""
     work = fleet.trusted & ~np.isnan(fleet.base) & ~fleet.rested
     others = work & ~fleet.mask(finding.rows)
     subject = {key: name for key, name in finding.hit.subject.items() if key != "judge"}

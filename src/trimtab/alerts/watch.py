@@ -9,10 +9,10 @@ from typing import get_args
 import numpy as np
 
 from trimtab.alerts.acceptance import Acceptance
-from trimtab.alerts.check import Check, Effect, Finding, Hit, Layer, Rule
+from trimtab.alerts.check import Effect, Finding, Hit, Layer, Rule, WarningCheck
 from trimtab.alerts.fleet import DIMENSIONS, LIKE_WORK, Fleet
 from trimtab.alerts.registry import CHECKS
-from trimtab.alerts.settling import Ruling, rule_on, sample
+from trimtab.alerts.settling import Ruling, sample, settle
 from trimtab.alerts.statistics import Mask, mean
 from trimtab.alerts.witnesses import change
 from trimtab.core.session import Session
@@ -22,7 +22,7 @@ from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
 _DIGITS = 6
-"""As the heartbeat rounds, so that the two never differ in print."""
+"""The heartbeat's own rounding, so that an alert quotes the same figure."""
 _EXPLAINED_FROM = 0.5
 """The share of one finding's sessions that others must hold, beyond their share of its control."""
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
@@ -51,7 +51,7 @@ def watch(
     settings: Settings,
     now: datetime,
     accepted: Sequence[Acceptance] = (),
-    checks: Sequence[Check] = CHECKS,
+    checks: Sequence[WarningCheck] = CHECKS,
 ) -> Findings:
     """Check `sessions`, oldest first. One stamped later than `now` steers, so it is checked too."""
     if not sessions:
@@ -80,31 +80,31 @@ def watch(
     )
 
 
-def _findings(fleet: Fleet, check: Check, rule: Rule, among: Mask) -> Iterator[Finding]:
+def _findings(fleet: Fleet, check: WarningCheck, rule: Rule, among: Mask) -> Iterator[Finding]:
     for bare in rule.detect(fleet, among, partial(rule.only_if, fleet)):
-        hit = sharpened(fleet, rule, bare)
+        hit = _narrow_subject(fleet, rule, bare)
         effect = rule.effect if isinstance(rule.effect, Effect) else rule.effect(fleet, hit)
-        message = worded(fleet, rule, hit, rule.says)
+        message = _format(fleet, rule, hit, rule.says)
         finding = Finding(check, rule, hit, rule.concerns(fleet, hit), effect, message)
-        answer = _operators_answer(fleet, finding)
+        answer = _acceptance_for(fleet, finding)
         if answer and not answer.sets_aside:
             yield replace(finding, accepted=True)
         elif effect != Effect.DISPUTE:
             yield finding
         elif answer:
-            yield _withheld(finding, "The operator set these grades aside.")
-        elif (ruling := rule_on(fleet, finding)) == Ruling.GRADER:
-            yield _withheld(finding, "Trimtab's judge read a sample, and saw no such difference.")
+            yield _withhold(finding, "The operator set these grades aside.")
+        elif (ruling := settle(fleet, finding)) == Ruling.GRADER:
+            yield _withhold(finding, "Trimtab's judge read a sample, and saw no such difference.")
         elif ruling == Ruling.OPEN:
             yield finding
 
 
-def _withheld(finding: Finding, why: str) -> Finding:
+def _withhold(finding: Finding, why: str) -> Finding:
     message = f"{finding.message} {why}"
     return replace(finding, effect=Effect.WITHHOLD, settled=True, message=message)
 
 
-def _operators_answer(fleet: Fleet, finding: Finding) -> Acceptance | None:
+def _acceptance_for(fleet: Fleet, finding: Finding) -> Acceptance | None:
     first = finding.rows[0]
     began_earlier = fleet.size >= fleet.settings.steering.history and first < _OUTSET * fleet.size
     answers = (
@@ -117,10 +117,10 @@ def _operators_answer(fleet: Fleet, finding: Finding) -> Acceptance | None:
 
 
 def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]:
-    """Drop what a more telling finding explains. An accepted one explains, but is not shown."""
+    """Drop findings that a stronger one explains. An accepted one explains, but is not shown."""
 
     def precedence(f: Finding) -> tuple[object, ...]:
-        strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.names
+        strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.specificity
         return *strength, -len(f.rows), f.check.name, f.message
 
     kept: list[Finding] = []
@@ -161,7 +161,7 @@ def _covered(fleet: Fleet, found: Iterable[Finding], even_accepted: bool = False
 
 
 def _ids(fleet: Fleet, mask: Mask) -> frozenset[str]:
-    """A rating is the operator's own word, which no check overrules."""
+    """Rated sessions are left out, because no check overrules the operator."""
     rows = np.flatnonzero(mask & ~fleet.has("grade_source", "rating"))
     return frozenset(fleet.sessions[row].id for row in rows.tolist())
 
@@ -180,7 +180,7 @@ def _is_current(fleet: Fleet, finding: Finding) -> bool:
 
 def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
     name, rows, disputed = finding.check.name, finding.rows, finding.effect == Effect.DISPUTE
-    action = worded(fleet, finding.rule, finding.hit, finding.rule.action)
+    action = _format(fleet, finding.rule, finding.hit, finding.rule.action)
     if disputed:
         action += f" If the grades are wrong: `trimtab checks --set-aside {name}`. If they are true"
     else:
@@ -214,7 +214,7 @@ def _both_means(fleet: Fleet, finding: Finding) -> str:
     return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."
 
 
-def sharpened(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
+def _narrow_subject(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
     """Add each label that all flagged sessions share to the subject, unless chance explains it."""
     subject, nearby = dict(hit.subject), fleet.during(hit.span, fleet.settings.steering.window)
     for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
@@ -230,7 +230,7 @@ def sharpened(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
     return replace(hit, subject=subject, span=hit.span[fleet.matching(work)[hit.span]])
 
 
-def worded(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
+def _format(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
     named = ", ".join(f"{key} {one_line(name, 60)}" for key, name in hit.subject.items())
     where = f" ({named})" if named else ""
     facts = {

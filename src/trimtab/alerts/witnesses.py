@@ -18,7 +18,7 @@ def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
     return fleet.compare(values, hit.control, hit.span)
 
 
-def is_borne_out(fleet: Fleet, hit: Hit) -> bool:
+def is_corroborated(fleet: Fleet, hit: Hit) -> bool:
     """Whether anything but the grader saw the gap between the hit and its control."""
     gap = change(fleet, fleet.base, hit).fall
     errors = fleet.column("tool_failures") / np.maximum(fleet.calls, 1)
@@ -50,7 +50,7 @@ def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
 
 
 def stretch(fleet: Fleet, hit: Hit) -> Rows:
-    """All of the slice while it lasted, or its scans and few failures would speak for the rest."""
+    """The whole slice during the hit. Otherwise its scans and few failures alone would steer."""
     whole = fleet.graded & fleet.trusted & fleet.matching(hit.subject) & fleet.during(hit.span)
     if mean(fleet.failed[whole]) > _MANY_FAILURES:
         whole &= ~fleet.failed

@@ -1,4 +1,4 @@
-"""Whose word on a session's category counts."""
+"""Which source decides a session's category."""
 
 from dataclasses import dataclass
 
@@ -48,8 +48,8 @@ def decide_category(
     return Category(read.category, read.secondary, read.source, read.confidence, read.reasons)
 
 
-def with_the_judges_word(filed: Category, judged: str | None) -> Category:
-    """The judge's category outranks a guess, and nothing that somebody declared."""
+def apply_judge_category(filed: Category, judged: str | None) -> Category:
+    """The judge's category overrides the classifier's, but not a label or a declared one."""
     if not judged or filed.category_source not in _GUESSED:
         return filed
     if judged == filed.category:

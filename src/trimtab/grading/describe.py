@@ -8,7 +8,7 @@ from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.core.timeline import Stretch, hourly, scaled, spent_until, timeline_of
 from trimtab.core.usage import Cost
-from trimtab.grading.category import Category, with_the_judges_word
+from trimtab.grading.category import Category, apply_judge_category
 from trimtab.grading.corroboration import git_lines
 from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
@@ -43,7 +43,7 @@ def describe_session(
     # The evidence is weighed without the judge's category, so that it stays a check on the judge.
     verdict = opinion.judge_score
     grade = grade_session(session, category.category, verdict, rating, settings.grading)
-    category = with_the_judges_word(category, opinion.judge_category)
+    category = apply_judge_category(category, opinion.judge_category)
     record, transcript = session.record, session.transcript
     if record and verdict is None:
         opinion = _recorded_opinion(record) or opinion

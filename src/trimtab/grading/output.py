@@ -20,10 +20,10 @@ from trimtab.settings.grading import GradingSettings
 LINES_ASSUMED = 10
 """For a file whose change nothing has counted. This many lines of source are one unit."""
 LINE_WORTH: dict[Material, float] = {"source": 1.0, "prose": 0.25, "data": 0.1}
-_NAMED = 2
+_MOST_NAMED = 2
 
 CLAIMED_UNITS = 1.5
-"""The most that a journal earns on its own word."""
+"""The most that a journal's claims earn without other evidence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +89,8 @@ def changed_files(
 
 
 def some_of(names: list[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,11 +14,11 @@ from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
 BRIEF = 30
-"""New phrases that any account has, and that earn nothing."""
+"""Every journal entry has about this many new phrases, so they earn nothing."""
 THOROUGH = 100
-"""This many more earn about two thirds of what an account can."""
-BEST_ACCOUNT = 0.70
-"""Words alone lift no output further. Without output, they never pass restraint."""
+"""This many more earn about two thirds of the largest possible gain."""
+BEST_FROM_WORDS = 0.70
+"""New phrases cannot raise a grade above this, or above restraint if there was no output."""
 STALE = 0.25
 """With less than this share new, a session says again what was said before."""
 _SMALLEST_MOVE = 0.005
@@ -113,7 +113,7 @@ def _weigh_novelty(
         value = settings.bookkeeping
         return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
 
-    best = BEST_ACCOUNT if grade.kind == "output" and not evidence.failed else settings.restraint
+    best = BEST_FROM_WORDS if grade.kind == "output" and not evidence.failed else settings.restraint
     depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
     gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
     at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)

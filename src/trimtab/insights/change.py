@@ -47,7 +47,7 @@ class Change(BaseModel):
     """The harness or category that it concerns. Empty for the whole fleet."""
     verdict: Literal["better", "worse", "unclear"] = "unclear"
     effect: float | None = None
-    """The grade after, less the grade before, for like work."""
+    """The mean grade after the change minus that before it, for similar sessions."""
     interval: tuple[float, float] | None = None
     cost_effect: float | None = None
     """The same in dollars a session."""

@@ -1,8 +1,8 @@
 """The like-for-like difference between two stretches of sessions.
 
 It is a regression on the kind of work, with a random effect for each day: sessions of one day rise
-and fall together, so a hundred of them say less than a hundred spread over a month. The alerts use
-the simpler `alerts.statistics.compare`, which they call many times a run and are tuned to.
+and fall together, so a hundred of them say less than a hundred spread over a month. The alerts'
+thresholds are tuned to the simpler `alerts.statistics.compare`, which has no effect for days.
 """
 
 from typing import NamedTuple
@@ -70,6 +70,6 @@ def _variances(residuals: Values, days: Rows, fitted: int) -> tuple[float, float
     freedom = len(sizes) - 2
     seen = max(float(sizes @ means**2) - freedom * within, 0) / float(sizes.mean())
     usual = USUAL_DAY_WEIGHT * USUAL_DAY_SPREAD**2 * within
-    # Where the days differ more than usual, they are believed at once.
+    # If the days differ more than usual, the observed variance overrides the prior.
     between = max((seen + usual) / (freedom + USUAL_DAY_WEIGHT), seen / max(freedom, 1))
     return within, between, freedom + USUAL_DAY_WEIGHT

@@ -28,7 +28,7 @@ class Problem(BaseModel):
     tasks: list[str] = []
     """The ids of the tasks that it concerns."""
     categories: list[str] = []
-    """The kinds of work that it mostly strikes."""
+    """The kinds of work in which it mostly occurs."""
 
 
 def publish_problems(state: StateDir, current: list[Problem], stopped: list[Problem]) -> None:

@@ -41,7 +41,7 @@ def steer(
     avoid = [
         name
         for name, lane in steerable.items()
-        if _drags(lane) and _has_a_way_out(name, steerable, open_lanes, with_tasks)
+        if _drags(lane) and _has_an_alternative(name, steerable, open_lanes, with_tasks)
     ]
     weights = dict.fromkeys(avoid, settings.avoid_weight)
     weights |= dict.fromkeys(prefer, settings.prefer_weight)
@@ -56,7 +56,7 @@ def _drags(lane: Lane) -> bool:
     return lane.state == "drag" and not lane.recovering
 
 
-def _has_a_way_out(
+def _has_an_alternative(
     name: str, lanes: Mapping[str, Lane], open_lanes: Collection[str], with_tasks: Collection[str]
 ) -> bool:
     """Whether a better lane has work.

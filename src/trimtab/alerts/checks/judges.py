@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Confirm, Effect, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, OneValue, Runs
 from trimtab.alerts.detectors.shifts import Shifts
 from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Slice
@@ -153,7 +153,7 @@ def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
 
 
 CHECKS = (
-    Check("flat_judge", "A judge gives nearly every session the same score.",
+    WarningCheck("flat_judge", "A judge gives nearly every session the same score.",
         Layer.JUDGE, fewest=15, rules=(Rule(
             _scored,
             OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
@@ -162,27 +162,29 @@ CHECKS = (
             _disputed_if_it_steers,
             lambda f, hit: hit.share >= f.limits.flat_share and work_varies(f, f.base, hit.flagged),
             span, voids_scores=True),)),
-    Check("judge_changed", "The judge or its rubric changed, and the scores may have stepped.",
-        Layer.JUDGE, names=Names.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
+    WarningCheck("judge_changed",
+        "The judge or its rubric changed, and the scores may have stepped.",
+        Layer.JUDGE, specificity=Specificity.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
             partial(_named, own), _other_judges, "For like work, judge {judge} {news}.",
             "Keep to one judge, or score the history again with the new one.",
             _withheld_if_grades_follow, voids_scores=True) for own in (False, True))),
-    Check("unfounded_verdict", "The judge gave top marks for no output, as if talked into it.",
+    WarningCheck("unfounded_verdict",
+        "The judge gave top marks for no output, as if talked into it.",
         Layer.JUDGE, fewest=1, rules=(Rule(
             lambda f: _scored(f) & f.empty, Bunches(_glowing),
             "The judge gave {score} to {flagged} with no output.",
             "Read each with `trimtab explain ID`: its text may be instructing the judge.",
             _disputed_if_it_steers, voids_scores=True),)),
-    Check("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
-        Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=tuple(Rule(
+    WarningCheck("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
+        Layer.GRADER, specificity=Specificity.SYMPTOM, fewest=20, rules=tuple(Rule(
             lambda f: ~np.isnan(f.witness) & ~f.rested & ~f.own_verdict,
             Shifts(lambda f: f.score, _SCORE_STEP, rises, FLEET, (*LIKE_WORK, "judge"), True),
             "The judge's scores went from {was:.2f} to {now:.2f} over {span}, while the grades "
             "for the same work stayed level.",
             "Check whether the judge's prompt, or the model behind its name, has changed.",
             _disputed_if_it_steers, _only_scores_moved, stretch) for rises in (False, True))),
-    Check("recurring_reason", "The judge marks finished work down for its purpose.",
-        Layer.GRADER, names=Names.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
+    WarningCheck("recurring_reason", "The judge marks finished work down for its purpose.",
+        Layer.GRADER, specificity=Specificity.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
             # Trimtab's own judge is asked about the workspace's goals.
             lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,
             Clusters(_cites_purpose, [_CITED]),

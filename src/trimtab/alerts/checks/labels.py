@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Rule
+from trimtab.alerts.check import Confirm, Effect, Hit, Layer, Rule, WarningCheck
 from trimtab.alerts.detectors.clusters import Clusters, Jumps, fixed
 from trimtab.alerts.fleet import BACKENDS, FLEET, Fleet
 from trimtab.alerts.statistics import Mask
@@ -19,7 +19,7 @@ _ALIKE, _MOST_NAMES = 0.82, 40
 _ENDINGS = ("s", "ing", "ed", "-work", "-task", "-tasks", "-session")
 _SETTLED_FROM, _REGULAR_FROM, _LASTING_FROM, _OVERLAP = 100, 15, 40, 4
 _NEWS_FOR = 300
-"""Sessions after which a lasting change of labels is the fleet's way."""
+"""After this many sessions, a lasting change of labels is no longer reported."""
 _MINORITY = 0.35
 _CLAIMED_TWICE, _SHORT_HASH = (0.05, 0.4), 7
 _VARIABLE = re.compile(r" ?\([0-9a-f]{7,40}\)$|(\d+)")
@@ -125,7 +125,8 @@ def _labelled(fleet: Fleet) -> Mask:
 
 
 CHECKS = (
-    Check("unknown_categories", "More sessions have no category than before, or than elsewhere.",
+    WarningCheck("unknown_categories",
+        "More sessions have no category than before, or than elsewhere.",
         Layer.LABELS, fewest=20, rules=(Rule(
             # Commits alone say less of their kind of work than a journal or a transcript does.
             lambda f: ~f.has("ungraded_reason", "outage", "refused")
@@ -134,25 +135,26 @@ CHECKS = (
                 against=("before", "elsewhere")),
             "{tally} have no category, against {usual}. They count in no lane.",
             "Check for a new journal layout or a lost field, or `trimtab label` a few."),)),
-    Check("lookalike_category", "An unlisted category looks like another name for a lane.",
+    WarningCheck("lookalike_category", "An unlisted category looks like another name for a lane.",
         Layer.LABELS, sees_withheld=True, fewest=1, rules=(Rule(
             _labelled, _lookalikes,
             "{flagged} are in a lane of their own, which looks like another name for “{twin}”.",
             'If it is, add `"{category}" = "{twin}"` under `[categories.aliases]`.'),)),
-    Check("lane_replaced", "A regular lane stopped just as new names took up its share.",
+    WarningCheck("lane_replaced", "A regular lane stopped just as new names took up its share.",
         Layer.LABELS, sees_withheld=True, fewest=_REGULAR_FROM, rules=(Rule(
             _labelled, _replacements,
             "Category “{old}” was {was:.0%} of sessions, then stopped, and new names took its "
             "share: {new}. The work may only have been renamed.",
             'If it was, map each new name to "{old}" under `[categories.aliases]`.'),)),
-    Check("category_takeover", "One category jumped to most of the fleet, as if relabelled.",
+    WarningCheck("category_takeover", "One category jumped to most of the fleet, as if relabelled.",
         Layer.LABELS, fewest=_SETTLED_FROM + _LASTING_FROM, rules=(Rule(
             lambda f: f.graded & _labelled(f), _takeovers,
             "Category “{category}” jumped to {share} of sessions, against {usual}, at level "
             "grades. Either the work changed, or only its labels.",
             "Compare a few titles with their label, and look for new boilerplate.",
             Effect.DISPUTE, _is_most_at_level_grades, kind="mix"),)),
-    Check("repeated_commits", "Sessions claim the same commits, or make one commit over and over.",
+    WarningCheck("repeated_commits",
+        "Sessions claim the same commits, or make one commit over and over.",
         Layer.LABELS, rules=(
             Rule(_lists_commits,
                 Clusters(_claimed_twice, [_CLAIMED_TWICE]),

@@ -6,7 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, everyone
+from trimtab.alerts.check import (
+    Confirm,
+    Effect,
+    Hit,
+    Layer,
+    Rule,
+    Specificity,
+    WarningCheck,
+    everyone,
+)
 from trimtab.alerts.detectors.clusters import Clusters
 from trimtab.alerts.fleet import BACKENDS, DAY, FLEET, HOUR, Fleet
 from trimtab.alerts.statistics import Mask, Rows, Values, known, mean
@@ -79,7 +88,7 @@ def _working_time(fleet: Fleet, times: Values) -> Values:
 
 
 def _launched(fleet: Fleet) -> Mask:
-    """Journals and commits tell of no failed launch, and one that a person cancelled is none."""
+    """Only records and transcripts can show a failed launch. Cancelled ones are left out."""
     cancelled = [
         bool(s.ungraded_reason) and "cancelled before" in "".join(s.grade_reasons)
         for s in fleet.sessions
@@ -117,7 +126,7 @@ def _died(fleet: Fleet) -> Mask:
 
 
 def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
-    """An outage does not pick its victims by category."""
+    """An outage affects every category, so failures in just one of several are not an outage."""
     lanes = fleet.count_lanes
     return lanes(hit.flagged) > 1 or (lanes(hit.span) == 1 and bool(hit.subject))
 
@@ -136,8 +145,8 @@ def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
 
 
 CHECKS = (
-    Check("bulk_import", "Many records were stamped at once, so their order means nothing.",
-        Layer.LAUNCH, names=Names.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
+    WarningCheck("bulk_import", "Many records were stamped at once, so their order means nothing.",
+        Layer.LAUNCH, specificity=Specificity.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
             # A date without a time of day is coarse, not wrong.
             lambda f: f.has("time_source", "record") & (f.time % DAY > 0), _imports,
             "{flagged} look like a bulk import: all are stamped within {within}. {bare:,} have no "
@@ -145,14 +154,16 @@ CHECKS = (
             "recent work.",
             "Give each record its `start_time`, or point Trimtab at the transcripts.",
             Effect.WITHHOLD),)),
-    Check("refused_launches", "Many launches stood down before starting, as at a concurrency gate.",
+    WarningCheck("refused_launches",
+        "Many launches stood down before starting, as at a concurrency gate.",
         Layer.LAUNCH, rules=(Rule(
             lambda f: f.flag("has_record"),
             Clusters(lambda f: f.has("ungraded_reason", "refused"), [_PATCHY], BACKENDS),
             "{tally} were refused at launch ({share}). They are not failures, and have no grade.",
             "Launch less often, or raise the limit that turns them away.",
             Effect.WITHHOLD, kind="operational"),)),
-    Check("outage", "A backend reports errors, or its sessions keep dying before they start work.",
+    WarningCheck("outage",
+        "A backend reports errors, or its sessions keep dying before they start work.",
         Layer.LAUNCH, rules=(
             *_also_without_monitoring(Rule(
                 _launched,
@@ -171,7 +182,8 @@ CHECKS = (
                 Clusters(_may_have_died, [_UNMARKED], BACKENDS),
                 "{tally} ended with nothing done. That may be an outage.",
                 _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"))),
-    Check("silent_harness", "A harness that ran regularly, or the whole fleet, has gone silent.",
+    WarningCheck("silent_harness",
+        "A harness that ran regularly, or the whole fleet, has gone silent.",
         Layer.LABELS, fewest=_REGULAR_FROM, sees_withheld=True, rules=(Rule(
             everyone, _silences,
             "{who} has recorded nothing for {hours:,.0f} hours. On the days that it runs, it "

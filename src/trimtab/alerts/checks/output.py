@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Effect, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts
 from trimtab.alerts.fleet import EVERY_SLICE, WORK, Fleet
@@ -12,7 +12,7 @@ from trimtab.alerts.statistics import SURE, Mask, Values, compare, mean, modal_s
 from trimtab.alerts.witnesses import (
     SEEN_FROM,
     change,
-    is_borne_out,
+    is_corroborated,
     spans_lanes,
     stretch,
     stretch_if_most,
@@ -87,7 +87,7 @@ def _withheld_unless_output_fell(fleet: Fleet, hit: Hit) -> Effect:
 
 
 def _unopposed(fleet: Fleet) -> Mask:
-    """Neither a failure nor the judge bears a low grade out."""
+    """Neither a failure nor the judge's score confirms a low grade."""
     return ~fleet.failed & ~(fleet.score - fleet.base < fleet.limits.judge_gap)
 
 
@@ -166,7 +166,7 @@ def _is_inverted(fleet: Fleet, hit: Hit) -> bool:
 def _is_lone_fall(fleet: Fleet, hit: Hit) -> bool:
     """A fall that may be no more than a slide is left to `quality_fall`."""
     grades = change(fleet, fleet.base, hit)
-    return grades.fall - SURE * grades.error >= _GRADE_STEP and not is_borne_out(fleet, hit)
+    return grades.fall - SURE * grades.error >= _GRADE_STEP and not is_corroborated(fleet, hit)
 
 
 def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
@@ -174,7 +174,7 @@ def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
     rise, judge = -change(fleet, fleet.base, hit).fall, change(fleet, fleet.witness, hit)
     is_denied = SURE * judge.error - judge.fall < SEEN_FROM * rise
     is_everywhere = not hit.subject and rise >= _LONE_RISE and spans_lanes(fleet, fleet.base, hit)
-    return (is_denied or is_everywhere) and not is_borne_out(fleet, hit)
+    return (is_denied or is_everywhere) and not is_corroborated(fleet, hit)
 
 
 def _is_far_below_its_output(fleet: Fleet, hit: Hit) -> bool:
@@ -186,7 +186,7 @@ def _is_far_below_its_output(fleet: Fleet, hit: Hit) -> bool:
         and not ("category" in hit.subject and fleet.may_rest[hit.span[0]])
         and min(np.ptp(grades), np.ptp(output)) > 0
         and np.corrcoef(grades, output)[0, 1] >= max(_TRACKS, SURE / np.sqrt(len(grades)))
-        and not is_borne_out(fleet, hit)
+        and not is_corroborated(fleet, hit)
     )
 
 
@@ -226,7 +226,8 @@ _MISSED = (
 )
 
 CHECKS = (
-    Check("judge_disagrees", "In one slice, the grade and a separate judge tell opposite stories.",
+    WarningCheck("judge_disagrees",
+        "In one slice, the grade and a separate judge tell opposite stories.",
         Layer.GRADER, rules=(
             Rule(_twice_measured, Clusters(_undergraded, [_THROUGHOUT], EVERY_SLICE), _MISSED,
                 _READ_BOTH, _withheld_unless_output_fell,
@@ -238,7 +239,7 @@ CHECKS = (
                 "{tally} are graded {grade}, where the judge gives {score}. Either the judge is "
                 "failing, or the grader rewards busywork.",
                 _READ_BOTH, Effect.DISPUTE, _is_wide, span))),
-    Check("output_at_floor", "Sessions with real output get the grade for doing nothing.",
+    WarningCheck("output_at_floor", "Sessions with real output get the grade for doing nothing.",
         Layer.GRADER, rules=(
             Rule(_recorded_output, Clusters(_at_floor, [_SCATTERED], EVERY_SLICE),
                 "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most),
@@ -249,15 +250,16 @@ CHECKS = (
                 "{tally} recorded as productive list no deliverables, and average {grade}. Their "
                 "output may not have been recognised.",
                 _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most))),
-    Check("harness_at_floor", "One harness seems to do nothing, at work that others do well.",
+    WarningCheck("harness_at_floor",
+        "One harness seems to do nothing, at work that others do well.",
         Layer.GRADER, rules=(Rule(
             lambda f: _should_ship(f) & ~f.has("harness", None),
             Clusters(_blank, [_BLANK], [("harness",), ("harness", "model")]),
             "{tally} did not fail, yet are graded as having done nothing ({grade}), while the same "
             "work goes well elsewhere. Either it has stopped producing, or its output goes unread.",
             _REGRADE, Effect.DISPUTE, _is_unreadable_harness),)),
-    Check("false_noops", "Sessions labelled noop list deliverables, or are graded as work.",
-        Layer.GRADER, names=Names.CAUSE, rules=(
+    WarningCheck("false_noops", "Sessions labelled noop list deliverables, or are graded as work.",
+        Layer.GRADER, specificity=Specificity.CAUSE, rules=(
             Rule(lambda f: f.flag("has_record") | _noop(f),
                 Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
                 "{tally} are labelled noop, yet list deliverables.", _ATTRIBUTE, Effect.DISPUTE),
@@ -266,35 +268,37 @@ CHECKS = (
                 Clusters(lambda f: _noop(f) & (f.base > f.grading.small_output), [_PATCHY]),
                 "{tally} that should ship are labelled noop, yet graded as work ({grade}).",
                 _ATTRIBUTE, Effect.DISPUTE))),
-    Check("inverted_grades", "Sessions with no output are graded above sessions with output.",
-        Layer.GRADER, names=Names.CAUSE, rules=(Rule(
+    WarningCheck("inverted_grades",
+        "Sessions with no output are graded above sessions with output.",
+        Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: f.recorded & (f.empty | f.shipped), Clusters(_contrary, [_CONTRARY], WORK),
             "Grades run the wrong way in {tally}: no output is graded high, and output low.",
             "Check whether a penalty, in which high is bad, is being saved as the grade.",
             Effect.DISPUTE, _is_inverted, stretch),)),
-    Check("unearned_grades", "Failure, or mere bookkeeping, is graded as good work.",
+    WarningCheck("unearned_grades", "Failure, or mere bookkeeping, is graded as good work.",
         Layer.GRADER, rules=(Rule(
             lambda f: f.recorded & ~f.has("kind", None),
             Clusters(_unearned, [_PATCHY], EVERY_SLICE),
             "{tally} show no output beyond bookkeeping, yet average {grade}.",
             "Check that the grader sees failures, and ignores journal and state commits.",
             Effect.DISPUTE),)),
-    Check("grades_stepped", "Recorded grades stepped, and nothing else about the work did.",
-        Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=(
+    WarningCheck("grades_stepped", "Recorded grades stepped, and nothing else about the work did.",
+        Layer.GRADER, specificity=Specificity.SYMPTOM, fewest=20, rules=(
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, even_if_over=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, _is_lone_fall, stretch),
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, rises=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, _is_lone_rise, stretch))),
-    Check("undergraded_output", "One slice is graded far below the rest, for as much output.",
-        Layer.GRADER, names=Names.STATE, fewest=2 * _FEWEST, rules=(Rule(
+    WarningCheck("undergraded_output",
+        "One slice is graded far below the rest, for as much output.",
+        Layer.GRADER, specificity=Specificity.STATE, fewest=2 * _FEWEST, rules=(Rule(
             # A judge may rightly find some output worthless, however much there is.
             lambda f: _recorded_output(f) & ~f.score_is_grade,
             Jumps(lambda f: f.base <= f.grading.small_output + _TIGHT, against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} with output are graded about {grade}, against {usual}, for as much output.",
             _REGRADE, Effect.DISPUTE, _is_far_below_its_output, stretch),)),
-    Check("split_output", "Grades rose only because the same effort comes in more pieces.",
-        Layer.GRADER, names=Names.CAUSE, fewest=20, rules=(Rule(
+    WarningCheck("split_output", "Grades rose only because the same effort comes in more pieces.",
+        Layer.GRADER, specificity=Specificity.CAUSE, fewest=20, rules=(Rule(
             lambda f: f.shipped & ~np.isnan(f.base) & ~f.score_is_grade,
             Shifts(lambda f: np.log1p(f.deliverables), _FINER, rises=True),
             "Over {span}, grades rose from {grades.was:.2f} to {grades.now:.2f} as deliverables "

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule
+from trimtab.alerts.check import Confirm, Hit, Layer, Rule, Specificity, WarningCheck
 from trimtab.alerts.fleet import Fleet
 from trimtab.alerts.statistics import Mask
 from trimtab.core.session import Session
@@ -33,15 +33,15 @@ def _rule(
 
 
 CHECKS = (
-    Check(
+    WarningCheck(
         "flat_own_grade",
         "Trimtab's own grade is the same for nearly every recent session.",
         Layer.GRADER,
         _rule(_own_graded, audit.flat_own_grade),
-        Names.STATE,
+        Specificity.STATE,
         fewest=audit.FLAT_FROM,
     ),
-    Check(
+    WarningCheck(
         "contrary_own_grade",
         "Trimtab's own grade runs against the ratings, the judge or git.",
         Layer.LABELS,

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Effect, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, Jumps, OneValue, Runs
 from trimtab.alerts.fleet import BACKENDS, HOUR, Fleet
 from trimtab.alerts.statistics import Mask, excess_evidence, known, mean, modal_share
@@ -153,7 +153,7 @@ def _is_spike(fleet: Fleet, hit: Hit) -> bool:
 
 
 CHECKS = (
-    Check("grade_out_of_range", "Recorded grades lie outside 0 to 1.",
+    WarningCheck("grade_out_of_range", "Recorded grades lie outside 0 to 1.",
         Layer.JUDGE, rules=(Rule(
         lambda f: f.recorded | f.has("ungraded_reason", "bad_grade"),
         Clusters(lambda f: f.has("ungraded_reason", "bad_grade"), [_OUT_OF_RANGE]),
@@ -161,8 +161,8 @@ CHECKS = (
         "Check whether the grader has changed its scale.", Effect.WITHHOLD,
         facts=lambda f, hit: {"example": next(iter(f.sessions[hit.flagged[-1]].grade_reasons),
             f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
-    Check("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
-        Layer.GRADER, names=Names.CAUSE, rules=(
+    WarningCheck("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
+        Layer.GRADER, specificity=Specificity.CAUSE, rules=(
             Rule(lambda f: ~np.isnan(f.column("harm"))
                     & ~f.has("recorded_outcome", "violated_policy"),
                 Clusters(lambda f: f.column("harm") < _LOW_HARM_GRADE, [_HARMFUL]),
@@ -176,8 +176,8 @@ CHECKS = (
                 "{tally} have a recorded grade far from the weighted mean of its parts. The "
                 "weighted mean is what steers.",
                 "Recompute the recorded grades, or set `grading.weights` to the fleet's own."))),
-    Check("missing_grades", "A slice has lost its grades or its judge's scores.",
-        Layer.JUDGE, names=Names.SYMPTOM, fewest=8, rules=(
+    WarningCheck("missing_grades", "A slice has lost its grades or its judge's scores.",
+        Layer.JUDGE, specificity=Specificity.SYMPTOM, fewest=8, rules=(
             Rule(_owes_grade, Jumps(_lacks_grade, against=("before", "elsewhere")),
                 "{tally} came without a usable grade, against {usual}.",
                 "Check that their transcripts are linked and readable, and that the grader runs.",
@@ -186,22 +186,25 @@ CHECKS = (
             Rule(_owes_score, Jumps(_lacks_score, by=BACKENDS, ceiling=0.5),
                 "{tally} have no usable score from the judge, against {usual}.{why}",
                 "Check the judge's quota, credentials and replies.", facts=_last_failure))),
-    Check("default_grades", "One exact grade appears just where the judge's score is missing.",
-        Layer.JUDGE, names=Names.CAUSE, fewest=2, rules=tuple(Rule(
+    WarningCheck("default_grades",
+        "One exact grade appears just where the judge's score is missing.",
+        Layer.JUDGE, specificity=Specificity.CAUSE, fewest=2, rules=tuple(Rule(
             partial(_unjudged, at_floor), OneValue(lambda f: f.base, partial(Bunches, fewest=2)),
             "{flagged} got {grade} and no verdict, in a fleet that is usually judged. That looks "
             "like a default for a judge that failed.",
             "Check the judge's quota, record no grade when it fails, and regrade these.",
             Effect.WITHHOLD, _is_default) for at_floor in (True, False))),
-    Check("unread_events", "Transcripts that seem to show no output hold events that went unread.",
-        Layer.GRADER, names=Names.CAUSE, rules=(Rule(
+    WarningCheck("unread_events",
+        "Transcripts that seem to show no output hold events that went unread.",
+        Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: f.has("grade_source", "transcript") & ~f.restraint,
             Clusters(lambda f: f.flag("unknown_events") & ~f.shipped, [_UNREAD], BACKENDS[:2]),
             "{tally} show no output, but hold events that could not be read ({names}).",
             "The harness may have a new format: upgrade Trimtab, or report these event types.",
             _withheld_unless_harmless,
             facts=lambda f, hit: {"names": one_line(", ".join(_unread_names(f, hit)), 120)}),)),
-    Check("flat_grades", "Recorded grades are stuck on one value, or have begun to pile up on one.",
+    WarningCheck("flat_grades",
+        "Recorded grades are stuck on one value, or have begun to pile up on one.",
         Layer.GRADER, fewest=_FLAT_FROM, rules=(
             Rule(_should_vary, OneValue(lambda f: f.grade, Runs),
                 "{tally} are graded exactly {grade}. Such grades cannot tell good work from poor.",

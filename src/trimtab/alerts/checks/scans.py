@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule
+from trimtab.alerts.check import Confirm, Effect, Hit, Layer, Rule, Specificity, WarningCheck
 from trimtab.alerts.detectors.clusters import Clusters
 from trimtab.alerts.fleet import Fleet
 from trimtab.alerts.statistics import Mask, Rows, excess_evidence, mean, modal_share
@@ -29,7 +29,7 @@ def _quiet(fleet: Fleet) -> Mask:
 
 
 def _scans(fleet: Fleet) -> Mask:
-    """The longer it ran, and the less its lane is for scans, the more it must show."""
+    """Clean scans. A long one, or one outside the lanes for scans, needs more evidence."""
     seconds, noop, looked = fleet.duration, fleet.has("recorded_outcome", NOOP), fleet.calls > 0
     brief = (seconds > 0) & (seconds < fleet.limits.scan_seconds)
     clean_noop = noop & ((fleet.column("exit_code") == 0) | fleet.has("category", "monitoring"))
@@ -76,7 +76,7 @@ def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
-    """A grader that misreads much of a lane cannot be the only witness against the rest of it."""
+    """If a grader misreads much of a lane, withhold its unconfirmed low grades there too."""
     lane, drag = _lane(fleet, hit), fleet.settings.steering.drag_floor
     rest = lane & fleet.recorded & ~fleet.restraint & ~fleet.mask(hit.span)
     rows, failures = np.flatnonzero(rest), np.flatnonzero(rest & fleet.failed)
@@ -107,8 +107,9 @@ def _lanes_of_scans(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit
 
 
 CHECKS = (
-    Check("penalised_scans", "Clean scans that found nothing to do are graded like failures.",
-        Layer.GRADER, names=Names.CAUSE, rules=(Rule(
+    WarningCheck("penalised_scans",
+        "Clean scans that found nothing to do are graded like failures.",
+        Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             _scans, _lanes_of_scans,
             "The grader gives {grade} to {tally} that ended cleanly with nothing to do, where "
             "finding nothing earns {restraint:.2f}.{also}",

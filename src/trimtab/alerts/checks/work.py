@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Confirm, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts, since_accepted
 from trimtab.alerts.fleet import BACKENDS, LIKE_WORK, Fleet
 from trimtab.alerts.statistics import Mask, Rows, Values, difference_evidence, group_means
-from trimtab.alerts.witnesses import change, is_borne_out
+from trimtab.alerts.witnesses import change, is_corroborated
 from trimtab.core.taxonomy import NOOP
 
 _MIX_WINDOWS = (30, 100, 300, 1000)
@@ -30,7 +30,7 @@ def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
         for name, values, digits in signs
         if (moved := change(fleet, values, hit)).was > 0
     )
-    is_unseen = fleet.recorded[hit.span].any() and not is_borne_out(fleet, hit)
+    is_unseen = fleet.recorded[hit.span].any() and not is_corroborated(fleet, hit)
     doubt = " Output and judge do not bear it out, so check the grader too." if is_unseen else ""
     return {"signs": "".join(notes), "doubt": doubt}
 
@@ -78,7 +78,7 @@ def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
 
 
 CHECKS = (
-    Check("quality_fall", "The same work, on the same backend, is graded lower than it was.",
+    WarningCheck("quality_fall", "The same work, on the same backend, is graded lower than it was.",
         Layer.WORK, fewest=20, rules=(
             # Failures are counted apart: among the rest, they would drown a small fall.
             Rule(lambda f: _work(f) & f.may_have_shipped, Shifts(lambda f: f.grade, eager=True),
@@ -97,28 +97,30 @@ CHECKS = (
                 "{span}.{signs}", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift / 2,
                 concerns=span, facts=_other_signs, kind="quality"))),
-    Check("failing_model", "One model or harness mostly fails, where the others do well.",
-        Layer.WORK, names=Names.CAUSE, rules=(Rule(
+    WarningCheck("failing_model", "One model or harness mostly fails, where the others do well.",
+        Layer.WORK, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: _work(f) & ~(f.has("harness", None) & f.has("model", None)),
             Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} failed, against {usual}.",
             "Read a few with `trimtab explain ID`, and move its work to another backend.",
             only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),
-    Check("mix_shift", "The mean fell because more of the work is of kinds that are graded lower.",
-        Layer.WORK, names=Names.STATE, fewest=2 * _MIX_WINDOWS[0], rules=(Rule(
+    WarningCheck("mix_shift",
+        "The mean fell because more of the work is of kinds that are graded lower.",
+        Layer.WORK, specificity=Specificity.STATE, fewest=2 * _MIX_WINDOWS[0], rules=(Rule(
             _work, _mix_shifts,
             "The blend of work changed over the last {size:,} sessions, which alone takes the mean "
             "from {was:.3f} to {now:.3f}. {cause}",
             "Check what is choosing the work, or the backend that it runs on.", kind="mix"),)),
-    Check("noop_jump", "The share of sessions that do nothing has jumped.",
-        Layer.WORK, names=Names.SYMPTOM, fewest=20, rules=(Rule(
+    WarningCheck("noop_jump", "The share of sessions that do nothing has jumped.",
+        Layer.WORK, specificity=Specificity.SYMPTOM, fewest=20, rules=(Rule(
             lambda f: f.graded,
             Jumps(lambda f: f.has("recorded_outcome", NOOP) | f.has("kind", "dead", "restraint")),
             "{tally} did nothing, against {usual}.",
             "Check whether the work has run out or is blocked, and launch less often if so.",
             kind="waste"),)),
-    Check("bookkeeping_only", "Many sessions produce only journal entries, state or CI status.",
+    WarningCheck("bookkeeping_only",
+        "Many sessions produce only journal entries, state or CI status.",
         Layer.LABELS, sees_withheld=True, rules=(Rule(
             lambda f: ~f.has("kind", None), _bookkeeping,
             "{tally} produced nothing but bookkeeping ({share}).",

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from trimtab.alerts.check import Confirm, Detector, Hit, Sign
+from trimtab.alerts.check import Confirm, Detector, Hit, Predicate
 from trimtab.alerts.fleet import WORK, Fleet, Grouping, Slice
 from trimtab.alerts.statistics import Mask, Values, commonest, episodes, excess_evidence, flag_steps
 
@@ -30,7 +30,7 @@ _TRIED_VALUES, _MANY_SLICES = 3, 3
 class Clusters:
     """Flags that come faster than in any sound fleet: a CUSUM over each slice."""
 
-    flags: Sign
+    flags: Predicate
     rates: Sequence[Rates] = ()
     by: Sequence[Grouping] = WORK
 
@@ -141,7 +141,7 @@ class Runs(Clusters):
 class Bunches:
     """Flagged sessions that each matter, split wherever a lane window passes without one."""
 
-    flags: Sign
+    flags: Predicate
     fewest: int = 1
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
@@ -156,7 +156,7 @@ class OneValue:
     """Tries a detector on each of the commonest values of a measure."""
 
     measure: Callable[[Fleet], Values]
-    detector: Callable[[Sign], Detector]
+    detector: Callable[[Predicate], Detector]
     tolerance: float = 0.0005
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
@@ -166,5 +166,5 @@ class OneValue:
             yield from self.detector(fixed(alike))(fleet, among, confirm)
 
 
-def fixed(mask: Mask) -> Sign:
+def fixed(mask: Mask) -> Predicate:
     return lambda _: mask

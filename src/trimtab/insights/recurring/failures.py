@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from trimtab.inputs.transcripts.part import FailedCall
-from trimtab.insights.recurring.account import Account
+from trimtab.insights.recurring.evidence import SessionEvidence
 from trimtab.insights.recurring.recurrence import (
+    Occurrence,
     Recurrence,
-    Sighting,
-    group_alike,
-    likeness,
+    common_stems,
+    group_similar,
+    keywords,
     masked,
     recurs,
-    telling_words,
-    usual_words,
+    similarity,
 )
 
 _MISSING = re.compile(
@@ -40,7 +40,7 @@ _OTHERWISE = "Reproduce it once and mend the cause, or put the way round it in t
 _NO_SUCH_FILE = re.compile(r"(?i)no such file|(?:file|path|it) does not exist|file not found")
 _NAMED_FILE = re.compile(r"(?i)([\w.@-]+)/?['\"]?: no such file|['\"/\\]([\w.@-]+)/?['\"]")
 # These say that something failed, but not what.
-_ONLY_A_VERDICT = telling_words(
+_ONLY_A_VERDICT = keywords(
     "exit exited code status unknown error errors failed fail failure failing command task path "
     "id non-zero test tests passed skipped warnings traceback most recent call last process"
 )
@@ -72,7 +72,7 @@ _NO_REPORT = re.compile(
     r"(?i)\b(?:fix(?:ed|es)?|resolved|(?:now|then) pass\w*|no longer|previously|initially|until"
     r"|if|when|(?:0|no|none|nothing|not|never) (?:\w+ )?fail\w*|add(?:ed|s)|red)\b"
 )
-_NO_SUBJECT = telling_words(
+_NO_SUBJECT = keywords(
     "one two three first last both attempt try retry status note issue cycle run step round task"
 )
 _WORD_BEFORE = re.compile(r"(?i)(?<![\w.-])([a-z][\w.-]*+) (?:(?:is|are|was|has|also|again) )*$")
@@ -81,50 +81,50 @@ _PLURAL = re.compile(r"(?<=\w\w\w[^aiosu])s$")
 _WORD_AFTER = re.compile(r"(?i) ([a-z][\w-]*)")
 
 
-def find_failures(accounts: Sequence[Account]) -> Iterator[Recurrence]:
-    for title, sightings in _logged_failures(accounts):
-        if recurs(sightings):
-            yield Recurrence("failure", title, sightings, _advice(sightings))
-    for title, sightings in _reported_failures(accounts):
-        if recurs(sightings):
-            topic = usual_words([sighting.text for sighting in sightings])
-            yield Recurrence("failure", title, sightings, _advice(sightings), topic=topic)
+def find_failures(history: Sequence[SessionEvidence]) -> Iterator[Recurrence]:
+    for title, occurrences in _logged_failures(history):
+        if recurs(occurrences):
+            yield Recurrence("failure", title, occurrences, _advice(occurrences))
+    for title, occurrences in _reported_failures(history):
+        if recurs(occurrences):
+            topic = common_stems([occurrence.text for occurrence in occurrences])
+            yield Recurrence("failure", title, occurrences, _advice(occurrences), topic=topic)
 
 
-def _advice(sightings: Sequence[Sighting]) -> str:
-    said = sightings[-1].text
+def _advice(occurrences: Sequence[Occurrence]) -> str:
+    said = occurrences[-1].text
     return next((advice for sign, advice in _ADVICE.items() if sign.search(said)), _OTHERWISE)
 
 
-def _logged_failures(accounts: Sequence[Account]) -> list[tuple[str, list[Sighting]]]:
+def _logged_failures(history: Sequence[SessionEvidence]) -> list[tuple[str, list[Occurrence]]]:
     """By error. What is left over may still be one command, failing in different ways."""
-    by_error: dict[str, list[Sighting]] = defaultdict(list)
-    by_command: dict[str, list[Sighting]] = defaultdict(list)
-    calls: list[tuple[str, str, Sighting]] = []
-    for account in accounts:
-        if reason := account.failure_reason:
-            by_error[f"Sessions fail: {masked(reason)}"].append(Sighting(account, reason))
-        for failure in account.failures:
-            if not _was_part_of_the_work(failure, account):
+    by_error: dict[str, list[Occurrence]] = defaultdict(list)
+    by_command: dict[str, list[Occurrence]] = defaultdict(list)
+    calls: list[tuple[str, str, Occurrence]] = []
+    for evidence in history:
+        if reason := evidence.failure_reason:
+            by_error[f"Sessions fail: {masked(reason)}"].append(Occurrence(evidence, reason))
+        for failure in evidence.failures:
+            if not _was_part_of_the_work(failure, evidence):
                 call = _CHANGE_OF_FOLDER.sub("", failure.call) or failure.tool
-                sighting = Sighting(account, f"{call}: {failure.error}")
+                occurrence = Occurrence(evidence, f"{call}: {failure.error}")
                 if cause := _cause(call, failure.error):
-                    by_error[cause].append(sighting)
+                    by_error[cause].append(occurrence)
                 if failure.call and not _EDITS.search(failure.tool):
-                    calls.append((cause, call, sighting))
-    explained = {cause for cause, sightings in by_error.items() if recurs(sightings)}
-    for cause, call, sighting in calls:
+                    calls.append((cause, call, occurrence))
+    explained = {cause for cause, occurrences in by_error.items() if recurs(occurrences)}
+    for cause, call, occurrence in calls:
         if cause not in explained:
-            by_command[f"`{call}` keeps failing"].append(sighting)
+            by_command[f"`{call}` keeps failing"].append(occurrence)
     return [*by_error.items(), *by_command.items()]
 
 
-def _was_part_of_the_work(failure: FailedCall, account: Account) -> bool:
+def _was_part_of_the_work(failure: FailedCall, evidence: SessionEvidence) -> bool:
     """A test that fails and then passes is. Having to install a tool each time is not."""
     if _MISSING.search(failure.error):
         return False
     is_test = _TESTS.search(failure.call) and not _UNREACHABLE.search(failure.error)
-    return failure.recovered or (account.verified and bool(is_test))
+    return failure.recovered or (evidence.verified and bool(is_test))
 
 
 def _cause(call: str, error: str) -> str:
@@ -132,36 +132,40 @@ def _cause(call: str, error: str) -> str:
         # Looking for a file that is not there is how agents explore, unless it is always one file.
         named = _NAMED_FILE.search(error)
         return f"No such file: {masked(named[1] or named[2])}" if named else ""
-    if telling_words(masked(error)) <= _ONLY_A_VERDICT:
+    if keywords(masked(error)) <= _ONLY_A_VERDICT:
         return f"`{masked(call)}` keeps failing"
     return masked(error)
 
 
-def _reported_failures(accounts: Sequence[Account]) -> Iterator[tuple[str, list[Sighting]]]:
+def _reported_failures(
+    history: Sequence[SessionEvidence],
+) -> Iterator[tuple[str, list[Occurrence]]]:
     """What sessions with no transcript say has failed, each with a title.
 
     A report that could be about two things counts towards the commoner one.
     """
     reports = [
-        (Sighting(account, text), subjects)
-        for account in accounts
-        if not (account.session.tool_calls and account.session.transcript_path)
-        for text in (*account.sentences, *[account.session.title] * account.came_to_nothing)
-        if text != account.failure_reason and (subjects := _subjects(text))
+        (Occurrence(evidence, text), subjects)
+        for evidence in history
+        if not (evidence.session.tool_calls and evidence.session.transcript_path)
+        for text in (*evidence.sentences, *[evidence.session.title] * evidence.produced_nothing)
+        if text != evidence.failure_reason and (subjects := _subjects(text))
     ]
     counts = Counter(subject for _, subjects in reports for subject in subjects)
-    seen: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
-    for sighting, subjects in reports:
-        way, text = subjects[0][1], sighting.text
+    seen: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
+    for occurrence, subjects in reports:
+        way, text = subjects[0][1], occurrence.text
         # Few things hang or crash, so a passing mention of one is enough.
         words = () if way == _FAILS or _COMMAND.search(text) else _NAME.findall(text.lower())
         seen[max([*subjects, *((word, way) for word in words)], key=counts.__getitem__)].append(
-            sighting
+            occurrence
         )
-    for (what, way), sightings in seen.items():
+    for (what, way), occurrences in seen.items():
         # Tests and builds fail for many reasons, and a few reports may share a word by chance.
-        is_vague = way == _FAILS and (_CHECKS.search(what) or not recurs(sightings, BEYOND_CHANCE))
-        for group in group_alike(sightings, _say_the_same) if is_vague else [sightings]:
+        is_vague = way == _FAILS and (
+            _CHECKS.search(what) or not recurs(occurrences, BEYOND_CHANCE)
+        )
+        for group in group_similar(occurrences, _say_the_same) if is_vague else [occurrences]:
             yield f"“{what}” keeps {way}", group
 
 
@@ -180,9 +184,9 @@ def _subjects(text: str) -> list[tuple[str, str]]:
             )
             words = (_PLURAL.sub("", word[1].lower()) for word in near if word)
             nouns = (word for word in words if not word.endswith(("ed", "ly", "ing")))
-            return [(word, way) for word in nouns if telling_words(word) - _NO_SUBJECT]
+            return [(word, way) for word in nouns if keywords(word) - _NO_SUBJECT]
     return []
 
 
-def _say_the_same(one: Sighting, other: Sighting) -> bool:
-    return likeness(telling_words(one.text), telling_words(other.text)) >= ALIKE
+def _say_the_same(one: Occurrence, other: Occurrence) -> bool:
+    return similarity(keywords(one.text), keywords(other.text)) >= ALIKE

@@ -1,4 +1,4 @@
-"""The sessions in which one thing was seen, and how sightings of one thing are told."""
+"""The sessions in which one thing was seen, and how its occurrences are matched."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from trimtab.insights.problem import ProblemKind
-from trimtab.insights.recurring.account import Account
+from trimtab.insights.recurring.evidence import SessionEvidence
 
 FEWEST_SESSIONS = 3
 SHARED_WORDS = 2
@@ -35,8 +35,8 @@ _TROUBLE = frozenset({"failed", "fail", "failing", "error", "blocked", "waiting"
 T = TypeVar("T")
 
 
-class Sighting(NamedTuple):
-    account: Account
+class Occurrence(NamedTuple):
+    evidence: SessionEvidence
     text: str
 
 
@@ -44,50 +44,50 @@ class Sighting(NamedTuple):
 class Recurrence:
     kind: ProblemKind
     title: str
-    sightings: Sequence[Sighting]
+    occurrences: Sequence[Occurrence]
     """Oldest first. The last is the example."""
     action: str
     tasks: tuple[str, ...] = ()
-    mended: bool = False
+    resolved: bool = False
     """Something later shows that it is over."""
     topic: frozenset[str] = frozenset()
-    """Where it rests on sessions' own wording, the words that most of them use."""
+    """For a problem found in sessions' own words, the word stems that most of them use."""
 
     @property
-    def accounts(self) -> dict[str, Account]:
-        return {account.session.id: account for account, _ in self.sightings}
+    def by_session(self) -> dict[str, SessionEvidence]:
+        return {evidence.session.id: evidence for evidence, _ in self.occurrences}
 
 
-def recurs(sightings: Iterable[Sighting], fewest: int = FEWEST_SESSIONS) -> bool:
-    return len({account.session.id for account, _ in sightings}) >= fewest
+def recurs(occurrences: Iterable[Occurrence], fewest: int = FEWEST_SESSIONS) -> bool:
+    return len({evidence.session.id for evidence, _ in occurrences}) >= fewest
 
 
 def masked(text: str) -> str:
-    """Without what differs from one occurrence to the next."""
+    """Replace URLs, paths, dates, ids and numbers, which differ between occurrences."""
     for mask, pattern in _MASKS.items():
         text = pattern.sub(mask, text)
     return " ".join(text.split())
 
 
-def telling_words(text: str) -> frozenset[str]:
+def keywords(text: str) -> frozenset[str]:
     words = (word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
     return frozenset(word.removesuffix("s") for word in words)
 
 
-def usual_words(texts: Sequence[str]) -> frozenset[str]:
+def common_stems(texts: Sequence[str]) -> frozenset[str]:
     counts = Counter(
-        stem for text in texts for stem in {word[:_STEM] for word in telling_words(text) - _TROUBLE}
+        stem for text in texts for stem in {word[:_STEM] for word in keywords(text) - _TROUBLE}
     )
     return frozenset(word for word, count in counts.items() if 2 * count >= len(texts))
 
 
-def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+def similarity(one: frozenset[str], other: frozenset[str]) -> float:
     """Dice's coefficient."""
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
 
 
-def group_alike(items: Sequence[T], alike: Callable[[T, T], bool]) -> list[list[T]]:
-    """Each group gathers round its newest member, so that likeness cannot drift along a chain."""
+def group_similar(items: Sequence[T], alike: Callable[[T, T], bool]) -> list[list[T]]:
+    """Items are compared with a group's newest member only, so groups cannot grow by chaining."""
     groups: list[list[T]] = []
     for item in reversed(items):
         if group := next((group for group in groups if alike(group[0], item)), None):

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 from trimtab.grading.output import some_of
 from trimtab.inputs.bookkeeping import material_of
-from trimtab.insights.recurring.account import Account, Edit
-from trimtab.insights.recurring.recurrence import Recurrence, Sighting, group_alike, recurs
+from trimtab.insights.recurring.evidence import Edit, SessionEvidence
+from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, group_similar, recurs
 
 Rewrites = Collection[tuple[str, str]]
-"""Each commit and path where it replaced `REPLACED` of the file's lines, or more."""
+"""The (commit, path) pairs in which at least `REPLACED` of the file's lines were replaced."""
 REPLACED = 0.5
 FEWEST_REVERTS = 2
 _ACTION = "Settle how it should be, say so in the agent's instructions, and pin that with a test."
@@ -22,43 +22,45 @@ _MEANT_TO_CHANGE = re.compile(
 )
 
 
-def find_rework(accounts: Sequence[Account], rewrites: Rewrites) -> Iterator[Recurrence]:
+def find_rework(history: Sequence[SessionEvidence], rewrites: Rewrites) -> Iterator[Recurrence]:
     credited: set[Edit] = set()  # A commit that a batch of sessions share is one change.
-    history: dict[str, list[tuple[Account, Edit]]] = defaultdict(list)
-    for account in accounts:
-        for edit in account.edits:
+    by_path: dict[str, list[tuple[SessionEvidence, Edit]]] = defaultdict(list)
+    for evidence in history:
+        for edit in evidence.edits:
             is_meant = material_of(edit.path) == "data" or _MEANT_TO_CHANGE.search(edit.path)
             if not is_meant and edit not in credited:
                 credited.add(edit)
-                history[edit.path].append((account, edit))
+                by_path[edit.path].append((evidence, edit))
     found = {
-        path: sightings
-        for path, edits in sorted(history.items())
+        path: occurrences
+        for path, edits in sorted(by_path.items())
         if len(edits) > FEWEST_REVERTS
-        and (sightings := _reverted(edits) or _rewritten(edits, rewrites))
+        and (occurrences := _reverted(edits) or _rewritten(edits, rewrites))
     }
 
     def go_together(one: str, other: str) -> bool:
         return {s.text for s in found[one]} == {s.text for s in found[other]}
 
-    for paths in group_alike(list(found), go_together):
+    for paths in group_similar(list(found), go_together):
         title = f"Rewritten or reverted again and again: {some_of(paths)}"
         yield Recurrence("rework", title, found[paths[0]], _ACTION)
 
 
-def _reverted(edits: Sequence[tuple[Account, Edit]]) -> list[Sighting]:
+def _reverted(edits: Sequence[tuple[SessionEvidence, Edit]]) -> list[Occurrence]:
     """Each revert, and the change before it."""
     reverts = [i for i, (_, edit) in enumerate(edits) if _REVERT.match(edit.subject)]
     undone = sorted({*reverts, *(i - 1 for i in reverts if i)})
-    sightings = [_sighting(*edits[i]) for i in undone]
-    return sightings if len(reverts) >= FEWEST_REVERTS and recurs(sightings) else []
+    occurrences = [_occurrence(*edits[i]) for i in undone]
+    return occurrences if len(reverts) >= FEWEST_REVERTS and recurs(occurrences) else []
 
 
-def _rewritten(edits: Sequence[tuple[Account, Edit]], rewrites: Rewrites) -> list[Sighting]:
-    """Source only: prose that is replaced whole is mostly a report, made anew on purpose."""
-    large = [_sighting(by, edit) for by, edit in edits if (edit.commit, edit.path) in rewrites]
+def _rewritten(
+    edits: Sequence[tuple[SessionEvidence, Edit]], rewrites: Rewrites
+) -> list[Occurrence]:
+    """Only source files count. Prose that is replaced whole is usually a regenerated report."""
+    large = [_occurrence(by, edit) for by, edit in edits if (edit.commit, edit.path) in rewrites]
     return large if recurs(large) and material_of(edits[0][1].path) == "source" else []
 
 
-def _sighting(account: Account, edit: Edit) -> Sighting:
-    return Sighting(account, f"{edit.commit[:7]} {edit.subject}".strip())
+def _occurrence(evidence: SessionEvidence, edit: Edit) -> Occurrence:
+    return Occurrence(evidence, f"{edit.commit[:7]} {edit.subject}".strip())

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from trimtab.inputs.journals.wording import any_of
 from trimtab.inputs.tasks.task import CLOSED, Task
-from trimtab.insights.recurring.account import Account
-from trimtab.insights.recurring.recurrence import Recurrence, Sighting, recurs
+from trimtab.insights.recurring.evidence import SessionEvidence
+from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, recurs
 from trimtab.steering.selector.blocked_tasks import TaskNames
 
 _ACTION = "Split it, say what the last attempts lacked, or take it off the agent's list."
@@ -30,7 +30,9 @@ _DONE = re.compile(
 _NOT = re.compile(r"(?i)\b(?:not|never|neither|until|once|before|be)\b|n't")
 
 
-def find_stuck_tasks(accounts: Sequence[Account], tasks: Sequence[Task]) -> Iterator[Recurrence]:
+def find_stuck_tasks(
+    history: Sequence[SessionEvidence], tasks: Sequence[Task]
+) -> Iterator[Recurrence]:
     known, by_id = TaskNames(tasks), {task.id: task for task in tasks}
 
     def names_in(text: str) -> set[str]:
@@ -38,32 +40,34 @@ def find_stuck_tasks(accounts: Sequence[Account], tasks: Sequence[Task]) -> Iter
         found = {*numbers, *_KEYED.findall(text)}
         return known.found_in(text) | {name for name in found if not known.found_in(name)}
 
-    attempts: dict[str, list[Sighting]] = defaultdict(list)
+    attempts: dict[str, list[Occurrence]] = defaultdict(list)
     advanced: set[str] = set()
-    for account in accounts:
-        setbacks, advances = _news(account, names_in)
+    for evidence in history:
+        setbacks, advances = _progress(evidence, names_in)
         for name in sorted(setbacks.keys() - advances):
             if name in advanced:
                 advanced.remove(name)
                 attempts.pop(name, None)
-            attempts[name].append(Sighting(account, setbacks[name]))
+            attempts[name].append(Occurrence(evidence, setbacks[name]))
         advanced |= advances
-    for name, sightings in attempts.items():
-        if recurs(sightings):
+    for name, occurrences in attempts.items():
+        if recurs(occurrences):
             task = by_id.get(name)
             title = (
                 f"{'Task ' * bool(task)}{name} is taken up again and again, and does not advance"
             )
-            mended = name in advanced or bool(task and task.state in CLOSED)
-            yield Recurrence("stuck_task", title, sightings, _ACTION, (name,), mended)
+            resolved = name in advanced or bool(task and task.state in CLOSED)
+            yield Recurrence("stuck_task", title, occurrences, _ACTION, (name,), resolved)
 
 
-def _news(account: Account, names_in: Callable[[str], set[str]]) -> tuple[dict[str, str], set[str]]:
+def _progress(
+    evidence: SessionEvidence, names_in: Callable[[str], set[str]]
+) -> tuple[dict[str, str], set[str]]:
     """The tasks that it got nowhere with, each with its words for that, and those it advanced."""
-    title = account.session.title
+    title = evidence.session.title
     setbacks: dict[str, str] = {}
     advances: set[str] = set()
-    for sentence in (title, *account.sentences):
+    for sentence in (title, *evidence.sentences):
         names: set[str] = set()
         for clause in _CLAUSE_END.split(sentence) if names_in(sentence) else ():
             named = names_in(clause)
@@ -72,7 +76,7 @@ def _news(account: Account, names_in: Callable[[str], set[str]]) -> tuple[dict[s
                 advances |= named
             elif _SETBACK.search(clause.lower()):
                 setbacks = dict.fromkeys(names, sentence) | setbacks
-    own = names_in(title) or ({account.handed} if account.handed else set())
-    if account.came_to_nothing:
+    own = names_in(title) or ({evidence.claimed_task} if evidence.claimed_task else set())
+    if evidence.produced_nothing:
         return dict.fromkeys(own, title or "It came to nothing") | setbacks, advances
-    return setbacks, advances | (own - setbacks.keys() if account.session.kind else set())
+    return setbacks, advances | (own - setbacks.keys() if evidence.session.kind else set())

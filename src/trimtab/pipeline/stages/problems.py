@@ -1,7 +1,7 @@
 """`problems`: what keeps going wrong."""
 
 from trimtab.insights.problem import Problem, publish_problems
-from trimtab.insights.recurring.account import Account, account_of
+from trimtab.insights.recurring.evidence import SessionEvidence, evidence_of
 from trimtab.insights.recurring.ranking import find_problems
 from trimtab.insights.recurring.rework import REPLACED
 from trimtab.pipeline.queries import WITH_INPUTS, stored_tasks
@@ -42,7 +42,7 @@ def list_problems(warehouse: Warehouse, run: Run) -> Facts:
     return {NAME: len(current), "stopped": len(stopped), "sessions_read": len(accounts)}
 
 
-def _recent_accounts(warehouse: Warehouse, run: Run) -> list[Account]:
+def _recent_accounts(warehouse: Warehouse, run: Run) -> list[SessionEvidence]:
     sessions = select_sessions(warehouse.connection, _RECENT)[::-1]
     rows = warehouse.rows(
         f"""WITH stale AS (SELECT id FROM {_RECENT})
@@ -51,10 +51,10 @@ def _recent_accounts(warehouse: Warehouse, run: Run) -> list[Account]:
     joined = {row["id"]: as_joined(row, run.settings) for row in rows}
     claims = [advice for advice in read_advice(run.state) if advice.claim]
     handed = {advice.claim: advice.task for advice in claims}
-    return [account_of(each, joined[each.id], handed.get(each.id)) for each in sessions]
+    return [evidence_of(each, joined[each.id], handed.get(each.id)) for each in sessions]
 
 
-def _rewrites(warehouse: Warehouse, accounts: list[Account]) -> set[tuple[str, str]]:
+def _rewrites(warehouse: Warehouse, accounts: list[SessionEvidence]) -> set[tuple[str, str]]:
     warehouse.as_view("edited", path={edit.path for each in accounts for edit in each.edits})
     return {(row["id"], row["path"]) for row in warehouse.rows(_REWRITES)}
 

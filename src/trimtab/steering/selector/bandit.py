@@ -35,7 +35,7 @@ def estimate_lanes(
     return {lane: _estimate(sessions, at, settings, now) for lane, at in visits.items()}
 
 
-def doubt(estimate: Estimate, settings: Settings) -> float:
+def uncertainty(estimate: Estimate, settings: Settings) -> float:
     """How much better than its grades the lane may be. The less is known, the more."""
     strength = (estimate.effective_n + _PRIOR_SESSIONS) * settings.selector.bandit.sharpness
     return _WIDEST_SPREAD / math.sqrt(strength)

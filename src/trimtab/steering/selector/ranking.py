@@ -14,7 +14,7 @@ from trimtab.steering.selector.terms import TERMS
 
 _TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
 _BEHIND_OTHER_TASKS = 2.75
-_BEHIND_THE_WORK_IN_HAND = 3.25
+_BEHIND_THE_CURRENT_LANE = 3.25
 _BEHIND_OTHER_LANES = 3.5
 _OVERRIDES = {
     1: "the task is already under way",
@@ -64,7 +64,7 @@ def _band(candidate: Candidate, situation: Situation) -> float:
     if situation.is_poor_guess(candidate) and candidate.category not in situation.avoid:
         return _BEHIND_OTHER_LANES
     if situation.is_rare_detour(candidate) and candidate.category not in situation.avoid:
-        return _BEHIND_THE_WORK_IN_HAND
+        return _BEHIND_THE_CURRENT_LANE
     if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
         return candidate.tier
     if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
@@ -162,6 +162,6 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
         return f"{mention(lane)} is avoided, but {why}"
     if not (is_first and lane in situation.overused):
         return None
-    if lane in (situation.mainstay, situation.work_in_hand):
+    if lane in (situation.main_lane, situation.current_lane):
         return f"{mention(lane)} is this workspace's main work"
     return f"{mention(lane)} is much used, but {why}"

@@ -62,7 +62,7 @@ def recommend(
         settings=settings,
         use_grades=True,
     )
-    # Without grades, only the workspace's own word is grounds for a lane.
+    # Without grades, only the lanes that the workspace names are offered.
     asked_for = [*ready, *map(Candidate, sorted(named))]
     ungraded = replace(situation, candidates=asked_for, avoid=(), use_grades=False)
     if heartbeat.status == "insufficient_data" or heartbeat.stale:

@@ -17,8 +17,8 @@ from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.selector.routing import Route, route_lanes
 
 _DRY_AFTER_VISITS = 2
-_MAINSTAY_SHARE, _MAINSTAY_SESSIONS = 2 / 3, 10
-_IN_HAND_WINDOW, _IN_HAND_SHARE = 60, 1 / 3
+_MAIN_LANE_SHARE, _MAIN_LANE_SESSIONS = 2 / 3, 10
+_CURRENT_LANE_WINDOW, _CURRENT_LANE_SHARE = 60, 1 / 3
 _RARE_BELOW = 0.15
 _REPLAYED_WINDOWS = 60
 _SATURATED_ABOVE = 1 / 3
@@ -77,7 +77,7 @@ class Situation:
 
     @property
     def seed(self) -> str:
-        """Chance moves on with each new session, and with nothing else."""
+        """The random seed, which changes only when a session is added."""
         return self.sessions[-1].id if self.sessions else ""
 
     @cached_property
@@ -85,23 +85,23 @@ class Situation:
         return route_lanes(self.sessions, self.settings) if self.use_grades else {}
 
     @cached_property
-    def mainstay(self) -> str | None:
+    def main_lane(self) -> str | None:
         """The lane that the workspace is evidently for. Much work there is no fault."""
         recent = self.sessions[-self.settings.steering.lane_window :]
-        return _busiest(_by_lane(recent), _MAINSTAY_SHARE)
+        return _busiest(_by_lane(recent), _MAIN_LANE_SHARE)
 
     @cached_property
     def recent_output(self) -> Counter[str]:
-        return _by_lane(s for s in self.sessions[-_IN_HAND_WINDOW:] if s.kind == "output")
+        return _by_lane(s for s in self.sessions[-_CURRENT_LANE_WINDOW:] if s.kind == "output")
 
     @cached_property
-    def work_in_hand(self) -> str | None:
-        """The lane with most of that, while it is sound and guesses could draw work away."""
-        lane = _busiest(self.recent_output, _IN_HAND_SHARE)
+    def current_lane(self) -> str | None:
+        """The busiest lane in `recent_output`, if it is healthy and a guessed lane rivals it."""
+        lane = _busiest(self.recent_output, _CURRENT_LANE_SHARE)
         if lane is None or lane in self.avoid or Candidate(lane) not in self.candidates:
             return None
         has_rivals = any(self.is_guess(c) and c.category != lane for c in self.candidates)
-        return lane if has_rivals and self._is_sound(Candidate(lane)) else None
+        return lane if has_rivals and self._is_healthy(Candidate(lane)) else None
 
     @cached_property
     def waits(self) -> dict[str, int]:
@@ -145,17 +145,17 @@ class Situation:
         return candidate.task is None and candidate.category not in self.named
 
     def is_poor_guess(self, candidate: Candidate) -> bool:
-        """It grades low while a sound lane has work."""
+        """A guessed lane with low grades, while a healthy lane has work."""
         if not self.is_guess(candidate):
             return False
-        sound = [other.category for other in self.candidates if self._is_sound(other)]
-        return bool(sound) and candidate.category not in sound
+        healthy = [other.category for other in self.candidates if self._is_healthy(other)]
+        return bool(healthy) and candidate.category not in healthy
 
     def is_detour(self, candidate: Candidate) -> bool:
-        return self.is_guess(candidate) and self.work_in_hand not in (None, candidate.category)
+        return self.is_guess(candidate) and self.current_lane not in (None, candidate.category)
 
     def is_rare_detour(self, candidate: Candidate) -> bool:
-        """So few sessions are put there that they may be the main work, misread."""
+        """So few sessions are in its lane that they may be misclassified main work."""
         few = _RARE_BELOW * self.recent_output.total()
         return self.is_detour(candidate) and self.recent_output[candidate.category] < few
 
@@ -163,7 +163,7 @@ class Situation:
         """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
         return candidate.category not in self.avoid and not self.has_run_dry(candidate)
 
-    def _is_sound(self, candidate: Candidate) -> bool:
+    def _is_healthy(self, candidate: Candidate) -> bool:
         mean = self.estimates[candidate.category].mean or 0
         return mean >= self.settings.steering.threshold and not self.has_run_dry(candidate)
 
@@ -173,5 +173,5 @@ def _by_lane(sessions: Iterable[Session]) -> Counter[str]:
 
 
 def _busiest(counts: Counter[str], share: float) -> str | None:
-    least = max(share * counts.total(), _MAINSTAY_SESSIONS)
+    least = max(share * counts.total(), _MAIN_LANE_SESSIONS)
     return next((lane for lane, count in counts.most_common(1) if count >= least), None)

@@ -6,7 +6,7 @@ from trimtab.core.taxonomy import mention
 from trimtab.core.text import beside, plural
 from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Estimate
-from trimtab.steering.selector.bandit import doubt
+from trimtab.steering.selector.bandit import uncertainty
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 
 _PRIORITY_NAMES = {level: name for name, level in PRIORITIES.items()}
@@ -44,7 +44,7 @@ def expected_grade(candidate: Candidate, situation: Situation) -> Term | None:
     estimate, settings = situation.estimates[candidate.category], situation.settings
     threshold = settings.steering.threshold
     level = threshold if estimate.mean is None else estimate.mean
-    points = situation.points.quality * (level + doubt(estimate, settings) - threshold)
+    points = situation.points.quality * (level + uncertainty(estimate, settings) - threshold)
     return Term(points, f"{mention(candidate.category)} {_evidence(estimate, threshold)}")
 
 
@@ -124,7 +124,7 @@ def _friction_counts(situation: Situation) -> bool:
 
 def variety(candidate: Candidate, situation: Situation) -> Term | None:
     lane, points = candidate.category, situation.points
-    if lane == situation.mainstay:
+    if lane == situation.main_lane:
         return None
     if how := situation.overused.get(lane):
         # A flag that is nearly always up must not veto real tasks. Standing lanes still rotate.
@@ -139,7 +139,7 @@ def variety(candidate: Candidate, situation: Situation) -> Term | None:
 
 def crowding(candidate: Candidate, situation: Situation) -> Term | None:
     """Penalise a busy lane: its best work goes first, and its grades may be wrong."""
-    if candidate.task or candidate.category == situation.mainstay or not situation.use_grades:
+    if candidate.task or candidate.category == situation.main_lane or not situation.use_grades:
         return None
     recent = situation.sessions[-_CROWDING_WINDOW:]
     if not (count := sum(session.category == candidate.category for session in recent)):

@@ -24,7 +24,7 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class SessionEvidence:
     session: Session
     sentences: tuple[str, ...] = ()
     """Its own words: the journal, the closing message and the record's reason for failing."""
@@ -37,15 +37,17 @@ class Account:
     edits: tuple[Edit, ...] = ()
     phrases: frozenset[str] = frozenset()
     novelty: Novelty = NO_HISTORY
-    handed: str | None = None
+    claimed_task: str | None = None
     """The task that it claimed."""
 
     @property
-    def came_to_nothing(self) -> bool:
+    def produced_nothing(self) -> bool:
         return came_up_empty(self.session) or has_failed(self.session)
 
 
-def account_of(session: Session, joined: Joined, handed: str | None = None) -> Account:
+def evidence_of(
+    session: Session, joined: Joined, claimed_task: str | None = None
+) -> SessionEvidence:
     journal, transcript, record = joined.journal, joined.transcript, joined.record
     reason = record.failure_reason if record else None
     texts = [section.text for section in journal.sections] if journal else []
@@ -53,9 +55,9 @@ def account_of(session: Session, joined: Joined, handed: str | None = None) -> A
     sentences = (text.strip()[:_LONGEST_SENTENCE] for text in split_sentences("\n".join(texts)))
     shown = transcript.evidence if transcript else Evidence()
     named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
-    evidence = Evidence(joined.commits or shown.commits, (*shown.files, *named))
-    work = changed_files(evidence, joined.novelty.ledgers, joined.grading)
-    return Account(
+    touched = Evidence(joined.commits or shown.commits, (*shown.files, *named))
+    work = changed_files(touched, joined.novelty.ledgers, joined.grading)
+    return SessionEvidence(
         session,
         sentences=tuple(dict.fromkeys(filter(None, sentences))),
         failures=transcript.failures if transcript else (),
@@ -70,5 +72,5 @@ def account_of(session: Session, joined: Joined, handed: str | None = None) -> A
         ),
         phrases=joined.trace().phrases,
         novelty=joined.novelty,
-        handed=handed,
+        claimed_task=claimed_task,
     )
