@@ -138,7 +138,7 @@ def test_two_blockers_in_the_same_sessions_stay_apart():
 
 
 def test_a_blocker_that_stalls_a_task_in_a_loop_is_one_problem():
-    stalled = did("Blocked on the signing key.", kind="restraint", handed="release")
+    stalled = did("Blocked on the signing key.", kind="restraint", claimed_task="release")
     [found] = problems([stalled] * 5, [Task("release")])
     assert (found.kind, found.tasks) == ("blocker", ["release"])
 
@@ -156,7 +156,7 @@ def test_an_issue_that_never_lands_is_a_problem_until_it_does():
 
 
 def test_a_task_handed_out_in_vain_is_a_problem_until_it_is_closed():
-    sessions = [did(kind="fruitless", handed="port")] * 3
+    sessions = [did(kind="fruitless", claimed_task="port")] * 3
     assert [p.kind for p in problems(sessions, [Task("port")])] == ["stuck_task"]
     assert not problems(sessions, [Task("port", state="done")])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
 from trimtab.grading.joined import Joined
-from trimtab.grading.novelty import NO_HISTORY, Novelty
 from trimtab.grading.output import changed_files
 from trimtab.inputs.journals.wording import split_sentences
 from trimtab.inputs.transcripts.part import FailedCall
@@ -36,9 +35,7 @@ class SessionEvidence:
     """The files of work that it changed: neither notes nor ledgers."""
     edits: tuple[Edit, ...] = ()
     phrases: frozenset[str] = frozenset()
-    novelty: Novelty = NO_HISTORY
     claimed_task: str | None = None
-    """The task that it claimed."""
 
     @property
     def produced_nothing(self) -> bool:
@@ -71,6 +68,5 @@ def evidence_of(
             if path in work.files
         ),
         phrases=joined.trace().phrases,
-        novelty=joined.novelty,
         claimed_task=claimed_task,
     )
