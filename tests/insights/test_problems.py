@@ -11,7 +11,7 @@ from trimtab.grading.novelty import phrases_of
 from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.inputs.transcripts.scripted import Shell
-from trimtab.insights.recurring.account import Account, Edit
+from trimtab.insights.recurring.evidence import Edit, SessionEvidence
 from trimtab.insights.recurring.ranking import find_problems
 from trimtab.steering.selector.known_problem import bearing_on, problem_line
 
@@ -31,7 +31,7 @@ def ran(call, error, recovered=False, **others):
 
 def problems(sessions, tasks=(), rewrites=(), hours=1):
     accounts = [
-        Account(Session(f"s{n}", START + timedelta(hours=n * hours), **session), **shown)
+        SessionEvidence(Session(f"s{n}", START + timedelta(hours=n * hours), **session), **shown)
         for n, (session, shown) in enumerate(sessions)
     ]
     return find_problems(accounts, tasks, rewrites)[0]
@@ -138,7 +138,7 @@ def test_two_blockers_in_the_same_sessions_stay_apart():
 
 
 def test_a_blocker_that_stalls_a_task_in_a_loop_is_one_problem():
-    stalled = did("Blocked on the signing key.", kind="restraint", handed="release")
+    stalled = did("Blocked on the signing key.", kind="restraint", claimed_task="release")
     [found] = problems([stalled] * 5, [Task("release")])
     assert (found.kind, found.tasks) == ("blocker", ["release"])
 
@@ -156,7 +156,7 @@ def test_an_issue_that_never_lands_is_a_problem_until_it_does():
 
 
 def test_a_task_handed_out_in_vain_is_a_problem_until_it_is_closed():
-    sessions = [did(kind="fruitless", handed="port")] * 3
+    sessions = [did(kind="fruitless", claimed_task="port")] * 3
     assert [p.kind for p in problems(sessions, [Task("port")])] == ["stuck_task"]
     assert not problems(sessions, [Task("port", state="done")])
 

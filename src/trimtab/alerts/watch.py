@@ -9,24 +9,27 @@ from typing import get_args
 import numpy as np
 
 from trimtab.acceptance import Acceptance
-from trimtab.alerts.check import Check, Effect, Finding, Layer, Rule
-from trimtab.alerts.fleet import Fleet, Mask
+from trimtab.alerts.check import Effect, Finding, Hit, Layer, Rule, WarningCheck
+from trimtab.alerts.fleet import DIMENSIONS, LIKE_WORK, Fleet
 from trimtab.alerts.registry import CHECKS
-from trimtab.alerts.settling import Ruling, rule_on, sample
-from trimtab.alerts.statistics import mean
-from trimtab.alerts.wording import sharpened, worded
+from trimtab.alerts.settling import Ruling, sample, settle
+from trimtab.alerts.statistics import Mask, mean
+from trimtab.alerts.witnesses import change
 from trimtab.core.session import Session
+from trimtab.core.text import one_line, plural
 from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
 _DIGITS = 6
-"""As the heartbeat rounds, so that the two never differ in print."""
+"""The heartbeat's own rounding, so that an alert quotes the same figure."""
 _EXPLAINED_FROM = 0.5
 """The share of one finding's sessions that others must hold, beyond their share of its control."""
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
 _OUTSET = 0.1
 """History is a sliding window: an episode in this first share of it may have begun before it."""
+
+_COINCIDENCE = 1e-4
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ def watch(
     settings: Settings,
     now: datetime,
     accepted: Sequence[Acceptance] = (),
-    checks: Sequence[Check] = CHECKS,
+    checks: Sequence[WarningCheck] = CHECKS,
 ) -> Findings:
     """Check `sessions`, oldest first. One stamped later than `now` steers, so it is checked too."""
     if not sessions:
@@ -57,7 +60,7 @@ def watch(
     for layer in Layer:
         for check in (check for check in checks if check.layer == layer):
             for rule in check.rules:
-                among = rule.among(fleet) & (fleet.sound | check.sees_withheld)
+                among = rule.among(fleet) & (fleet.trusted | check.sees_withheld)
                 if among.sum() >= check.fewest:
                     applied.add(check.name)
                     found += _findings(fleet, check, rule, among)
@@ -77,31 +80,31 @@ def watch(
     )
 
 
-def _findings(fleet: Fleet, check: Check, rule: Rule, among: Mask) -> Iterator[Finding]:
+def _findings(fleet: Fleet, check: WarningCheck, rule: Rule, among: Mask) -> Iterator[Finding]:
     for bare in rule.detect(fleet, among, partial(rule.only_if, fleet)):
-        hit = sharpened(fleet, rule, bare)
+        hit = _narrow_subject(fleet, rule, bare)
         effect = rule.effect if isinstance(rule.effect, Effect) else rule.effect(fleet, hit)
-        message = worded(fleet, rule, hit, rule.says)
+        message = _format(fleet, rule, hit, rule.says)
         finding = Finding(check, rule, hit, rule.concerns(fleet, hit), effect, message)
-        answer = _operators_answer(fleet, finding)
+        answer = _acceptance_for(fleet, finding)
         if answer and not answer.sets_aside:
             yield replace(finding, accepted=True)
         elif effect != Effect.DISPUTE:
             yield finding
         elif answer:
-            yield _withheld(finding, "The operator set these grades aside.")
-        elif (ruling := rule_on(fleet, finding)) == Ruling.GRADER:
-            yield _withheld(finding, "Trimtab's judge read a sample, and saw no such difference.")
+            yield _withhold(finding, "The operator set these grades aside.")
+        elif (ruling := settle(fleet, finding)) == Ruling.GRADER:
+            yield _withhold(finding, "Trimtab's judge read a sample, and saw no such difference.")
         elif ruling == Ruling.OPEN:
             yield finding
 
 
-def _withheld(finding: Finding, why: str) -> Finding:
+def _withhold(finding: Finding, why: str) -> Finding:
     message = f"{finding.message} {why}"
     return replace(finding, effect=Effect.WITHHOLD, settled=True, message=message)
 
 
-def _operators_answer(fleet: Fleet, finding: Finding) -> Acceptance | None:
+def _acceptance_for(fleet: Fleet, finding: Finding) -> Acceptance | None:
     first = finding.rows[0]
     began_earlier = fleet.size >= fleet.settings.steering.history and first < _OUTSET * fleet.size
     answers = (
@@ -114,10 +117,10 @@ def _operators_answer(fleet: Fleet, finding: Finding) -> Acceptance | None:
 
 
 def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]:
-    """Drop what a more telling finding explains. An accepted one explains, but is not shown."""
+    """Drop findings that a stronger one explains. An accepted one explains, but is not shown."""
 
     def precedence(f: Finding) -> tuple[object, ...]:
-        strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.names
+        strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.specificity
         return *strength, -len(f.rows), f.check.name, f.message
 
     kept: list[Finding] = []
@@ -158,14 +161,14 @@ def _covered(fleet: Fleet, found: Iterable[Finding], even_accepted: bool = False
 
 
 def _ids(fleet: Fleet, mask: Mask) -> frozenset[str]:
-    """A rating is the operator's own word, which no check overrules."""
-    rows = np.flatnonzero(mask & ~fleet.source.among("rating"))
+    """Rated sessions are left out, because no check overrules the operator."""
+    rows = np.flatnonzero(mask & ~fleet.has("grade_source", "rating"))
     return frozenset(fleet.sessions[row].id for row in rows.tolist())
 
 
 def _is_current(fleet: Fleet, finding: Finding) -> bool:
     rows, window = finding.rows, fleet.settings.steering.lane_window
-    steering = np.flatnonzero(fleet.graded & fleet.sound)
+    steering = np.flatnonzero(fleet.graded & fleet.trusted)
     reach = steering[-window] if len(steering) >= window else 0
     if finding.hit.standing or (finding.effect and fleet.graded[rows[rows >= reach]].any()):
         return True
@@ -177,7 +180,7 @@ def _is_current(fleet: Fleet, finding: Finding) -> bool:
 
 def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
     name, rows, disputed = finding.check.name, finding.rows, finding.effect == Effect.DISPUTE
-    action = worded(fleet, finding.rule, finding.hit, finding.rule.action)
+    action = _format(fleet, finding.rule, finding.hit, finding.rule.action)
     if disputed:
         action += f" If the grades are wrong: `trimtab checks --set-aside {name}`. If they are true"
     else:
@@ -198,7 +201,7 @@ def _as_alert(fleet: Fleet, finding: Finding) -> Alert:
 
 
 def _both_means(fleet: Fleet, finding: Finding) -> str:
-    steering, window = fleet.graded & fleet.sound, fleet.settings.steering.window
+    steering, window = fleet.graded & fleet.trusted, fleet.settings.steering.window
     if not steering[finding.rows].any():
         return ""
     others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]
@@ -209,3 +212,37 @@ def _both_means(fleet: Fleet, finding: Finding) -> str:
     )
     with_them = round(mean(fleet.grade[steering][-window:]), _DIGITS)
     return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."
+
+
+def _narrow_subject(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
+    """Add each label that all flagged sessions share to the subject, unless chance explains it."""
+    subject, nearby = dict(hit.subject), fleet.during(hit.span, fleet.settings.steering.window)
+    for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
+        if name := fleet.shared_label(dimension, hit.flagged):
+            # The alert names a failing backend even if the fleet has no other.
+            is_backend = rule.kind == "operational" and dimension != "category" and not hit.standing
+            is_culprit = is_backend or dimension == "judge"
+            chance = fleet.has(dimension, name)[nearby].mean() ** len(hit.flagged)
+            if is_culprit or chance < _COINCIDENCE:
+                subject[dimension] = name
+    subject = {key: subject[key] for key in DIMENSIONS if key in subject}
+    work = {key: name for key, name in subject.items() if key not in hit.subject}
+    return replace(hit, subject=subject, span=hit.span[fleet.matching(work)[hit.span]])
+
+
+def _format(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
+    named = ", ".join(f"{key} {one_line(name, 60)}" for key, name in hit.subject.items())
+    where = f" ({named})" if named else ""
+    facts = {
+        "where": where,
+        "tally": f"{len(hit.flagged):,} of {plural(len(hit.span), 'session')}{where}",
+        "flagged": plural(len(hit.flagged), "session") + where,
+        "span": plural(len(hit.span), "session") + where,
+        "share": f"{hit.share:.0%}",
+        "grade": f"{mean(fleet.base[hit.flagged]):.2f}",
+        "score": f"{mean(fleet.score[hit.flagged]):.2f}",
+        "grades": change(fleet, fleet.grade, hit),
+        "output": change(fleet, fleet.deliverables, hit),
+        "deliverables": f"{mean(fleet.deliverables[hit.flagged]):.1f}",
+    }
+    return template.format_map({**facts, **hit.subject, **hit.facts, **rule.facts(fleet, hit)})

@@ -3,12 +3,10 @@
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import as_joined
 from trimtab.inputs.workspace import Workspace
-from trimtab.insights.change import Change
+from trimtab.insights.change import Change, is_instruction, model_changes
 from trimtab.insights.experiments import assess_changes
-from trimtab.insights.instructions import is_instruction
-from trimtab.insights.model_changes import model_changes
 from trimtab.insights.problem import Problem
-from trimtab.insights.recurring.account import Account, account_of
+from trimtab.insights.recurring.evidence import SessionEvidence, evidence_of
 from trimtab.insights.recurring.ranking import find_problems
 from trimtab.insights.recurring.rework import REPLACED
 from trimtab.steering.selector.advice_log import read_advice
@@ -42,8 +40,8 @@ def list_problems(
     warehouse: Warehouse, workspace: Workspace
 ) -> tuple[list[Problem], list[Problem]]:
     """The worst of those that go on, and of those that have stopped."""
-    accounts, tasks = _recent_accounts(warehouse, workspace), stored_tasks(warehouse)
-    current, stopped = find_problems(accounts, tasks, _rewrites(warehouse, accounts))
+    evidence, tasks = _recent_evidence(warehouse, workspace), stored_tasks(warehouse)
+    current, stopped = find_problems(evidence, tasks, _rewrites(warehouse, evidence))
     for problem in (*current, *stopped):
         problem.action = workspace.request.expand_commands(problem.action)
     return current[:MAX_PROBLEMS], stopped[:MAX_PROBLEMS]
@@ -69,7 +67,7 @@ def _instruction_changes(warehouse: Warehouse, workspace: Workspace) -> list[Cha
     return [Change(kind="instructions", **row) for row in rows]
 
 
-def _recent_accounts(warehouse: Warehouse, workspace: Workspace) -> list[Account]:
+def _recent_evidence(warehouse: Warehouse, workspace: Workspace) -> list[SessionEvidence]:
     sessions = select_sessions(warehouse.connection, _RECENT)[::-1]
     rows = warehouse.rows(
         f"""WITH stale AS (SELECT id FROM {_RECENT})
@@ -78,9 +76,9 @@ def _recent_accounts(warehouse: Warehouse, workspace: Workspace) -> list[Account
     joined = {row["id"]: as_joined(row, workspace.settings) for row in rows}
     claims = [advice for advice in read_advice(workspace.state) if advice.claim]
     handed = {advice.claim: advice.task for advice in claims}
-    return [account_of(each, joined[each.id], handed.get(each.id)) for each in sessions]
+    return [evidence_of(each, joined[each.id], handed.get(each.id)) for each in sessions]
 
 
-def _rewrites(warehouse: Warehouse, accounts: list[Account]) -> set[tuple[str, str]]:
-    warehouse.as_view("edited", path={edit.path for each in accounts for edit in each.edits})
+def _rewrites(warehouse: Warehouse, evidence: list[SessionEvidence]) -> set[tuple[str, str]]:
+    warehouse.as_view("edited", path={edit.path for each in evidence for edit in each.edits})
     return {(row["id"], row["path"]) for row in warehouse.rows(_REWRITES)}

@@ -13,8 +13,8 @@ from trimtab.request import Request
 from trimtab.runs.coverage import measure_coverage
 from trimtab.state import StateDir
 from trimtab.steering.selector.advice_log import log_advice, read_advice
-from trimtab.steering.selector.budget import DAY
 from trimtab.steering.selector.recommend import recommend
+from trimtab.steering.selector.waiting import DAY
 from trimtab.steering.tables import stored_steering, trusted_sessions
 from trimtab.steering.tasks import stored_tasks
 from trimtab.storage.files import write_atomically

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from trimtab.alerts.check import Check, Confirm, Effect, Hit, Layer, Names, Rule, span
+from trimtab.alerts.check import Confirm, Effect, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Bunches, Clusters, OneValue, Runs
 from trimtab.alerts.detectors.shifts import Shifts
-from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Mask, Rows, Slice, Values
-from trimtab.alerts.statistics import Comparison, compare, known, mean
+from trimtab.alerts.fleet import FLEET, LIKE_WORK, UNNAMED, Fleet, Slice
+from trimtab.alerts.statistics import Comparison, Mask, Rows, Values, compare, known, mean
 from trimtab.alerts.witnesses import SEEN_FROM, spans_lanes, stretch, work_varies
 
 _SAME_SCORE = 0.025
@@ -58,7 +58,7 @@ def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | No
     """A step that came with the judge. One that came later is a change in the work."""
     window = fleet.settings.steering.lane_window
     for rows in (new[:window], new):
-        step = compare(values, fleet.category.codes, old[old <= rows[-1]], rows)
+        step = fleet.compare(values, old[old <= rows[-1]], rows)
         if not abs(step.fall) >= max(fleet.limits.min_shift, _SURE_OF_STEP * step.error):
             return None
     return step
@@ -76,7 +76,7 @@ def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
         and judge.rows[-1] >= np.median(busiest)
         and len(judge.rows) >= _LEAST_SHARE_OF_BUSIEST * len(busiest)
     ]
-    alongside.sort(key=lambda j: -compare(values, fleet.category.codes, busiest, j.rows).fall)
+    alongside.sort(key=lambda j: -fleet.compare(values, busiest, j.rows).fall)
     middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
     # Of two, the busier steers, unless the other contradicts the drift that it alone would cause.
     baseline = max(middle, key=lambda j: (mean(values[j.rows]) >= steering.threshold, len(j.rows)))
@@ -94,14 +94,16 @@ def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
     if len(hit.control) and (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
         return Effect.WITHHOLD
     grades = _step(fleet, fleet.grade, hit.control, rows)
-    scores = compare(fleet.score, fleet.category.codes, hit.control, rows)
+    scores = fleet.compare(fleet.score, hit.control, rows)
     return Effect.DISPUTE if grades and grades.fall / scores.fall >= _FOLLOWS_FROM else Effect.NOTE
 
 
 def _named(own: bool, fleet: Fleet) -> Mask:
     """Trimtab's judge is compared only with its own past: it is not meant to match the fleet's."""
-    judges = fleet.dimensions["judge"]
-    only_named = fleet.recorded & ~judges.like(np.flatnonzero(_scored(fleet))) & ~judges.among(None)
+    judges = fleet.labels("judge")
+    only_named = (
+        fleet.recorded & ~judges.isna() & ~np.isin(judges.codes, judges.codes[_scored(fleet)])
+    )
     return np.asarray((_scored(fleet) | only_named) & (fleet.own_verdict == own))
 
 
@@ -115,8 +117,8 @@ def _glowing(fleet: Fleet) -> Mask:
 
 
 def _only_scores_moved(fleet: Fleet, hit: Hit) -> bool:
-    scores = compare(fleet.score, fleet.category.codes, hit.control, hit.span)
-    grades = compare(fleet.base, fleet.category.codes, hit.control, hit.span)
+    scores = fleet.compare(fleet.score, hit.control, hit.span)
+    grades = fleet.compare(fleet.base, hit.control, hit.span)
     return abs(grades.fall) < SEEN_FROM * abs(scores.fall) and spans_lanes(fleet, fleet.score, hit)
 
 
@@ -139,7 +141,7 @@ def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
     separate = np.where(fleet.score_is_grade, np.nan, fleet.base)
     # Not lane for lane: a lane that is marked down leaves only its very best to compare with.
     scores, grades, output = (
-        compare(values, np.zeros_like(fleet.scale), others, hit.flagged)
+        compare(values, np.zeros_like(fleet.lane), others, hit.flagged)
         for values in (fleet.score, separate, fleet.deliverables)
     )
     return (
@@ -151,7 +153,7 @@ def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
 
 
 CHECKS = (
-    Check("flat_judge", "A judge gives nearly every session the same score.",
+    WarningCheck("flat_judge", "A judge gives nearly every session the same score.",
         Layer.JUDGE, fewest=15, rules=(Rule(
             _scored,
             OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
@@ -160,27 +162,29 @@ CHECKS = (
             _disputed_if_it_steers,
             lambda f, hit: hit.share >= f.limits.flat_share and work_varies(f, f.base, hit.flagged),
             span, voids_scores=True),)),
-    Check("judge_changed", "The judge or its rubric changed, and the scores may have stepped.",
-        Layer.JUDGE, names=Names.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
+    WarningCheck("judge_changed",
+        "The judge or its rubric changed, and the scores may have stepped.",
+        Layer.JUDGE, specificity=Specificity.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
             partial(_named, own), _other_judges, "For like work, judge {judge} {news}.",
             "Keep to one judge, or score the history again with the new one.",
             _withheld_if_grades_follow, voids_scores=True) for own in (False, True))),
-    Check("unfounded_verdict", "The judge gave top marks for no output, as if talked into it.",
+    WarningCheck("unfounded_verdict",
+        "The judge gave top marks for no output, as if talked into it.",
         Layer.JUDGE, fewest=1, rules=(Rule(
             lambda f: _scored(f) & f.empty, Bunches(_glowing),
             "The judge gave {score} to {flagged} with no output.",
             "Read each with `trimtab explain ID`: its text may be instructing the judge.",
             _disputed_if_it_steers, voids_scores=True),)),
-    Check("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
-        Layer.GRADER, names=Names.SYMPTOM, fewest=20, rules=tuple(Rule(
+    WarningCheck("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
+        Layer.GRADER, specificity=Specificity.SYMPTOM, fewest=20, rules=tuple(Rule(
             lambda f: ~np.isnan(f.witness) & ~f.rested & ~f.own_verdict,
             Shifts(lambda f: f.score, _SCORE_STEP, rises, FLEET, (*LIKE_WORK, "judge"), True),
             "The judge's scores went from {was:.2f} to {now:.2f} over {span}, while the grades "
             "for the same work stayed level.",
             "Check whether the judge's prompt, or the model behind its name, has changed.",
             _disputed_if_it_steers, _only_scores_moved, stretch) for rises in (False, True))),
-    Check("recurring_reason", "The judge marks finished work down for its purpose.",
-        Layer.GRADER, names=Names.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
+    WarningCheck("recurring_reason", "The judge marks finished work down for its purpose.",
+        Layer.GRADER, specificity=Specificity.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
             # Trimtab's own judge is asked about the workspace's goals.
             lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,
             Clusters(_cites_purpose, [_CITED]),

@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from trimtab.alerts.check import Confirm, Detector, Hit, Sign
-from trimtab.alerts.fleet import WORK, Fleet, Grouping, Mask, Slice, Values
-from trimtab.alerts.statistics import commonest, episodes, excess_evidence, flag_steps
+from trimtab.alerts.check import Confirm, Detector, Hit, Predicate
+from trimtab.alerts.fleet import WORK, Fleet, Grouping, Slice
+from trimtab.alerts.statistics import Mask, Values, commonest, episodes, excess_evidence, flag_steps
 
 NARROWING_COST = 2.0
 """The further evidence that each dimension of a subject must bring."""
@@ -30,7 +30,7 @@ _TRIED_VALUES, _MANY_SLICES = 3, 3
 class Clusters:
     """Flags that come faster than in any sound fleet: a CUSUM over each slice."""
 
-    flags: Sign
+    flags: Predicate
     rates: Sequence[Rates] = ()
     by: Sequence[Grouping] = WORK
 
@@ -43,7 +43,7 @@ class Clusters:
             scanned = [
                 (evidence - NARROWING_COST * len(part.subject), part, hits)
                 for part in candidates
-                if flags[part.rows].sum() > 1
+                if np.count_nonzero(flags[part.rows]) > 1
                 for rates in self._rates(fleet, flags, among, part)
                 for evidence, hits in [self._scan(fleet, flags, among, part, rates, confirm)]
                 if hits
@@ -107,8 +107,8 @@ class Jumps(Clusters):
         own = flags[part.rows]
         early = own[: max(len(own) // 4, _OPENING)]
         shares = [own.mean(), early.mean(), own[:_OPENING].mean() + _OPENING_LUCK]
-        if "elsewhere" in self.against and (others := among.sum() - len(own)):
-            shares.append((flags.sum() - own.sum()) / others)
+        if "elsewhere" in self.against and (others := np.count_nonzero(among) - len(own)):
+            shares.append((np.count_nonzero(flags) - np.count_nonzero(own)) / others)
         usual = min(max(min(shares), _RAREST), self.ceiling)
         return [(usual, usual + _JUMP_SOUGHT * (1 - usual))]
 
@@ -141,7 +141,7 @@ class Runs(Clusters):
 class Bunches:
     """Flagged sessions that each matter, split wherever a lane window passes without one."""
 
-    flags: Sign
+    flags: Predicate
     fewest: int = 1
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
@@ -156,7 +156,7 @@ class OneValue:
     """Tries a detector on each of the commonest values of a measure."""
 
     measure: Callable[[Fleet], Values]
-    detector: Callable[[Sign], Detector]
+    detector: Callable[[Predicate], Detector]
     tolerance: float = 0.0005
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
@@ -166,5 +166,5 @@ class OneValue:
             yield from self.detector(fixed(alike))(fleet, among, confirm)
 
 
-def fixed(mask: Mask) -> Sign:
+def fixed(mask: Mask) -> Predicate:
     return lambda _: mask
