@@ -1,4 +1,8 @@
-"""The docstrings of a class's fields, which Python itself does not keep."""
+"""The docstrings of a class's fields, which Python itself does not keep.
+
+pydantic's `use_attribute_docstrings` would read them whenever the classes are imported, which more
+than doubles the time to import the settings.
+"""
 
 import ast
 import inspect
