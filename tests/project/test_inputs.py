@@ -6,7 +6,7 @@ import pytest
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import excerpt, redact
 from trimtab.core.text import one_line
-from trimtab.core.text_files import decode, text_lines
+from trimtab.core.text_files import read_text, text_lines
 from trimtab.inputs.front_matter import load_yaml
 from trimtab.settings import load_settings
 from trimtab.state import append_log, read_log
@@ -24,6 +24,15 @@ WESTERN = ["", "é", "café", "cafés", "# Año\n“so” – 5 €\n", '{"codin
 UNICODE = ["# 🚀\n", "a ✅❌⚠️→│└─" * 400, "# 日本語\n한국어", "\x1b[31m✗\x1b[0m\x07" * 50]
 
 
+@pytest.fixture
+def whole(tmp_path):
+    def read(data):
+        (tmp_path / "file").write_bytes(data)
+        return read_text(tmp_path / "file")
+
+    return read
+
+
 def lines_of(data, longest=100_000):
     return list(text_lines(io.BytesIO(data), longest))
 
@@ -37,19 +46,19 @@ def lines_of(data, longest=100_000):
     ],
     ids=lambda value: ascii(value[:9]),
 )
-def test_text_reads_the_same_whole_or_by_line_however_it_was_saved(text, encoding):
+def test_text_reads_the_same_whole_or_by_line_however_it_was_saved(whole, text, encoding):
     data = text.replace("\n", "\r\n").encode(encoding)
-    assert decode(data) == "".join(lines_of(data)) == text
+    assert whole(data) == "".join(lines_of(data)) == text
 
 
-def test_one_stray_byte_does_not_garble_the_other_lines():
+def test_one_stray_byte_does_not_garble_the_other_lines(whole):
     data = "日本語\n".encode() + b"caf\xe9\n" + "✅".encode()
-    assert decode(data) == "".join(lines_of(data)) == "日本語\ncafé\n✅"
+    assert whole(data) == "".join(lines_of(data)) == "日本語\ncafé\n✅"
 
 
-def test_what_no_encoding_fits_is_refused_but_costs_a_log_one_character():
+def test_what_no_encoding_fits_is_refused_but_costs_a_log_one_character(whole):
     with pytest.raises(InputError, match="not UTF-8"):
-        decode(b"a\x81b\nc")
+        whole(b"a\x81b\nc")
     assert lines_of(b"a\x81b\nc") == ["a\ufffdb\n", "c"]
 
 

@@ -1,6 +1,7 @@
 """Reading inputs as people save them."""
 
 import io
+import json
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +10,6 @@ from typing import IO, BinaryIO
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_TEXT_FILE_BYTES, MIB
 from trimtab.core.reach import enforced_reach
-
-_BYTE_ORDER_MARK_BYTES = 4
-_WIDE = ("utf_16", "utf_32", "utf_16_le", "utf_16_be")
-_UNMARKED_UTF_16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
-"""By which of the first two bytes is zero. Offered always, these would claim short Western text."""
 
 
 def open_input(path: Path, max_bytes: int) -> BinaryIO:
@@ -36,70 +32,49 @@ def is_plain_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
-def decode(data: bytes) -> str:
-    """Text with Unix line ends. A stray byte in UTF-8 changes only how its own line is read."""
-    encoding = _encoding(data)
-    if encoding in (None, "cp1252"):
-        text = "".join(map(_decode_line, data.splitlines(keepends=True)))
-    else:
-        text = data.decode(encoding).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def read_text(path: Path) -> str:
+    """A whole text file, with Unix line ends."""
+    with open_input(path, MAX_TEXT_FILE_BYTES) as file:
+        try:
+            text = "".join(text_lines(file, MAX_TEXT_FILE_BYTES, errors="strict"))
+        except UnicodeError:
+            raise InputError(
+                "unreadable", "not UTF-8, UTF-16, UTF-32 or Windows-1252 text"
+            ) from None
+    if "\0" in text[:1024]:
+        raise InputError("unreadable", "a binary file, not text")
+    return text
 
 
-def text_lines(file: IO[bytes], longest: int) -> Iterator[str]:
-    """A file's lines with their ends, as `decode` reads them, in bounded memory.
+def text_lines(file: IO[bytes], longest: int, errors: str = "replace") -> Iterator[str]:
+    """A file's lines, in bounded memory. Each is decoded alone, so a stray byte spoils only one.
 
     A line over `longest` bytes (characters, in UTF-16 and 32) is cut one past it, to be refused.
     """
     stream = io.BufferedReader(file)  # type: ignore[type-var]
-    wide = wide_encoding(stream.peek(_BYTE_ORDER_MARK_BYTES))
+    wide = wide_encoding(stream.peek())
     # Latin-1 keeps each byte as it is, until its line is whole.
-    with io.TextIOWrapper(stream, wide or "latin_1", errors="replace") as text:
+    with io.TextIOWrapper(stream, wide or "latin_1", errors) as text:
         while line := (rest := text.readline(longest + 1)):
             while rest and not rest.endswith("\n"):
                 rest = text.readline(MIB)
-            if wide or line.isascii() or len(line) > longest:
-                yield line
-            else:
-                yield decode_leniently(line.encode("latin_1"))
+            is_final = wide or line.isascii() or len(line) > longest
+            yield line if is_final else decode(line.encode("latin_1"), errors)
 
 
-def decode_leniently(line: bytes) -> str:
-    """One line of a log, where U+FFFD in place of a character is better than losing the record."""
-    return line.decode(_encoding(line) or "utf_8", "replace").removeprefix("\ufeff")
-
-
-def wide_encoding(start: bytes) -> str | None:
-    """The encoding of a file that starts so, if its lines cannot be split as bytes."""
-    encoding = _encoding(start[:_BYTE_ORDER_MARK_BYTES])
-    return encoding if encoding in _WIDE else None
-
-
-def _decode_line(line: bytes) -> str:
-    if encoding := _encoding(line):
-        return line.decode(encoding).removeprefix("\ufeff")
-    raise InputError("unreadable", "not UTF-8, UTF-16, UTF-32 or Windows-1252 text")
-
-
-def _encoding(data: bytes) -> str | None:
+def decode(line: bytes, errors: str = "replace") -> str:
+    """One line of UTF-8 or Windows-1252, without any byte-order mark."""
     from charset_normalizer import from_bytes  # Slow to import.
 
-    unmarked = _UNMARKED_UTF_16.get((data[:1] == b"\0", data[1:2] == b"\0"), ["utf_8", "cp1252"])
     # With no sample to judge, the first encoding that fits wins. Judged as prose, valid UTF-8
     # that is full of symbols or terminal escapes would be refused or taken for Windows-1252.
     match = from_bytes(
-        data,
-        steps=1,
-        chunk_size=0,
-        cp_isolation=["utf_16", "utf_32", *unmarked],
-        preemptive_behaviour=False,
+        line, steps=1, chunk_size=0, cp_isolation=["utf_8", "cp1252"], preemptive_behaviour=False
     ).best()
-    return match.encoding if match else None
+    return line.decode(match.encoding if match else "utf_8", errors).removeprefix("\ufeff")
 
 
-def read_text(path: Path) -> str:
-    with open_input(path, MAX_TEXT_FILE_BYTES) as file:
-        text = decode(file.read())
-    if "\0" in text[:1024]:
-        raise InputError("unreadable", "a binary file, not text")
-    return text
+def wide_encoding(start: bytes) -> str | None:
+    """The encoding of a file that starts so, if its line ends are wider than one byte."""
+    encoding = json.detect_encoding(start)
+    return encoding if encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32") else None

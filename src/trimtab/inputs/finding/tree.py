@@ -1,5 +1,6 @@
-"""One bounded look over a workspace, which remembers what it saw."""
+"""Lists a workspace's files, up to a limit, and records which paths the search depends on."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Collection
@@ -10,16 +11,15 @@ from typing import NamedTuple
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_FOLDERS_SEARCHED, MAX_SEARCH_DEPTH, MAX_TEXT_FILE_BYTES
 from trimtab.core.text import printable
-from trimtab.core.text_files import decode_leniently, open_input, wide_encoding
+from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.inventory import NEVER_ENTERED, stamp_of
 
-_OTHER_PEOPLES = NEVER_ENTERED | {
+_SKIPPED_FOLDERS = NEVER_ENTERED | {
     "vendor", "third_party", "site-packages", "bower_components", "target", "dist", "build",
     "test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "example", "examples",
     "samples", "template", "templates", ".tmp", ".cache",
 }  # fmt: skip
 _MARKS_OF_ANOTHER_PROJECT = frozenset({".git", "trimtab.toml", "pyvenv.cfg", "CACHEDIR.TAG"})
-_NOT_ASCII = bytes(range(128, 256))
 
 
 class Place(NamedTuple):
@@ -34,7 +34,7 @@ class Tree:
         self.files: dict[PurePosixPath, list[str]] = {}
         """The names in each folder, the shallowest folders first. Links are not followed."""
         self.stamps: dict[str, str] = {}
-        """Of every folder and file that was looked at, taken before the look."""
+        """The stamp of each folder and file that was read, taken before reading it."""
         queue = deque([PurePosixPath()])
         while queue and len(self.stamps) < MAX_FOLDERS_SEARCHED:
             folder = queue.popleft()
@@ -52,7 +52,7 @@ class Tree:
         if len(folder.parts) >= MAX_SEARCH_DEPTH:
             return []
         names = (it.name for it in entries if it.is_dir(follow_symlinks=False))
-        return [folder / name for name in sorted(names) if name not in _OTHER_PEOPLES]
+        return [folder / name for name in sorted(names) if name not in _SKIPPED_FOLDERS]
 
     def note(self, path: PurePosixPath | str) -> Path:
         """Its full path. A change to it will be a reason to search again."""
@@ -67,6 +67,4 @@ class Tree:
                 data = opened.read(size)
         except (InputError, OSError):
             return ""
-        if len(data) == size and not wide_encoding(data):
-            data = data.rstrip(_NOT_ASCII)  # Half a character would spoil the guess at all of it.
-        return decode_leniently(data).replace("\r\n", "\n")
+        return "".join(text_lines(io.BytesIO(data), size))

@@ -19,7 +19,7 @@ from trimtab.core.limits import (
 )
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
-from trimtab.core.text_files import decode, open_input, text_lines
+from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.records.record import Record
 
 _ARRAY = re.compile(r"\[\s*(?:\{|\]?$)")
@@ -50,7 +50,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _items(path: Path) -> list[str] | None:
     with open_input(path, MAX_RECORDS_ARRAY_BYTES) as file:
-        text = decode(file.read())
+        text = "".join(text_lines(file, MAX_RECORDS_ARRAY_BYTES))
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
         return [orjson.dumps(item).decode() for item in orjson.loads(text)]
     return None

@@ -11,7 +11,7 @@ import orjson
 from trimtab.core import limits
 from trimtab.core.compression import unpacked
 from trimtab.core.errors import InputError
-from trimtab.core.text_files import decode_leniently, wide_encoding
+from trimtab.core.text_files import decode, wide_encoding
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 
@@ -82,7 +82,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[tuple[int, Any]]:
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError:
-            values = _salvage(decode_leniently(line))
+            values = _salvage(decode(line))
             yield from ((number, value) for value in values)
             if not values and line.strip(b"\0 \t\r\n") and (line.endswith(b"\n") or number == 1):
                 yield number, Damage(line[:4096].decode(errors="replace"))
@@ -91,7 +91,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[tuple[int, Any]]:
 
 
 def _text(data: bytes) -> str:
-    return "".join(map(decode_leniently, data.splitlines(keepends=True)))
+    return "".join(map(decode, data.splitlines(keepends=True)))
 
 
 def _salvage(text: str) -> list[Any]:
