@@ -3,9 +3,9 @@ from datetime import date, timedelta
 import pytest
 
 from trimtab.inputs.finding.journals import find_journals
-from trimtab.inputs.finding.tasks import find_tasks
 from trimtab.inputs.finding.tree import Tree
 from trimtab.inputs.inventory import Inventory, Sources
+from trimtab.inputs.tasks.systems import find_tasks
 
 WORK = "# Mended the importer\n\n## What I did\n- Rewrote src/importer.py (commit 3fa9c21)\n"
 PROSE = "# A thought\n\nSome words about the weather.\n"

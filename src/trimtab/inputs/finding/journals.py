@@ -12,14 +12,15 @@ from trimtab.inputs.finding.candidates import Candidate, logs_in, series_in
 from trimtab.inputs.finding.signs import NAMED, STRONG, Sign, days_of, signs_of
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import hint_of
+from trimtab.inputs.harnesses import HARNESSES
 
 ENOUGH = 3
 CERTAIN = 5
 _FEWEST_BESIDES = 5
-_AGENT_FILES = frozenset({
-    "AGENTS.md", "CLAUDE.md", "GEMINI.md", "SOUL.md", "gptme.toml", ".cursorrules", ".claude",
-    ".codex", ".cursor", ".gemini", ".opencode", ".agents", ".openclaw",
-})  # fmt: skip
+_AGENT_FILES = (
+    "AGENTS.md", ".agents", ".cursor", ".cursorrules",
+    *(name for harness in HARNESSES for name in harness.workspace_files),
+)  # fmt: skip
 
 
 class Weighed(NamedTuple):

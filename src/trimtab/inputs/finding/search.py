@@ -44,8 +44,8 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
     if earlier and earlier.wanted == wanted and earlier.has_seen_all():
         return earlier
     from trimtab.inputs.finding.journals import find_journals
-    from trimtab.inputs.finding.tasks import find_tasks
     from trimtab.inputs.finding.tree import Place, Tree
+    from trimtab.inputs.tasks.systems import find_tasks
 
     root = Path(wanted.workspace)
     tree = Tree(root, {*wanted.left_out, str(root / USUAL_JOURNAL)})

@@ -1,4 +1,4 @@
-"""What a name hints at. Shape comes first; names settle what shape cannot, as plan or report."""
+"""What a file's or folder's name suggests, where its content cannot tell a plan from a report."""
 
 import re
 from collections.abc import Iterable
@@ -25,7 +25,10 @@ _TOPIC = (
     r"|incidents?|lessons?|learnings?|digests?|weekly",
     "任务|タスク|調査|调研",
 )
-"""What sessions may be about, but more often the name of other papers."""
+"""Sessions may be about these, but the words more often name other documents."""
+_NOT_IN_USE = re.compile(
+    r"(?i)archive|backup|example|sample|template|schema|\b(?:old|done|completed)\b"
+)
 
 
 def _pattern(spaced: str, unspaced: str) -> re.Pattern[str]:
@@ -41,6 +44,11 @@ _HINTS: dict[Hint, re.Pattern[str]] = {
 
 
 def hint_of(names: Iterable[str]) -> Hint | None:
-    """The first name that says anything decides. A "task log" passes, a "decision log" not."""
+    """The first name that matches decides. A "task log" is a journal; a "decision log" is not."""
     hints = (hint for name in names for hint, words in _HINTS.items() if words.search(name))
     return next(hints, None)
+
+
+def seems_in_use(name: str) -> bool:
+    """False for an archive, a backup or an example."""
+    return not _NOT_IN_USE.search(name)

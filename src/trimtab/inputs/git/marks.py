@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
+from trimtab.inputs.harnesses import HARNESSES
+
 _SIGNATURES = {
-    "claude-code": r"<noreply@anthropic\.com>|[<+]claude\[bot\]@",
-    "codex": r"<(?:noreply|codex)@openai\.com>|chatgpt-codex-connector\[bot\]",
-    "copilot-cli": r"<223556219\+copilot@",
+    harness.name: harness.commit_mark for harness in HARNESSES if harness.commit_mark
+} | {
+    # Agents whose transcripts Trimtab does not read.
     "copilot": r"<198982749\+copilot@|copilot-swe-agent\[bot\]",
     "cursor": r"<cursoragent@cursor\.com>|^cursor agent <",
     "devin": r"devin-ai-integration\[bot\]",
     "jules": r"google-labs-jules\[bot\]",
-    "opencode": r"<noreply@opencode\.ai>",
     "openhands": r"<openhands@all-hands\.dev>",
     "amp": r"<amp@ampcode\.com>",
     "junie": r"<junie@jetbrains\.com>",

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from trimtab.core.errors import InputError
 from trimtab.core.text import printable
+from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.config_files import read_config
 from trimtab.inputs.tasks.links import link, with_open_parts
@@ -22,7 +23,7 @@ _DEEPEST_HOME = 5
 _ROOT_CONFIG = "backlog.config.yml"
 _SETTINGS = ("statuses", "priorities", "task_prefix", "backlog_directory", "backlogdirectory")
 _ID = re.compile(r"(?:([^\W\d_]+)-)?([\d.]+)")
-# Its own rule knows only the last status, and would offer all of these.
+# Backlog.md treats only its last status as finished, and would offer tasks in all of these.
 _STATES = {
     "done": "done", "completed": "done", "cancelled": "cancelled", "canceled": "cancelled",
     "won't do": "cancelled", "blocked": "waiting", "on hold": "waiting", "draft": "draft",
@@ -42,6 +43,17 @@ class _Config(NamedTuple):
             return id.lower()
         numbers = ".".join(number.lstrip("0") for number in found[2].split("."))
         return f"{found[1] or self.prefix}-{numbers}".lower()
+
+
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
+    """Many abandoned plans have pages with a `status`, so its folder name or config must match."""
+    for folder in folders:
+        home = folder.parent
+        if folder.name != "tasks" or not home.parts:
+            continue
+        has_config = "config.yml" in tree.files[home] or _ROOT_CONFIG in tree.files[PurePosixPath()]
+        if (home.name.lstrip(".") == "backlog" or has_config) and owns(tree.root / folder):
+            yield Place(str(folder), NAME)
 
 
 def owns(place: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import orjson
@@ -12,12 +12,14 @@ from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_ARRAY_BYTES
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import open_input, text_lines
+from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.beads_config import CONFIG, POLICY, Config, beads_config
 from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
 
 NAME = "beads"
+_DEEPEST_TRACKER = 2
 _PRIORITIES = {"0": "urgent", "1": "high", "2": "medium", "3": "low", "4": "low"}
 _FLAGS_OF_NO_WORK = ("pinned", "ephemeral", "is_template")
 _FAILURES = (
@@ -26,6 +28,12 @@ _FAILURES = (
 )  # fmt: skip
 
 Issue = dict[str, Any]
+
+
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
+    for folder in folders:
+        if folder.name == ".beads" and len(folder.parts) <= _DEEPEST_TRACKER:
+            yield Place(str(folder), NAME)
 
 
 def owns(place: Path) -> bool:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
+from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.pages import Page, read_pages
@@ -18,6 +19,11 @@ NAME = "gptodo"
 _PARKED = frozenset({"waiting", "someday", "draft"})
 _STATES = sorted({"backlog", "todo", *UNDER_WAY, *_PARKED, *CLOSED})
 _ALIASES = {"new": "backlog", "paused": "backlog", "blocked": "waiting", "canceled": "cancelled"}
+
+
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
+    """Its usual folder, `tasks`, is read by default."""
+    return []
 
 
 def owns(place: Path) -> bool:
@@ -43,7 +49,7 @@ def read(places: Sequence[Path], reader: Reader) -> list[Task]:
 
 
 def _archived(folder: Path, reader: Reader) -> Iterator[Task]:
-    """They only settle what others require, so a fault in one shows there."""
+    """Archived tasks matter only as requirements, so a fault shows on the task that needs one."""
     archive = folder / "archive"
     for shelf in (archive, *sorted(archive.glob("*/**/"))):
         for page in read_pages(shelf, replace(reader, skipped=[])):

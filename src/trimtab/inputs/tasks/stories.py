@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from trimtab.core.errors import InputError
 from trimtab.core.text import printable
 from trimtab.core.text_files import read_text
+from trimtab.inputs.finding.tree import Place, Tree
+from trimtab.inputs.finding.words import hint_of, seems_in_use
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.task import Reader, Task
@@ -18,8 +20,20 @@ _STATES = {"true": "done", "false": "todo"}
 _NAMED_PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "low": 3}
 _TITLES = ("title", "name", "description", "story")
 _DEEPEST = 4
+_RALPHS_LIST = "prd.json"
+"""The only one in its folder that the loop reads."""
+_CROWDED = 20
+"""A folder of more JSON files than this holds data."""
+_OPENING_BYTES = 32_000
 
 Story = dict[str, Any]
+
+
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
+    lists = [file for folder in folders for file in _lists_in(folder, tree)]
+    # A loop works on the list beside its log. Those kept elsewhere are past or not yet begun.
+    worked = [it for it in lists if not it.parent.parts or _has_a_log(tree.files[it.parent])]
+    return [Place(str(file), "stories with a `passes` flag") for file in worked or lists]
 
 
 def owns(place: Path) -> bool:
@@ -40,7 +54,27 @@ def read(files: Sequence[Path], reader: Reader) -> list[Task]:
     return tasks
 
 
-def read_stories(file: Path) -> list[Story]:
+def _lists_in(folder: PurePosixPath, tree: Tree) -> list[PurePosixPath]:
+    documents = [folder / name for name in tree.files[folder] if name.endswith(".json")]
+    is_data = len(documents) > _CROWDED and folder.parts
+    lists = [] if is_data else [file for file in documents if _is_story_list(file, tree)]
+    return [file for file in lists if file.name == _RALPHS_LIST] or lists
+
+
+def _has_a_log(names: list[str]) -> bool:
+    return any(hint_of([name]) == "journal" for name in names)
+
+
+def _is_story_list(file: PurePosixPath, tree: Tree) -> bool:
+    if not seems_in_use(file.stem) or '"passes"' not in tree.opening(file, _OPENING_BYTES):
+        return False
+    try:
+        return bool(_read_stories(tree.root / file))
+    except InputError:  # Half written or badly merged: its reader will say so.
+        return _has_a_log(tree.files[file.parent]) or file.name == _RALPHS_LIST
+
+
+def _read_stories(file: Path) -> list[Story]:
     try:
         return _stories_in(json.loads(read_text(file)))
     except (ValueError, RecursionError) as error:
@@ -60,7 +94,7 @@ def _stories_in(value: object, depth: int = 0) -> list[Story]:
 
 
 def _read_list(file: Path, reader: Reader) -> list[Task]:
-    numbered = sorted(enumerate(read_stories(file), 1), key=lambda pair: _order(pair[1]))
+    numbered = sorted(enumerate(_read_stories(file), 1), key=lambda pair: _order(pair[1]))
     return link(
         replace(_task(story, f"{printable(file.stem)}-{number}", file, reader), rank=rank)
         for rank, (number, story) in enumerate(numbered, 1)

@@ -1,11 +1,13 @@
-"""The task systems. A new one is a module like these, and its name in `SYSTEMS`."""
+"""The task systems. To add one, write a module that fits `System` and list it in `SYSTEMS`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from trimtab.core.errors import Skipped
+from trimtab.inputs.finding.tree import Place, Tree
+from trimtab.inputs.finding.words import seems_in_use
 from trimtab.inputs.tasks import backlog, beads, gptodo, stories
 from trimtab.inputs.tasks.task import CLOSED, Categorise, Reader, Task
 from trimtab.settings import Settings
@@ -14,7 +16,11 @@ from trimtab.settings import Settings
 class System(Protocol):
     NAME: str
 
-    def owns(self, place: Path) -> bool: ...
+    def find(self, tree: Tree, folders: Sequence[PurePosixPath], /) -> Iterable[Place]:
+        """Its places in these folders of a workspace, when no setting names any."""
+
+    def owns(self, place: Path) -> bool:
+        """Whether a file or folder, found or named in a setting, is this system's."""
 
     def companions(self, place: Path) -> list[Path]:
         """What it reads besides the place itself and the Markdown files in it."""
@@ -23,7 +29,15 @@ class System(Protocol):
 
 
 SYSTEMS: list[System] = [beads, stories, backlog, gptodo]
-"""The first that owns a place reads it."""
+"""The first that owns a place reads it. gptodo owns every place, so it stays last."""
+
+
+def find_tasks(tree: Tree) -> list[Place]:
+    """Folders come first, the shallowest leading, and then files."""
+    folders = [folder for folder in tree.files if seems_in_use(str(folder))]
+    order = {str(folder): index for index, folder in enumerate(folders)}
+    places = (place for system in SYSTEMS for place in system.find(tree, folders))
+    return sorted(places, key=lambda place: order.get(place.path, len(order)))
 
 
 def system_of(place: Path) -> System:
@@ -42,7 +56,7 @@ def read_tasks(
 
 
 def _one_for_each_id(tasks: Sequence[Task]) -> list[Task]:
-    """Picks and claims go by id, and two story lists both count from US-001."""
+    """Picks and claims need unique ids, but two story lists may both count from US-001."""
     chosen: dict[str, Task] = {}
     for task in sorted(tasks, key=lambda task: task.state in CLOSED):
         first = chosen.setdefault(task.id, task)

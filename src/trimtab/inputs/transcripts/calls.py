@@ -4,32 +4,19 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from trimtab.inputs.harnesses import tool_names
 from trimtab.inputs.transcripts.fields import Record, as_id, as_text
 from trimtab.inputs.transcripts.part import Deed, Purpose
 from trimtab.inputs.transcripts.paths import patched_files
 from trimtab.inputs.transcripts.shell import AND_THEN, SHELLS, program_name, split_commands
 
-SHELL_TOOLS = frozenset(
-    {"bash", "bash_command", "container.exec", "exec", "exec_command", "execute_bash", "gh",
-     "local_shell", "powershell", "run_shell_command", "shell", "shell_command", "terminal"}
-)  # fmt: skip
-EDIT_TOOLS = frozenset(
-    {"append", "apply_patch", "create", "edit", "edit_file", "file_editor", "hashline_edit",
-     "insert", "morph", "multiedit", "notebookedit", "patch", "patch_many", "replace", "save",
-     "str_replace", "str_replace_based_edit_tool", "str_replace_editor", "write", "write_file"}
-)  # fmt: skip
-_CONTROL_TOOLS = frozenset(
-    {"complete", "enterplanmode", "exit_plan_mode", "exitplanmode", "finish", "mark_task_complete",
-     "progress", "report_intent", "structuredoutput", "subagenthandback", "task_complete",
-     "taskcreate", "taskget", "tasklist", "taskupdate", "think", "todo", "todoread", "todowrite",
-     "toolsearch", "update_goal", "update_plan", "update_todo", "update_topic", "write_todos"}
-)  # fmt: skip
-_POLL_TOOLS = frozenset(
-    {"agentoutputtool", "bashoutput", "monitor", "process", "read_agent", "read_background_output",
-     "read_bash", "read_powershell", "schedulewakeup", "sleep", "taskoutput", "wait", "wait_agent"}
-)  # fmt: skip
-_TYPING_TOOLS = frozenset({"write_bash", "write_powershell", "write_stdin"})
-_SCRIPT_TOOLS = frozenset({"codemode", "exec", "execute"})
+SHELL_TOOLS = tool_names("shell")
+EDIT_TOOLS = tool_names("edit")
+_CONTROL_TOOLS = tool_names("control")
+_POLL_TOOLS = tool_names("poll")
+_TYPING_TOOLS = tool_names("typing")
+_SCRIPT_TOOLS = tool_names("script")
+
 _TYPED_KEYS = ("chars", "input", "data", "text", "literal")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")

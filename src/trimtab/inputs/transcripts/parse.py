@@ -1,4 +1,4 @@
-"""One file in, its parts out. The content decides which reader gets it."""
+"""Reads one transcript file into parts. The content decides which reader gets it."""
 
 import os
 import re
@@ -7,39 +7,22 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from itertools import chain, islice
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from trimtab.core import limits
 from trimtab.core.errors import InputError, Skipped
 from trimtab.core.text_files import open_input
-from trimtab.inputs.transcripts.database import database_records
+from trimtab.inputs.harnesses import HARNESSES
 from trimtab.inputs.transcripts.part import Part
-from trimtab.inputs.transcripts.readers.atif import AtifReader
 from trimtab.inputs.transcripts.readers.base import Reader
-from trimtab.inputs.transcripts.readers.claude_code import ClaudeCodeReader
-from trimtab.inputs.transcripts.readers.codex import CodexReader
-from trimtab.inputs.transcripts.readers.codex_exec import CodexExecReader
-from trimtab.inputs.transcripts.readers.copilot_cli import CopilotReader
-from trimtab.inputs.transcripts.readers.gemini_cli import GeminiReader
-from trimtab.inputs.transcripts.readers.gemini_stream import GeminiStreamReader
-from trimtab.inputs.transcripts.readers.gptme import GptmeReader
-from trimtab.inputs.transcripts.readers.opencode import OpenCodeReader
-from trimtab.inputs.transcripts.readers.pi import PiReader
 from trimtab.inputs.transcripts.recorder import Origin
-from trimtab.inputs.transcripts.source import SQLITE_MAGIC, Damage, records_in
+from trimtab.inputs.transcripts.source import SQLITE_MAGIC, Damage, database_records, records_in
 
-READERS: tuple[type[Reader], ...] = (
-    ClaudeCodeReader,
-    CodexReader,
-    CodexExecReader,
-    CopilotReader,
-    GeminiReader,
-    GeminiStreamReader,
-    OpenCodeReader,
-    PiReader,
-    AtifReader,
-    GptmeReader,
-)
+_READERS: list[type[Reader]] = [
+    resolve_name(reader) for harness in HARNESSES for reader in harness.readers
+]
+_DATABASES = {table: query for reader in _READERS for table, query in reader.databases.items()}
 
 RECORDS_TO_DETECT = 200
 MAX_SKIPPED = 20
@@ -67,7 +50,8 @@ def read_transcript(path: Path, zone: tzinfo = UTC) -> TranscriptFile:
             )
             is_database = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
             file.seek(0)
-            return _read(database_records(path) if is_database else records_in(file), origin)
+            records = database_records(path, _DATABASES) if is_database else records_in(file)
+            return _read(records, origin)
     except OSError as error:
         raise InputError("unreadable", error.strerror or str(error)) from error
 
@@ -95,7 +79,7 @@ def _read(records: Iterator[tuple[int, Any]], origin: Origin) -> TranscriptFile:
     sessions = []
     for part in parts:
         if part.unknown_events and not (part.parent_id or _acted(part)):
-            # A database holds many sessions, and the others do not vouch for this one.
+            # A database holds many sessions, so each is checked separately.
             detail = f"session {part.session_id} has {_unknown_events([part])}"
             skipped.append(Skipped(str(origin.path), None, "unreadable", detail))
         elif part.steps or part.headless:
@@ -112,7 +96,7 @@ def _detect(
     for line, value in islice(records, RECORDS_TO_DETECT):
         opening.append((line, value))
         if isinstance(value, dict):
-            for reader in READERS:
+            for reader in _READERS:
                 try:
                     if reader.recognises(value):
                         return reader, opening
@@ -142,7 +126,7 @@ def _has_a_speaker(value: object, depth: int = 2) -> bool:
 
 
 def _require_understood(parts: list[Part], skipped: list[Skipped], *, mostly_bad: bool) -> None:
-    """A log whose agent seems to have done nothing is believed only if all of it was read."""
+    """Refuse a log in which the agent seems idle, unless all of the log was understood."""
     agent_acted = any(map(_acted, parts))
     if skipped and (mostly_bad or not agent_acted):
         first = skipped[0]

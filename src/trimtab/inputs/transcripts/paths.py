@@ -5,13 +5,17 @@ import re
 from functools import lru_cache
 
 from trimtab.core.redaction import excerpt
+from trimtab.inputs.harnesses import HARNESSES
 
 MAX_PATH_CHARS = 240
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
+_HARNESS_FOLDERS = "|".join(
+    re.escape(it) for harness in HARNESSES for it in harness.scratch_folders
+)
 _SCRATCH = re.compile(
     r"^(?:/private)?/(?:tmp|var/tmp|var/folders|dev|proc)/|/AppData/Local/Temp/"
-    r"|/\.(?:claude/(?:plans|projects|todos)|copilot/session-state|gemini/tmp)/"
+    rf"|/(?:{_HARNESS_FOLDERS})/"
 )
 _PATCH_FILE = re.compile(r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)")
 

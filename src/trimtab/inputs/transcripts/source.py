@@ -1,9 +1,12 @@
-"""The JSON records in a file: a line each, or one document, compressed or not."""
+"""The JSON records in a file: a line each, one document or a database, compressed or not."""
 
 import io
 import json
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import IO, Any
 
 import orjson
@@ -18,6 +21,9 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{[ \t\r]*\n|\[\s*\{)")
 _BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff]*")
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+DatabaseQuery = Callable[[sqlite3.Connection], Iterator[Any]]
+"""Yields the records in one harness's database."""
 
 
 class Damage(str):
@@ -111,3 +117,21 @@ def _salvage(text: str) -> list[Any]:
 
 def _too_large(what: str, limit: int, line: int | None = None) -> InputError:
     return InputError("too_large", f"{what} is over the limit of {limit // limits.MIB} MiB", line)
+
+
+def database_records(path: Path, queries: Mapping[str, DatabaseQuery]) -> Iterator[tuple[int, Any]]:
+    """Runs the first query whose table exists. The database is never written."""
+    # Opened in the usual way, an idle database would gain a `-wal` and a `-shm` file.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
+            database.row_factory = sqlite3.Row
+            database.text_factory = lambda data: data.decode(errors="replace")
+            database.execute("BEGIN")  # One view of rows that change in place.
+            tables = {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
+            table = next((name for name in queries if name in tables), None)
+            if table is None:
+                raise InputError("not_a_transcript", "a database, but of no known harness")
+            yield from enumerate(queries[table](database), start=1)
+    except (sqlite3.Error, IndexError) as error:  # The second is a missing column.
+        raise InputError("unreadable", f"the database cannot be read: {error}") from error

@@ -1,16 +1,20 @@
 """What a reader must provide."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar
 
 from trimtab.inputs.transcripts.fields import Record
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
+from trimtab.inputs.transcripts.source import DatabaseQuery
 
 
 class Reader(ABC):
     """Turns one file's records into events on a recorder."""
 
     harness: ClassVar[str]
+    databases: ClassVar[Mapping[str, DatabaseQuery]] = {}
+    """How to get its records out of SQLite, by the name of a table that marks the database."""
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin

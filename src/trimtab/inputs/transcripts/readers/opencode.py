@@ -16,7 +16,11 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import ManySessionsReader
-from trimtab.inputs.transcripts.readers.opencode_storage import is_stored_session, stored_messages
+from trimtab.inputs.transcripts.readers.opencode_stores import (
+    is_stored_session,
+    opencode_records,
+    stored_messages,
+)
 from trimtab.inputs.transcripts.results import Result
 
 _QUIET_PARTS = frozenset(
@@ -33,6 +37,7 @@ _TAIL_CHARS = 400
 
 class OpenCodeReader(ManySessionsReader):
     harness = "opencode"
+    databases = {"session": opencode_records, "session_v2": opencode_records}
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -113,9 +118,7 @@ class OpenCodeReader(ManySessionsReader):
     def _read_call(self, call_id: str, tool: str, state: Record) -> None:
         log = self.log
         log.call(call_id, tool, state.get("input"))
-        if (
-            tool == "invalid"
-        ):  # It stands in for an unknown tool, or for arguments that did not fit.
+        if tool == "invalid":  # It stands for an unknown tool, or arguments that did not fit.
             log.result(call_id, Result(as_text(state.get("output")), failed=True))
         elif state.get("status") in ("completed", "error"):
             log.result(call_id, _result(state))

@@ -19,6 +19,7 @@ from trimtab.inputs.transcripts.fields import (
 )
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.codex_output import script_result
+from trimtab.inputs.transcripts.readers.openclaw_database import openclaw_records
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 from trimtab.inputs.transcripts.source import first_value
@@ -64,6 +65,7 @@ _OPENCLAW_HOMES = (".openclaw", ".clawdbot", ".moltbot")
 
 class PiReader(Reader):
     harness = "pi"
+    databases = {"transcript_events": openclaw_records}
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
