@@ -9,14 +9,19 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
-from trimtab.core.command_secrets import WITH_AN_OPTION, WITHOUT_AN_OPTION
-from trimtab.core.cookies import COOKIES, cookies_in_objects
 from trimtab.core.named_secrets import NAMES, named_secrets
 from trimtab.core.password_labels import (
     ASCII_LABELS,
     OTHER_LABELS,
     labelled_passwords,
     strong_passwords,
+)
+from trimtab.core.secret_patterns import (
+    COOKIES,
+    IN_URLS_AND_HEADERS,
+    WITH_AN_OPTION,
+    WITHOUT_AN_OPTION,
+    cookies_in_objects,
 )
 from trimtab.core.text import printable
 
@@ -38,32 +43,24 @@ _ISSUED = re.compile(
 )
 """Tokens that begin with their issuer's mark."""
 
-_IN_PLACE = {
-    ("://",): r"://(?:[^\s:/@]{0,100}:|(?=\w{24,100}@))(?![$<{])(?P<secret>[^\s/]{1,200})@",
-    ("hook",): r"(?:hooks\.(?:slack|zapier)\.com/\w+|discord(?:app)?\.com/api(?:/v\d+)?/webhooks"
-    r"|webhook\.office\.com/\w+)/(?P<secret>[\w/@-]{8,})",
-    ("sig=", "signature="): r"[?&;](?:sig|[\w-]{0,12}[Ss]ignature)=(?P<secret>[\w%+/=-]{16,})",
-    ("authorization",): r"(?i)authorization[\"']?: ?[\"']?(?:(?:basic|bot|bearer|token) "
-    r"(?![a-z]{1,14}\b(?![=+/.-]))|(?=[a-z]{0,40}\d[\w+/=]{12}))(?P<secret>[^\s\"'`$<{\[][^\s\"'`]{5,})",
-}
-"""Secrets known by their place in a URL or a header, under the signs of each."""
+
+def _by_keyword(*tables: Mapping[tuple[str, ...], str]) -> list[tuple[str, str]]:
+    return [
+        (keyword, table[keywords]) for table in tables for keywords in table for keyword in keywords
+    ]
 
 
-def _by_sign(*tables: Mapping[tuple[str, ...], str]) -> list[tuple[str, str]]:
-    return [(sign, table[signs]) for table in tables for signs in table for sign in signs]
-
-
-def _any_of(signs: Iterable[str]) -> re.Pattern[str]:
+def _any_of(keywords: Iterable[str]) -> re.Pattern[str]:
     """Grouped by first letter, which halves the time of a search."""
-    groups = groupby(sorted(signs), key=lambda sign: sign[0])
+    groups = groupby(sorted(keywords), key=lambda keyword: keyword[0])
     endings = ((first, "|".join(re.escape(it[1:]) for it in same)) for first, same in groups)
     return re.compile("|".join(f"{re.escape(first)}(?:{rest})" for first, rest in endings))
 
 
-_ANYWHERE = _by_sign(_IN_PLACE, COOKIES, WITHOUT_AN_OPTION)
-_WITH_OPTIONS = _ANYWHERE + _by_sign(WITH_AN_OPTION)
+_ANYWHERE = _by_keyword(IN_URLS_AND_HEADERS, COOKIES, WITHOUT_AN_OPTION)
+_WITH_OPTIONS = _ANYWHERE + _by_keyword(WITH_AN_OPTION)
 _EVERY_LABEL = ASCII_LABELS + OTHER_LABELS
-_ANY_SIGN = _any_of({*dict(_WITH_OPTIONS), *NAMES, *_EVERY_LABEL, "httponly"})
+_ANY_KEYWORD = _any_of({*dict(_WITH_OPTIONS), *NAMES, *_EVERY_LABEL, "httponly"})
 
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
@@ -79,14 +76,14 @@ def redact(text: str) -> str:
         _AS_ONE_LETTER
     ):
         text = _ISSUED.sub(REDACTED, text)
-    if _ANY_SIGN.search(lowered):
-        text = _redact_by_signs(text, lowered)
+    if _ANY_KEYWORD.search(lowered):
+        text = _redact_by_keywords(text, lowered)
     return _masked(text, strong_passwords(text)) if ":" in text or "：" in text else text
 
 
-def _redact_by_signs(text: str, lowered: str) -> str:
-    for sign, pattern in _WITH_OPTIONS if " -" in text or "\\\n" in text else _ANYWHERE:
-        if sign in lowered:
+def _redact_by_keywords(text: str, lowered: str) -> str:
+    for keyword, pattern in _WITH_OPTIONS if " -" in text or "\\\n" in text else _ANYWHERE:
+        if keyword in lowered:
             text = _masked(text, (it.span("secret") for it in re.finditer(pattern, text)))
     if "cookie" in lowered or "httponly" in lowered:
         text = _masked(text, cookies_in_objects(text))

@@ -83,3 +83,19 @@ class Cost:
         by_model = self.tokens.values()
         totals = {kind: sum(counts.get(kind, 0) for counts in by_model) for kind in TOKEN_KINDS}
         return {kind: count for kind, count in totals.items() if count}
+
+
+def inclusive_usage(
+    context: int,
+    output: int,
+    cache_read: int,
+    cache_write: int = 0,
+    *,
+    model: str = "",
+    usd: float = 0,
+) -> Usage:
+    """For a provider whose count of input includes the cached tokens."""
+    cache_read = min(cache_read, context)
+    cache_write = min(cache_write, context - cache_read)
+    fresh = context - cache_read - cache_write
+    return Usage(0, 0, fresh, output, cache_read, cache_write, 0, model, usd)

@@ -1,4 +1,4 @@
-"""`trimtab.toml`: one module for each of its tables."""
+"""`trimtab.toml`: its tables, each a pydantic model."""
 
 from trimtab.settings.root import Settings, load_settings
 

@@ -1,4 +1,4 @@
-"""The `[inputs]` table."""
+"""The `[inputs]` and `[changes]` tables, which name what is read."""
 
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -45,3 +45,8 @@ class InputSettings(Section):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+
+class ChangeSettings(Section):
+    instructions: Paths = ()
+    """Further files, folders or globs that instruct the agent. Each commit to one is a change."""

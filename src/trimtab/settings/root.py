@@ -13,13 +13,12 @@ from trimtab.core.errors import UsageError
 from trimtab.core.settings_file import SETTINGS_FILE, read_settings_file
 from trimtab.settings.alerts import AlertSettings
 from trimtab.settings.categories import CategorySettings
-from trimtab.settings.changes import ChangeSettings
 from trimtab.settings.classifier import ClassifierSettings
 from trimtab.settings.cluster import ClusterSettings
 from trimtab.settings.cost import CostSettings
 from trimtab.settings.grading import GradingSettings
 from trimtab.settings.health import HealthSettings
-from trimtab.settings.inputs import InputSettings
+from trimtab.settings.inputs import ChangeSettings, InputSettings
 from trimtab.settings.judge import JudgeSettings
 from trimtab.settings.report import ReportSettings
 from trimtab.settings.selector import SelectorSettings

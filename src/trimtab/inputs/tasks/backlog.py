@@ -15,7 +15,7 @@ from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.config_files import read_config
 from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.pages import Page, page_files, read_page, read_pages
-from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
+from trimtab.inputs.tasks.task import PRIORITIES, Task, TaskReader
 
 NAME = "Backlog.md"
 _PAGES_SAMPLED = 5
@@ -70,7 +70,7 @@ def companions(place: Path) -> list[Path]:
     return [home / "completed", *_config_files(home)]
 
 
-def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
     folders = dict.fromkeys(map(_task_folder, places))
     return [task for folder in folders for task in _read_folder(folder, reader)]
 
@@ -92,7 +92,7 @@ def _config_files(home: Path) -> list[Path]:
     return [*in_roots, home / "config.yml", home / "config.yaml"]
 
 
-def _read_config(home: Path, reader: Reader) -> _Config | None:
+def _read_config(home: Path, reader: TaskReader) -> _Config | None:
     """None if the project has moved its tasks to another folder, and has no use for these."""
     default = _Config()
     for file in filter(os.path.exists, _config_files(home)):
@@ -111,7 +111,7 @@ def _read_config(home: Path, reader: Reader) -> _Config | None:
     return default
 
 
-def _read_folder(folder: Path, reader: Reader) -> list[Task]:
+def _read_folder(folder: Path, reader: TaskReader) -> list[Task]:
     if (config := _read_config(folder.parent, reader)) is None:
         reader.skip(folder, InputError("not_in_use", f"{_ROOT_CONFIG} names another folder"))
         return []
@@ -145,7 +145,7 @@ def _id(page: Page) -> str:
 
 
 def _task(
-    page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: Reader
+    page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: TaskReader
 ) -> Task:
     written = page.fields
     status = _status(page)

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
-from trimtab.core.errors import InputError
+from trimtab.core.errors import InputError, Skipped
 from trimtab.core.limits import MAX_RECORD_LINE_BYTES, MAX_RECORDS_ARRAY_BYTES
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
-from trimtab.inputs.tasks.beads_config import CONFIG, POLICY, Config, beads_config
+from trimtab.inputs.tasks.config_files import read_config
 from trimtab.inputs.tasks.links import link, with_open_parts
-from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
+from trimtab.inputs.tasks.task import PRIORITIES, Task, TaskReader
 
 NAME = "beads"
 _DEEPEST_TRACKER = 2
@@ -27,7 +27,28 @@ _FAILURES = (
     "error", "timeout", "aborted",
 )  # fmt: skip
 
+
+_CONFIG, _POLICY = "config.yaml", "policy.yaml"
+_EXPORTS = ("issues.jsonl", "beads.jsonl")
+_STATES = {
+    "open": "todo", "in_progress": "active", "hooked": "active", "blocked": "waiting",
+    "deferred": "someday", "pinned": "someday", "closed": "done",
+}  # fmt: skip
+_STATE_OF_CATEGORY = {"active": "todo", "wip": "active", "done": "done", "frozen": "someday"}
+_NOT_WORK = frozenset({"merge-request", "gate", "molecule", "message", "agent", "role", "rig"})
+_READY_GROUP = "workflow.status_groups.ready"
+"""How `br`, the port to Rust, lists the statuses that it offers."""
+
+
 Issue = dict[str, Any]
+
+
+class _Config(NamedTuple):
+    states: Mapping[str, str]
+    """By status. Only `todo` is offered."""
+    not_work: frozenset[str]
+    exports: tuple[str, ...]
+    """The names that its export may have, the likeliest first."""
 
 
 def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
@@ -42,13 +63,13 @@ def owns(place: Path) -> bool:
 
 def companions(place: Path) -> list[Path]:
     folder = _folder(place)
-    return [*_exports(place, beads_config(folder, [])), folder / CONFIG, folder / POLICY]
+    return [*_exports(place, _read_config(folder, [])), folder / _CONFIG, folder / _POLICY]
 
 
-def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
     tasks = []
     for place in filter(Path.exists, places):
-        config = beads_config(_folder(place), reader.skipped)
+        config = _read_config(_folder(place), reader.skipped)
         file = next(filter(Path.exists, _exports(place, config)), None)
         try:
             if file is None:
@@ -65,11 +86,11 @@ def _folder(place: Path) -> Path:
     return place.parent if place.suffix == ".jsonl" else place
 
 
-def _exports(place: Path, config: Config) -> list[Path]:
+def _exports(place: Path, config: _Config) -> list[Path]:
     return [place] if place.suffix == ".jsonl" else [place / name for name in config.exports]
 
 
-def _read_issues(file: Path, reader: Reader) -> dict[str, Issue]:
+def _read_issues(file: Path, reader: TaskReader) -> dict[str, Issue]:
     """A merge can leave two lines for one issue. The one updated last counts."""
     issues: dict[str, Issue] = {}
 
@@ -92,7 +113,7 @@ def _read_issues(file: Path, reader: Reader) -> dict[str, Issue]:
 
 class _Tracker:
     def __init__(
-        self, file: Path, issues: Mapping[str, Issue], config: Config, reader: Reader
+        self, file: Path, issues: Mapping[str, Issue], config: _Config, reader: TaskReader
     ) -> None:
         self.file, self.config, self.reader = file, config, reader
         self.deleted = {id for id, issue in issues.items() if _status(issue) == "tombstone"}
@@ -132,7 +153,7 @@ class _Tracker:
         task = self.reader.admit(task, fields.text(issue.get("description")))
         if task.state == "unknown":
             fault = fields.not_one_of("status", _status(issue), self.config.states)
-            task = task.faulty(f"{fault}: list it under `status.custom` in {CONFIG}")
+            task = task.faulty(f"{fault}: list it under `status.custom` in {_CONFIG}")
         if not task.priority:
             task = task.noting(fields.not_one_of("priority", priority, _PRIORITIES))
         if blocker := self._blocker(id):
@@ -202,3 +223,24 @@ class _Tracker:
 
 def _status(issue: Issue) -> str:
     return fields.text(issue.get("status")).lower() or "open"
+
+
+def _read_config(folder: Path, skipped: list[Skipped]) -> _Config:
+    """What a `.beads` folder says about its statuses, its types and its export."""
+    written = read_config(
+        folder / _CONFIG, ("status.custom", "types.infra", "export.path"), skipped
+    )
+    custom = (it.lower().partition(":") for it in fields.items(written.get("status.custom")))
+    states = {
+        name.strip(): _STATE_OF_CATEGORY.get(category.strip(), "waiting")
+        for name, _, category in custom
+    } | _STATES
+    policy = read_config(folder / _POLICY, (_READY_GROUP,), skipped)
+    if group := fields.items(policy.get(_READY_GROUP)):
+        states |= {"open": "waiting"} | {name.lower(): "todo" for name in group}
+    # A bare name, so that the file cannot lead out of its folder.
+    export = fields.text(written.get("export.path")).removeprefix("./")
+    named = [export] if export.endswith(".jsonl") and Path(export).name == export else []
+    return _Config(
+        states, _NOT_WORK.union(fields.items(written.get("types.infra"))), (*named, *_EXPORTS)
+    )

@@ -12,7 +12,7 @@ from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.pages import Page, read_pages
-from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Reader, Task
+from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Task, TaskReader
 from trimtab.state import read_document
 
 NAME = "gptodo"
@@ -34,7 +34,7 @@ def companions(place: Path) -> list[Path]:
     return [_issue_cache(place)]
 
 
-def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
     tasks: dict[str, Task] = {}
     for folder in places:
         open_urls = _open_urls(folder) if reader.settings.selector.issue_cache else set()
@@ -48,7 +48,7 @@ def read(places: Sequence[Path], reader: Reader) -> list[Task]:
     return link(tasks.values(), filed=(task for f in places for task in _archived(f, reader)))
 
 
-def _archived(folder: Path, reader: Reader) -> Iterator[Task]:
+def _archived(folder: Path, reader: TaskReader) -> Iterator[Task]:
     """Archived tasks matter only as requirements, so a fault shows on the task that needs one."""
     archive = folder / "archive"
     for shelf in (archive, *sorted(archive.glob("*/**/"))):
@@ -72,7 +72,7 @@ def _without_urls(task: Task, open_urls: set[str]) -> Task:
     return replace(task, requires=names)
 
 
-def _task(name: str, page: Page, reader: Reader) -> Task:
+def _task(name: str, page: Page, reader: TaskReader) -> Task:
     written = page.fields
     priority = PRIORITIES.get(fields.text(written.get("priority")).lower(), 0)
     task = Task(

@@ -10,7 +10,7 @@ from trimtab.core.text import printable
 from trimtab.core.text_files import read_text
 from trimtab.inputs.front_matter import load_yaml, split_front_matter
 from trimtab.inputs.tasks.fields import text
-from trimtab.inputs.tasks.task import BODY_CHARS, Reader
+from trimtab.inputs.tasks.task import BODY_CHARS, TaskReader
 
 _NOT_TASKS = frozenset({"readme", "template", "_template"})
 _CODE_BLOCK = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
@@ -31,7 +31,7 @@ class Page(NamedTuple):
         return text(self.fields.get("title")) or top or text(self.fields.get("name"))
 
 
-def read_pages(folder: Path, reader: Reader) -> Iterator[Page]:
+def read_pages(folder: Path, reader: TaskReader) -> Iterator[Page]:
     """Those with front matter. A page without any is a note."""
     try:
         paths = page_files(folder)

@@ -13,7 +13,7 @@ from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import hint_of, seems_in_use
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
-from trimtab.inputs.tasks.task import Reader, Task
+from trimtab.inputs.tasks.task import Task, TaskReader
 
 NAME = "story list"
 _STATES = {"true": "done", "false": "todo"}
@@ -44,7 +44,7 @@ def companions(place: Path) -> list[Path]:
     return []
 
 
-def read(files: Sequence[Path], reader: Reader) -> list[Task]:
+def read(files: Sequence[Path], reader: TaskReader) -> list[Task]:
     tasks = []
     for file in filter(Path.exists, files):
         try:
@@ -93,7 +93,7 @@ def _stories_in(value: object, depth: int = 0) -> list[Story]:
     return [story for child in children for story in _stories_in(child, depth + 1)]
 
 
-def _read_list(file: Path, reader: Reader) -> list[Task]:
+def _read_list(file: Path, reader: TaskReader) -> list[Task]:
     numbered = sorted(enumerate(_read_stories(file), 1), key=lambda pair: _order(pair[1]))
     return link(
         replace(_task(story, f"{printable(file.stem)}-{number}", file, reader), rank=rank)
@@ -101,7 +101,7 @@ def _read_list(file: Path, reader: Reader) -> list[Task]:
     )
 
 
-def _task(story: Story, fallback_id: str, file: Path, reader: Reader) -> Task:
+def _task(story: Story, fallback_id: str, file: Path, reader: TaskReader) -> Task:
     required = (story.get(key) for key in ("dependencies", "dependsOn", "depends_on"))
     task = Task(
         id=fields.text(story.get("id")) or fallback_id,

@@ -9,7 +9,7 @@ from trimtab.core.errors import Skipped
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import seems_in_use
 from trimtab.inputs.tasks import backlog, beads, gptodo, stories
-from trimtab.inputs.tasks.task import CLOSED, Categorise, Reader, Task
+from trimtab.inputs.tasks.task import CLOSED, Categorise, Task, TaskReader
 from trimtab.settings import Settings
 
 
@@ -25,7 +25,7 @@ class System(Protocol):
     def companions(self, place: Path) -> list[Path]:
         """What it reads besides the place itself and the Markdown files in it."""
 
-    def read(self, places: Sequence[Path], reader: Reader, /) -> list[Task]: ...
+    def read(self, places: Sequence[Path], reader: TaskReader, /) -> list[Task]: ...
 
 
 SYSTEMS: list[System] = [beads, stories, backlog, gptodo]
@@ -47,7 +47,7 @@ def system_of(place: Path) -> System:
 def read_tasks(
     places: Sequence[Path], now: datetime, zone: tzinfo, categorise: Categorise, settings: Settings
 ) -> tuple[list[Task], list[Skipped]]:
-    reader = Reader(now, zone, categorise, settings)
+    reader = TaskReader(now, zone, categorise, settings)
     owners = {place: system_of(place) for place in places}
     tasks = []
     for system in SYSTEMS:

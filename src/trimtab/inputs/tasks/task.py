@@ -42,7 +42,7 @@ class Task:
     file: str = ""
     system: str = "gptodo"
     problem: str | None = None
-    """What its owner should mend."""
+    """What its owner should fix."""
     rank: int = 0
     """Its place, from 1, in a list that is to be worked in order."""
     has_open_parts: bool = False
@@ -83,8 +83,8 @@ class Task:
 
 
 @dataclass
-class Reader:
-    """What every task system reads with, and where it leaves what it could not read."""
+class TaskReader:
+    """What a task system needs to read its tasks, and the list of what it could not read."""
 
     now: datetime
     zone: tzinfo

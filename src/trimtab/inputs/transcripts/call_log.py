@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 import orjson
 
-from trimtab.inputs.transcripts.calls import Request, understand
+from trimtab.inputs.transcripts.calls import ToolRequest, parse_call
 from trimtab.inputs.transcripts.effects import appraise
 from trimtab.inputs.transcripts.failures import Failures
 from trimtab.inputs.transcripts.part import Step
@@ -34,11 +34,11 @@ class Call:
     key: int
     tool: str
     signature: int
-    request: Request
+    request: ToolRequest
 
 
 @dataclass(slots=True)
-class Job:
+class BackgroundJob:
     """A command that outlived its call. What it proves is written into that call's step."""
 
     call: Call
@@ -57,7 +57,7 @@ class CallLog:
         """A gateway may give every call one short id, and the same call may be made again."""
         self.commands: dict[str, None] = {}
         self.failures = Failures()
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, BackgroundJob] = {}
 
     def open(
         self, call_id: str, tool: str, arguments: object, cwd: str, may_repeat: bool
@@ -79,11 +79,11 @@ class CallLog:
             if earlier is not None:
                 self.close(call_id, None, cwd)
             if steps and steps[-1].kind == "reply":
-                steps.pop()  # It only introduced this call.
+                steps.pop()  # The reply only introduced this call.
             index = len(steps)
             steps.append(_AWAITING_RESULT)
             self.seen.add(key)
-        request = understand(tool, arguments)
+        request = parse_call(tool, arguments)
         self.waiting[call_id] = Call(index, key, self._name(tool), signature, request)
         if request.command and len(self.commands) < MAX_COMMANDS:
             self.commands[request.command.lstrip().partition("\n")[0]] = None
@@ -101,7 +101,7 @@ class CallLog:
         elif request.typed and (job is None or job.is_typed or _takes_commands(job)):
             folder = job.call.request.folder if job else ""
             call.request = replace(request, command=request.typed, folder=folder)
-            self._start(request.process, Job(call, "", is_typed=True))
+            self._start(request.process, BackgroundJob(call, "", is_typed=True))
             self._record(call, replace(result, output="", exit_code=None), cwd)
             self._follow(self._jobs[request.process], result, cwd)
         elif job:
@@ -109,17 +109,19 @@ class CallLog:
             step = Step("call", call.key, call.tool, call.signature, status, request.purpose)
             self._steps[call.index] = step
             if status == "failed":  # With no exit code, it is the poll that failed.
-                self._note(job.call if result.exit_code else call, status, result)
+                self._tally(job.call if result.exit_code else call, status, result)
             self._follow(job, result, cwd)
             if result.running:  # A script's cell may hand over to the process that it started.
                 self._jobs.setdefault(result.running, job)
         else:
             self._record(call, result, cwd)
             if result.running and request.command:
-                self._start(result.running, Job(call, result.output[-MAX_JOB_OUTPUT_CHARS:]))
+                self._start(
+                    result.running, BackgroundJob(call, result.output[-MAX_JOB_OUTPUT_CHARS:])
+                )
 
-    def hear(self, process: str, result: Result, cwd: str) -> None:
-        """News of a job that no call asked for. Some harnesses give only the start of its id."""
+    def update_job(self, process: str, result: Result, cwd: str) -> None:
+        """Take a notice that no call asked for. Some harnesses give only the start of the id."""
         job = self._jobs.get(process) or next(
             (job for name, job in self._jobs.items() if process and name.startswith(process)), None
         )
@@ -127,7 +129,7 @@ class CallLog:
             return
         if job.end is None and status_of(result, job.call.request.command) == "failed":
             self._steps[job.call.index] = self._steps[job.call.index]._replace(status="failed")
-            self._note(job.call, "failed", result)
+            self._tally(job.call, "failed", result)
         self._follow(job, result, cwd)
 
     def _record(self, call: Call, result: Result, cwd: str) -> None:
@@ -135,32 +137,32 @@ class CallLog:
         self._steps[call.index] = Step(
             "call", call.key, call.tool, call.signature, status, purpose, effects
         )
-        self._note(call, status, result)
+        self._tally(call, status, result)
 
-    def _note(self, call: Call, status: str, result: Result) -> None:
+    def _tally(self, call: Call, status: str, result: Result) -> None:
         if status == "failed":
             self.failures.failed(call.key, call.tool, call.request, call.signature, result)
         elif status == "ok" and not result.running:
             self.failures.succeeded(call.tool, call.request, call.signature)
 
-    def _start(self, process: str, job: Job) -> None:
+    def _start(self, process: str, job: BackgroundJob) -> None:
         self._jobs.pop(process, None)
         self._jobs[process] = job
         if len(self._jobs) > MAX_JOBS:
             del self._jobs[next(iter(self._jobs))]
 
-    def _follow(self, job: Job, news: Result, cwd: str) -> None:
+    def _follow(self, job: BackgroundJob, update: Result, cwd: str) -> None:
         call = job.call
-        has_ended = not news.running and (news.exit_code is not None or news.confirmed)
+        has_ended = not update.running and (update.exit_code is not None or update.confirmed)
         if result_is_new := has_ended and not job.is_typed and _is_open(job):
-            job.end = replace(news, output="")
-            if news.exit_code == 0:
-                self._note(call, "ok", news)
-        if not (result_is_new or news.output):
+            job.end = replace(update, output="")
+            if update.exit_code == 0:
+                self._tally(call, "ok", update)
+        if not (result_is_new or update.output):
             return
         # A terminal echoes what is typed, which must not pass for a receipt.
         output = (
-            news.output.replace(call.request.typed.strip(), "") if job.is_typed else news.output
+            update.output.replace(call.request.typed.strip(), "") if job.is_typed else update.output
         )
         job.output = f"{job.output}\n{output}"[-MAX_JOB_OUTPUT_CHARS:]
         so_far = replace(job.end or Result(running="?"), output=job.output)
@@ -171,11 +173,11 @@ class CallLog:
         self._steps[call.index] = step._replace(effects=effects, purpose=purpose)
 
 
-def _is_open(job: Job) -> bool:
+def _is_open(job: BackgroundJob) -> bool:
     return job.end is None or job.end.exit_code is None
 
 
-def _takes_commands(job: Job) -> bool:
+def _takes_commands(job: BackgroundJob) -> bool:
     """Otherwise what is typed answers a question of the running program's."""
     return job.end is not None or opens_a_shell(job.call.request.command)
 

@@ -53,7 +53,7 @@ _SCRIPT_ESCAPE = re.compile(r"\\(.)")
 
 
 @dataclass(slots=True)
-class Request:
+class ToolRequest:
     purpose: Purpose = "work"
     command: str = ""
     folder: str = ""
@@ -66,17 +66,17 @@ class Request:
     """How many a script runs apart, each with an exit code of its own."""
 
 
-def understand(tool: str, arguments: object) -> Request:
+def parse_call(tool: str, arguments: object) -> ToolRequest:
     name = tool.lower()
     if name in _CONTROL_TOOLS:
-        return Request("control")
+        return ToolRequest("control")
     given: Record = arguments if isinstance(arguments, dict) else {}
     if name in _POLL_TOOLS or name in _TYPING_TOOLS:
         can_type = name in _TYPING_TOOLS or name == "process"
         typed = as_text(_first(given, _TYPED_KEYS)) if can_type else ""
         return _into_process(as_id(_first(given, _PROCESS_KEYS)), typed)
     if name == "read" and (log := _JOB_LOG.search(as_text(given.get("file_path")))):
-        return Request("poll", process=log[1])
+        return ToolRequest("poll", process=log[1])
     if name == "tmux":
         return _into_pane(as_text(_first(given, ("command", "content"))))
     if isinstance(arguments, str):
@@ -88,33 +88,33 @@ def understand(tool: str, arguments: object) -> Request:
         if not command:
             return _from_text(name, as_text(given.get("input") or given.get("code")))
         if job := _JOB_CONTROL.fullmatch(command) if name == "shell" else None:
-            return Request("poll", process=job[1])
-        return Request(command=command, folder=as_text(_first(given, _FOLDER_KEYS)))
+            return ToolRequest("poll", process=job[1])
+        return ToolRequest(command=command, folder=as_text(_first(given, _FOLDER_KEYS)))
     if name in EDIT_TOOLS and given.get("command") != "view":
         if path := as_text(_first(given, _PATH_KEYS)):
-            return Request(edits=(path,))
+            return ToolRequest(edits=(path,))
         if isinstance(paths := given.get("paths"), list):
-            return Request(edits=tuple(filter(None, map(as_text, paths))))
-        return Request(edits=tuple(patched_files(as_text(_first(given, _PATCH_KEYS)))))
+            return ToolRequest(edits=tuple(filter(None, map(as_text, paths))))
+        return ToolRequest(edits=tuple(patched_files(as_text(_first(given, _PATCH_KEYS)))))
     if deed := _forge_deed(name):
-        return Request(deed=deed)
+        return ToolRequest(deed=deed)
     if name.endswith(("update_issue", "issue_write")):
         if given.get("state") == "closed":
-            return Request(deed="issues_closed")
-        return Request(deed="interactions" if given.get("method") == "create" else None)
-    return Request("survey" if name.endswith(_SURVEY_TOOLS) else "work")
+            return ToolRequest(deed="issues_closed")
+        return ToolRequest(deed="interactions" if given.get("method") == "create" else None)
+    return ToolRequest("survey" if name.endswith(_SURVEY_TOOLS) else "work")
 
 
-def _into_process(process: str, typed: str) -> Request:
-    return Request(
+def _into_process(process: str, typed: str) -> ToolRequest:
+    return ToolRequest(
         "work" if typed else "poll", process=process, typed=typed.replace("{enter}", "\n")
     )
 
 
-def _into_pane(line: str) -> Request:
+def _into_pane(line: str) -> ToolRequest:
     """gptme's `tmux` tool, whose results show the screen."""
     words = [word for command in split_commands(line) for word in command.arguments]
-    return Request(process="tmux", typed="\n".join(word for word in words if " " in word))
+    return ToolRequest(process="tmux", typed="\n".join(word for word in words if " " in word))
 
 
 def _forge_deed(name: str) -> Deed | None:
@@ -139,15 +139,15 @@ def _command_line(command: object) -> str:
     return words[0] if len(words) == 1 else shlex.join(words)
 
 
-def _from_text(name: str, text: str) -> Request:
+def _from_text(name: str, text: str) -> ToolRequest:
     if name in _SCRIPT_TOOLS and "tools." in text:
         return _from_script(text)
     if name in SHELL_TOOLS:
-        return Request(command=text)
-    return Request(edits=tuple(patched_files(text)) if name in EDIT_TOOLS else ())
+        return ToolRequest(command=text)
+    return ToolRequest(edits=tuple(patched_files(text)) if name in EDIT_TOOLS else ())
 
 
-def _from_script(script: str) -> Request:
+def _from_script(script: str) -> ToolRequest:
     commands = [_unescaped(found[2]) for found in _SCRIPT_COMMAND.finditer(script)]
     edits = patched_files(_unescaped(script)) if "*** Begin Patch" in script else []
     tools = _SCRIPT_TOOL.findall(script)
@@ -155,7 +155,7 @@ def _from_script(script: str) -> Request:
         found, typed = _SCRIPT_PROCESS.search(script), _SCRIPT_TYPED.search(script)
         return _into_process(found[1] if found else "", _unescaped(typed[2]) if typed else "")
     deed = next(filter(None, map(_forge_deed, tools)), None)
-    return Request(
+    return ToolRequest(
         command=AND_THEN.join(commands), edits=tuple(edits), deed=deed, commands=len(commands)
     )
 

@@ -1,4 +1,4 @@
-"""A family of parts in, its sessions out, with every call counted once."""
+"""Combines related parts into sessions, counting every call once."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,9 +14,8 @@ from trimtab.inputs.transcripts.clock import stretches_of
 from trimtab.inputs.transcripts.failures import worst
 from trimtab.inputs.transcripts.health.signals import measure
 from trimtab.inputs.transcripts.part import ContextPeak, Part, RunningTotal, Step
-from trimtab.inputs.transcripts.proof import prove
-from trimtab.inputs.transcripts.running_totals import Stated, own_share
-from trimtab.inputs.transcripts.spending import team_cost
+from trimtab.inputs.transcripts.proof import evidence_of
+from trimtab.inputs.transcripts.spending import StatedUsage, own_share, team_cost
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.cost import Price
 
@@ -34,7 +33,7 @@ def combine(
             if child in agents and child != parent.session_id and not agents[child].parent_id:
                 agents[child] = replace(agents[child], parent_id=parent.session_id)
     teams: dict[str, list[Part]] = defaultdict(list)
-    for agent in sorted(agents.values(), key=lambda agent: _seniority(agent, agents)):
+    for agent in sorted(agents.values(), key=lambda agent: _precedence(agent, agents)):
         teams[_root(agent, agents)].append(agent)
 
     sessions: list[Transcript] = []
@@ -58,13 +57,13 @@ def combine(
 
 def _with_own_ids(parts: Sequence[Part]) -> Iterator[Part]:
     """A sub-agent may write its log under its parent's id, and not say that it is one."""
-    namesakes: dict[str, list[Part]] = defaultdict(list)
+    by_id: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         if part.is_timed and not part.is_conversion:
-            namesakes[part.session_id].append(part)
+            by_id[part.session_id].append(part)
     for part in parts:
         name = part.session_id
-        if part.is_timed and any(_was_started_by(other, part) for other in namesakes[name]):
+        if part.is_timed and any(_was_started_by(other, part) for other in by_id[name]):
             yield replace(part, session_id=f"{name}/{part.steps[0].key:x}", parent_id=name)
         else:
             yield part
@@ -78,7 +77,7 @@ def _was_started_by(parent: Part, part: Part) -> bool:
     return is_during and {s.key for s in parent.steps}.isdisjoint(s.key for s in part.steps)
 
 
-def _seniority(agent: Part, agents: dict[str, Part]) -> tuple[object, ...]:
+def _precedence(agent: Part, agents: dict[str, Part]) -> tuple[object, ...]:
     """Parents before sub-agents, and originals before the sessions that copied them."""
     copied = len(_ancestors(agent, agents))
     # An original may be resumed after it was forked, but it stated a total before.
@@ -217,12 +216,12 @@ def _stated(agent: Part) -> tuple[Usage, ...]:
     return agent.stated_usage or (Usage(other=agent.stated_tokens),)
 
 
-def _own_totals(whole: Part, own: Part, earlier: list[RunningTotal]) -> Stated:
+def _own_totals(whole: Part, own: Part, earlier: list[RunningTotal]) -> StatedUsage:
     copied = {each.key for each in whole.usage} - {each.key for each in own.usage}
     if whole.running_totals:
         return own_share(whole, earlier, copied)
     # A copy's totals include the original's.
-    return Stated((), 0) if copied else Stated(_stated(whole), whole.stated_usd)
+    return StatedUsage((), 0) if copied else StatedUsage(_stated(whole), whole.stated_usd)
 
 
 def _was_driven(agent: Part) -> bool:
@@ -268,7 +267,7 @@ def _session(
         last_message=lead.last_message,
         commands=tuple(dict.fromkeys(c for agent in team for c in agent.commands))[:MAX_COMMANDS],
         failures=worst(each for agent in team for each in agent.failures),
-        evidence=prove(team, signals, interactive=interactive),
+        evidence=evidence_of(team, signals, interactive=interactive),
         signals=signals,
         unknown_events=dict(sorted(unknown.items())),
     )

@@ -3,23 +3,25 @@
 from collections import Counter
 from dataclasses import replace
 
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.part import Effects, Purpose, Status
 from trimtab.inputs.transcripts.paths import project_path, within
 from trimtab.inputs.transcripts.receipts import tool_succeeded
 from trimtab.inputs.transcripts.results import Result, status_of
-from trimtab.inputs.transcripts.shell_effects import examine
+from trimtab.inputs.transcripts.shell_effects import shell_effects
 from trimtab.inputs.transcripts.wording import says_denied
 
 
-def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpose, Effects | None]:
+def appraise(
+    request: ToolRequest, result: Result, cwd: str
+) -> tuple[Status, Purpose, Effects | None]:
     status, purpose, effects = status_of(result, request.command), request.purpose, None
     if result.nested:
         return status, purpose, _nested_effects(result, cwd)
     if request.command:
         if result.exit_code == 0 and result.exit_codes < request.commands:
             result = replace(result, exit_code=None)  # It does not say whose that was.
-        purpose, effects = examine(request.command, result, request.folder, cwd)
+        purpose, effects = shell_effects(request.command, result, request.folder, cwd)
     if request.edits or request.deed:
         if status == "ok" and not tool_succeeded(result, request.deed):
             status = "unconfirmed"
@@ -34,7 +36,7 @@ def appraise(request: Request, result: Result, cwd: str) -> tuple[Status, Purpos
     return status, purpose, effects
 
 
-def _edited(request: Request, cwd: str) -> tuple[str, ...]:
+def _edited(request: ToolRequest, cwd: str) -> tuple[str, ...]:
     paths = (project_path(within(request.folder, path), cwd) for path in request.edits)
     return tuple(dict.fromkeys(filter(None, paths)))
 

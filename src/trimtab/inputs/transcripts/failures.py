@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.inputs.transcripts.results import Result, edges
 
@@ -28,14 +28,14 @@ _COMPLAINT = re.compile(r"(?i)error|fail|cannot|can't|could not|unable|invalid|d
 class _Failing:
     key: int
     tool: str
-    request: Request
+    request: ToolRequest
     result: Result
     count: int = 0
     recovered: bool = False
 
     def example(self) -> FailedCall:
         request, output = self.request, self.result.output
-        error = _telling_line(output) if request.command else _opening(output)
+        error = _error_line(output) if request.command else _opening(output)
         error = error or f"exit code {self.result.exit_code or 'unknown'}"
         call = _short(request.command.strip() or " ".join(request.edits))
         return FailedCall(self.tool, call, _short(error), self.count, self.recovered, self.key)
@@ -50,7 +50,9 @@ class Failures:
     def __init__(self) -> None:
         self._found: dict[tuple[str, object], _Failing] = {}
 
-    def failed(self, key: int, tool: str, request: Request, signature: int, result: Result) -> None:
+    def failed(
+        self, key: int, tool: str, request: ToolRequest, signature: int, result: Result
+    ) -> None:
         identity = _identity(tool, request, signature)
         if identity not in self._found and len(self._found) < MAX_TRACKED:
             kept = Result(edges(result.output), exit_code=result.exit_code)
@@ -58,7 +60,7 @@ class Failures:
         if failing := self._found.get(identity):
             failing.count, failing.recovered = failing.count + 1, False
 
-    def succeeded(self, tool: str, request: Request, signature: int) -> None:
+    def succeeded(self, tool: str, request: ToolRequest, signature: int) -> None:
         if self._found and (failing := self._found.get(_identity(tool, request, signature))):
             failing.recovered = True
 
@@ -66,12 +68,12 @@ class Failures:
         return tuple(failing.example() for failing in worst(self._found.values()))
 
 
-def _identity(tool: str, request: Request, signature: int) -> tuple[str, object]:
+def _identity(tool: str, request: ToolRequest, signature: int) -> tuple[str, object]:
     return tool, request.command or request.edits or signature
 
 
 def worst(failures: Iterable[Failure]) -> tuple[Failure, ...]:
-    """The most repeated first, and among equals, those that never came right."""
+    """The most repeated first, and among equals, those that never succeeded."""
     return tuple(sorted(failures, key=lambda each: (-each.count, each.recovered))[:MAX_EXAMPLES])
 
 
@@ -85,7 +87,7 @@ def _opening(message: str) -> str:
     return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
 
 
-def _telling_line(output: str) -> str:
+def _error_line(output: str) -> str:
     lines = _lines(output)
     if any(line.startswith("Traceback") for line in lines):  # Python gives the cause last.
         lines.reverse()

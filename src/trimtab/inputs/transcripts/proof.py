@@ -15,7 +15,7 @@ _TESTS: tuple[Purpose, ...] = ("tests_passed", "tests_failed")
 _REPEATS_THAT_POLL = 3
 
 
-def prove(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evidence:
+def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evidence:
     """`team` is the main agent, then its sub-agents."""
     lead = team[0]
     calls = [

@@ -1,6 +1,9 @@
-"""What a shell line that changed nothing was for: a scan, a wait, or work."""
+"""What a shell line was for: a scan, a wait, a run of the tests, or other work."""
+
+import re
 
 from trimtab.inputs.transcripts.part import Purpose
+from trimtab.inputs.transcripts.results import Result, edges
 from trimtab.inputs.transcripts.shell import Command
 
 _PURPOSES: dict[str, Purpose] = {
@@ -13,16 +16,27 @@ _PURPOSES: dict[str, Purpose] = {
     "gh pr view": "status", "git status": "status", "git log": "status", "gptodo": "status",
     "sleep": "poll", "start-sleep": "poll",
 }  # fmt: skip
-_TELLING_FIRST: tuple[Purpose, ...] = (
+_BY_PRECEDENCE: tuple[Purpose, ...] = (
     "ci_log", "ci_wait", "survey", "ci_check", "ci_list", "poll", "status",
 )  # fmt: skip
+
+_RUNS_TESTS = re.compile(
+    r"(?:^|[;&|(\n]) *(?:\w+=\S* |(?:uv|poetry|pdm|hatch) run |bundle exec |npx |timeout \w+ )*+"
+    r"(?:\S*/)?(?:(?:python[\d.]* -m )?(?:pytest|unittest|tox|nox)|jest|vitest|mocha|rspec|phpunit"
+    r"|ctest|bats|(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mix|mvn|gradlew?|dotnet|swift|lake"
+    r"|zig build|node)(?: run| -\w)? (?:--)?(?:test|nextest|check))\b"
+)
+_TEST_WORDS = ("test", "check", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "bats")
+# A pipe into `tail` hides the exit status, so the output is read as well.
+_FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
+_PASS = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b", re.MULTILINE)
 
 
 def purpose_of(commands: list[Command]) -> Purpose:
     found = {_purpose(command) for command in commands}
     if "poll" in found and found & {"ci_check", "ci_list"}:
         found.add("ci_wait")
-    return next((purpose for purpose in _TELLING_FIRST if purpose in found), "work")
+    return next((purpose for purpose in _BY_PRECEDENCE if purpose in found), "work")
 
 
 def _purpose(command: Command) -> Purpose:
@@ -45,3 +59,18 @@ def _purpose(command: Command) -> Purpose:
             return "ci_check"
         return "survey" if "notifications" in words else "work"
     return purpose
+
+
+def _shows_a_failure(text: str) -> bool:
+    counts = (" fail" in text or " error" in text) and _FAILURE.search(text)
+    return bool(counts) or "FAIL" in text or "no tests ran" in text
+
+
+def outcome_of_tests(line: str, result: Result) -> Purpose | None:
+    line = line[:1000]
+    may_test = any(map(line.__contains__, _TEST_WORDS))  # Far quicker than the pattern.
+    if not may_test or result.refused or result.running or not _RUNS_TESTS.search(line):
+        return None
+    if result.failed or result.exit_code or _shows_a_failure(edges(result.output)):
+        return "tests_failed"
+    return "tests_passed" if result.exit_code == 0 or _PASS.search(edges(result.output)) else None

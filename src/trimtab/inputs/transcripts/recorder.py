@@ -11,7 +11,7 @@ from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
 from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.call_log import CallLog, fingerprint
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.clock import Clock
 from trimtab.inputs.transcripts.part import ContextPeak, Part, RunningTotal, Step, StepKind
 from trimtab.inputs.transcripts.results import Result
@@ -104,19 +104,19 @@ class Recorder:
         key = self._calls.open(call_id, tool, arguments, self.cwd, self.repeats_calls)
         self._last_key = key or self._last_key
 
-    def awaited(self, call_id: str) -> Request | None:
+    def awaited(self, call_id: str) -> ToolRequest | None:
         """What a call asked for, if it still lacks its result."""
         return found.request if (found := self._calls.waiting.get(call_id)) else None
 
     def result(self, call_id: str, result: Result) -> None:
         self._calls.close(call_id, result, self.cwd)
 
-    def job_news(self, process: str, result: Result) -> None:
-        """The harness tells of a command that was left running."""
-        self._calls.hear(process, result, self.cwd)
+    def job_update(self, process: str, result: Result) -> None:
+        """The harness reports on a command that was left running."""
+        self._calls.update_job(process, result, self.cwd)
 
     def usage(self, response_id: str, usage: Usage, *, context: int | None = None) -> None:
-        """Of repeats, the largest holds. An aside, such as an adviser's, has a `context` of 0."""
+        """The largest copy of a response is kept. Give a `context` of 0 for a side request."""
         context = usage.context if context is None else context
         if not (context or usage.tokens or usage.usd):
             return

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.part import Status
 from trimtab.inputs.transcripts.shell import Command, split_commands
 
@@ -38,7 +38,7 @@ class Result:
     """The harness says that the tool did as asked. For a command, that is not enough."""
     exit_codes: int = 1
     """How many of a script's commands `exit_code` speaks for."""
-    nested: tuple[tuple[Request, bool], ...] = ()
+    nested: tuple[tuple[ToolRequest, bool], ...] = ()
     """The calls that a script made, where the harness lists them, and whether each went well."""
 
 

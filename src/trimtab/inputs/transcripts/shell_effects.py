@@ -6,11 +6,10 @@ from trimtab.core.evidence import MAX_FILES
 from trimtab.inputs.transcripts import commits
 from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.inputs.transcripts.paths import patched_files, project_path, within
-from trimtab.inputs.transcripts.purposes import purpose_of
+from trimtab.inputs.transcripts.purposes import outcome_of_tests, purpose_of
 from trimtab.inputs.transcripts.receipts import count_proven, kept_silent, shows_receipt
 from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
 from trimtab.inputs.transcripts.shell import Command, split_commands
-from trimtab.inputs.transcripts.verification import outcome_of_tests
 
 MAX_COMMIT_OUTPUT_CHARS = 200_000
 
@@ -29,11 +28,11 @@ _DEEDS: dict[str, Deed] = {
     "fly deploy": "published", "wrangler deploy": "published", "netlify deploy": "published",
 }  # fmt: skip
 _NOT_YET = ("--dry-run", "--help", "-h", "--web", "--auto", "--disable-auto")
-_AUTHORS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
-_MUTE = frozenset({"cd", "export", "set", "sleep", "true"})
+_TEXT_WRITERS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
+_SILENT = frozenset({"cd", "export", "set", "sleep", "true"})
 _LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
-# Most lines hold none of these, and are spared the parse.
-_TELLING_WORDS = (
+# Most lines hold none of these, and need not be parsed.
+_KEYWORDS = (
     "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
     "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
     "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File", ".sh",
@@ -41,7 +40,9 @@ _TELLING_WORDS = (
 _TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
 
 
-def examine(line: str, result: Result, folder: str, cwd: str) -> tuple[Purpose, Effects | None]:
+def shell_effects(
+    line: str, result: Result, folder: str, cwd: str
+) -> tuple[Purpose, Effects | None]:
     tested = outcome_of_tests(line, result)
     if not _is_worth_parsing(line):
         return tested or ("status" if line.startswith(("git status", "git log")) else "work"), None
@@ -63,7 +64,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
     # The exit code speaks only for the final `&&` chain; for the rest, the output must.
     joints = [each.then for each in commands[:-1]] + ["&" if commands[-1].then == "&" else "&&"]
     last_loose = max((i for i, joint in enumerate(joints) if joint != "&&"), default=-1)
-    pipelines = sum(each.then != "|" and each.program not in _MUTE for each in commands)
+    pipelines = sum(each.then != "|" and each.program not in _SILENT for each in commands)
     for index, command in enumerate(commands):
         if command.program == "cd" and command.arguments:
             folder = within(folder, command.arguments[-1])
@@ -100,7 +101,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
 
 
 def _is_worth_parsing(line: str) -> bool:
-    return any(map(line.__contains__, _TELLING_WORDS)) or (
+    return any(map(line.__contains__, _KEYWORDS)) or (
         ">" in line and _TO_A_FILE.search(line) is not None
     )
 
@@ -153,7 +154,7 @@ def _would_complain(command: Command, output: str) -> bool:
 
 def _files_written(command: Command) -> list[str]:
     program, arguments = command.program, command.arguments
-    files = list(command.targets) if program in _AUTHORS else []
+    files = list(command.targets) if program in _TEXT_WRITERS else []
     if program in ("apply_patch", "applypatch"):
         return patched_files(command.heredoc or "".join(arguments))
     if program in ("tee", "cp", "mv", "sed", "perl", "set-content", "add-content", "out-file"):

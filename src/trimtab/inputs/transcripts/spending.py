@@ -1,19 +1,83 @@
 """What a session and its sub-agents spent, and when: from responses, totals, or both."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from trimtab.core.timeline import Stretch, hourly, spread
 from trimtab.core.usage import COUNTS, Cost, Usage, tokens_in
 from trimtab.inputs.prices import cost_of, share_out, weight
 from trimtab.inputs.transcripts.clock import stretches_of
-from trimtab.inputs.transcripts.part import Part
-from trimtab.inputs.transcripts.running_totals import Stated
+from trimtab.inputs.transcripts.part import Part, RunningTotal
 from trimtab.settings.cost import Price
 
+_NOTHING = RunningTotal((), 0)
 
-def team_cost(team: list[Part], stated: Stated, model: str, prices: Mapping[str, Price]) -> Cost:
+
+class StatedUsage(NamedTuple):
+    """What a harness says that a session used, its sub-agents included."""
+
+    usage: Sequence[Usage]
+    usd: float
+    covered: Set[int] | None = None
+    """The keys of the responses that it includes, where that is known."""
+
+
+def own_share(agent: Part, earlier: Iterable[RunningTotal], copied: Set[int]) -> StatedUsage:
+    """What running totals add. `earlier` are those of the logs whose responses it `copied`.
+
+    A total may continue the one before it, through a resume or a fork, or start again with a new
+    process. It may rise either way, so the responses between the two decide.
+    """
+    keys = [each.key for each in agent.usage]
+    ends = {key: index + 1 for index, key in enumerate(keys)}
+    sums = [0, *accumulate(each.context for each in agent.usage)]
+    totals = [*(total for total in earlier if total.last in copied), *agent.running_totals]
+    usage: list[Usage] = []
+    dollars: list[float | None] = []
+    covered: set[int] = set()
+    before, reached = _NOTHING, 0
+    for total in sorted(totals, key=lambda total: ends.get(total.last, 0)):
+        end = ends.get(total.last, 0)
+        turns = {ends[key] - 1 for key in total.turns if reached < ends.get(key, 0) <= end}
+        # For each response at which the process may have begun, the input logged since then.
+        shown = {start: sums[end] - sums[start] + total.delegated for start in {reached, *turns}}
+        if not _continues(total, before, shown.values()):
+            before = _NOTHING
+        added = _context(total) - _context(before)
+        # A killed process stated no total, and the next one's total does not cover it.
+        fitting = [start for start in shown if shown[start] <= added or not _context(total)]
+        own = keys[min(fitting, default=max(shown)) : end]
+        if total.last not in copied and copied.isdisjoint(own):
+            usage += _increase(total, before)
+            dollars.append(max(total.usd - before.usd, 0) if total.usd else None)
+            covered.update(own)
+        before, reached = total, end
+    return StatedUsage(usage, 0 if None in dollars else sum(filter(None, dollars)), covered)
+
+
+def _continues(total: RunningTotal, before: RunningTotal, shown: Iterable[int]) -> bool:
+    now, then = _context(total), _context(before)
+    if 0 < total.usd < before.usd or now < then:
+        return False
+    misfits = [(abs(now - then - tokens), abs(now - tokens)) for tokens in shown]
+    return min(continued for continued, _ in misfits) <= min(restarted for _, restarted in misfits)
+
+
+def _context(total: RunningTotal) -> int:
+    return sum(each.context for each in total.usage)
+
+
+def _increase(total: RunningTotal, before: RunningTotal) -> list[Usage]:
+    earlier = {each.model: each for each in before.usage}
+    added = (each.plus(earlier.get(each.model, Usage()), times=-1) for each in total.usage)
+    return [each for each in added if each.tokens or each.usd]
+
+
+def team_cost(
+    team: list[Part], stated: StatedUsage, model: str, prices: Mapping[str, Price]
+) -> Cost:
     """The harness's totals hold as far as they reach, since they include what no log shows."""
     lead, left_out = team[0], _left_out(team, stated)
     responses = _named((each for agent in team for each in _dated(agent)), model)
@@ -30,7 +94,7 @@ def team_cost(team: list[Part], stated: Stated, model: str, prices: Mapping[str,
     return cost_of(covered + rest, prices, (u for t in lead.running_totals for u in t.usage))
 
 
-def _left_out(team: list[Part], stated: Stated) -> set[int]:
+def _left_out(team: list[Part], stated: StatedUsage) -> set[int]:
     """The responses that no total includes. A sub-agent's go with the lead's last before them."""
     if stated.covered is None:
         return set()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from trimtab.inputs.transcripts.health.context import max_pressure
-from trimtab.inputs.transcripts.health.outcome import classify_outcome
 from trimtab.inputs.transcripts.health.signals import Signals
 from trimtab.inputs.transcripts.health.tools import FAILURE_STREAK
 from trimtab.inputs.transcripts.transcript import Transcript
@@ -12,6 +11,9 @@ from trimtab.settings.health import HealthSettings
 
 GRADES = {"A": 90, "B": 75, "C": 60, "D": 40, "F": 0}
 """Each letter and the lowest score that earns it."""
+
+FEWEST_MESSAGES = 3
+LONG_SESSION_MESSAGES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,7 @@ def assess(transcript: Transcript, settings: HealthSettings, *, settled: bool) -
     automated = not transcript.interactive and transcript.prompt.startswith(
         settings.automated_prompts
     )
-    outcome, confidence = classify_outcome(
+    outcome, confidence = _outcome(
         signals, settled=settled, finished=transcript.finished, automated=automated
     )
     pressure = max_pressure(signals.peaks, settings.context_windows)
@@ -102,3 +104,24 @@ def _penalties(
         "context_pressure_high": cost.pressure * ((pressure or 0) > settings.high_pressure),
     }
     return {name: points for name, points in penalties.items() if points}
+
+
+def _outcome(
+    signals: Signals, *, settled: bool, finished: bool, automated: bool
+) -> tuple[str, str]:
+    """The outcome and its confidence. The first rule that fits decides."""
+    if automated or not settled:
+        return "unknown", "low"
+    if signals.ending in ("outage", "error"):
+        return "errored", "high"
+    if signals.ending != "reply" and not finished and signals.messages < FEWEST_MESSAGES:
+        return "unknown", "low"
+    if signals.ending in ("prompt", "interrupt"):
+        return "abandoned", "high" if signals.messages >= LONG_SESSION_MESSAGES else "medium"
+    if signals.final_failure_streak >= FAILURE_STREAK:
+        return "errored", "medium"
+    if signals.ending == "nothing":
+        return "unknown", "low"
+    if signals.gave_up or signals.ending != "reply":
+        return "completed", "low"
+    return "completed", "high" if finished else "medium"

@@ -2,7 +2,7 @@
 
 import re
 
-from trimtab.core.usage import Usage
+from trimtab.core.usage import Usage, inclusive_usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_id,
@@ -17,7 +17,6 @@ from trimtab.inputs.transcripts.fields import (
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.claude_output import is_refusal
 from trimtab.inputs.transcripts.readers.codex_output import codex_result
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 

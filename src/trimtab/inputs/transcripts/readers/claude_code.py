@@ -166,7 +166,7 @@ class ClaudeCodeReader(Reader):
             return
         log, text = self._log_for(record), without_preamble(text_of(attachment.get("prompt")))
         for process, result in job_notices(text):
-            log.job_news(process, result)
+            log.job_update(process, result)
         if attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta"):
             log.prompt(text, by_a_person=_is_a_persons(text, as_record(attachment.get("origin"))))
 
@@ -181,7 +181,7 @@ class ClaudeCodeReader(Reader):
                     log.result(call_id, claude_result(block, record, request))
         if not has_results:
             for process, result in job_notices(text_of(content)):
-                log.job_news(process, result)
+                log.job_update(process, result)
         if has_results or record.get("isSynthetic"):
             return
         text, origin = without_preamble(text_of(content)), as_record(record.get("origin"))
@@ -212,7 +212,7 @@ class ClaudeCodeReader(Reader):
             self._retrying = error_text(record.get("error")) or "API Error"
         elif subtype == "task_notification":  # A stream's form of the notice.
             result = job_result(as_text(record.get("status")), as_text(record.get("summary")))
-            self._log_for(record).job_news(as_id(record.get("task_id")), result)
+            self._log_for(record).job_update(as_id(record.get("task_id")), result)
         elif subtype == "init":
             log = self._log_for(record)
             log.model, log.finished = as_text(record.get("model")), False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.fields import Record, as_id, as_record, text_of
 from trimtab.inputs.transcripts.results import Result
 
@@ -25,7 +25,7 @@ _JOB_FRAMING = re.compile(r"</?(?:output|stdout|stderr)>|<(\w+)>[^<\n]*</\1>|(?m
 _JOB_HEADER_CHARS = 400
 
 
-def claude_result(block: Record, line: Record, request: Request) -> Result:
+def claude_result(block: Record, line: Record, request: ToolRequest) -> Result:
     output = text_of(block.get("content"))
     if not block.get("is_error"):
         if request.process:

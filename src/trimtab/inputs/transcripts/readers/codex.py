@@ -1,6 +1,8 @@
 """Codex rollouts, from the bare items of the first versions to `{type, payload}` lines."""
 
-from trimtab.core.usage import Usage
+import re
+
+from trimtab.core.usage import Usage, inclusive_usage
 from trimtab.inputs.transcripts.call_log import UNIQUE_ID_CHARS
 from trimtab.inputs.transcripts.fields import (
     Record,
@@ -17,9 +19,8 @@ from trimtab.inputs.transcripts.fields import (
 )
 from trimtab.inputs.transcripts.readers.base import Reader
 from trimtab.inputs.transcripts.readers.codex_output import codex_result
-from trimtab.inputs.transcripts.readers.codex_prompt import own_words, stated_folder
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin
+from trimtab.inputs.transcripts.wording import is_automatic
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _QUIET_LINES = frozenset(
@@ -45,6 +46,10 @@ _QUIET_EVENTS = (
 )  # fmt: skip
 _TOKEN_KINDS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _NO_TOKENS = (0, 0, 0, 0)
+
+_IMAGE_FRAMES = ("<image>", "<image name=", "</image>")
+_CWD = re.compile(r"(?:<cwd>|Current working directory: )([^<\n]+)")
+_EDITOR_REQUEST = "## My request for Codex:"
 
 
 class CodexReader(Reader):
@@ -151,8 +156,8 @@ class CodexReader(Reader):
             log.reply(text_of(message.get("content")))
             self._last_prompt = ""
         elif role == "user":
-            log.cwd = log.cwd or stated_folder(message)
-            if (text := own_words(message)) and text != self._last_prompt:
+            log.cwd = log.cwd or _stated_folder(message)
+            if (text := _own_words(message)) and text != self._last_prompt:
                 self._last_prompt = text
                 log.prompt(text)
 
@@ -212,9 +217,8 @@ class CodexReader(Reader):
         # A full window is marked by a total with no input or output, and counting starts again.
         self._so_far, last = so_far, _tokens(latest)
         spent = tuple(now - then for now, then in zip(so_far, before, strict=True))
-        if (
-            min(spent) < 0 or not any(spent) or self._inherits_tokens
-        ):  # A fork starts at its parent's.
+        # A fork's totals start at its parent's.
+        if min(spent) < 0 or not any(spent) or self._inherits_tokens:
             spent, self._inherits_tokens = last, False
         response_id, usage = f"{so_far[0] + so_far[1]} {last[0]}", inclusive_usage(*spent)
         if latest and "input_tokens" not in latest:
@@ -235,3 +239,25 @@ def _is_early_header(record: Record) -> bool:
         return False
     is_bare = record.keys() <= _EARLY_HEADER_KEYS and len(as_id(record["id"])) >= UNIQUE_ID_CHARS
     return is_bare or "instructions" in record
+
+
+def _own_words(message: Record) -> str:
+    """What the person wrote, without the context that the harness adds to a user message."""
+    content = message.get("content")
+    blocks = content if isinstance(content, list) else [content]
+    # Newer versions say where each block came from.
+    about = as_record(message.get("internal_chat_message_metadata_passthrough"))
+    kinds = about.get("content_item_kinds")
+    if isinstance(kinds, list) and len(kinds) == len(blocks):
+        pairs = zip(blocks, kinds, strict=True)
+        blocks = [block for block, kind in pairs if str(kind).startswith(("user.", "unknown"))]
+    texts = (text_of(block).strip() for block in blocks)
+    own = [text for text in texts if not (is_automatic(text) or text.startswith(_IMAGE_FRAMES))]
+    return "\n".join(own).rpartition(_EDITOR_REQUEST)[2]
+
+
+def _stated_folder(message: Record) -> str:
+    """Early rollouts name the working directory only in the context that they give the model."""
+    text = text_of(message.get("content"))
+    found = text.startswith("<environment_context>") and _CWD.search(text)
+    return found[1].strip() if found else ""

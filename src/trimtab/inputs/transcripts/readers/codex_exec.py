@@ -1,5 +1,6 @@
 """The event stream that `codex exec --json` prints."""
 
+from trimtab.core.usage import inclusive_usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -11,7 +12,6 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import ManySessionsReader
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin
 from trimtab.inputs.transcripts.results import Result
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from trimtab.core.usage import Usage
+from trimtab.core.usage import Usage, inclusive_usage
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -17,7 +17,6 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -91,7 +90,7 @@ class CopilotReader(Reader):
         elif kind == "system.notification":
             about = as_record(data.get("kind"))
             code = as_exit_code(about.get("exitCode"))
-            log.job_news(as_id(about.get("shellId")), Result(exit_code=code))
+            log.job_update(as_id(about.get("shellId")), Result(exit_code=code))
         elif kind == "abort":
             log.interrupt()
         elif not (self._read_session(kind, data) or str(kind).startswith(_QUIET)):

@@ -3,8 +3,8 @@
 import re
 
 from trimtab.core.text_files import is_plain_file
-from trimtab.core.usage import Usage
-from trimtab.inputs.transcripts.calls import Request
+from trimtab.core.usage import Usage, inclusive_usage
+from trimtab.inputs.transcripts.calls import ToolRequest
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_id,
@@ -15,7 +15,6 @@ from trimtab.inputs.transcripts.fields import (
     total,
 )
 from trimtab.inputs.transcripts.readers.base import Reader
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -117,11 +116,11 @@ class GeminiReader(Reader):
             log.call(call_id, as_text(call.get("name")), call.get("args"))
             log.at(call.get("timestamp"))
             if call.get("status") in _ENDED:
-                result = _result(call, log.awaited(call_id) or Request())
+                result = _result(call, log.awaited(call_id) or ToolRequest())
                 log.result(call_id, result)
                 if call.get("name") == "list_background_processes":
                     for process, code in _LISTED_JOB.findall(result.output):
-                        log.job_news(process, Result(exit_code=int(code)))
+                        log.job_update(process, Result(exit_code=int(code)))
         if tokens := as_record(message.get("tokens")):
             context, output = total(tokens, "input", "tool"), total(tokens, "output", "thoughts")
             usage = inclusive_usage(context, output, total(tokens, "cached"))
@@ -129,7 +128,7 @@ class GeminiReader(Reader):
             log.usage(message_id, usage, context=total(tokens, "input"))
 
 
-def _result(call: Record, request: Request) -> Result:
+def _result(call: Record, request: ToolRequest) -> Result:
     if call.get("status") == "cancelled":
         return Result(refused=True)
     given = call.get("result")

@@ -1,9 +1,8 @@
 """The events that Gemini CLI prints with `--output-format stream-json`."""
 
-from trimtab.core.usage import Usage
+from trimtab.core.usage import Usage, inclusive_usage
 from trimtab.inputs.transcripts.fields import Record, as_id, as_record, as_text, error_text, total
 from trimtab.inputs.transcripts.readers.base import ManySessionsReader
-from trimtab.inputs.transcripts.readers.usage import inclusive_usage
 from trimtab.inputs.transcripts.recorder import Origin, Recorder
 from trimtab.inputs.transcripts.results import Result
 
@@ -69,7 +68,6 @@ def _usage(stats: Record, model: str) -> Usage:
     context, everything = total(stats, "input_tokens"), total(stats, "total_tokens")
     if not context:
         return Usage(other=everything, model=model)
-    output = max(
-        everything - context, total(stats, "output_tokens")
-    )  # Only the total has thoughts.
+    # Only the total includes the thinking tokens.
+    output = max(everything - context, total(stats, "output_tokens"))
     return inclusive_usage(context, output, total(stats, "cached"), model=model)

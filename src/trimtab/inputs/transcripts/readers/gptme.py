@@ -134,7 +134,7 @@ class GptmeReader(Reader):
             log.error(content.rpartition("\n")[2] if content.startswith("error: ") else content)
             log.finished = True
         elif content.startswith("Background shell job") and (job := _JOB_NEWS.match(content)):
-            log.job_news(job[1], _result(content, "shell"))
+            log.job_update(job[1], _result(content, "shell"))
         elif not is_notice and (call := self._take(as_id(record.get("call_id")), content)):
             call_id, _, tool = call
             log.result(call_id, _result(content, tool))

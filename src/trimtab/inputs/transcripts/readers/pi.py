@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from trimtab.core.usage import Usage
-from trimtab.inputs.transcripts.calls import Request, understand
+from trimtab.inputs.transcripts.calls import ToolRequest, parse_call
 from trimtab.inputs.transcripts.fields import (
     Record,
     as_exit_code,
@@ -136,7 +136,7 @@ class PiReader(Reader):
             self._read_assistant(message)
         elif role == "toolResult":
             call_id = as_id(message.get("toolCallId"))
-            log.result(call_id, _result(message, log.awaited(call_id) or Request()))
+            log.result(call_id, _result(message, log.awaited(call_id) or ToolRequest()))
             if "usage" in message:
                 self._read_aside(message)
         elif role == "user":
@@ -156,7 +156,7 @@ class PiReader(Reader):
         if "subagent" in text:
             self.log.children += [old or new for old, new in _CHILD.findall(text)]
         for process, code, output in _JOB_ENDED.findall(text):
-            self.log.job_news(process, Result(output, exit_code=int(code)))
+            self.log.job_update(process, Result(output, exit_code=int(code)))
 
     def _read_aside(self, entry: Record) -> None:
         """Model work outside the conversation: a summary, a tool's own, or warming the cache."""
@@ -210,7 +210,7 @@ def _script(message: Record, output: str, failed: bool) -> Result:
     if nested.get("complete") is not False:
         result.nested = tuple(
             (
-                understand(as_text(call.get("name")), call.get("arguments")),
+                parse_call(as_text(call.get("name")), call.get("arguments")),
                 call.get("status") == "ok",
             )
             for call in calls
@@ -218,7 +218,7 @@ def _script(message: Record, output: str, failed: bool) -> Result:
     return result
 
 
-def _result(message: Record, request: Request) -> Result:
+def _result(message: Record, request: ToolRequest) -> Result:
     output, failed = text_of(message.get("content")), bool(message.get("isError"))
     if failed and output.endswith(_REFUSALS):
         return Result(refused=True)

@@ -1,4 +1,10 @@
-"""Patterns for a password given to a command, each under the lower-case signs that it needs."""
+"""Patterns for secrets that are known by their place: in a URL, a command or a cookie.
+
+Each is listed under lower-case keywords, and is tried only on a text that holds one of them.
+"""
+
+import re
+from collections.abc import Iterator
 
 _QUOTE = r"(?:\\?[\"'])?"
 _ARGUMENT = (
@@ -18,6 +24,15 @@ _SQL_TEXT = r"[NE]?\\?['\"](?![$<{%:?])(?P<secret>[^\s'\"\\](?:[^\n'\"]|''){0,20
 def _option(commands: str, option: str, between: str = _SAME_COMMAND) -> str:
     return rf"\b(?:{commands})(?:\.exe)?(?=\s){between}(?:{option}){_VALUE}"
 
+
+IN_URLS_AND_HEADERS = {
+    ("://",): r"://(?:[^\s:/@]{0,100}:|(?=\w{24,100}@))(?![$<{])(?P<secret>[^\s/]{1,200})@",
+    ("hook",): r"(?:hooks\.(?:slack|zapier)\.com/\w+|discord(?:app)?\.com/api(?:/v\d+)?/webhooks"
+    r"|webhook\.office\.com/\w+)/(?P<secret>[\w/@-]{8,})",
+    ("sig=", "signature="): r"[?&;](?:sig|[\w-]{0,12}[Ss]ignature)=(?P<secret>[\w%+/=-]{16,})",
+    ("authorization",): r"(?i)authorization[\"']?: ?[\"']?(?:(?:basic|bot|bearer|token) "
+    r"(?![a-z]{1,14}\b(?![=+/.-]))|(?=[a-z]{0,40}\d[\w+/=]{12}))(?P<secret>[^\s\"'`$<{\[][^\s\"'`]{5,})",
+}
 
 WITH_AN_OPTION = {
     ("curl",): _option(
@@ -83,3 +98,51 @@ WITHOUT_AN_OPTION = {
     r"|^[ \t]{0,9}(?=password\s[a-z]{0,30}\d\S{0,99}$))"
     rf"password[ \t]{{1,9}}{_VALUE}",
 }
+
+
+_ATTRIBUTE = r"(?i:name|key|domain|path|url|expires|max-?_?age|same_?site|priority|store_?id)\b"
+_NO_VARIABLE = r"(?!\\?\"?(?:[$<{]|%s|\.\.\.))"
+_SETTING = r"(?i:path|domain|expires|max-age|samesite|secure|httponly)="
+_PAIRS = rf"(?!{_SETTING})[\w.%-]{{1,100}}={_NO_VARIABLE}"
+_TO_THE_QUOTE = r"(?P<secret>(?:(?<==)\\?\"\w[^\s\"]{0,2000}\"|[^\n\"'`\\]|\\(?![nr\"']))+)"
+_COOKIE_VALUE = rf"{_NO_VARIABLE}(?P<secret>[^\s\"'`;,&\\]{{6,}})"
+_GAP = r"(?:[ \t]{1,16}|\\t)"
+
+COOKIES = {
+    ("cookie",): r"(?i)cookie[s23]?(?:(?:\\?[\"']\]?|\*\*|`)? ?(?::|=>?)\*{0,2}"
+    r"|\\?[\"'], ?(?:\\?\"value\\?\":)?(?= ?\\?[\"'])|(?<=<cookie)|(?<=--cookie)(?= [\"']))"
+    rf"[ \t]{{0,4}}\[?(?:\\?[\"'`])?{_PAIRS}{_TO_THE_QUOTE}",
+    ("curl", "--cookie"): r"(?:\bcurl\b(?:[^\n|;&]|(?<=\\)\n){0,300}?\s-[a-zA-Z]{0,6}b ?|--cookie )"
+    rf"(?P<quote>\$?\\?[\"'])?{_PAIRS}(?P<secret>(?(quote)[^\n\"'\\]|[^\s\"'`])+)",
+    ("cookie(", "cookies.set(", "cookies["): r"(?i)cookie(?:s\.set\(|s\[|\()[\"'][\w.-]{1,100}[\"']"
+    rf"(?:,|\] ?=) ?[\"'](?=[^\s\"']{{0,40}}\d){_COOKIE_VALUE}",
+    # A line of a cookie jar.
+    ("e\t/", "e\\t/", "e /"): rf"(?:TRUE|FALSE){_GAP}/[^\s\\]{{0,200}}{_GAP}(?:TRUE|FALSE){_GAP}"
+    rf"\d{{1,20}}{_GAP}[^\s\\]{{1,200}}{_GAP}(?P<secret>[^\s\\]+)",
+    ("sessid", "sessionid", ".sid", "__secure-", "__host-", "cf_clearance"): r"(?:(?i:phpsessid"
+    r"|jsessionid|asp\.net_sessionid|connect\.sid|cf_clearance)|__(?:Secure|Host)-[\w.-]{1,60})"
+    rf"(?:=|[\"']?: ?[\"']?(?=[^\s\"']{{0,40}}\d)){_COOKIE_VALUE}",
+    # An agent's session has an id too, so these must look like neither a UUID nor `ses_1a2b`.
+    ("session=", "sessionid=", "sid="): r"(?<!-)(?:session(?:id)?|\b(?:sid|SID))="
+    rf"(?![a-z]{{2,8}}_|[\da-f]{{8}}-)(?=[A-Za-z%]{{0,40}}\d)(?=[\w%+/=.]{{16}}){_COOKIE_VALUE}",
+    ("; path=/", "; httponly", "; samesite=", "; secure"): r"(?<![Pp]ath)(?<!omain)(?<![Ss]ite)"
+    rf"(?<![Aa]ge)={_NO_VARIABLE}(?P<secret>[^\s\"'`;=]{{8,}}+=*+); "
+    r"(?:Path=/|path=/(?![\w.])|HttpOnly|SameSite=|Secure\b)",
+}
+
+_COLLECTION = (
+    r"(?i)cookie(?:s|_?jar)?(?:\\?[\"'])? ?(?:(?:[:=(]|\.update\() ?"
+    r"(?:\[[^\[\]]*+|\{[^{}]*+|dict\([^()]*+)|\([^()]*+)"
+    r"|\{(?=[^{}]*?http_?only)[^{}]*+"
+)
+_FIELD = (
+    rf"(?<![\w.-])(?!{_ATTRIBUTE})[\w.-]{{1,100}}+(?:\\?[\"'])? ?[:=] ?\\?[\"']{_NO_VARIABLE}"
+    r"(?P<secret>(?=[^\s\"']{0,40}\d)[^\s\"'\\]{4,}|[A-Za-z+/=]{20,})"
+)
+
+
+def cookies_in_objects(text: str) -> Iterator[tuple[int, int]]:
+    """Where each value begins and ends, in a dictionary of cookies or a browser's export."""
+    field = re.compile(_FIELD)
+    for collection in re.finditer(_COLLECTION, text):
+        yield from (it.span("secret") for it in field.finditer(text, *collection.span()))
