@@ -6,7 +6,6 @@ Every repetition that can fail is bounded, so the time is linear in the text.
 import re
 import string
 from collections.abc import Iterable, Mapping
-from itertools import groupby
 from typing import Any
 
 from trimtab.core.named_secrets import NAMES, named_secrets
@@ -23,7 +22,7 @@ from trimtab.core.secret_patterns import (
     WITHOUT_AN_OPTION,
     cookies_in_objects,
 )
-from trimtab.core.text import printable
+from trimtab.core.text import contains_any, printable
 
 REDACTED = "[redacted]"
 
@@ -39,9 +38,9 @@ _ISSUED = re.compile(
     r"|(?:(?:xai|pplx|nvapi|tvly|tvly-dev|csk|fc|pa|key)-|(?:hf|npm|gsk|r8|fw|sk|sbp|ntn|whsec|secret"
     r"|lin_api|do[por]_v1|shp(?:at|ss|ca)|lsv2_[a-z]{2}|pcsk|ph[xs])_|dapi)[A-Za-z0-9]{20}[\w-]*"
     r"|SG\.[\w-]{16,64}\.[\w-]{16,}|eyJ(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})"
-    r"|(?<!\d)\d{8,12}:AA[\w-]{30,}"
 )
 """Tokens that begin with their issuer's mark."""
+_TELEGRAM_TOKEN = re.compile(r"(?<!\d)\d{8,12}:AA[\w-]{30,}")
 
 
 def _by_keyword(*tables: Mapping[tuple[str, ...], str]) -> list[tuple[str, str]]:
@@ -50,17 +49,9 @@ def _by_keyword(*tables: Mapping[tuple[str, ...], str]) -> list[tuple[str, str]]
     ]
 
 
-def _any_of(keywords: Iterable[str]) -> re.Pattern[str]:
-    """Grouped by first letter, which halves the time of a search."""
-    groups = groupby(sorted(keywords), key=lambda keyword: keyword[0])
-    endings = ((first, "|".join(re.escape(it[1:]) for it in same)) for first, same in groups)
-    return re.compile("|".join(f"{re.escape(first)}(?:{rest})" for first, rest in endings))
-
-
 _ANYWHERE = _by_keyword(IN_URLS_AND_HEADERS, COOKIES, WITHOUT_AN_OPTION)
 _WITH_OPTIONS = _ANYWHERE + _by_keyword(WITH_AN_OPTION)
 _EVERY_LABEL = ASCII_LABELS + OTHER_LABELS
-_ANY_KEYWORD = _any_of({*dict(_WITH_OPTIONS), *NAMES, *_EVERY_LABEL, "httponly"})
 
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _AS_ONE_LETTER = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
@@ -68,17 +59,20 @@ _SHORTEST_TOKEN = b"x" * 15
 
 
 def redact(text: str) -> str:
-    """Most text could hold no credential, so a far quicker test comes before each pattern."""
+    """Most text holds no credential, so a quick test comes before each pattern."""
     lowered = text.lower()
     if "private key" in lowered:
         text = _PRIVATE_KEY.sub(REDACTED, text)
-    if "eyj" in lowered or _SHORTEST_TOKEN in text.encode(errors="replace").translate(
-        _AS_ONE_LETTER
-    ):
+    if ":AA" in text:
+        text = _TELEGRAM_TOKEN.sub(REDACTED, text)
+    if "eyj" in lowered or _has_a_long_word(text):
         text = _ISSUED.sub(REDACTED, text)
-    if _ANY_KEYWORD.search(lowered):
-        text = _redact_by_keywords(text, lowered)
+    text = _redact_by_keywords(text, lowered)
     return _masked(text, strong_passwords(text)) if ":" in text or "：" in text else text
+
+
+def _has_a_long_word(text: str) -> bool:
+    return _SHORTEST_TOKEN in text.encode(errors="replace").translate(_AS_ONE_LETTER)
 
 
 def _redact_by_keywords(text: str, lowered: str) -> str:
@@ -87,10 +81,8 @@ def _redact_by_keywords(text: str, lowered: str) -> str:
             text = _masked(text, (it.span("secret") for it in re.finditer(pattern, text)))
     if "cookie" in lowered or "httponly" in lowered:
         text = _masked(text, cookies_in_objects(text))
-    for name in NAMES:
-        if name in lowered:
-            text = _masked(text, named_secrets(text))
-            break
+    if contains_any(lowered, NAMES):
+        text = _masked(text, named_secrets(text))
     for label in ASCII_LABELS if text.isascii() else _EVERY_LABEL:
         if label in lowered:
             text = _masked(text, labelled_passwords(text, label))

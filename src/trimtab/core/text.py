@@ -1,6 +1,7 @@
 """Untrusted text made safe to store and show."""
 
 import re
+from collections.abc import Iterable
 
 # Terminal escapes and other controls, lone surrogates, and marks that hide or reorder text.
 _UNPRINTABLE = re.compile(
@@ -17,6 +18,13 @@ def printable(text: str) -> str:
     if text.replace("\n", "").isprintable():  # The usual case, and several times quicker.
         return text
     return _UNPRINTABLE.sub("", text)
+
+
+def contains_any(text: str, words: Iterable[str]) -> bool:
+    for word in words:  # noqa: SIM110 - `any` is slower, and this runs for every tool call.
+        if word in text:
+            return True
+    return False
 
 
 def one_line(text: str, limit: int = 120) -> str:

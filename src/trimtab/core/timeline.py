@@ -17,7 +17,7 @@ _MAX_SLICES = 1000
 
 def stamp(moment: datetime) -> str:
     """A timeline's key. As text, keys sort by time and cost nothing to load."""
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+    return moment.astimezone(UTC).isoformat(timespec="seconds").removesuffix("+00:00") + "Z"
 
 
 def timeline_of(charges: Iterable[tuple[str, float, float]]) -> Timeline:

@@ -58,7 +58,10 @@ def list_rates(usage: Usage) -> Rates | None:
         return None
     by_length = _rates(*listed, usage.at // _SLOT_SECONDS, usage.tier, usage.is_fast)
     context = usage.context if usage.key else 0  # A total does not say how long each input was.
-    return next((rates for rates in by_length if context > rates.above or not rates.above), None)
+    for rates in by_length:
+        if context > rates.above or not rates.above:
+            return rates
+    return None
 
 
 @lru_cache(maxsize=1024)

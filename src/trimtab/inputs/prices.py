@@ -1,7 +1,8 @@
 """What usage cost: the dollars that were logged, else the workspace's prices, else list prices."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from trimtab.core.timeline import timeline_of
 from trimtab.core.usage import TOKEN_KINDS, Cost, Usage
@@ -15,30 +16,33 @@ def cost_of(
     usage: Sequence[Usage], prices: Mapping[str, Price], totals: Iterable[Usage] = ()
 ) -> Cost:
     """A model with no price is charged at the rate that it had in the harness's own `totals`."""
-    tokens: dict[str, Counter[str]] = defaultdict(Counter)
     charges: list[tuple[str, float, float]] = []
     sources: set[str] = set()
     unpriced = 0
     pricing = _Pricing(prices, totals)
     for each in usage:
-        model = each.model or "unknown"
-        for kind in TOKEN_KINDS:
-            if count := getattr(each, kind):
-                tokens[model][kind] += count
         usd, source = pricing.price(each)
         if source:
-            charges.append((model, each.at, usd))
+            charges.append((each.model or "unknown", each.at, usd))
             sources.add(source)
         else:
             unpriced += each.tokens
-    counts = {
-        model: {kind: kinds[kind] for kind in TOKEN_KINDS if kind in kinds}
-        for model, kinds in sorted(tokens.items())
-    }
-    if not sources or 2 * unpriced > sum(kinds.total() for kinds in tokens.values()):
+    counts = _tokens_by_model(usage)
+    if not sources or 2 * unpriced > sum(sum(kinds.values()) for kinds in counts.values()):
         return Cost(tokens=counts, unpriced_tokens=unpriced)
     source = "partial" if unpriced else min(sources, key=("list", "setting", "logged").index)
     return Cost(source, timeline_of(charges), counts, unpriced)
+
+
+def _tokens_by_model(usage: Sequence[Usage]) -> dict[str, dict[str, int]]:
+    by_model: dict[str, list[Usage]] = defaultdict(list)
+    for each in usage:
+        by_model[each.model or "unknown"].append(each)
+    return {
+        model: kinds
+        for model, own in sorted(by_model.items())
+        if (kinds := {kind: n for kind in TOKEN_KINDS if (n := sum(map(attrgetter(kind), own)))})
+    }
 
 
 def share_out(usd: float, usage: Sequence[Usage], prices: Mapping[str, Price]) -> list[Usage]:
@@ -55,8 +59,10 @@ def share_out(usd: float, usage: Sequence[Usage], prices: Mapping[str, Price]) -
 
 
 def weight(usage: Usage) -> float:
-    """How dear it is beside other usage of the same model, whose prices need not be known."""
-    return _USUAL_RATIOS.price(usage._replace(input=usage.input + usage.other))
+    """Its cost relative to other usage of the same model, whose prices need not be known."""
+    return _USUAL_RATIOS.price(
+        usage._replace(input=usage.input + usage.other) if usage.other else usage
+    )
 
 
 class _Pricing:

@@ -1,7 +1,6 @@
 """An agent's calls, each followed to its end: a result may come long after the call returns."""
 
 import zlib
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -53,7 +52,7 @@ class CallLog:
         self._steps, self._name = steps, name
         self.waiting: dict[str, Call] = {}
         self.seen: set[int] = set()
-        self._uses: Counter[str] = Counter()
+        self._uses: dict[str, int] = {}
         """A gateway may give every call one short id, and the same call may be made again."""
         self.commands: dict[str, None] = {}
         self.failures = Failures()
@@ -67,7 +66,7 @@ class CallLog:
         call_id = call_id or f"#{len(self.seen)}"
         is_unique = len(call_id) >= UNIQUE_ID_CHARS
         name = call_id if is_unique else f"{call_id} {tool} {signature}"
-        earlier, uses = self.waiting.get(call_id), self._uses[name]
+        earlier, uses = self.waiting.get(call_id), self._uses.get(name, 0)
         is_new = earlier is None or not (is_unique or earlier.signature == signature)
         if earlier is not None and not is_new:
             index, key = earlier.index, earlier.key  # Streamed again, perhaps with more input.
@@ -75,7 +74,7 @@ class CallLog:
             return None
         else:
             key = fingerprint(f"{name} {uses}" if uses else name)
-            self._uses[name] += 1
+            self._uses[name] = uses + 1
             if earlier is not None:
                 self.close(call_id, None, cwd)
             if steps and steps[-1].kind == "reply":

@@ -217,7 +217,9 @@ def _stated(agent: Part) -> tuple[Usage, ...]:
 
 
 def _own_totals(whole: Part, own: Part, earlier: list[RunningTotal]) -> StatedUsage:
-    copied = {each.key for each in whole.usage} - {each.key for each in own.usage}
+    copied: set[int] = set()
+    if own is not whole:
+        copied = {each.key for each in whole.usage} - {each.key for each in own.usage}
     if whole.running_totals:
         return own_share(whole, earlier, copied)
     # A copy's totals include the original's.

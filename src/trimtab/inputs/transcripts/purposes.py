@@ -2,6 +2,7 @@
 
 import re
 
+from trimtab.core.text import contains_any
 from trimtab.inputs.transcripts.part import Purpose
 from trimtab.inputs.transcripts.results import Result, edges
 from trimtab.inputs.transcripts.shell import Command
@@ -68,7 +69,7 @@ def _shows_a_failure(text: str) -> bool:
 
 def outcome_of_tests(line: str, result: Result) -> Purpose | None:
     line = line[:1000]
-    may_test = any(map(line.__contains__, _TEST_WORDS))  # Far quicker than the pattern.
+    may_test = contains_any(line, _TEST_WORDS)  # Far quicker than the pattern.
     if not may_test or result.refused or result.running or not _RUNS_TESTS.search(line):
         return None
     if result.failed or result.exit_code or _shows_a_failure(edges(result.output)):

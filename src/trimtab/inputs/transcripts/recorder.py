@@ -232,11 +232,13 @@ class Recorder:
 
     @property
     def _seconds(self) -> float:
-        return self.now.timestamp() if self.now else 0
+        return now.timestamp() if (now := self._clock.now) else 0
 
     def _stored(self, key: int, usage: Usage, model: str, at: float) -> Usage:
+        # Built by position, since `_replace` is several times slower and runs for every response.
+        counts, charges = usage[1:7], usage[8:11]
         about = _name(self.tier), _name(usage.provider or self.provider), at
-        return Usage._make((key, *usage[1:7], _name(usage.model or model), *usage[8:11], *about))
+        return Usage._make((key, *counts, _name(usage.model or model), *charges, *about))
 
 
 def _both_ends(message: str) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from trimtab.core.evidence import MAX_FILES
+from trimtab.core.text import contains_any
 from trimtab.inputs.transcripts import commits
 from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.inputs.transcripts.paths import patched_files, project_path, within
@@ -101,9 +102,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
 
 
 def _is_worth_parsing(line: str) -> bool:
-    return any(map(line.__contains__, _KEYWORDS)) or (
-        ">" in line and _TO_A_FILE.search(line) is not None
-    )
+    return contains_any(line, _KEYWORDS) or (">" in line and _TO_A_FILE.search(line) is not None)
 
 
 def _deed(command: Command) -> Deed | None:

@@ -1,6 +1,6 @@
 """Claude Code's usage: that of each response, and its running totals."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 from trimtab.core.usage import Usage
@@ -30,7 +30,7 @@ class Responses:
 
     def __init__(self) -> None:
         self._latest: dict[tuple[Recorder, str], _Response] = {}
-        self._inputs: Counter[Recorder] = Counter()
+        self._inputs: defaultdict[Recorder, int] = defaultdict(int)
 
     def note_input(self, log: Recorder) -> None:
         self._inputs[log] += 1
