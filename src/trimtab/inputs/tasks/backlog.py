@@ -5,16 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from trimtab.core.errors import InputError
 from trimtab.core.text import printable
+from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.config_files import read_config
 from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.pages import Page, page_files, read_page, read_pages
-from trimtab.inputs.tasks.task import PRIORITIES, Reader, Task
+from trimtab.inputs.tasks.task import PRIORITIES, Task, TaskReader
 
 NAME = "Backlog.md"
 _PAGES_SAMPLED = 5
@@ -22,7 +23,7 @@ _DEEPEST_HOME = 5
 _ROOT_CONFIG = "backlog.config.yml"
 _SETTINGS = ("statuses", "priorities", "task_prefix", "backlog_directory", "backlogdirectory")
 _ID = re.compile(r"(?:([^\W\d_]+)-)?([\d.]+)")
-# Its own rule knows only the last status, and would offer all of these.
+# Backlog.md treats only its last status as finished, and would offer tasks in all of these.
 _STATES = {
     "done": "done", "completed": "done", "cancelled": "cancelled", "canceled": "cancelled",
     "won't do": "cancelled", "blocked": "waiting", "on hold": "waiting", "draft": "draft",
@@ -44,6 +45,17 @@ class _Config(NamedTuple):
         return f"{found[1] or self.prefix}-{numbers}".lower()
 
 
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
+    """Many abandoned plans have pages with a `status`, so its folder name or config must match."""
+    for folder in folders:
+        home = folder.parent
+        if folder.name != "tasks" or not home.parts:
+            continue
+        has_config = "config.yml" in tree.files[home] or _ROOT_CONFIG in tree.files[PurePosixPath()]
+        if (home.name.lstrip(".") == "backlog" or has_config) and owns(tree.root / folder):
+            yield Place(str(folder), NAME)
+
+
 def owns(place: Path) -> bool:
     with suppress(OSError):
         for path in page_files(_task_folder(place))[:_PAGES_SAMPLED]:
@@ -58,7 +70,7 @@ def companions(place: Path) -> list[Path]:
     return [home / "completed", *_config_files(home)]
 
 
-def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
     folders = dict.fromkeys(map(_task_folder, places))
     return [task for folder in folders for task in _read_folder(folder, reader)]
 
@@ -80,7 +92,7 @@ def _config_files(home: Path) -> list[Path]:
     return [*in_roots, home / "config.yml", home / "config.yaml"]
 
 
-def _read_config(home: Path, reader: Reader) -> _Config | None:
+def _read_config(home: Path, reader: TaskReader) -> _Config | None:
     """None if the project has moved its tasks to another folder, and has no use for these."""
     default = _Config()
     for file in filter(os.path.exists, _config_files(home)):
@@ -99,7 +111,7 @@ def _read_config(home: Path, reader: Reader) -> _Config | None:
     return default
 
 
-def _read_folder(folder: Path, reader: Reader) -> list[Task]:
+def _read_folder(folder: Path, reader: TaskReader) -> list[Task]:
     if (config := _read_config(folder.parent, reader)) is None:
         reader.skip(folder, InputError("not_in_use", f"{_ROOT_CONFIG} names another folder"))
         return []
@@ -133,7 +145,7 @@ def _id(page: Page) -> str:
 
 
 def _task(
-    page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: Reader
+    page: Page, is_completed: bool, config: _Config, ids: Mapping[str, str], reader: TaskReader
 ) -> Task:
     written = page.fields
     status = _status(page)

@@ -3,21 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from trimtab.core.errors import InputError
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
+from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.pages import Page, read_pages
-from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Reader, Task
+from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Task, TaskReader
 from trimtab.state import read_document
 
 NAME = "gptodo"
 _PARKED = frozenset({"waiting", "someday", "draft"})
 _STATES = sorted({"backlog", "todo", *UNDER_WAY, *_PARKED, *CLOSED})
 _ALIASES = {"new": "backlog", "paused": "backlog", "blocked": "waiting", "canceled": "cancelled"}
+
+
+def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
+    """Its usual folder, `tasks`, is read by default."""
+    return []
 
 
 def owns(place: Path) -> bool:
@@ -28,7 +34,7 @@ def companions(place: Path) -> list[Path]:
     return [_issue_cache(place)]
 
 
-def read(places: Sequence[Path], reader: Reader) -> list[Task]:
+def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
     tasks: dict[str, Task] = {}
     for folder in places:
         open_urls = _open_urls(folder) if reader.settings.selector.issue_cache else set()
@@ -42,8 +48,8 @@ def read(places: Sequence[Path], reader: Reader) -> list[Task]:
     return link(tasks.values(), filed=(task for f in places for task in _archived(f, reader)))
 
 
-def _archived(folder: Path, reader: Reader) -> Iterator[Task]:
-    """They only settle what others require, so a fault in one shows there."""
+def _archived(folder: Path, reader: TaskReader) -> Iterator[Task]:
+    """Archived tasks matter only as requirements, so a fault shows on the task that needs one."""
     archive = folder / "archive"
     for shelf in (archive, *sorted(archive.glob("*/**/"))):
         for page in read_pages(shelf, replace(reader, skipped=[])):
@@ -66,7 +72,7 @@ def _without_urls(task: Task, open_urls: set[str]) -> Task:
     return replace(task, requires=names)
 
 
-def _task(name: str, page: Page, reader: Reader) -> Task:
+def _task(name: str, page: Page, reader: TaskReader) -> Task:
     written = page.fields
     priority = PRIORITIES.get(fields.text(written.get("priority")).lower(), 0)
     task = Task(

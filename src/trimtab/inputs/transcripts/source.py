@@ -1,9 +1,12 @@
-"""The JSON records in a file: a line each, or one document, compressed or not."""
+"""The JSON records in a file: a line each, one document or a database, compressed or not."""
 
 import io
 import json
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import IO, Any
 
 import orjson
@@ -11,13 +14,16 @@ import orjson
 from trimtab.core import limits
 from trimtab.core.compression import unpacked
 from trimtab.core.errors import InputError
-from trimtab.core.text_files import decode_leniently, wide_encoding
+from trimtab.core.text_files import decode, wide_encoding
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{[ \t\r]*\n|\[\s*\{)")
 _BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff]*")
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+DatabaseQuery = Callable[[sqlite3.Connection], Iterator[Any]]
+"""Yields the records in one harness's database."""
 
 
 class Damage(str):
@@ -82,7 +88,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[tuple[int, Any]]:
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError:
-            values = _salvage(decode_leniently(line))
+            values = _salvage(decode(line))
             yield from ((number, value) for value in values)
             if not values and line.strip(b"\0 \t\r\n") and (line.endswith(b"\n") or number == 1):
                 yield number, Damage(line[:4096].decode(errors="replace"))
@@ -91,7 +97,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[tuple[int, Any]]:
 
 
 def _text(data: bytes) -> str:
-    return "".join(map(decode_leniently, data.splitlines(keepends=True)))
+    return "".join(map(decode, data.splitlines(keepends=True)))
 
 
 def _salvage(text: str) -> list[Any]:
@@ -111,3 +117,21 @@ def _salvage(text: str) -> list[Any]:
 
 def _too_large(what: str, limit: int, line: int | None = None) -> InputError:
     return InputError("too_large", f"{what} is over the limit of {limit // limits.MIB} MiB", line)
+
+
+def database_records(path: Path, queries: Mapping[str, DatabaseQuery]) -> Iterator[tuple[int, Any]]:
+    """Runs the first query whose table exists. The database is never written."""
+    # Opened in the usual way, an idle database would gain a `-wal` and a `-shm` file.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
+            database.row_factory = sqlite3.Row
+            database.text_factory = lambda data: data.decode(errors="replace")
+            database.execute("BEGIN")  # One view of rows that change in place.
+            tables = {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
+            table = next((name for name in queries if name in tables), None)
+            if table is None:
+                raise InputError("not_a_transcript", "a database, but of no known harness")
+            yield from enumerate(queries[table](database), start=1)
+    except (sqlite3.Error, IndexError) as error:  # The second is a missing column.
+        raise InputError("unreadable", f"the database cannot be read: {error}") from error
