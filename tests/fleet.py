@@ -93,7 +93,7 @@ class Fleet:
     def run(self, *arguments, expect=0):
         return self.cli("run", "--as-of", AS_OF, *arguments, expect=expect).output
 
-    def materialise(self, *assets, force=False):
+    def materialise(self, *assets, force=False, instance=None):
         """Run some assets without their checks, or the whole job, as the Dagster UI does."""
         import dagster as dg
 
@@ -103,7 +103,7 @@ class Fleet:
         chosen = dg.AssetSelection.assets(*assets).without_checks() if assets else None
         job = dg.Definitions(jobs=[dg.define_asset_job("part", chosen)])
         part = dg.Definitions.merge(definitions, job).resolve_job_def("part")
-        return part.execute_in_process(raise_on_error=False)
+        return part.execute_in_process(instance=instance, raise_on_error=False)
 
     def spawn(self, *arguments, prefix=(), **options):
         command = [*prefix, *TRIMTAB, *map(str, arguments), "-w", str(self.root)]

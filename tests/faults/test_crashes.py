@@ -191,7 +191,7 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_go_through(fleet):
 
 
 @pytest.mark.parametrize("damaged_from", [0, 300 * 1024])
-def test_a_damaged_warehouse_is_set_aside_and_what_was_lost_is_named(fleet, damaged_from):
+def test_a_damaged_warehouse_is_set_aside_and_nothing_is_lost(fleet, damaged_from):
     fleet.configure()
     fill(fleet, range(2))
     fleet.run()
@@ -203,6 +203,6 @@ def test_a_damaged_warehouse_is_set_aside_and_what_was_lost_is_named(fleet, dama
     process = fleet.spawn("run", "--as-of", AS_OF)
     output = process.communicate()[0]
     assert process.returncode == 0, output
-    assert "could not be recovered" in output and "t0.jsonl" in output
-    assert len(fleet.sessions) == 5
+    assert "Nothing was lost" in output
+    assert len(fleet.sessions) == 6
     assert len(list(fleet.state.root.glob("damaged-*.duckdb"))) == 1

@@ -83,7 +83,7 @@ class Repo:
         return Repo(self.root.with_name("clone"))
 
     def read(self, folder=".", as_of=None, **inputs):
-        """Sessions by id, oldest first. `commits`, `commits_read` and `warnings` are kept as well."""
+        """Sessions by id, oldest first. It keeps `commits`, `commits_read` and `warnings`."""
         inputs = {"journals": ["journal"]} | inputs
         as_of = (as_of or at(10**6)).isoformat()
         request = Request((self.root / folder).resolve(), self.state, inputs, as_of)

@@ -3,6 +3,7 @@ import re
 import shlex
 from dataclasses import replace
 
+import dagster as dg
 import duckdb
 import pytest
 from click.testing import CliRunner
@@ -62,10 +63,11 @@ def test_materialising_only_the_recommendation_does_not_get_past_the_checks(flee
 
 def test_no_setting_leaves_a_stale_asset_to_be_published(fleet, good):
     fleet.configure("[selector.friction]\nwindow = 2")
-    result = fleet.materialise("recommendation")
-    [failed] = [check for check in result.get_asset_check_evaluations() if not check.passed]
-    assert (failed.check_name, fleet.state.recommendation.read_bytes()) == ("provenance", good)
-    assert "friction" in failed.metadata["offenders"].value
+    instance, key = dg.DagsterInstance.ephemeral(), dg.AssetKey("steering_weights")
+    assert not fleet.materialise("recommendation", instance=instance).success
+    assert fleet.state.recommendation.read_bytes() == good
+    shown = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(key, "provenance"))
+    assert "friction" in shown.evaluation.metadata["offenders"].value
 
 
 def test_the_failed_check_names_the_setting_and_how_to_undo_or_accept_it(fleet, good):

@@ -55,15 +55,16 @@ def test_no_input_gets_a_credential_stored(fleet):
     assert leaks(fleet) == []
 
 
-def test_what_an_earlier_release_stored_is_redacted_though_its_input_has_gone(fleet):
+def test_what_an_earlier_release_stored_is_redacted_though_its_input_has_gone(fleet, monkeypatch):
     fleet.configure()
     log = fleet.transcript(script("t", commit("fix: it", "a.py"), prompt="Use PLACEHOLDER now."))
     fleet.run()
     log.unlink()
     with duckdb.connect(fleet.state.warehouse) as warehouse:
         warehouse.execute("UPDATE transcripts SET part = replace(part, 'PLACEHOLDER', ?)", [LEAK])
-        before = 1 + migrations.MIGRATIONS.index(migrations._redact_again)
-        warehouse.execute("UPDATE format SET schema_version = ?", [before])
+    monkeypatch.setattr(
+        migrations, "MIGRATIONS", [*migrations.MIGRATIONS, migrations._redact_again]
+    )
     fleet.run("--force")
     assert fleet.sessions["t"]["title"] == "Use DB_PASS=[redacted] now."
     assert leaks(fleet) == []

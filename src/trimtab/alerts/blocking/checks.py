@@ -21,9 +21,7 @@ def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
     """A run that finds no session does not replace advice that had some."""
     last = losses.last_published(workspace.state)
     if not last or not losses.has_lost_all(warehouse, workspace, last):
-        return _result(
-            [], "The sessions are still there", "", sessions=last.sessions if last else 0
-        )
+        return _result([], "Sessions were found", "", sessions=warehouse.count("sessions"))
     problem = (
         f"this run finds none of the {plural(last.sessions, 'session')} behind the last advice. "
         "If that is meant, `trimtab checks --accept lost_sessions` and run again."

@@ -75,13 +75,13 @@ def _correct(warehouse: Warehouse, settings: Settings) -> None:
     warehouse.store("lessons", ({"lesson": lesson} for lesson in lessons))
     if not (changes or warehouse.count("grades WHERE correction <> 0")):
         return
-    warehouse.as_view("changes", id=changes, change=map(str, changes.values()))
+    warehouse.as_view("corrections", id=changes, change=map(str, changes.values()))
     warehouse.execute(
         """UPDATE grades SET correction = change, grade = round(evidence_grade + change, 6),
                grade_reasons = list_filter(grade_reasons, lambda r: NOT starts_with(r, $1))
                    || if(change = 0, [], [format('{}{:+.2f}, {}', $1, change, $2)])
            FROM (SELECT id, coalesce(change::DOUBLE, 0) AS change
-                 FROM grades LEFT JOIN changes USING (id)) AS new
+                 FROM grades LEFT JOIN corrections USING (id)) AS new
            WHERE grades.id = new.id AND correction <> change""",
         _REASON,
         "from the ratings and verdicts of similar sessions",
