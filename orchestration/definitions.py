@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 
 from trimtab.assets import checks, grading, ingest, outputs, sessions, steering
+from trimtab.core.worker_pool import WorkerPool
 from trimtab.orchestration.automation import hourly_refresh, refresh, sensor_for
 from trimtab.request import Request
 from trimtab.resources.github import GitHubResource
@@ -21,7 +22,8 @@ from trimtab.state import StateDir
 from trimtab.storage.opening import WAREHOUSE_CONFIG
 
 
-def build_definitions(request: Request) -> dg.Definitions:
+def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg.Definitions:
+    """`workers` is a pool that the caller has started already, and will close."""
     # Configured at launch, because Dagster then gives the other resources the same one.
     workspace: Any = WorkspaceResource.configure_at_launch(
         root=str(request.workspace),
@@ -46,7 +48,7 @@ def build_definitions(request: Request) -> dg.Definitions:
             "model": ModelResource(workspace=workspace),
             "github": GitHubResource(),
             "workers": WorkersResource(
-                workspace=workspace, job_module="trimtab.orchestration.sharding"
+                workspace=workspace, started=workers, job_module="trimtab.orchestration.sharding"
             ),
         },
         # A process for each step would take a minute where this takes seconds.

@@ -15,6 +15,7 @@ import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
 from trimtab.core.errors import TrimtabError
+from trimtab.core.worker_pool import WorkerPool
 from trimtab.orchestration import definitions
 from trimtab.orchestration.instance import open_instance
 from trimtab.orchestration.internals import execute_as_part_of
@@ -30,12 +31,12 @@ _LOCATION = definitions.__name__
 _HOLDS = ("DagsterAssetCheckFailedError", "Failure")
 
 
-def run_job(request: Request) -> None:
+def run_job(request: Request, workers: WorkerPool | None = None) -> None:
     """Returns when the run has published or is held. Any other end raises."""
     _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
         examine_warehouse(request.state.warehouse)
-        job = definitions.build_definitions(request).resolve_job_def("refresh")
+        job = definitions.build_definitions(request, workers).resolve_job_def("refresh")
         with open_instance(request.state) as instance:
             execute = partial(execute_as_part_of, _LOCATION, job, instance, _QUIET, run_tags())
             result = execute()

@@ -27,6 +27,7 @@ class WorkersResource(dg.ConfigurableResource["WorkersResource"]):
     """One pool serves a whole run. Celery is used if `[cluster]` names a shared folder."""
 
     workspace: dg.ResourceDependency[Workspace]
+    started: dg.ResourceDependency[WorkerPool | None]
     processes: int | None = Field(default=None, description="By default one a core, up to 8.")
     job_module: str = Field(description="The module whose `build_job` makes Celery's job.")
 
@@ -38,7 +39,8 @@ class WorkersResource(dg.ConfigurableResource["WorkersResource"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with closing(WorkerPool(self.processes)) as self._pool:
+        with closing(WorkerPool(self.processes)) as own:  # It costs nothing until it is used.
+            self._pool = self.started or own
             yield self
 
     def parse_transcripts(

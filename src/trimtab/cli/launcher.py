@@ -1,15 +1,18 @@
 """What the command line needs of Dagster. `__main__` provides it, so imports run one way."""
 
 from collections.abc import Callable
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 import click
 
 from trimtab.request import Request
 
+if TYPE_CHECKING:
+    from trimtab.core.worker_pool import WorkerPool
+
 
 class Launcher(Protocol):
-    def run_job(self, request: Request) -> None: ...
+    def run_job(self, request: Request, workers: "WorkerPool") -> None: ...
 
     def serve(self, request: Request, port: int) -> NoReturn: ...
 

@@ -4,7 +4,7 @@ import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 
 import click
@@ -56,15 +56,21 @@ def refresh(request: Request) -> bool:
     open_state(request.state)
     if not request.force and not reason_to_run(request, datetime.now(UTC)):
         return False
-    with _progress():
+    with _progress(), ExitStack() as stack:
         with _without_garbage_collection():
+            from trimtab.core.worker_pool import WorkerPool
+            from trimtab.inputs.loading.parsers import start_first_read
             from trimtab.inputs.permissions import trusted_settings
+            from trimtab.inputs.workspace import Workspace
             from trimtab.runs.bad_settings import reporting_bad_settings
 
+            workers = stack.enter_context(closing(WorkerPool()))
             with reporting_bad_settings(request):  # At once, before Dagster is loaded.
                 trusted_settings(request)
+                if request.force or not request.state.warehouse.exists():
+                    start_first_read(Workspace.load(request), workers)
             dagster = launcher()
-        dagster.run_job(request)
+        dagster.run_job(request, workers)
     return True
 
 

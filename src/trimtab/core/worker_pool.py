@@ -11,7 +11,7 @@ import signal
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
@@ -45,6 +45,7 @@ class WorkerPool:
         self._workers: list[tuple[BaseProcess, Connection]] = []
         self._starting = threading.Lock()
         self._closed = False
+        self._started: deque[tuple[object, object, Future[Any]]] = deque()
 
     def map(self, work: Callable[[Item], Result], shards: Iterable[list[Item]]) -> Iterator[Result]:
         """The result for each item, in order. A worker imports `work` by its name."""
@@ -53,11 +54,22 @@ class WorkerPool:
         if len(opening) < FEWEST_SHARDS or self.size < 2:
             yield from map(work, chain.from_iterable(chain(opening, shards)))
             return
-        submitted = (self.submit(_work_through, work, shard) for shard in chain(opening, shards))
+        submitted = (self._take(work, shard) for shard in chain(opening, shards))
         pending = deque(islice(submitted, SHARDS_AHEAD))
         while pending:
             pending.extend(islice(submitted, 1))
             yield from pending.popleft().result()
+
+    def start_early(self, work: Callable[[Item], object], shards: Sequence[list[Item]]) -> None:
+        """Begin what `map` will be asked for, while this process is busy with something else."""
+        if len(shards) >= FEWEST_SHARDS and self.size > 1:
+            for shard in shards[:SHARDS_AHEAD]:
+                self._started.append((work, shard, self.submit(_work_through, work, shard)))
+
+    def _take(self, work: Callable[[Item], Result], shard: list[Item]) -> Future[list[Result]]:
+        if self._started and self._started[0][:2] == (work, shard):
+            return self._started.popleft()[2]
+        return self.submit(_work_through, work, shard)
 
     def shard_size(self, items: int) -> int:
         """Equal shards, as many for each worker, so that none is left to finish alone."""

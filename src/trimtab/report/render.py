@@ -10,7 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    PackageLoader,
+    StrictUndefined,
+    pass_context,
+)
 from jinja2.runtime import Context
 from markupsafe import Markup
 from pydantic import BaseModel, ValidationError
@@ -96,13 +102,6 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     return state.report
 
 
-def compile_templates() -> None:
-    """Most of the time that a small report takes."""
-    environment = _environment()
-    for name in environment.list_templates(extensions=["jinja"]):
-        environment.get_template(name)
-
-
 def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
     try:
         return model.model_validate(read_document(path)) if path.exists() else None
@@ -170,7 +169,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # A template is seldom used twice in a process.
+        bytecode_cache=FileSystemBytecodeCache(),  # Compiling is a third of the report's time.
     )
     environment.filters |= {
         "fixed": wording.fixed,

@@ -4,6 +4,9 @@ Each step is one transaction, so a run that is killed half-way leaves a whole ve
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
+
+import duckdb
 
 from trimtab.storage.rows import column_list
 from trimtab.storage.schema import SHARED_TABLES
@@ -155,7 +158,7 @@ def _stored_columns(warehouse: Warehouse) -> dict[str, dict[str, str]]:
 def _conform(warehouse: Warehouse, name: str, tables: Mapping[str, dict[str, str]]) -> bool:
     """A retained table only gains columns. Any other is made anew, and then this returns true."""
     table, stored = warehouse.tables[name], tables.get(name, {})
-    declared = {column: str(warehouse.connection.dtype(t)) for column, t in table.columns.items()}
+    declared = {column: _as_duckdb_spells(kind) for column, kind in table.columns.items()}
     if stored == declared:
         return False
     if not (stored and table.retained):
@@ -167,3 +170,8 @@ def _conform(warehouse: Warehouse, name: str, tables: Mapping[str, dict[str, str
             f'ALTER TABLE {name} ADD COLUMN "{column}" {declared[column]} DEFAULT {default}'
         )
     return False
+
+
+@cache
+def _as_duckdb_spells(kind: str) -> str:
+    return str(duckdb.dtype(kind))

@@ -50,21 +50,14 @@ def column_defaults(row_type: type) -> dict[str, str]:
     return defaults
 
 
-def rows_as_view(connection: Connection, rows: Iterable[object], columns: Mapping[str, str]) -> str:
-    """Lay dataclasses or dicts out as a view with exactly these columns, and return its name.
+def select_rows(rows: Iterable[object], columns: Mapping[str, str]) -> tuple[str, list[str]]:
+    """A query for these dataclasses or dicts, with exactly these columns, and its one parameter.
 
     They travel as JSON, because pandas would guess the types of lists, maps and empty columns.
     """
-    import pandas as pd  # Commands that only read never pay for this import.
-
-    documents = pd.Series([orjson.dumps(row).decode() for row in rows], dtype=object)
-    connection.register("staged_documents", pd.DataFrame({"document": documents}))
     shape = duckdb.ConstantExpression(orjson.dumps(dict(columns)).decode())
-    connection.execute(
-        "CREATE OR REPLACE TEMP VIEW staged AS "
-        f"SELECT unnest(from_json(document::VARCHAR, {shape})) FROM staged_documents"
-    )
-    return "staged"
+    query = f"SELECT unnest(from_json(document, {shape})) FROM unnest(?::VARCHAR[]) AS _(document)"
+    return query, [orjson.dumps(row).decode() for row in rows]
 
 
 def fetch_dicts(connection: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:

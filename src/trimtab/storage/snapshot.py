@@ -17,7 +17,7 @@ from trimtab.storage.rows import (
     columns_of,
     fetch_dicts,
     in_utc,
-    rows_as_view,
+    select_rows,
     unglobbed,
 )
 
@@ -51,7 +51,9 @@ def export_snapshot(connection: Connection, table: str, path: Path) -> None:
 
 def write_snapshot(sessions: Iterable[Session], path: Path) -> None:
     with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
-        export_snapshot(connection, rows_as_view(connection, sessions, SESSION_COLUMNS), path)
+        query, documents = select_rows(sessions, SESSION_COLUMNS)
+        connection.execute(f"CREATE TABLE sessions AS {query}", [documents])
+        export_snapshot(connection, "sessions", path)
 
 
 @contextmanager

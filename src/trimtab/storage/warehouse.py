@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from trimtab.core.errors import TrimtabError
 from trimtab.storage.json_values import Row, as_type
-from trimtab.storage.rows import Connection, fetch_dicts, in_utc, rows_as_view
+from trimtab.storage.rows import Connection, fetch_dicts, in_utc, select_rows
 from trimtab.storage.schema import HASH, SHARED_TABLES, TEXT, Build, Table
 
 T = TypeVar("T")
@@ -81,8 +81,8 @@ class Warehouse:
 
     def insert(self, table: str, rows: Sequence[object]) -> None:
         if rows:
-            view = rows_as_view(self.connection, rows, self.tables[table].columns)
-            self.execute(f"INSERT INTO {table} BY NAME FROM {view}")
+            query, documents = select_rows(rows, self.tables[table].columns)
+            self.execute(f"INSERT INTO {table} BY NAME {query}", documents)
 
     def replace(self, table: str, rows: Sequence[object]) -> None:
         with self.transaction():

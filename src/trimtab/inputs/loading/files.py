@@ -7,7 +7,7 @@ from itertools import islice
 from trimtab.core.errors import Skipped
 from trimtab.core.redaction import redact
 from trimtab.inputs.inventory import Listing, is_failed_read
-from trimtab.inputs.loading.parsers import InputFile, Parsed
+from trimtab.inputs.loading.parsers import InputFile, Parsed, input_files
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
@@ -36,12 +36,11 @@ def changed_files(
 ) -> list[InputFile]:
     stamps = warehouse.pairs(
         f"SELECT file, stamp FROM {listed} AS l ANTI JOIN files_read AS r "
-        "ON r.asset = ? AND r.file = l.file AND r.fingerprint = l.stamp || '@' || ? ORDER BY file",
+        "ON r.asset = ? AND r.file = l.file AND r.fingerprint = l.stamp || '@' || ?",
         warehouse.build.asset,
         workspace.readers_version,
     )
-    root, zone = str(workspace.root), workspace.settings.inputs.timezone
-    return [InputFile(file, stamp, root, zone) for file, stamp in stamps.items()]
+    return input_files(workspace, stamps)
 
 
 def unread_files(warehouse: Warehouse) -> set[str]:

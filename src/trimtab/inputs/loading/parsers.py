@@ -13,11 +13,12 @@ from trimtab.core.errors import InputError, Skipped
 from trimtab.core.limits import MIB
 from trimtab.core.text import one_line
 from trimtab.core.text_files import read_text
-from trimtab.core.worker_pool import SHARD_ITEMS
+from trimtab.core.worker_pool import SHARD_ITEMS, WorkerPool
 from trimtab.inputs import names
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.parse import parse_with_sources
 from trimtab.inputs.transcripts.parse import read_transcript
+from trimtab.inputs.workspace import Workspace
 from trimtab.storage.json_values import Row
 
 SHARD_BYTES = 8 * MIB
@@ -65,6 +66,18 @@ def as_input_error(error: Exception) -> InputError:
     if isinstance(error, InputError):
         return error
     return InputError("unreadable", one_line(f"could not be parsed: {error!r}", 200))
+
+
+def input_files(workspace: Workspace, stamps: Mapping[str, str]) -> list[InputFile]:
+    root, zone = str(workspace.root), workspace.settings.inputs.timezone
+    return [InputFile(path, stamps[path], root, zone) for path in sorted(stamps)]
+
+
+def start_first_read(workspace: Workspace, workers: WorkerPool) -> None:
+    """Dagster takes two seconds to load, in which the other cores can be parsing."""
+    if not workspace.settings.cluster.shared_dir:
+        transcripts = input_files(workspace, workspace.inventory.transcripts.stamps)
+        workers.start_early(parse_transcript_file, shards_of(transcripts))
 
 
 def parse_journal_file(input_file: InputFile, known: Mapping[int, Entry] | None = None) -> Parsed:

@@ -11,7 +11,7 @@ from trimtab.core.errors import Skipped, TrimtabError
 from trimtab.core.versions import READERS, code_version
 from trimtab.inputs.loading.parsers import InputFile, Parsed, parse_transcript_file
 from trimtab.storage.files import write_atomically
-from trimtab.storage.rows import CONNECTION_CONFIG, rows_as_view, unglobbed
+from trimtab.storage.rows import CONNECTION_CONFIG, select_rows, unglobbed
 
 _COLUMNS = {"file": "VARCHAR", "rows": "VARCHAR", "skipped": "VARCHAR"}
 
@@ -43,8 +43,8 @@ def fill_order(order_file: Path) -> int:
     ]
     partial = order_file.with_suffix(f".{os.getpid()}.partial")
     with duckdb.connect(config=CONNECTION_CONFIG) as connection:
-        view = rows_as_view(connection, answers, _COLUMNS)
-        connection.execute(f"COPY {view} TO ? (FORMAT parquet)", [str(partial)])
+        query, documents = select_rows(answers, _COLUMNS)
+        connection.sql(query, params=[documents]).write_parquet(str(partial))
     partial.replace(order_file.with_suffix(".parquet"))
     return len(parsed)
 
