@@ -4,7 +4,6 @@ import dagster as dg
 
 from trimtab.assets.metadata import Result, result, schema_of
 from trimtab.assets.sessions import sessions
-from trimtab.core.versions import code_version
 from trimtab.grading.ratings import WITHDRAWN, read_ratings
 from trimtab.grading.tables.classifications import classify_sessions
 from trimtab.grading.tables.grades import grade_sessions
@@ -18,13 +17,7 @@ from trimtab.resources.workers import WorkersResource
 from trimtab.storage.snapshot import export_snapshot
 
 
-@dg.asset(
-    group_name="grading",
-    deps=[sessions],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("classifications"),
-)
+@dg.asset(group_name="grading", deps=[sessions], metadata=schema_of("classifications"))
 def classifications(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -45,13 +38,7 @@ def classifications(
         )
 
 
-@dg.asset(
-    group_name="grading",
-    deps=[sessions],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("novelty"),
-)
+@dg.asset(group_name="grading", deps=[sessions], metadata=schema_of("novelty"))
 def novelty(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -70,13 +57,7 @@ def novelty(
         )
 
 
-@dg.asset(
-    group_name="grading",
-    deps=[sessions],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("ratings"),
-)
+@dg.asset(group_name="grading", deps=[sessions], metadata=schema_of("ratings"))
 def ratings(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -91,13 +72,7 @@ def ratings(
         return result(db)
 
 
-@dg.asset(
-    group_name="grading",
-    deps=[classifications],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("judge_verdicts"),
-)
+@dg.asset(group_name="grading", deps=[classifications], metadata=schema_of("judge_verdicts"))
 def judge_verdicts(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -114,8 +89,6 @@ def judge_verdicts(
 @dg.asset(
     group_name="grading",
     deps=[classifications, novelty, judge_verdicts, ratings],
-    kinds={"duckdb"},
-    code_version=code_version(),
     metadata=schema_of("grades"),
 )
 def grades(

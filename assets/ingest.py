@@ -5,7 +5,6 @@ from functools import partial
 import dagster as dg
 
 from trimtab.assets.metadata import Result, result, schema_of
-from trimtab.core.versions import READERS, code_version
 from trimtab.grading.tables.renames import remember_targets
 from trimtab.inputs.loading.commits import load_commits
 from trimtab.inputs.loading.entry_commits import trace_entries
@@ -17,12 +16,7 @@ from trimtab.resources.warehouse import WarehouseResource
 from trimtab.resources.workers import WorkersResource
 
 
-@dg.asset(
-    group_name="ingest",
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("raw_journals"),
-)
+@dg.asset(group_name="ingest", metadata=schema_of("raw_journals"))
 def raw_journals(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -34,13 +28,7 @@ def raw_journals(
         return result(db, looked_in=", ".join(workspace.inventory.sources.journals))
 
 
-@dg.asset(
-    group_name="ingest",
-    deps=[raw_journals],
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("journal_sections"),
-)
+@dg.asset(group_name="ingest", deps=[raw_journals], metadata=schema_of("journal_sections"))
 def journal_sections(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -58,12 +46,7 @@ def journal_sections(
         )
 
 
-@dg.asset(
-    group_name="ingest",
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("commits"),
-)
+@dg.asset(group_name="ingest", metadata=schema_of("commits"))
 def commits(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -81,11 +64,7 @@ def commits(
 
 
 @dg.asset(
-    group_name="ingest",
-    deps=[journal_sections, commits],
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("entry_commits"),
+    group_name="ingest", deps=[journal_sections, commits], metadata=schema_of("entry_commits")
 )
 def entry_commits(
     context: dg.AssetExecutionContext,
@@ -98,12 +77,7 @@ def entry_commits(
         return result(db, preview="SELECT key, id FROM entry_commits ORDER BY key DESC LIMIT 5")
 
 
-@dg.asset(
-    group_name="ingest",
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("session_records"),
-)
+@dg.asset(group_name="ingest", metadata=schema_of("session_records"))
 def session_records(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -120,13 +94,7 @@ def session_records(
         )
 
 
-@dg.asset(
-    group_name="ingest",
-    deps=[session_records],
-    kinds={"duckdb"},
-    code_version=code_version(*READERS),
-    metadata=schema_of("transcripts"),
-)
+@dg.asset(group_name="ingest", deps=[session_records], metadata=schema_of("transcripts"))
 def transcripts(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],

@@ -17,7 +17,6 @@ from trimtab.assets.steering import (
     steering_weights,
     tasks,
 )
-from trimtab.core.versions import code_version
 from trimtab.inputs.workspace import Workspace
 from trimtab.report.render import write_report
 from trimtab.resources.warehouse import WarehouseResource
@@ -32,7 +31,6 @@ FRESHNESS = dg.FreshnessPolicy.time_window(timedelta(hours=24), warn_window=time
     group_name="outputs",
     deps=[steering_weights, diversity, friction, tasks, pr_queue, problems, changes],
     kinds={"json"},
-    code_version=code_version(),
     freshness_policy=FRESHNESS,
 )
 def recommendation(
@@ -60,12 +58,7 @@ def recommendation(
         )
 
 
-@dg.asset(
-    group_name="outputs",
-    deps=[recommendation, problems],
-    kinds={"html"},
-    code_version=code_version(),
-)
+@dg.asset(group_name="outputs", deps=[recommendation, problems], kinds={"html"})
 def report(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],

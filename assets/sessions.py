@@ -10,7 +10,6 @@ from trimtab.assets.ingest import (
     transcripts,
 )
 from trimtab.assets.metadata import Result, result, schema_of
-from trimtab.core.versions import code_version
 from trimtab.grading.judge.rubric import is_the_judges_prompt
 from trimtab.inputs.joining.health import score_health
 from trimtab.inputs.joining.sessions import join_sessions
@@ -19,13 +18,7 @@ from trimtab.resources.warehouse import WarehouseResource
 from trimtab.resources.workers import WorkersResource
 
 
-@dg.asset(
-    group_name="sessions",
-    deps=[transcripts],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("session_health"),
-)
+@dg.asset(group_name="sessions", deps=[transcripts], metadata=schema_of("session_health"))
 def session_health(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -47,8 +40,6 @@ def session_health(
 @dg.asset(
     group_name="sessions",
     deps=[journal_sections, session_records, session_health, commits, entry_commits],
-    kinds={"duckdb"},
-    code_version=code_version(),
     metadata=schema_of("sessions"),
 )
 def sessions(

@@ -11,7 +11,6 @@ from trimtab.alerts.watch import watch
 from trimtab.assets.grading import classifications, grades
 from trimtab.assets.ingest import commits
 from trimtab.assets.metadata import Result, result, schema_of
-from trimtab.core.versions import code_version
 from trimtab.grading.tables.judge_queue import judge_first
 from trimtab.grading.tables.queries import steering_sessions
 from trimtab.inputs.workspace import Workspace
@@ -33,13 +32,7 @@ from trimtab.steering.weights import steer
 PR_QUEUE_LIFETIME = timedelta(minutes=15)
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[grades],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("alerts"),
-)
+@dg.asset(group_name="steering", deps=[grades], metadata=schema_of("alerts"))
 def alerts(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -60,13 +53,7 @@ def alerts(
         )
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[grades, alerts],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("category_means"),
-)
+@dg.asset(group_name="steering", deps=[grades, alerts], metadata=schema_of("category_means"))
 def category_means(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -99,11 +86,7 @@ def category_means(
 
 
 @dg.asset(
-    group_name="steering",
-    deps=[classifications, commits, grades],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("tasks"),
+    group_name="steering", deps=[classifications, commits, grades], metadata=schema_of("tasks")
 )
 def tasks(
     context: dg.AssetExecutionContext,
@@ -122,11 +105,7 @@ def tasks(
 
 
 @dg.asset(
-    group_name="steering",
-    deps=[category_means, tasks],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("steering_weights"),
+    group_name="steering", deps=[category_means, tasks], metadata=schema_of("steering_weights")
 )
 def steering_weights(
     context: dg.AssetExecutionContext,
@@ -152,13 +131,7 @@ def steering_weights(
         )
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[alerts],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("diversity"),
-)
+@dg.asset(group_name="steering", deps=[alerts], metadata=schema_of("diversity"))
 def diversity(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -175,13 +148,7 @@ def diversity(
         )
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[alerts],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("friction"),
-)
+@dg.asset(group_name="steering", deps=[alerts], metadata=schema_of("friction"))
 def friction(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -194,12 +161,7 @@ def friction(
         return result(db, **rates.model_dump(exclude={"failures", "warnings"}))
 
 
-@dg.asset(
-    group_name="steering",
-    kinds={"github"},
-    code_version=code_version(),
-    metadata=schema_of("pr_queue"),
-)
+@dg.asset(group_name="steering", kinds={"github"}, metadata=schema_of("pr_queue"))
 def pr_queue(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -217,13 +179,7 @@ def pr_queue(
         return result(db, **queue.model_dump(exclude={"repositories"}))
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[commits, grades, tasks],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("problems"),
-)
+@dg.asset(group_name="steering", deps=[commits, grades, tasks], metadata=schema_of("problems"))
 def problems(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -241,13 +197,7 @@ def problems(
         )
 
 
-@dg.asset(
-    group_name="steering",
-    deps=[commits, alerts],
-    kinds={"duckdb"},
-    code_version=code_version(),
-    metadata=schema_of("changes"),
-)
+@dg.asset(group_name="steering", deps=[commits, alerts], metadata=schema_of("changes"))
 def changes(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],

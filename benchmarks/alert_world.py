@@ -16,7 +16,7 @@ import numpy as np
 
 from trimtab.core.session import Session
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.records.parse import parse_record
 from trimtab.settings import Settings
 
@@ -154,7 +154,9 @@ def mark(value: float) -> float:
 
 def read(rows: Iterable[Row]) -> list[Session]:
     records = (parse_record(json.dumps(row), UTC) for row in rows)
-    joined = (Joined(r.session_id or "", r.time, SETTINGS.grading, record=r) for r in records)
+    joined = (
+        SessionInputs(r.session_id or "", r.time, SETTINGS.grading, record=r) for r in records
+    )
     return sorted(map(_grader().grade, joined), key=lambda session: (session.time, session.id))
 
 

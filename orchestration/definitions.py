@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 
 from trimtab.assets import checks, grading, ingest, outputs, sessions, steering
+from trimtab.core.versions import READERS, code_version
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.orchestration.automation import hourly_refresh, refresh, sensor_for
 from trimtab.request import Request
@@ -32,8 +33,9 @@ def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg
         as_of=request.as_of,
         force=request.force,
     )
+    assets = dg.load_assets_from_modules([ingest, sessions, grading, steering, outputs])
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([ingest, sessions, grading, steering, outputs]),
+        assets=dg.map_asset_specs(_with_version_and_kind, assets),  # type: ignore[arg-type]
         asset_checks=dg.load_asset_checks_from_modules([checks]),
         jobs=[refresh],
         sensors=[sensor_for(request)],
@@ -54,6 +56,11 @@ def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg
         # A process for each step would take a minute where this takes seconds.
         executor=dg.in_process_executor,
     )
+
+
+def _with_version_and_kind(spec: dg.AssetSpec) -> dg.AssetSpec:
+    version = code_version(*READERS) if spec.group_name == "ingest" else code_version()
+    return spec.replace_attributes(code_version=version, kinds=spec.kinds or {"duckdb"})
 
 
 def request_from_environment() -> Request:

@@ -7,7 +7,7 @@ from functools import cache
 
 from tests.alerts.builders import BACKENDS, SETTINGS, START, noisy
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.records.parse import parse_record
 
 _GRADER = Grader(SETTINGS)
@@ -69,5 +69,5 @@ def read(rows):
 @cache
 def _session(line):
     record = parse_record(line, UTC)
-    joined = Joined(record.session_id, record.time, SETTINGS.grading, record=record)
+    joined = SessionInputs(record.session_id, record.time, SETTINGS.grading, record=record)
     return _GRADER.grade(joined)

@@ -6,12 +6,12 @@ from click.testing import CliRunner
 
 from tests.classification.test_model import EXAMPLES
 from tests.journals.builders import CODE_SESSION, SETTINGS
+from tests.report.builders import write_snapshot
 from trimtab.cli import main
 from trimtab.core.session import Session
 from trimtab.grading.categories.labels import read_labels
 from trimtab.grading.categories.model import train
 from trimtab.state import StateDir
-from trimtab.storage.snapshot import write_snapshot
 
 
 @pytest.fixture

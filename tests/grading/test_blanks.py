@@ -7,7 +7,7 @@ from tests.fleet import script
 from tests.grading.test_records import graded
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.grading.standalone import SOME_TIME, grade_raw
 from trimtab.inputs.records.parse import parse_record
 from trimtab.settings import Settings
@@ -64,7 +64,7 @@ def test_a_transcript_with_no_reply_gets_no_grade(tmp_path):
 
 
 def test_no_verdict_grades_it_but_a_rating_does():
-    session = Joined("s", SOME_TIME, Settings().grading, record=parse_record(TIMED_OUT, UTC))
+    session = SessionInputs("s", SOME_TIME, Settings().grading, record=parse_record(TIMED_OUT, UTC))
     grader = Grader(Settings())
     assert grader.grade(session, opinion=Opinion("judge", 0.3)).grade is None
     assert grader.grade(session, rating="high").grade_source == "rating"

@@ -5,9 +5,9 @@ import pytest
 from tests.journals.builders import SETTINGS, entry_of
 from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import grade_evidence
 from trimtab.grading.novelty import Novelty
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.grading.standalone import SOME_TIME
 from trimtab.settings.grading import GradingSettings
 
@@ -27,7 +27,7 @@ def commit(lines, name="a1b2c3d4e5"):
 
 
 def graded(text, *commits, covers=True, novelty=None):
-    session = Joined(
+    session = SessionInputs(
         ENTRY,
         SOME_TIME,
         SETTINGS.grading,

@@ -6,8 +6,8 @@ import pytest
 
 from tests.journals.builders import SETTINGS, entry_of
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
 from trimtab.grading.novelty import LEDGER_FROM, WINDOW, Trace, novelty_of, phrases_of
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.grading.standalone import SOME_TIME
 from trimtab.grading.tables import novelty
 
@@ -22,9 +22,11 @@ def graded_in_turn(texts):
     earlier, sessions = [], []
     for n, text in enumerate(texts):
         inputs = {"grading": SETTINGS.grading, "journal": entry_of(text)}
-        earlier.append(Joined(f"day-{n}", SOME_TIME, **inputs).trace())
+        earlier.append(SessionInputs(f"day-{n}", SOME_TIME, **inputs).trace())
         compared = novelty_of(earlier[-1], earlier[:-1])
-        sessions.append(Grader(SETTINGS).grade(Joined("", SOME_TIME, compared=compared, **inputs)))
+        sessions.append(
+            Grader(SETTINGS).grade(SessionInputs("", SOME_TIME, compared=compared, **inputs))
+        )
     return sessions
 
 

@@ -9,7 +9,7 @@ from tests.fleet import START, journal, record
 from trimtab.core.evidence import Commit
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.parse import parse_journal
 from trimtab.inputs.records.parse import parse_record
 from trimtab.settings import Settings
@@ -28,7 +28,7 @@ BOOKKEEPING = [
 
 def graded(text=None, fields=None, score=None, category=None, rating=None, settings=None, **joined):
     settings = Settings(**settings or {})
-    session = Joined(
+    session = SessionInputs(
         "id",
         START,
         settings.grading,

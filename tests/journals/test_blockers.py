@@ -3,11 +3,11 @@ import pytest
 from tests.fleet import START
 from tests.journals.builders import SETTINGS, entry_of
 from trimtab.grading.describe import blockers_of
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 
 
 def blockers_said(text, shipped=True):
-    session = Joined("s", START, SETTINGS.grading, journal=entry_of(text))
+    session = SessionInputs("s", START, SETTINGS.grading, journal=entry_of(text))
     return blockers_of(session, shipped=shipped, blocked=False)
 
 

@@ -1,11 +1,11 @@
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
-from trimtab.grading.joined import Joined
 from trimtab.grading.judge.content_key import content_key
 from trimtab.grading.judge.digest import Context, make_digest
 from trimtab.grading.judge.judging import judge_sessions
 from trimtab.grading.judge.verdicts import read_verdicts
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.entry import Entry, Section
 from trimtab.resources.model import ModelResource
 from trimtab.settings import Settings
@@ -17,7 +17,7 @@ NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 def joined(title="Fix the sync", text="Mended the retry loop.", **fields):
     entry = Entry(title=title, sections=(Section("body", text),) if text else ())
-    return Joined("id", NOW, GradingSettings(), **{"journal": entry} | fields)
+    return SessionInputs("id", NOW, GradingSettings(), **{"journal": entry} | fields)
 
 
 def digest(title="Fix the sync", category="code", text="Mended the retry loop."):

@@ -12,7 +12,7 @@ from tests.fleet import AS_OF, FIX, SCAN, journal, record, script
 from trimtab.__main__ import load_launcher
 from trimtab.alerts.blocking import regrade
 from trimtab.cli import main
-from trimtab.grading import joined, own_grade
+from trimtab.grading import own_grade, session_inputs
 from trimtab.tables import TABLES
 
 BROKEN = "[grading]\nrestraint = 0.14"
@@ -161,12 +161,12 @@ def test_a_classifier_that_reads_boilerplate_is_held(fleet, monkeypatch):
         "parse_journal",
         lambda text, *rest: real(text.replace("Assessment", "Outcome"), *rest),
     )
-    monkeypatch.setattr(joined.Joined, "document", _outcome_only)
+    monkeypatch.setattr(session_inputs.SessionInputs, "document", _outcome_only)
     assert "invariance: status boilerplate turns" in fleet.run(expect=1)
 
 
-def _outcome_only(session, document=joined.Joined.document):
-    return joined.Document(outcome=document(session).outcome)
+def _outcome_only(session, document=session_inputs.SessionInputs.document):
+    return session_inputs.Document(outcome=document(session).outcome)
 
 
 @pytest.mark.parametrize(

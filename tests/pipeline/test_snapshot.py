@@ -5,9 +5,10 @@ from random import Random
 import duckdb
 import pytest
 
+from tests.report.builders import write_snapshot
 from trimtab.core.errors import TrimtabError
 from trimtab.core.session import Session
-from trimtab.storage.snapshot import open_snapshot, select_sessions, write_snapshot
+from trimtab.storage.snapshot import open_snapshot, select_sessions
 
 
 def write(path, count):

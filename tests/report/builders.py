@@ -1,5 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
+import duckdb
+
 from trimtab.core.session import Session
 from trimtab.insights.change import Change
 from trimtab.insights.problem import Problem, publish_problems
@@ -9,7 +11,8 @@ from trimtab.settings import Settings
 from trimtab.state import write_document
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes
-from trimtab.storage.snapshot import write_snapshot
+from trimtab.storage.rows import CONNECTION_CONFIG, in_utc, select_rows
+from trimtab.storage.snapshot import SESSION_COLUMNS, export_snapshot, write_snapshot
 from trimtab.storage.status import RunStatus
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -74,3 +77,10 @@ def publish(state, sessions, *, status=None, settings=None, problems=(), changes
     write_document(state.changes, {"changes": [it.model_dump(mode="json") for it in changes]})
     state.recommendation.write_text(Recommendation(**usual | advice).model_dump_json())
     return write_report(state, settings, now)
+
+
+def write_snapshot(sessions, path):
+    with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
+        query, documents = select_rows(sessions, SESSION_COLUMNS)
+        connection.execute(f"CREATE TABLE sessions AS {query}", [documents])
+        export_snapshot(connection, "sessions", path)

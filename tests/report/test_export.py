@@ -4,10 +4,10 @@ import json
 import duckdb
 import pytest
 
-from tests.report.builders import session
+from tests.report.builders import session, write_snapshot
 from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.report.export import export_sessions
-from trimtab.storage.snapshot import open_snapshot, write_snapshot
+from trimtab.storage.snapshot import open_snapshot
 
 FORMULAS = ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1", "＝1", '"=1']
 

@@ -3,11 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.report.builders import START, cells, publish, session, titles
+from tests.report.builders import START, cells, publish, session, titles, write_snapshot
 from trimtab.report.render import write_report
 from trimtab.settings import Settings
 from trimtab.state import StateDir
-from trimtab.storage.snapshot import write_snapshot
 
 HEALTH = [("A", 95), ("B", 80), ("C", 65), ("D", 45), ("F", 20), (None, None)]
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from click.testing import CliRunner
 
-from tests.report.builders import START, publish, session
+from tests.report.builders import START, publish, session, write_snapshot
 from trimtab.cli import main
 from trimtab.recommendation import Alert
 from trimtab.report.figures import OTHERS, measure
@@ -15,7 +15,7 @@ from trimtab.report.render import write_report
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.storage.formats import NewerStateError
-from trimtab.storage.snapshot import export_snapshot, open_snapshot, write_snapshot
+from trimtab.storage.snapshot import export_snapshot, open_snapshot
 
 HOLD = {"check": "regrade", "message": "Grades moved", "command": "trimtab regrade --accept"}
 

@@ -2,10 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.report.builders import write_snapshot
 from tests.selector.builders import did, history
 from trimtab.report.dollars import session_cost_text
 from trimtab.storage.session_queries import active_since
-from trimtab.storage.snapshot import open_snapshot, write_snapshot
+from trimtab.storage.snapshot import open_snapshot
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from click.testing import CliRunner
 
+from tests.report.builders import write_snapshot
 from tests.transcripts import builders as b
 from tests.transcripts.builders import Ask, Run, Say, save
 from trimtab.cli import main
 from trimtab.core.session import Session
 from trimtab.state import StateDir
-from trimtab.storage.snapshot import write_snapshot
 
 EVENTS = (Ask("Mend the build."), Run("make", "no rule", 2), Say("Done."))
 

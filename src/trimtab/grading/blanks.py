@@ -2,7 +2,7 @@
 
 import re
 
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.records.record import Record
 
@@ -13,7 +13,7 @@ _WORD = re.compile(r"[^\W_]+(?:/[^\W_]+)?")
 _UNKNOWN = frozenset({"unknown", "n/a", "null", "tbd"})
 
 
-def is_blank(session: Joined, source: str) -> bool:
+def is_blank(session: SessionInputs, source: str) -> bool:
     """Whether this input says nothing, and git adds nothing to it."""
     if session.commits:
         return False

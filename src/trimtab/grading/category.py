@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from trimtab.core.taxonomy import NOOP
 from trimtab.grading.categories.classifier import Classifier
-from trimtab.grading.joined import Joined
 from trimtab.grading.output import measure_output
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.settings import Settings
 
 _GUESSED = ("model", "rules", "none")
@@ -22,7 +22,7 @@ class Category:
 
 
 def decide_category(
-    session: Joined, label: str | None, classifier: Classifier, settings: Settings
+    session: SessionInputs, label: str | None, classifier: Classifier, settings: Settings
 ) -> Category:
     """The operator's label, then a declared category, then what the classifier reads.
 
@@ -59,14 +59,14 @@ def apply_judge_category(filed: Category, judged: str | None) -> Category:
     return Category(judged, None, "judge", _JUDGE_CONFIDENCE, (reason,))
 
 
-def _second_theme(session: Joined, declared: str, classifier: Classifier) -> str | None:
+def _second_theme(session: SessionInputs, declared: str, classifier: Classifier) -> str | None:
     if not (session.journal or session.transcript):
         return None
     read = classifier.classify(session.document())
     return read.secondary if read.category == declared else None
 
 
-def _has_output(session: Joined, settings: Settings) -> bool:
+def _has_output(session: SessionInputs, settings: Settings) -> bool:
     return any(
         measure_output(found, settings.grading).pieces for found in session.evidence.values()
     )

@@ -4,12 +4,12 @@ from dataclasses import replace
 from posixpath import dirname
 
 from trimtab.core.evidence import Commit, Evidence
-from trimtab.grading.joined import Joined
 from trimtab.grading.output import changed_files
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.bookkeeping import material_of
 
 
-def corroborated(session: Joined, source: str) -> Evidence:
+def corroborated(session: SessionInputs, source: str) -> Evidence:
     """Git cannot see a comment, a post, a finding or another repository, so those claims stand."""
     said = session.evidence[source]
     if source == "git":
@@ -34,7 +34,7 @@ def corroborated(session: Joined, source: str) -> Evidence:
     return replace(said, only_bookkeeping=False, shown=True) if worked else said
 
 
-def git_lines(session: Joined) -> int | None:
+def git_lines(session: SessionInputs) -> int | None:
     """Lines of work in its commits. None unless git shows them all, and has counted them."""
     if not (session.git_covers and any(commit.lines for commit in session.commits)):
         return None
@@ -43,7 +43,7 @@ def git_lines(session: Joined) -> int | None:
     return sum(lines or 1 for lines in files.values())
 
 
-def _journal_files(session: Joined, said: Evidence) -> tuple[str, ...]:
+def _journal_files(session: SessionInputs, said: Evidence) -> tuple[str, ...]:
     """Its journal, and the notes beside it if it lies in a folder of entries."""
     if not session.journal_path:
         return ()

@@ -10,9 +10,9 @@ from trimtab.core.timeline import Stretch, hourly, scaled, spent_until, timeline
 from trimtab.core.usage import Cost
 from trimtab.grading.category import Category, apply_judge_category
 from trimtab.grading.corroboration import git_lines
-from trimtab.grading.joined import Joined
 from trimtab.grading.precedence import grade_session
 from trimtab.grading.ratings import rated_kind
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.git.work import commit_ids
 from trimtab.inputs.journals.blockers import blockers_in, says_stopped
 from trimtab.inputs.prices import cost_of
@@ -33,7 +33,7 @@ class Opinion(NamedTuple):
 
 
 def describe_session(
-    session: Joined,
+    session: SessionInputs,
     category: Category,
     opinion: Opinion,
     rating: str | None,
@@ -88,7 +88,7 @@ def describe_session(
     )
 
 
-def _circumstances(session: Joined) -> dict[str, Any]:
+def _circumstances(session: SessionInputs) -> dict[str, Any]:
     record, transcript, journal = session.record, session.transcript, session.journal
 
     def first(name: str) -> Any:
@@ -110,7 +110,7 @@ def _circumstances(session: Joined) -> dict[str, Any]:
     }
 
 
-def _spending(session: Joined, settings: Settings) -> dict[str, Any]:
+def _spending(session: SessionInputs, settings: Settings) -> dict[str, Any]:
     cost = session_cost(session, settings.cost.prices)
     by_kind = cost.tokens_by_kind
     return {
@@ -149,7 +149,7 @@ def _recorded_opinion(record: Record) -> Opinion | None:
     return Opinion(judge, score, record.llm_judge_reason)
 
 
-def blockers_of(session: Joined, *, shipped: bool, blocked: bool) -> tuple[str, ...]:
+def blockers_of(session: SessionInputs, *, shipped: bool, blocked: bool) -> tuple[str, ...]:
     """What the session says is blocking work, in its own words.
 
     If it shipped, waiting for a review is left out. If it was blocked and shipped nothing, its
@@ -168,14 +168,14 @@ def blockers_of(session: Joined, *, shipped: bool, blocked: bool) -> tuple[str, 
     return tuple(dict.fromkeys(found))
 
 
-def session_cost(session: Joined, prices: Mapping[str, Price]) -> Cost:
+def session_cost(session: SessionInputs, prices: Mapping[str, Price]) -> Cost:
     cost = _whole_cost(session, prices)
     if session.cut_off:
         return replace(cost, timeline=spent_until(cost.timeline, session.cut_off))
     return cost
 
 
-def _whole_cost(session: Joined, prices: Mapping[str, Price]) -> Cost:
+def _whole_cost(session: SessionInputs, prices: Mapping[str, Price]) -> Cost:
     """A record's dollars, else the transcript's, else the price of the record's tokens."""
     record, seen = session.record, session.transcript.cost if session.transcript else Cost()
     if record is None or (seen.usd is not None and not record.cost_usd):
@@ -193,7 +193,7 @@ def _whole_cost(session: Joined, prices: Mapping[str, Price]) -> Cost:
     return Cost(recorded.source, timeline, tokens)
 
 
-def _at_work(session: Joined) -> list[Stretch]:
+def _at_work(session: SessionInputs) -> list[Stretch]:
     if session.transcript and session.transcript.at_work:
         return session.transcript.at_work
     start, record = session.time.timestamp(), session.record

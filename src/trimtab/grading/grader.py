@@ -11,7 +11,7 @@ from trimtab.grading.categories.classifier import Classifier
 from trimtab.grading.categories.model import WorkspaceModel
 from trimtab.grading.category import Category, decide_category
 from trimtab.grading.describe import Opinion, describe_session
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.settings import Settings
 
 
@@ -26,12 +26,12 @@ class Grader:
     def _classifier(self) -> Classifier:
         return Classifier(self.settings, self.model)
 
-    def categorise(self, session: Joined, label: str | None = None) -> Category:
+    def categorise(self, session: SessionInputs, label: str | None = None) -> Category:
         return decide_category(session, label, self._classifier, self.settings)
 
     def grade(
         self,
-        session: Joined,
+        session: SessionInputs,
         category: Category | None = None,
         opinion: Opinion | None = None,
         rating: str | None = None,

@@ -7,9 +7,9 @@ from trimtab.core.evidence import Evidence
 from trimtab.core.text import plural
 from trimtab.grading.blanks import is_blank
 from trimtab.grading.corroboration import corroborated
-from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
 from trimtab.grading.novelty import Novelty
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
@@ -25,7 +25,7 @@ _SMALLEST_MOVE = 0.005
 
 
 def own_grade(
-    session: Joined, category: str, settings: GradingSettings
+    session: SessionInputs, category: str, settings: GradingSettings
 ) -> tuple[str | None, BaseGrade]:
     """The input that it rests on, and the grade."""
     source, base = _base_grade(session, category, settings)
@@ -35,7 +35,7 @@ def own_grade(
 
 
 def _base_grade(
-    session: Joined, category: str, settings: GradingSettings
+    session: SessionInputs, category: str, settings: GradingSettings
 ) -> tuple[str | None, BaseGrade]:
     record = session.record
     if not session.settled:
@@ -54,7 +54,9 @@ def _base_grade(
     return max(grades.items(), key=lambda item: _informativeness(item[1]))
 
 
-def _grade_of(session: Joined, source: str, category: str, settings: GradingSettings) -> BaseGrade:
+def _grade_of(
+    session: SessionInputs, source: str, category: str, settings: GradingSettings
+) -> BaseGrade:
     evidence = corroborated(session, source)
     grade = grade_evidence(evidence, category, settings, session.novelty)
     if grade.value is not None and is_blank(session, source):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from trimtab.core.session import WorkKind
 from trimtab.grading.blanks import is_blank
-from trimtab.grading.joined import Joined
 from trimtab.grading.ladder import BaseGrade
 from trimtab.grading.own_grade import own_grade
 from trimtab.grading.ratings import rated_grade
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
@@ -39,7 +39,7 @@ class Grade:
 
 
 def grade_session(
-    session: Joined,
+    session: SessionInputs,
     category: str,
     verdict: float | None,
     rating: str | None,
@@ -82,7 +82,7 @@ def held_under(top: float, verdict: float) -> float:
 
 
 def _judged_grade(
-    session: Joined, base: BaseGrade, parts: dict[str, float], settings: GradingSettings
+    session: SessionInputs, base: BaseGrade, parts: dict[str, float], settings: GradingSettings
 ) -> Grade:
     verdict = parts["alignment"]
     reasons = [f"The judge's verdict decides ({verdict:.2f})"]
@@ -99,7 +99,7 @@ def _judged_grade(
 
 
 def _may_be_talked_up(
-    session: Joined, base: BaseGrade, verdict: float, settings: GradingSettings
+    session: SessionInputs, base: BaseGrade, verdict: float, settings: GradingSettings
 ) -> bool:
     """Words that sway a judge read as a report of work to the ladder too, which lifts the cap."""
     if not (journal := session.journal) or session.transcript or base.proven:

@@ -11,7 +11,7 @@ from trimtab.core.session import Session
 from trimtab.core.text_files import read_text
 from trimtab.grading.categories.model import WorkspaceModel
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.parse import parse_journal
 from trimtab.inputs.records.parse import parse_record
@@ -42,8 +42,8 @@ def session_of(
     record: Record | None = None,
     recurring: frozenset[int] = frozenset(),
     settled: bool = True,
-) -> Joined:
-    return Joined(
+) -> SessionInputs:
+    return SessionInputs(
         transcript.id if transcript else name,
         transcript.start if transcript else SOME_TIME,
         settings.grading,

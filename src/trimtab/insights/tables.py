@@ -1,7 +1,7 @@
 """Finds problems and changes among the warehouse's sessions and commits."""
 
 from trimtab.grading.tables.queries import WITH_INPUTS
-from trimtab.grading.tables.rows import as_joined
+from trimtab.grading.tables.rows import session_inputs
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.change import Change, is_instruction, model_changes
 from trimtab.insights.experiments import assess_changes
@@ -73,7 +73,7 @@ def _recent_evidence(warehouse: Warehouse, workspace: Workspace) -> list[Session
         f"""WITH stale AS (SELECT id FROM {_RECENT})
             SELECT i.*, novelty FROM ({WITH_INPUTS}) AS i LEFT JOIN novelty USING (id)"""
     )
-    joined = {row["id"]: as_joined(row, workspace.settings) for row in rows}
+    joined = {row["id"]: session_inputs(row, workspace.settings) for row in rows}
     claims = [advice for advice in read_advice(workspace.state) if advice.claim]
     handed = {advice.claim: advice.task for advice in claims}
     return [evidence_of(each, joined[each.id], handed.get(each.id)) for each in sessions]

@@ -1,7 +1,7 @@
 """`sessions.parquet`: every session, readable while a run holds the warehouse."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from trimtab.storage.rows import (
     columns_of,
     fetch_dicts,
     in_utc,
-    select_rows,
     unglobbed,
 )
 
@@ -47,13 +46,6 @@ def export_snapshot(connection: Connection, table: str, path: Path) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def write_snapshot(sessions: Iterable[Session], path: Path) -> None:
-    with in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
-        query, documents = select_rows(sessions, SESSION_COLUMNS)
-        connection.execute(f"CREATE TABLE sessions AS {query}", [documents])
-        export_snapshot(connection, "sessions", path)
 
 
 @contextmanager

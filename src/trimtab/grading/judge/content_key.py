@@ -4,10 +4,10 @@ import hashlib
 import json
 
 from trimtab.grading.blanks import is_blank
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 
 
-def content_key(session: Joined) -> str | None:
+def content_key(session: SessionInputs) -> str | None:
     """None if there is nothing to judge. A model shown nothing gives a low score, not a blank."""
     if any(found.outage for found in session.evidence.values()) or session.unreadable:
         return None
@@ -17,13 +17,13 @@ def content_key(session: Joined) -> str | None:
     return hashlib.sha256(json.dumps(own).encode()).hexdigest()[:32] if own else None
 
 
-def is_bare(session: Joined) -> bool:
+def is_bare(session: SessionInputs) -> bool:
     """A record that lists no work says so little that it is judged only to settle a dispute."""
     record = session.record
     return bool(record and not (record.deliverables or session.journal or session.transcript))
 
 
-def _own_account(session: Joined) -> list[object]:
+def _own_account(session: SessionInputs) -> list[object]:
     """Not its category, nor the commits matched to it: a label or a neighbour may change those."""
     own: list[object] = []
     if (journal := session.journal) and (journal.sections or session.commits):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trimtab.core.evidence import Commit, Evidence
 from trimtab.core.redaction import redact
 from trimtab.core.text import plural, printable
-from trimtab.grading.joined import Joined
+from trimtab.grading.session_inputs import SessionInputs
 
 MAX_TEXT_CHARS = 8000
 MAX_PURPOSE_CHARS = 600
@@ -37,7 +37,9 @@ class Context(NamedTuple):
     earlier_titles: tuple[str, ...] = ()
 
 
-def make_digest(session: Joined, content_key: str, category: str, context: Context) -> Digest:
+def make_digest(
+    session: SessionInputs, content_key: str, category: str, context: Context
+) -> Digest:
     shown = session.evidence.get("transcript") or session.evidence.get("record") or Evidence()
     commits = session.commits or shown.commits
     changed = _changed_files(commits, shown.files)
@@ -57,7 +59,7 @@ def make_digest(session: Joined, content_key: str, category: str, context: Conte
     return Digest(content_key, _line(category), content)
 
 
-def _texts(session: Joined, written: str) -> dict[str, str]:
+def _texts(session: SessionInputs, written: str) -> dict[str, str]:
     texts = {}
     if transcript := session.transcript:
         texts["request"] = transcript.prompt

@@ -13,7 +13,7 @@ from trimtab.core.text_files import read_text
 from trimtab.grading.judge.digest import EARLIER_TITLES, Context, Digest, make_digest
 from trimtab.grading.judge.verdicts import read_verdicts
 from trimtab.grading.tables.queries import WITH_INPUTS
-from trimtab.grading.tables.rows import as_joined
+from trimtab.grading.tables.rows import session_inputs
 from trimtab.inputs.journals.as_written import as_written
 from trimtab.inputs.journals.markdown import read_blocks
 from trimtab.inputs.workspace import Workspace
@@ -67,7 +67,7 @@ def waiting_digests(
 
 
 def _digest(row: Row, purpose: str, workspace: Workspace) -> Digest:
-    session = as_joined(row, workspace.settings)
+    session = session_inputs(row, workspace.settings)
     written = as_written(session.journal, _text_of(row["file"])) if session.journal else ""
     context = Context(written, purpose, tuple(row["earlier"] or ()))
     return make_digest(session, row["content_key"], row["category"], context)

@@ -12,7 +12,7 @@ WITH_INPUTS = """
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key"""
-"""The rows of `stale`, with all that `as_joined` needs."""
+"""The rows of `stale`, with all that `session_inputs` needs."""
 
 
 def steering_sessions(warehouse: Warehouse, settings: Settings) -> list[Session]:

@@ -6,9 +6,9 @@ from trimtab.core.session import fields_of
 from trimtab.grading.category import Category
 from trimtab.grading.describe import Opinion
 from trimtab.grading.grader import Grader
-from trimtab.grading.joined import Joined
 from trimtab.grading.judge.content_key import content_key, is_bare
 from trimtab.grading.novelty import Novelty, Trace, novelty_of
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.records.record import Record
@@ -18,10 +18,10 @@ from trimtab.settings import Settings
 from trimtab.storage.json_values import Row, from_json, to_json
 
 
-def as_joined(row: Row, settings: Settings) -> Joined:
+def session_inputs(row: Row, settings: Settings) -> SessionInputs:
     """From a row of `queries.WITH_INPUTS`."""
     git = from_json(GitWork, row["git"]) or GitWork()
-    return Joined(
+    return SessionInputs(
         id=row["id"],
         time=row["time"],
         grading=settings.grading,
@@ -46,7 +46,7 @@ def as_joined(row: Row, settings: Settings) -> Joined:
 
 
 def category_rows(grader: Grader, row: Row) -> list[Row]:
-    category = grader.categorise(as_joined(row, grader.settings), row["label"])
+    category = grader.categorise(session_inputs(row, grader.settings), row["label"])
     return [fields_of(category) | {"label": row["label"]}]
 
 
@@ -59,12 +59,12 @@ def grade_rows(grader: Grader, row: Row) -> list[Row]:
         tuple(row["category_reasons"]),
     )
     opinion = Opinion(*(row[name] for name in Opinion._fields))
-    session = grader.grade(as_joined(row, grader.settings), category, opinion, row["rating"])
+    session = grader.grade(session_inputs(row, grader.settings), category, opinion, row["rating"])
     return [fields_of(session) | {"source": row["source"]}]
 
 
 def key_rows(settings: Settings, row: Row) -> list[Row]:
-    session = as_joined(row, settings)
+    session = session_inputs(row, settings)
     return [
         {"content_key": content_key(session), "title": session.title, "is_bare": is_bare(session)}
     ]
@@ -75,7 +75,7 @@ def novelty_rows(settings: Settings, stretch: list[Row]) -> list[Row]:
     earlier: defaultdict[str | None, list[Trace]] = defaultdict(list)
     built = []
     for row in stretch:
-        trace, peers = as_joined(row, settings).trace(), earlier[row["not_steering"]]
+        trace, peers = session_inputs(row, settings).trace(), earlier[row["not_steering"]]
         if row["due"]:
             novelty = to_json(Novelty, novelty_of(trace, peers))
             built.append({"id": row["id"], "novelty": novelty, "fingerprint": row["fingerprint"]})

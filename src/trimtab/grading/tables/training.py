@@ -7,7 +7,7 @@ import pandas as pd
 from trimtab.core.versions import digest
 from trimtab.grading.categories.model import WorkspaceModel, train
 from trimtab.grading.tables.queries import WITH_INPUTS
-from trimtab.grading.tables.rows import as_joined
+from trimtab.grading.tables.rows import session_inputs
 from trimtab.inputs.journals.boilerplate import recurring_lines
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.files import write_atomically
@@ -88,7 +88,7 @@ def _train(
     if examples.empty:
         return Trained(fingerprint, None, "no labels to learn from")
     rows = [row for batch in warehouse.stream(WITH_INPUTS, stale=examples) for row in batch]
-    sessions = [as_joined(row, workspace.settings) for row in rows]
+    sessions = [session_inputs(row, workspace.settings) for row in rows]
     # Boilerplate among the examples alone, so that no other journal can change the model.
     recurring = recurring_lines(session.journal for session in sessions if session.journal)
     pairs = [

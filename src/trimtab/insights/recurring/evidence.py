@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
-from trimtab.grading.joined import Joined
 from trimtab.grading.output import changed_files
+from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.wording import split_sentences
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.steering.selector.friction import came_up_empty, has_failed
@@ -43,7 +43,7 @@ class SessionEvidence:
 
 
 def evidence_of(
-    session: Session, joined: Joined, claimed_task: str | None = None
+    session: Session, joined: SessionInputs, claimed_task: str | None = None
 ) -> SessionEvidence:
     journal, transcript, record = joined.journal, joined.transcript, joined.record
     reason = record.failure_reason if record else None

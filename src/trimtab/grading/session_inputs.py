@@ -19,7 +19,7 @@ from trimtab.settings.grading import GradingSettings
 
 
 @dataclass(frozen=True)
-class Joined:
+class SessionInputs:
     id: str
     time: datetime
     grading: GradingSettings
