@@ -16,6 +16,7 @@ PRUNED_AT_ONCE = 25
 START_UP_ALLOWANCE = timedelta(minutes=2)
 PROJECT_TAG = "trimtab"
 PROCESS_TAG = "trimtab/process"
+_TAGGED_RUN = "trimtab/run"
 
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -28,7 +29,7 @@ _UNFINISHED = [
 
 def tag_run(instance: dg.DagsterInstance, run_id: str) -> None:
     if instance.has_run(run_id):
-        instance.add_run_tags(run_id, run_tags())
+        instance.add_run_tags(run_id, run_tags() | {_TAGGED_RUN: run_id})
 
 
 def run_tags() -> dict[str, str]:
@@ -40,7 +41,9 @@ def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLO
     live = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run = record.dagster_run
-        if process := run.tags.get(PROCESS_TAG):
+        # A re-execution starts with its parent's tags, and so with a process that has ended.
+        is_inherited = run.parent_run_id and run.tags.get(_TAGGED_RUN) != run.run_id
+        if (process := run.tags.get(PROCESS_TAG)) and not is_inherited:
             alive = _is_alive(process)
         elif run.job_name == "refresh" and run.status == dg.DagsterRunStatus.QUEUED:
             alive = True

@@ -18,3 +18,10 @@ def test_a_run_is_live_only_while_its_process_is():
         assert (before, live_runs(instance)) == (1, 0)
     instance.add_run(dg.DagsterRun("refresh", tags=tags))
     assert live_runs(instance) == 0
+
+
+def test_a_re_execution_is_not_judged_by_the_process_of_its_parent():
+    instance = dg.DagsterInstance.ephemeral()
+    tags = {PROCESS_TAG: "another host:1"}
+    instance.add_run(dg.DagsterRun("refresh", tags=tags, parent_run_id="a", root_run_id="a"))
+    assert live_runs(instance) == 1
