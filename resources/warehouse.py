@@ -64,8 +64,7 @@ class WarehouseResource(DuckDBResource):
         except dg.Failure:  # A hold, which its check has recorded.
             raise
         except Exception as error:
-            if is_damage(error):
-                mark_damaged(self.workspace.state.warehouse)
+            self._note_damage(error)
             self._failure = self._failure or (step, error)
             raise
 
@@ -85,6 +84,13 @@ class WarehouseResource(DuckDBResource):
                 if self._failure:
                     record_failure(workspace, *self._failure)
                 end_run(self._warehouse, workspace, context.run.run_id if context.run else "")
+            except duckdb.Error as error:
+                self._note_damage(error)
+                raise
             finally:  # The stock resource closes its connection only if nothing was raised.
                 with suppress(duckdb.Error):
                     connection.close()
+
+    def _note_damage(self, error: Exception) -> None:
+        if is_damage(error):
+            mark_damaged(self.workspace.state.warehouse)

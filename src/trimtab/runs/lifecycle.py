@@ -4,8 +4,6 @@ import os
 from contextlib import suppress
 from datetime import timedelta
 
-import duckdb
-
 from trimtab.alerts.blocking.checks import check_results
 from trimtab.alerts.notices import add_notice, rebuilt_notice
 from trimtab.core.errors import TrimtabError
@@ -19,7 +17,7 @@ from trimtab.runs.status import record_hold
 from trimtab.state import add_missing_files
 from trimtab.storage.kept_tables import keep_tables, restore_tables
 from trimtab.storage.migrations import bring_up_to_date, is_new
-from trimtab.storage.opening import is_damage, is_marked_damaged, mark_damaged
+from trimtab.storage.opening import is_marked_damaged
 from trimtab.storage.rows import Connection, in_utc
 from trimtab.storage.snapshot import open_snapshot
 from trimtab.storage.warehouse import Warehouse
@@ -53,14 +51,9 @@ def end_run(warehouse: Warehouse, workspace: Workspace, run_id: str) -> None:
     if is_marked_damaged(state.warehouse):
         return  # It must not replace the copy that the next run will start from.
     state.create()  # An agent may have cleaned the work tree meanwhile.
-    try:
-        if failed := [result for result in check_results(warehouse) if not result.passed]:
-            record_hold(warehouse, workspace, failed[0])
-        keep_tables(warehouse, state.kept)
-    except duckdb.Error as error:
-        if is_damage(error):
-            mark_damaged(state.warehouse)
-        raise
+    if failed := [result for result in check_results(warehouse) if not result.passed]:
+        record_hold(warehouse, workspace, failed[0])
+    keep_tables(warehouse, state.kept)
     state.back_up()
     builds = [build for build in warehouse.builds().values() if build.run_id == run_id]
     if len(builds) == len(TABLES) and all(build.version for build in builds):
