@@ -14,6 +14,8 @@ from trimtab.grading.describe import Opinion, describe_session
 from trimtab.grading.session_inputs import SessionInputs
 from trimtab.settings import Settings
 
+GRADER_SETTINGS = {"grading", "classifier", "categories"}
+
 
 @dataclass(frozen=True)
 class Grader:

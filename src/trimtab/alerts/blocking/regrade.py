@@ -10,6 +10,7 @@ from trimtab import __version__
 from trimtab.alerts.notices import Notice, add_notice
 from trimtab.core.text import one_line, plural
 from trimtab.core.versions import GRADER, code_version, digest, is_installed_unchanged
+from trimtab.grading.grader import GRADER_SETTINGS
 from trimtab.inputs.workspace import Workspace
 from trimtab.settings import Settings
 from trimtab.state import read_log
@@ -18,7 +19,6 @@ from trimtab.storage.status import SliceShift
 from trimtab.storage.warehouse import Warehouse
 
 SMALLEST_SLICE = 3
-_GRADER_SETTINGS = {"grading", "classifier", "categories"}
 _SHIFTS = f"""
     WITH pairs AS (
         SELECT 'all' AS fleet, category, harness, model, {DURATION_BUCKET_SQL} AS duration,
@@ -55,7 +55,7 @@ class GraderVersion:
     @classmethod
     def live(cls, workspace: Workspace) -> "GraderVersion":
         settings = workspace.settings
-        chosen = settings.model_dump_json(include=_GRADER_SETTINGS, exclude_defaults=True)
+        chosen = settings.model_dump_json(include=GRADER_SETTINGS, exclude_defaults=True)
         values = {key: json.dumps(value) for key, value in _flattened(json.loads(chosen))}
         return cls(__version__, code_version(*GRADER), digest(chosen), values)
 
@@ -188,7 +188,7 @@ def _described(shift: SliceShift) -> str:
 
 
 def _values(settings: Settings) -> dict[str, Any]:
-    return dict(_flattened(settings.model_dump(mode="json", include=_GRADER_SETTINGS)))
+    return dict(_flattened(settings.model_dump(mode="json", include=GRADER_SETTINGS)))
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

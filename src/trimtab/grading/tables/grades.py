@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from trimtab.core.versions import GRADER, code_version, digest
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.audit import audit
 from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, Likeness, corrections
-from trimtab.grading.grader import Grader
+from trimtab.grading.grader import GRADER_SETTINGS, Grader
 from trimtab.grading.tables.queries import WITH_INPUTS, steering_sessions
 from trimtab.grading.tables.rows import grade_rows
 from trimtab.inputs.workspace import Workspace
@@ -48,7 +49,9 @@ _CASES = f"""
 def grade_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
     """Returns how many were graded anew."""
     warehouse.cache.clear()
-    grade = partial(grade_rows, Grader(workspace.settings, version=workspace.version))
+    settings = workspace.settings.model_dump_json(include=GRADER_SETTINGS)
+    grader = Grader(workspace.settings, version=digest(code_version(*GRADER), settings))
+    grade = partial(grade_rows, grader)
     build = in_workers(warehouse, workers, _INPUTS, grade)
     graded = update_rows(warehouse, "grades", _WANTED, workspace.version, build=build)
     _correct(warehouse, workspace.settings)
