@@ -12,7 +12,7 @@ from trimtab.state import write_document
 from trimtab.steering.heartbeat import measure_heartbeat
 from trimtab.steering.lanes import measure_lanes
 from trimtab.storage.rows import CONNECTION_CONFIG, in_utc, select_rows
-from trimtab.storage.snapshot import SESSION_COLUMNS, export_snapshot, write_snapshot
+from trimtab.storage.snapshot import SESSION_COLUMNS, export_snapshot
 from trimtab.storage.status import RunStatus
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
