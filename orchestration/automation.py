@@ -40,12 +40,15 @@ def sensor_for(request: Request) -> dg.SensorDefinition:
         # The cursor stands in for a run key, which would be spent even on a run that failed.
         seen, last = _inputs_digest(request), json.loads(context.cursor or "{}")
         attempts = last["attempts"] if last.get("seen") == seen else 0
-        if attempts and (hold := _needs_the_operator(request)):
+        status = request.state.status
+        told_at = status.stat().st_mtime_ns if status.exists() else None
+        # A run that was killed has left the status of an earlier one.
+        if attempts and told_at != last.get("told_at") and (hold := _needs_the_operator(request)):
             return dg.SkipReason(f"Nothing has changed since the last run stopped. {hold}")
         if attempts and now < datetime.fromisoformat(last["retry_at"]):
             return dg.SkipReason(f"The last run did not publish. Retrying at {last['retry_at']}.")
         retry_at = now + min(FIRST_RETRY * 2 ** min(attempts, 12), LONGEST_RETRY)
-        cursor = {"seen": seen, "attempts": attempts + 1}
+        cursor = {"seen": seen, "attempts": attempts + 1, "told_at": told_at}
         context.update_cursor(json.dumps(cursor | {"retry_at": retry_at.isoformat("T", "seconds")}))
         return dg.RunRequest(tags={"trimtab/reason": reason})
 

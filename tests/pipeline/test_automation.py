@@ -121,3 +121,11 @@ def test_a_preview_is_a_table_so_its_text_stays_text(fleet):
     [made] = fleet.materialise().asset_materializations_for_node("grades")
     [row] = made.metadata["preview"].records
     assert row.data["title"] == "![x](http://a/b) <img src=x>"
+
+
+def test_an_earlier_hold_does_not_stop_a_lost_run_from_being_retried(fleet, tick, monkeypatch):
+    monkeypatch.setattr(automation, "FIRST_RETRY", timedelta(seconds=-1))
+    fleet.configure("[grading]\nrestraint = 0.14")
+    fleet.cli("run", expect=1)
+    fleet.configure()
+    assert [tick(), tick()] == [True, True]

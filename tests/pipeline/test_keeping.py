@@ -246,3 +246,17 @@ def test_the_copy_comes_along_when_the_repository_moves(fleet, repo, tmp_path):
     git_clean(moved)
     moved.run()
     assert rated(moved) == {"journal/2026-03-02.md": "churn"}
+
+
+def test_grades_left_by_one_grader_are_not_held_against_the_next(fleet):
+    fleet.configure()
+    for n in range(3):
+        fleet.transcript(script(f"fix{n}", FIX, n, prompt=f"Fix bug {n}."))
+    fleet.run()
+    fleet.configure(HARSHER)
+    fleet.run(expect=1)
+    fleet.configure("[grading]\nsolid_output = 0.51")
+    fleet.run("--transcripts", fleet.write("empty.jsonl", ""), expect=1)
+    assert (fleet.status["hold"]["check"], fleet.status["regrade"]) == ("lost_sessions", [])
+    fleet.run("--forget-options")
+    assert fleet.status["state"] == "published"

@@ -73,6 +73,8 @@ def rows_reconcile(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 def regrade_shift(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
     """A local change to the grader moves no slice of history beyond tolerance, unless accepted."""
+    if not regrade.is_regraded(warehouse, workspace):
+        return _result([], "The live grader has not graded history yet", "", sessions=0)
     shifts = regrade.compare_with_accepted(warehouse, workspace)
     return _result(
         regrade.unaccepted_shifts(warehouse, workspace, shifts),

@@ -79,6 +79,8 @@ def compare_with_accepted(warehouse: Warehouse, workspace: Workspace) -> list[Sl
     A change may read the same inputs differently. So after an upgrade, or if most sessions look
     changed as well as the grader, any session counts.
     """
+    if not is_regraded(warehouse, workspace):
+        return []
     grader, earlier = GraderVersion.live(workspace), GraderVersion.accepted(warehouse)
     by_id_alone = _has_changed(warehouse, workspace) and bool(
         (earlier and grader.is_upgrade_of(earlier)) or warehouse.value(_MOST_LOOK_CHANGED)
@@ -97,6 +99,11 @@ def compare_with_accepted(warehouse: Warehouse, workspace: Workspace) -> list[Sl
         warehouse.store("shifts_seen", ({"grader": live, **dict(shift)} for shift in shifts))
     seen = warehouse.rows("FROM shifts_seen WHERE grader = ? ORDER BY position", live)
     return [SliceShift.model_validate(row) for row in seen] or shifts
+
+
+def is_regraded(warehouse: Warehouse, workspace: Workspace) -> bool:
+    """If not, the grades say nothing of the live grader, and `provenance` holds publishing."""
+    return not warehouse.outdated(["grades"], workspace.version)
 
 
 def unaccepted_shifts(
