@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from trimtab.grading.correction import Case, Likeness, corrections, most_instructive
+from trimtab.grading.correction import GradedCase, Likeness, corrections, most_instructive
 
 WAITING = "Still waiting for approval of the release, queue unchanged, day {}"
 FIXING = "Repaired the importer so that empty rows parse, with regression test {}"
@@ -11,7 +11,10 @@ FIXING = "Repaired the importer so that empty rows parse, with regression test {
 def cases(text, count, own=0.6, source="journal", grade=None, kind="output"):
     grades = grade if isinstance(grade, list) else [grade or own] * count
     name = f"{text[:5]}-{source}"
-    return [Case(f"{name}-{n}", text.format(n), kind, own, source, grades[n]) for n in range(count)]
+    return [
+        GradedCase(f"{name}-{n}", text.format(n), kind, own, source, grades[n])
+        for n in range(count)
+    ]
 
 
 def taught(*groups):

@@ -28,7 +28,7 @@ _WORDS, _LEVEL, _SLOPE = 2.0, 2.0, 5.0
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,}")
 
 
-class Case(NamedTuple):
+class GradedCase(NamedTuple):
     id: str
     text: str
     kind: WorkKind | None
@@ -72,7 +72,9 @@ class Likeness:
         return np.asarray(_WORDS * (self._terms @ self._terms[rows].T).toarray())
 
 
-def corrections(cases: Sequence[Case], likeness: Likeness) -> tuple[dict[str, float], list[Lesson]]:
+def corrections(
+    cases: Sequence[GradedCase], likeness: Likeness
+) -> tuple[dict[str, float], list[Lesson]]:
     """What to add to the own grade of each case that is no example."""
     own, grade = (np.array([getattr(c, name) for c in cases]) for name in ("own", "grade"))
     judged, rated = (np.flatnonzero([c.source == s for c in cases]) for s in ("judge", "rating"))

@@ -50,7 +50,7 @@ class Sources(NamedTuple):
         return stored._replace(reach=Reach(*stored.reach))
 
 
-class Listing(NamedTuple):
+class FileList(NamedTuple):
     stamps: dict[str, str]
     """By path, a text that changes whenever the file does."""
     skipped: list[Skipped]
@@ -63,7 +63,7 @@ class Inventory:
         self.sources = sources
 
     @cached_property
-    def journals(self) -> Listing:
+    def journals(self) -> FileList:
         patterns = self.sources.journal_patterns
         narrowed = set(map(os.path.dirname, patterns))
         whole = [root for root in self.sources.journals if root not in narrowed]
@@ -72,14 +72,14 @@ class Inventory:
         )
 
     @cached_property
-    def records(self) -> Listing:
+    def records(self) -> FileList:
         roots = self.sources.records
         archives = (glob.glob(f"{glob.escape(_archive_prefix(root))}*.jsonl") for root in roots)
         files = [*roots, *sorted(path for found in archives for path in found)]
         return self._list(files, lambda path: path.lower().endswith(".jsonl"))
 
     @cached_property
-    def transcripts(self) -> Listing:
+    def transcripts(self) -> FileList:
         sources = self.sources
         roots = [*sources.transcripts, *sources.discovered, *sources.named, *sources.hooked]
         listing = self._list(roots, is_candidate)
@@ -91,7 +91,7 @@ class Inventory:
         return listing
 
     @cached_property
-    def others(self) -> Listing:
+    def others(self) -> FileList:
         return self._list(self.sources.tasks + self.sources.controls, _is_markdown)
 
     @cached_property
@@ -117,8 +117,8 @@ class Inventory:
         for kind in ("others", "records", "transcripts", "journals"):
             yield digest(_listing_text(getattr(self, kind)))
 
-    def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> Listing:
-        listing = Listing({}, [])
+    def _list(self, roots: Iterable[str], wanted: Callable[[str], bool]) -> FileList:
+        listing = FileList({}, [])
         visited, reach = {self.sources.state_dir}, self.sources.reach
         for root in filter(os.path.lexists, roots):
             if reach.is_forbidden_link(root):
@@ -170,7 +170,7 @@ def _matches(pattern: str) -> list[str]:
 
 
 def _walk(
-    root: str, wanted: Callable[[str], bool], listing: Listing, visited: set[str], reach: Reach
+    root: str, wanted: Callable[[str], bool], listing: FileList, visited: set[str], reach: Reach
 ) -> None:
     folders, links = [root], list[str]()
     # Links come last, so that a folder reached both ways goes by its real name.
@@ -216,7 +216,7 @@ def _leads_to_more(link: str, root: str, folder: str, wanted: Callable[[str], bo
     return wanted(link) and not (is_listed and wanted(target))
 
 
-def _note(path: str, listing: Listing) -> None:
+def _note(path: str, listing: FileList) -> None:
     try:
         status = os.stat(path)
     except OSError as error:
@@ -234,11 +234,11 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def _skip(path: str, detail: str, listing: Listing) -> None:
+def _skip(path: str, detail: str, listing: FileList) -> None:
     listing.skipped.append(Skipped(printable(path), None, "unreadable", detail))
 
 
-def _refuse(link: str, listing: Listing) -> None:
+def _refuse(link: str, listing: FileList) -> None:
     listing.skipped.append(forbidden_link().skipped(printable(link)))
 
 
@@ -246,5 +246,5 @@ def _is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
-def _listing_text(listing: Listing) -> str:
+def _listing_text(listing: FileList) -> str:
     return "\n".join([*listing.stamps, *listing.stamps.values(), *map(str, listing.skipped)])

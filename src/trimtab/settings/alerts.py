@@ -12,12 +12,12 @@ from pydantic import (
     field_validator,
 )
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 _CHAT_SCHEMES = ("slack", "discord", "ntfy", "ntfys")
 
 
-class AlertSettings(Section):
+class AlertSettings(SettingsTable):
     webhook_format: Literal["json", "chat"] = "json"
     """`chat` sends text through Apprise, as a `slack://`, `discord://` or `ntfy://` URL does."""
     webhook_url: Annotated[str | None, Field(repr=False)] = None

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     """A key's docstring describes it in the template."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

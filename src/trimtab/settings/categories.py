@@ -3,10 +3,10 @@
 from pydantic import field_validator
 
 from trimtab.core import taxonomy
-from trimtab.settings.base import Section
+from trimtab.settings.base import SettingsTable
 
 
-class CategorySettings(Section):
+class CategorySettings(SettingsTable):
     lanes: tuple[str, ...] = ()
     """Lanes to steer towards even before a session has used them."""
     aliases: dict[str, str] = {}

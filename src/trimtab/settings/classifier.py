@@ -4,10 +4,10 @@ import re
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 
-class SectionWeights(Section):
+class SectionWeights(SettingsTable):
     title: NonNegativeFloat = 3.0
     """Weight of a phrase in the title."""
     outcome: NonNegativeFloat = 2.0
@@ -28,7 +28,7 @@ class SectionWeights(Section):
     """Added where the title begins with the category's name, as in `Research: caching`."""
 
 
-class CategoryRules(Section):
+class CategoryRules(SettingsTable):
     strong: tuple[str, ...] = ()
     """Phrases that nearly settle the category."""
     phrases: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class CategoryRules(Section):
         return phrases
 
 
-class ClassifierSettings(Section):
+class ClassifierSettings(SettingsTable):
     min_score: PositiveFloat = 1.0
     """The score under which there is no evidence, and the category is `unknown`."""
     secondary_share: Share = 0.6

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from trimtab.core.errors import UsageError
-from trimtab.settings.base import Section
+from trimtab.settings.base import SettingsTable
 
 # These URLs hold passwords, so they come from the environment and are never written down.
 POSTGRES_URL = "TRIMTAB_POSTGRES_URL"
@@ -14,7 +14,7 @@ BROKER_URL = "TRIMTAB_BROKER_URL"
 INSTALL_HINT = "That needs the `distributed` extra: pip install '.[distributed]' in a clone."
 
 
-class ClusterSettings(Section):
+class ClusterSettings(SettingsTable):
     shared_dir: str | None = None
     """A folder that workers also see. Setting it sends transcripts to Celery workers."""
     from_megabytes: NonNegativeFloat = 500

@@ -2,10 +2,10 @@
 
 from pydantic import NonNegativeFloat
 
-from trimtab.settings.base import Section
+from trimtab.settings.base import SettingsTable
 
 
-class Price(Section):
+class Price(SettingsTable):
     """Dollars for a million tokens. Cached ones cost as much as `input`, unless it says."""
 
     input: NonNegativeFloat
@@ -14,7 +14,7 @@ class Price(Section):
     cache_write: NonNegativeFloat | None = None
 
 
-class CostSettings(Section):
+class CostSettings(SettingsTable):
     prices: dict[str, Price] = {}
     """Dollars for a million tokens, by a model's name or part of it, in place of list prices:
     `{ my-model = { input = 1, output = 4, cache_read = 0.1, cache_write = 1.25 } }`."""

@@ -2,10 +2,10 @@
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 
-class PartWeights(Section):
+class PartWeights(SettingsTable):
     productivity: NonNegativeFloat = 0.40
     """Weight of the grade from evidence."""
     alignment: NonNegativeFloat = 0.35
@@ -14,7 +14,7 @@ class PartWeights(Section):
     """Weight of a record's harm grade, in which 1 is harmless."""
 
 
-class Units(Section):
+class Units(SettingsTable):
     commit: NonNegativeFloat = 1.0
     """Units of output for committing 10 lines of source, and again for each tenfold."""
     verified: NonNegativeFloat = 0.25
@@ -31,7 +31,7 @@ class Units(Section):
     """For a closed issue."""
 
 
-class GradingSettings(Section):
+class GradingSettings(SettingsTable):
     use_recorded_grades: bool = True
     """A record's own grade stands, and Trimtab's is the cross-check."""
     dead: Share = 0.10

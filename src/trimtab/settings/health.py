@@ -2,10 +2,10 @@
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 
-class Penalties(Section):
+class Penalties(SettingsTable):
     errored: NonNegativeInt = 30
     """Points lost for an errored outcome."""
     abandoned: NonNegativeInt = 15
@@ -36,7 +36,7 @@ class Penalties(Section):
     """For high context pressure."""
 
 
-class HealthSettings(Section):
+class HealthSettings(SettingsTable):
     settle_minutes: NonNegativeFloat = 10
     """How long a transcript with no explicit end must be quiet before it is graded."""
     high_pressure: Share = 0.9

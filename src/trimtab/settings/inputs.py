@@ -5,14 +5,14 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BeforeValidator, field_validator
 
-from trimtab.settings.base import Section
+from trimtab.settings.base import SettingsTable
 
 Paths = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 
 
-class InputSettings(Section):
+class InputSettings(SettingsTable):
     journals: Paths = ("journal",)
     """Folders, files or patterns such as `memory/20*`, relative to the workspace. They are
     searched for unless this, `records` or `transcripts` is set."""
@@ -47,6 +47,6 @@ class InputSettings(Section):
         return ZoneInfo(self.timezone)
 
 
-class ChangeSettings(Section):
+class ChangeSettings(SettingsTable):
     instructions: Paths = ()
     """Further files, folders or globs that instruct the agent. Each commit to one is a change."""

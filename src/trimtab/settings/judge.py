@@ -16,12 +16,12 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
-class JudgeSettings(Section):
+class JudgeSettings(SettingsTable):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     model: str = ""

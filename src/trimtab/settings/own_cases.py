@@ -8,10 +8,10 @@ from pydantic import ValidationError, model_validator
 
 from trimtab.core.errors import InputError, UsageError
 from trimtab.core.text_files import read_text
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 
-class OwnCase(Section):
+class OwnCase(SettingsTable):
     name: str
     journal: str | None = None
     transcript: str | None = None
@@ -33,7 +33,7 @@ class OwnCase(Section):
         return self
 
 
-class _CaseFile(Section):
+class _CaseFile(SettingsTable):
     case: list[OwnCase] = []
 
 

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from trimtab.settings.base import Section
+from trimtab.settings.base import SettingsTable
 
 
-class ReportSettings(Section):
+class ReportSettings(SettingsTable):
     listed_sessions: int = Field(2000, ge=1)
     """The newest sessions in the list, as far as they fit. Aggregates cover every session."""
     heartbeat_sessions: int = Field(400, ge=10, le=5000)

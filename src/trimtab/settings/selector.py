@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from trimtab.core.taxonomy import NOT_LANES, canonical
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 from trimtab.settings.inputs import Paths
 
 _REPOSITORY = re.compile(r"(?:\w[\w.:-]*/)?\w[\w.-]*/[\w.-]+")
@@ -31,7 +31,7 @@ LaneName = Annotated[str, AfterValidator(_lane)]
 Minutes = Annotated[float, Field(gt=0, le=_A_YEAR_OF_MINUTES)]
 
 
-class Points(Section):
+class Points(SettingsTable):
     priority: NonNegativeFloat = 3.0
     """Points for each level of a task's priority, from low (1) to urgent (4)."""
     unblocks: NonNegativeFloat = 0.5
@@ -62,7 +62,7 @@ class Points(Section):
     """Taken from a lane while many sessions fail, times its share of the failures."""
 
 
-class BanditSettings(Section):
+class BanditSettings(SettingsTable):
     sharpness: PositiveFloat = 40.0
     """The higher, the less a lane with few grades is given the benefit of the doubt."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.96
@@ -75,7 +75,7 @@ class BanditSettings(Section):
     """Like `decay`, for the idle rate. It is low because a supply of work changes fast."""
 
 
-class FrictionSettings(Section):
+class FrictionSettings(SettingsTable):
     window: PositiveInt = 20
     """Sessions in the friction rates."""
     noop: Share = 0.15
@@ -86,7 +86,7 @@ class FrictionSettings(Section):
     """Above this failure rate, the lanes that fail lose points."""
 
 
-class SelectorSettings(Section):
+class SelectorSettings(SettingsTable):
     repositories: Paths = ()
     """Repositories, as `owner/name`, whose open pull requests `gh` is asked to count."""
     pr_author: str | None = None

@@ -4,10 +4,10 @@ from typing import Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from trimtab.settings.base import Section, Share
+from trimtab.settings.base import SettingsTable, Share
 
 
-class SteeringSettings(Section):
+class SteeringSettings(SettingsTable):
     window: PositiveInt = 20
     """Graded sessions in the heartbeat."""
     trend_window: PositiveInt = 7

@@ -20,7 +20,7 @@ class Installer(Protocol):
     def is_installed(self, workspace: Path) -> bool: ...
 
 
-class Harness(NamedTuple):
+class HookTarget(NamedTuple):
     installer: Installer
     signs: tuple[str, ...]
     """Files that show a workspace to use it."""
@@ -39,18 +39,18 @@ _TRUST = (
 )
 
 HARNESSES = {
-    "claude-code": Harness(
+    "claude-code": HookTarget(
         JsonHooks(".claude/settings.json", '"${CLAUDE_PROJECT_DIR:-.}"', _STARTS),
         (".claude", "CLAUDE.md"),
     ),
-    "codex": Harness(
+    "codex": HookTarget(
         JsonHooks(".codex/hooks.json", None, _STARTS, next_step=_TRUST), (".codex", "AGENTS.md")
     ),
     # Its matchers are exact strings, and it runs hooks in the project's folder.
-    "gemini-cli": Harness(
+    "gemini-cli": HookTarget(
         JsonHooks(".gemini/settings.json", ".", timeout_unit=1000), (".gemini", "GEMINI.md")
     ),
-    "gptme": Harness(gptme, ("gptme.toml",)),
+    "gptme": HookTarget(gptme, ("gptme.toml",)),
 }
 
 

@@ -26,7 +26,7 @@ TOPICS = ("retry budgets", "flaky tests", "schema changes", "rate limits", "rele
 ANGLES = ("a primer", "a checklist", "a case study", "pitfalls", "benchmarks", "open questions")
 
 
-class Edit(NamedTuple):
+class SampleCommit(NamedTuple):
     """A commit."""
 
     subject: str
@@ -46,11 +46,11 @@ class Work(NamedTuple):
     steps: list[Step]
     summary: str
     seconds: int
-    edits: Sequence[Edit] = ()
+    edits: Sequence[SampleCommit] = ()
 
 
-def _edit(rng: Random, subject: str, path: str, lines: int) -> Edit:
-    return Edit(subject, path, lines, f"{rng.getrandbits(28):07x}")
+def _edit(rng: Random, subject: str, path: str, lines: int) -> SampleCommit:
+    return SampleCommit(subject, path, lines, f"{rng.getrandbits(28):07x}")
 
 
 def _reading(command: str, times: int) -> list[Step]:
@@ -59,7 +59,7 @@ def _reading(command: str, times: int) -> list[Step]:
 
 def _shipped(
     rng: Random, commits: list[tuple[str, str]], pr_chance: float
-) -> tuple[list[Step], list[Edit]]:
+) -> tuple[list[Step], list[SampleCommit]]:
     edits = [_edit(rng, *it, rng.randint(15, 70)) for it in commits[: rng.randint(1, len(commits))]]
     steps: list[Step] = [Shell("git status --short"), Shell(f"cat {commits[0][1]}", "…")]
     for edit in edits:

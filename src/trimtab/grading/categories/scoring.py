@@ -67,7 +67,7 @@ _BEFORE_A_STOP = re.compile(r"(?i)(?:\b([a-z]+) )?\b([a-z-]+)(?=:| [-—–(]| (
 
 
 @dataclass(slots=True)
-class Hit:
+class Clue:
     category: str
     section: str
     points: float
@@ -79,7 +79,7 @@ class Hit:
 class Scores:
     category: str = UNKNOWN
     totals: dict[str, float] = field(default_factory=dict)
-    hits: list[Hit] = field(default_factory=list)
+    hits: list[Clue] = field(default_factory=list)
     words: dict[str, Words] = field(default_factory=dict)
     paths: list[str] = field(default_factory=list)
 
@@ -157,7 +157,7 @@ class Scorer:
                 scores.category = category
         return scores
 
-    def _conclusions(self, document: Document, on_a_tracker: bool) -> Iterator[Hit]:
+    def _conclusions(self, document: Document, on_a_tracker: bool) -> Iterator[Clue]:
         """What speaks for the session as a whole: its title's label, and how it ended."""
         rules, points = self._rules, self._weights.label
         title = document.title.partition("\n")[0][:200]
@@ -167,9 +167,9 @@ class Scorer:
             category, points, reason = _ENDINGS[document.ending]
             if category == "social" and on_a_tracker:
                 category = "triage"
-            yield Hit(category, _WHOLE, points, reason)
+            yield Clue(category, _WHOLE, points, reason)
 
-    def _add(self, scores: Scores, hits: Iterable[Hit]) -> None:
+    def _add(self, scores: Scores, hits: Iterable[Clue]) -> None:
         """Add one section's hits, with diminishing returns."""
         sums: defaultdict[str, float] = defaultdict(float)
         weight = 0.0
@@ -186,7 +186,7 @@ class Scorer:
             scores.totals[category] = scores.totals.get(category, 0) + gain
 
 
-def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str]) -> set[str]:
+def _only_spoken_of(document: Document, path_hits: list[Clue], subjects: list[str]) -> set[str]:
     """Research, reviews and documents are full of the words of code, but change none."""
     if document.ending in _CAME_TO_NOTHING and document.made_nothing:
         return {*_BUILDING, "content", "cleanup"}
@@ -197,7 +197,7 @@ def _only_spoken_of(document: Document, path_hits: list[Hit], subjects: list[str
     return set(_BUILDING) if document.made_nothing and not subjects else set()
 
 
-def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str]) -> Iterator[Hit]:
+def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str]) -> Iterator[Clue]:
     uses: dict[int, int] = {}
     for phrase, start, end in rules.phrases.find(words):
         earlier = uses.get(phrase.number, 0)
@@ -209,35 +209,35 @@ def _phrase_hits(rules: Rules, section: str, words: list[str], topics: set[str])
             points *= _title_emphasis(words, start, end, opens)
         elif not opens:
             points *= _IN_PASSING
-        yield Hit(phrase.category, section, points, (start, end))
+        yield Clue(phrase.category, section, points, (start, end))
 
 
-def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Hit]:
+def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> Iterator[Clue]:
     for line in lines:
         for label in _prefixes(line):
             if category := rules.labels.get(slugify(label)):
-                yield Hit(category, section, points, f"{label}:")
+                yield Clue(category, section, points, f"{label}:")
                 break
 
 
-def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Hit]:
+def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Clue]:
     """A fix, a test or a build may be of anything, so those words settle nothing."""
     for noun in _head_nouns(title):
         category = rules.labels.get(slugify(noun))
         if category and category not in _BUILDING:
-            yield Hit(category, "title label", points, noun)
+            yield Clue(category, "title label", points, noun)
 
 
-def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Hit]:
+def _path_hits(rules: Rules, paths: list[str]) -> Iterator[Clue]:
     points = STRONG / len(paths) ** 0.5 if paths else 0
     for path in paths:
         if category := rules.category_of_path(path):
-            yield Hit(category, "paths", points, path[-60:])
+            yield Clue(category, "paths", points, path[-60:])
         elif _PROSE.search(path) and not _IN_HIDDEN_FOLDER.search(path):
-            yield Hit("content", "paths", points * _ANY_NOTE, path[-60:])
+            yield Clue("content", "paths", points * _ANY_NOTE, path[-60:])
 
 
-def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
+def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Clue]:
     text = (
         " "
         + re.sub(r"[\s;&|()\"']+", " ", " ".join(c[:200] for c in commands[:_MAX_ITEMS])).lower()
@@ -245,7 +245,7 @@ def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Hit]:
     )
     for command, category in rules.commands:
         if f" {command} " in text:
-            yield Hit(category, "commands", PLAIN, command)
+            yield Clue(category, "commands", PLAIN, command)
 
 
 def _prefixes(line: str) -> list[str]:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trimtab.grading.judge.faults import JudgeError, SetupError
-from trimtab.grading.judge.program_call import Call, Isolation, Query
+from trimtab.grading.judge.program_call import Isolation, ProgramCall, Query
 from trimtab.grading.judge.replies import tidy
 
 _SETTINGS = {
@@ -46,7 +46,7 @@ _PROFILE_OPTION = re.compile(r"(?:-p|--profile)(=?.+)?")
 _INSTRUCTION_FILES = ("AGENTS.md", "AGENTS.override.md")
 
 
-def arguments(call: Call) -> list[str]:
+def arguments(call: ProgramCall) -> list[str]:
     """The sandbox stays, in case a later version offers a tool in some new way."""
     return [
         *("exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "-s", "read-only"),

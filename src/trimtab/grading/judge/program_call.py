@@ -18,7 +18,7 @@ class Isolation(NamedTuple):
     environment: Mapping[str, str] = {}
 
 
-class Call(NamedTuple):
+class ProgramCall(NamedTuple):
     prompt: Prompt
     settings: JudgeSettings
     files: Path

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trimtab.grading.judge.faults import JudgeError, SetupError
-from trimtab.grading.judge.program_call import Call
+from trimtab.grading.judge.program_call import ProgramCall
 from trimtab.grading.judge.programs import PROGRAMS, ProgramError
 from trimtab.grading.judge.replies import MAX_REPLY_BYTES, Reply, tidy
 from trimtab.grading.judge.rubric import Prompt
@@ -69,14 +69,14 @@ class ProgramClient:
         while True:
             refused = self._refused
             with _scratch_folder() as files:
-                call = Call(prompt, self._settings, Path(files), refused)
+                call = ProgramCall(prompt, self._settings, Path(files), refused)
                 ended = self._call(call)
             unknown = set(_UNKNOWN_OPTION.findall(ended.errors)) & set(self._program.optional)
             if not ended.status or unknown <= refused:
                 return self._read(ended, call)
             self._refused |= unknown
 
-    def _call(self, call: Call) -> _Ended:
+    def _call(self, call: ProgramCall) -> _Ended:
         call.schema_file.write_text(json.dumps(call.prompt.schema))
         call.rubric_file.write_text(call.prompt.system, "utf-8")
         command = [
@@ -146,7 +146,7 @@ class ProgramClient:
             process.kill()
             process.wait()
 
-    def _read(self, ended: _Ended, call: Call) -> Reply:
+    def _read(self, ended: _Ended, call: ProgramCall) -> Reply:
         sent = f"{call.prompt.system}\n{self._program.text(call)}"
         try:
             reply = self._program.read(ended.output)

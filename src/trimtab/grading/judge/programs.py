@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from trimtab.grading.judge import codex
-from trimtab.grading.judge.program_call import Call, Isolation, Query
+from trimtab.grading.judge.program_call import Isolation, ProgramCall, Query
 from trimtab.grading.judge.replies import Reply, count
 
 Isolate = Callable[[Sequence[str], Path, Query], AbstractContextManager[Isolation]]
@@ -25,8 +25,8 @@ class ProgramError(Exception):
 class Program:
     name: str
     """What is run, unless `judge.command` says otherwise."""
-    arguments: Callable[[Call], list[str]]
-    text: Callable[[Call], str] = lambda call: call.whole_prompt
+    arguments: Callable[[ProgramCall], list[str]]
+    text: Callable[[ProgramCall], str] = lambda call: call.whole_prompt
     """What goes to standard input."""
     read: Callable[[str], Reply] = Reply
     optional: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Program:
     """Given the command and a folder, once for each round. It may raise SetupError."""
 
 
-def _without_mentions(call: Call) -> str:
+def _without_mentions(call: ProgramCall) -> str:
     """Claude Code attaches the file named by `@path`, and Codex the skill named by `$name`.
 
     The session is JSON, so an escape means the same to the model.
@@ -43,7 +43,7 @@ def _without_mentions(call: Call) -> str:
     return _MENTION.sub(lambda sign: f"\\u{ord(sign[0]):04x}", call.prompt.user)
 
 
-def _claude_arguments(call: Call) -> list[str]:
+def _claude_arguments(call: ProgramCall) -> list[str]:
     isolation = ["--safe-mode"]
     if "--safe-mode" in call.refused:
         # The user's settings are still read, as they may name the provider and its key.

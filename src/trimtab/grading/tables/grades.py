@@ -5,7 +5,13 @@ from functools import partial
 from trimtab.core.versions import GRADER, code_version, digest
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.audit import audit
-from trimtab.grading.correction import FEWEST_EXAMPLES, MAX_TEXT_CHARS, Case, Likeness, corrections
+from trimtab.grading.correction import (
+    FEWEST_EXAMPLES,
+    MAX_TEXT_CHARS,
+    GradedCase,
+    Likeness,
+    corrections,
+)
 from trimtab.grading.grader import GRADER_SETTINGS, Grader
 from trimtab.grading.tables.queries import WITH_INPUTS, steering_sessions
 from trimtab.grading.tables.rows import grade_rows
@@ -58,9 +64,9 @@ def grade_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPo
     return graded
 
 
-def read_cases(warehouse: Warehouse, newest: int) -> list[Case]:
+def read_cases(warehouse: Warehouse, newest: int) -> list[GradedCase]:
     """The examples, and the newest of the sessions that Trimtab graded itself."""
-    return [Case(**row) for row in warehouse.rows(_CASES, newest)]
+    return [GradedCase(**row) for row in warehouse.rows(_CASES, newest)]
 
 
 def audit_grades(warehouse: Warehouse, settings: Settings) -> GradeAudit:

@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class DatedFiles:
     path: str
     files: Sequence[PurePosixPath]
     names: Sequence[str]
@@ -70,7 +70,7 @@ class Candidate:
         return len(self.files) * max(in_each, 1)
 
 
-def series_in(tree: Tree) -> Iterator[Candidate]:
+def series_in(tree: Tree) -> Iterator[DatedFiles]:
     homes: defaultdict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
     for folder, names in tree.files.items():
         pages = [name for name in names if _is_text(name) and not _FRONT_PAGE.fullmatch(name)]
@@ -86,7 +86,9 @@ def series_in(tree: Tree) -> Iterator[Candidate]:
             hint = hint_of(names)
             if hint == "journal" or (hint != "other" and _is_named_as_entries(members)):
                 samples = [_sample(tree, file) for file in spread(members)]
-                yield Candidate(path, members, names, [read_path(str(f)) for f in members], samples)
+                yield DatedFiles(
+                    path, members, names, [read_path(str(f)) for f in members], samples
+                )
 
 
 def _is_named_as_entries(files: Sequence[PurePosixPath]) -> bool:
@@ -157,7 +159,7 @@ def _sample(tree: Tree, file: PurePosixPath) -> Sample:
     return Sample(file.stem, "".join(header[:1]).strip("#= "), text, when)
 
 
-def logs_in(tree: Tree) -> Iterator[Candidate]:
+def logs_in(tree: Tree) -> Iterator[DatedFiles]:
     for file in islice(_possible_logs(tree), MAX_LOGS_SEARCHED):
         text = tree.opening(file, _LOG_BYTES)
         is_named = hint_of([file.stem]) == "journal"
@@ -179,7 +181,7 @@ def logs_in(tree: Tree) -> Iterator[Candidate]:
             times = max(times, [read_header([heading]) for heading in headings], key=len)
         title = next((block.text for block in blocks[:1] if block.text != pieces[0].title), "")
         names = [file.stem, title[:80], *reversed(file.parent.parts)]
-        yield Candidate(str(file), [file], names, times, samples, is_log=True)
+        yield DatedFiles(str(file), [file], names, times, samples, is_log=True)
 
 
 def _as_line(block: Block) -> str:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from trimtab.core.text import plural
-from trimtab.inputs.finding.candidates import Candidate, logs_in, series_in
+from trimtab.inputs.finding.candidates import DatedFiles, logs_in, series_in
 from trimtab.inputs.finding.signs import NAMED, STRONG, Sign, days_of, signs_of
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import hint_of
@@ -24,7 +24,7 @@ _AGENT_FILES = (
 
 
 class Weighed(NamedTuple):
-    candidate: Candidate
+    candidate: DatedFiles
     signs: list[Sign]
 
     @property
@@ -77,7 +77,7 @@ def weigh_candidates(tree: Tree) -> list[Weighed]:
     return sorted(weighed, key=lambda it: (-it.standing, -len(it.candidate.times)))
 
 
-def _is_new(candidate: Candidate, others: Sequence[Candidate]) -> bool:
+def _is_new(candidate: DatedFiles, others: Sequence[DatedFiles]) -> bool:
     """An archive, another agent's journal or a later one is. A second account is not."""
     if any(_are_kin(candidate, other) for other in others):
         return True
@@ -91,7 +91,7 @@ def _is_new(candidate: Candidate, others: Sequence[Candidate]) -> bool:
     )
 
 
-def _are_kin(one: Candidate, other: Candidate) -> bool:
+def _are_kin(one: DatedFiles, other: DatedFiles) -> bool:
     """As `a/sessions` and `b/sessions` are, or `logs/daily` and `logs/weekly`."""
     home = PurePosixPath(one.path).parent
     are_shelves = not (one.is_log or other.is_log) and home == PurePosixPath(other.path).parent
@@ -101,13 +101,13 @@ def _are_kin(one: Candidate, other: Candidate) -> bool:
     return is_one_journal or _kind(one) == _kind(other)
 
 
-def _kind(candidate: Candidate) -> str:
+def _kind(candidate: DatedFiles) -> str:
     """The last name in its path that has words, in the singular."""
     names = (re.split(r"[\[*]", name)[0] for name in reversed(candidate.path.split("/")))
     return next(filter(None, names), "").removesuffix("s")
 
 
-def _is_a_copy(candidate: Candidate, other: Candidate, tree: Tree) -> bool:
+def _is_a_copy(candidate: DatedFiles, other: DatedFiles, tree: Tree) -> bool:
     if candidate.is_log:
         return other.is_log and candidate.samples[0].text == other.samples[0].text
     theirs = {file.name: file for file in other.files}

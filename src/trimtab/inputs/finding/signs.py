@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from trimtab.inputs.finding.candidates import Candidate, Sample, is_daily
+from trimtab.inputs.finding.candidates import DatedFiles, Sample, is_daily
 from trimtab.inputs.finding.words import hint_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals.headings import part_named
@@ -47,19 +47,19 @@ STRONG = 2
 NAMED = Sign(STRONG, "named as a journal")
 
 
-def signs_of(candidate: Candidate, has_agent: bool) -> list[Sign]:
+def signs_of(candidate: DatedFiles, has_agent: bool) -> list[Sign]:
     """Nothing, if it is plainly something else."""
     if _is_something_else(candidate):
         return []
     return [*_signs(candidate), *[Sign(1, "an agent works here", False)] * has_agent]
 
 
-def days_of(candidate: Candidate) -> list[date]:
+def days_of(candidate: DatedFiles) -> list[date]:
     times = [*candidate.times, *(sample.when for sample in candidate.samples)]
     return sorted({time.day for time in times if time.day})
 
 
-def _hint(candidate: Candidate) -> str | None:
+def _hint(candidate: DatedFiles) -> str | None:
     hints = [hint_of([sample.title]) for sample in candidate.samples]
     agreed = hints[0] if len(hints) > 1 and len(set(hints)) == 1 else None
     # Agents' memory folders hold reference notes too. Those named by a day are the journal.
@@ -69,11 +69,11 @@ def _hint(candidate: Candidate) -> str | None:
     return "journal" if is_memory else hint_of(candidate.names) or agreed
 
 
-def _is_daily(candidate: Candidate) -> bool:
+def _is_daily(candidate: DatedFiles) -> bool:
     return is_daily([sample.label for sample in candidate.samples])
 
 
-def _is_something_else(candidate: Candidate) -> bool:
+def _is_something_else(candidate: DatedFiles) -> bool:
     days, hint = days_of(candidate), _hint(candidate)
     return (
         hint == "other"
@@ -87,12 +87,12 @@ def _is_something_else(candidate: Candidate) -> bool:
     )
 
 
-def _is_beyond_doubt(candidate: Candidate) -> bool:
+def _is_beyond_doubt(candidate: DatedFiles) -> bool:
     is_long = len(candidate.files) >= _FEWEST_DOUBTED
     return is_long and (_is_timed(candidate) or _is_counted(candidate))
 
 
-def _is_timed(candidate: Candidate) -> bool:
+def _is_timed(candidate: DatedFiles) -> bool:
     return _most(candidate, lambda it: it.when.day and it.when.clock)
 
 
@@ -107,7 +107,7 @@ def _is_a_blank_form(sample: Sample) -> bool:
     return sum(unfilled) > _UNFILLED * len(unfilled)
 
 
-def _is_an_undated_journal(candidate: Candidate) -> bool:
+def _is_an_undated_journal(candidate: DatedFiles) -> bool:
     """Courses and plans count their days and sessions too."""
     is_known = hint_of(candidate.names) == "journal" or _most(
         candidate, lambda it: it.when.clock or _reports_work(it)
@@ -118,7 +118,7 @@ def _is_an_undated_journal(candidate: Candidate) -> bool:
     return is_known and (tells_stories or _is_counted(candidate))
 
 
-def _signs(candidate: Candidate) -> Iterator[Sign]:
+def _signs(candidate: DatedFiles) -> Iterator[Sign]:
     if _is_timed(candidate):
         is_a_habit = len(candidate.times) >= _HABIT
         yield Sign(STRONG if is_a_habit else 1, "timed to the minute", is_a_habit)
@@ -150,12 +150,12 @@ def _reports_work(sample: Sample) -> bool:
     return bool(_COMMIT.search(sample.text)) or not {"execution", "deliverables"}.isdisjoint(parts)
 
 
-def _share_a_form(candidate: Candidate) -> bool:
+def _share_a_form(candidate: DatedFiles) -> bool:
     headings = Counter(h for it in candidate.samples for h in set(_HEADING.findall(it.text)))
     return sum(count > max(len(candidate.samples) / 2, 1) for count in headings.values()) > 1
 
 
-def _is_counted(candidate: Candidate) -> bool:
+def _is_counted(candidate: DatedFiles) -> bool:
     return _most(candidate, lambda it: counts_sessions(it.label) or _is_numbered(it.title))
 
 
@@ -163,5 +163,5 @@ def _is_numbered(title: str) -> bool:
     return counts_sessions(title) and names_a_session(title)
 
 
-def _most(candidate: Candidate, test: Callable[[Sample], object]) -> bool:
+def _most(candidate: DatedFiles, test: Callable[[Sample], object]) -> bool:
     return 2 * sum(bool(test(sample)) for sample in candidate.samples) > len(candidate.samples)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
-from trimtab.inputs.git.clues import HOUR, MINUTE, SHORTEST_ID, Change, Clues
+from trimtab.inputs.git.clues import HOUR, MINUTE, SHORTEST_ID, Clues, Revision
 from trimtab.inputs.git.rewrites import Rewrites, index
 
 LONGEST_PAUSE = HOUR
@@ -20,15 +20,15 @@ WRAPPING_UP = 5 * MINUTE
 
 
 class Attribution:
-    def __init__(self, history: Sequence[Change], sessions: Sequence[Clues]) -> None:
+    def __init__(self, history: Sequence[Revision], sessions: Sequence[Clues]) -> None:
         """`history` is oldest first."""
         self.sessions = sessions
         self.by_id = {commit.id: commit for commit in history}
         self.work = [commit for commit in history if commit.is_work]
         self._times = [commit.time for commit in self.work]
-        self.owners: dict[Change, list[Clues]] = {}
+        self.owners: dict[Revision, list[Clues]] = {}
         """A commit with several is shared: each has only the files that it names."""
-        self.entries: dict[Clues, Change] = {
+        self.entries: dict[Clues, Revision] = {
             session: commit
             for session in sessions
             if (commit := self.by_id.get(session.entry_commit or "")) and commit.paths
@@ -54,19 +54,19 @@ class Attribution:
             self._by_time,
             self._by_going_on,
         ):
-            claims: defaultdict[Change, dict[Clues, None]] = defaultdict(dict)
+            claims: defaultdict[Revision, dict[Clues, None]] = defaultdict(dict)
             for commit, session in rule():
                 if commit not in self.owners:
                     claims[commit][session] = None
             self.owners |= {commit: list(rivals) for commit, rivals in claims.items()}
 
-    def between(self, start: float, end: float) -> list[Change]:
+    def between(self, start: float, end: float) -> list[Revision]:
         return self.work[bisect_left(self._times, start) : bisect_right(self._times, end)]
 
-    def unowned(self, start: float, end: float) -> list[Change]:
+    def unowned(self, start: float, end: float) -> list[Revision]:
         return [commit for commit in self.between(start, end) if commit not in self.owners]
 
-    def _running_at_each_commit(self) -> dict[Change, list[Clues]]:
+    def _running_at_each_commit(self) -> dict[Revision, list[Clues]]:
         running = defaultdict(list)
         for session in self.sessions:
             if session.is_timed:
@@ -74,7 +74,7 @@ class Attribution:
                     running[commit].append(session)
         return dict(running)
 
-    def _by_trailer_or_entry(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_trailer_or_entry(self) -> Iterator[tuple[Revision, Clues]]:
         named = self.named
         signed = [(c, named[name]) for c in self.work for name in c.session_ids if name in named]
         yield from signed
@@ -82,10 +82,10 @@ class Attribution:
         taken = {commit for commit, _ in signed + self._receipts}
         yield from ((commit, s) for s, commit in self.entries.items() if commit not in taken)
 
-    def _by_receipt(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_receipt(self) -> Iterator[tuple[Revision, Clues]]:
         return iter(self._receipts)
 
-    def _by_report(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_report(self) -> Iterator[tuple[Revision, Clues]]:
         """A journal also cites commits that it only read, so these must be of its own time."""
         for session in self.sessions:
             start, end = self._reach(session)
@@ -93,7 +93,7 @@ class Attribution:
                 found = self._find(claim, session)
                 yield from ((commit, session) for commit in found if start <= commit.time <= end)
 
-    def _by_rewrite(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_rewrite(self) -> Iterator[tuple[Revision, Clues]]:
         for session in self.sessions:
             if lost := self._lost(session):
                 later = self.rewrites.replacing(session, lost, self._reach(session)[1])
@@ -105,18 +105,18 @@ class Attribution:
         distinct = {claim.id[:SHORTEST_ID] or claim.subject: claim for claim in reversed(claims)}
         return [claim for claim in distinct.values() if not self._candidates(claim, session)]
 
-    def _find(self, claim: Commit, session: Clues) -> list[Change]:
+    def _find(self, claim: Commit, session: Clues) -> list[Revision]:
         found = self._candidates(claim, session)
         return found if len(found) == 1 else []
 
-    def _candidates(self, claim: Commit, session: Clues) -> list[Change]:
+    def _candidates(self, claim: Commit, session: Clues) -> list[Revision]:
         """A rebase changes the id, and keeps the subject and the author's time."""
         same_start = self._by_short_id.get(claim.id[:SHORTEST_ID], ())
         found = [commit for commit in same_start if commit.id.startswith(claim.id)]
         return found or self.rewrites.with_subject(claim.subject, *self._reach(session))
 
     @cached_property
-    def _by_short_id(self) -> dict[str, list[Change]]:
+    def _by_short_id(self) -> dict[str, list[Revision]]:
         return index((commit.id[:SHORTEST_ID], commit) for commit in self.work)
 
     def _reach(self, session: Clues) -> tuple[float, float]:
@@ -128,9 +128,9 @@ class Attribution:
             return min(entry.time, session.opens) - LONGEST_SESSION, entry.time + WRAPPING_UP
         return session.opens - LONGEST_SESSION, session.closes + LONGEST_PAUSE
 
-    def _by_files(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_files(self) -> Iterator[tuple[Revision, Clues]]:
         """The one session of that time that says that it changed the commit's files."""
-        rivals: defaultdict[Change, list[Clues]] = defaultdict(list)
+        rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
         for session in self.sessions:
             entry = self.entries.get(session)
             for commit in self.unowned(*self._reach(session)) if session.files else ():
@@ -139,9 +139,9 @@ class Attribution:
                     rivals[commit].append(session)
         return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
 
-    def _by_run(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_run(self) -> Iterator[tuple[Revision, Clues]]:
         """An author's commits that lead up to an entry, and those that follow it at once."""
-        turns: defaultdict[str, list[tuple[Change, Clues]]] = defaultdict(list)
+        turns: defaultdict[str, list[tuple[Revision, Clues]]] = defaultdict(list)
         for session, entry in sorted(self.entries.items(), key=lambda item: item[1].time):
             if self.owners.get(entry) == [session]:
                 turns[entry.author].append((entry, session))
@@ -158,12 +158,14 @@ class Attribution:
                     if self.running.get(commit, [session]) == [session]:
                         yield commit, session
 
-    def _wrote_only(self, session: Clues, runs: dict[Clues, list[Change]]) -> bool:
+    def _wrote_only(self, session: Clues, runs: dict[Clues, list[Revision]]) -> bool:
         entry = self.entries[session]
         follows_own_work = self.owners.get(self.by_id.get(entry.parent or "", entry)) == [session]
         return len(entry.paths) == 1 and not runs[session] and not follows_own_work
 
-    def _leading_to(self, entry: Change, session: Clues, taken: set[Change]) -> Iterator[Change]:
+    def _leading_to(
+        self, entry: Revision, session: Clues, taken: set[Revision]
+    ) -> Iterator[Revision]:
         """Along the branch, so that work on another branch at the same time stays out."""
         commit, reached = entry, entry.time
         while parent := self.by_id.get(commit.parent or ""):
@@ -178,7 +180,7 @@ class Attribution:
             reached = commit.time
             yield commit
 
-    def _wrapping_up(self, entry: Change) -> list[Change]:
+    def _wrapping_up(self, entry: Revision) -> list[Revision]:
         """Those before the longest pause between this entry and what its author does next."""
         run = [entry]
         while following := self._next_by_author.get(run[-1]):
@@ -192,11 +194,11 @@ class Attribution:
         return run[1 : 1 + pauses.index(max(pauses))]
 
     @cached_property
-    def _next_by_author(self) -> dict[Change, Change]:
+    def _next_by_author(self) -> dict[Revision, Revision]:
         pairs = ((self.by_id.get(commit.parent or ""), commit) for commit in self.work)
         return {old: new for old, new in pairs if old and old.author == new.author}
 
-    def _by_same_trailer(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_same_trailer(self) -> Iterator[tuple[Revision, Clues]]:
         bearers: defaultdict[str, set[Clues]] = defaultdict(set)
         for commit, owners in self.owners.items():
             for name in commit.session_ids:
@@ -206,10 +208,10 @@ class Attribution:
             if len(found) == 1:
                 yield commit, found.pop()
 
-    def _by_same_files(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_same_files(self) -> Iterator[tuple[Revision, Clues]]:
         """A later squash of a session that has no commit so far, unless it fits another too."""
         served = {session for owners in self.owners.values() for session in owners}
-        rivals: defaultdict[Change, list[Clues]] = defaultdict(list)
+        rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
         for session in self.sessions:
             if session not in served:
                 lost, end = self._lost(session), self._reach(session)[1]
@@ -218,13 +220,13 @@ class Attribution:
                         rivals[commit].append(session)
         return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
 
-    def _by_time(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_time(self) -> Iterator[tuple[Revision, Clues]]:
         """Only where one session was running. A transcript would have shown the commit."""
         for commit, [session, *others] in self.running.items():
             if not others and not session.has_transcript and could_be(session, commit):
                 yield commit, session
 
-    def _by_going_on(self) -> Iterator[tuple[Change, Clues]]:
+    def _by_going_on(self) -> Iterator[tuple[Revision, Clues]]:
         """An agent's commits that follow its entry without a pause, and lead to no other."""
         for session, entry in self.entries.items():
             if self.owners.get(entry) != [session]:
@@ -241,18 +243,18 @@ class Attribution:
                     yield commit, session
 
 
-def could_be(session: Clues, commit: Change) -> bool:
+def could_be(session: Clues, commit: Revision) -> bool:
     """Whether the commit is an agent's, and nothing in its marks tells against this session."""
     names_another = bool(commit.session_ids and session.names)
     return commit.is_agents and not names_another and session.fits_harness(commit)
 
 
-def _are_apart(one: Change, other: Change) -> bool:
+def _are_apart(one: Revision, other: Revision) -> bool:
     """Their trailers say so, or one is a squash, which is a whole piece of work."""
     if one.squashed or other.squashed:
         return True
     return bool(one.session_ids and other.session_ids) and one.session_ids != other.session_ids
 
 
-def _is_mostly_named(commit: Change, session: Clues) -> bool:
+def _is_mostly_named(commit: Revision, session: Clues) -> bool:
     return 2 * sum(map(session.changed, commit.paths)) >= max(1, len(commit.paths))

@@ -13,7 +13,7 @@ _PATH = re.compile(r"[\w@+./-]+", re.ASCII)
 
 
 @dataclass(eq=False)
-class Change:
+class Revision:
     """`history.LoggedCommit` explains the fields."""
 
     id: str
@@ -77,7 +77,7 @@ class Clues:
     def _mentioned(self) -> set[str]:
         return {word.removeprefix("./").rstrip(".") for word in _PATH.findall(self.text)}
 
-    def fits_harness(self, commit: Change) -> bool:
+    def fits_harness(self, commit: Revision) -> bool:
         """By the first word, since a record may say `claude` for `claude-code`."""
         if not (self.harness and commit.harness):
             return True

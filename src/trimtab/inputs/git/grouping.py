@@ -15,7 +15,7 @@ from trimtab.inputs.git.attribution import (
     WRAPPING_UP,
     Attribution,
 )
-from trimtab.inputs.git.clues import HOUR, Change, Clues
+from trimtab.inputs.git.clues import HOUR, Clues, Revision
 from trimtab.inputs.git.work import GitWork
 
 ID_PREFIX = "git-"
@@ -35,7 +35,7 @@ class Found(NamedTuple):
 
 
 def sessions_in_git(
-    history: Sequence[Change], sessions: Sequence[Clues], authors: Collection[str] = ()
+    history: Sequence[Revision], sessions: Sequence[Clues], authors: Collection[str] = ()
 ) -> list[Found]:
     """`history` is oldest first. `authors` are the names or addresses of further agents."""
     agents = _agent_authors(history, authors)
@@ -45,7 +45,7 @@ def sessions_in_git(
     return [*_known_sessions(attribution), *_new_sessions(attribution)]
 
 
-def _agent_authors(history: Sequence[Change], named: Collection[str]) -> set[str]:
+def _agent_authors(history: Sequence[Revision], named: Collection[str]) -> set[str]:
     """Those named, and any "Ralph Agent" whose commits often carry an agent's mark."""
     wanted = {name.casefold() for name in named}
     commits = Counter(commit.author for commit in history)
@@ -59,7 +59,7 @@ def _agent_authors(history: Sequence[Change], named: Collection[str]) -> set[str
 
 
 def _known_sessions(attribution: Attribution) -> Iterator[Found]:
-    owned: defaultdict[Clues, list[Change]] = defaultdict(list)
+    owned: defaultdict[Clues, list[Revision]] = defaultdict(list)
     for commit in attribution.work:
         for session in attribution.owners.get(commit, ()):
             owned[session].append(commit)
@@ -70,7 +70,7 @@ def _known_sessions(attribution: Attribution) -> Iterator[Found]:
         yield Found(session.id, _work(commits, parts, is_complete))
 
 
-def _has_all(attribution: Attribution, session: Clues, commits: list[Change]) -> bool:
+def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) -> bool:
     """Its entry is committed, and what its author did just before is known to be another's."""
     entry = attribution.entries.get(session)
     if entry not in commits or entry is None:
@@ -113,7 +113,7 @@ def _fleet_authors(attribution: Attribution) -> set[str]:
     return usual | {commit.author for commit in attribution.work if commit.by_agent}
 
 
-def _doubtful(attribution: Attribution) -> Iterator[Change]:
+def _doubtful(attribution: Attribution) -> Iterator[Revision]:
     """Commits that may be a known session's, so that a session made of them could be a double."""
     # Some trailers give the id that the records use, and some an id of their own.
     trailers_tell = any(n in attribution.named for c in attribution.owners for n in c.session_ids)
@@ -125,7 +125,7 @@ def _doubtful(attribution: Attribution) -> Iterator[Change]:
                 yield commit
 
 
-def _repeats(attribution: Attribution) -> Iterator[Change]:
+def _repeats(attribution: Attribution) -> Iterator[Revision]:
     """Of work that the history holds twice, the side that would make a second session."""
     for copy, originals in attribution.rewrites.copies():
         if copy in attribution.owners:
@@ -143,10 +143,10 @@ def _around(attribution: Attribution, session: Clues) -> tuple[float, float]:
     return session.opens - LONGEST_PAUSE, session.closes + LONGEST_PAUSE
 
 
-def _groups(commits: Iterable[Change]) -> list[list[Change]]:
+def _groups(commits: Iterable[Revision]) -> list[list[Revision]]:
     """By session trailer, else by pull request, else by author and pause."""
-    groups: list[list[Change]] = []
-    latest: dict[tuple[str | None, ...], list[Change]] = {}
+    groups: list[list[Revision]] = []
+    latest: dict[tuple[str | None, ...], list[Revision]] = {}
     for commit in commits:
         if commit.session_ids:
             key: tuple[str | None, ...] = (commit.session_ids[0],)
@@ -161,7 +161,7 @@ def _groups(commits: Iterable[Change]) -> list[list[Change]]:
     return groups
 
 
-def _goes_on(group: list[Change], commit: Change) -> bool:
+def _goes_on(group: list[Revision], commit: Revision) -> bool:
     return (
         commit.time - group[-1].time <= SHORT_PAUSE
         and commit.time - group[0].time <= LONGEST_GROUP
@@ -169,7 +169,7 @@ def _goes_on(group: list[Change], commit: Change) -> bool:
     )
 
 
-def _work(changes: list[Change], commits: list[Commit], is_complete: bool) -> GitWork:
+def _work(changes: list[Revision], commits: list[Commit], is_complete: bool) -> GitWork:
     is_whole = len(commits) <= MAX_COMMITS and not any(
         change.is_opaque or len(change.paths) > MAX_FILES for change in changes
     )
@@ -181,7 +181,7 @@ def _work(changes: list[Change], commits: list[Commit], is_complete: bool) -> Gi
     )
 
 
-def _as_commit(change: Change, sharer: Clues | None = None) -> Commit:
+def _as_commit(change: Revision, sharer: Clues | None = None) -> Commit:
     """Of too many files, those that changed most."""
     kept = [n for n, path in enumerate(change.paths) if not sharer or sharer.mentions(path)]
     if len(kept) > MAX_FILES and change.lines:

@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from trimtab.core.evidence import MAX_FILES, Commit
-from trimtab.inputs.git.clues import DAY, MINUTE, SHORTEST_ID, Change, Clues
+from trimtab.inputs.git.clues import DAY, MINUTE, SHORTEST_ID, Clues, Revision
 
 MERGED_WITHIN = 14 * DAY
 ROUTINE_MERGED_WITHIN = DAY
@@ -28,23 +28,23 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 class Rewrites:
-    def __init__(self, history: Sequence[Change], sessions: Sequence[Clues]) -> None:
+    def __init__(self, history: Sequence[Revision], sessions: Sequence[Clues]) -> None:
         """`history` is oldest first."""
         self._history, self._sessions = history, sessions
         self._by_id = {commit.id: commit for commit in history}
         self._work = [commit for commit in history if commit.is_work]
-        self._routine_taken: set[Change] = set()
+        self._routine_taken: set[Revision] = set()
 
-    def with_subject(self, subject: str, start: float, end: float) -> list[Change]:
+    def with_subject(self, subject: str, start: float, end: float) -> list[Revision]:
         """Its own, or that of a commit squashed into it."""
         return _within(self._by_subject.get(subject, []), start, end)
 
-    def replacing(self, session: Clues, lost: Sequence[Commit], after: float) -> Iterator[Change]:
+    def replacing(self, session: Clues, lost: Sequence[Commit], after: float) -> Iterator[Revision]:
         """The later commits that stand for those that the history lacks. Ask oldest first."""
         for claim in lost:
             yield from self._by_replaced_id.get(claim.id[:SHORTEST_ID], ())
         files = {path for claim in lost for path in claim.paths} or session.files
-        subjects: defaultdict[Change, list[str]] = defaultdict(list)
+        subjects: defaultdict[Revision, list[str]] = defaultdict(list)
         for subject, count in Counter(claim.subject for claim in lost).items():
             for commit in self.with_subject(subject, after, after + MERGED_WITHIN)[:count]:
                 subjects[commit].append(subject)
@@ -58,7 +58,9 @@ class Rewrites:
             if _says_enough(new) and (is_squash or _may_have_made(session, files, run)):
                 yield from run
 
-    def with_same_files(self, session: Clues, lost: Sequence[Commit], after: float) -> list[Change]:
+    def with_same_files(
+        self, session: Clues, lost: Sequence[Commit], after: float
+    ) -> list[Revision]:
         """For a squash under a title of its own. It must change just what the session changed."""
         if lost and all(claim.paths for claim in lost):
             files = frozenset(path for claim in lost for path in claim.paths)
@@ -71,23 +73,23 @@ class Rewrites:
             return []
         return near if self._is_squash(near[0]) or (lost and len(files) >= TELLING_FILES) else []
 
-    def copies(self) -> Iterator[tuple[Change, list[Change]]]:
+    def copies(self) -> Iterator[tuple[Revision, list[Revision]]]:
         """Each commit whose originals are in the history too, as when both branches were merged."""
         uses = Counter(commit.subject for commit in self._work)
-        latest: dict[str, Change] = {}
+        latest: dict[str, Revision] = {}
         for commit in self._work:
             if originals := self._cited(commit) or self._repeated(commit, latest, uses):
                 yield commit, originals
             else:
                 latest[commit.subject] = commit
 
-    def _cited(self, commit: Change) -> list[Change]:
+    def _cited(self, commit: Revision) -> list[Revision]:
         ids = commit.replaces or ()
         return [self._by_id[id] for id in ids] if all(id in self._by_id for id in ids) else []
 
     def _repeated(
-        self, commit: Change, latest: Mapping[str, Change], uses: Counter[str]
-    ) -> list[Change]:
+        self, commit: Revision, latest: Mapping[str, Revision], uses: Counter[str]
+    ) -> list[Revision]:
         """The commits on another branch that have its subjects, and hold all of its change."""
         named = filter(None, map(latest.get, {commit.subject, *commit.squashed}))
         alike = [other for other in named if commit.time - other.time <= MERGED_WITHIN]
@@ -101,24 +103,24 @@ class Rewrites:
         is_same = (is_twin or _says_enough(rare)) and not self._builds_on(commit, alike)
         return alike if is_same else []
 
-    def _routine_squash(self, subject: str, after: float) -> Change | None:
+    def _routine_squash(self, subject: str, after: float) -> Revision | None:
         """A job that always gives the same title has its pull requests merged in turn."""
         soon = self.with_subject(subject, after, after + ROUTINE_MERGED_WITHIN)
         titled = [c for c in soon if self._is_squash(c) and (*c.squashed, c.subject)[0] == subject]
         free = (commit for commit in titled if commit not in self._routine_taken)
         return next(free, None) if len(titled) <= self._claimants[subject] else None
 
-    def _is_new(self, subject: str, commit: Change, run: Collection[Change]) -> bool:
+    def _is_new(self, subject: str, commit: Revision, run: Collection[Revision]) -> bool:
         """Later squashes may list a subject again, when their branches began from this one."""
         bearers = self._by_subject[subject]
         if self._is_squash(commit):
             return bearers[0] is commit
         return self._claimants[subject] == 1 and all(other in run for other in bearers)
 
-    def _is_squash(self, commit: Change) -> bool:
+    def _is_squash(self, commit: Revision) -> bool:
         return bool(commit.squashed) or commit.id in self._made_at_a_merge
 
-    def _builds_on(self, commit: Change, others: Collection[Change]) -> bool:
+    def _builds_on(self, commit: Revision, others: Collection[Revision]) -> bool:
         lowest = min(other.depth for other in others)
         waiting, seen = [commit], set()
         while waiting:
@@ -148,34 +150,34 @@ class Rewrites:
         return Counter(subject for subjects in claimed for subject in subjects)
 
     @cached_property
-    def _by_subject(self) -> dict[str, list[Change]]:
+    def _by_subject(self) -> dict[str, list[Revision]]:
         return index(
             (subject, c) for c in self._work for subject in {c.subject, *c.squashed} - {""}
         )
 
     @cached_property
-    def _by_replaced_id(self) -> dict[str, list[Change]]:
+    def _by_replaced_id(self) -> dict[str, list[Revision]]:
         return index((id[:SHORTEST_ID], c) for c in self._work for id in c.replaces or ())
 
     @cached_property
-    def _by_files(self) -> dict[frozenset[str], list[Change]]:
+    def _by_files(self) -> dict[frozenset[str], list[Revision]]:
         return index((frozenset(c.paths), c) for c in self._work if 1 < len(c.paths) <= MAX_FILES)
 
 
-def index(pairs: Iterable[tuple[_Key, Change]]) -> dict[_Key, list[Change]]:
+def index(pairs: Iterable[tuple[_Key, Revision]]) -> dict[_Key, list[Revision]]:
     found = defaultdict(list)
     for key, commit in pairs:
         found[key].append(commit)
     return dict(found)
 
 
-def _within(commits: list[Change], start: float, end: float) -> list[Change]:
+def _within(commits: list[Revision], start: float, end: float) -> list[Revision]:
     return commits[bisect_left(commits, start, key=_TIME) : bisect_right(commits, end, key=_TIME)]
 
 
-def _runs(commits: Iterable[Change]) -> list[list[Change]]:
+def _runs(commits: Iterable[Revision]) -> list[list[Revision]]:
     """Commits that follow each other directly, as a rebase leaves them."""
-    by_last: dict[str | None, list[Change]] = {}
+    by_last: dict[str | None, list[Revision]] = {}
     for commit in sorted(commits, key=attrgetter("depth")):
         by_last[commit.id] = [*by_last.pop(commit.parent, []), commit]
     return list(by_last.values())
@@ -186,7 +188,7 @@ def _says_enough(subjects: Iterable[str]) -> bool:
     return sum(map(len, words)) >= TELLING_WORDS
 
 
-def _may_have_made(session: Clues, files: Collection[str], run: list[Change]) -> bool:
+def _may_have_made(session: Clues, files: Collection[str], run: list[Revision]) -> bool:
     """Neither the author nor the files tell against it."""
     if any(commit.by_agent and not session.fits_harness(commit) for commit in run):
         return False
@@ -194,7 +196,7 @@ def _may_have_made(session: Clues, files: Collection[str], run: list[Change]) ->
     return not (files and names) or any(path.rpartition("/")[2] in names for path in files)
 
 
-def _adds_nothing(commit: Change, originals: list[Change]) -> bool:
+def _adds_nothing(commit: Revision, originals: list[Revision]) -> bool:
     """A squash may be smaller than its parts, since one can undo another."""
     if len(originals) == 1:
         return (commit.paths, commit.lines) == (originals[0].paths, originals[0].lines)

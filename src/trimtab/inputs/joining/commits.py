@@ -8,7 +8,7 @@ import orjson
 from trimtab.core.evidence import Commit
 from trimtab.core.text import one_line
 from trimtab.core.versions import digest
-from trimtab.inputs.git.clues import DAY, Change, Clues
+from trimtab.inputs.git.clues import DAY, Clues, Revision
 from trimtab.inputs.git.grouping import sessions_in_git
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
@@ -75,9 +75,9 @@ def _unknown_authors(commits_by_name: dict[str, int]) -> str:
 
 
 def _attribute(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
-    columns = ", ".join("epoch(time)" if f.name == "time" else f.name for f in fields(Change))
+    columns = ", ".join("epoch(time)" if f.name == "time" else f.name for f in fields(Revision))
     query = f"SELECT {columns} FROM {_VISIBLE} ORDER BY time, depth, id"
-    history = [Change(*row) for row in warehouse.connection.execute(query).fetchall()]
+    history = [Revision(*row) for row in warehouse.connection.execute(query).fetchall()]
     sessions = list(map(_clues, warehouse.rows(_CLUES)))
     rows, seen = [], Counter[str]()
     for found in sessions_in_git(history, sessions, workspace.settings.inputs.git_authors):

@@ -6,7 +6,7 @@ from itertools import islice
 
 from trimtab.core.errors import Skipped
 from trimtab.core.redaction import redact
-from trimtab.inputs.inventory import Listing, is_failed_read
+from trimtab.inputs.inventory import FileList, is_failed_read
 from trimtab.inputs.loading.parsers import InputFile, Parsed, input_files
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
@@ -16,7 +16,7 @@ MIN_BATCH_FILES = 128
 progress = logging.getLogger("trimtab.progress")
 
 
-def show_listing(warehouse: Warehouse, listing: Listing) -> None:
+def show_listing(warehouse: Warehouse, listing: FileList) -> None:
     """Show the files to SQL as `listed`, and record what could not even be listed."""
     warehouse.as_view("listed", file=listing.stamps, stamp=listing.stamps.values())
     replace_skipped(warehouse, listing.skipped)

@@ -24,16 +24,16 @@ _XML_CALL = re.compile(r"""<([\w.-]++)(?:\s++args=(["'])([^<>\n]{0,500}?)\2)?[^<
 _JSON = json.JSONDecoder(strict=False)
 
 
-class Call(NamedTuple):
+class GptmeCall(NamedTuple):
     tool: str
     arguments: object
     id: str = ""
 
 
-def split_reply(content: str) -> tuple[str, list[Call]]:
+def split_reply(content: str) -> tuple[str, list[GptmeCall]]:
     """What the assistant said, and what it called."""
     said: list[str] = []
-    calls: list[Call] = []
+    calls: list[GptmeCall] = []
     position = 0
     while found := _START.search(content, position):
         said.append(content[position : found.start()])
@@ -46,7 +46,7 @@ def split_reply(content: str) -> tuple[str, list[Call]]:
                 said.append(content[found.start() : position])
         elif found["tool"]:
             arguments, position = _json_at(content, found.end())
-            calls.append(Call(found["tool"], arguments, found["id"]))
+            calls.append(GptmeCall(found["tool"], arguments, found["id"]))
         else:
             body, position = _until(content, found.end(), f"</{found['element']}>")
             if found["element"] == "tool-use":
@@ -54,13 +54,13 @@ def split_reply(content: str) -> tuple[str, list[Call]]:
     return "".join([*said, content[position:]]).strip(), calls
 
 
-def _written_call(tool: str, argument: str, body: str) -> Call:
+def _written_call(tool: str, argument: str, body: str) -> GptmeCall:
     argument, body = argument.strip(), body.strip()
     if tool == "gh":
-        return Call(tool, {"command": f"gh {(argument or body).removeprefix('gh ')}"})
+        return GptmeCall(tool, {"command": f"gh {(argument or body).removeprefix('gh ')}"})
     if tool in SHELL_TOOLS:
-        return Call(tool, {"command": body or argument})
-    return Call(tool, {"path": argument, "content": body})
+        return GptmeCall(tool, {"command": body or argument})
+    return GptmeCall(tool, {"path": argument, "content": body})
 
 
 def _fenced(content: str, start: int, ticks: str) -> tuple[str, int]:
@@ -89,7 +89,7 @@ def _json_at(content: str, start: int) -> tuple[object, int]:
     return json.loads(clean), min(start + length, end)
 
 
-def _xml_calls(block: str) -> list[Call]:
+def _xml_calls(block: str) -> list[GptmeCall]:
     calls, position = [], 0
     while found := _XML_CALL.search(block, position):
         body, position = "", found.end()
