@@ -23,7 +23,7 @@ from trimtab.inputs.loading.commits import load_commits
 from trimtab.inputs.loading.entry_commits import trace_entries
 from trimtab.inputs.loading.journals import list_journals, load_journals
 from trimtab.inputs.workspace import Workspace
-from trimtab.last_run import Request
+from trimtab.request import Request
 from trimtab.runs.lifecycle import begin_run
 from trimtab.state import StateDir
 from trimtab.storage.schema import Build

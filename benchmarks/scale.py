@@ -212,8 +212,8 @@ def giant(workspace, corpus):
 
 def disk(workspace, corpus):
     """In one process, to save the imports. History is full once it has been pruned."""
-    from trimtab.last_run import Request
     from trimtab.orchestration.launch import run_job
+    from trimtab.request import Request
 
     state = StateDir.of(workspace)
     for n in range(200):

@@ -20,7 +20,7 @@ from trimtab.__main__ import load_launcher
 from trimtab.cli import main
 from trimtab.inputs.transcripts.scripted import Script, Shell, commit
 from trimtab.inputs.workspace import Workspace
-from trimtab.last_run import Request
+from trimtab.request import Request
 from trimtab.runs.lifecycle import begin_run
 from trimtab.runs.locks import refresh_lock
 from trimtab.state import StateDir

@@ -17,7 +17,7 @@ from trimtab.inputs.loading.journals import list_journals, load_journals
 from trimtab.inputs.loading.parsers import parse_transcript_file
 from trimtab.inputs.loading.records import load_records
 from trimtab.inputs.loading.transcripts import load_transcripts
-from trimtab.last_run import Request
+from trimtab.request import Request
 from trimtab.state import StateDir
 from trimtab.storage.json_values import from_json
 from trimtab.storage.schema import Build

@@ -6,7 +6,7 @@ import pytest
 from tests.git.builders import AGENT, PERSON, Repo, at, entry
 from trimtab.inputs.git.marks import read_marks
 from trimtab.inputs.workspace import Workspace
-from trimtab.last_run import Request
+from trimtab.request import Request
 
 
 def files_under(folder):

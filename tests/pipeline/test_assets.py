@@ -8,8 +8,8 @@ import pytest
 from tests.fleet import FIX, journal, record, script
 from trimtab.core import versions
 from trimtab.inputs import names, workspace
-from trimtab.last_run import Request
 from trimtab.orchestration.definitions import build_definitions
+from trimtab.request import Request
 from trimtab.tables import TABLES
 
 

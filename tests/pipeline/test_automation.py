@@ -8,10 +8,11 @@ import pytest
 
 from tests.fleet import FIX, record
 from trimtab.inputs.transcripts.scripted import Script
-from trimtab.last_run import Request, reason_to_run
+from trimtab.last_run import reason_to_run
 from trimtab.orchestration import automation
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.orchestration.instance import open_instance
+from trimtab.request import Request
 from trimtab.resources import history
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.fleet import FIX, SCAN, journal, opened, record, script
 from trimtab.core import worker_pool
 from trimtab.inputs.loading import parsers, records
-from trimtab.last_run import Request
+from trimtab.request import Request
 from trimtab.state import StateDir
 from trimtab.storage.schema import Build
 

@@ -13,7 +13,7 @@ from tests.judge.server import JudgeServer
 from trimtab.core.errors import NotTrustedError
 from trimtab.inputs.permissions import trusted_settings
 from trimtab.inputs.workspace import Workspace
-from trimtab.last_run import Request
+from trimtab.request import Request
 from trimtab.trust import trust_file
 
 ASKING = {
