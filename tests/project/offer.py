@@ -18,8 +18,8 @@ import trimtab
 from tests.fleet import AS_OF, FIX, SCAN, Fleet, free_port, journal, record, script
 from trimtab import recommendation
 from trimtab.cli import main
+from trimtab.last_run import Request  # The path that the docs promise.
 from trimtab.orchestration import definitions
-from trimtab.request import Request
 from trimtab.settings import Settings
 from trimtab.state import StateDir
 
