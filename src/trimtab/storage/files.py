@@ -3,22 +3,32 @@
 import filecmp
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+@contextmanager
+def replacing(path: Path, *writer: int) -> Iterator[Path]:
+    """Gives a file to write, which then becomes `path`. Readers never see a part of it.
+
+    `writer` keeps apart those who may write at once, without the run lock.
+    """
+    partial = path.with_name(".".join(["", path.name, *map(str, writer), "partial"]))
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path, os.getpid()) as partial, partial.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def mirror(source: Path, target: Path) -> None:
@@ -26,12 +36,8 @@ def mirror(source: Path, target: Path) -> None:
     if target.exists() and filecmp.cmp(source, target):
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.{get_ident()}.partial")
-    try:
+    with replacing(target, os.getpid(), get_ident()) as partial:
         try:
             os.link(source, partial)
         except OSError:  # They are on different file systems, or on one without links.
             shutil.copy2(source, partial)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 
+from trimtab.storage.files import replacing
 from trimtab.storage.formats import NewerStateError
 from trimtab.storage.migrations import warehouse_version
 from trimtab.storage.rows import unglobbed
@@ -18,12 +19,12 @@ def keep_tables(warehouse: Warehouse, folder: Path) -> None:
     """Only those that differ from their copy are written."""
     folder.mkdir(exist_ok=True)
     for name in (*(name for name, table in warehouse.tables.items() if table.retained), "format"):
-        file, partial = folder / f"{name}.parquet", folder / f".{name}.partial"
+        file = folder / f"{name}.parquet"
         if _checksum(warehouse, name) != _checksum_of_copy(warehouse, file):
-            warehouse.execute(f"COPY {name} TO ? (FORMAT parquet)", str(partial))
-            with partial.open("rb") as written:
-                os.fsync(written.fileno())
-            partial.replace(file)
+            with replacing(file) as partial:
+                warehouse.execute(f"COPY {name} TO ? (FORMAT parquet)", str(partial))
+                with partial.open("rb") as written:
+                    os.fsync(written.fileno())
 
 
 def restore_tables(warehouse: Warehouse, folder: Path) -> bool:

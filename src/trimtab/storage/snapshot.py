@@ -9,6 +9,7 @@ import duckdb
 
 from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.core.session import DURATION_BUCKETS, Session
+from trimtab.storage.files import replacing
 from trimtab.storage.formats import NewerStateError
 from trimtab.storage.rows import (
     CONNECTION_CONFIG,
@@ -35,17 +36,13 @@ _FIELDS = ", ".join(f'"{name}"' for name in SESSION_COLUMNS)
 
 
 def export_snapshot(connection: Connection, table: str, path: Path) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
+    with replacing(path) as partial:
         connection.execute(
             f"COPY (SELECT {_FIELDS} FROM {table}) TO ? "
             f"(FORMAT parquet, ROW_GROUP_SIZE {_GROUP_ROWS}, "
             f"KV_METADATA {{schema_version: '{SNAPSHOT_VERSION}'}})",
             [str(partial)],
         )
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
