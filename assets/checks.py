@@ -29,48 +29,42 @@ from trimtab.storage.warehouse import Warehouse
 def lost_sessions(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.lost_sessions, db, workspace))
+    return _evaluate(checks.lost_sessions, warehouse, workspace)
 
 
 @dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.reference_cases))
 def reference_cases(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.reference_cases, db, workspace))
+    return _evaluate(checks.reference_cases, warehouse, workspace)
 
 
 @dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.invariance))
 def invariance(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.invariance, db, workspace))
+    return _evaluate(checks.invariance, warehouse, workspace)
 
 
 @dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.grades_in_range))
 def grades_in_range(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.grades_in_range, db, workspace))
+    return _evaluate(checks.grades_in_range, warehouse, workspace)
 
 
 @dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.rows_reconcile))
 def rows_reconcile(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.rows_reconcile, db, workspace))
+    return _evaluate(checks.rows_reconcile, warehouse, workspace)
 
 
 @dg.asset_check(asset=grades, blocking=True, description=getdoc(checks.regrade_shift))
 def regrade_shift(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.regrade_shift, db, workspace))
+    return _evaluate(checks.regrade_shift, warehouse, workspace)
 
 
 @dg.asset_check(
@@ -82,8 +76,7 @@ def regrade_shift(
 def provenance(
     workspace: dg.ResourceParam[Workspace], warehouse: WarehouseResource
 ) -> dg.AssetCheckResult:
-    with warehouse.reading() as db:
-        return _shown(checks.evaluate(checks.provenance, db, workspace))
+    return _evaluate(checks.provenance, warehouse, workspace)
 
 
 @dg.multi_asset_check(
@@ -119,6 +112,13 @@ def require_blocking_checks(
         context.op_execution_context.log_event(evaluation)  # type: ignore[arg-type]
     if failed := [result for result in checks.check_results(db) if not result.passed]:
         raise dg.Failure(f"Held by {failed[0].name}: {failed[0].message}")
+
+
+def _evaluate(
+    check: checks.BlockingCheck, warehouse: WarehouseResource, workspace: Workspace
+) -> dg.AssetCheckResult:
+    with warehouse.reading() as db:
+        return _shown(checks.evaluate(check, db, workspace))
 
 
 def _shown(result: CheckResult) -> dg.AssetCheckResult:

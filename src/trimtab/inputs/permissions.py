@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from functools import reduce
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -172,7 +172,7 @@ def _less(written: dict[str, Any], key: str, value: object) -> dict[str, Any]:
 
 
 def _value(settings: Settings, key: str) -> Any:
-    return reduce(getattr, key.split("."), settings)
+    return attrgetter(key)(settings)
 
 
 def _paths(settings: Settings, key: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from trimtab.core.reach import Reach, absolute_path
+from trimtab.core.settings_file import SETTINGS_FILE
 from trimtab.core.versions import READERS, code_version, digest
 from trimtab.inputs.finding.search import Search
 from trimtab.inputs.finding.settings import search_workspace, with_found
@@ -81,7 +82,7 @@ def sources_of(request: Request, settings: Settings, reach: Reach) -> Sources:
         companions = [file for it in map(Path, tasks) for file in system_of(it).companions(it)]
     controls = [
         *companions,
-        "trimtab.toml",
+        SETTINGS_FILE,
         settings.grading.reference_cases,
         settings.selector.pr_queue_file,
         state.labels,

@@ -8,7 +8,7 @@ from typing import Any
 
 from trimtab.core.errors import UsageError
 from trimtab.core.reach import Reach, after_move
-from trimtab.core.settings_file import read_settings_file
+from trimtab.core.settings_file import SETTINGS_FILE, read_settings_file
 from trimtab.inputs.inventory import is_pattern
 from trimtab.request import Request
 from trimtab.state import StateDir, last_status, read_document, write_document
@@ -104,7 +104,7 @@ def _clock(as_of: str, workspace: Path) -> str:
     from trimtab.core.times import parse_time
 
     zone: tzinfo = UTC
-    if (workspace / "trimtab.toml").exists() and not as_of.endswith(("Z", "+00:00")):
+    if (workspace / SETTINGS_FILE).exists() and not as_of.endswith(("Z", "+00:00")):
         from trimtab.settings import load_settings  # Slow, so only where it can matter.
 
         zone = load_settings(workspace).inputs.zone
