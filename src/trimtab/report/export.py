@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 
 from trimtab.core.errors import TrimtabError, UsageError
+from trimtab.storage.files import replacing
 from trimtab.storage.rows import Connection
 
 # What a spreadsheet would run: at the start of a cell, or where a locale that splits on
@@ -25,21 +26,17 @@ def export_sessions(
         raise UsageError(f"{path}: name a .csv or a .parquet file to export to")
     connection.execute(f"CREATE OR REPLACE TEMP TABLE exported AS {query}", list(parameters))
     rows = connection.table("exported")
-    # Absolute, or DuckDB would take a name such as `s3://x` or `~` for something else.
-    partial = path.absolute().with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if suffix == ".csv":
-            _write_csv(rows, partial)
-        else:
-            rows.write_parquet(str(partial))
-        partial.replace(path)
+        # Absolute, or DuckDB would take a name such as `s3://x` or `~` for something else.
+        with replacing(path.absolute(), os.getpid()) as partial:
+            if suffix == ".csv":
+                _write_csv(rows, partial)
+            else:
+                rows.write_parquet(str(partial))
     except (OSError, duckdb.IOException) as error:
         cause = getattr(error, "strerror", None) or error
         raise TrimtabError(f"{path} cannot be written: {cause}") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
     return len(rows)
 
 

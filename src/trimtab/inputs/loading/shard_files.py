@@ -10,7 +10,7 @@ import orjson
 from trimtab.core.errors import Skipped, TrimtabError
 from trimtab.core.versions import READERS, code_version
 from trimtab.inputs.loading.parsers import InputFile, Parsed, parse_transcript_file
-from trimtab.storage.files import write_atomically
+from trimtab.storage.files import replacing, write_atomically
 from trimtab.storage.rows import CONNECTION_CONFIG, select_rows, unglobbed
 
 _COLUMNS = {"file": "VARCHAR", "rows": "VARCHAR", "skipped": "VARCHAR"}
@@ -41,11 +41,12 @@ def fill_order(order_file: Path) -> int:
         # The writer looks for itself: the file may only be missing from this machine.
         if not any("unreadable" in row for row in rows)
     ]
-    partial = order_file.with_suffix(f".{os.getpid()}.partial")
-    with duckdb.connect(config=CONNECTION_CONFIG) as connection:
+    with (
+        replacing(order_file.with_suffix(".parquet"), os.getpid()) as partial,
+        duckdb.connect(config=CONNECTION_CONFIG) as connection,
+    ):
         query, documents = select_rows(answers, _COLUMNS)
         connection.sql(query, params=[documents]).write_parquet(str(partial))
-    partial.replace(order_file.with_suffix(".parquet"))
     return len(parsed)
 
 
