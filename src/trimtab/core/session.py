@@ -22,6 +22,8 @@ class Session:
     """record, transcript, or where a journal's date was found."""
     title: str = ""
     """From its journal, its transcript or its record."""
+    agent: str | None = None
+    """The persona, worker or job that did it, as the workspace spells it. Null if unknown."""
     harness: str | None = None
     """The program that ran the agent, such as `codex`."""
     model: str | None = None
@@ -46,6 +48,8 @@ class Session:
     """Those that `cost_usd` leaves out, for want of a price."""
     commit_ids: tuple[str, ...] = ()
     """The commits that it made."""
+    commit_subjects: tuple[str, ...] = ()
+    """The subjects of those that git shows, oldest first."""
     git_lines: int | None = None
     """Lines that they changed, notes and ledgers aside. Null unless git shows all of them."""
     journal_path: str | None = None

@@ -64,6 +64,7 @@ def describe_session(
         not_steering=session.not_steering,
         git_lines=git_lines(session),
         commit_ids=commit_ids(session.commits, (c for found in evidence for c in found.commits)),
+        commit_subjects=tuple(commit.subject for commit in session.commits),
         grade=grade.value,
         grade_source=grade.source,
         grade_parts=grade.parts,
