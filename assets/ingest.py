@@ -63,27 +63,13 @@ def commits(
         )
 
 
-@dg.asset(
-    group_name="ingest", deps=[journal_sections, commits], metadata=schema_of("entry_commits")
-)
-def entry_commits(
-    context: dg.AssetExecutionContext,
-    workspace: dg.ResourceParam[Workspace],
-    warehouse: WarehouseResource,
-) -> Result:
-    """The commit that added each journal entry, through any later move or edit."""
-    with warehouse.writing(context) as db:
-        trace_entries(db, workspace)
-        return result(db, preview="SELECT key, id FROM entry_commits ORDER BY key DESC LIMIT 5")
-
-
 @dg.asset(group_name="ingest", metadata=schema_of("session_records"))
 def session_records(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The lines of `session-records.jsonl`. A bad line is skipped, and shown in the preview."""
+    """Session records, and the rows of a log of runs. The preview shows any bad line."""
     with warehouse.writing(context) as db:
         skipped = "skipped WHERE asset = 'session_records'"
         return result(
@@ -92,6 +78,22 @@ def session_records(
             skipped=db.count(skipped),
             preview=f"SELECT path, line, detail FROM {skipped} LIMIT 10",
         )
+
+
+@dg.asset(
+    group_name="ingest",
+    deps=[journal_sections, session_records, commits],
+    metadata=schema_of("entry_commits"),
+)
+def entry_commits(
+    context: dg.AssetExecutionContext,
+    workspace: dg.ResourceParam[Workspace],
+    warehouse: WarehouseResource,
+) -> Result:
+    """The commit that added each journal entry or logged run, through any later move or edit."""
+    with warehouse.writing(context) as db:
+        trace_entries(db, workspace)
+        return result(db, preview="SELECT key, id FROM entry_commits ORDER BY key DESC LIMIT 5")
 
 
 @dg.asset(group_name="ingest", deps=[session_records], metadata=schema_of("transcripts"))

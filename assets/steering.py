@@ -20,8 +20,9 @@ from trimtab.insights.tables import list_changes, list_problems
 from trimtab.recommendation import Heartbeat
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.warehouse import WarehouseResource
+from trimtab.runs.coverage import unexplained_activity
 from trimtab.steering.diversity import measure_diversity
-from trimtab.steering.heartbeat import checked_heartbeat
+from trimtab.steering.heartbeat import checked_heartbeat, without_a_verdict
 from trimtab.steering.lanes import lanes_in_use, measure_lanes
 from trimtab.steering.selector.friction import measure_friction
 from trimtab.steering.selector.pr_queue import check_pr_queue
@@ -70,6 +71,8 @@ def category_means(
             settings.steering,
             workspace.now,
         )
+        if warning := unexplained_activity(db, workspace.now):
+            heartbeat = without_a_verdict(heartbeat, warning)
         db.replace(
             "category_means", [{"category": name, **dict(lane)} for name, lane in lanes.items()]
         )

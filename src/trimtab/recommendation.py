@@ -37,6 +37,8 @@ class Heartbeat(Published):
     """Some of these grades may be a grader's fault. They steer until that is settled."""
     mean_without_disputed: float | None = Field(None, ge=0, le=1)
     """The mean if they were set aside."""
+    incomplete: str | None = None
+    """Set if much recent work is in no session, so there is no verdict. It gives the remedy."""
 
 
 class Lane(Published):
@@ -192,6 +194,10 @@ class Coverage(Published):
     """Graded sessions that an alert keeps out of the heartbeat and the lanes."""
     unknown_events: dict[str, dict[str, int]] = {}
     """By harness, transcript event types that its reader does not know."""
+    recent_commits: int = 0
+    """Those of the last 7 days, on any branch."""
+    recent_commits_left_out: dict[str, int] = {}
+    """Those in no session: merge, empty, duplicate, automatic, person, doubtful or unexplained."""
 
 
 class Recommendation(Published):

@@ -25,14 +25,16 @@ TEXTS, NUMBERS = f"{TEXT}[]", f"{NUMBER}[]"
 _JOURNAL_ENTRIES = Table({
     "key": TEXT, "file": TEXT, "title": TEXT, "time": TIME, "time_source": TEXT,
     "has_clock_time": FLAG, "position": NUMBER, "warning": TEXT, "declared_category": TEXT,
-    "names": TEXTS, "line_hashes": NUMBERS, "entry": TEXT, "source": HASH, "fingerprint": HASH,
+    "names": TEXTS, "line_hashes": NUMBERS, "agent_hints": TEXTS, "shared_by_pages": TEXT,
+    "entry": TEXT, "source": HASH, "fingerprint": HASH,
 }, retained=True)
 
 _RECORDS = Table({
     "key": HASH, "file": TEXT, "session_id": TEXT, "time": TIME, "written": TIME, "has_start": FLAG,
     "duration_seconds": REAL, "declared_category": TEXT, "is_graded": FLAG, "is_final": FLAG,
     "duplicate_of": TEXT, "warning": TEXT, "trajectory_path": TEXT, "transcript_names": TEXTS,
-    "journal_names": TEXTS, "record": TEXT, "source": HASH, "rotated": TIME,
+    "journal_names": TEXTS, "agent_hints": TEXTS, "record": TEXT, "account": TEXT,
+    "line_hash": NUMBER, "source": HASH, "rotated": TIME,
 }, retained=True)
 
 TABLES: dict[str, dict[str, Table]] = {
@@ -51,13 +53,13 @@ TABLES: dict[str, dict[str, Table]] = {
             retained=True, defaults=column_defaults(LoggedCommit),
         ),
     },
+    "session_records": {"session_records": _RECORDS, "shelved_session_records": _RECORDS},
     "entry_commits": {
         "entry_commits": Table(
             {"key": TEXT, "id": TEXT, "path": TEXT, "is_sure": FLAG}, retained=True
         ),
         "added_titles": Table({"id": TEXT, "path": TEXT, "titles": NUMBERS, "fingerprint": HASH}),
     },
-    "session_records": {"session_records": _RECORDS, "shelved_session_records": _RECORDS},
     "transcripts": {
         "transcripts": Table({
             "key": TEXT, "file": TEXT, "modified": TIME, "links": TEXTS, "unreadable": TEXT,
@@ -78,10 +80,15 @@ TABLES: dict[str, dict[str, Table]] = {
             "id": TEXT, "time": TIME, "time_source": TEXT, "record_key": HASH, "journal_key": TEXT,
             "transcript_key": TEXT, "transcript_id": TEXT, "transcript_path": TEXT,
             "declared_category": TEXT, "settled": FLAG, "cut_off": TIME, "not_steering": TEXT,
+            "pages": TEXTS, "agent": TEXT, "has_stock_title": FLAG, "headline": TEXT,
             "recurring": NUMBERS, "git": TEXT, "source": HASH, "fingerprint": HASH,
         }),
         "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
-        "git_work": Table({"id": TEXT, "git": TEXT, "began": REAL, "is_assisted": FLAG}),
+        "git_work": Table({
+            "id": TEXT, "git": TEXT, "agent": TEXT, "headline": TEXT, "began": REAL,
+            "is_assisted": FLAG,
+        }),
+        "commits_left_out": Table({"id": TEXT, "reason": TEXT}),
         "workspace_folders": Table({"folder": TEXT, "name": TEXT, "until": TIME}, retained=True),
     },
     "novelty": {"novelty": Table({"id": TEXT, "novelty": TEXT, "fingerprint": HASH})},

@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from trimtab.inputs.finding.journals import find_journals
+from trimtab.inputs.finding.journals import find_accounts
 from trimtab.inputs.finding.tree import Tree
 from trimtab.inputs.inventory import Inventory, Sources
 from trimtab.inputs.tasks.systems import find_tasks
@@ -23,6 +23,10 @@ def series(name, text=WORK, every=1, count=6, start=date(2026, 3, 2)):
 def log(name, heading, text="- Rewrote src/importer.py\n", **options):
     entries = series("{n}", f"## {heading}\n{text}\n", **options)
     return {name: "".join(entries.values())}
+
+
+def find_journals(tree, task_lists=()):
+    return find_accounts(tree, [], task_lists, with_logs=False)[0]
 
 
 @pytest.fixture

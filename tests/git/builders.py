@@ -31,8 +31,8 @@ UP_TO_SESSIONS = {
     "raw_journals": list_journals,
     "journal_sections": partial(load_journals, workers=WorkerPool(1)),
     "commits": load_commits,
-    "entry_commits": trace_entries,
     "session_records": load_records,
+    "entry_commits": trace_entries,
     "transcripts": partial(load_transcripts, parse=partial(map, parse_transcript_file)),
     "session_health": partial(
         score_health, workers=WorkerPool(1), is_judges_prompt=is_the_judges_prompt

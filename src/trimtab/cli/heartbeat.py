@@ -24,6 +24,8 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
     if as_json:
         steering = {key: published[key] for key in ("as_of", "categories", "avoid", "prefer")}
         return print_json({**heartbeat, **steering, "hold": hold})
+    if incomplete := heartbeat.get("incomplete"):
+        say(incomplete, "red")
     if hold:
         say(f"Held by {hold['check']}: these are the last good figures.", "red")
     say(heartbeat_text(heartbeat), "bold")

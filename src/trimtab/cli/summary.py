@@ -11,13 +11,22 @@ from trimtab.core.text import beside, one_line, plural, printable
 from trimtab.inputs.finding.search import last_search
 from trimtab.request import option_words
 from trimtab.state import StateDir, read_document
-from trimtab.steering.selector.briefing import dispute_text, status_text
+from trimtab.steering.selector.briefing import dispute_text, status_text, why_no_verdict
 from trimtab.steering.selector.current_advice import short_time
 
 SHOWN = 5
 _WHY_NOT_STEERING = {
     "interactive": "a person drove them; set `steering.include_interactive` to count them",
     "other_project": "they ran outside this workspace",
+}
+_WHY_LEFT_OUT = {
+    "merge": "merging branches",
+    "empty": "empty",
+    "duplicate": "repeating another commit",
+    "automatic": "by scripts",
+    "person": "by people",
+    "doubtful": "near a session, but not surely its own",
+    "unexplained": "unexplained",
 }
 
 Document = dict[str, Any]
@@ -29,6 +38,7 @@ def run_document(state: StateDir, ran: bool) -> Document:
     search = last_search(state)
     found = search.present() if search else []
     searched = bool(search and "journals" in search.wanted.kinds and not search.paths("journals"))
+    searched = searched and not any(place["kind"] == "records" for place in found)
     return {
         "ran": ran,
         **kept,
@@ -60,6 +70,8 @@ def print_summary(document: Document, state: StateDir) -> None:
         _line("Kept", advice or "nothing: none yet")
         return
     published = document["recommendation"]
+    if incomplete := published["heartbeat"].get("incomplete"):
+        _line("Incomplete", incomplete, "red")
     if options := shlex.join(option_words(document["options"])):
         _line("Options", f"{options} (later runs use these too, until --forget-options)")
     _print_found(document["found"])
@@ -86,7 +98,7 @@ def print_summary(document: Document, state: StateDir) -> None:
 
 def heartbeat_text(heartbeat: Document) -> str:
     if heartbeat["status"] == "insufficient_data":
-        return "insufficient_data: too few recent, sound grades"
+        return f"insufficient_data: {why_no_verdict(heartbeat)}"
     stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
     mean = beside(heartbeat["mean"], heartbeat["threshold"], 3)
     return (
@@ -97,7 +109,7 @@ def heartbeat_text(heartbeat: Document) -> str:
 
 
 def _print_found(found: list[Document]) -> None:
-    for kind in ("journals", "tasks"):
+    for kind in ("journals", "records", "tasks"):
         places = [f"{it['path']} ({it['why']})" for it in found if it["kind"] == kind]
         more = [f"and {len(places) - SHOWN} more: see found.json"] * (len(places) > SHOWN)
         for index, text in enumerate(places[:SHOWN] + more):
@@ -124,6 +136,11 @@ def _print_coverage(coverage: Document, document: Document) -> None:
         )
     if coverage["set_aside"]:
         _line("", f"{plural(coverage['set_aside'], 'session')} set aside by an alert")
+    if commits := coverage.get("recent_commits"):
+        left_out = coverage["recent_commits_left_out"]
+        counts = [f"{commits - sum(left_out.values()):,} in sessions"]
+        counts += [f"{count:,} {_WHY_LEFT_OUT[reason]}" for reason, count in left_out.items()]
+        _line("Commits", f"{commits:,} in the last 7 days: {', '.join(counts)}")
     if coverage["skipped"]:
         _line("Skipped", _counts(coverage["skipped"]), "yellow")
     named = [item for item in document["skipped"] if item["reason"] != "not_a_transcript"]

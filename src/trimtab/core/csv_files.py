@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,14 +21,33 @@ class Row(NamedTuple):
 def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
     """The filled rows under the first line that names each wanted column by one of its names."""
     try:
-        lines = io.StringIO(read_text(file)).readlines()
-        for above, line in enumerate(lines):
-            if _has_all(line.lower(), wanted) and _has_all(names := _names(line), wanted):
-                return _rows(lines[above + 1 :], _delimiter(line), names, above + 1)
-    except (InputError, csv.Error) as error:
+        return _under(
+            file, lambda line: _has_all(line.lower(), wanted) and _has_all(_names(line), wanted)
+        )
+    except LookupError:
+        columns = " and ".join(" or ".join(f"`{name}`" for name in names) for names in wanted)
+        raise UsageError(f"{file}: no header names the columns {columns}") from None
+    except InputError as error:
         raise UsageError(f"{file}: {error}") from error
-    columns = " and ".join(" or ".join(f"`{name}`" for name in names) for names in wanted)
-    raise UsageError(f"{file}: no header names the columns {columns}")
+
+
+def read_rows(file: Path) -> list[Row]:
+    """The filled rows under the first line that names several columns. Raises InputError."""
+    try:
+        return _under(file, lambda line: sum(map(bool, _names(line))) > 1 and line[0] != "#")
+    except LookupError:
+        raise InputError("unreadable", "no line names its columns") from None
+
+
+def _under(file: Path, is_header: Callable[[str], bool]) -> list[Row]:
+    lines = io.StringIO(read_text(file)).readlines()
+    try:
+        for above, line in enumerate(lines):
+            if is_header(line):
+                return _rows(lines[above + 1 :], _delimiter(line), _names(line), above + 1)
+    except csv.Error as error:
+        raise InputError("unreadable", str(error)) from error
+    raise LookupError
 
 
 def _has_all(header: str | list[str], wanted: Sequence[Sequence[str]]) -> bool:

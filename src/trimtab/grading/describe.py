@@ -58,6 +58,7 @@ def describe_session(
         time=session.time,
         time_source=session.time_source,
         title=one_line(session.title),
+        agent=session.agent,
         journal_path=session.journal_path,
         journal_digest=session.journal.digest if session.journal else None,
         transcript_path=session.transcript_path,

@@ -1,5 +1,6 @@
 """A session's record, journal and transcript, side by side."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -8,14 +9,18 @@ from trimtab.core.evidence import Commit, Evidence
 from trimtab.grading.categories.document import Document, journal_document
 from trimtab.grading.novelty import NO_HISTORY, Novelty, Trace, novelty_of, phrases_of
 from trimtab.inputs.bookkeeping import material_of
-from trimtab.inputs.git.work import commit_evidence, headline
-from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.git.work import commit_evidence, commits_title
+from trimtab.inputs.journals.entry import Entry, Role
 from trimtab.inputs.journals.evidence import journal_evidence
+from trimtab.inputs.journals.headings import NUMBERED_SESSION, subject_of
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.transcripts.health.score import Health
 from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.grading import GradingSettings
+
+SHORTEST_STATEMENT = 12
+_PLACES_IT = re.compile(rf"{NUMBERED_SESSION.pattern}|\d:\d\d|\d{{4}}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,11 @@ class SessionInputs:
     grading: GradingSettings
     time_source: str = "record"
     not_steering: str | None = None
+    agent: str | None = None
+    headline: str | None = None
+    """The subject of its main commit, unless they all come from a template."""
+    has_stock_title: bool = False
+    """Many journals have its journal's title, figures aside."""
     record: Record | None = None
     journal: Entry | None = None
     journal_path: str | None = None
@@ -68,12 +78,16 @@ class SessionInputs:
 
     @property
     def title(self) -> str:
+        """What was done. A journal's title that only dates or numbers it gives way."""
+        journal, record = self.journal, self.record
+        given = journal.title if journal else ""
+        is_stock = self.has_stock_title and bool(self.headline or _PLACES_IT.search(given))
         titles = (
-            self.journal and self.journal.title,
+            not is_stock and subject_of(given) and given,
             self.transcript and self.transcript.title,
-            self.record
-            and (self.record.session_name or next(iter(self.record.deliverables or ()), "")),
-            headline(self.commits),
+            journal and (self.headline or _first_statement(journal) or given),
+            record and (record.session_name or next(iter(record.deliverables or ()), "")),
+            self.headline or commits_title(self.commits),
         )
         return next((title for title in titles if isinstance(title, str) and title), "")
 
@@ -119,3 +133,9 @@ class SessionInputs:
             paths=facts.files or document.paths,
             commit_subjects=subjects or document.commit_subjects,
         )
+
+
+def _first_statement(journal: Entry) -> str:
+    roles: tuple[Role, ...] = ("goal", "outcome", "execution", "body", "deliverables")
+    lines = (line for role in roles for line in journal.text_of(role).splitlines())
+    return next((line for line in lines if len(subject_of(line)) >= SHORTEST_STATEMENT), "")

@@ -10,6 +10,7 @@ from trimtab.settings.grading import GradingSettings
 
 Role = Literal["journal", "state", "output"]
 Material = Literal["source", "prose", "data"]
+_DEFAULTS = GradingSettings()
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".org", ".adoc")
 _DATA = (
@@ -138,6 +139,10 @@ def commit_role(commit: Commit, settings: GradingSettings) -> Role:
         return "journal"
     chores = (_STATE_SUBJECT, _TIDIES_A_NOTE, _TOKEN_COMMIT)
     return "state" if any(chore.match(subject) for chore in chores) else "output"
+
+
+def is_upkeep(subject: str) -> bool:
+    return commit_role(Commit(subject), _DEFAULTS) != "output"
 
 
 def _is_among(path: str, places: tuple[str, ...]) -> bool:

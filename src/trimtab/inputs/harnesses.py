@@ -251,3 +251,9 @@ def tool_names(kind: ToolKind) -> frozenset[str]:
     """Those of every harness together, since a converted log keeps its original's names."""
     tables = (COMMON_TOOLS, *(harness.tools for harness in HARNESSES))
     return frozenset(name for tools in tables for name in tools.get(kind, "").split())
+
+
+AGENT_FILES = frozenset({"AGENTS.md", ".agents", ".cursor", ".cursorrules"}).union(
+    *(harness.workspace_files for harness in HARNESSES)
+)
+"""At the top of a workspace, any of these shows that an agent works there."""

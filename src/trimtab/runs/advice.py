@@ -31,7 +31,7 @@ def make_recommendation(warehouse: Warehouse, workspace: Workspace) -> Recommend
         tasks=stored_tasks(warehouse),
         pr_queue=warehouse.load_one("pr_queue", PrQueue),
         alerts=_all_alerts(warehouse, workspace),
-        coverage=measure_coverage(warehouse),
+        coverage=measure_coverage(warehouse, workspace.now),
         advice_log=read_advice(workspace.state),
         settings=workspace.settings,
         now=workspace.now,

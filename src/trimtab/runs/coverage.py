@@ -1,12 +1,19 @@
 """What was graded, and what was left out."""
 
 from collections import defaultdict
+from datetime import datetime, timedelta
 
+from trimtab.inputs.joining.commits import busiest_authors
 from trimtab.recommendation import Coverage
 from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 MAX_LISTED = 200
+RECENT = timedelta(days=7)
+FEWEST_UNEXPLAINED = 10
+
+_IS_RECENT = "time > ? AND time <= ?"
+_RECENT_LEFT_OUT = f"commits JOIN commits_left_out USING (id) WHERE {_IS_RECENT}"
 
 # Sessions after `--as-of`, or in folders that this run was not asked to read, are not its input.
 _SKIPPED = """(
@@ -18,7 +25,7 @@ _SKIPPED = """(
     FROM left_out WHERE reason IN ('duplicate', 'future'))"""
 
 
-def measure_coverage(warehouse: Warehouse) -> Coverage:
+def measure_coverage(warehouse: Warehouse, now: datetime) -> Coverage:
     def tally(column: str, source: str = "grades") -> dict[str, int]:
         return warehouse.pairs(
             f"SELECT {column}, count(*) FROM {source} WHERE {column} IS NOT NULL "
@@ -41,7 +48,30 @@ def measure_coverage(warehouse: Warehouse) -> Coverage:
             "grades JOIN doubted_grades USING (id) WHERE effect = 'set_aside' AND grade IS NOT NULL"
         ),
         unknown_events=unknown_events,
+        recent_commits=warehouse.count(f"commits WHERE {_IS_RECENT}", now - RECENT, now),
+        recent_commits_left_out=_recent_left_out(warehouse, now),
     )
+
+
+def unexplained_activity(warehouse: Warehouse, now: datetime) -> str | None:
+    """A warning, if the last week's sessions may be the smaller part of what agents did."""
+    week, left_out = (now - RECENT, now), _recent_left_out(warehouse, now)
+    if (unexplained := left_out.get("unexplained", 0)) < FEWEST_UNEXPLAINED:
+        return None
+    placed = warehouse.count(f"commits WHERE {_IS_RECENT}", *week) - sum(left_out.values())
+    placed += warehouse.count(f"sessions WHERE git IS NULL AND {_IS_RECENT}", *week)
+    if unexplained <= placed:
+        return None
+    authors = busiest_authors(warehouse, f"{_RECENT_LEFT_OUT} AND reason = 'unexplained'", *week)
+    return (
+        f"{unexplained:,} commits of the last {RECENT.days} days are in no session, so Trimtab "
+        f"cannot say how the agents are doing. {authors}; if a person, set `git_people`."
+    )
+
+
+def _recent_left_out(warehouse: Warehouse, now: datetime) -> dict[str, int]:
+    query = f"SELECT reason, count(*) FROM {_RECENT_LEFT_OUT} GROUP BY 1 ORDER BY 2 DESC, 1"
+    return warehouse.pairs(query, now - RECENT, now)
 
 
 def list_skipped(warehouse: Warehouse) -> list[Row]:

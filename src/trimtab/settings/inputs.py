@@ -26,6 +26,8 @@ class InputSettings(SettingsTable):
     """Read the commits of the repository that the workspace is in."""
     git_authors: Paths = ()
     """Names or addresses of further agents that commit, besides those known by their marks."""
+    git_people: Paths = ()
+    """Names or addresses of people, whose unmarked commits are never taken for an agent's."""
     discover: bool = False
     """Also read each harness's own folder, outside the workspace."""
     project: str | None = None

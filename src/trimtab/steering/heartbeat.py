@@ -63,6 +63,10 @@ def checked_heartbeat(
     return heartbeat.model_copy(update=changes)
 
 
+def without_a_verdict(heartbeat: Heartbeat, why: str) -> Heartbeat:
+    return heartbeat.model_copy(update={"status": "insufficient_data", "incomplete": why})
+
+
 def too_few_are_trusted(
     sessions: Sequence[Session], trusted: Sequence[Session], settings: SteeringSettings
 ) -> bool:

@@ -47,7 +47,7 @@ def make_digest(
     counts = {"commits": len(commits), "files": len(changed)}
     counts |= {name: getattr(shown, name) for name in _COUNTS}
     content: dict[str, object] = {
-        "title": _line(session.title),
+        "title": _line(session.journal.title if session.journal else session.title),
         "text": _share_the_space(_texts(session, context.journal)),
         "commits": _listed(map(_with_its_size, commits)),
         "files": _listed(f"{path} ({plural(n, 'line')})" if n else path for path, n in changed),

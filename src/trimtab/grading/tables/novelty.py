@@ -19,11 +19,12 @@ STRETCH = 6 * WINDOW
 """Sessions sent to a worker at once. Each stretch reads a window of the one before again."""
 
 _IN_ORDER = "PARTITION BY not_steering ORDER BY time, id"
-# A record alone has no words of its own.
+# A record alone has no words of its own, unless it is a row of a log of runs.
 _WANTED = f"""
     SELECT id, time, not_steering, digest(?::VARCHAR, id, bit_xor(digest(id, fingerprint))
         OVER ({_IN_ORDER} ROWS {WINDOW} PRECEDING)) AS fingerprint
-    FROM sessions WHERE coalesce(journal_key, transcript_key) IS NOT NULL OR record_key IS NULL"""
+    FROM sessions WHERE coalesce(journal_key, transcript_key) IS NOT NULL OR record_key IS NULL
+        OR record_key IN (SELECT key FROM session_records WHERE account IS NOT NULL)"""
 _NEEDED = f"""
     SELECT id, fingerprint, novelty.id IS NULL AS due
     FROM wanted LEFT JOIN novelty USING (id, fingerprint)

@@ -7,8 +7,13 @@ from trimtab.storage.warehouse import Warehouse
 
 WITH_INPUTS = """
     SELECT stale.*, s.* EXCLUDE (id, source, fingerprint),
-           record, entry, transcript, health, unreadable
+           record, coalesce(entry, account) AS entry, other_pages, transcript, health, unreadable
     FROM stale JOIN sessions AS s USING (id)
+    LEFT JOIN (
+        SELECT id, list(entry ORDER BY key) AS other_pages
+        FROM (SELECT id, unnest(pages) AS key FROM sessions SEMI JOIN stale USING (id))
+        JOIN journal_sections USING (key) GROUP BY id
+    ) USING (id)
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key"""

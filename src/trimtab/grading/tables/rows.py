@@ -11,6 +11,7 @@ from trimtab.grading.novelty import Novelty, Trace, novelty_of
 from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.pages import with_pages
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.transcripts.health.score import Health
 from trimtab.inputs.transcripts.transcript import Transcript
@@ -21,6 +22,10 @@ from trimtab.storage.json_values import Row, from_json, to_json
 def session_inputs(row: Row, settings: Settings) -> SessionInputs:
     """From a row of `queries.WITH_INPUTS`."""
     git = from_json(GitWork, row["git"]) or GitWork()
+    journal = from_json(Entry, row["entry"])
+    if journal and row["other_pages"]:
+        pages = (from_json(Entry, page) for page in row["other_pages"])
+        journal = with_pages(journal, [page for page in pages if page])
     return SessionInputs(
         id=row["id"],
         time=row["time"],
@@ -28,7 +33,10 @@ def session_inputs(row: Row, settings: Settings) -> SessionInputs:
         time_source=row["time_source"],
         not_steering=row["not_steering"],
         record=from_json(Record, row["record"]),
-        journal=from_json(Entry, row["entry"]),
+        agent=row["agent"],
+        headline=row["headline"],
+        has_stock_title=row["has_stock_title"],
+        journal=journal,
         journal_path=row["journal_key"],
         recurring=frozenset(row["recurring"] or ()),
         transcript=from_json(Transcript, row["transcript"]),

@@ -21,7 +21,8 @@ _DATED = re.compile(r"(?:19|20)\d\d")
 # Joining can change a session's id, so it answers to all of its names.
 _NAMES = f"""(
     SELECT id, unnest([id, transcript_id, transcript_path]) AS name FROM sessions
-    UNION ALL SELECT id, name FROM {ENTRIES} LEFT JOIN sessions ON key = journal_key
+    UNION ALL SELECT id, name FROM {ENTRIES} LEFT JOIN (
+        SELECT id, unnest(list_append(pages, journal_key)) AS key FROM sessions) USING (key)
     UNION ALL SELECT NULL, unnest([name, file]) FROM left_out
     UNION ALL SELECT NULL, file FROM transcripts)"""
 # The id of a session of commits gives the time of its first, which an amend or a rebase keeps.

@@ -16,6 +16,7 @@ from trimtab.inputs.finding.words import hint_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals.markdown import Block, read_blocks
 from trimtab.inputs.journals.moments import PartialTime, read_header, read_path
+from trimtab.inputs.journals.pages import is_a_page
 from trimtab.inputs.journals.splitting import counts_sessions, names_a_session, split_sessions
 
 SAMPLE = 8
@@ -26,6 +27,8 @@ _HEADER_LINES = 8
 _CROWDED = 40
 """A folder of more pages than this is a collection, and holds no running log of any old name."""
 _SHALLOW = 2
+_FEWEST_FOLDERS = 3
+_FEWEST_TITLED = 5
 _NEARLY_ALL = 0.85
 _TEXT = (".md", ".markdown", ".txt")
 _FRONT_PAGE = re.compile(r"(?i)[_.]?(?:readme|index|(?:[a-z]+[-_.])?template)\.\w+")
@@ -59,6 +62,8 @@ class DatedFiles:
     """Of each entry, as far as its label says."""
     samples: Sequence[Sample]
     is_log: bool = False
+    pages: frozenset[str] = frozenset()
+    """Where each entry is a folder, the names of its pages. `files` has one from each."""
 
     @property
     def entries(self) -> int:
@@ -84,11 +89,52 @@ def series_in(tree: Tree) -> Iterator[DatedFiles]:
         for path, members in _families(tree, home, files, stands_alone=home not in parents):
             names = [home.name, _shared_words(members), *reversed(home.parent.parts)]
             hint = hint_of(names)
-            if hint == "journal" or (hint != "other" and _is_named_as_entries(members)):
+            is_named = hint == "journal" or (hint != "other" and _is_named_as_entries(members))
+            if is_named or _is_titled_as_entries(tree, members):
                 samples = [_sample(tree, file) for file in spread(members)]
                 yield DatedFiles(
                     path, members, names, [read_path(str(f)) for f in members], samples
                 )
+
+
+def folders_in(tree: Tree) -> Iterator[DatedFiles]:
+    """Folders side by side that hold pages of the same names, such as `run-7/result.md`."""
+    homes: defaultdict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
+    for folder, names in tree.files.items():
+        pages = (folder / name for name in names if name.lower().endswith(".md"))
+        homes[folder.parent] += (
+            filter(is_a_page, pages) if any(map(str.isdigit, folder.name)) else ()
+        )
+    for home, files in homes.items():
+        uses = Counter(file.name for file in files)
+        folders = {file.parent for file in files}
+        shared = [
+            name for name, n in uses.most_common() if n >= max(len(folders) / 2, _FEWEST_FOLDERS)
+        ]
+        if home.parts and shared:
+            fullest = max(
+                shared, key=lambda name: (hint_of([name]) == "journal", not hint_of([name]))
+            )
+            members = [file for file in files if file.name == fullest]
+            names = [name for name in shared if hint_of([name]) == "journal"]
+            samples = [
+                _sample(tree, file)._replace(label=file.parent.name) for file in spread(members)
+            ]
+            times = [read_path(str(file)) for file in members]
+            names += reversed(home.parts)
+            yield DatedFiles(str(home), members, names, times, samples, pages=frozenset(shared))
+
+
+def _is_titled_as_entries(tree: Tree, files: Sequence[PurePosixPath]) -> bool:
+    """Whatever their folder is called, they call themselves a journal and give a date or number."""
+    samples = (_sample(tree, file) for file in spread(files, 3))
+    is_a_series = len(files) >= _FEWEST_TITLED and files[0].suffix != ".txt"
+    return is_a_series and all(map(is_titled_as_an_entry, samples))
+
+
+def is_titled_as_an_entry(sample: Sample) -> bool:
+    is_placed = sample.when.day or counts_sessions(sample.title)
+    return bool(is_placed) and hint_of([re.split(r": | [-—–] ", sample.title)[0]]) == "journal"
 
 
 def _is_named_as_entries(files: Sequence[PurePosixPath]) -> bool:
@@ -131,7 +177,8 @@ def _are_all_entries(
         pattern != _ANY_NUMBER and len(family) > max(len(strays), 1)
     ):
         return False
-    if len(pages) == 1 or (hint_of([home.name]) != "journal" and not _is_named_as_entries(pages)):
+    is_named = hint_of([home.name]) == "journal" or _is_named_as_entries(pages)
+    if len(pages) == 1 or not (is_named or _is_titled_as_entries(tree, pages)):
         return False
     samples = [_sample(tree, file) for file in spread(strays)]
     entries = sum(bool(it.when.day) or names_a_session(it.title) for it in samples)

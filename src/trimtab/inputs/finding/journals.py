@@ -1,26 +1,22 @@
 """Chooses the journals among the candidates, so that no session is told twice."""
 
 import math
-import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
+from statistics import median_low
 from typing import NamedTuple
 
 from trimtab.core.text import plural
-from trimtab.inputs.finding.candidates import DatedFiles, logs_in, series_in
+from trimtab.inputs.finding.candidates import DatedFiles, folders_in, logs_in, series_in
+from trimtab.inputs.finding.run_logs import find_run_logs, place_of, tells_most_runs
 from trimtab.inputs.finding.signs import NAMED, STRONG, Sign, days_of, signs_of
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import hint_of
-from trimtab.inputs.harnesses import HARNESSES
 
 ENOUGH = 3
 CERTAIN = 5
 _FEWEST_BESIDES = 5
-_AGENT_FILES = (
-    "AGENTS.md", ".agents", ".cursor", ".cursorrules",
-    *(name for harness in HARNESSES for name in harness.workspace_files),
-)  # fmt: skip
 
 
 class Weighed(NamedTuple):
@@ -51,15 +47,30 @@ class Weighed(NamedTuple):
     @property
     def place(self) -> Place:
         candidate = self.candidate
-        shape = "a running log" if candidate.is_log else plural(len(candidate.files), "file")
+        series = plural(len(candidate.files), "folder" if candidate.pages else "file")
+        shape = "a running log" if candidate.is_log else series
         signs = ", ".join(sign.text for sign in self.signs if sign.points > 0)
         return Place(candidate.path, f"{shape}: {signs}")
 
 
-def find_journals(tree: Tree, task_lists: Collection[str] = ()) -> list[Place]:
+def find_accounts(
+    tree: Tree, usual_pages: Sequence[PurePosixPath], task_lists: Collection[str], with_logs: bool
+) -> tuple[list[Place], list[Place]]:
+    """The journals and the logs of runs. Of two accounts of the same days, the fuller is read."""
+    journals = [] if usual_pages else _choose_journals(tree, task_lists)
+    logs = find_run_logs(tree) if with_logs else []
+    accounts = [usual_pages, *(it.candidate.files for it in journals)]
+    if not logs or any(tells_most_runs(tree, pages, logs) for pages in accounts):
+        return [it.place for it in journals], []
+    began = min(time.date() for log in logs for time in log.times)
+    older = [it for it in journals if median_low(days_of(it.candidate) or [began]) < began]
+    return [it.place for it in older], list(map(place_of, logs))
+
+
+def _choose_journals(tree: Tree, task_lists: Collection[str] = ()) -> list[Weighed]:
     loops = {PurePosixPath(path).parent for path in task_lists if path.endswith(".json")}
     chosen: list[Weighed] = []
-    for it in weigh_candidates(tree):
+    for it in _weigh_candidates(tree):
         others = [other.candidate for other in chosen]
         if not it.is_journal or any(_is_a_copy(it.candidate, other, tree) for other in others):
             continue
@@ -67,13 +78,13 @@ def find_journals(tree: Tree, task_lists: Collection[str] = ()) -> list[Place]:
         is_a_loops_log = it.candidate.is_log and file.parent in loops and file.suffix == ".txt"
         if not others or (it.is_distinctive and (is_a_loops_log or _is_new(it.candidate, others))):
             chosen.append(it)
-    return [it.place for it in chosen]
+    return chosen
 
 
-def weigh_candidates(tree: Tree) -> list[Weighed]:
+def _weigh_candidates(tree: Tree) -> list[Weighed]:
     """The likeliest first."""
-    has_agent = any(os.path.lexists(tree.root / name) for name in _AGENT_FILES)
-    weighed = [Weighed(it, signs_of(it, has_agent)) for it in (*series_in(tree), *logs_in(tree))]
+    candidates = (*series_in(tree), *folders_in(tree), *logs_in(tree))
+    weighed = [Weighed(it, signs_of(it, tree.has_agent)) for it in candidates]
     return sorted(weighed, key=lambda it: (-it.standing, -len(it.candidate.times)))
 
 
@@ -98,7 +109,7 @@ def _are_kin(one: DatedFiles, other: DatedFiles) -> bool:
     forms = {re.sub(r"\d", "0", it.samples[0].label) for it in (one, other)}
     are_alike = len(forms) == 1 and one.samples[0].when.clock is not None
     is_one_journal = are_shelves and (are_alike or hint_of([home.name]) == "journal")
-    return is_one_journal or _kind(one) == _kind(other)
+    return is_one_journal or len(one.pages & other.pages) > 1 or _kind(one) == _kind(other)
 
 
 def _kind(candidate: DatedFiles) -> str:
@@ -110,6 +121,8 @@ def _kind(candidate: DatedFiles) -> str:
 def _is_a_copy(candidate: DatedFiles, other: DatedFiles, tree: Tree) -> bool:
     if candidate.is_log:
         return other.is_log and candidate.samples[0].text == other.samples[0].text
+    if candidate.pages:
+        return candidate.samples[0].text == other.samples[0].text
     theirs = {file.name: file for file in other.files}
     pairs = [(file, theirs[file.name]) for file in candidate.files if file.name in theirs]
     return 2 * len(pairs) > len(candidate.files) and (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from trimtab.core.versions import code_version, digest
@@ -16,7 +16,7 @@ GONE = "found earlier, and now gone"
 class Wanted(NamedTuple):
     workspace: str
     kinds: list[str]
-    """Of `journals` and `tasks`, those that no setting gives."""
+    """Of `journals`, `records` and `tasks`, those that no setting gives."""
     left_out: list[str]
 
 
@@ -43,7 +43,7 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
         return Search(wanted)
     if earlier and earlier.wanted == wanted and earlier.has_seen_all():
         return earlier
-    from trimtab.inputs.finding.journals import find_journals
+    from trimtab.inputs.finding.journals import find_accounts
     from trimtab.inputs.finding.tree import Place, Tree
     from trimtab.inputs.tasks.systems import find_tasks
 
@@ -51,11 +51,13 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
     tree = Tree(root, {*wanted.left_out, str(root / USUAL_JOURNAL)})
     places = {"tasks": list(find_tasks(tree))}
     if "journals" in wanted.kinds:
-        pages = tree.note(USUAL_JOURNAL).rglob("*.md")
-        if any(page.stem.lower() != "readme" for page in pages):
-            places["journals"] = [Place(USUAL_JOURNAL, "the usual place")]
-        else:
-            places["journals"] = find_journals(tree, [place.path for place in places["tasks"]])
+        pages = (it.relative_to(root) for it in tree.note(USUAL_JOURNAL).rglob("*.md"))
+        usual = [PurePosixPath(page) for page in pages if page.stem.lower() != "readme"]
+        task_lists = [place.path for place in places["tasks"]]
+        journals, places["records"] = find_accounts(
+            tree, usual, task_lists, "records" in wanted.kinds
+        )
+        places["journals"] = [Place(USUAL_JOURNAL, "the usual place")] if usual else journals
     found = [{"kind": kind, **it._asdict()} for kind in wanted.kinds for it in places[kind]]
     found += _gone(earlier, wanted) if earlier else ()
     return Search(wanted, found, list(tree.stamps), digest(code_version(), *tree.stamps.values()))
@@ -67,6 +69,7 @@ def _gone(earlier: Search, wanted: Wanted) -> Iterator[dict[str, str]]:
         path = Path(wanted.workspace, place["path"])
         folder = path.parent if is_pattern(str(path)) else path
         is_folder = folder.suffix.lower() not in (".md", ".markdown", ".txt", ".json")
+        is_folder &= place["kind"] != "records"
         if place["kind"] in wanted.kinds and is_folder and not any(folder.glob("*")):
             yield place | {"why": GONE}
 

@@ -25,7 +25,10 @@ def search_workspace(workspace: Path, state: StateDir, settings: Settings) -> Se
     """Journals are not searched for if any input path is set: they might repeat its sessions."""
     inputs = settings.inputs
     given = inputs.model_fields_set
-    kinds = ["journals"] * given.isdisjoint(_SESSION_PLACES) + ["tasks"] * ("tasks" not in given)
+    kinds = ["journals"] * given.isdisjoint(_SESSION_PLACES)
+    if kinds and not any((workspace / usual).exists() for usual in inputs.records):
+        kinds.append("records")
+    kinds += ["tasks"] * ("tasks" not in given)
     read_anyway = (os.path.join(workspace, it) for it in (*inputs.journals, *inputs.transcripts))
     left_out = [str(state.root), *map(os.path.normpath, read_anyway)]
     return search(Wanted(str(workspace), kinds, left_out), last_search(state))

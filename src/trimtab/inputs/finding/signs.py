@@ -8,13 +8,13 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from trimtab.inputs.finding.candidates import DatedFiles, Sample, is_daily
+from trimtab.inputs.finding.candidates import DatedFiles, Sample, is_daily, is_titled_as_an_entry
 from trimtab.inputs.finding.words import hint_of
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals.headings import part_named
 from trimtab.inputs.journals.splitting import counts_sessions, names_a_session, names_a_story
 
-_FIRST_AGENTS = date(2023, 1, 1)
+FIRST_AGENTS = date(2023, 1, 1)
 _DENSE_DAYS = 2
 _SPARSE_DAYS = 6
 _PUBLISHING_KEY = re.compile(
@@ -51,7 +51,13 @@ def signs_of(candidate: DatedFiles, has_agent: bool) -> list[Sign]:
     """Nothing, if it is plainly something else."""
     if _is_something_else(candidate):
         return []
-    return [*_signs(candidate), *[Sign(1, "an agent works here", False)] * has_agent]
+    signs = list(_signs(candidate))
+    # People's notes are dated and numbered too.
+    is_of_work = _most(candidate, lambda it: _FILE.search(it.text) or _reports_work(it))
+    is_a_log = NAMED in signs and (candidate.is_log or days_of(candidate))
+    if not (has_agent or is_of_work or is_a_log):
+        return []
+    return [*signs, *[Sign(1, "an agent works here", False)] * has_agent]
 
 
 def days_of(candidate: DatedFiles) -> list[date]:
@@ -66,7 +72,8 @@ def _hint(candidate: DatedFiles) -> str | None:
     dated = sum(time.day is not None for time in candidate.times)
     home = next((name for name in candidate.names if name not in ("", "archive")), "")
     is_memory = home == "memory" and 2 * dated > len(candidate.times)
-    return "journal" if is_memory else hint_of(candidate.names) or agreed
+    is_titled = len(hints) > 2 and _most(candidate, is_titled_as_an_entry)
+    return "journal" if is_memory or is_titled else hint_of(candidate.names) or agreed
 
 
 def _is_daily(candidate: DatedFiles) -> bool:
@@ -82,14 +89,22 @@ def _is_something_else(candidate: DatedFiles) -> bool:
         or _most(candidate, _is_for_publishing)
         or _most(candidate, _is_a_blank_form)
         or _most(candidate, lambda it: _VERSION.match(it.label))
-        or (bool(days) and days[-1] < _FIRST_AGENTS)
+        or (bool(days) and days[-1] < FIRST_AGENTS)
         or not (_most(candidate, lambda it: it.when.day) or _is_an_undated_journal(candidate))
     )
 
 
 def _is_beyond_doubt(candidate: DatedFiles) -> bool:
     is_long = len(candidate.files) >= _FEWEST_DOUBTED
-    return is_long and (_is_timed(candidate) or _is_counted(candidate))
+    tells_work = _most(candidate, _reports_work) and _usual_gap(candidate) == 0
+    return is_long and (_is_timed(candidate) or _is_counted(candidate) or tells_work)
+
+
+def _usual_gap(candidate: DatedFiles) -> int | None:
+    """In days."""
+    days = sorted(time.day for time in candidate.times if time.day)
+    gaps = [(later - earlier).days for earlier, later in pairwise(days)]
+    return median_low(gaps) if gaps else None
 
 
 def _is_timed(candidate: DatedFiles) -> bool:
@@ -130,12 +145,10 @@ def _signs(candidate: DatedFiles) -> Iterator[Sign]:
         yield Sign(-1, "named as something else", False)
     if _is_daily(candidate):
         yield Sign(1, "one for each day")
-    days = sorted(time.day for time in candidate.times if time.day)
-    if gaps := [(later - earlier).days for earlier, later in pairwise(days)]:
-        if median_low(gaps) <= _DENSE_DAYS:
-            yield Sign(1, "close together", False)
-        elif median_low(gaps) >= _SPARSE_DAYS:
-            yield Sign(-1, "far apart", False)
+    if (gap := _usual_gap(candidate)) is not None and gap <= _DENSE_DAYS:
+        yield Sign(1, "close together", False)
+    elif gap is not None and gap >= _SPARSE_DAYS:
+        yield Sign(-1, "far apart", False)
     names_files = _most(candidate, lambda it: _FILE.search(it.text))
     if names_files:
         yield Sign(1, "they name files", False)

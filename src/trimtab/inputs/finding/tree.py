@@ -12,6 +12,7 @@ from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_FOLDERS_SEARCHED, MAX_SEARCH_DEPTH, MAX_TEXT_FILE_BYTES
 from trimtab.core.text import printable
 from trimtab.core.text_files import open_input, text_lines
+from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.inputs.inventory import NEVER_ENTERED, stamp_of
 
 _SKIPPED_FOLDERS = NEVER_ENTERED | {
@@ -35,6 +36,7 @@ class Tree:
         """The names in each folder, the shallowest folders first. Links are not followed."""
         self.stamps: dict[str, str] = {}
         """The stamp of each folder and file that was read, taken before reading it."""
+        self.has_agent = any(os.path.lexists(root / name) for name in AGENT_FILES)
         queue = deque([PurePosixPath()])
         while queue and len(self.stamps) < MAX_FOLDERS_SEARCHED:
             folder = queue.popleft()

@@ -7,16 +7,20 @@ from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
-from trimtab.inputs.git.clues import HOUR, MINUTE, SHORTEST_ID, Clues, Revision
-from trimtab.inputs.git.rewrites import Rewrites, index
-
-LONGEST_PAUSE = HOUR
-"""Between two commits of one session."""
-SHORT_PAUSE = 30 * MINUTE
-"""With no sign of another session, commits this close are taken for one."""
-LONGEST_SESSION = 6 * HOUR
-WRAPPING_UP = 5 * MINUTE
-"""How long a session may go on committing once its entry is in."""
+from trimtab.inputs.git.clues import (
+    LONGEST_PAUSE,
+    LONGEST_SESSION,
+    MINUTE,
+    SHORT_PAUSE,
+    SHORTEST_ID,
+    WRAPPING_UP,
+    Clues,
+    Marks,
+    Revision,
+    differ,
+    index,
+)
+from trimtab.inputs.git.rewrites import Rewrites
 
 
 class Attribution:
@@ -47,9 +51,11 @@ class Attribution:
             self._by_receipt,
             self._by_report,
             self._by_rewrite,
+            self._by_same_id,
             self._by_files,
             self._by_run,
             self._by_same_trailer,
+            self._by_same_id,
             self._by_same_files,
             self._by_time,
             self._by_going_on,
@@ -66,6 +72,23 @@ class Attribution:
     def unowned(self, start: float, end: float) -> list[Revision]:
         return [commit for commit in self.between(start, end) if commit not in self.owners]
 
+    def is_anothers(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
+        """Whether its marks differ from those of the session's entry, or from those `beside`."""
+        entry = self.entries.get(session)
+        ticks = commit.tick, entry.tick if entry else None
+        # An entry may be committed one tick after the work that it tells of.
+        if ticks[0] is not None and ticks[1] is not None and abs(ticks[0] - ticks[1]) > 1:
+            return True
+        if entry and commit.template and commit.job and commit.job != entry.job:
+            return abs(commit.time - entry.time) > WRAPPING_UP  # A whole run of another job.
+        own: Marks = {f"id {series}": value for series, value in session.ids.items()}
+        own |= (entry.marks if entry else {}) | (beside or {})
+        # One session may finish several tickets, and then its journal lists them.
+        listed = (
+            bool(commit.ids) and not commit.counter and all(map(session.lists, commit.ids.items()))
+        )
+        return differ(commit.marks, own) and not listed
+
     def _running_at_each_commit(self) -> dict[Revision, list[Clues]]:
         running = defaultdict(list)
         for session in self.sessions:
@@ -77,10 +100,35 @@ class Attribution:
     def _by_trailer_or_entry(self) -> Iterator[tuple[Revision, Clues]]:
         named = self.named
         signed = [(c, named[name]) for c in self.work for name in c.session_ids if name in named]
+        signed += self._with_id_in_title()
         yield from signed
         # A session that commits an entry that another left behind keeps its own work.
         taken = {commit for commit, _ in signed + self._receipts}
         yield from ((commit, s) for s, commit in self.entries.items() if commit not in taken)
+
+    def _with_id_in_title(self) -> Iterator[tuple[Revision, Clues]]:
+        rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
+        for session in self.sessions:
+            for commit in self._bearing(session.ids, *self._reach(session)):
+                rivals[commit].append(session)
+        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+
+    def _by_same_id(self) -> Iterator[tuple[Revision, Clues]]:
+        rivals: defaultdict[Revision, set[Clues]] = defaultdict(set)
+        for owned, owners in self.owners.items():
+            span = owned.time - LONGEST_SESSION, owned.time + LONGEST_SESSION
+            for commit in self._bearing(owned.ids, *span):
+                if commit.author == owned.author and not differ(commit.marks, owned.marks):
+                    rivals[commit].update(owners)
+        return ((commit, found.pop()) for commit, found in rivals.items() if len(found) == 1)
+
+    def _bearing(self, ids: dict[str, str], start: float, end: float) -> set[Revision]:
+        bearers = (commit for id in ids.items() for commit in self._by_run_id.get(id, ()))
+        return {commit for commit in bearers if start <= commit.time <= end}
+
+    @cached_property
+    def _by_run_id(self) -> dict[tuple[str, str], list[Revision]]:
+        return index((id, commit) for commit in self.work for id in commit.ids.items())
 
     def _by_receipt(self) -> Iterator[tuple[Revision, Clues]]:
         return iter(self._receipts)
@@ -135,7 +183,11 @@ class Attribution:
             entry = self.entries.get(session)
             for commit in self.unowned(*self._reach(session)) if session.files else ():
                 is_akin = commit.author == entry.author if entry else could_be(session, commit)
-                if is_akin and _is_mostly_named(commit, session):
+                if (
+                    is_akin
+                    and _is_mostly_named(commit, session)
+                    and not self.is_anothers(commit, session)
+                ):
                     rivals[commit].append(session)
         return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
 
@@ -146,7 +198,7 @@ class Attribution:
             if self.owners.get(entry) == [session]:
                 turns[entry.author].append((entry, session))
         for entries in turns.values():
-            after = {s: self._wrapping_up(entry) for entry, s in entries}
+            after = {s: self._wrapping_up(entry, s) for entry, s in entries}
             taken = {commit for run in after.values() for commit in run}
             before = {s: list(self._leading_to(entry, s, taken)) for entry, s in entries}
             # Work, work, entry, entry: the two ran side by side, and either may have done it.
@@ -167,26 +219,26 @@ class Attribution:
         self, entry: Revision, session: Clues, taken: set[Revision]
     ) -> Iterator[Revision]:
         """Along the branch, so that work on another branch at the same time stays out."""
-        commit, reached = entry, entry.time
+        commit, reached, marks = entry, entry.time, Marks()
         while parent := self.by_id.get(commit.parent or ""):
             commit = parent
             if reached - commit.time > LONGEST_PAUSE or entry.time - commit.time > LONGEST_SESSION:
                 return
             if commit.author != entry.author or not commit.is_work:
                 continue
-            is_anothers = commit in taken or self.owners.get(commit, [session]) != [session]
-            if is_anothers or commit.is_opaque or _are_apart(commit, entry):
+            is_taken = commit in taken or self.owners.get(commit, [session]) != [session]
+            if is_taken or commit.is_opaque or self._is_apart(commit, session, marks):
                 return
-            reached = commit.time
+            reached, marks = commit.time, marks | commit.marks
             yield commit
 
-    def _wrapping_up(self, entry: Revision) -> list[Revision]:
+    def _wrapping_up(self, entry: Revision, session: Clues) -> list[Revision]:
         """Those before the longest pause between this entry and what its author does next."""
         run = [entry]
         while following := self._next_by_author.get(run[-1]):
             run.append(following)
             is_late = following.time - entry.time > WRAPPING_UP
-            if is_late or following in self.owners or _are_apart(following, entry):
+            if is_late or following in self.owners or self._is_apart(following, session):
                 break
         else:
             return run[1:]
@@ -231,29 +283,33 @@ class Attribution:
         for session, entry in self.entries.items():
             if self.owners.get(entry) != [session]:
                 continue
-            last = entry
+            last, marks = entry, Marks()
             for commit in self.between(entry.time, entry.time + LONGEST_PAUSE):
                 if commit.author != entry.author:
                     continue
                 is_own = self.owners.get(commit, [session]) == [session]
-                if not is_own or _are_apart(commit, entry) or commit.time - last.time > SHORT_PAUSE:
+                is_apart = commit is not entry and self._is_apart(commit, session, marks)
+                if not is_own or is_apart or commit.time - last.time > SHORT_PAUSE:
                     break
-                last = commit
+                last, marks = commit, marks | commit.marks
                 if commit.is_agents and commit not in self.running:
                     yield commit, session
+
+    def _is_apart(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
+        """Its marks or trailer say so, or one is a squash, which is a whole piece of work."""
+        entry = self.entries[session]
+        if commit.squashed or entry.squashed or self.is_anothers(commit, session, beside):
+            return True
+        return (
+            bool(commit.session_ids and entry.session_ids)
+            and commit.session_ids != entry.session_ids
+        )
 
 
 def could_be(session: Clues, commit: Revision) -> bool:
     """Whether the commit is an agent's, and nothing in its marks tells against this session."""
     names_another = bool(commit.session_ids and session.names)
     return commit.is_agents and not names_another and session.fits_harness(commit)
-
-
-def _are_apart(one: Revision, other: Revision) -> bool:
-    """Their trailers say so, or one is a squash, which is a whole piece of work."""
-    if one.squashed or other.squashed:
-        return True
-    return bool(one.session_ids and other.session_ids) and one.session_ids != other.session_ids
 
 
 def _is_mostly_named(commit: Revision, session: Clues) -> bool:

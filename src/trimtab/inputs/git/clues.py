@@ -1,20 +1,36 @@
 """A commit and a session, as attribution sees them. Times are seconds since the epoch."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from trimtab.core.evidence import Commit
+from trimtab.inputs.git.subjects import RUN_WORDS, ids_in
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+LONGEST_PAUSE = HOUR
+"""Between two commits of one session."""
+SHORT_PAUSE = 30 * MINUTE
+"""With no sign of another session, commits this close are taken for one."""
+LONGEST_SESSION = 6 * HOUR
+LONGEST_GROUP = 2 * HOUR
+"""Commits that nothing tells apart are still cut into sessions this long."""
+WRAPPING_UP = 5 * MINUTE
+"""How long a session may go on committing once its entry is in."""
 SHORTEST_ID = 7
 _PATH = re.compile(r"[\w@+./-]+", re.ASCII)
+_Key = TypeVar("_Key", bound=Hashable)
+
+Marks = dict[str, object]
+"""What all the commits of one session have alike, if they have it at all."""
 
 
 @dataclass(eq=False)
 class Revision:
-    """`history.LoggedCommit` explains the fields."""
+    """`history.LoggedCommit` explains the stored fields. `habits` and `authors` set the others."""
 
     id: str
     parent: str | None
@@ -34,6 +50,35 @@ class Revision:
     session_ids: Sequence[str]
     paths: Sequence[str]
     lines: Sequence[int]
+    deleted_lines: Sequence[int] | None
+    is_merged: bool = field(default=True, init=False)
+
+    ids: dict[str, str] = field(default_factory=dict, init=False)
+    """By series, the ids of runs that its subject gives, such as `{"cycle": "12"}`."""
+    template: str | None = field(default=None, init=False)
+    """Its wording without figures, if its author uses that once in session after session."""
+    job: str | None = field(default=None, init=False)
+    tick: int | None = field(default=None, init=False)
+    """Which run of a schedule made it."""
+    branch: str | None = field(default=None, init=False)
+    is_automatic: bool = field(default=False, init=False)
+    is_unexplained: bool = field(default=False, init=False)
+    """Its author may be an agent, though too little shows it."""
+
+    @property
+    def counter(self) -> str | None:
+        """Such as "cycle 12"."""
+        return next((f"{name} {n}" for name, n in self.ids.items() if name in RUN_WORDS), None)
+
+    @property
+    def marks(self) -> Marks:
+        ids = {n: id for n, id in self.ids.items() if n in RUN_WORDS} or self.ids
+        marks: Marks = {f"id {series}": value for series, value in ids.items()}
+        if self.job:
+            marks["job"] = self.job
+        if self.template and not ids:
+            marks[f"template {self.template}"] = self.id
+        return marks
 
     @property
     def is_work(self) -> bool:
@@ -68,6 +113,8 @@ class Clues:
     entry_commit: str | None = None
     entry_path: str | None = None
     """Its journal, as that commit called it."""
+    ids: dict[str, str] = field(default_factory=dict)
+    """Those in its title, or its journal's name."""
 
     @cached_property
     def _changed(self) -> set[str]:
@@ -76,6 +123,9 @@ class Clues:
     @cached_property
     def _mentioned(self) -> set[str]:
         return {word.removeprefix("./").rstrip(".") for word in _PATH.findall(self.text)}
+
+    def lists(self, id: tuple[str, str]) -> bool:
+        return any(id in ids_in(word).items() for word in self._mentioned)
 
     def fits_harness(self, commit: Revision) -> bool:
         """By the first word, since a record may say `claude` for `claude-code`."""
@@ -88,6 +138,17 @@ class Clues:
 
     def mentions(self, path: str) -> bool:
         return self.changed(path) or not self._mentioned.isdisjoint(_tails(path))
+
+
+def differ(one: Marks, other: Marks) -> bool:
+    return any(other.get(name, value) != value for name, value in one.items())
+
+
+def index(pairs: Iterable[tuple[_Key, Revision]]) -> dict[_Key, list[Revision]]:
+    found = defaultdict(list)
+    for key, commit in pairs:
+        found[key].append(commit)
+    return dict(found)
 
 
 def _tails(path: str) -> list[str]:

@@ -1,33 +1,32 @@
-"""Gives each session its commits, and makes sessions of the agents' commits that are left."""
+"""The books of a repository: each commit is in a session, or is left out for a reason."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit
 from trimtab.core.versions import digest
-from trimtab.inputs.git.attribution import (
-    LONGEST_PAUSE,
-    LONGEST_SESSION,
-    SHORT_PAUSE,
-    WRAPPING_UP,
-    Attribution,
-)
-from trimtab.inputs.git.clues import HOUR, Clues, Revision
+from trimtab.inputs.git.attribution import Attribution
+from trimtab.inputs.git.authors import USUAL_SHARE, note_authors
+from trimtab.inputs.git.boundaries import group_commits
+from trimtab.inputs.git.clues import LONGEST_PAUSE, LONGEST_SESSION, WRAPPING_UP, Clues, Revision
+from trimtab.inputs.git.habits import note_habits
+from trimtab.inputs.git.naming import Naming
 from trimtab.inputs.git.work import GitWork
+from trimtab.settings.inputs import InputSettings
 
 ID_PREFIX = "git-"
-LONGEST_GROUP = 2 * HOUR
-"""An agent that never pauses is still cut into sessions."""
-USUAL_SHARE = 0.25
-_MACHINE_NAME = re.compile(r"(?i)\b(?:bot|agent)\b.* <")
+
+Reason = Literal["merge", "empty", "duplicate", "automatic", "person", "doubtful", "unexplained"]
 
 
 class Found(NamedTuple):
     id: str
     work: GitWork
+    agent: str | None
+    headline: str | None
+    """The subject that says most of what it did."""
     time: float | None = None
     """Given only for a session that is known by its commits alone."""
     is_assisted: bool = False
@@ -35,30 +34,37 @@ class Found(NamedTuple):
 
 
 def sessions_in_git(
-    history: Sequence[Revision], sessions: Sequence[Clues], authors: Collection[str] = ()
-) -> list[Found]:
-    """`history` is oldest first. `authors` are the names or addresses of further agents."""
-    agents = _agent_authors(history, authors)
-    for commit in history:
-        commit.by_agent = commit.by_agent or commit.author in agents
-    attribution = Attribution(history, sessions)
-    return [*_known_sessions(attribution), *_new_sessions(attribution)]
+    history: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
+) -> tuple[list[Found], dict[str, Reason]]:
+    """The sessions that have commits, and by id why each other commit is in none.
+
+    `history` is oldest first.
+    """
+    note_habits(history)
+    note_authors([commit for commit in history if commit.is_work], sessions, settings)
+    attribution, naming = Attribution(history, sessions), Naming(history)
+    repeats = set(_repeats(attribution))
+    groups = _settle_doubts(attribution, repeats)
+    found = [*_known_sessions(attribution, naming), *_new_sessions(attribution, groups, naming)]
+    placed = set(attribution.owners).union(*groups)
+    return found, {c.id: _reason(c, c in repeats) for c in history if c not in placed}
 
 
-def _agent_authors(history: Sequence[Revision], named: Collection[str]) -> set[str]:
-    """Those named, and any "Ralph Agent" whose commits often carry an agent's mark."""
-    wanted = {name.casefold() for name in named}
-    commits = Counter(commit.author for commit in history)
-    signed = Counter(commit.author for commit in history if commit.harness)
-    return {
-        author
-        for author, count in commits.items()
-        if wanted & {author.casefold(), *author.casefold().removesuffix(">").split(" <")}
-        or (_MACHINE_NAME.search(author) and signed[author] >= USUAL_SHARE * count)
-    }
+def _reason(commit: Revision, is_a_repeat: bool) -> Reason:
+    if not commit.is_work:
+        return "merge" if commit.is_merge else "empty"
+    if is_a_repeat:
+        return "duplicate"
+    if commit.is_automatic or (
+        commit.template and commit.tick is not None and not commit.is_agents
+    ):
+        return "automatic"
+    if commit.is_agents:
+        return "doubtful"
+    return "unexplained" if commit.is_unexplained else "person"
 
 
-def _known_sessions(attribution: Attribution) -> Iterator[Found]:
+def _known_sessions(attribution: Attribution, naming: Naming) -> Iterator[Found]:
     owned: defaultdict[Clues, list[Revision]] = defaultdict(list)
     for commit in attribution.work:
         for session in attribution.owners.get(commit, ()):
@@ -67,7 +73,9 @@ def _known_sessions(attribution: Attribution) -> Iterator[Found]:
         shared = {commit for commit in commits if len(attribution.owners[commit]) > 1}
         parts = [_as_commit(c, session if c in shared else None) for c in commits]
         is_complete = not shared and _has_all(attribution, session, commits)
-        yield Found(session.id, _work(commits, parts, is_complete))
+        own = [commit for commit in commits if commit not in shared]
+        work = _work(commits, parts, is_complete)
+        yield Found(session.id, work, naming.agent(own or commits), naming.headline(own))
 
 
 def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) -> bool:
@@ -79,50 +87,77 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) 
         return True
     first = commits[0]
     for commit in reversed(attribution.between(first.time - LONGEST_SESSION, entry.time)):
-        owners = attribution.owners.get(commit)
-        if not owners and (commit.author == entry.author or commit.is_agents):
+        is_placed = commit in attribution.owners or attribution.is_anothers(commit, session)
+        if not is_placed and (commit.author == entry.author or commit.is_agents):
             return False
-        if owners and commit.time < first.time - WRAPPING_UP:
+        if is_placed and commit.time < first.time - WRAPPING_UP:
             break
     return True
 
 
-def _new_sessions(attribution: Attribution) -> Iterator[Found]:
-    doubles = {*_doubtful(attribution), *_repeats(attribution)}
-    left = [
-        commit
-        for commit in attribution.work
-        if commit.is_agents and commit not in attribution.owners and commit not in doubles
-    ]
-    fleet = _fleet_authors(attribution)
-    of_fleet = sum(commit.author in fleet for commit in attribution.work)
-    fleet_leads = of_fleet > sum(commit.author not in fleet for commit in left)
-    for group in _groups(left):
+def _new_sessions(
+    attribution: Attribution, groups: list[list[Revision]], naming: Naming
+) -> Iterator[Found]:
+    usual = _usual_authors(attribution)
+    of_fleet = {c for c in attribution.work if c.by_agent or c.author in usual}
+    fleet_leads = len(of_fleet) > sum(c not in of_fleet for group in groups for c in group)
+    for group in groups:
         first = group[0]
         # Not the hash: a rebase changes that, and ratings and labels go by the id.
         moment = f"{datetime.fromtimestamp(first.time, UTC):%Y%m%d-%H%M%S}"
         name = f"{ID_PREFIX}{moment}-{digest(first.author, first.subject)[:4]}"
         work = _work(group, [_as_commit(commit) for commit in group], is_complete=True)
-        yield Found(name, work, first.time, fleet_leads and first.author not in fleet)
+        is_assisted = fleet_leads and first not in of_fleet
+        yield Found(
+            name, work, naming.agent(group), naming.headline(group), first.time, is_assisted
+        )
 
 
-def _fleet_authors(attribution: Attribution) -> set[str]:
-    """Agents, and the people in whose name the known sessions often commit."""
+def _usual_authors(attribution: Attribution) -> set[str]:
+    """Those in whose name the known sessions often commit."""
     owned = Counter(commit.author for commit in attribution.owners)
-    usual = {author for author, count in owned.items() if count >= USUAL_SHARE * owned.total()}
-    return usual | {commit.author for commit in attribution.work if commit.by_agent}
+    return {author for author, count in owned.items() if count >= USUAL_SHARE * owned.total()}
 
 
-def _doubtful(attribution: Attribution) -> Iterator[Revision]:
-    """Commits that may be a known session's, so that a session made of them could be a double."""
+def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[list[Revision]]:
+    """The groups of agents' commits that are sessions of their own.
+
+    A group near a known session may be that session's, and would count it twice. A session whose
+    start and end are not known accounts for one group, the nearest, and takes it if it has none.
+    """
+    free = {c for c in attribution.work if c.is_agents and not c.is_automatic}
+    free -= {*attribution.owners, *repeats}
+    near = [(session, commit) for session, commit in _near(attribution) if commit in free]
+    free -= {commit for session, commit in near if session.is_timed}
+    groups = group_commits([commit for commit in attribution.work if commit in free])
+    places = {commit: place for place, group in enumerate(groups) for commit in group}
+    served = {session for owners in attribution.owners.values() for session in owners}
+    claims: dict[int, Clues] = {}
+    settled: set[Clues] = set()
+    for session, commit in sorted(near, key=lambda pair: _distance(attribution, *pair)):
+        if commit in free and session not in settled and places[commit] not in claims:
+            claims[places[commit]] = session
+            settled.add(session)
+            if session not in served and abs(commit.time - session.opens) <= WRAPPING_UP:
+                attribution.owners |= {own: [session] for own in groups[places[commit]]}
+    return [group for place, group in enumerate(groups) if place not in claims]
+
+
+def _near(attribution: Attribution) -> Iterator[tuple[Clues, Revision]]:
     # Some trailers give the id that the records use, and some an id of their own.
     trailers_tell = any(n in attribution.named for c in attribution.owners for n in c.session_ids)
     for session in attribution.sessions:
         for commit in attribution.unowned(*_around(attribution, session)):
             # A model may sign as co-author under any harness. An author's name is surer.
             is_anothers = commit.by_agent and not session.fits_harness(commit)
-            if not is_anothers and not (trailers_tell and commit.session_ids):
-                yield commit
+            is_anothers |= trailers_tell and bool(commit.session_ids)
+            if not (is_anothers or attribution.is_anothers(commit, session)):
+                yield session, commit
+
+
+def _distance(attribution: Attribution, session: Clues, commit: Revision) -> float:
+    entry = attribution.entries.get(session)
+    return abs(commit.time - (entry.time if entry else session.opens))
 
 
 def _repeats(attribution: Attribution) -> Iterator[Revision]:
@@ -141,32 +176,6 @@ def _around(attribution: Attribution, session: Clues) -> tuple[float, float]:
     if entry and not session.is_timed and attribution.owners.get(entry) == [session]:
         return entry.time - LONGEST_PAUSE, entry.time + WRAPPING_UP
     return session.opens - LONGEST_PAUSE, session.closes + LONGEST_PAUSE
-
-
-def _groups(commits: Iterable[Revision]) -> list[list[Revision]]:
-    """By session trailer, else by pull request, else by author and pause."""
-    groups: list[list[Revision]] = []
-    latest: dict[tuple[str | None, ...], list[Revision]] = {}
-    for commit in commits:
-        if commit.session_ids:
-            key: tuple[str | None, ...] = (commit.session_ids[0],)
-        else:
-            harness = None if commit.by_agent else commit.harness
-            key = (commit.author, harness, commit.id if commit.squashed else None)
-        group = latest.get(key)
-        if not group or not (commit.session_ids or _goes_on(group, commit)):
-            groups.append(group := [])
-            latest[key] = group
-        group.append(commit)
-    return groups
-
-
-def _goes_on(group: list[Revision], commit: Revision) -> bool:
-    return (
-        commit.time - group[-1].time <= SHORT_PAUSE
-        and commit.time - group[0].time <= LONGEST_GROUP
-        and len(group) < MAX_COMMITS
-    )
 
 
 def _work(changes: list[Revision], commits: list[Commit], is_complete: bool) -> GitWork:

@@ -44,13 +44,13 @@ class Marks(NamedTuple):
 def read_marks(author: str, message: str) -> Marks:
     """`author` is a name, and an address in angle brackets."""
     co_authors = _CO_AUTHOR.findall(message)
-    as_author = _harness(author)
-    harness = as_author or next(filter(None, map(_harness, co_authors)), None)
+    as_author = harness_of(author)
+    harness = as_author or next(filter(None, map(harness_of, co_authors)), None)
     models = filter(None, map(_MODEL.match, co_authors))
     model = next((m[2] or re.sub(r"[ .]", "-", m[1].lower()) for m in models), None)
     ids = (value.rstrip("/").rpartition("/")[2] for value in _SESSION.findall(message))
     return Marks(harness, model, as_author is not None, tuple(dict.fromkeys(filter(None, ids))))
 
 
-def _harness(signature: str) -> str | None:
+def harness_of(signature: str) -> str | None:
     return next((harness for harness, mark in _AGENTS.items() if mark.search(signature)), None)

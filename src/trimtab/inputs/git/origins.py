@@ -13,7 +13,7 @@ from trimtab.inputs.journals.markdown import plain
 
 _TITLE_LETTERS = 100
 _NO_LETTER = re.compile(r"[\W_]+")
-_PROSE = re.compile(r"[-*+] |\s|$")
+_PROSE = re.compile(r"[-*+] (?!\W{0,3}\d)|\s|$")
 
 Titles = list[int] | None
 """None where a partial clone cannot show them."""

@@ -6,13 +6,12 @@ Subjects and sets of files recur, so one counts only if it says enough and is no
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import TypeVar
 
 from trimtab.core.evidence import MAX_FILES, Commit
-from trimtab.inputs.git.clues import DAY, MINUTE, SHORTEST_ID, Clues, Revision
+from trimtab.inputs.git.clues import DAY, MINUTE, SHORTEST_ID, Clues, Revision, index
 
 MERGED_WITHIN = 14 * DAY
 ROUTINE_MERGED_WITHIN = DAY
@@ -24,7 +23,6 @@ _KIND_OF_CHANGE = re.compile(r"^\w+(?:\([^)]*\))?!?: ")
 # Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W\d\u3040-\u9fff][^\s\u3040-\u9fff]*")
 _TIME = attrgetter("time")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 class Rewrites:
@@ -162,13 +160,6 @@ class Rewrites:
     @cached_property
     def _by_files(self) -> dict[frozenset[str], list[Revision]]:
         return index((frozenset(c.paths), c) for c in self._work if 1 < len(c.paths) <= MAX_FILES)
-
-
-def index(pairs: Iterable[tuple[_Key, Revision]]) -> dict[_Key, list[Revision]]:
-    found = defaultdict(list)
-    for key, commit in pairs:
-        found[key].append(commit)
-    return dict(found)
 
 
 def _within(commits: list[Revision], start: float, end: float) -> list[Revision]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trimtab.core.evidence import MAX_FILES, Commit, Evidence
+from trimtab.core.text import some_of
+from trimtab.inputs.bookkeeping import material_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +22,12 @@ def commit_evidence(commits: tuple[Commit, ...]) -> Evidence:
     return Evidence(commits=commits, files=tuple(files)[:MAX_FILES], active=True)
 
 
-def headline(commits: tuple[Commit, ...]) -> str:
-    """The subject of the largest."""
+def commits_title(commits: tuple[Commit, ...]) -> str:
+    """For subjects that say nothing of the work: the largest one's, and what it changed most."""
     largest = max(commits, key=lambda c: (sum(c.lines), len(c.paths)), default=Commit())
-    return largest.subject
+    lines = dict(zip(largest.paths, largest.lines, strict=False))
+    files = sorted(largest.paths, key=lambda it: (material_of(it) == "data", -lines.get(it, 0)))
+    return f"{largest.subject} ({some_of(files)})" if files else largest.subject
 
 
 def commit_ids(verified: tuple[Commit, ...], claimed: Iterable[Commit]) -> tuple[str, ...]:

@@ -1,15 +1,17 @@
 """The last step of `sessions`: gives the rows of `joined` their commits, and adds git's own."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
 import orjson
 
 from trimtab.core.evidence import Commit
-from trimtab.core.text import one_line
+from trimtab.core.text import quoted
 from trimtab.core.versions import digest
 from trimtab.inputs.git.clues import DAY, Clues, Revision
-from trimtab.inputs.git.grouping import sessions_in_git
+from trimtab.inputs.git.grouping import Found, Reason, sessions_in_git
+from trimtab.inputs.git.subjects import ids_in
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.workspace import Workspace
@@ -22,30 +24,29 @@ _INPUTS = f"""SELECT concat(
     (SELECT sum(digest(id, fingerprint)) FROM {_VISIBLE}), ' ',
     (SELECT sum(digest(key, id, is_sure)) FROM entry_commits), ' ',
     (SELECT sum(digest(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
-_BUSIEST_AUTHORS = f"""
-    SELECT split_part(author, ' <', 1), count(*) FROM {_VISIBLE} AND NOT is_merge
-    GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"""
 _CLUES = """
     SELECT
         s.id, epoch(s.time) AS time, s.time_source, record, r.has_start, r.duration_seconds,
         [r.session_id, s.transcript_id] AS names, h.harness, s.transcript_key,
         transcript->'evidence' AS evidence, (transcript->>'duration_seconds')::DOUBLE AS lasted,
-        epoch(h.started) AS started, entry, has_clock_time, e.id AS entry_commit, e.path
+        epoch(h.started) AS started, coalesce(entry, account) AS entry, journal_key,
+        has_clock_time, e.id AS entry_commit, e.path
     FROM joined AS s
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
-    LEFT JOIN entry_commits AS e ON e.key = s.journal_key AND is_sure
+    LEFT JOIN entry_commits AS e ON e.key = coalesce(journal_key, record_key::VARCHAR) AND is_sure
     WHERE not_steering IS DISTINCT FROM 'other_project' AND EXISTS (FROM commits)
     ORDER BY s.time, s.id"""
 _JOIN = """
-    ALTER TABLE joined ADD COLUMN git VARCHAR;
     UPDATE joined AS s
-    SET git = w.git, source = digest(source, w.git), fingerprint = digest(fingerprint, w.git)
+    SET git = w.git, agent = w.agent, headline = w.headline,
+        source = digest(source, w.git), fingerprint = digest(fingerprint, w.git)
     FROM git_work AS w WHERE s.id = w.id AND began IS NULL;
     INSERT INTO joined BY NAME
     SELECT
-        id, git, to_timestamp(began) AS time, 'git' AS time_source, true AS settled,
+        id, git, agent, headline, to_timestamp(began) AS time, 'git' AS time_source,
+        true AS settled, false AS has_stock_title,
         if(is_assisted AND NOT getvariable('include_interactive'), 'interactive', NULL)
             AS not_steering,
         digest(git) AS source,
@@ -56,41 +57,51 @@ _JOIN = """
 def join_commits(warehouse: Warehouse, workspace: Workspace) -> None:
     state = digest(workspace.version, warehouse.value(_INPUTS))
     if warehouse.made_from != state:
-        rows = _attribute(warehouse, workspace)
+        found, left_out = _attribute(warehouse, workspace)
         with warehouse.transaction():
-            warehouse.execute("DELETE FROM git_work")
-            warehouse.insert("git_work", rows)
+            warehouse.execute("DELETE FROM git_work; DELETE FROM commits_left_out")
+            warehouse.insert("git_work", list(_rows(found)))
+            warehouse.as_view("reasons", id=left_out, reason=left_out.values())
+            warehouse.execute("INSERT INTO commits_left_out FROM reasons")
             warehouse.made_from = state
     warehouse.execute(_JOIN)
-    if not warehouse.count("joined") and (authors := warehouse.pairs(_BUSIEST_AUTHORS)):
-        warehouse.build.warnings.append(_unknown_authors(authors))
+    if not warehouse.count("joined") and (authors := busiest_authors(warehouse, _VISIBLE)):
+        warehouse.build.warnings.append(f"No commit is plainly an agent's. {authors}")
 
 
-def _unknown_authors(commits_by_name: dict[str, int]) -> str:
-    listed = (f'"{one_line(name, 60)}" ({count:,})' for name, count in commits_by_name.items())
-    return (
-        f"No commit bears a known agent's mark. Most are by {', '.join(listed)}. "
-        'If one is an agent, set `git_authors = ["NAME"]` under `[inputs]` in trimtab.toml'
+def busiest_authors(warehouse: Warehouse, commits: str, *parameters: object) -> str | None:
+    """Names who made most of these commits, and the setting that makes them count."""
+    counts = warehouse.pairs(
+        f"SELECT split_part(author, ' <', 1), count(*) FROM {commits} AND NOT is_merge "
+        "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3",
+        *parameters,
     )
+    listed = ", ".join(f"{quoted(name, 60)} ({count:,})" for name, count in counts.items())
+    remedy = 'If one is an agent, set `git_authors = ["NAME"]` under `[inputs]` in trimtab.toml'
+    return f"Most are by {listed}. {remedy}" if counts else None
 
 
-def _attribute(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
-    columns = ", ".join("epoch(time)" if f.name == "time" else f.name for f in fields(Revision))
+def _attribute(warehouse: Warehouse, workspace: Workspace) -> tuple[list[Found], dict[str, Reason]]:
+    names = (field.name for field in fields(Revision) if field.init)
+    columns = ", ".join("epoch(time)" if name == "time" else name for name in names)
     query = f"SELECT {columns} FROM {_VISIBLE} ORDER BY time, depth, id"
     history = [Revision(*row) for row in warehouse.connection.execute(query).fetchall()]
     sessions = list(map(_clues, warehouse.rows(_CLUES)))
-    rows, seen = [], Counter[str]()
-    for found in sessions_in_git(history, sessions, workspace.settings.inputs.git_authors):
+    return sessions_in_git(history, sessions, workspace.settings.inputs)
+
+
+def _rows(sessions: Iterable[Found]) -> Iterator[Row]:
+    seen = Counter[str]()
+    for found in sessions:
         seen[found.id] += 1
-        rows.append(
-            {
-                "id": found.id + (f"~{seen[found.id]}" if seen[found.id] > 1 else ""),
-                "git": orjson.dumps(found.work).decode(),
-                "began": found.time,
-                "is_assisted": found.is_assisted,
-            }
-        )
-    return rows
+        yield {
+            "id": found.id + (f"~{seen[found.id]}" if seen[found.id] > 1 else ""),
+            "git": orjson.dumps(found.work).decode(),
+            "agent": found.agent,
+            "headline": found.headline,
+            "began": found.time,
+            "is_assisted": found.is_assisted,
+        }
 
 
 def _clues(row: Row) -> Clues:
@@ -122,6 +133,8 @@ def _add_journal(clues: Clues, row: Row) -> None:
     clues.files = [deed["name"] for deed in deeds if deed["kind"] == "file"]
     clues.text = " ".join(section["text"] for section in entry["sections"])
     clues.entry_commit, clues.entry_path = row["entry_commit"], row["path"]
+    file_name = (row["journal_key"] or "").partition("#")[0]
+    clues.ids = ids_in(file_name) | ids_in(row["id"] * bool(row["record"])) | ids_in(entry["title"])
     if row["time_source"] == entry["time_source"] and not row["has_clock_time"]:
         clues.closes += DAY
 

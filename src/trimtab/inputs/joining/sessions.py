@@ -6,8 +6,10 @@ from pathlib import Path
 
 from trimtab.core.reach import absolute_path, root_of
 from trimtab.core.repository import find_repository
+from trimtab.inputs.agent_names import FEWEST_USES
 from trimtab.inputs.joining.commits import join_commits
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
+from trimtab.inputs.journals.pages import MAX_PAGES
 from trimtab.inputs.loading.transcripts import named_transcripts
 from trimtab.inputs.names import JUDGE_FOLDER
 from trimtab.inputs.transcripts.locations import records_store
@@ -36,12 +38,15 @@ def join_sessions(warehouse: Warehouse, workspace: Workspace) -> None:
         "include_interactive": workspace.settings.steering.include_interactive,
         "version": workspace.version,
         "recurring_from": RECURRING_FROM,
+        "most_pages": MAX_PAGES,
+        "fewest_uses": FEWEST_USES,
     }
     for name, value in variables.items():
         warehouse.execute(f"SET VARIABLE {name} = ?", value)
     warehouse.as_view("named", file=named_transcripts(warehouse, workspace))
     warehouse.execute(Path(__file__).with_name("sessions.sql").read_text())
     join_commits(warehouse, workspace)
+    warehouse.execute(Path(__file__).with_name("names.sql").read_text())
     with warehouse.transaction():
         warehouse.keep_only("sessions", "joined", "id, fingerprint, source")
         warehouse.execute("""

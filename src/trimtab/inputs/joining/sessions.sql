@@ -160,6 +160,23 @@ SELECT
         AS dropped
 FROM journal_sections AS s LEFT JOIN in_order USING (key);
 
+-- Pages are one session's if their folder has files named as in its siblings, or if they begin with
+-- one number and came in one commit. The first stands for them all.
+CREATE OR REPLACE TEMP TABLE other_pages AS
+WITH pages AS (
+    SELECT key, j.has_clock_time, shared_by_pages AS shared, ends_with(shared, '/') AS is_folder,
+           if(is_folder, NULL, coalesce(id, j.time::DATE::VARCHAR)) AS occasion,
+           count(*) OVER (PARTITION BY parse_dirpath(parse_dirpath(key)), parse_filename(key))
+               AS namesakes
+    FROM j JOIN journal_sections USING (key) LEFT JOIN entry_commits USING (key)
+    WHERE shared IS NOT NULL AND dropped IS NULL
+)
+SELECT key, first_value(key) OVER (together ORDER BY has_clock_time DESC, key) AS first_page
+FROM pages WINDOW together AS (PARTITION BY shared, occasion)
+QUALIFY key <> first_page AND count(*) OVER together <= getvariable('most_pages')
+    AND (NOT is_folder OR median(namesakes) OVER together >= 2);
+DELETE FROM j WHERE key IN (SELECT key FROM other_pages);
+
 CREATE OR REPLACE TEMP TABLE runs AS
 SELECT
     row_number() OVER () AS run,
@@ -233,6 +250,15 @@ WITH free_entries AS (
 SELECT DISTINCT run, key FROM made JOIN free_entries USING (commit)
 WHERE near(made.time, free_entries.time);
 
+-- A row of a log of runs, and an entry that came in the same commit.
+INSERT INTO matches
+SELECT run, entry.key
+FROM (FROM runs ANTI JOIN matches USING (run)) AS runs
+JOIN entry_commits AS logged ON logged.key = record_key::VARCHAR
+JOIN entry_commits AS entry USING (id)
+WHERE logged.is_sure AND entry.is_sure
+  AND entry.key IN (SELECT key FROM j WHERE dropped IS NULL EXCEPT SELECT journal_key FROM matches);
+
 -- With no name in common: a journal stamped while a recorded session ran.
 INSERT INTO matches
 WITH spans AS (
@@ -275,12 +301,16 @@ WITH boilerplate AS (
     FROM (SELECT key, unnest(line_hashes) AS line FROM journal_sections)
     SEMI JOIN recurring_lines USING (line)
     GROUP BY key
+), pages AS (
+    SELECT first_page AS key, list(p.key ORDER BY p.key) AS pages,
+           bit_xor(digest(p.key, source, fingerprint)) AS pages_digest
+    FROM other_pages AS p JOIN journal_sections USING (key) GROUP BY 1
 ), merged AS (
     SELECT
         coalesce(record_id, transcript_id, j.key, 'record-' || lower(hex(record_source))) AS name,
         coalesce(runs.time, j.time) AS time,
         coalesce(runs.time_source, j.time_source) AS time_source,
-        record_key, j.key AS journal_key, transcript_key, transcript_id, transcript_path,
+        record_key, j.key AS journal_key, pages, transcript_key, transcript_id, transcript_path,
         coalesce(runs.declared_category, j.declared_category) AS declared_category,
         coalesce(settled OR is_final OR transcript_key IS NULL, false) AS settled, cut_off,
         CASE
@@ -288,12 +318,15 @@ WITH boilerplate AS (
             WHEN interactive AND is_graded IS NOT true AND NOT getvariable('include_interactive')
                 THEN 'interactive'
         END AS not_steering,
-        digest(record_source, transcript_source, j.source) AS source,
+        digest(record_source, transcript_source, xor(j.source, coalesce(pages_digest, 0)))
+            AS source,
         digest(record_key, transcript_key, transcript_fingerprint, runs.settled, j.key,
-               j.fingerprint, boilerplate) AS content
+               j.fingerprint, boilerplate, pages_digest) AS content
     FROM runs
     LEFT JOIN run_journal USING (run)
-    FULL JOIN (FROM j LEFT JOIN boilerplate USING (key) WHERE dropped IS NULL) AS j
+    FULL JOIN (
+        FROM j LEFT JOIN boilerplate USING (key) LEFT JOIN pages USING (key) WHERE dropped IS NULL
+    ) AS j
         ON run_journal.journal_key = j.key
 ), namesakes AS (
     SELECT content, row_number() OVER (PARTITION BY name ORDER BY time, source, content) AS nth
@@ -304,6 +337,7 @@ SELECT
     name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
         THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
     merged.* EXCLUDE (name, content),
+    NULL::VARCHAR AS git, NULL::VARCHAR AS agent, NULL::VARCHAR AS headline, false AS has_stock_title,
     digest(content, time, time_source, not_steering, settled, cut_off, getvariable('version'))
         AS fingerprint
 FROM merged LEFT JOIN namesakes USING (content);

@@ -55,6 +55,8 @@ class Entry:
     anchor: str = ""
     """Tells the entry from others in its file. Empty if it is the only one."""
     title: str = ""
+    under: str = ""
+    """The heading above its own, in a file of many."""
     topic: str = ""
     """The words of the file's name, where they add to the title."""
     time: datetime | None = None
@@ -65,6 +67,8 @@ class Entry:
     """Its place in its file, oldest first, for ordering entries that have no date."""
     session_id: str | None = None
     category: str | None = None
+    agent: str | None = None
+    """As its header declares it."""
     harness: str | None = None
     model: str | None = None
     duration_seconds: float | None = None

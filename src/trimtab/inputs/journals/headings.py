@@ -140,7 +140,7 @@ _GENERIC_WORDS = re.compile(
     rf"(?i)\b(?:{_COUNTER}s?|journal|(?:work|dev) ?log|logs?|diary|notes?|progress|report|summary"
     r"|daily|autonomous|agent|work|memory|hand-?off|execution|orchestration|untitled"
     r"|update|for|of|the|at|on|utc|gmt|[ap]m"
-    r"|[ecmp][sd]t|[ce]es?t|morning|afternoon|evening|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|[ecmpjki][sd]t|[ce]es?t|morning|afternoon|evening|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|january|february|march|april|may|june|july|august|september|october|november|december"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|(?=[^\W\d]{0,12}\d)\w+)\b"
 )

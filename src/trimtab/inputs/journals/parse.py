@@ -4,7 +4,7 @@ import dataclasses
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, timedelta, tzinfo
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,7 @@ from trimtab.core.redaction import redact
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import read_text
 from trimtab.core.versions import digest as digest_of
+from trimtab.inputs.agent_names import AGENT_FIELDS
 from trimtab.inputs.front_matter import split_front_matter
 from trimtab.inputs.journals import fields, moments
 from trimtab.inputs.journals.blockers import journal_blockers
@@ -25,11 +26,11 @@ from trimtab.inputs.journals.digest import digest
 from trimtab.inputs.journals.entry import Entry
 from trimtab.inputs.journals.headings import NUMBERED_SESSION, subject_of
 from trimtab.inputs.journals.markdown import read_blocks
-from trimtab.inputs.journals.splitting import Piece, split_sessions
+from trimtab.inputs.journals.splitting import Piece, counts_sessions, split_sessions
 from trimtab.inputs.journals.stances import read_stances
 from trimtab.inputs.journals.statements import Content, read_content
 
-__all__ = ["Entry", "parse_journal", "parse_with_sources", "read_journal"]
+__all__ = ["Entry", "parse_account", "parse_journal", "parse_with_sources", "read_journal"]
 
 _TEMPLATE_NAME = re.compile(r"(?i)[_.]?(?:[a-z]+[-_.])?template")
 _PLACEHOLDER = re.compile(r"(?i)\{\{ ?(?:date|title|session)|yyyy-mm-dd|[\[<{](?:date|title)[\]>}]")
@@ -68,12 +69,19 @@ def parse_with_sources(
     front_matter, body = split_front_matter(text)
     if not _KEY_LINE.search(front_matter) or re.search(r"^(?:##|\*\*)", front_matter, re.MULTILINE):
         front_matter, body = "", text  # Two rules with prose between them.
-    pieces = split_sessions(read_blocks(body))
+    when = moments.read_path(str(file))
+    is_a_day = when.source == "name" and when.clock is None and not counts_sessions(file.stem)
+    pieces = split_sessions(read_blocks(body), is_a_day)
     if len(pieces) == 1:
         return [(source, _only_entry(pieces[0], front_matter, file, zone))]
     if entries := _many_entries(pieces, front_matter, file, zone, known):
         return entries
     raise InputError("stub", "headings with nothing under them")
+
+
+def parse_account(title: str, text: str) -> Entry:
+    """The words of one row in a log of runs. Its record gives the time."""
+    return _entry(title, read_content(read_blocks(text)), moments.PartialTime(), UTC)
 
 
 def _hash(text: str) -> int:
@@ -141,14 +149,14 @@ def _many_entries(
             content.statements or content.status or subject_of(piece.title)
         ):
             return None
-        for key in ("harness", "model"):
+        for key in ("harness", "model", "agent"):
             if key in shared:
                 content.fields.setdefault(key, shared[key])
         texts = [*fields.time_texts(content.fields, piece.title), *piece.parents]
         when = moments.read_header(texts).filled_from(of_file._replace(clock=None))
         anchor = _anchor(piece, content)
         entry = _entry(piece.title or file.stem, content, when, zone)
-        return dataclasses.replace(entry, anchor=anchor)
+        return dataclasses.replace(entry, anchor=anchor, under=_line(piece.parents[:1]))
 
     sources, entries = [], []
     for piece in pieces:
@@ -157,6 +165,10 @@ def _many_entries(
             sources.append(source)
             entries.append(entry)
     return list(zip(sources, _placed(entries), strict=True))
+
+
+def _line(texts: Sequence[str]) -> str:
+    return one_line(redact(" ".join(texts)[:1000]), 200)
 
 
 def _anchor(piece: Piece, content: Content) -> str:
@@ -203,7 +215,7 @@ def _counters(title: str) -> list[int]:
 
 
 def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo) -> Entry:
-    title = one_line(redact(title[:1000]), 200)
+    title = _line([title])
     if not (subject_of(title) or content.statements):
         # A status report is noise beside a session's work, but here it is all there is.
         content.statements = [dataclasses.replace(line, part="body") for line in content.status]
@@ -215,6 +227,7 @@ def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo
         has_clock_time=when.day is not None and when.clock is not None,
         session_id=fields.declared_id(content.fields, title),
         category=fields.declared_category(content.fields),
+        agent=fields.first_of(content.fields, *AGENT_FIELDS),
         harness=fields.first_of(content.fields, "harness", "backend"),
         model=fields.first_of(content.fields, "model", "llm"),
         duration_seconds=fields.declared_duration(content.fields),

@@ -1,6 +1,7 @@
 """Finds the sessions in a file: one, or one under each of many headings."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -10,6 +11,10 @@ from trimtab.inputs.journals.markdown import STAMPED, Block
 from trimtab.inputs.journals.moments import read_header
 
 _LEADING_CLOCK = re.compile(r"(?i)\W{0,2}(?:(?:session|run|entry|update)\W{1,4})?\d\d?:\d\d\b")
+_CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d(?!\d)")
+_AFTER_CLOCK = re.compile(r"^\W{0,2}\d\d?:\d\d(?::\d\d)?(?: ?[A-Z]{1,4}\b)?(?!\d)\W*")
+_FEWEST_TIMES = 4
+_LONGEST_SESSION_HOURS = 6
 _LEADING_DATE = re.compile(r"\W{0,2}(?:[^\W\d]{3,9}\W{1,3}){0,2}\d")
 _NUMBERED_ELSEWHERE = re.compile(
     r"(?i)\W{0,2}(?:(?:セッション|サイクル|会话|會話|迭代|세션|sesi[oó]n|sessão|sessione|séance|sitzung|сессия)"
@@ -43,8 +48,54 @@ class Piece(NamedTuple):
     """The headings above its own, nearest first."""
 
 
-def split_sessions(blocks: list[Block]) -> list[Piece]:
-    """In the file's order."""
+def split_sessions(blocks: list[Block], is_a_day: bool = False) -> list[Piece]:
+    """In the file's order. `is_a_day` says that its name gives a date and no time."""
+    return max(_split_page(blocks), _split_day(blocks) if is_a_day else [], key=len)
+
+
+def _split_day(blocks: list[Block]) -> list[Piece]:
+    """Headings or lines that give a time, over more hours than one session lasts."""
+    starts = dict(_timed_blocks(blocks))
+    lead = blocks[: min(starts, default=0)]
+    if any(it.level > 1 and part_named(it.text) == "outcome" for it in lead):
+        return []  # A summary, and then the steps of the one session that it sums up.
+    clocks = (read_header([blocks[start].text]).clock for start in starts)
+    hours = [clock.hour for clock in clocks if clock]
+    if len(hours) < max(len(starts), _FEWEST_TIMES):  # "48:00" gives minutes, and so do the rest.
+        return []
+    if max(hours) - min(hours) <= _LONGEST_SESSION_HOURS:
+        return []
+    pieces = []
+    for start, end in pairwise([*starts, len(blocks)]):
+        first, *rest = blocks[start:end]
+        if first.kind == "line":
+            told = replace(first, text=_AFTER_CLOCK.sub("", first.text))
+            rest = [told, *takewhile(lambda block: block.kind != "heading", rest)]
+        pieces.append(Piece(first.text, rest, starts[start]))
+    return pieces
+
+
+def _timed_blocks(blocks: list[Block]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each with the heading above it. Times under a timed heading are that session's own."""
+    above: list[Block] = []
+    for index, block in enumerate(blocks):
+        if block.kind == "heading":
+            above = [heading for heading in above if heading.level < block.level]
+            is_timed = bool(_CLOCK.search(block.text))
+        else:
+            is_timed = block.kind == "line" and bool(_AFTER_CLOCK.match(block.text))
+        if is_timed and not any(_opens_a_session(heading) for heading in above):
+            yield index, tuple(heading.text for heading in above[-1:])
+        if block.kind == "heading":
+            above.append(block)
+
+
+def _opens_a_session(heading: Block) -> bool:
+    is_a_part = heading.level > 1 and part_named(heading.text) in ("plan", "ignored", "status")
+    return bool(is_a_part or _CLOCK.search(heading.text) or NUMBERED_SESSION.search(heading.text))
+
+
+def _split_page(blocks: list[Block]) -> list[Piece]:
     headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
     if all(blocks[index].level == 1 for index in headings) and (
         pieces := _split_lines(blocks) or _split_plain(blocks)

@@ -1,4 +1,4 @@
-"""The commit that added each journal entry."""
+"""The commit that added each journal entry, and each row of a log of runs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,9 +17,13 @@ from trimtab.storage.incremental import update_rows
 from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
-_INPUTS = """SELECT concat(
+_ENTRIES = """(
+    SELECT file, key, title, NULL AS line_hash, position FROM journal_sections
+    UNION ALL SELECT file, key::VARCHAR, NULL, line_hash, row_number() OVER (ORDER BY time, source)
+    FROM session_records WHERE line_hash IS NOT NULL)"""
+_INPUTS = f"""SELECT concat(
     (SELECT sum(digest(id, fingerprint)) FROM commits), ' ',
-    (SELECT sum(digest(key, title, position)) FROM journal_sections))"""
+    (SELECT sum(digest(key, title, position)) FROM {_ENTRIES}))"""
 _TOUCHES = """
     WITH RECURSIVE moves AS (
         SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM commits
@@ -45,13 +49,13 @@ def trace_entries(warehouse: Warehouse, workspace: Workspace) -> None:
                 warehouse.replace("entry_commits", list(_rows(warehouse, workspace, repository)))
                 warehouse.made_from = state
         warehouse.keep_only("entry_commits", "commits", "id")
-        warehouse.keep_only("entry_commits", "journal_sections", "key")
+        warehouse.keep_only("entry_commits", _ENTRIES, "key")
 
 
 def _rows(warehouse: Warehouse, workspace: Workspace, repository: Repository) -> Iterator[Row]:
-    entries: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for row in warehouse.rows("SELECT file, key, title FROM journal_sections ORDER BY position"):
-        entries[names.relative_to(str(workspace.root), row["file"])][row["key"]] = row["title"]
+    entries: defaultdict[str, dict[str, Row]] = defaultdict(dict)
+    for row in warehouse.rows(f"FROM {_ENTRIES} ORDER BY position"):
+        entries[names.relative_to(str(workspace.root), row["file"])][row["key"]] = row
     warehouse.as_view("journals", path=entries)
     touches = warehouse.connection.execute(_TOUCHES).fetchall()
     histories = origins.file_histories(map(Touch._make, touches))
@@ -64,7 +68,9 @@ def _rows(warehouse: Warehouse, workspace: Workspace, repository: Repository) ->
         keys = list(entries[path])
         traced = [(place, history[0], True) for place in range(len(keys))]
         if path in logs:
-            titles = [origins.title_hash(title) for title in entries[path].values()]
+            titles = [
+                it["line_hash"] or origins.title_hash(it["title"]) for it in entries[path].values()
+            ]
             changes = [(touch, added[touch.commit, touch.path]) for touch in history]
             traced = list(origins.entry_origins(titles, changes))
         for place, touch, is_sure in traced:

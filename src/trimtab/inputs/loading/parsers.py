@@ -15,7 +15,9 @@ from trimtab.core.text import one_line
 from trimtab.core.text_files import read_text
 from trimtab.core.worker_pool import SHARD_ITEMS, WorkerPool
 from trimtab.inputs import names
+from trimtab.inputs.journals.agents import agent_hints
 from trimtab.inputs.journals.entry import Entry
+from trimtab.inputs.journals.pages import shared_by_pages
 from trimtab.inputs.journals.parse import parse_with_sources
 from trimtab.inputs.transcripts.parse import read_transcript
 from trimtab.inputs.workspace import Workspace
@@ -108,6 +110,8 @@ def parse_journal_file(input_file: InputFile, known: Mapping[int, Entry] | None 
                 "has_clock_time": bool(entry.time and entry.has_clock_time),
                 "declared_category": entry.category,
                 "names": sorted({*file_names, *names.by_id(entry.session_id)}),
+                "agent_hints": agent_hints(entry, path),
+                "shared_by_pages": shared_by_pages(path) if len(entries) == 1 else None,
                 "line_hashes": entry.line_hashes,
                 "entry": stored,
                 "source": source,

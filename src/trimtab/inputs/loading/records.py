@@ -3,13 +3,18 @@
 from datetime import timedelta
 from pathlib import Path
 
+import orjson
+
 from trimtab.core.errors import InputError, Skipped
 from trimtab.core.reach import absolute_path
-from trimtab.core.text import plural
+from trimtab.core.text import plural, printable
 from trimtab.inputs import names
+from trimtab.inputs.agent_names import DECLARED, declared_names
+from trimtab.inputs.git.origins import title_hash
+from trimtab.inputs.journals.parse import parse_account
 from trimtab.inputs.loading import files, kept_rows
 from trimtab.inputs.loading.parsers import InputFile, Parsed, hash64
-from trimtab.inputs.records.parse import numbered_lines, parse_record
+from trimtab.inputs.records.parse import as_written, numbered_lines, parse_record
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.workspace import Workspace
 from trimtab.recommendation import Alert
@@ -85,6 +90,7 @@ def _read_lines(
                 skipped.append(Skipped(path, number, error.reason, error.detail))
                 continue
             rows.append({"key": key, "source": source, **_row(record, input_file)})
+            rows[-1] |= _words(record, line, input_file)
         present[key] = number
         if len(rows) == BATCH_ROWS:
             warehouse.insert(NAME, rows)
@@ -178,5 +184,15 @@ def _row(record: Record, input_file: InputFile) -> Row:
         "trajectory_path": trajectory,
         "transcript_names": transcript_names,
         "journal_names": sorted(set(journal_names)),
+        "agent_hints": [f"{DECLARED}\t{name}" for name in declared_names(record.agent)],
         "record": record.model_dump_json(exclude_defaults=True),
     }
+
+
+def _words(record: Record, line: str, input_file: InputFile) -> Row:
+    """A row of a log of runs is read, and traced to its commit, as a journal's entry is."""
+    if not record.account:
+        return {"account": None, "line_hash": None}
+    entry = parse_account(record.session_name or "", printable(record.account))
+    written = as_written(line, Path(input_file.path))
+    return {"account": orjson.dumps(entry).decode(), "line_hash": title_hash(written)}

@@ -10,6 +10,7 @@ from pathlib import Path
 import orjson
 from pydantic import ValidationError
 
+from trimtab.core.csv_files import read_rows
 from trimtab.core.errors import InputError
 from trimtab.core.limits import (
     MAX_RECORD_LINE_BYTES,
@@ -21,13 +22,19 @@ from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
 from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.records.record import Record
+from trimtab.inputs.records.run_logs import in_standard_fields
 
+SPREADSHEETS = (".csv", ".tsv")
 _ARRAY = re.compile(r"\[\s*(?:\{|\]?$)")
 _ESSENTIAL = frozenset({"", "timestamp", "trajectory_grade"})
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, as a stream. A JSON array gives a line an item."""
+    """The lines that are not blank, as a stream. Each item of a JSON array, and each row of a
+    spreadsheet, is a line."""
+    if path.suffix.lower() in SPREADSHEETS:
+        yield from ((row.line, orjson.dumps(row.cells).decode()) for row in read_rows(path))
+        return
     try:
         lines = _lines(path)
         first = next(lines, None)
@@ -38,6 +45,12 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield from lines
     except OSError as error:
         raise InputError("unreadable", error.strerror or str(error)) from error
+
+
+def as_written(line: str, path: Path) -> str:
+    """One of `numbered_lines`, with the letters that it has in the file."""
+    is_a_row = path.suffix.lower() in SPREADSHEETS
+    return ",".join(orjson.loads(line).values()) if is_a_row else line
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -71,6 +84,8 @@ def parse_record(line: str, zone: tzinfo) -> Record:
 def _validate(row: dict[str, object], zone: tzinfo) -> Record:
     """An odd field costs only itself: to drop the line would hide just the unusual sessions."""
     row.pop("unread_fields", None)
+    row.pop("account", None)
+    row |= in_standard_fields(row, Record.model_fields.keys())
     try:
         return Record.model_validate(row, context=zone)
     except ValidationError as error:

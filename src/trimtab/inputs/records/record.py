@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     NonNegativeFloat,
     ValidationInfo,
     model_validator,
@@ -118,6 +119,9 @@ class Record(BaseModel):
     end_time: Time = None
     duration_seconds: Number = None
     session_name: Text = None
+    account: str | None = Field(None, exclude=True)
+    """The words of a row that tells what was done in no standard field, as Markdown."""
+    agent: Text = None
     project: Text = None
     harness: Name = None
     model: Text = None

@@ -54,6 +54,11 @@ def status_text(heartbeat: Document) -> str:
     return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
 
 
+def why_no_verdict(heartbeat: Document) -> str:
+    is_incomplete = heartbeat.get("incomplete")
+    return "much recent work is in no session" if is_incomplete else "too few recent, sound grades"
+
+
 def dispute_text(heartbeat: Document) -> str:
     if not heartbeat.get("disputed"):
         return ""
@@ -65,6 +70,8 @@ def dispute_text(heartbeat: Document) -> str:
 def _opening(current: CurrentAdvice) -> Iterator[str]:
     if current.recommendation:
         yield f"Trimtab's advice, as of {short_time(current.recommendation['as_of'])}"
+        if incomplete := current.recommendation["heartbeat"].get("incomplete"):
+            yield incomplete
     elif not current.problem:
         yield "Trimtab has published no advice here yet; `trimtab run` does that."
     if current.problem:
@@ -118,7 +125,7 @@ def _name(pick: PickDocument) -> str:
 def _steering(current: CurrentAdvice) -> Iterator[str]:
     heartbeat, lanes = current.recommendation["heartbeat"], current.recommendation["categories"]
     if heartbeat["status"] == "insufficient_data":
-        yield "Heartbeat: insufficient_data (too few sound grades), so no quality steering."
+        yield f"Heartbeat: insufficient_data ({why_no_verdict(heartbeat)}), so no quality steering."
         return
     threshold = heartbeat["threshold"]
     yield (

@@ -1,0 +1,105 @@
+"""Finds the personas, workers and jobs that put their names in their commits' subjects."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from trimtab.inputs.agent_names import FEWEST_USES, is_a_name, without_run_id
+from trimtab.inputs.git.clues import MINUTE, Revision, index
+from trimtab.inputs.git.rhythm import scheduled_runs
+from trimtab.inputs.git.subjects import beside_a_time, prefix_of
+
+SAME_SITTING = 10 * MINUTE
+ALONE_SHARE = 0.4
+"""Of a name's commits, those with no other prefix beside them. Topics are mixed in one session."""
+
+_KIND_OF_CHANGE = re.compile(
+    r"(?i)(?:feat(?:ure)?|(?:bug|hot)?fix(?:up)?|docs?|chore|tests?|refactor|perf|style|build|ci"
+    r"|revert|wip|deps|release|security|clean-?up|merge|skip ci|state|tasks?|operator|owner|human)"
+    r"|(?:update|add|remove|fix)\b.*"
+)
+_SAYS_JOB = re.compile(r"(?i)(?<![a-z])(?:agent|worker|bot|cron|job)(?![a-z])")
+_DEFINITION = re.compile(r"(?:^|[/.])(?:agents|personas|workers|roles|jobs|skills)/([\w-]+)")
+
+Labels = Mapping[Revision, str | None]
+
+
+def defined_jobs(work: Sequence[Revision]) -> set[str]:
+    """Names that have a file or folder under `agents/`, `skills/` or the like."""
+    paths = {path for commit in work for path in commit.paths}
+    return {name.casefold() for path in paths for name in _DEFINITION.findall(path)}
+
+
+def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
+    """`work` is one author's, oldest first. A surer sign replaces a weaker one."""
+    prefixes = {commit: prefix_of(commit.subject) for commit in work}
+    bracketed, words, scopes = ({c: it[n] for c, it in prefixes.items()} for n in range(3))
+    timed = {commit: beside_a_time(commit.subject) for commit in work if not scopes[commit]}
+    named = {
+        name: commits
+        for name, commits in _recurring(words).items()
+        if name.casefold() in defined or _SAYS_JOB.search(name)
+    }
+    of_a_job = {c: scope for c, scope in scopes.items() if _SAYS_JOB.fullmatch(words[c] or "")}
+    for jobs in (
+        _routines(timed),
+        _routines(scopes),
+        _routines(words) | _roster(words) | named,
+        _recurring(bracketed),
+        _recurring(of_a_job),
+    ):
+        for name, commits in jobs.items():
+            for commit in commits:
+                commit.job = name
+
+
+def _routines(labels: Labels) -> dict[str, list[Revision]]:
+    """Names whose commits mostly come from a template, or on a schedule of their own."""
+
+    def regular(commits: list[Revision]) -> set[Revision]:
+        return {commit for commit in commits if commit.template}.union(*scheduled_runs(commits))
+
+    return {name: it for name, it in _alone(labels).items() if 2 * len(regular(it)) > len(it)}
+
+
+def _roster(labels: Labels) -> dict[str, list[Revision]]:
+    """Several names that, between them, open most of an author's subjects."""
+    names = {name: commits for name, commits in _alone(labels).items() if " " not in name}
+    return names if len(names) > 1 and 2 * sum(map(len, names.values())) > len(labels) else {}
+
+
+def _alone(labels: Labels) -> dict[str, list[Revision]]:
+    mixed = set(_beside_another(labels))
+    return {
+        name: commits
+        for name, commits in _recurring(labels).items()
+        if sum(commit not in mixed for commit in commits) >= ALONE_SHARE * len(commits)
+    }
+
+
+def _beside_another(labels: Labels) -> Iterator[Revision]:
+    for one, other in pairwise(commit for commit, label in labels.items() if label):
+        is_another = without_run_id(labels[one] or "") != without_run_id(labels[other] or "")
+        if is_another and other.time - one.time <= SAME_SITTING:
+            yield from (one, other)
+
+
+def _recurring(labels: Labels) -> dict[str, list[Revision]]:
+    """By name. `worker-3` is one, and `worker-a3f9` is `worker` if that is the id of one run."""
+    uses = Counter(labels.values())
+    names = (
+        (label if uses[label] >= FEWEST_USES and not c.ids else without_run_id(label), c)
+        for c, label in labels.items()
+        if label
+    )
+    return {
+        name: commits
+        for name, commits in index(names).items()
+        if len(commits) >= FEWEST_USES and _may_name_a_job(name, commits[0])
+    }
+
+
+def _may_name_a_job(name: str, example: Revision) -> bool:
+    is_a_series = name.casefold() in example.ids and not _SAYS_JOB.search(name)  # As in `[US-3]`.
+    return is_a_name(name) and not (is_a_series or _KIND_OF_CHANGE.fullmatch(name))

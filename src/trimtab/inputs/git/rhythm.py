@@ -1,0 +1,62 @@
+"""What the times of commits show: the ticks of a schedule, and work that no one sleeps through."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from trimtab.inputs.git.clues import DAY, HOUR, LONGEST_GROUP, MINUTE, Revision
+
+PAUSES = (MINUTE, 5 * MINUTE, 30 * MINUTE)
+"""One run's commits are closer than one of these. The shortest that shows a rhythm is taken."""
+LATENESS, MOST_LATENESS = 0.25, 20 * MINUTE
+"""How far from its period a run may come: as a share of the period, and at most."""
+FAST_BEATS, FAST_MISSES = 12, 3
+SLOW_BEATS, SLOW_PERIOD = 5, 3 * HOUR
+"""A few gaps of minutes are alike by chance. A few of hours are not."""
+LONGEST_NAP, SLEEPLESS_FROM = 4 * HOUR, 2 * DAY
+
+
+def scheduled_runs(commits: Sequence[Revision]) -> Iterator[list[Revision]]:
+    """The bursts of commits that come at a steady interval. `commits` are oldest first."""
+    taken: set[Revision] = set()
+    for pause in PAUSES:
+        bursts = split_at_pauses(commits, pause)
+        for index in _steady(np.array([burst[-1].time for burst in bursts])):
+            if taken.isdisjoint(bursts[index]):
+                taken.update(bursts[index])
+                yield bursts[index]
+
+
+def sleepless(commits: Sequence[Revision]) -> Iterator[Revision]:
+    for stretch in split_at_pauses(commits, LONGEST_NAP):
+        if stretch[-1].time - stretch[0].time >= SLEEPLESS_FROM:
+            yield from stretch
+
+
+def split_at_pauses(commits: Sequence[Revision], pause: float) -> list[list[Revision]]:
+    bursts: list[list[Revision]] = []
+    for commit in commits:
+        if not bursts or commit.time - bursts[-1][-1].time > pause:
+            bursts.append([])
+        bursts[-1].append(commit)
+    return bursts
+
+
+def _steady(times: NDArray[np.float64]) -> Iterator[int]:
+    """The places in `times` that keep a rhythm for longer than one session could."""
+    steady = np.zeros(len(times), dtype=bool)
+    for beats, misses, shortest in ((FAST_BEATS, FAST_MISSES, 0), (SLOW_BEATS, 0, SLOW_PERIOD)):
+        if len(times) > beats:
+            gaps = sliding_window_view(np.diff(times), beats)
+            period = np.median(gaps, axis=1, keepdims=True)
+            late = abs(gaps - period) > np.minimum(LATENESS * period, MOST_LATENESS)
+            # A window must begin and end on the beat, or a long pause would pad out its length.
+            fits = (late.sum(axis=1) <= misses) & ~late[:, 0] & ~late[:, -1]
+            for start in np.flatnonzero(fits & (period[:, 0] >= shortest)):
+                steady[start : start + beats + 1] = True
+    edges = np.flatnonzero(np.diff(steady, prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2):
+        if np.median(np.diff(times[start:end])) * (end - start) >= LONGEST_GROUP:
+            yield from range(start, end)

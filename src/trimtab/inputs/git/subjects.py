@@ -1,0 +1,83 @@
+"""The shape of a commit's subject: its wording without figures, its ids and its prefix."""
+
+import re
+from typing import NamedTuple
+
+RUN_WORDS = frozenset({
+    "session", "cycle", "run", "iteration", "iter", "tick", "wake", "heartbeat", "loop",
+    "ciclo", "sesión", "sessão", "sessione", "séance", "sitzung", "zyklus", "сессия", "цикл",
+    "セッション", "サイクル", "会话", "會話", "迭代", "周期", "轮", "輪", "세션", "사이클",
+})  # fmt: skip
+"""A number after one of these counts sessions, as in "cycle 12"."""
+
+_ID = re.compile(
+    r"(?<![A-Za-z\d])(?P<token>(?:[A-Za-z]+[-_#])*[A-Za-z]*\d[A-Za-z\d]*"
+    r"(?:[-_:.][A-Za-z]*\d[A-Za-z\d]*)*)(?P<clock> \(?\d\d?:\d\d\b)?"
+)
+_WORD_BEFORE = re.compile(r"([^\W\d_]+)\W{0,3}$")
+_NAME_AND_VALUE = re.compile(r"(?:([a-z]+)[-_#])*(.*)")
+_LETTERS_AND_NUMBER = re.compile(r"([a-z]+)(\d+(?:\W.*)?)")
+_HASH = re.compile(r"[\da-f]{6,}")
+_UNSPACED_RUN_WORD = re.compile(rf"({'|'.join(w for w in sorted(RUN_WORDS) if w > '　')})")
+_VERSION = re.compile(r"v?\d+(?:\.\d+)+")
+_DAY_OR_MONTH = (
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b"
+)
+_FIGURES = re.compile(rf"(?<![a-z\d])[a-z]*\d[a-z\d]*|{_DAY_OR_MONTH}")
+_TIME = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d")
+_PREFIX = re.compile(
+    r"[^\w\[]*(?:\[(?P<bracketed>[^\]]{2,40})\]"
+    r"|(?P<word>[\w@./-]{2,40}(?: [\w#./-]+){0,2}) ?(?:\((?P<scope>[^)]{2,40})\))?!?(?:: |：))"
+)
+
+
+class Prefix(NamedTuple):
+    bracketed: str | None = None
+    """`scout` in `[scout] Add …`."""
+    word: str | None = None
+    """`scout` in `scout: add …`, and `chore` in `chore(scout): …`."""
+    scope: str | None = None
+
+
+def form_of(subject: str) -> str:
+    """The same for all subjects that a program filled in from one template."""
+    return _FIGURES.sub("0", subject.casefold())
+
+
+def prefix_of(subject: str) -> Prefix:
+    found = _PREFIX.match(subject)
+    return Prefix(*found.groups()) if found else Prefix()
+
+
+def beside_a_time(subject: str) -> str | None:
+    """`News scan` in `chore: News scan 16:30 JST`, and in `Day 3 (16:30): News scan`."""
+    if not (time := _TIME.search(subject)):
+        return None
+    before, after = subject[: time.start()], subject[time.end() :]
+    return (after.partition(": ")[2] or before.rpartition(": ")[2]).strip(" -([") or None
+
+
+def ids_in(text: str) -> dict[str, str]:
+    """The first value of each series: `{"cycle": "12", "worker": "a3f9c1"}`."""
+    ids: dict[str, str] = {}
+    for found in _ID.finditer(text):
+        token = found["token"].lower()
+        before, after = text[max(found.start() - 24, 0) : found.start()], text[found.end() :]
+        series, value = _split(token, before.casefold(), after)
+        is_a_reference = before.endswith("#") and series not in RUN_WORDS
+        if series and not is_a_reference and not _VERSION.fullmatch(token):
+            ids.setdefault(series, (value.lstrip("0") or "0") + (found["clock"] or ""))
+    return ids
+
+
+def _split(token: str, before: str, after: str) -> tuple[str, str]:
+    """A series is named by the letters that open its ids, or else by the word before them."""
+    parts = _NAME_AND_VALUE.fullmatch(token)
+    assert parts
+    if parts[1]:
+        return parts[1], parts[2]
+    if not _HASH.fullmatch(token) and (lettered := _LETTERS_AND_NUMBER.fullmatch(token)):
+        return lettered[1], lettered[2]
+    word = found[1] if (found := _WORD_BEFORE.search(before)) else "id" * (len(before) < 3)
+    unspaced = _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1])
+    return unspaced[1] if unspaced else word, token

@@ -1,0 +1,46 @@
+-- Gives the rows of `joined` their agents, and marks the titles that session after session has.
+
+CREATE OR REPLACE TEMP MACRO agent_key(name) AS
+    regexp_replace(regexp_replace(lower(name), '[-_ ]+', ' ', 'g'), ' (cycle|session|run)$', '');
+
+CREATE OR REPLACE TEMP TABLE named_agents AS
+WITH listed AS (
+    SELECT id, joined.time, coalesce(r.agent_hints, []) || coalesce(j.agent_hints, []) AS hints
+    FROM joined
+    LEFT JOIN session_records AS r ON r.key = record_key
+    LEFT JOIN journal_sections AS j ON j.key = journal_key
+), hints AS (
+    SELECT id, rank, split_part(hint, e'\t', 1) AS place, split_part(hint, e'\t', 2) AS name,
+           count(*) OVER alike >= getvariable('fewest_uses')
+               AND max(time) OVER alike - min(time) OVER alike > INTERVAL 6 HOUR AS recurs
+    FROM (SELECT *, unnest(hints) AS hint, generate_subscripts(hints, 1) AS rank FROM listed)
+    WINDOW alike AS (PARTITION BY lower(hint))
+), rosters AS (
+    -- A place holds names if the same few fill it, and not if each session has a topic there.
+    SELECT place FROM hints GROUP BY place
+    HAVING count(DISTINCT lower(name)) FILTER (recurs) > 1
+       AND avg(recurs::INTEGER) FILTER (name <> '') >= 0.6
+)
+SELECT id, arg_min(name, (place <> 'declared', rank)) AS agent
+FROM hints
+WHERE name <> '' AND if(
+    place = 'declared', recurs OR NOT regexp_matches(name, '\d'), recurs AND place IN (FROM rosters))
+GROUP BY id;
+
+UPDATE joined AS s SET agent = named.agent FROM named_agents AS named WHERE s.id = named.id;
+
+-- `Scout`, `scout` and `Scout run` are one agent, under the spelling that is used most.
+UPDATE joined AS s SET agent = spelt.agent
+FROM (
+    SELECT agent FROM joined WHERE agent IS NOT NULL GROUP BY agent
+    QUALIFY row_number() OVER (PARTITION BY agent_key(agent) ORDER BY count(*) DESC, agent) = 1
+) AS spelt
+WHERE agent_key(s.agent) = agent_key(spelt.agent) AND s.agent <> spelt.agent;
+
+UPDATE joined SET has_stock_title = true WHERE journal_key IN (
+    SELECT key FROM journal_sections SEMI JOIN joined ON key = journal_key
+    QUALIFY count(*) OVER (PARTITION BY regexp_replace(lower(title), '\w*\d\w*', '0', 'g'))
+        >= getvariable('recurring_from'));
+
+UPDATE joined SET fingerprint = digest(fingerprint, agent, has_stock_title, headline)
+WHERE agent IS NOT NULL OR has_stock_title OR headline IS NOT NULL;

@@ -1,0 +1,53 @@
+"""One session may write several pages, in a folder of its own or under one number."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from trimtab.inputs.journals.digest import MAX_DEEDS
+from trimtab.inputs.journals.entry import Entry, Section
+from trimtab.inputs.journals.moments import read_path
+from trimtab.inputs.journals.splitting import counts_sessions
+
+MAX_PAGES = 20
+_OF_THE_WHOLE = frozenset({"idle", "dead", "notice", "outage", "watched_ci"})
+"""True of a session only if every page says it."""
+_A_PERIOD = re.compile(r"(?i)(?:\d{4}|\d\d?)(?:[-_.]?[wq]?\d\d?){0,2}|(?:day|week|sprint)\W?\d+")
+_UP_TO_NUMBER = re.compile(r"(?i).*?(?:session|cycle|run|iteration)[-_ ]?\d+(?=[-_ ][^\W\d])")
+
+
+def is_a_page(file: PurePosixPath) -> bool:
+    """Whether its name leaves it to the folder to say which session it is of."""
+    is_a_period = _A_PERIOD.fullmatch(file.parent.name) and not counts_sessions(
+        f"{file.parent.parent.name.removesuffix('s')} {file.parent.name}"
+    )
+    is_its_own = read_path(file.name).day or counts_sessions(file.stem)
+    return bool(file.parent.name) and not (is_a_period or is_its_own)
+
+
+def shared_by_pages(path: str) -> str | None:
+    """A folder with a final slash, or the start of a name. `sessions.sql` decides the rest."""
+    file = PurePosixPath(path)
+    if numbered := _UP_TO_NUMBER.match(file.name):
+        return str(file.parent / numbered[0])
+    return f"{file.parent}/" if is_a_page(file) else None
+
+
+def with_pages(first: Entry, others: Sequence[Entry]) -> Entry:
+    pages = [first, *others[: MAX_PAGES - 1]]
+    roles = dict.fromkeys(section.role for page in pages for section in page.sections)
+    texts = {role: filter(None, [page.text_of(role) for page in pages]) for role in roles}
+    stances = dict.fromkeys(stance for page in pages for stance in page.stances)
+    return replace(
+        first,
+        sections=tuple(Section(role, "\n".join(parts)) for role, parts in texts.items()),
+        deeds=tuple(dict.fromkeys(deed for page in pages for deed in page.deeds))[:MAX_DEEDS],
+        stances=tuple(
+            stance
+            for stance in stances
+            if stance not in _OF_THE_WHOLE or all(stance in page.stances for page in pages)
+        ),
+        blockers=tuple(dict.fromkeys(line for page in pages for line in page.blockers)),
+        line_hashes=tuple(dict.fromkeys(line for page in pages for line in page.line_hashes)),
+    )
