@@ -85,8 +85,8 @@ TABLES: dict[str, dict[str, Table]] = {
         }),
         "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
         "git_work": Table({
-            "id": TEXT, "git": TEXT, "agent": TEXT, "headline": TEXT, "began": REAL,
-            "is_assisted": FLAG,
+            "id": TEXT, "git": TEXT, "job": TEXT, "author": TEXT, "headline": TEXT,
+            "began": REAL, "is_assisted": FLAG,
         }),
         "commits_left_out": Table({"id": TEXT, "reason": TEXT}),
         "workspace_folders": Table({"folder": TEXT, "name": TEXT, "until": TIME}, retained=True),

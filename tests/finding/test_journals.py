@@ -45,7 +45,7 @@ def found(tmp_path):
     [
         (series("anything/{day}-importer.md"), "anything"),
         (series("docs/sessions/{day}-x.md", PROSE), "docs/sessions"),
-        (series("out/{day:%Y/%m/%d}/{day}-0930.md", PROSE), "out"),
+        (series("out/{day:%Y/%m/%d}/{day}-0930.md", PROSE) | {"AGENTS.md": ""}, "out"),
         (series("out/{day:%Y/%m%d}.md"), "out"),
         (series("out/{day}-a-topic/summary.md"), "out"),
         (series("task-logs/{day}.md"), "task-logs"),

@@ -11,7 +11,7 @@ DECLARED = "declared"
 _FIGURE = re.compile(r"[\W_]*(?<![^\W_])[^\W\d_]*\d[^\W_]*")
 _NOT_A_NAME = re.compile(
     r"(?i)(?:(?:session|cycle|run|day|iteration|entry|tick|journal|log|note|report|summary|update"
-    r"|result|memory|progress|worklog|diary|hand-?off|doc|agent[-_ ]log"
+    r"|result|memory|progress|worklog|diary|hand-?off|doc|agent(?:[-_ ]log|s)"
     r"|daily|weekly|autonomous|work|archived?|completed|done|failed|unknown|none|null"
     r"|morning|afternoon|evening|night|utc|[ap]m|n/a)s?[\W_]*)*"
 )
@@ -32,6 +32,7 @@ def is_a_name(text: str) -> bool:
     words = re.findall(r"[^\W_]+", text)
     return (
         len(words) <= MAX_NAME_WORDS
-        and sum(map(str.isalpha, text)) > 1
+        and any(map(str.isalpha, text))
+        and (len(text) > 1 or not text.isascii())
         and not _NOT_A_NAME.fullmatch(text)
     )

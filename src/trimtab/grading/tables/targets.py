@@ -39,16 +39,18 @@ def latest_overrides(
     """By session, the last of the operator's `words` for any of its targets."""
     if not words:
         return {}
-    unmatched = [
-        t for t in match_targets(warehouse, workspace.root, words) if words[t] != withdrawn
-    ]
-    if unmatched:
-        shown = unmatched[:UNMATCHED_SHOWN] + ["…"] * (len(unmatched) > UNMATCHED_SHOWN)
-        warehouse.build.warnings.append(
-            f"No session matches {plural(len(unmatched), noun)}: {', '.join(shown)}"
-        )
+    unmatched = match_targets(warehouse, workspace.root, words)
+    warn_of_unmatched(warehouse, noun, [it for it in unmatched if words[it] != withdrawn])
     meant = warehouse.pairs("SELECT target, list(id) FROM meant GROUP BY target")
     return {id: word for target, word in words.items() for id in meant.get(target, ())}
+
+
+def warn_of_unmatched(warehouse: Warehouse, noun: str, targets: list[str]) -> None:
+    if targets:
+        shown = targets[:UNMATCHED_SHOWN] + ["…"] * (len(targets) > UNMATCHED_SHOWN)
+        warehouse.build.warnings.append(
+            f"No session matches {plural(len(targets), noun)}: {', '.join(shown)}"
+        )
 
 
 def match_targets(warehouse: Warehouse, workspace: Path, targets: Collection[str]) -> list[str]:

@@ -12,7 +12,7 @@ from trimtab.grading.judge.verdicts import carry_verdicts, read_verdicts
 from trimtab.grading.tables.judge_queue import waiting_digests
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import key_rows
-from trimtab.grading.tables.targets import match_targets
+from trimtab.grading.tables.targets import match_targets, warn_of_unmatched
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.incremental import in_workers, update_rows
 from trimtab.storage.warehouse import Warehouse
@@ -63,7 +63,8 @@ def _follow_new_keys(warehouse: Warehouse, workspace: Workspace) -> None:
             SELECT regexp_replace(id, '#[^#]*$', '') FROM judge_keys
             EXCEPT SELECT id FROM judge_keys))"""
     if ids := warehouse.column(f"SELECT id {former}", reader):
-        match_targets(warehouse, workspace.root, ids)
+        unplaced = match_targets(warehouse, workspace.root, ids)
+        _warn_of_unplaced(warehouse, workspace, unplaced)
         found = warehouse.pairs(
             f"""SELECT new.content_key, min(old.content_key) FROM ({former}) AS old
                 JOIN meant ON target = old.id JOIN judge_keys AS new ON new.id = meant.id
@@ -83,3 +84,14 @@ def _follow_new_keys(warehouse: Warehouse, workspace: Workspace) -> None:
            WHEN NOT MATCHED THEN INSERT""",
         reader,
     )
+
+
+def _warn_of_unplaced(warehouse: Warehouse, workspace: Workspace, ids: list[str]) -> None:
+    """Only in the run in which their sessions go."""
+    warehouse.as_view("unplaced", id=ids)
+    keys = warehouse.pairs(
+        "FROM (SELECT id, content_key FROM former_keys ANTI JOIN judge_keys USING (content_key)) "
+        "SEMI JOIN unplaced USING (id) SEMI JOIN published_sessions USING (id) ORDER BY id"
+    )
+    verdicts = read_verdicts(workspace.state, workspace.settings.judge)
+    warn_of_unmatched(warehouse, "verdict", [id for id, key in keys.items() if key in verdicts])

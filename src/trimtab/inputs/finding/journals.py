@@ -29,6 +29,8 @@ class Weighed(NamedTuple):
 
     @property
     def is_journal(self) -> bool:
+        if self.candidate.pages and not self.is_distinctive:  # Results come in folders too.
+            return False
         return self.points >= ENOUGH and any(sign.is_telling for sign in self.signs)
 
     @property

@@ -77,7 +77,7 @@ def _entry_days(
 
 
 def _are_kin(one: RunLog, other: RunLog) -> bool:
-    is_near = one.file.parent.parent == other.file.parent.parent
+    is_near = one.file.parent == other.file.parent or one.file.name == other.file.name
     is_a_copy = (
         one is not other and one.times[0] == other.times[0] and one.file.name == other.file.name
     )
@@ -98,7 +98,7 @@ def _read(tree: Tree, file: PurePosixPath) -> RunLog | None:
         rows = list(_runs(first))
         fields = frozenset(field for _, keys in rows for field in keys)
         is_named = hint == "journal" or bool(_NAMED.search(f"{file.parent.name} {file.stem}"))
-        if 2 * len(rows) <= len(first) or not _is_of_runs(fields, is_named, tree.has_agent):
+        if 2 * len(rows) < max(len(first), 1) or not _is_of_runs(fields, is_named, tree.has_agent):
             return None
         times = [time for time, _ in (*rows, *_runs(islice(lines, ROWS_READ)))]
     except InputError:

@@ -54,8 +54,8 @@ def signs_of(candidate: DatedFiles, has_agent: bool) -> list[Sign]:
     signs = list(_signs(candidate))
     # People's notes are dated and numbered too.
     is_of_work = _most(candidate, lambda it: _FILE.search(it.text) or _reports_work(it))
-    is_a_log = NAMED in signs and (candidate.is_log or days_of(candidate))
-    if not (has_agent or is_of_work or is_a_log):
+    is_named = NAMED in signs and any(time.day for time in candidate.times)
+    if not (has_agent or is_of_work or is_named or candidate.is_log):
         return []
     return [*signs, *[Sign(1, "an agent works here", False)] * has_agent]
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 _JOURNAL = (
     r"journals?|diar(?:y|ies|io)|diário|(?:work|dev|agent|run|session)?[ _-]?log(?:s|book)?"
-    r"|progress|sessions?|hand-?o(?:ff|ver)s?|sesi[oó]n(?:es)?|sess(?:ão|ões|ioni)|sitzung(?:en)?"
+    r"|(?<!in[-_ ])progress|sessions?|hand-?o(?:ff|ver)s?"
+    r"|sesi[oó]n(?:es)?|sess(?:ão|ões|ioni)|sitzung(?:en)?"
     r"|tagebuch|bit[aá]cora|dziennik|журнал|дневник|сесси[яи]",
     "日誌|日志|日記|日记|日報|作業ログ|作業記録|開発ログ|セッション|引き?継ぎ?|進捗|会话|工作记录|进度|進度"
     "|일지|세션",

@@ -21,6 +21,7 @@ from trimtab.inputs.git.clues import (
     index,
 )
 from trimtab.inputs.git.rewrites import Rewrites
+from trimtab.inputs.git.subjects import LONG_IDS
 
 
 class Attribution:
@@ -36,6 +37,7 @@ class Attribution:
             session: commit
             for session in sessions
             if (commit := self.by_id.get(session.entry_commit or "")) and commit.paths
+            if not _is_another_workers(commit, session)
         }
         self.running = self._running_at_each_commit()
         self.named = {name: session for session in sessions for name in session.names}
@@ -314,3 +316,9 @@ def could_be(session: Clues, commit: Revision) -> bool:
 
 def _is_mostly_named(commit: Revision, session: Clues) -> bool:
     return 2 * sum(map(session.changed, commit.paths)) >= max(1, len(commit.paths))
+
+
+def _is_another_workers(commit: Revision, session: Clues) -> bool:
+    """Workers that share a checkout commit each other's entries."""
+    ids = commit.ids.get(LONG_IDS), session.ids.get(LONG_IDS)
+    return all(ids) and ids[0] != ids[1] and len(ids[0] or "") == len(ids[1] or "")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from trimtab.inputs.git.clues import DAY, HOUR, Clues, Revision, index
-from trimtab.inputs.git.habits import HABIT_FROM
+from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
 from trimtab.inputs.git.rhythm import sleepless
 from trimtab.inputs.git.subjects import prefix_of
 from trimtab.inputs.harnesses import AGENT_FILES
@@ -24,7 +24,6 @@ SLOWEST_LOOP = 12 * HOUR
 """A course numbers its sessions too, but holds them further apart."""
 
 _MACHINE = re.compile(r"(?i)\b(?:bot|agent|actions?)\b.* <")
-_AGENT_WORD = re.compile(r"(?i)(?<![a-z])(?:agent|worker|autonomous|ai|llm|claude|codex)(?![a-z])")
 _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
 
 
@@ -34,6 +33,7 @@ def note_authors(
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
     paths = {path for commit in work for path in commit.paths}
     has_agent_files = any(path.partition("/")[0] in AGENT_FILES for path in paths)
+    has_agents = has_agent_files or bool(sessions) or any(commit.is_agents for commit in work)
     # Where a harness logs every session, a commit that none of them made is a person's.
     journals = {it.entry_path for it in sessions if not (it.has_transcript or it.receipts)}
     for author, commits in index((commit.author, commit) for commit in work).items():
@@ -43,7 +43,8 @@ def note_authors(
                 commit.by_agent = True
         elif not _is_among(author, settings.git_people):
             manual = [commit for commit in commits if not commit.is_automatic]
-            _weigh_signs(manual, set(_signs(manual, journals, has_agent_files)), has_agent_files)
+            signs = set(_signs(manual, journals, has_agent_files))
+            _weigh_signs(manual, signs, has_agent_files, has_agents)
 
 
 def has_machine_name(author: str) -> bool:
@@ -68,10 +69,10 @@ def _signs(
     awake = set(sleepless(commits))
     for commit in commits:
         prefix = " ".join(filter(None, prefix_of(commit.subject)[:2])) if commit.ids else ""
-        says_agent = _AGENT_WORD.search(f"{commit.author.partition(' <')[0]} {prefix}")
+        says_agent = SAYS_AGENT.search(f"{commit.author.partition(' <')[0]} {prefix}")
         is_machine = has_machine_name(commit.author)
         if commit.template:  # A script keeps a schedule too.
-            may_be_a_job = _AGENT_WORD.search(commit.template) or (
+            may_be_a_job = SAYS_AGENT.search(commit.template) or (
                 has_agent_files and not is_machine
             )
             is_unattended = may_be_a_job and (commit.tick is not None or commit in awake)
@@ -87,7 +88,9 @@ def _signs(
             yield commit
 
 
-def _weigh_signs(commits: Sequence[Revision], signs: set[Revision], has_agent_files: bool) -> None:
+def _weigh_signs(
+    commits: Sequence[Revision], signs: set[Revision], has_agent_files: bool, has_agents: bool
+) -> None:
     times = [commit.time for commit in commits]
     sign_times = [commit.time for commit in commits if commit in signs]
     signed = [commit.time for commit in commits if commit.harness and commit not in signs]
@@ -100,7 +103,9 @@ def _weigh_signs(commits: Sequence[Revision], signs: set[Revision], has_agent_fi
             signs_near += _count_near(signed, middle)
         commit.by_agent |= signs_near >= max(needed, SIGNS_SHARE * near)
         commit.is_unexplained = (
-            signs_near >= HABIT_FROM or near >= PROLIFIC_FROM or has_machine_name(commit.author)
+            signs_near >= HABIT_FROM
+            or (has_agents and near >= PROLIFIC_FROM)
+            or has_machine_name(commit.author)
         )
 
 

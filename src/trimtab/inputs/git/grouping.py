@@ -12,11 +12,12 @@ from trimtab.inputs.git.authors import USUAL_SHARE, note_authors
 from trimtab.inputs.git.boundaries import group_commits
 from trimtab.inputs.git.clues import LONGEST_PAUSE, LONGEST_SESSION, WRAPPING_UP, Clues, Revision
 from trimtab.inputs.git.habits import note_habits
-from trimtab.inputs.git.naming import Naming
+from trimtab.inputs.git.naming import Names, names_of, telling_authors
 from trimtab.inputs.git.work import GitWork
 from trimtab.settings.inputs import InputSettings
 
 ID_PREFIX = "git-"
+STRAY_COMMITS = 3
 
 Reason = Literal["merge", "empty", "duplicate", "automatic", "person", "doubtful", "unexplained"]
 
@@ -24,9 +25,7 @@ Reason = Literal["merge", "empty", "duplicate", "automatic", "person", "doubtful
 class Found(NamedTuple):
     id: str
     work: GitWork
-    agent: str | None
-    headline: str | None
-    """The subject that says most of what it did."""
+    names: Names = Names()
     time: float | None = None
     """Given only for a session that is known by its commits alone."""
     is_assisted: bool = False
@@ -42,10 +41,10 @@ def sessions_in_git(
     """
     note_habits(history)
     note_authors([commit for commit in history if commit.is_work], sessions, settings)
-    attribution, naming = Attribution(history, sessions), Naming(history)
+    attribution, authors = Attribution(history, sessions), telling_authors(history)
     repeats = set(_repeats(attribution))
     groups = _settle_doubts(attribution, repeats)
-    found = [*_known_sessions(attribution, naming), *_new_sessions(attribution, groups, naming)]
+    found = [*_known_sessions(attribution, authors), *_new_sessions(attribution, groups, authors)]
     placed = set(attribution.owners).union(*groups)
     return found, {c.id: _reason(c, c in repeats) for c in history if c not in placed}
 
@@ -64,7 +63,7 @@ def _reason(commit: Revision, is_a_repeat: bool) -> Reason:
     return "unexplained" if commit.is_unexplained else "person"
 
 
-def _known_sessions(attribution: Attribution, naming: Naming) -> Iterator[Found]:
+def _known_sessions(attribution: Attribution, authors: set[str]) -> Iterator[Found]:
     owned: defaultdict[Clues, list[Revision]] = defaultdict(list)
     for commit in attribution.work:
         for session in attribution.owners.get(commit, ()):
@@ -75,7 +74,7 @@ def _known_sessions(attribution: Attribution, naming: Naming) -> Iterator[Found]
         is_complete = not shared and _has_all(attribution, session, commits)
         own = [commit for commit in commits if commit not in shared]
         work = _work(commits, parts, is_complete)
-        yield Found(session.id, work, naming.agent(own or commits), naming.headline(own))
+        yield Found(session.id, work, names_of(own, authors))
 
 
 def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) -> bool:
@@ -96,7 +95,7 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) 
 
 
 def _new_sessions(
-    attribution: Attribution, groups: list[list[Revision]], naming: Naming
+    attribution: Attribution, groups: list[list[Revision]], authors: set[str]
 ) -> Iterator[Found]:
     usual = _usual_authors(attribution)
     of_fleet = {c for c in attribution.work if c.by_agent or c.author in usual}
@@ -108,15 +107,16 @@ def _new_sessions(
         name = f"{ID_PREFIX}{moment}-{digest(first.author, first.subject)[:4]}"
         work = _work(group, [_as_commit(commit) for commit in group], is_complete=True)
         is_assisted = fleet_leads and first not in of_fleet
-        yield Found(
-            name, work, naming.agent(group), naming.headline(group), first.time, is_assisted
-        )
+        yield Found(name, work, names_of(group, authors), first.time, is_assisted)
 
 
 def _usual_authors(attribution: Attribution) -> set[str]:
-    """Those in whose name the known sessions often commit."""
+    """Those in whose name the known sessions often commit, or who are often an agent."""
     owned = Counter(commit.author for commit in attribution.owners)
-    return {author for author, count in owned.items() if count >= USUAL_SHARE * owned.total()}
+    made = Counter(commit.author for commit in attribution.work)
+    unattended = Counter(commit.author for commit in attribution.work if commit.by_agent)
+    usual = {author for author, count in owned.items() if count >= USUAL_SHARE * owned.total()}
+    return usual | {author for author, n in unattended.items() if n >= USUAL_SHARE * made[author]}
 
 
 def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[list[Revision]]:
@@ -135,7 +135,10 @@ def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[lis
     claims: dict[int, Clues] = {}
     settled: set[Clues] = set()
     for session, commit in sorted(near, key=lambda pair: _distance(attribution, *pair)):
-        if commit in free and session not in settled and places[commit] not in claims:
+        if commit not in free or session in settled or places[commit] in claims:
+            continue
+        # One that has commits already may have made a few more, but not a session's worth.
+        if session not in served or len(groups[places[commit]]) <= STRAY_COMMITS:
             claims[places[commit]] = session
             settled.add(session)
             if session not in served and abs(commit.time - session.opens) <= WRAPPING_UP:

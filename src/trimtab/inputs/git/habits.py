@@ -22,6 +22,11 @@ _HOUSEKEEPER = re.compile(
     r"(?i)dependabot|renovate|greenkeeper|snyk|pre-commit-ci|imgbot|allcontributors|weblate"
     r"|crowdin|semantic-release|release-please|scala-steward"
 )
+SAYS_AGENT = re.compile(
+    r"(?i)(?<![a-z])(?:agent|worker|autonomous|ai|llm|claude|codex|session|cycle)(?![a-z])"
+)
+_WORKFLOW = re.compile(r"(?i)github[- ]action|actions-user")
+_OPENS_AS_A_CHORE = re.compile(r"(?i)(?:auto: ?)?(?:auto-?)?(?:sync|sweep|backup|snapshot)\b")
 _CHORE = re.compile(
     r"\b(?:sweep|swept|sync|back-?up|snapshot|checkpoint|uncommitted|leftovers?|release|bump"
     r"|auto[- ]?(?:commit|save|sync))|同步|同期|备份|バックアップ|自动提交|自動コミット"
@@ -39,6 +44,7 @@ def note_habits(history: Sequence[Revision]) -> None:
             continue
         _note_ids(commits)
         _note_templates(commits, defined)
+        _note_single_chores(commits)
         own = [commit for commit in commits if not commit.is_automatic]
         name_jobs(own, defined)
         _note_ticks(own)
@@ -93,7 +99,9 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
             continue
         is_a_job = any(name in defined_jobs for name in prefix_of(form))
         is_a_chore = _CHORE.search(form) and not is_a_job
-        is_a_scripts = is_a_chore or 2 * sum(map(_writes, alike)) < len(alike)
+        is_slight = 2 * sum(map(_writes, alike)) < len(alike)
+        is_a_workflows = _WORKFLOW.match(alike[0].author) and not is_a_job
+        is_a_scripts = is_a_chore or ((is_slight or is_a_workflows) and not SAYS_AGENT.search(form))
         is_once_a_run = median(b.time - a.time for a, b in pairwise(alike)) >= WRAPPING_UP
         for commit in alike:
             commit.template = form if is_once_a_run else None
@@ -103,6 +111,12 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
     series = Counter(name for commit in others for name in commit.ids)
     for commit in commits:
         commit.is_automatic &= not any(2 * series[name] > len(others) for name in commit.ids)
+
+
+def _note_single_chores(commits: Sequence[Revision]) -> None:
+    for commit in commits:
+        if _OPENS_AS_A_CHORE.match(commit.subject) and not (commit.is_agents or commit.ids):
+            commit.is_automatic |= all(material_of(path) != "source" for path in commit.paths)
 
 
 def _writes(commit: Revision) -> bool:

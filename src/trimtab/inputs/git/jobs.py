@@ -8,7 +8,7 @@ from itertools import pairwise
 from trimtab.inputs.agent_names import FEWEST_USES, is_a_name, without_run_id
 from trimtab.inputs.git.clues import MINUTE, Revision, index
 from trimtab.inputs.git.rhythm import scheduled_runs
-from trimtab.inputs.git.subjects import beside_a_time, prefix_of
+from trimtab.inputs.git.subjects import after_a_number, beside_a_time, prefix_of
 
 SAME_SITTING = 10 * MINUTE
 ALONE_SHARE = 0.4
@@ -48,10 +48,11 @@ def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
         _routines(words) | _roster(words) | named,
         _recurring(bracketed),
         _recurring(of_a_job),
+        _roster({commit: after_a_number(commit.subject) for commit in work}),
     ):
         for name, commits in jobs.items():
             for commit in commits:
-                commit.job = name
+                commit.job = name.rpartition("/")[2]
 
 
 def _routines(labels: Labels) -> dict[str, list[Revision]]:

@@ -9,6 +9,8 @@ RUN_WORDS = frozenset({
     "セッション", "サイクル", "会话", "會話", "迭代", "周期", "轮", "輪", "세션", "사이클",
 })  # fmt: skip
 """A number after one of these counts sessions, as in "cycle 12"."""
+LONG_IDS = "id"
+"""The series of ids such as `a3f9c1`, which are told by their length, and not by a word."""
 
 _ID = re.compile(
     r"(?<![A-Za-z\d])(?P<token>(?:[A-Za-z]+[-_#])*[A-Za-z]*\d[A-Za-z\d]*"
@@ -19,15 +21,21 @@ _NAME_AND_VALUE = re.compile(r"(?:([a-z]+)[-_#])*(.*)")
 _LETTERS_AND_NUMBER = re.compile(r"([a-z]+)(\d+(?:\W.*)?)")
 _HASH = re.compile(r"[\da-f]{6,}")
 _UNSPACED_RUN_WORD = re.compile(rf"({'|'.join(w for w in sorted(RUN_WORDS) if w > '　')})")
-_VERSION = re.compile(r"v?\d+(?:\.\d+)+")
+_VERSION_OR_DATE = re.compile(r"\d+(?:\.\d+)+|\d{4}-\d\d-\d\d(?:t.*)?|\d\d?:\d\d.*")
+_TICKET = re.compile(r"[A-Z]+-\d+")
+_LONG_ID = re.compile(
+    r"(?<![a-z\d])(?=[a-f]*\d)[\da-f]{6,}(?:[-_](?=[a-f]*\d)[\da-f]{4,})*(?![a-z\d])"
+)
 _DAY_OR_MONTH = (
     r"\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b"
 )
 _FIGURES = re.compile(rf"(?<![a-z\d])[a-z]*\d[a-z\d]*|{_DAY_OR_MONTH}")
 _TIME = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d")
+_AFTER_A_NUMBER = re.compile(r"\d(?::| [-—–|/]|) [(\[]?([\w-]{2,30})(?:[)\]:]| [-—–|/] )")
 _PREFIX = re.compile(
     r"[^\w\[]*(?:\[(?P<bracketed>[^\]]{2,40})\]"
-    r"|(?P<word>[\w@./-]{2,40}(?: [\w#./-]+){0,2}) ?(?:\((?P<scope>[^)]{2,40})\))?!?(?:: |：))"
+    r"|(?P<word>[\w@./-]{2,40}(?: [\w#./-]+){0,2}) ?"
+    r"(?:\((?P<scope>[^\W\d][^)]{1,39})\))?!?(?:: |：))"
 )
 
 
@@ -57,15 +65,23 @@ def beside_a_time(subject: str) -> str | None:
     return (after.partition(": ")[2] or before.rpartition(": ")[2]).strip(" -([") or None
 
 
+def after_a_number(subject: str) -> str | None:
+    """`scout` in `cycle 12 — scout — found three leads`."""
+    return found[1] if (found := _AFTER_A_NUMBER.search(subject)) else None
+
+
 def ids_in(text: str) -> dict[str, str]:
-    """The first value of each series: `{"cycle": "12", "worker": "a3f9c1"}`."""
+    """The first value of each series: `{"cycle": "12", "id": "a3f9c1"}`."""
     ids: dict[str, str] = {}
     for found in _ID.finditer(text):
         token = found["token"].lower()
         before, after = text[max(found.start() - 24, 0) : found.start()], text[found.end() :]
         series, value = _split(token, before.casefold(), after)
+        is_named = series in RUN_WORDS or _TICKET.fullmatch(found["token"])
+        if not is_named and (long_id := _LONG_ID.search(token)):
+            series, value = LONG_IDS, long_id[0]
         is_a_reference = before.endswith("#") and series not in RUN_WORDS
-        if series and not is_a_reference and not _VERSION.fullmatch(token):
+        if series and not is_a_reference and not _VERSION_OR_DATE.fullmatch(value):
             ids.setdefault(series, (value.lstrip("0") or "0") + (found["clock"] or ""))
     return ids
 
@@ -78,6 +94,6 @@ def _split(token: str, before: str, after: str) -> tuple[str, str]:
         return parts[1], parts[2]
     if not _HASH.fullmatch(token) and (lettered := _LETTERS_AND_NUMBER.fullmatch(token)):
         return lettered[1], lettered[2]
-    word = found[1] if (found := _WORD_BEFORE.search(before)) else "id" * (len(before) < 3)
+    word = found[1] if (found := _WORD_BEFORE.search(before)) else LONG_IDS * (len(before) < 3)
     unspaced = _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1])
     return unspaced[1] if unspaced else word, token

@@ -40,12 +40,12 @@ _CLUES = """
     ORDER BY s.time, s.id"""
 _JOIN = """
     UPDATE joined AS s
-    SET git = w.git, agent = w.agent, headline = w.headline,
+    SET git = w.git, agent = w.job, author = w.author, headline = w.headline,
         source = digest(source, w.git), fingerprint = digest(fingerprint, w.git)
     FROM git_work AS w WHERE s.id = w.id AND began IS NULL;
     INSERT INTO joined BY NAME
     SELECT
-        id, git, agent, headline, to_timestamp(began) AS time, 'git' AS time_source,
+        id, git, job AS agent, author, headline, to_timestamp(began) AS time, 'git' AS time_source,
         true AS settled, false AS has_stock_title,
         if(is_assisted AND NOT getvariable('include_interactive'), 'interactive', NULL)
             AS not_steering,
@@ -97,8 +97,7 @@ def _rows(sessions: Iterable[Found]) -> Iterator[Row]:
         yield {
             "id": found.id + (f"~{seen[found.id]}" if seen[found.id] > 1 else ""),
             "git": orjson.dumps(found.work).decode(),
-            "agent": found.agent,
-            "headline": found.headline,
+            **found.names._asdict(),
             "began": found.time,
             "is_assisted": found.is_assisted,
         }
@@ -134,7 +133,8 @@ def _add_journal(clues: Clues, row: Row) -> None:
     clues.text = " ".join(section["text"] for section in entry["sections"])
     clues.entry_commit, clues.entry_path = row["entry_commit"], row["path"]
     file_name = (row["journal_key"] or "").partition("#")[0]
-    clues.ids = ids_in(file_name) | ids_in(row["id"] * bool(row["record"])) | ids_in(entry["title"])
+    named = file_name, entry["title"], entry["session_id"], row["record"] and row["id"]
+    clues.ids = {series: id for text in filter(None, named) for series, id in ids_in(text).items()}
     if row["time_source"] == entry["time_source"] and not row["has_clock_time"]:
         clues.closes += DAY
 

@@ -21,13 +21,18 @@ WITH listed AS (
     HAVING count(DISTINCT lower(name)) FILTER (recurs) > 1
        AND avg(recurs::INTEGER) FILTER (name <> '') >= 0.6
 )
-SELECT id, arg_min(name, (place <> 'declared', rank)) AS agent
+SELECT id, arg_min(name, (place <> 'declared', rank)) AS agent,
+       bool_or(place = 'declared') AS is_declared
 FROM hints
 WHERE name <> '' AND if(
     place = 'declared', recurs OR NOT regexp_matches(name, '\d'), recurs AND place IN (FROM rosters))
 GROUP BY id;
 
-UPDATE joined AS s SET agent = named.agent FROM named_agents AS named WHERE s.id = named.id;
+-- A declared name comes first, then the job in its commits, a name by its place, and their author.
+UPDATE joined AS s SET agent = named.agent FROM named_agents AS named
+WHERE s.id = named.id AND (is_declared OR s.agent IS NULL);
+UPDATE joined SET agent = author WHERE agent IS NULL AND author IS NOT NULL;
+ALTER TABLE joined DROP COLUMN author;
 
 -- `Scout`, `scout` and `Scout run` are one agent, under the spelling that is used most.
 UPDATE joined AS s SET agent = spelt.agent

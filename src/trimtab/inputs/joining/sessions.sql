@@ -82,7 +82,7 @@ WITH timed AS (
         is_final, source, transcript_key,
         -- `timestamp` may be the time of an import; the transcript knows better.
         CASE WHEN has_start THEN time ELSE least(started, time) END AS time,
-        trajectory, duplicate_of,
+        trajectory, duplicate_of, json_keys(record) = ['timestamp'] AS is_bare,
         coalesce(starts_with(file, getvariable('records_store')), false) AS discovered,
         CASE WHEN discovered THEN record ->> 'project' END AS project
     FROM session_records LEFT JOIN linked USING (key)
@@ -90,6 +90,9 @@ WITH timed AS (
     SELECT *, CASE
         WHEN time > getvariable('horizon') THEN getvariable('beyond')
         WHEN duplicate_of IS NOT NULL THEN 'duplicate'
+        -- Such as the line that a log of runs has for the start of each.
+        WHEN is_bare AND file IN (SELECT file FROM session_records WHERE account IS NOT NULL)
+            THEN 'no_words'
         WHEN discovered AND transcript_key IS NULL AND NOT is_in_scope(project, NULL)
             THEN 'out_of_scope'
     END AS screened_out
@@ -337,7 +340,8 @@ SELECT
     name || CASE WHEN nth > 1 OR regexp_matches(name, '~\d+$')
         THEN '~' || coalesce(nth, 1) ELSE '' END AS id,
     merged.* EXCLUDE (name, content),
-    NULL::VARCHAR AS git, NULL::VARCHAR AS agent, NULL::VARCHAR AS headline, false AS has_stock_title,
+    NULL::VARCHAR AS git, NULL::VARCHAR AS agent, NULL::VARCHAR AS author,
+    NULL::VARCHAR AS headline, false AS has_stock_title,
     digest(content, time, time_source, not_steering, settled, cut_off, getvariable('version'))
         AS fingerprint
 FROM merged LEFT JOIN namesakes USING (content);

@@ -1,5 +1,6 @@
 """Session records. A file of them is rewritten as often as appended to, so lines go by content."""
 
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from trimtab.core.text import plural, printable
 from trimtab.inputs import names
 from trimtab.inputs.agent_names import DECLARED, declared_names
 from trimtab.inputs.git.origins import title_hash
+from trimtab.inputs.journals.agents import agent_hints
 from trimtab.inputs.journals.parse import parse_account
 from trimtab.inputs.loading import files, kept_rows
 from trimtab.inputs.loading.parsers import InputFile, Parsed, hash64
@@ -195,4 +197,9 @@ def _words(record: Record, line: str, input_file: InputFile) -> Row:
         return {"account": None, "line_hash": None}
     entry = parse_account(record.session_name or "", printable(record.account))
     written = as_written(line, Path(input_file.path))
-    return {"account": orjson.dumps(entry).decode(), "line_hash": title_hash(written)}
+    path = names.relative_to(input_file.workspace, input_file.path)
+    return {
+        "account": orjson.dumps(entry).decode(),
+        "line_hash": title_hash(written),
+        "agent_hints": agent_hints(replace(entry, agent=record.agent), path),
+    }

@@ -22,6 +22,7 @@ _SAYS_TIME = re.compile(r"(?:^|[\W_])(?:ts|t|at|when|epoch)$|time|date|start|cre
 _LOOKS_LIKE_TIME = re.compile(r"[\w ,]{0,24}\d{1,4}[-/. ]\w{1,9}[-/.,]? ?\d{1,4}.{0,30}")
 _CLOCK = re.compile(r"(?i)\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?")
 _RUN_NUMBER = re.compile(r"(cycle|run|iteration|tick|session)[\W_]?(?:id|no|number|num)?")
+_SECONDS = re.compile(r"(?:duration|elapsed)[\W_]?(?:s|secs?|seconds)")
 _SUMMARY = re.compile(r"summary|title|message|msg|description|what|result|notes?")
 _ACTION = re.compile(r"actions?|task|event|work|done")
 _SENTENCE = re.compile(r"(?:[^\W\d]+\W* \W*){2}[^\W\d]|[\u3040-\u9fff\uac00-\ud7af]{4}")
@@ -41,6 +42,8 @@ def in_standard_fields(row: dict[str, Any], standard: Collection[str]) -> dict[s
     if "account" in found:
         numbers = ((_RUN_NUMBER.fullmatch(key), value) for key, value in others.items())
         found["session_id"] = next((f"{it[1]}-{n}" for it, n in numbers if it and n), None)
+        seconds = (value for key, value in others.items() if _SECONDS.fullmatch(key))
+        found["duration_seconds"] = next(seconds, None)
         found["outcome"] = others.get("status")
     return {key: value for key, value in found.items() if key == "timestamp" or not row.get(key)}
 
