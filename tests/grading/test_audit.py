@@ -21,13 +21,10 @@ def rated(grade, rating):
 def test_each_witness_is_compared_by_the_pairs_that_the_grade_puts_in_its_order():
     ratings = [rated(0.7, "high")] * 3 + [rated(0.3, "churn")] * 3 + [rated(0.7, "failed")]
     verdicts = [own(1 - score, judge_score=score) for score in (0.2, 0.2, 0.2, 0.8, 0.8, 0.8, 0.8)]
+    # Git feeds the grade, so it is no witness to it.
     commits = [own(0.6, git_lines=lines) for lines in (0, 0, 0, 5, 50, 500)]
     found = audit([*ratings, *verdicts, *commits], [], is_judged=False)
-    assert {n: a.auc for n, a in found.agreement.items()} == {
-        "ratings": 0.875,
-        "judge": 0,
-        "git": 0.5,
-    }
+    assert {n: a.auc for n, a in found.agreement.items()} == {"ratings": 0.875, "judge": 0}
     assert "88% with your ratings (n=7)" in audit_sentences(found)[0]
     assert "88% with your ratings" in found.trust
 
@@ -47,12 +44,12 @@ def test_a_long_run_of_identical_own_grades_is_flat_but_clean_scans_are_not():
 
 
 def test_a_grade_that_runs_against_a_witness_is_reported_and_a_noisy_one_is_not():
-    inverted = [own(0.56, git_lines=90), own(0.63, git_lines=0)] * 6
+    inverted = [own(0.56, judge_score=0.9), own(0.63, judge_score=0.2)] * 6
     fault = contrary_own_grade(inverted)
-    assert "runs against git" in fault.message
+    assert "runs against the judge" in fault.message
     noise = random.Random(0).gauss
     for _ in range(50):
-        weak = [own(noise(0.5 + 0.1 * good, 0.15), git_lines=good) for good in (0, 1) * 15]
+        weak = [own(noise(0.5 + 0.1 * good, 0.15), judge_score=good) for good in (0, 1) * 15]
         assert not contrary_own_grade(weak)
 
 

@@ -138,11 +138,14 @@ def test_skipped_lines_are_counted_at_the_top_and_an_idle_check_has_not_passed(s
 def test_the_audit_says_how_far_to_trust_the_grades(show, state):
     audit = {
         "sources": {"journal": 40, "rating": 1},
-        "agreement": {"git": {"auc": 0.8, "better": 30, "worse": 10}},
+        "agreement": {
+            "ratings": {"auc": 0.8, "better": 30, "worse": 10},
+            "git": {"auc": 1, "better": 30, "worse": 10},  # As release 0.2.0 wrote it.
+        },
         "trust": "Trust a trend. See `trimtab rate`.",
     }
     page = show(publish(state, SESSIONS, status={"grade_audit": audit}))
     assert "Trust a trend." in page.inner_text("#trust summary")
     page.click("#trust summary")
-    for fact in ("80% with git (n=40)", "trimtab rate", "1\nfrom your ratings"):
+    for fact in ("80% with your ratings (n=40). Chance", "trimtab rate", "1\nfrom your ratings"):
         assert fact in page.inner_text("#trust")

@@ -1,4 +1,4 @@
-"""How far Trimtab's own grade agrees with the operator, the judge and git, in this workspace."""
+"""How far Trimtab's own grade agrees with the operator and the judge, in this workspace."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ CONTRARY_FROM = 2.0
 """Standard errors by which an agreement must fall short of chance."""
 FLAT_FROM, FLAT_SHARE = 40, 0.9
 NOT_OWN = (None, "rating", "recorded", "judge")
-_WITNESSES = {"ratings": "your ratings", "judge": "the judge", "git": "git"}
+_WITNESSES = {"ratings": "your ratings", "judge": "the judge"}
 
 
 class Fault(NamedTuple):
@@ -71,11 +71,13 @@ def contrary_own_grade(sessions: Sequence[Session]) -> Fault | None:
 
 
 def audit_sentences(audited: GradeAudit) -> list[str]:
-    agrees = ", ".join(_described(name, found) for name, found in audited.agreement.items())
+    # A status from an earlier release may name other witnesses.
+    said = audited.agreement
+    agrees = ", ".join(_described(name, said[name]) for name in _WITNESSES if name in said)
     return [
         f"Trimtab's own grade agrees, on which of two sessions is better, {agrees}. Chance is 50%."
         if agrees
-        else "Too few ratings, verdicts or commits to audit Trimtab's own grade.",
+        else "Too few ratings or verdicts to audit Trimtab's own grade.",
         *(f"As a correction: {lesson}." for lesson in audited.lessons),
     ]
 
@@ -98,7 +100,6 @@ def agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:
     sides = {
         "ratings": [(s, s.rating in ("high", "medium")) for s in graded if s.rating],
         "judge": [(s, ties_are_better if v == middle else v > middle) for s, v in scores],
-        "git": [(s, s.git_lines > 0) for s in graded if s.git_lines is not None],
     }
     return {name: found for name, said in sides.items() if (found := _agreement(said[-NEWEST:]))}
 

@@ -58,7 +58,7 @@ class GradeAudit(BaseModel):
     sources: dict[str, int] = {}
     """Sessions, by `grade_source`."""
     agreement: dict[str, Agreement] = {}
-    """With `ratings`, `judge` and `git`, where each has enough to say."""
+    """With `ratings` and `judge`, where each has enough to say."""
     lessons: list[str] = []
     """Whether verdicts and ratings correct the other grades, and why."""
     trust: str | None = None

@@ -43,7 +43,7 @@ CHECKS = (
     ),
     WarningCheck(
         "contrary_own_grade",
-        "Trimtab's own grade runs against the ratings, the judge or git.",
+        "Trimtab's own grade runs against the ratings or the judge.",
         Layer.LABELS,
         _rule(_witnessed, audit.contrary_own_grade),
         fewest=1,
