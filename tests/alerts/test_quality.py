@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -75,6 +76,24 @@ def test_a_vendor_regression_well_above_the_threshold_while_the_judge_rises():
     alert = only_alert(sessions)
     assert (alert.check, alert.kind, alert.subject) == ("quality_fall", "quality", {})
     assert "Deliverables went from 12.0 to 6." in alert.message
+
+
+@pytest.mark.parametrize(("spread", "seed"), [(0.15, 4), (0.15, 11), (0.25, 4), (0.25, 8)])
+def test_a_small_fall_that_lasts_a_week_in_a_large_fleet_is_not_ended_by_a_good_day(spread, seed):
+    steady = [
+        replace(session, time=START + timedelta(weeks=number / 800))
+        for number, session in enumerate(fleet(2400, seed=seed, spread=spread))
+    ]
+    fallen, ids = spoil(steady, lambda s, _: graded(s, max(s.grade - 0.06, 0)), start=1600)
+    alert = only_alert(fallen)
+    assert (alert.check, alert.subject) == ("quality_fall", {})
+    assert len(ids & set(alert.session_ids)) > 700
+    assert names(steady) == []
+
+
+def test_a_small_fall_that_lasted_ends_once_grades_have_recovered():
+    sessions, _ = spoil(fleet(2400), lambda s, _: graded(s, s.grade - 0.06), start=1400, stop=2200)
+    assert (names(sessions[:2200]), names(sessions)) == (["quality_fall"], [])
 
 
 def test_halved_output_exposes_a_fall_too_small_to_show_in_the_grades_yet():

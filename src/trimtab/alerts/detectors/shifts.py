@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,9 @@ _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
 _BEYOND_LUCK, _FOR_EACH_DIMENSION = 3.6, 0.5
 """The evidence that must remain once good and bad days are allowed for."""
+_LASTING_FROM, _LASTING_SHARE = 100, 0.8
+"""A lasting shift needs this many sessions on each side of its onset. Its evidence already allows
+for good and bad days, so it needs only this share of a CUSUM's."""
 _DAILY_DOUBT, _MOST_DAILY = 1.5, 0.12
 """Variance between days, as a share of that between sessions: what is added while few days are
 known, and the most that is allowed for. Beyond that, the past held faults and not just bad days."""
@@ -58,6 +62,7 @@ class _Series(NamedTuple):
     strata: Rows
     surprises: Values
     days: Rows
+    sign: int
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Shifts:
     alike: Grouping = LIKE_WORK
     even_if_over: bool = False
     eager: bool = False
-    """The whole fleet is one test, so it needs only `fleet_fall_evidence`."""
+    """The whole fleet is one test, so it needs only `fleet_fall_evidence`, however shallow."""
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
         sign, limits = -1 if self.rises else 1, fleet.limits
@@ -79,7 +84,7 @@ class Shifts:
         among = among & ~np.isnan(values) & since_accepted(fleet)
         strata = fleet.strata((*self.alike, "scale"))
         surprises = _surprises(values, strata, np.flatnonzero(among))
-        series = _Series(values, strata, surprises, (fleet.time // DAY).astype(np.intp))
+        series = _Series(values, strata, surprises, (fleet.time // DAY).astype(np.intp), sign)
         candidates = fleet.slices(self.by, among)
         for _ in range(MOST_SLICES):
             found = []
@@ -87,12 +92,13 @@ class Shifts:
                 is_eager = self.eager and not part.subject
                 slide = limits.fleet_fall_evidence if is_eager else limits.evidence
                 tests = (_SLIDE, slide), (_COLLAPSE, _COLLAPSE_CAUTION * limits.evidence)
-                found += [
-                    (part, shift)
-                    for sought, needed in tests
-                    for shift in _shifts_in(part, series, sought, needed, sign)
-                    if shift.size >= limits.min_shift
-                ]
+                shifts = [s for test in tests for s in _shifts_in(part, series, *test)]
+                lasting = _lasting_shift(part, series, slide) if is_eager else None
+                if lasting and lasting.size >= limits.min_shift:
+                    # A dip inside it only seemed to end.
+                    onset = lasting.hit.span[0]
+                    shifts = [lasting, *(s for s in shifts if s.ongoing or s.hit.span[-1] < onset)]
+                found += [(part, shift) for shift in shifts if shift.size >= limits.min_shift]
             if not found:
                 return
             best = max((shift for _, shift in found), key=lambda shift: shift.merit)
@@ -129,9 +135,7 @@ def _is_wider(fleet: Fleet, series: _Series, hit: Hit, best: _Shift) -> bool:
     return compare(series.values, series.strata, hit.control, rest).fell_by(_WIDER_FROM * best.size)
 
 
-def _shifts_in(
-    part: Slice, series: _Series, sought: float, needed: float, sign: int
-) -> Iterator[_Shift]:
+def _shifts_in(part: Slice, series: _Series, sought: float, needed: float) -> Iterator[_Shift]:
     rows = part.rows[~np.isnan(series.surprises[part.rows])]
     if len(rows) < _FEWEST:
         return
@@ -144,46 +148,105 @@ def _shifts_in(
         dip = _Dip(
             rows[episode.start], rows[episode.stop - 1], episode.ongoing, spread, sought, needed
         )
-        if shift := _measured(part, series, dip, sign):
+        if shift := _measured(part, series, dip):
             yield shift
 
 
-def _measured(part: Slice, series: _Series, dip: _Dip, sign: int) -> _Shift | None:
-    """From the onset on, the baseline is held still: a running mean would accept the shift."""
-    values, strata, surprises, days = series
+def _measured(part: Slice, series: _Series, dip: _Dip) -> _Shift | None:
     onset, bottom, ongoing, spread, sought, needed = dip
-    before = part.rows[part.rows < onset]
-    counts = np.bincount(strata[before], minlength=strata.max() + 1)
-    usual = group_means(values[before], strata[before], len(counts))
-    after = part.rows[(part.rows >= onset) & (counts[strata[part.rows]] > 0)]
-    scores = (values[after] - usual[strata[after]]) / spread
-    if len(before) < _FEWEST / 2 or not (after <= bottom).any():
+    past = _Past(part, series, onset, spread)
+    after, scores = past.later, past.scores(past.later)
+    if len(past.rows) < _FEWEST / 2 or not (after <= bottom).any():
         return None
     # Scanned again at its own depth, a shift is over once values are nearer their old level.
     depth = float(np.clip(-scores[after <= bottom].mean(), sought, _OUTLIER))
     held = [e for e in episodes(_steps(scores, depth), needed) if after[e.start] <= bottom]
     if held:
         ongoing = held[-1].ongoing
-        lasted = slice(held[-1].start, None if ongoing else held[-1].stop)
-        after, scores = after[lasted], scores[lasted]
-    # An error in the baseline, or a day's luck, is shared by every session that it touches.
-    taken = np.arange(1, len(after) + 1)
-    variance = taken + np.cumsum((2 * _earlier(strata[after]) + 1) / counts[strata[after]])
-    crowding = (2 * _earlier(days[before]) + 1).sum() / len(before) ** 2
-    shared_days = np.cumsum(2 * _earlier(days[after]) + 1) + crowding * taken**2
-    luck = _daily_variance(surprises[:onset], days[:onset]) * shared_days
-    shortfall = np.maximum(-np.cumsum(scores), 0) ** 2 / 2
+        after = after[held[-1].start : None if ongoing else held[-1].stop]
     # Its strongest moment counts, so that an alert does not flicker.
-    if (shortfall / (variance + luck)).max() < _BEYOND_LUCK + _FOR_EACH_DIMENSION * len(
-        part.subject
-    ):
+    if past.evidence(after).max() < _BEYOND_LUCK + _FOR_EACH_DIMENSION * len(part.subject):
         return None
-    was, now = float(usual[strata[after]].mean()), float(values[after].mean())
-    facts = {"was": sign * was, "now": sign * now, "size": was - now}
-    hit = Hit(part.subject, after[scores <= scores.mean() + 1e-9], after, before, facts)
-    # Slices compete on one scale, whatever their own spreads.
-    merit = shortfall[-1] / variance[-1] * (spread / _spread(known(surprises))) ** 2
-    return _Shift(hit, was - now, merit - NARROWING_COST * len(part.subject), ongoing)
+    return past.shift(after, ongoing)
+
+
+def _lasting_shift(part: Slice, series: _Series, needed: float) -> _Shift | None:
+    """All that follows the likeliest onset, against all that came before it.
+
+    A CUSUM loses a shallow shift: one good day passes for a recovery, and the days before that
+    then join the baseline.
+    """
+    rows = part.rows[~np.isnan(series.surprises[part.rows])]
+    if len(rows) < 2 * _LASTING_FROM:
+        return None
+    values, strata = series.values[rows], series.strata[rows]
+    # The onset is where the earlier sessions lead the later ones by the most standard errors.
+    lead, count = np.cumsum(values - group_means(values, strata)[strata]), np.arange(1, len(rows))
+    onset = rows[1 + np.argmax(lead[:-1] / np.sqrt(count * count[::-1]))]
+    past = _Past(part, series, onset, _spread(series.surprises[rows]))
+    after, scores = past.later, past.scores(past.later)
+    if min(len(past.rows), len(after)) < _LASTING_FROM:
+        return None
+    evidence = past.evidence(after)
+    if evidence.max() < _LASTING_SHARE * needed or evidence[-1] < _BEYOND_LUCK:
+        return None
+    # A recovery, like a shift, must be more than the luck of a few days.
+    depth = -scores[: evidence.argmax() + 1].mean()
+    taken = np.arange(1, len(after) + 1)
+    luck = past.daily * _shared(series.days[after][::-1]) / taken
+    recovery = -np.cumsum(_steps(scores, min(depth, _OUTLIER))[::-1]) / (1 + luck)
+    return past.shift(after, ongoing=True) if recovery.max() < needed else None
+
+
+class _Past:
+    """A slice before an onset. It is held still, since a running mean would accept the shift."""
+
+    def __init__(self, part: Slice, series: _Series, onset: int, spread: float) -> None:
+        self.subject, self.series, self.onset, self.spread = part.subject, series, onset, spread
+        self.rows, strata = part.rows[part.rows < onset], series.strata
+        self.counts = np.bincount(strata[self.rows], minlength=strata.max() + 1)
+        self.usual = group_means(series.values[self.rows], strata[self.rows], len(self.counts))
+        self.later = part.rows[(part.rows >= onset) & (self.counts[strata[part.rows]] > 0)]
+        """The sessions from the onset on that have earlier ones of their kind."""
+
+    @cached_property
+    def daily(self) -> float:
+        return _daily_variance(self.series.surprises[: self.onset], self.series.days[: self.onset])
+
+    def scores(self, rows: Rows) -> Values:
+        usual = self.usual[self.series.strata[rows]]
+        return np.asarray((self.series.values[rows] - usual) / self.spread)
+
+    def evidence(self, rows: Rows) -> Values:
+        """After each of `rows`, the evidence of a shift so far, beyond good and bad days."""
+        days, taken = self.series.days, np.arange(1, len(rows) + 1)
+        crowding = _shared(days[self.rows])[-1] / len(self.rows) ** 2
+        luck = self.daily * (_shared(days[rows]) + crowding * taken**2)
+        return np.asarray(self._shortfall(rows) / (self._variance(rows) + luck))
+
+    def shift(self, rows: Rows, ongoing: bool) -> _Shift:
+        values, strata, surprises, _, sign = self.series
+        was, now = float(self.usual[strata[rows]].mean()), float(values[rows].mean())
+        facts = {"was": sign * was, "now": sign * now, "size": was - now}
+        scores = self.scores(rows)
+        hit = Hit(self.subject, rows[scores <= scores.mean() + 1e-9], rows, self.rows, facts)
+        # Slices compete on one scale, whatever their own spreads.
+        scale = (self.spread / _spread(known(surprises))) ** 2
+        merit = self._shortfall(rows)[-1] / self._variance(rows)[-1] * scale
+        return _Shift(hit, was - now, merit - NARROWING_COST * len(self.subject), ongoing)
+
+    def _shortfall(self, rows: Rows) -> Values:
+        return np.asarray(np.maximum(-np.cumsum(self.scores(rows)), 0) ** 2 / 2)
+
+    def _variance(self, rows: Rows) -> Values:
+        """An error in the baseline is shared by every session that is compared with it."""
+        strata = self.series.strata[rows]
+        return np.cumsum(1 + (2 * _earlier(strata) + 1) / self.counts[strata])
+
+
+def _shared(days: Rows) -> Rows:
+    """After each session, how many ordered pairs so far have one day's luck in common."""
+    return np.cumsum(2 * _earlier(days) + 1)
 
 
 def _earlier(codes: Rows) -> Rows:
