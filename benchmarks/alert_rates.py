@@ -1,19 +1,22 @@
 """Both errors of the warning checks, on simulated fleets.
 
-    python -m benchmarks.alert_rates [falls] [broken] [false] [delay] [--seeds N] [--first-seed N]
+    python -m benchmarks.alert_rates [falls] [broken] [false] [delay] [week] [OPTIONS]
 
 falls   real falls whose grades were withheld, and those that raised no alert
 broken  broken graders whose grades were neither set aside nor disputed
 false   alerts on healthy fleets, checked as a live fleet is: again every few sessions
 delay   sessions until a fleet-wide fall from 0.712 to 0.655 is caught
+week    fleets with an alert, at the end of 800 sessions that are 0.06 lower than the 1,600 before
 """
 
 import argparse
 import math
+import random
 import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from benchmarks.alert_cases import BROKEN, FALLS, worse
 from benchmarks.alert_world import DAILY_SPREAD, SETTINGS, STYLES, Case, simulate
@@ -23,6 +26,8 @@ from trimtab.core.session import Session
 ONSET, LOOKS = 600, (40, 100, 200)
 HEALTHY_SESSIONS = 2000
 HEALTHY, FALLEN, BEFORE_FALL, LONGEST_WAIT = 0.712, 0.655, 1400, 400
+DAYS = {"days alike": 0.0, "good and bad days": DAILY_SPREAD}
+WEEK, WEEKS_FALL = 800, 0.06
 LEVEL_FOR_HEALTHY = 0.73
 """Lanes, models and the scale's top take this down to about 0.712 for sessions with output."""
 
@@ -82,13 +87,22 @@ def false_alerts(sessions: Sequence[Session], step: int) -> Counter[tuple[str, s
     return started
 
 
-def healthy_fleets(seeds: range, step: int) -> None:
+def shared_among(agents: int, sessions: list[Session]) -> list[Session]:
+    pick = random.Random(0).randrange
+    return [replace(s, agent=f"job-{pick(agents)}") for s in sessions] if agents else sessions
+
+
+def healthy_fleets(seeds: range, step: int, agents: int) -> None:
     for style in STYLES:
-        fleets = (simulate(seed, style, HEALTHY_SESSIONS)[0] for seed in seeds)
+        fleets = (shared_among(agents, simulate(s, style, HEALTHY_SESSIONS)[0]) for s in seeds)
         started = sum((false_alerts(fleet, step) for fleet in fleets), Counter[tuple[str, str]]())
         rate = sum(n for (kind, _), n in started.items() if kind in ("measurement", "quality"))
         checks = {check: n for (_, check), n in started.items()}
         print(f"{style}: {rate / len(seeds):.2f} false per {HEALTHY_SESSIONS:,} sessions {checks}")
+
+
+def sees_a_fall(sessions: Sequence[Session]) -> bool:
+    return any(alert.kind == "quality" or alert.disputed for alert in look(sessions).alerts)
 
 
 def sessions_to_catch(seed: int, daily_spread: float, step: int) -> float:
@@ -96,14 +110,13 @@ def sessions_to_catch(seed: int, daily_spread: float, step: int) -> float:
     size = BEFORE_FALL + LONGEST_WAIT
     sessions, _ = simulate(seed, style, size, case, BEFORE_FALL, LEVEL_FOR_HEALTHY, daily_spread)
     for waited in range(step, LONGEST_WAIT + 1, step):
-        alerts = look(sessions[: BEFORE_FALL + waited]).alerts
-        if any(alert.kind == "quality" or alert.disputed for alert in alerts):
+        if sees_a_fall(sessions[: BEFORE_FALL + waited]):
             return waited
     return math.inf
 
 
 def delays(seeds: range, step: int) -> None:
-    for days, spread in (("days alike", 0.0), ("good and bad days", DAILY_SPREAD)):
+    for days, spread in DAYS.items():
         waits = [sessions_to_catch(seed, spread, step) for seed in seeds]
         print(
             f"{days}: caught after a median of {statistics.median(waits):g} sessions; "
@@ -111,23 +124,41 @@ def delays(seeds: range, step: int) -> None:
         )
 
 
+def lower_weeks(seeds: range) -> None:
+    case = Case({}, worse(WEEKS_FALL))
+    for days, spread in DAYS.items():
+        fleets = (
+            simulate(
+                seed, STYLES[seed % len(STYLES)], 3 * WEEK, case, 2 * WEEK, daily_spread=spread
+            )
+            for seed in seeds
+        )
+        caught = sum(sees_a_fall(sessions) for sessions, _ in fleets)
+        print(f"{days}: {caught} of {len(seeds)} have an alert at the end of the week")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", default=["falls", "broken", "false", "delay"])
-    parser.add_argument("--seeds", type=int, default=6, help="`delay` takes five times as many")
+    parser.add_argument("parts", nargs="*", default=["falls", "broken", "false", "delay", "week"])
+    parser.add_argument(
+        "--seeds", type=int, default=6, help="five times this for `delay` and `week`"
+    )
+    parser.add_argument("--agents", type=int, default=0, help="agents in each fleet of `false`")
     parser.add_argument(
         "--first-seed", type=int, default=200, help="the checks were tuned below 200"
     )
     parser.add_argument("--step", type=int, default=20, help="sessions between refreshes")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
+    more_seeds = range(seeds.start, seeds.start + 5 * len(seeds))
     parts = {
         "falls": lambda: real_falls(seeds),
         "broken": lambda: broken_graders(seeds),
-        "false": lambda: healthy_fleets(seeds, options.step),
-        "delay": lambda: delays(range(seeds.start, seeds.start + 5 * len(seeds)), options.step),
+        "false": lambda: healthy_fleets(seeds, options.step, options.agents),
+        "delay": lambda: delays(more_seeds, options.step),
+        "week": lambda: lower_weeks(more_seeds),
     }
     for part in options.parts:
         parts[part]()

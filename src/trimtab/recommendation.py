@@ -163,7 +163,7 @@ class Alert(Published):
     kind: AlertKind
     check: str
     subject: dict[str, str] = {}
-    """The slice, by category, harness, model, duration or judge. Empty for the whole fleet."""
+    """The slice, by category, harness, model, agent, duration or judge. Empty for the fleet."""
     message: Annotated[str, AfterValidator(redact)]
     """What is suspect, and the evidence."""
     action: str = ""

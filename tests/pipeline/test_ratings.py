@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.fleet import journal
@@ -45,6 +47,42 @@ def test_ratings_decide_teach_follow_a_move_and_never_hold_a_run(week, tmp_path)
     for id in (asked[1], other):  # Two ratings are too few to learn from.
         assert after[id]["grade"] == after[id]["evidence_grade"]
         assert "similar sessions" not in str(after[id]["grade_reasons"])
+
+
+def test_failures_that_the_owner_picks_move_the_rest_less_than_those_that_review_picks(week):
+    for day in range(10, 24):
+        entry = journal(f"Fix parser {day}", f"Fixed a bug in {chr(87 + day) * 5}.py.")
+        week.write(f"journal/2026-02-{day}.md", entry)
+    week.run()
+    chosen = [item["id"] for item in week.json("rate", "--review", "--limit", 3)]
+
+    def largest_fall():
+        week.run()
+        return -min(row["correction"] for row in week.sessions.values())
+
+    week.cli("rate", "--review", "--limit", 3, input="f\nf\nf\n")
+    assert largest_fall() > 0.1
+    week.state.ratings.unlink()
+    for id in chosen:
+        week.cli("rate", id, "failed")
+    assert largest_fall() < 0.02
+
+
+def test_ratings_that_end_drift_raise_an_alert_until_it_is_accepted(fleet):
+    for day in range(6):
+        fleet.write(path(day), journal("Status", "Updated the journal. No changes were made."))
+
+    def state():
+        fleet.run()
+        advice = json.loads(fleet.state.recommendation.read_text())
+        return advice["heartbeat"]["status"], "rated_out_of_drift" in str(advice["alerts"])
+
+    assert state() == ("drift", False)
+    rows = "".join(f"{path(day)},high\n" for day in range(6))
+    fleet.cli("rate", "--from", fleet.write("mine.csv", f"path,value\n{rows}"))
+    assert state() == ("healthy", True)
+    fleet.cli("checks", "--accept", "rated_out_of_drift")
+    assert state() == ("healthy", False)
 
 
 def test_a_spreadsheets_good_rows_are_kept_and_its_bad_ones_named(week):

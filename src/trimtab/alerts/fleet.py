@@ -16,25 +16,29 @@ from trimtab.settings import Settings
 
 Grouping = tuple[str, ...]
 
-DIMENSIONS: Grouping = ("category", "harness", "model", "duration", "judge")
+DIMENSIONS: Grouping = ("category", "harness", "model", "agent", "duration", "judge")
 FLEET: tuple[Grouping, ...] = ((),)
-BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), ("harness", "model"))
-WORK: tuple[Grouping, ...] = (*BACKENDS, ("category",), ("harness", "category"))
+BACKEND: Grouping = ("harness", "model")
+BACKENDS: tuple[Grouping, ...] = (*FLEET, ("harness",), ("model",), BACKEND)
+WORKERS: tuple[Grouping, ...] = (*BACKENDS, ("agent",))
+WORK: tuple[Grouping, ...] = (*WORKERS, ("category",), ("harness", "category"))
 EVERY_SLICE: tuple[Grouping, ...] = (*WORK, ("duration",), ("category", "duration"), ("judge",))
-LIKE_WORK: Grouping = ("category", "harness", "model")
+LIKE_WORK: Grouping = ("category", *BACKEND, "agent")
 
 UNNAMED = "(unnamed)"
 HOUR, DAY = 3600, 86_400
 _SMALLEST_SLICE = 3
+_OWN_BASELINE_FROM = 10
+"""The sessions of one kind from which an agent is compared with itself alone."""
 
 # The fields of `Session` that the checks read as columns. A flag is true if the field is set.
 _LABELS = (
     "category", "harness", "model", "duration_bucket", "judge", "kind", "recorded_outcome",
-    "ungraded_reason", "grade_source", "time_source",
+    "ungraded_reason", "grade_source", "time_source", "agent",
 )  # fmt: skip
 _NUMBERS = (
     "grade", "recorded_grade", "evidence_grade", "judge_score", "deliverables", "tool_calls",
-    "tool_failures", "tokens", "duration_seconds", "exit_code",
+    "tool_failures", "tokens", "duration_seconds", "exit_code", "unrated_grade", "correction",
 )  # fmt: skip
 _FLAGS = (
     "failed", "has_record", "journal_path", "transcript_path", "commit_ids", "recorded_parts",
@@ -195,7 +199,12 @@ class Fleet:
         """A code for each session, shared by those that are alike in these columns."""
         if grouping not in self._strata:
             groups = self.table.groupby(list(grouping), dropna=False)
-            self._strata[grouping] = np.asarray(groups.ngroup(), dtype=np.intp)
+            codes = np.asarray(groups.ngroup(), dtype=np.intp)
+            if "agent" in grouping and (rest := tuple(n for n in grouping if n != "agent")):
+                # Many agents with a few sessions each would leave little to compare with.
+                is_few = np.bincount(codes)[codes] < _OWN_BASELINE_FROM
+                codes = np.where(is_few, codes.max() + 1 + self.strata(rest), codes)
+            self._strata[grouping] = codes
         return self._strata[grouping]
 
     def slices(self, groupings: Iterable[Grouping], among: Mask) -> list[Slice]:

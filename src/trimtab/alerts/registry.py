@@ -1,9 +1,19 @@
 """Every warning check. Their order is only that in which they are listed."""
 
-from trimtab.alerts.checks import judges, labels, launches, output, own_grade, records, scans, work
+from trimtab.alerts.checks import (
+    judges,
+    labels,
+    launches,
+    output,
+    own_grade,
+    ratings,
+    records,
+    scans,
+    work,
+)
 
 CHECKS = tuple(
     check
-    for module in (launches, judges, records, scans, output, work, labels, own_grade)
+    for module in (launches, judges, records, scans, output, work, labels, own_grade, ratings)
     for check in module.CHECKS
 )

@@ -10,19 +10,18 @@ import numpy as np
 
 from trimtab.acceptance import Acceptance
 from trimtab.alerts.check import Effect, Finding, Hit, Layer, Rule, WarningCheck
-from trimtab.alerts.fleet import DIMENSIONS, LIKE_WORK, Fleet
+from trimtab.alerts.fleet import BACKEND, DIMENSIONS, LIKE_WORK, Fleet
 from trimtab.alerts.registry import CHECKS
 from trimtab.alerts.settling import Ruling, sample, settle
 from trimtab.alerts.statistics import Mask, mean
 from trimtab.alerts.witnesses import change
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural
+from trimtab.grading.drift import DIGITS
 from trimtab.recommendation import Alert, AlertKind
 from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
-_DIGITS = 6
-"""The heartbeat's own rounding, so that an alert quotes the same figure."""
 _EXPLAINED_FROM = 0.5
 """The share of one finding's sessions that others must hold, beyond their share of its control."""
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
@@ -206,11 +205,11 @@ def _both_means(fleet: Fleet, finding: Finding) -> str:
         return ""
     others = fleet.grade[steering & ~fleet.mask(finding.rows)][-window:]
     without = (
-        f"it would be {round(float(others.mean()), _DIGITS):.3f}"
+        f"it would be {round(float(others.mean()), DIGITS):.3f}"
         if len(others)
         else "there would be none"
     )
-    with_them = round(mean(fleet.grade[steering][-window:]), _DIGITS)
+    with_them = round(mean(fleet.grade[steering][-window:]), DIGITS)
     return f" With these grades the heartbeat is {with_them:.3f}; without them {without}."
 
 
@@ -220,7 +219,7 @@ def _narrow_subject(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
     for dimension in (*LIKE_WORK, "judge") if rule.voids_scores else LIKE_WORK:
         if name := fleet.shared_label(dimension, hit.flagged):
             # The alert names a failing backend even if the fleet has no other.
-            is_backend = rule.kind == "operational" and dimension != "category" and not hit.standing
+            is_backend = rule.kind == "operational" and dimension in BACKEND and not hit.standing
             is_culprit = is_backend or dimension == "judge"
             chance = fleet.has(dimension, name)[nearby].mean() ** len(hit.flagged)
             if is_culprit or chance < _COINCIDENCE:

@@ -89,7 +89,7 @@ def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None
             break
         if answer:
             ratings[session.id] = answer
-            write_ratings(state, {session.id: answer}, datetime.now(UTC))
+            write_ratings(state, {session.id: answer}, datetime.now(UTC), asked=True)
     return report("rated", _described, ratings, [], as_json=False)
 
 

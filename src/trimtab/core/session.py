@@ -96,6 +96,8 @@ class Session:
     """What the ratings and verdicts of similar sessions added to that, to make `grade`."""
     rating: str | None = None
     """The operator's word: high, medium, restraint, churn or failed."""
+    unrated_grade: float | None = None
+    """The grade that its rating replaced."""
     recorded_grade: float | None = None
     """The record's `trajectory_grade` as written, even if out of range."""
     recorded_parts: dict[str, float] = field(default_factory=dict)

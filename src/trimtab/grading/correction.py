@@ -25,6 +25,8 @@ FLAT_SPREAD = 0.03
 """A judge whose scores vary less than this would only teach its flatness to the fleet."""
 # What wording, and the level and slope of a scale, each weigh against an example's own noise of 1.
 _WORDS, _LEVEL, _SLOPE = 2.0, 2.0, 5.0
+_PICKED = 1000.0
+"""What the owner's choice of sessions weighs: enough to explain all that their ratings share."""
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,}")
 
 
@@ -36,6 +38,8 @@ class GradedCase(NamedTuple):
     source: str | None
     """`rating` or `judge` makes it an example."""
     grade: float
+    asked: bool = False
+    """Trimtab chose it for rating, so it was not chosen for being bad, or good."""
 
 
 class Lesson(NamedTuple):
@@ -86,12 +90,12 @@ def corrections(
         weights = inverse @ gaps
         lessons.append(Lesson(teacher, len(rows), _rms(gaps), _rms(weights / inverse.diagonal())))
         if lessons[-1].is_a_gain:
-            taught[:] += kernel @ weights
+            picked = np.array([teacher == "rating" and not cases[row].asked for row in rows])
+            taught[:] += _despite_selection(kernel, rows, gaps, weights, picked)
 
     if len(judged) >= FEWEST_EXAMPLES and grade[judged].std() >= FLAT_SPREAD:
         scale = _LEVEL + _SLOPE * np.outer(own - own.mean(), own[judged] - own.mean())
         learn("verdict", judged, likeness.in_words(judged) + scale)
-    # People rate what catches their eye, which says nothing of the fleet in general.
     if len(rated) >= FEWEST_EXAMPLES:
         learn("rating", rated, likeness.in_words(rated))
     if not any(lesson.is_a_gain for lesson in lessons):
@@ -100,6 +104,29 @@ def corrections(
     changes = (np.array(list(map(held_under, tops, taught.clip(0, 1)))) - own).round(4).tolist()
     found = zip(cases, changes, strict=True)
     return {c.id: by for c, by in found if by and c.source not in ("judge", "rating")}, lessons
+
+
+def _despite_selection(
+    kernel: Values, rows: Rows, gaps: Values, weights: Values, picked: NDArray[np.bool_]
+) -> Values:
+    """Each case's correction, allowing that people pick out the bad sessions to rate.
+
+    How the picked ones differ from each other is a lesson. That they are all worse than their
+    grades is one only as far as they outnumber the similar sessions that were passed over.
+    """
+    if not picked.any():
+        return kernel @ weights
+    among_rated = kernel[rows] + np.eye(len(rows))
+    contrasts = np.linalg.solve(among_rated + _PICKED * np.outer(picked, picked), gaps)
+    alike = kernel**2  # Squared, or the few words that all sessions share would outweigh the rest.
+    rated = alike[rows].sum(axis=0)
+    others = (rated - alike[rows].diagonal()) * len(rows) / (len(rows) - 1)
+    passed_over = alike.sum(axis=0) - rated
+    belief = np.minimum(others / np.maximum(passed_over, 1e-9), 1) ** 2
+    discounted = kernel @ (contrasts + np.where(picked, belief, 1) * (weights - contrasts))
+    # Selection can only weaken a lesson: a mild complaint beside harsher ones is no praise.
+    in_full = kernel @ weights
+    return np.asarray(discounted.clip(np.minimum(in_full, 0), np.maximum(in_full, 0)))
 
 
 def most_instructive(texts: Sequence[str], known: Sequence[int], limit: int) -> list[int]:

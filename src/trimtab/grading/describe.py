@@ -73,6 +73,7 @@ def describe_session(
         ungraded_reason=grade.ungraded_reason,
         kind=rated_kind(rating, grade.base.kind) if rating else grade.base.kind,
         rating=rating,
+        unrated_grade=grade.unrated,
         own_verdict=verdict is not None,
         evidence_grade=grade.base.value,
         deliverables=deliverables,

@@ -36,6 +36,8 @@ class Grade:
     source: str | None = None
     parts: dict[str, float] = field(default_factory=dict)
     ungraded_reason: str | None = None
+    unrated: float | None = None
+    """The value that a rating replaced."""
 
 
 def grade_session(
@@ -48,7 +50,8 @@ def grade_session(
     source, base = own_grade(session, category, settings)
     if rating:
         reasons = (f"Rated {rating} by the operator", *_cross_checks(base))
-        return Grade(base, rated_grade(rating, settings), reasons, "rating")
+        unrated = grade_session(session, category, verdict, None, settings).value
+        return Grade(base, rated_grade(rating, settings), reasons, "rating", unrated=unrated)
     record = session.record
     # A session that never got to work has no quality, whatever number its fleet gave it.
     never_ran = base.ungraded_reason in ("refused", "outage")

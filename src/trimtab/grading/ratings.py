@@ -39,7 +39,14 @@ def read_ratings(state: StateDir) -> dict[str, str]:
     return last_for_each_target(known, "value")
 
 
-def write_ratings(state: StateDir, ratings: Mapping[str, str], now: datetime) -> None:
+def asked_about(state: StateDir) -> set[str]:
+    """The sessions that `rate --review` chose, where the operator chose the others."""
+    return {str(row.get("target")) for row in read_log(state.ratings) if row.get("asked")}
+
+
+def write_ratings(
+    state: StateDir, ratings: Mapping[str, str], now: datetime, asked: bool = False
+) -> None:
     """Even a repeat is kept: the session may since have been rated under another of its names."""
-    rows = ({"target": t, "value": value, "time": now.isoformat()} for t, value in ratings.items())
-    append_log(state.ratings, rows)
+    how = {"time": now.isoformat(), "asked": asked}
+    append_log(state.ratings, ({"target": t, "value": v, **how} for t, v in ratings.items()))

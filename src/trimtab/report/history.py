@@ -7,9 +7,9 @@ from datetime import UTC
 from itertools import groupby
 from typing import NamedTuple
 
+from trimtab.grading.drift import replay_heartbeat
 from trimtab.insights.change import Change
 from trimtab.settings import Settings
-from trimtab.steering.heartbeat import replay_heartbeat
 from trimtab.storage.rows import Connection
 
 MAX_SHOWN = 6

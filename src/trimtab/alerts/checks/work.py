@@ -7,10 +7,11 @@ import numpy as np
 from trimtab.alerts.check import Confirm, Hit, Layer, Rule, Specificity, WarningCheck, span
 from trimtab.alerts.detectors.clusters import Clusters, Jumps
 from trimtab.alerts.detectors.shifts import Shifts, since_accepted
-from trimtab.alerts.fleet import BACKENDS, LIKE_WORK, Fleet
+from trimtab.alerts.fleet import LIKE_WORK, WORKERS, Fleet
 from trimtab.alerts.statistics import Mask, Rows, Values, difference_evidence, group_means
 from trimtab.alerts.witnesses import change, is_corroborated
 from trimtab.core.taxonomy import NOOP
+from trimtab.core.text import one_line
 
 _MIX_WINDOWS = (30, 100, 300, 1000)
 _OUTPUT_FALL = 0.3
@@ -64,7 +65,8 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
         name = fleet.shared_label(dimension, rows[codes == code]) or "unknown"
         causes.append((cost.max(), dimension, name, old[code], new[code]))
     _cost, dimension, name, old_share, new_share = max(causes, key=lambda cause: cause[0])
-    cause = f"The {dimension} {name} went from {old_share:.0%} of sessions to {new_share:.0%}."
+    shares = f"{old_share:.0%} of sessions to {new_share:.0%}"
+    cause = f"The {dimension} {one_line(name, 60)} went from {shares}."
     facts = {"was": was, "now": now, "size": size, "cause": cause}
     yield Hit({dimension: name}, rows[-size:], rows[-size:], facts=facts)
 
@@ -92,18 +94,20 @@ CHECKS = (
                 concerns=span, kind="quality"),
             # Output can halve while grades barely move, and then it shows the fall much sooner.
             Rule(lambda f: f.recorded & f.shipped,
-                Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=BACKENDS),
+                Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=WORKERS),
                 "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over "
                 "{span}.{signs}", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift / 2,
                 concerns=span, facts=_other_signs, kind="quality"))),
-    WarningCheck("failing_model", "One model or harness mostly fails, where the others do well.",
+    WarningCheck("failing_model",
+        "One model, harness or agent mostly fails, where the others do well.",
         Layer.WORK, specificity=Specificity.CAUSE, rules=(Rule(
-            lambda f: _work(f) & ~(f.has("harness", None) & f.has("model", None)),
-            Jumps(lambda f: f.failed, by=BACKENDS[1:], against=("elsewhere",),
+            lambda f: _work(f) & ~(f.has("harness", None) & f.has("model", None)
+                & f.has("agent", None)),
+            Jumps(lambda f: f.failed, by=WORKERS[1:], against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} failed, against {usual}.",
-            "Read a few with `trimtab explain ID`, and move its work to another backend.",
+            "Read a few with `trimtab explain ID`, and mend the cause or move its work elsewhere.",
             only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),
     WarningCheck("mix_shift",
         "The mean fell because more of the work is of kinds that are graded lower.",

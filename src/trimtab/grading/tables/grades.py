@@ -1,5 +1,6 @@
 """Each session's grade, corrected by what ratings and verdicts teach about similar sessions."""
 
+from collections.abc import Collection
 from functools import partial
 
 from trimtab.core.versions import GRADER, code_version, digest
@@ -13,6 +14,7 @@ from trimtab.grading.correction import (
     corrections,
 )
 from trimtab.grading.grader import GRADER_SETTINGS, Grader
+from trimtab.grading.ratings import asked_about
 from trimtab.grading.tables.queries import WITH_INPUTS, steering_sessions
 from trimtab.grading.tables.rows import grade_rows
 from trimtab.inputs.workspace import Workspace
@@ -60,13 +62,13 @@ def grade_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPo
     grade = partial(grade_rows, grader)
     build = in_workers(warehouse, workers, _INPUTS, grade)
     graded = update_rows(warehouse, "grades", _WANTED, workspace.version, build=build)
-    _correct(warehouse, workspace.settings)
+    _correct(warehouse, workspace)
     return graded
 
 
-def read_cases(warehouse: Warehouse, newest: int) -> list[GradedCase]:
+def read_cases(warehouse: Warehouse, newest: int, asked: Collection[str] = ()) -> list[GradedCase]:
     """The examples, and the newest of the sessions that Trimtab graded itself."""
-    return [GradedCase(**row) for row in warehouse.rows(_CASES, newest)]
+    return [GradedCase(**row, asked=row["id"] in asked) for row in warehouse.rows(_CASES, newest)]
 
 
 def audit_grades(warehouse: Warehouse, settings: Settings) -> GradeAudit:
@@ -74,11 +76,13 @@ def audit_grades(warehouse: Warehouse, settings: Settings) -> GradeAudit:
     return audit(steering_sessions(warehouse, settings), lessons, settings.judge.enabled)
 
 
-def _correct(warehouse: Warehouse, settings: Settings) -> None:
+def _correct(warehouse: Warehouse, workspace: Workspace) -> None:
     changes: dict[str, float] = {}
     lessons: list[str] = []
     if warehouse.count(_EXAMPLES) >= FEWEST_EXAMPLES:
-        cases = read_cases(warehouse, settings.steering.history)
+        cases = read_cases(
+            warehouse, workspace.settings.steering.history, asked_about(workspace.state)
+        )
         changes, learnt = corrections(cases, Likeness([case.text for case in cases]))
         lessons = list(map(str, learnt))
     warehouse.store("lessons", ({"lesson": lesson} for lesson in lessons))
