@@ -149,10 +149,12 @@ def test_the_same_files_make_the_same_page(state):
 def test_100_000_wordy_sessions_fit_in_5_mb_and_are_all_counted(state):
     oldest = [str(n) for n in range(99_000, 100_000)]
     alert = Alert(kind="mix", check="mix", message="More triage", session_ids=oldest)
-    publish(state, [session(0, title="<" * 120, grade_reasons=("語" * 300,) * 3)], alerts=[alert])
+    wordy = {"grade_reasons": ("語" * 300,) * 3, "commit_subjects": ("<" * 200,) * 10}
+    publish(state, [session(0, title="<" * 120, **wordy)], alerts=[alert])
     with open_snapshot(state.snapshot) as connection:
         many = """(
-            SELECT sessions.* REPLACE (range::VARCHAR AS id, time - to_minutes(range) AS time)
+            SELECT sessions.* REPLACE (
+                range::VARCHAR AS id, time - to_minutes(range) AS time, 'job-' || range AS agent)
             FROM sessions, range(100000))"""
         export_snapshot(connection, many, state.snapshot)
     report = write_report(state, Settings(), START)

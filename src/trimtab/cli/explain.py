@@ -8,6 +8,7 @@ import click
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.session import Session, fields_of
+from trimtab.core.text import one_line
 from trimtab.grading.judge.verdicts import doubt
 from trimtab.report.dollars import session_cost_text, shares_text
 from trimtab.report.explanation import explain
@@ -31,6 +32,8 @@ def command(workspace: Path, state: StateDir, as_json: bool, session_id: str) ->
 
     session, alerts, set_aside = explanation
     _section(session.title or session.id, _circumstances(session))
+    if session.commit_subjects:
+        _section("Commits", (one_line(subject, 200) for subject in session.commit_subjects))
     secondary = f", also {session.secondary}" if session.secondary else ""
     _section(
         f"Category: {session.category}{secondary} "
@@ -65,6 +68,7 @@ def _circumstances(session: Session) -> list[str | None]:
     facts = (session.harness, session.model, session.project, duration and f"{duration:,.0f} s")
     return [
         f"{session.id}, {session.time:%Y-%m-%d %H:%M} UTC (time from: {session.time_source})",
+        session.agent and f"Agent: {one_line(session.agent)}",
         ", ".join(str(fact) for fact in facts if fact),
         session.journal_path and f"Journal: {session.journal_path}",
         session.transcript_path and f"Transcript: {session.transcript_path}",

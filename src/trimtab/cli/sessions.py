@@ -57,7 +57,8 @@ def command(
     if as_json:
         return print_json(rows)
     if rows:
-        columns = [name for name in _cells(rows[0]) if name != "cost $" or spent.priced]
+        known = {"cost $": spent.priced, "agent": any(row["agent"] for row in rows)}
+        columns = [name for name in _cells(rows[0]) if known.get(name, True)]
         print_table(columns, ([cells[name] for name in columns] for cells in map(_cells, rows)))
     more = " `--limit 0` lists all." if len(rows) < total else ""
     say(f"{len(rows):,} of {plural(total, 'matching session')}.{more}", "dim")
@@ -70,6 +71,7 @@ def _cells(row: dict[str, Any]) -> dict[str, object]:
     return {
         "time (UTC)": f"{row['time']:%Y-%m-%d %H:%M}",
         "id": row["id"] if len(row["id"]) <= 36 else "…" + row["id"][-35:],
+        "agent": row["agent"] and one_line(row["agent"], 24),
         "category": row["category"] + (f"+{row['secondary']}" if row["secondary"] else ""),
         "grade": row["ungraded_reason"] or row["grade"],
         "cost $": row["cost_usd"],

@@ -9,20 +9,27 @@ from trimtab.cli.filters import filter_options, session_filter
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.session import fields_of
+from trimtab.core.text import one_line, plural
 from trimtab.grading.audit import audit_sentences
+from trimtab.report.agents import AgentGrade, rank_agents, weakest_sentence
 from trimtab.report.dollars import shares_text
 from trimtab.report.spending import SpendingQueries
 from trimtab.settings import load_settings
+from trimtab.settings.steering import SteeringSettings
 from trimtab.state import StateDir, read_document
 from trimtab.storage.json_values import Row
 from trimtab.storage.session_queries import GROUPINGS
 from trimtab.storage.snapshot import open_snapshot
 from trimtab.storage.status import GradeAudit
 
-DAYS_SHOWN = 14
+DAYS_SHOWN, AGENTS_SHOWN = 14, 10
 _COUNTS = {
     "sessions": "sessions", "graded": "graded", "mean grade": "mean_grade", "idle": "idle",
     "mean health": "mean_health",
+}  # fmt: skip
+_AGENTS = {
+    "agent": "agent", "vs rest": "standing", "mean grade": "work_grade", "±": "margin",
+    "graded": "work_sessions", "idle": "idle", "sessions": "sessions", "last": "last_session",
 }  # fmt: skip
 _COSTS = {
     "cost $": "cost_usd", "$ per useful": "usd_per_useful", "wasted $": "wasted_usd",
@@ -39,13 +46,17 @@ _COSTS = {
 def command(
     workspace: Path, state: StateDir, as_json: bool, by: tuple[str, ...], **filters: Any
 ) -> None:
-    """Count, average and price sessions by category, harness, model, project, duration and day."""
-    chosen = session_filter(workspace, **filters)
+    """Count, average and price sessions by category, agent, model, day and more."""
+    chosen, settings = session_filter(workspace, **filters), load_settings(workspace)
+    status = read_document(state.status) or {}
     with open_snapshot(state.snapshot) as snapshot:
-        accounts = SpendingQueries(snapshot, load_settings(workspace), chosen)
+        accounts = SpendingQueries(snapshot, settings, chosen)
         total, spent, called = chosen.totals(snapshot), accounts.total(), accounts.by_model_called()
         tables = {name: accounts.table(name) for name in by or GROUPINGS}
-    audited = (read_document(state.status) or {}).get("grade_audit")
+        agents = rank_agents(snapshot, chosen, status.get("set_aside", []), settings.steering)
+    if "agent" in tables:
+        tables["agent"] = _ranked(tables["agent"], agents)
+    audited = status.get("grade_audit")
     if as_json:
         named = {f"by_{name}": rows for name, rows in tables.items()}
         return print_json(
@@ -58,9 +69,14 @@ def command(
         say(sentence)
     if len(called) > 1:
         say(f"By the model called, sub-agents too: {shares_text(called)}")
+    costs = _COSTS if spent.priced else {}
     for name, rows in tables.items():
+        if name == "agent":
+            if agents or by:
+                _print_agents(rows, agents, costs, None if by else AGENTS_SHOWN, settings.steering)
+            continue
         shown = rows[-DAYS_SHOWN:] if name == "day" and not by else rows
-        _print(shown, {name: name} | _COUNTS | (_COSTS if spent.priced else {}), name)
+        _print(shown, {name: name} | _COUNTS | costs, name)
         if len(shown) < len(rows):
             say(f"The last {DAYS_SHOWN} of {len(rows):,} days. `--by day` lists all.", "dim")
     if audited:
@@ -68,6 +84,41 @@ def command(
         for sentence in audit_sentences(GradeAudit.model_validate(audited)):
             say(sentence)
     return None
+
+
+def _ranked(rows: list[Row], agents: list[AgentGrade]) -> list[Row]:
+    """The rows in the agents' order, with their standings. The row for no agent comes last."""
+    by_name, unranked = {row["agent"]: row for row in rows}, dict.fromkeys(AgentGrade.__slots__)
+    ranked = [by_name.pop(agent.agent) | fields_of(agent) for agent in agents]
+    return [*ranked, *(unranked | row for row in by_name.values())]
+
+
+def _print_agents(
+    rows: list[Row],
+    agents: list[AgentGrade],
+    costs: dict[str, str],
+    limit: int | None,
+    settings: SteeringSettings,
+) -> None:
+    say()
+    say(weakest_sentence(agents, settings), "bold")
+    if not agents:
+        return
+    shown = [
+        row
+        | {
+            "agent": one_line(agent.agent, 40),
+            "standing": agent.standing.replace("_", " "),
+            "last_session": f"{agent.last_session:%Y-%m-%d}",
+        }
+        for row, agent in zip(rows, agents[:limit], strict=False)
+    ]
+    _print(shown, _AGENTS | costs, "agent")
+    say("Means leave out idle sessions and grades set aside; ± is two standard errors.", "dim")
+    if len(shown) < len(agents):
+        say(f"The first {len(shown)} of {len(agents):,} agents. `--by agent` lists all.", "dim")
+    if unnamed := sum(row["sessions"] for row in rows if row["agent"] is None):
+        say(f"No agent is known for {plural(unnamed, 'more session')}.", "dim")
 
 
 def _print(rows: list[Row], columns: dict[str, str], name: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from trimtab.core.text import one_line
 from trimtab.grading.judge.verdicts import doubt
 from trimtab.insights.problem import Problem
 from trimtab.recommendation import Alert, Recommendation
@@ -18,15 +19,16 @@ from trimtab.storage.rows import Connection, fetch_dicts
 NEWEST_BYTES = 3_000_000
 CITED_BYTES = 1_000_000
 MAX_CITED = 1000
-MAX_COMMITS = 8
+MAX_COMMITS, MAX_SUBJECT_CHARS = 8, 120
 
 _FIELDS = f"""
-    id, strftime(time, '%Y-%m-%d %H:%M') AS at, time_source, title, harness, model, project,
+    id, strftime(time, '%Y-%m-%d %H:%M') AS at, time_source, title, agent, harness, model, project,
     duration_seconds, tokens, journal_path, transcript_path, not_steering, category, secondary,
     category_source, confidence, category_reasons, recommended_category, grade, grade_source,
     grade_parts, grade_reasons, ungraded_reason, kind, evidence_grade, rating,
     cost_usd, cost_source, unpriced_tokens, git_lines, len(commit_ids) AS commit_count,
     [commit[:7] FOR commit IN commit_ids[:{MAX_COMMITS}]] AS commits,
+    commit_subjects[:{MAX_COMMITS}] AS subjects, nullif(len(commit_subjects), 0) AS subject_count,
     judge, judge_score, judge_reason, judge_failure,
     outcome, outcome_confidence, tool_calls, tool_failures, retries, edit_churn,
     max_failure_streak, compactions, mid_task_compactions, context_pressure_max, health_score,
@@ -74,6 +76,7 @@ def list_sessions(
     newest = size = 0
     for position, row in enumerate(rows):
         row["selections"] = member_of.get(row["id"])
+        row["subjects"] = [one_line(text, MAX_SUBJECT_CHARS) for text in row["subjects"]] or None
         row["cost"] = session_cost_text(row)
         del row["cost_source"], row["unpriced_tokens"]
         row["set_aside"] = row["id"] in set_aside or None
@@ -87,6 +90,8 @@ def list_sessions(
         documents.append(document)
         size += len(document)
         sizes.update(row["selections"] or ())
+        if row["agent"]:
+            sizes[f"agent={row['agent']}"] += 1
     return Listing(
         json=f"[{b','.join(documents).decode()}]",
         newest=newest,

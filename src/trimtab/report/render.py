@@ -29,6 +29,7 @@ from trimtab.insights.change import published_changes
 from trimtab.insights.problem import published_problems
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
+from trimtab.report.agents import rank_agents, weakest_sentence
 from trimtab.report.dollars import shares_text
 from trimtab.report.figures import measure
 from trimtab.report.history import (
@@ -39,7 +40,7 @@ from trimtab.report.history import (
     replay_beats,
 )
 from trimtab.report.listing import Listing, Selections, cited_sessions, lane_sessions, list_sessions
-from trimtab.report.spending import USES, WASTE, measure_costs
+from trimtab.report.spending import EVERY_SESSION, USES, WASTE, measure_costs
 from trimtab.request import Request
 from trimtab.settings import Settings
 from trimtab.state import StateDir, read_document
@@ -50,6 +51,7 @@ from trimtab.storage.status import RunStatus
 
 MAX_ALERTS = 100
 MAX_PROBLEMS = 8
+MAX_AGENTS = 15
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -64,7 +66,9 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     problems = _read_list(published_problems, state, state.problems, damaged)
     changes = _read_list(published_changes, state, state.changes, damaged)
     cited = cited_sessions(alerts, problems[:MAX_PROBLEMS])
-    sessions: dict[str, Any] = {"figures": None, "costs": None, "beats": [], "listing": Listing()}
+    sessions: dict[str, Any] = {
+        "figures": None, "costs": None, "agents": [], "beats": [], "listing": Listing(),
+    }  # fmt: skip
     try:
         if state.snapshot.exists():
             sessions = _read_sessions(state, advice, cited, _set_aside(status, alerts), settings)
@@ -140,6 +144,7 @@ def _read_sessions(
         return {
             "figures": measure(connection, settings.steering.threshold),
             "costs": measure_costs(connection, settings),
+            "agents": rank_agents(connection, EVERY_SESSION, set_aside, settings.steering),
             "beats": replay_beats(graded, settings),
             "listing": list_sessions(connection, cited | lanes, set_aside, settings),
         }
@@ -189,6 +194,8 @@ def _environment() -> Environment:
         marks_on=marks_on,
         audit_sentences=audit_sentences,
         shares_text=shares_text,
+        weakest_sentence=weakest_sentence,
+        MAX_AGENTS=MAX_AGENTS,
         USES=USES,
         WASTE=WASTE,
     )

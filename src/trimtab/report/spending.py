@@ -36,7 +36,7 @@ _CLASSED = """
         WHEN kind IN ('bookkeeping', 'fruitless') OR grade <= ? THEN 'churn'
         ELSE 'minor' END AS use
     FROM sessions"""
-_COLUMNS = "id, use, cost_source, category, harness, model, project, duration_bucket"
+_COLUMNS = "id, use, cost_source, category, agent, harness, model, project, duration_bucket"
 # What each session paid each model, and when. With no timeline, it was all paid at the start.
 _CHARGES = f"""
     SELECT {_COLUMNS}, called, unnest(map_keys(spent)) AS spent_at, unnest(map_values(spent)) AS usd

@@ -17,6 +17,7 @@ from trimtab.storage.snapshot import open_snapshot, select_sessions
 
 LIST_FILTERS: dict[str, tuple[str, ...]] = {
     "category": (),
+    "agent": (),
     "harness": (),
     "model": (),
     "project": (),
@@ -24,7 +25,7 @@ LIST_FILTERS: dict[str, tuple[str, ...]] = {
     "outcome": ("completed", "abandoned", "errored", "unknown"),
 }
 """Each column that takes a list, with its values where they are fixed."""
-GROUPINGS = {name: name for name in ("category", "harness", "model", "project")} | {
+GROUPINGS = {name: name for name in ("category", "agent", "harness", "model", "project")} | {
     "duration": "duration_bucket",
     "day": "strftime(time, '%Y-%m-%d')",
 }
@@ -33,6 +34,7 @@ _FIGURES = """
     count(*) FILTER (kind = 'restraint') AS idle, round(avg(health_score), 1) AS mean_health"""
 NO_SESSIONS = {"sessions": 0, "graded": 0, "mean_grade": None, "idle": 0, "mean_health": None}
 _LAST_SPENT = "list_max([list_max(map_keys(spent)) FOR spent IN map_values(cost_timeline)])"
+_ONE_OF = "list_contains([lower(value) FOR value IN ?::VARCHAR[]], lower({}))"
 _AGO = re.compile(r"(\d{1,5}) ?([hdw])", re.IGNORECASE)
 _HOURS = {"h": 1, "d": 24, "w": 168}
 
@@ -61,7 +63,7 @@ class SessionFilter(NamedTuple):
         lists: Mapping[str, Sequence[str]],
     ) -> "SessionFilter":
         conditions: dict[str, object] = {
-            f"list_contains(?, lower({name}))": _values(name, lists[name], settings)
+            _ONE_OF.format(name): _values(name, lists[name], settings)
             for name in LIST_FILTERS
             if lists[name]
         }
@@ -93,7 +95,10 @@ class SessionFilter(NamedTuple):
 
 
 def _values(name: str, given: Sequence[str], settings: Settings) -> list[str]:
-    values = [item.strip().lower() for listed in given for item in listed.split(",")]
+    items = [item.strip() for listed in given for item in listed.split(",")]
+    if name == "agent":
+        return [*given, *items]  # A name may hold a comma.
+    values = [item.lower() for item in items]
     choices = LIST_FILTERS[name]
     if choices and (wrong := [value for value in values if value not in choices]):
         option = name.replace("_", "-")

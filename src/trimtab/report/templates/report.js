@@ -129,6 +129,11 @@ function commitsPart({ commits, commit_count: total, git_lines: lines }) {
   return total > 0 && chips(...commits.map(code), more, size && element("span", { className: "note" }, size));
 }
 
+function subjectsPart({ subjects, subject_count: total }) {
+  const more = total > subjects.length && `and ${total - subjects.length} more`;
+  return Object.assign(bullets(present([...subjects, more])), { id: "subjects" });
+}
+
 function gradePart(session, sessions) {
   const why = session.grade === undefined
     ? `Ungraded. ${UNGRADED[session.ungraded_reason] ?? words(session.ungraded_reason ?? "")}`
@@ -178,10 +183,13 @@ function panelOf(session, sessions) {
     session.set_aside && "An alert keeps it out of the heartbeat and the lanes.",
     NOT_STEERING[session.not_steering],
   ];
-  const circumstances = [`${session.at} UTC`, session.harness, duration(session.duration_seconds)];
+  const circumstances = [
+    `${session.at} UTC`, session.agent, session.harness, duration(session.duration_seconds),
+  ];
   return [
     element("h2", { id: "panel-title" }, session.title || session.id),
     note(present(circumstances).join(" · ")),
+    session.subjects && [element("h3", {}, "What it committed"), subjectsPart(session)],
     element("h3", {}, "Value grade"), gradePart(session, sessions),
     element("h3", {}, "Health"), healthPart(session),
     element("h3", {}, "Category"), categoryPart(session),
@@ -189,6 +197,7 @@ function panelOf(session, sessions) {
     element("h3", {}, "Source"),
     facts({
       Id: code(session.id),
+      Agent: session.agent,
       Model: session.model,
       Project: session.project,
       Cost: session.cost.replaceAll("`", ""),
@@ -222,6 +231,7 @@ function rowOf(session) {
     element("td", {}, session.outcome && opening(healthBadge(session, "a"), "Health")),
     element("td", { className: "title" },
       element("a", { href: linkTo(session), tabIndex: -1 }, session.title || session.id),
+      session.agent && element("span", { className: "note clipped", title: session.agent }, session.agent),
       flag && element("span", { className: "note" }, flag)),
     [session.category, session.harness, session.outcome].map((text) =>
       element("td", { title: text ?? "" }, text && element("span", { className: "clipped" }, text))),
@@ -233,16 +243,17 @@ function rowOf(session) {
 function startList(sessions) {
   const form = byId("filters"), panel = byId("panel"), table = byId("list");
   const fields = [...form.querySelectorAll("input, select")];
-  const choices = ["category", "harness", "outcome", "band"];
+  const choices = ["agent", "category", "harness", "outcome", "band"].filter((name) => form.elements[name]);
   let view, drawn;
 
   for (const session of sessions) {
-    const { grade, title, id, category, harness, model, project } = session;
+    const { grade, title, id, agent, category, harness, model, project } = session;
     session.band = grade === undefined ? "none"
       : grade < Number(form.dataset.threshold) ? "low"
       : grade < Number(form.dataset.high) ? "middle" : "high";
-    session.text = [title, id, category, harness, model, project, session.journal_path,
-      session.transcript_path, ...session.commits].join(" ").toLowerCase();
+    session.text = [title, id, agent, category, harness, model, project, session.journal_path,
+      session.transcript_path, ...session.commits, ...session.subjects ?? []].join(" ").toLowerCase();
+    if (agent) (session.selections ??= []).push(`agent=${agent}`);
   }
   for (const name of choices.filter((name) => form.elements[name].length === 1)) {
     const values = present([...new Set(sessions.map((session) => session[name]))]).sort();

@@ -1,0 +1,115 @@
+"""Which agent is weakest, and whether chance could explain that."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import sqrt
+from statistics import NormalDist
+from typing import Literal
+
+import orjson
+
+from trimtab.core.text import beside, plural, quoted
+from trimtab.settings.steering import SteeringSettings
+from trimtab.storage.rows import Connection, fetch_dicts
+from trimtab.storage.session_queries import SessionFilter
+
+Standing = Literal["weaker", "stronger", "unclear", "too_few"]
+
+_CHANCE = 0.05
+"""How often any of a fleet of equal agents may be called weaker."""
+_USUAL_SPREAD, _USUAL_WEIGHT = 0.15, 4
+"""A few grades can be alike by luck, so their spread is blended with a usual one."""
+
+# As in the lanes, idle sessions are left out: a job that rightly finds nothing to do is not weak.
+_TALLIES = """
+    SELECT agent, count(*) AS sessions, count(*) FILTER (kind = 'restraint') AS idle,
+           count(work) AS n, avg(work) AS mean, coalesce(var_pop(work), 0) AS variance,
+           max(time) AS last_session
+    FROM (SELECT agent, kind, time,
+                 if(kind = 'restraint' OR id IN (SELECT unnest(from_json(?, '["VARCHAR"]'))),
+                    NULL, grade) AS work
+          FROM sessions WHERE agent IS NOT NULL AND {where})
+    GROUP BY agent"""
+
+
+@dataclass(frozen=True, slots=True)
+class AgentGrade:
+    agent: str
+    sessions: int
+    idle: int
+    last_session: datetime
+    work_sessions: int
+    """Those that are graded, and neither idle nor set aside."""
+    work_grade: float | None
+    margin: float | None
+    """Two standard errors of `work_grade`."""
+    others_grade: float | None
+    """The mean over the work of all other agents."""
+    standing: Standing
+    """Against those others."""
+
+
+def rank_agents(
+    snapshot: Connection,
+    chosen: SessionFilter,
+    set_aside: Collection[str],
+    settings: SteeringSettings,
+) -> list[AgentGrade]:
+    """The lowest mean comes first, and those with too few sessions to rank come last."""
+    withheld = orjson.dumps(list(set_aside)).decode()
+    rows = fetch_dicts(snapshot, _TALLIES.format(where=chosen.where), withheld, *chosen.parameters)
+    graded = [row for row in rows if row["n"]]
+    count, total = sum(r["n"] for r in graded), sum(r["n"] * r["mean"] for r in graded)
+    squares = sum(r["n"] * r["variance"] for r in graded) + _USUAL_WEIGHT * _USUAL_SPREAD**2
+    pooled = squares / (count - len(graded) + _USUAL_WEIGHT)
+    # Among many agents one is bound to look bad, so each needs a wider gap.
+    needed = NormalDist().inv_cdf(1 - _CHANCE / max(len(graded), 2))
+
+    found = []
+    for row in rows:
+        n, mean, rest = row.pop("n"), row.pop("mean"), None
+        variance = max(row.pop("variance"), pooled)
+        standing: Standing = "too_few" if n < settings.lane_min_sessions else "unclear"
+        if 0 < n < count:
+            rest = (total - n * mean) / (count - n)
+            is_clear = abs(mean - rest) > needed * sqrt(variance / n + pooled / (count - n))
+            if is_clear and min(n, count - n) >= settings.lane_min_sessions:
+                standing = "weaker" if mean < rest else "stronger"
+        margin = 2 * sqrt(variance / n) if n else None
+        mean, margin, rest = (None if it is None else round(it, 4) for it in (mean, margin, rest))
+        row |= {"work_sessions": n, "work_grade": mean, "margin": margin, "others_grade": rest}
+        found.append(AgentGrade(**row, standing=standing))
+    return sorted(found, key=_rank)
+
+
+def _rank(agent: AgentGrade) -> tuple[bool, bool, float, str]:
+    return agent.standing == "too_few", not agent.work_sessions, agent.work_grade or 0, agent.agent
+
+
+def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -> str:
+    """The answer to "which agent is weakest?", for agents in the order of `rank_agents`."""
+
+    def described(agent: AgentGrade) -> str:
+        grade = beside(agent.work_grade or 0, settings.threshold)
+        sessions = plural(agent.work_sessions, "session")
+        return f"{quoted(agent.agent, 60)}, at {grade} over {sessions}"
+
+    ranked = [agent for agent in agents if agent.standing != "too_few"]
+    if not agents:
+        return (
+            "No agent is known for these sessions. Trimtab takes an agent's name from a journal's "
+            "folder or file name, a commit's prefix, or a session record."
+        )
+    if not ranked:
+        fewest = plural(settings.lane_min_sessions, "graded session")
+        return f"It is too early to say which agent is weakest: none has {fewest} of work."
+    if weaker := [agent for agent in ranked if agent.standing == "weaker"]:
+        lead = "The weakest agent is" if weaker[0] is ranked[0] else "The weakest beyond chance is"
+        return f"{lead} {described(weaker[0])}. The others average {weaker[0].others_grade:.2f}."
+    if len(ranked) == 1:
+        return f"Only one agent has enough graded work to rank: {described(ranked[0])}."
+    return (
+        f"No agent is clearly the weakest. The lowest is {described(ranked[0])}, "
+        "which may be chance."
+    )
