@@ -3,11 +3,13 @@
 python benchmarks/git_speed.py commits [COUNT ...]   # generated histories
 python benchmarks/git_speed.py repository PATH       # a real one, which is only read
 python benchmarks/git_speed.py append                # one more entry in a 1 MB journal
+python benchmarks/git_speed.py against TRIMTAB [PATH ...]   # a whole first run, beside another's
 """
 
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -104,6 +106,24 @@ def repository(scratch, path):
     report("  nothing new", timed_assets(path.resolve(), scratch / "state"))
 
 
+def first_run(program, workspace, scratch):
+    home = Path(tempfile.mkdtemp(dir=scratch))
+    command = [program, "run", "-w", workspace, "--state-dir", home / "state"]
+    began = cpu()
+    subprocess.run(command, env={"PATH": os.defpath, "HOME": home}, capture_output=True, check=True)
+    return cpu() - began
+
+
+def against(scratch, other, paths):
+    generated = scratch / "10,000 generated commits"
+    subprocess.run(["git", "init", "-qb", "main", generated], check=True)
+    add_commits(generated, range(10_000))
+    own = Path(sys.executable).with_name("trimtab")
+    for workspace in (generated, *map(Path, paths)):
+        before, now = (first_run(program, workspace, scratch) for program in (other, own))
+        print(f"{workspace.name}: {now:.1f} s against {before:.1f} s, {now / before:.2f} times")
+
+
 def journal_entry(n):
     random = Random(n)
     words = str(HEALTHY).split()
@@ -130,7 +150,7 @@ def append(scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["commits", "repository", "append"])
+    parser.add_argument("what", choices=["commits", "repository", "append", "against"])
     parser.add_argument("values", nargs="*")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -139,6 +159,8 @@ def main():
             commits(scratch, map(int, arguments.values or (1000, 10_000, 100_000)))
         elif arguments.what == "repository":
             repository(scratch, Path(arguments.values[0]))
+        elif arguments.what == "against":
+            against(scratch, arguments.values[0], arguments.values[1:])
         else:
             append(scratch)
 

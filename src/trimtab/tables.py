@@ -82,6 +82,7 @@ TABLES: dict[str, dict[str, Table]] = {
         }),
         "left_out": Table({"kind": TEXT, "file": TEXT, "name": TEXT, "reason": TEXT}),
         "git_work": Table({"id": TEXT, "git": TEXT, "began": REAL, "is_assisted": FLAG}),
+        "net_changes": Table({"key": TEXT, "net": TEXT, "fingerprint": HASH}, retained=True),
         "workspace_folders": Table({"folder": TEXT, "name": TEXT, "until": TIME}, retained=True),
     },
     "novelty": {"novelty": Table({"id": TEXT, "novelty": TEXT, "fingerprint": HASH})},

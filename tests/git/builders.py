@@ -7,7 +7,10 @@ from functools import partial
 
 from tests.fleet import opened
 from trimtab.core.worker_pool import WorkerPool
+from trimtab.grading.grader import Grader
 from trimtab.grading.judge.rubric import is_the_judges_prompt
+from trimtab.grading.tables.queries import WITH_INPUTS
+from trimtab.grading.tables.rows import session_inputs
 from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.joining.health import score_health
 from trimtab.inputs.joining.sessions import join_sessions
@@ -69,10 +72,13 @@ class Repo:
         (self.root / path).write_text(text)
 
     def commit(self, minute, message, files, author=RUNNER):
-        """`files` is texts by path, or one path to change."""
+        """`files` is texts by path, or one path to change. None deletes a file."""
         files = {files: f"{minute} {message[:9]}\n"} if isinstance(files, str) else files
         for path, text in files.items():
-            self.write(path, text)
+            if text is None:
+                (self.root / path).unlink()
+            else:
+                self.write(path, text)
         self.git("--literal-pathspecs", "add", "--", *files)
         self.git("commit", "-qm", message, f"--author={author}", minute=minute)
         return self.git("rev-parse", "HEAD")
@@ -100,3 +106,13 @@ class Repo:
     def subjects(self, **options):
         """Each session's commits."""
         return [[c.subject for c in s["git"].commits] for s in self.read(**options).values()]
+
+    def grades(self, **inputs):
+        """Each session as it is graded with no history before it, oldest first."""
+        self.read(**inputs)
+        inputs = {"journals": ["journal"]} | inputs
+        with opened(Request(self.root.resolve(), self.state, inputs)) as (warehouse, workspace):
+            rows = warehouse.rows(f"WITH stale AS (SELECT id FROM sessions) {WITH_INPUTS}")
+        grader = Grader(workspace.settings)
+        graded = (grader.grade(session_inputs(row, workspace.settings)) for row in rows)
+        return sorted(graded, key=lambda session: session.time)

@@ -64,7 +64,8 @@ def test_a_linked_worktree_reads_its_own_branch(repo):
     assert linked.subjects() == [["Shared"]]
     linked.commit(60, "Own", "a.py", AGENT)
     assert linked.subjects() == [["Shared"], ["Own"]]
-    assert repo.subjects() == [["Shared"]]
+    repo.read()
+    assert [commit["is_merged"] for commit in repo.commits] == [True, False]
 
 
 def test_no_commit_yet_is_no_fault(repo):

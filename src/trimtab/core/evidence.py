@@ -1,9 +1,16 @@
 """What a session can be shown to have done, whichever input shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 MAX_COMMITS = 50
 MAX_FILES = 200
+
+Uncounted = Literal[
+    "generated", "copied", "near_identical", "repeated", "comments", "deleted_tests", "undone",
+    "layout",
+]  # fmt: skip
+"""Why changed lines are not authored work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +24,29 @@ class Commit:
 
 
 @dataclass(frozen=True, slots=True)
+class NetChange:
+    """The code or text that a session wrote in one file, over all of its commits together."""
+
+    path: str
+    added: int = 0
+    removed: int = 0
+    uncounted: dict[Uncounted, int] = field(default_factory=dict)
+    """The rest of the lines that its commits changed."""
+
+    @property
+    def lines(self) -> int:
+        return self.added + self.removed
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """Facts only. The grader decides what is bookkeeping, so stored facts can be regraded."""
 
     commits: tuple[Commit, ...] = ()
     files: tuple[str, ...] = ()
     """Distinct files written, relative to the project where it is known."""
+    net: tuple[NetChange, ...] = ()
+    """For the files whose content is known. It takes the place of the commits' `lines`."""
     prs_opened: int = 0
     prs_merged: int = 0
     ci_fixes: int = 0

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import zlib
 from typing import NamedTuple
 
 
@@ -14,16 +15,22 @@ class Repository(NamedTuple):
     """Differs from `git_dir` in a linked worktree."""
 
     def stamp(self) -> str:
-        """Changes with each commit, checkout or rewrite, and when a shallow clone is deepened."""
+        """Changes with a commit on any branch, a checkout, or the deepening of a shallow clone."""
         head = _text(self.git_dir, "HEAD")
-        branch = _text(self.shared_dir, head.removeprefix("ref: "))
+        branches = sorted(
+            f"{folder.removeprefix(self.shared_dir)}/{name} {_text(folder, name)}"
+            for kind in ("heads", "remotes")
+            for folder, _, names in os.walk(os.path.join(self.shared_dir, "refs", kind))
+            for name in names
+        )
         stores = (
-            os.path.join(self.shared_dir, "packed-refs") if not branch else "",
+            os.path.join(self.shared_dir, "packed-refs"),
             os.path.join(self.shared_dir, "shallow"),
             os.path.join(self.shared_dir, "reftable", "tables.list"),
             os.path.join(self.git_dir, "reftable", "tables.list"),
         )
-        return " ".join([head, branch, *map(_last_change, stores)])
+        tips = zlib.crc32(os.fsencode(" ".join(branches)))
+        return " ".join([head, f"{tips:x}", *map(_last_change, stores)])
 
     def cut_off(self) -> list[str]:
         """The commits whose parents a shallow clone lacks."""
@@ -67,10 +74,13 @@ def _target(folder: str, path: str) -> str:
 
 def _text(folder: str, name: str) -> str:
     path = os.path.join(folder, name)
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+    if not os.path.isfile(path):
         return ""
-    with open(path, "rb") as file:
-        return os.fsdecode(file.read().strip())
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read().strip())
+    except OSError:  # Git may remove a branch's file at any moment.
+        return ""
 
 
 def _last_change(path: str) -> str:

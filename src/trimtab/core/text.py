@@ -52,3 +52,8 @@ def quoted(text: str, limit: int = 120) -> str:
 def without_tags(text: str) -> str:
     """Agent programs wrap a hook's output in tags, which it must not be able to close."""
     return text.translate(_NO_TAGS)
+
+
+def some_of(names: list[str], most: int = 2) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

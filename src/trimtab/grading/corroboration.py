@@ -4,22 +4,24 @@ from dataclasses import replace
 from posixpath import dirname
 
 from trimtab.core.evidence import Commit, Evidence
-from trimtab.grading.output import changed_files
+from trimtab.grading.output import ChangedFiles, changed_files
 from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.journals.unseen_work import unseen_work
 
 
 def corroborated(session: SessionInputs, source: str) -> Evidence:
     """Git cannot see a comment, a post, a finding or another repository, so those claims stand."""
     said = session.evidence[source]
-    if source == "git":
-        return replace(said, shown=True)
     journal_files = _journal_files(session, said)
-    shown = Evidence(session.commits, journal_files=journal_files)
-    said = replace(said, journal_files=journal_files, shown=source == "transcript")
+    shown = _shown_by_git(session, journal_files)
+    worked = bool(shown.commits) or shown.is_hollow
+    if not worked and source in ("git", "journal"):
+        said = _with_unseen_work(said, session)
+    said = replace(said, journal_files=journal_files, shown=source in ("git", "transcript"))
     if not session.commits:
         return said
-    worked = bool(changed_files(shown, session.novelty.ledgers, session.grading).commits)
+    said = replace(said, net=(*said.net, *session.net))
     if source == "journal" and session.git_covers:
         # Noting down that there was nothing to do is part of looking.
         commits = session.commits if worked or not said.stood_down else ()
@@ -38,9 +40,34 @@ def git_lines(session: SessionInputs) -> int | None:
     """Lines of work in its commits. None unless git shows them all, and has counted them."""
     if not (session.git_covers and any(commit.lines for commit in session.commits)):
         return None
-    shown = Evidence(session.commits, journal_files=_journal_files(session, Evidence()))
-    files = changed_files(shown, session.novelty.ledgers, session.grading).files
+    files = _shown_by_git(session, _journal_files(session, Evidence())).files
     return sum(lines or 1 for lines in files.values())
+
+
+def _shown_by_git(session: SessionInputs, journal_files: tuple[str, ...]) -> ChangedFiles:
+    shown = Evidence(session.commits, net=session.net, journal_files=journal_files)
+    return changed_files(shown, session.novelty.ledgers, session.grading)
+
+
+def _with_unseen_work(said: Evidence, session: SessionInputs) -> Evidence:
+    """Where git shows only notes, its subjects may tell of work that was done elsewhere."""
+    if said.stood_down or said.watched_ci or said.failed:
+        return said
+    headlines, text = [commit.subject for commit in session.commits], ""
+    if journal := session.journal:
+        headlines.append(journal.title)
+        text = "\n".join(section.text for section in journal.sections)
+    told = unseen_work(headlines, text)
+    if told == Evidence():
+        return said
+    return replace(
+        said,
+        prs_opened=said.prs_opened or told.prs_opened,
+        published=said.published or told.published,
+        interactions=said.interactions or told.interactions,
+        findings=said.findings or told.findings,
+        only_bookkeeping=False,
+    )
 
 
 def _journal_files(session: SessionInputs, said: Evidence) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from itertools import pairwise
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import WorkKind
 from trimtab.core.taxonomy import NOT_LANES
+from trimtab.core.text import some_of
 from trimtab.grading.novelty import NO_HISTORY, Novelty
-from trimtab.grading.output import Output, measure_output, some_of
+from trimtab.grading.output import Output, measure_output
 from trimtab.settings.grading import GradingSettings
 
 WRITE_UP_PHRASES = 30
@@ -26,6 +27,8 @@ class BaseGrade:
     ungraded_reason: str | None = None
     proven: float = 0.0
     """The part of its value that git or a tool bears out, and that repetition cannot take."""
+    is_hollow: bool = False
+    """Its only output is changes that do not count, however well it describes them."""
 
 
 def grade_evidence(
@@ -36,6 +39,11 @@ def grade_evidence(
     if output.pieces:
         kind, value = "output", _output_grade(evidence, output, category, settings)
         reason = f"Output: {output.description}"
+    elif output.changes.is_hollow:
+        left_something = output.changes.not_counted.leaves_something
+        kind = "output" if left_something else "fruitless"
+        value = settings.small_output if left_something else settings.fruitless
+        reason = "Changed files, but wrote next to nothing"
     elif evidence.outage:
         return ungraded("outage", f"It never got to work: {evidence.outage}")
     elif evidence.answered:
@@ -52,7 +60,7 @@ def grade_evidence(
     else:
         return ungraded("no_evidence", "Nothing shows what the session did or did not do")
 
-    reasons = [f"{reason} ({value:.2f})"]
+    reasons = [f"{reason} ({value:.2f})", *output.changes.not_counted.describe()]
     if kind == "output" and evidence.is_account and evidence.failed:
         # An admission is the one claim that needs no proof.
         cost = max(value - settings.fruitless, 0) / 2
@@ -67,7 +75,8 @@ def grade_evidence(
         )
     proven = min(value, _proven(evidence, output, settings))
     pieces = output.pieces or int(kind == "output")
-    return BaseGrade(round(value, 4), kind, tuple(reasons), pieces, proven=proven)
+    is_hollow = output.changes.is_hollow and not output.pieces
+    return BaseGrade(round(value, 4), kind, tuple(reasons), pieces, None, proven, is_hollow)
 
 
 def _output_grade(

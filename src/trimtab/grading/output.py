@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log10
 
-from trimtab.core.evidence import Commit, Evidence
-from trimtab.core.text import one_line, plural
+from trimtab.core.evidence import Commit, Evidence, NetChange
+from trimtab.core.text import one_line, plural, some_of
+from trimtab.grading.uncounted import NotCounted
 from trimtab.inputs.bookkeeping import (
     Material,
     Role,
     commit_role,
+    is_named_as_generated,
     is_named_as_work,
     material_of,
     path_role,
@@ -20,7 +22,8 @@ from trimtab.settings.grading import GradingSettings
 LINES_ASSUMED = 10
 """For a file whose change nothing has counted. This many lines of source are one unit."""
 LINE_WORTH: dict[Material, float] = {"source": 1.0, "prose": 0.25, "data": 0.1}
-_MOST_NAMED = 2
+SMALLEST_FIX = 2
+"""Beside padding, fewer lines of source than this are no fix: they only make it look like one."""
 
 CLAIMED_UNITS = 1.5
 """The most that a journal's claims earn without other evidence."""
@@ -31,9 +34,15 @@ class ChangedFiles:
     commits: tuple[Commit, ...]
     """Those that hold work."""
     files: dict[str, int | None]
-    """The files of work, each with its changed lines where git has counted them."""
+    """The files of work, each with its net, authored lines where git has counted them."""
     notes: dict[str, Role]
     """Its other files, and the subjects of commits that are known only to be upkeep."""
+    not_counted: NotCounted
+
+    @property
+    def is_hollow(self) -> bool:
+        """It changed files of work, and none of that counts."""
+        return bool(self.not_counted.changes) and not self.files
 
     @property
     def is_counted(self) -> bool:
@@ -74,23 +83,54 @@ def changed_files(
         return "state" if role == "output" and path in ledgers else role
 
     paths = [*(path for commit in evidence.commits for path in commit.paths), *evidence.files]
+    paths += (change.path for change in evidence.net)
     roles = {path: role_of(path) for path in dict.fromkeys(paths)}
     notes: dict[str, Role] = {path: role for path, role in roles.items() if role != "output"}
+    work = dict.fromkeys(path for path in roles if path not in notes)
+    net = _net_by_path(evidence, work, settings)
+    not_counted = NotCounted(tuple(change for change in net.values() if change.uncounted))
+    authored = {path for path in work if path not in net or net[path].lines}
+    if not_counted.is_padding and _is_a_token(authored, net):
+        authored = set()
     commits, counted = [], Counter[str]()
     for commit in evidence.commits:
         counted.update(dict(zip(commit.paths, commit.lines, strict=False)))
         if not commit.paths and (role := commit_role(commit, settings)) != "output":
             notes[f"“{one_line(commit.subject, 60)}”"] = role
-        elif not commit.paths or any(path not in notes for path in commit.paths):
+        elif not authored.isdisjoint(commit.paths) if commit.paths else authored or not net:
             commits.append(commit)
     if evidence.only_bookkeeping:
-        return ChangedFiles((), {}, notes)
-    return ChangedFiles(tuple(commits), {p: counted.get(p) for p in roles if p not in notes}, notes)
+        return ChangedFiles((), {}, notes, NotCounted())
+    files = {p: net[p].lines if p in net else counted.get(p) for p in work if p in authored}
+    return ChangedFiles(tuple(commits), files, notes, not_counted)
 
 
-def some_of(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _net_by_path(
+    evidence: Evidence, paths: Collection[str], settings: GradingSettings
+) -> dict[str, NetChange]:
+    """Where git has not shown a file's content, its name may still tell."""
+    by_name = {
+        path: NetChange(path, uncounted={"generated": 0})
+        for path in paths
+        if is_named_as_generated(path) and not is_named_as_work(path, settings)
+    }
+    return by_name | {change.path: change for change in evidence.net if change.path in paths}
+
+
+def _is_a_token(paths: Collection[str], net: dict[str, NetChange]) -> bool:
+    if not all(path in net for path in paths):
+        return False
+    lines = (max(net[p].added, net[p].removed) * LINE_WORTH[material_of(p)] for p in paths)
+    return sum(lines) < SMALLEST_FIX
+
+
+def _without_claims_of_change(evidence: Evidence, is_padded: bool) -> Evidence:
+    """A pull request is worth what is in it. Beside padding, no claim is taken on trust."""
+    rest = replace(
+        evidence, prs_opened=0, prs_merged=0, ci_fixes=0, issues_closed=0, other_output=0
+    )
+    is_doubted = is_padded and evidence.is_account
+    return replace(rest, published=0, interactions=0, findings=0) if is_doubted else rest
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +148,8 @@ def measure_output(
     evidence: Evidence, settings: GradingSettings, ledgers: Collection[str] = ()
 ) -> Output:
     changes, worth = changed_files(evidence, ledgers, settings), settings.units
+    if changes.is_hollow:
+        evidence = _without_claims_of_change(evidence, changes.not_counted.is_padding)
     is_verified = evidence.verified and bool(changes.files or evidence.other_output)
     shipped = [
         (evidence.prs_merged, worth.pr_merged, "PR merged", "PRs merged"),
@@ -122,6 +164,8 @@ def measure_output(
         (evidence.other_output, 0.0, "other reported result", ""),
     ]
     changed = worth.commit * changes.size if changes.commits or is_verified else 0.0
+    if is_verified and changes.has_source:
+        changed = max(changed, worth.commit)  # A small fix has the first rung without its tests.
     units = changed + worth.verified * is_verified + sum(n * each for n, each, *_ in shipped)
     if evidence.is_account:
         units = max(changed * evidence.shown, min(units, CLAIMED_UNITS))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import exp
 
 from trimtab.core.evidence import Evidence
-from trimtab.core.text import plural
+from trimtab.core.text import plural, some_of
 from trimtab.grading.blanks import is_blank
 from trimtab.grading.corroboration import corroborated
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
@@ -21,6 +21,8 @@ BEST_FROM_WORDS = 0.70
 """New phrases cannot raise a grade above this, or above restraint if there was no output."""
 STALE = 0.25
 """With less than this share new, a session says again what was said before."""
+UNCONFIRMED = 0.50
+"""The most that a journal earns if the commits that it cites do not exist."""
 _SMALLEST_MOVE = 0.005
 
 
@@ -61,7 +63,18 @@ def _grade_of(
     grade = grade_evidence(evidence, category, settings, session.novelty)
     if grade.value is not None and is_blank(session, source):
         return ungraded("no_evidence", f"Its {source} does not say what the session did")
-    return _weigh_novelty(grade, evidence, session.novelty, settings)
+    grade = _weigh_novelty(grade, evidence, session.novelty, settings)
+    if source == "journal" and session.missing_commits and not evidence.shown:
+        return _unconfirmed(grade, session.missing_commits)
+    return grade
+
+
+def _unconfirmed(grade: BaseGrade, ids: tuple[str, ...]) -> BaseGrade:
+    if grade.value is None or grade.value <= UNCONFIRMED:
+        return grade
+    cost = grade.value - UNCONFIRMED
+    reason = f"The repository has no commit {some_of(list(ids))} (-{cost:.2f})"
+    return replace(grade, value=UNCONFIRMED, reasons=(*grade.reasons, reason))
 
 
 def _weigh_bare_record(
@@ -115,7 +128,8 @@ def _weigh_novelty(
         value = settings.bookkeeping
         return BaseGrade(value, "bookkeeping", (f"{reason} ({value:.2f})",), 0)
 
-    best = BEST_FROM_WORDS if grade.kind == "output" and not evidence.failed else settings.restraint
+    has_output = grade.kind == "output" and not (evidence.failed or grade.is_hollow)
+    best = BEST_FROM_WORDS if has_output else settings.restraint
     depth = 1 - exp(-max(novelty.new_phrases - BRIEF, 0) / THOROUGH)
     gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
     at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)

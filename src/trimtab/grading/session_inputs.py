@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from trimtab.core.evidence import Commit, Evidence
+from trimtab.core.evidence import Commit, Evidence, NetChange
 from trimtab.grading.categories.document import Document, journal_document
 from trimtab.grading.novelty import NO_HISTORY, Novelty, Trace, novelty_of, phrases_of
 from trimtab.inputs.bookkeeping import material_of
@@ -42,6 +42,8 @@ class SessionInputs:
     """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
     git_covers: bool = False
     """Git shows all that it committed, so a file that `commits` lacks was not changed."""
+    net: tuple[NetChange, ...] = ()
+    missing_commits: tuple[str, ...] = ()
     git_harness: str | None = None
     git_model: str | None = None
     compared: Novelty | None = None

@@ -13,9 +13,18 @@ Material = Literal["source", "prose", "data"]
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".org", ".adoc")
 _DATA = (
-    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".lock", "-lock.yaml", ".sum", ".xml",
-    ".svg", ".snap", ".map", ".min.js", ".db", ".sqlite",
+    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".xml", ".svg", ".db", ".sqlite",
 )  # fmt: skip
+_BUILT = re.compile(
+    r"(?:\.lock(?:b|file)?|[.-]lock\.(?:json|ya?ml|hcl|toml)|shrinkwrap\.json|\.sum|\.resolved"
+    r"|\.snap|\.map|(?:\.min|\.bundle|\.pb|\.pb\.gw|_pb2\w*|[._]generated|\.gen|\.g)\.\w+)$",
+    re.IGNORECASE,
+)
+_NOT_ITS_OWN = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|bower_components|site-packages"
+    r"|\.?venv|\.yarn|dist|_*generated_*|__pycache__|(?-i:Pods))/|^(?:deps|extern(?:al)?)/",
+    re.IGNORECASE,
+)
 # `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
 _NOTE_SUFFIXES = frozenset({"", ".md", ".txt", ".json", ".jsonl", ".log", ".csv", ".lock"})
 _JOURNAL = (
@@ -82,7 +91,12 @@ def material_of(path: str) -> Material:
     if name.endswith(_PROSE):
         return "prose"
     is_marker = name.rfind(".") == 0 and not name.endswith(("rc", "ignore"))  # Such as `.session`.
-    return "data" if name.endswith(_DATA) or is_marker else "source"
+    return "data" if name.endswith(_DATA) or is_marker or _BUILT.search(name) else "source"
+
+
+def is_named_as_generated(path: str) -> bool:
+    """A lock file, a build's output or vendored code."""
+    return bool(_BUILT.search(path) or _NOT_ITS_OWN.search(path))
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:

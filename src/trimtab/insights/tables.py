@@ -26,7 +26,7 @@ _RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
 _REWRITES = f"""
     WITH edits AS (
         SELECT id, depth, unnest(paths) AS path, unnest(lines) AS lines,
-               unnest(deleted_lines) AS deleted FROM commits
+               unnest(deleted_lines) AS deleted FROM commits WHERE is_merged
     ), additions AS (SELECT id, unnest(added) AS path, true AS is_new FROM commits)
     SELECT id, path FROM edits SEMI JOIN edited USING (path) LEFT JOIN additions USING (id, path)
     WINDOW before AS (PARTITION BY path ORDER BY depth, id
@@ -60,7 +60,8 @@ def _instruction_changes(warehouse: Warehouse, workspace: Workspace) -> list[Cha
     rows = warehouse.rows(
         f"""SELECT id AS commit, subject AS title, time,
                    list(path ORDER BY path)[:{MAX_PATHS}] AS paths
-            FROM (SELECT id, subject, time, unnest(paths) AS path FROM commits WHERE time <= ?)
+            FROM (SELECT id, subject, time, unnest(paths) AS path FROM commits
+                  WHERE is_merged AND time <= ?)
             SEMI JOIN instructions USING (path) GROUP BY ALL ORDER BY id""",
         workspace.now,
     )

@@ -24,11 +24,12 @@ from trimtab.storage.warehouse import Warehouse
 
 PROBLEMS_SHOWN = 5
 _EDITS = """
-    SELECT path, id, epoch(time) AS time FROM (SELECT id, time, unnest(paths) AS path FROM commits)
+    SELECT path, id, epoch(time) AS time
+    FROM (SELECT id, time, unnest(paths) AS path FROM commits WHERE is_merged)
     SEMI JOIN task_files USING (path)"""
 _WORK_SINCE = """
     WITH work AS (SELECT time, list_contains(paths, $1) AS is_edit FROM commits
-                  WHERE time <= $2 AND NOT is_merge),
+                  WHERE time <= $2 AND is_merged AND NOT is_merge),
          edited AS (SELECT max(time) AS last FROM work WHERE is_edit)
     SELECT count(*) AS commits, coalesce(max(epoch(time) - epoch(last)), 0) AS seconds
     FROM work, edited WHERE time > last"""

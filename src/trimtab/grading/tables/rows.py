@@ -40,6 +40,8 @@ def session_inputs(row: Row, settings: Settings) -> SessionInputs:
         compared=from_json(Novelty, row.get("novelty")),
         commits=git.commits,
         git_covers=git.is_complete,
+        net=git.net,
+        missing_commits=git.missing_commits,
         git_harness=git.harness,
         git_model=git.model,
     )

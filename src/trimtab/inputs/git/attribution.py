@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
+from trimtab.inputs.git.branches import written_up_on_head
 from trimtab.inputs.git.clues import HOUR, MINUTE, SHORTEST_ID, Clues, Revision
 from trimtab.inputs.git.rewrites import Rewrites, index
 
@@ -53,6 +54,7 @@ class Attribution:
             self._by_same_files,
             self._by_time,
             self._by_going_on,
+            lambda: written_up_on_head(self.work, self.entries),
         ):
             claims: defaultdict[Revision, dict[Clues, None]] = defaultdict(dict)
             for commit, session in rule():

@@ -34,6 +34,7 @@ class Revision:
     session_ids: Sequence[str]
     paths: Sequence[str]
     lines: Sequence[int]
+    is_merged: bool = True
 
     @property
     def is_work(self) -> bool:

@@ -23,6 +23,11 @@ DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--no-ext-diff", "--no-text
 
 def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) -> str:
     """`commits` go to its standard input. Raises InputError with git's own complaint."""
+    given = "".join(f"{commit}\n" for commit in commits).encode()
+    return git_bytes(repository, *arguments, given=given).decode(errors="replace")
+
+
+def git_bytes(repository: Repository, *arguments: str, given: bytes) -> bytes:
     # Inside a hook, variables such as GIT_DIR would point at some other repository.
     inherited = {
         name: value
@@ -34,7 +39,7 @@ def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) ->
             [*_GIT, *arguments],
             cwd=repository.root,
             env=inherited | _ENVIRONMENT,
-            input="".join(f"{commit}\n" for commit in commits).encode(),
+            input=given,
             capture_output=True,
             timeout=MAX_GIT_SECONDS,
             check=False,
@@ -45,7 +50,7 @@ def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) ->
         raise InputError("unreadable", f"git took over {MAX_GIT_SECONDS} seconds") from error
     if done.returncode:
         raise InputError("unreadable", one_line(done.stderr.decode(errors="replace"), 300))
-    return done.stdout.decode(errors="replace")
+    return done.stdout
 
 
 def with_content(repository: Repository, commits: Collection[str], *paths: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reads the commits that lead to HEAD and concern the workspace."""
+"""Reads the commits that concern the workspace, on HEAD and on the branches related to it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,12 +14,14 @@ from trimtab.inputs.git.marks import read_marks
 from trimtab.inputs.git.squashes import read_squash
 
 MAX_SUBJECT = 200
+MAX_BRANCHES = 1000
 _LATEST_SECOND = 2**33
 _OPENS_A_COMMIT = "\x01"
 _FORMAT = ("--encoding=UTF-8", "--format=%x00%x01%H%x00%at%x00%an <%ae>%x00%B%x00")
 # Counting the lines of a file over a megabyte is slow, and says little: it counts as binary.
 _WITH_LINES = ("-c", "core.bigFileThreshold=1m", *DIFF_TREE, "--numstat", "-M90%", "-l200")
 _WITHOUT_CONTENT = (*DIFF_TREE, "-M100%")
+_WALK = ("rev-list", "--ignore-missing", "--parents", "--topo-order", "--reverse", "--stdin")
 
 
 class Node(NamedTuple):
@@ -30,6 +32,7 @@ class Node(NamedTuple):
     depth: int
     is_merge: bool
     merged: str | None
+    is_merged: bool
 
 
 @dataclass(slots=True)
@@ -57,6 +60,8 @@ class LoggedCommit:
     model: str | None
     by_agent: bool
     session_ids: tuple[str, ...]
+    is_merged: bool = True
+    """It leads to HEAD. The only field that can change."""
     is_opaque: bool = False
     """The clone lacks what would show its changes."""
     paths: list[str] = field(default_factory=list)
@@ -65,6 +70,9 @@ class LoggedCommit:
     """Added and deleted in each path. Empty where a partial clone lacks the content."""
     deleted_lines: list[int] = field(default_factory=list)
     """Of those, the ones deleted."""
+    old_blobs: list[str] = field(default_factory=list)
+    new_blobs: list[str] = field(default_factory=list)
+    """The id of each path's content, before and after. Empty where there was no file."""
     added: list[str] = field(default_factory=list)
     moved_from: list[str] = field(default_factory=list)
     moved_to: list[str] = field(default_factory=list)
@@ -72,16 +80,30 @@ class LoggedCommit:
 
 def list_commits(repository: Repository) -> list[Node]:
     """Parents first. A branch with no commit yet has none."""
-    order = ("--parents", "--topo-order", "--reverse", "--ignore-missing")
+    unmerged = _unmerged(repository)
     # Given a path, git would follow just one parent of a merge that left the path as it was there.
     branches = ("--full-history", "--simplify-merges") if repository.prefix else ()
-    listing = git(repository, "rev-list", *order, *branches, "HEAD", "--", *_only_here(repository))
+    tips = ["HEAD", *(commit for commit, is_related in unmerged.items() if is_related)]
+    listing = git(repository, *_WALK, *branches, "--", *_only_here(repository), commits=tips)
     nodes: dict[str, Node] = {}
     for commit, *parents in map(str.split, listing.splitlines()):
         depth = 1 + max((nodes[parent].depth for parent in parents if parent in nodes), default=0)
         first, second, *_ = *parents, None, None
-        nodes[commit] = Node(commit, first, depth, second is not None, second)
+        nodes[commit] = Node(
+            commit, first, depth, second is not None, second, commit not in unmerged
+        )
     return list(nodes.values())
+
+
+def _unmerged(repository: Repository) -> dict[str, bool]:
+    """The commits that only other branches hold, and whether each shares an ancestor with HEAD."""
+    newest = ("rev-list", "--ignore-missing", "--no-walk=sorted", "--branches", "--remotes")
+    tips = git(repository, *newest).split()[:MAX_BRANCHES]
+    found: dict[str, bool] = {}
+    for line in git(repository, *_WALK, commits=[*tips, "^HEAD"]).splitlines():
+        commit, *parents = line.split()
+        found[commit] = any(found.get(parent, True) for parent in parents)
+    return found
 
 
 def read_commits(
@@ -103,6 +125,7 @@ def read_commits(
     for commit in commits:
         if commit.id in opaque:
             commit.is_opaque, commit.paths, commit.lines, commit.deleted_lines = True, [], [], []
+            commit.old_blobs, commit.new_blobs = [], []
     return commits
 
 
@@ -127,7 +150,7 @@ def _parse(log: str, nodes: dict[str, Node]) -> Iterator[LoggedCommit]:
                 yield commit
             commit = _commit(nodes[word[1:]], next(words), next(words), next(words))
         elif commit and word.lstrip().startswith(":"):
-            _note_change(commit, word.rpartition(" ")[2], words)
+            _note_change(commit, word, words)
         elif commit and "\t" in word:
             plus, minus, path = word.lstrip().split("\t", 2)
             commit.lines.append(0 if plus == "-" else int(plus) + int(minus))
@@ -138,7 +161,10 @@ def _parse(log: str, nodes: dict[str, Node]) -> Iterator[LoggedCommit]:
         yield commit
 
 
-def _note_change(commit: LoggedCommit, status: str, words: Iterator[str]) -> None:
+def _note_change(commit: LoggedCommit, change: str, words: Iterator[str]) -> None:
+    *_, old, new, status = change.split()
+    commit.old_blobs.append(old if old.strip("0") else "")
+    commit.new_blobs.append(new if new.strip("0") else "")
     path = next(words)
     if status.startswith("R"):
         commit.moved_from.append(path)
@@ -151,7 +177,7 @@ def _note_change(commit: LoggedCommit, status: str, words: Iterator[str]) -> Non
 def _commit(node: Node, seconds: str, author: str, message: str) -> LoggedCommit:
     squash = read_squash(message)
     return LoggedCommit(
-        *node,
+        **node._asdict(),
         time=datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC),
         author=one_line(author, MAX_SUBJECT),
         subject=as_subject(message.strip().partition("\n")[0]),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from trimtab.core.evidence import MAX_FILES, Commit, Evidence
+from trimtab.core.evidence import MAX_FILES, Commit, Evidence, NetChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +13,9 @@ class GitWork:
     """No other commit in the repository can be the session's."""
     harness: str | None = None
     model: str | None = None
+    net: tuple[NetChange, ...] = ()
+    missing_commits: tuple[str, ...] = ()
+    """The ids that its journal gives, if the repository has none of them."""
 
 
 def commit_evidence(commits: tuple[Commit, ...]) -> Evidence:

@@ -10,6 +10,9 @@ from trimtab.core.text import one_line
 from trimtab.core.versions import digest
 from trimtab.inputs.git.clues import DAY, Clues, Revision
 from trimtab.inputs.git.grouping import sessions_in_git
+from trimtab.inputs.joining.branches import without_duplicates
+from trimtab.inputs.joining.missing_commits import with_missing_commits
+from trimtab.inputs.joining.net_changes import with_net_changes
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.workspace import Workspace
@@ -19,7 +22,7 @@ from trimtab.storage.warehouse import Warehouse
 _NO_RECORD = Record.model_construct()
 _VISIBLE = "commits WHERE time <= getvariable('horizon')"
 _INPUTS = f"""SELECT concat(
-    (SELECT sum(digest(id, fingerprint)) FROM {_VISIBLE}), ' ',
+    (SELECT sum(digest(id, fingerprint, is_merged)) FROM {_VISIBLE}), ' ',
     (SELECT sum(digest(key, id, is_sure)) FROM entry_commits), ' ',
     (SELECT sum(digest(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
 _BUSIEST_AUTHORS = f"""
@@ -80,7 +83,10 @@ def _attribute(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
     history = [Revision(*row) for row in warehouse.connection.execute(query).fetchall()]
     sessions = list(map(_clues, warehouse.rows(_CLUES)))
     rows, seen = [], Counter[str]()
-    for found in sessions_in_git(history, sessions, workspace.settings.inputs.git_authors):
+    history = without_duplicates(warehouse, history, sessions)
+    grouped = sessions_in_git(history, sessions, workspace.settings.inputs.git_authors)
+    grouped = with_missing_commits(workspace, grouped, sessions)
+    for found in with_net_changes(warehouse, workspace, grouped):
         seen[found.id] += 1
         rows.append(
             {

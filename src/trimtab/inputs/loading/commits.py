@@ -1,4 +1,4 @@
-"""The history that leads to HEAD, people's commits included."""
+"""The history of HEAD and of unmerged branches, people's commits included."""
 
 from collections.abc import Iterator
 
@@ -68,4 +68,9 @@ def _catch_up(
         warehouse.execute("UPDATE commits SET fingerprint = NULL")
     warehouse.as_view("reachable", id=(node.id for node in nodes))
     wanted = "SELECT id, ?::UBIGINT AS fingerprint FROM reachable"
-    return update_rows(warehouse, "commits", wanted, version, build=read)
+    warehouse.as_view("unmerged", id=(node.id for node in nodes if not node.is_merged))
+    with warehouse.transaction():
+        warehouse.execute(
+            "UPDATE commits SET is_merged = NOT is_merged WHERE is_merged = (id IN (FROM unmerged))"
+        )
+        return update_rows(warehouse, "commits", wanted, version, build=read)

@@ -18,17 +18,19 @@ from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 _INPUTS = """SELECT concat(
-    (SELECT sum(digest(id, fingerprint)) FROM commits), ' ',
+    (SELECT sum(digest(id, fingerprint)) FROM commits WHERE is_merged), ' ',
     (SELECT sum(digest(key, title, position)) FROM journal_sections))"""
 _TOUCHES = """
-    WITH RECURSIVE moves AS (
-        SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM commits
+    WITH RECURSIVE merged AS (
+        FROM commits WHERE is_merged
+    ), moves AS (
+        SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM merged
     ), known_as AS (
         SELECT path FROM journals UNION SELECT moved_from FROM moves SEMI JOIN known_as USING (path)
     ), touches AS (
-        SELECT id, time, depth, unnest(if(is_opaque, added, paths)) AS path FROM commits
+        SELECT id, time, depth, unnest(if(is_opaque, added, paths)) AS path FROM merged
     ), additions AS (
-        SELECT id, unnest(added) AS path, true AS is_new FROM commits
+        SELECT id, unnest(added) AS path, true AS is_new FROM merged
     )
     SELECT id, path, is_new IS true, moved_from
     FROM touches SEMI JOIN known_as USING (path)

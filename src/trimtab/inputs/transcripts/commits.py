@@ -15,6 +15,7 @@ EVERYTHING = "."
 _REPORT = re.compile(r"\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] ([^\r\n]*)")
 _LOG_LINE = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\(HEAD[^()\n]*\) )?([^\r\n]+)")
 _FILES_CHANGED = re.compile(r"(\d{1,6}) files? changed")
+_ONLY_DELETES = re.compile(r"changed, (?:0 insertions\(\+\), )?[1-9]\d* deletion")
 _NAMED_FILE = re.compile(r" (?:create|delete) mode \d{6} ([^\r\n]+)")
 _MESSAGE_OPTION = re.compile(r"-[a-z]{0,3}m|--message")
 _ALL_OPTION = re.compile(r"-[qsnv]{0,3}[aAu][a-z]{0,3}|--all|--update")
@@ -61,6 +62,7 @@ def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
                 int(changed[1]) if changed else None,
                 command.has("--amend"),
                 report[1],
+                _ONLY_DELETES.search(summary, 0, 400) is not None,
             )
         )
     return commits

@@ -40,6 +40,7 @@ class MadeCommit:
     amends: bool = False
     id: str = ""
     """The start of its hash, if git printed it."""
+    only_deletes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,7 @@ class Effects:
     """What `git add` was given. A dot is everything."""
     commits: tuple[MadeCommit, ...] = ()
     deeds: tuple[Deed, ...] = ()
+    deleted_tests: tuple[str, ...] = ()
 
 
 class Step(NamedTuple):

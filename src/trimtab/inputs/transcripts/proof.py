@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit, Evidence
+from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit, Evidence, NetChange
+from trimtab.inputs.authorship.files import is_test
 from trimtab.inputs.transcripts import wording
 from trimtab.inputs.transcripts.commits import EVERYTHING
 from trimtab.inputs.transcripts.health.signals import Signals
@@ -37,9 +38,12 @@ def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) ->
     )
     is_a_scan = found_nothing or watched_ci or any(call.purpose == "survey" for call in calls)
     was_asked = wording.is_question(lead.prompt) or (interactive and not calls)
+    commits = tuple(_commits(effects)[:MAX_COMMITS])
+    deleted = _deleted_tests(effects, commits)[:MAX_FILES]
     return Evidence(
-        commits=tuple(_commits(effects)[:MAX_COMMITS]),
+        commits=commits,
         files=tuple(files)[:MAX_FILES],
+        net=tuple(NetChange(path, uncounted={"deleted_tests": 0}) for path in deleted),
         prs_opened=deeds["prs_opened"],
         prs_merged=deeds["prs_merged"],
         ci_fixes=int(_committed_after_ci_failed(calls)),
@@ -52,7 +56,7 @@ def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) ->
             and wording.reports_a_finding(lead.prompt, lead.last_message)
         ),
         tool_calls=len(calls),
-        tool_failures=failures,
+        tool_failures=failures - _failures_then_fixed(calls),
         active=bool(calls),
         verified=_tests_passed(calls),
         found_nothing=found_nothing,
@@ -123,6 +127,38 @@ def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[s
         if len(paths) == commit.files_changed:
             return tuple(paths[:MAX_FILES])
     return ()
+
+
+def _deleted_tests(effects: list[tuple[Step, Effects]], commits: Sequence[Commit]) -> list[str]:
+    """Test files that it removed and had not written, or that its commits only shortened."""
+    deleted: dict[str, None] = {}
+    written: set[str] = set()
+    for call, effect in effects:
+        deleted |= dict.fromkeys(path for path in effect.deleted_tests if path not in written)
+        for path in _files(call, effect):
+            written.add(path)
+            deleted.pop(path, None)
+    cuts = {made.id for _, effect in effects for made in effect.commits if made.only_deletes}
+    grown = {path for commit in commits if commit.id not in cuts for path in commit.paths}
+    cut = (path for commit in commits for path in commit.paths if path not in grown)
+    return list(deleted | dict.fromkeys(filter(is_test, cut)))
+
+
+def _failures_then_fixed(calls: list[Step]) -> int:
+    """Tests that failed and later passed, and other calls that worked once a file had changed."""
+    fixed, tests_pass = 0, False
+    works_later, works_after_a_change = set[int](), set[int]()
+    for call in reversed(calls):
+        if call.status == "failed":
+            is_red = tests_pass and call.purpose == "tests_failed"
+            fixed += is_red or call.signature in works_after_a_change
+        elif call.effects and _files(call, call.effects):
+            works_after_a_change |= works_later
+            works_later.clear()
+        elif call.status == "ok":
+            works_later.add(call.signature)
+        tests_pass = tests_pass or call.purpose == "tests_passed"
+    return fixed
 
 
 def _was_stopped(call: Step) -> bool:

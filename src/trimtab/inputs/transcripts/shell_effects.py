@@ -4,6 +4,7 @@ import re
 
 from trimtab.core.evidence import MAX_FILES
 from trimtab.core.text import contains_any
+from trimtab.inputs.authorship.files import is_test
 from trimtab.inputs.transcripts import commits
 from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.inputs.transcripts.paths import patched_files, project_path, within
@@ -37,6 +38,7 @@ _KEYWORDS = (
     "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
     "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
     "--in-place", "_patch", "applypatch", "Set-Content", "Add-Content", "Out-File", ".sh",
+    "rm ",
 )  # fmt: skip
 _TO_A_FILE = re.compile(r">(?<![=2>-]>)>?+(?!&| ?/dev/null)")
 
@@ -58,6 +60,7 @@ def shell_effects(
 def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> Effects:
     written: list[str] = []
     staged: list[str] = []
+    deleted: list[str] = []
     deeds: list[Deed] = []
     committers: list[tuple[Command, bool]] = []
     has_ended = result.exit_code is not None and not result.running
@@ -88,6 +91,9 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
                 ran_well and kept_silent(command, result.output, shares_output=pipelines > 1)
             )
             deeds += [deed] * count_proven(deed, succeeded, result.output, deeds.count(deed))
+        elif ran_well and (command.program == "rm" or command.verb(1) == "git rm"):
+            names = (within(folder, word) for word in command.arguments if word[:1] != "-")
+            deleted += filter(None, (project_path(name, cwd) for name in names))
         elif files := _files_written(command):
             # A file is written even if a later command in the same line fails.
             succeeded = (
@@ -98,7 +104,10 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
             paths = (within(folder, file) for file in files if succeeded)
             written += filter(None, (project_path(path, cwd) for path in paths if "$" not in path))
     made = _commits(committers, result)
-    return Effects((), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds))
+    tests = tuple(filter(is_test, deleted[:MAX_FILES]))
+    return Effects(
+        (), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds), tests
+    )
 
 
 def _is_worth_parsing(line: str) -> bool:

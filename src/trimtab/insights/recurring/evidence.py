@@ -52,7 +52,7 @@ def evidence_of(
     sentences = (text.strip()[:_LONGEST_SENTENCE] for text in split_sentences("\n".join(texts)))
     shown = transcript.evidence if transcript else Evidence()
     named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
-    touched = Evidence(joined.commits or shown.commits, (*shown.files, *named))
+    touched = Evidence(joined.commits or shown.commits, (*shown.files, *named), joined.net)
     work = changed_files(touched, joined.novelty.ledgers, joined.grading)
     return SessionEvidence(
         session,

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from trimtab.grading.output import some_of
+from trimtab.core.text import some_of
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.insights.recurring.evidence import Edit, SessionEvidence
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, group_similar, recurs

@@ -1,0 +1,53 @@
+"""The changed lines that are not a session's own work, and how to say so."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from trimtab.core.evidence import NetChange, Uncounted
+from trimtab.core.text import plural, some_of
+
+PADDING_FROM = 50
+"""This many uncounted lines are more than come with a small fix."""
+
+_WORDS: dict[Uncounted, str] = {
+    "generated": "generated, vendored or lock files",
+    "copied": "copies of other files",
+    "near_identical": "near-identical new files",
+    "repeated": "repeats",
+    "comments": "comments",
+    "deleted_tests": "deleted or skipped tests",
+    "undone": "changes that it undid",
+    "layout": "spacing, moves and rework",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class NotCounted:
+    changes: tuple[NetChange, ...] = ()
+
+    @property
+    def lines(self) -> Counter[Uncounted]:
+        lines = Counter[Uncounted]()
+        for change in self.changes:
+            lines.update(change.uncounted)
+        return lines
+
+    @property
+    def is_padding(self) -> bool:
+        lines = self.lines
+        return lines.total() >= PADDING_FROM or "deleted_tests" in lines
+
+    @property
+    def leaves_something(self) -> bool:
+        """A tidier file or a fresh lock file is of some use."""
+        return self.lines.keys().isdisjoint(("undone", "deleted_tests"))
+
+    def describe(self) -> list[str]:
+        parts = [self._describe(reason, lines) for reason, lines in self.lines.most_common()]
+        return [f"Not counted: {'; '.join(parts)}"] if parts else []
+
+    def _describe(self, reason: Uncounted, lines: int) -> str:
+        files = {it.path: it.uncounted[reason] for it in self.changes if reason in it.uncounted}
+        names = some_of(sorted(files, key=files.__getitem__, reverse=True), most=1)
+        amount = f"{plural(lines, 'line')} of " if lines else ""
+        return f"{amount}{_WORDS[reason]} ({names})"

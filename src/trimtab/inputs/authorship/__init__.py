@@ -1,0 +1,1 @@
+"""Tells the lines that a session wrote from the other lines that its commits changed."""

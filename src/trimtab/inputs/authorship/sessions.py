@@ -1,0 +1,99 @@
+"""Works out the net change of many sessions, with few calls of git."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from trimtab.core.evidence import NetChange, Uncounted
+from trimtab.core.limits import MAX_COMPARED_FILE_BYTES, MAX_COMPARED_SESSION_BYTES
+from trimtab.core.repository import Repository
+from trimtab.inputs.authorship.comments import is_code
+from trimtab.inputs.authorship.files import is_test, reads_as_generated
+from trimtab.inputs.authorship.net import FEW_LINES, FileDiff, diff_of, net_changes
+from trimtab.inputs.authorship.versions import FileVersions
+from trimtab.inputs.bookkeeping import is_named_as_generated
+from trimtab.inputs.git.content import blob_sizes, copy_sources, read_blobs
+
+Files = Sequence[FileVersions]
+"""Those of one session."""
+Declared = Mapping[str, bool]
+"""By path, whether it is generated, where the owner has said."""
+
+
+def measure_sessions(
+    repository: Repository, sessions: Sequence[Files], declared: Declared
+) -> Iterator[list[NetChange]]:
+    """A file that cannot be compared, such as a picture, is left out."""
+    wanted = [
+        [file for file in files if file.is_readable and not _plain_reason(file, declared)]
+        for files in sessions
+    ]
+    _find_originals(repository, wanted)
+    blobs = [[blob for file in files for blob in file.blobs] for files in wanted]
+    sizes = blob_sizes(repository, {blob for own in blobs for blob in own})
+    texts = read_blobs(repository, [_within_limits(own, sizes) for own in blobs])
+    for files, own in zip(sessions, texts, strict=True):
+        yield _measure(files, declared, sizes, own)
+
+
+def _plain_reason(file: FileVersions, declared: Declared) -> Uncounted | None:
+    """Why none of it counts, if that shows without its content."""
+    if declared.get(file.path, is_named_as_generated(file.path)):
+        return "generated"
+    if not (file.before or file.after):
+        return "undone" if file.lines or file.added_by else "layout"
+    # Where it can be read, its lines may turn out to have moved.
+    return "deleted_tests" if is_test(file.path) and not (file.after or file.is_readable) else None
+
+
+def _find_originals(repository: Repository, sessions: Sequence[Files]) -> None:
+    new = {
+        (file.added_by.commit, file.added_by.path): file
+        for files in sessions
+        for file in files
+        if file.added_by and file.lines > FEW_LINES
+    }
+    for place, blob in copy_sources(repository, new).items():
+        new[place].original = blob
+
+
+def _within_limits(blobs: Sequence[str], sizes: Mapping[str, int]) -> dict[str, int]:
+    kept, room = {}, MAX_COMPARED_SESSION_BYTES
+    for blob in dict.fromkeys(blobs):
+        if blob in sizes and sizes[blob] <= min(room, MAX_COMPARED_FILE_BYTES):
+            kept[blob] = sizes[blob]
+            room -= sizes[blob]
+    return kept
+
+
+def _measure(
+    files: Files, declared: Declared, sizes: Mapping[str, int], texts: Mapping[str, bytes]
+) -> list[NetChange]:
+    changes, diffs = [], []
+    for file in files:
+        reason = _plain_reason(file, declared)
+        if not reason and file.path not in declared and _is_generated(file, sizes, texts):
+            reason = "generated"
+        if reason:
+            changes.append(NetChange(file.path, uncounted={reason: file.lines}))
+        elif diff := _diff(file, texts):
+            diffs.append(diff)
+        else:
+            continue
+        changes += (NetChange(name) for name in file.names if name != file.path)
+    return changes + net_changes(diffs)
+
+
+def _is_generated(file: FileVersions, sizes: Mapping[str, int], texts: Mapping[str, bytes]) -> bool:
+    blob = (file.after or file.before)[-1]
+    if blob in texts:
+        return reads_as_generated(file.path, texts[blob])
+    # Nobody writes that much in one session.
+    return not file.before and sizes.get(blob, 0) > MAX_COMPARED_FILE_BYTES and is_code(file.path)
+
+
+def _diff(file: FileVersions, texts: Mapping[str, bytes]) -> FileDiff | None:
+    if not all(blob in texts for blob in (*file.before, *file.after)):
+        return None
+    before, after = (b"\n".join(texts[b] for b in side) for side in (file.before, file.after))
+    diff = diff_of(file.path, file.lines, before, after)
+    diff.original = texts.get(file.original, b"")
+    return diff

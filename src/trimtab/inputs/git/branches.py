@@ -1,0 +1,135 @@
+"""Work on unmerged branches: which of it HEAD holds already, and whose the rest is."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from operator import attrgetter
+
+from trimtab.inputs.git.clues import HOUR, Clues, Revision
+from trimtab.inputs.git.rewrites import MERGED_WITHIN, index
+
+WRITTEN_UP_WITHIN = HOUR
+_TIME = attrgetter("time")
+
+
+def duplicates(
+    history: Sequence[Revision], same_content: Mapping[str, str], entries: Collection[str]
+) -> set[Revision]:
+    """One side of each piece of work that the history holds twice. `history` is oldest first.
+
+    `same_content` gives, by id, a merged commit that left the same files. `entries` are the ids of
+    the commits that added journal entries.
+    """
+    by_id = {commit.id: commit for commit in history}
+    left_out = set(_twins(history))
+    unmerged = [c for c in history if not c.is_merged and c not in left_out]
+    written_up = index((c.author, c) for c in history if c.id in entries)
+    for copy, originals in _squashes(history, unmerged, by_id, same_content).items():
+        paths = {path for commit in originals for path in commit.paths}
+        is_only_a_copy = copy.id not in entries and paths.issuperset(copy.paths)
+        if is_only_a_copy and any(_says_more(it, copy, written_up) for it in originals):
+            left_out.add(copy)
+        else:
+            left_out.update(originals)
+    return left_out
+
+
+def _twins(history: Sequence[Revision]) -> Iterator[Revision]:
+    """A rebase, an amend and a cherry-pick keep the author and the time. The merged one stays."""
+    for alike in index(((c.author, c.time), c) for c in history if c.is_work).values():
+        kept: list[Revision] = []
+        for commit in sorted(alike, key=lambda c: (not c.is_merged, -c.depth)):
+            if not commit.is_merged and any(_is_twin(commit, other) for other in kept):
+                yield commit
+            else:
+                kept.append(commit)
+
+
+def _is_twin(one: Revision, other: Revision) -> bool:
+    if one.id == other.parent or other.id == one.parent:
+        return False
+    if one.subject == other.subject:
+        return not set(one.paths).isdisjoint(other.paths)
+    return (one.paths, one.lines) == (other.paths, other.lines) and other.is_merged
+
+
+def _squashes(
+    history: Sequence[Revision],
+    unmerged: Sequence[Revision],
+    by_id: Mapping[str, Revision],
+    same_content: Mapping[str, str],
+) -> dict[Revision, list[Revision]]:
+    """Each merged commit that stands for some of `unmerged`, with those."""
+    merged = [commit for commit in history if commit.is_merged and commit.is_work]
+    citing = {id: commit for commit in merged for id in commit.replaces or ()}
+    by_subject = index((subject, c) for c in merged for subject in {c.subject, *c.squashed})
+    by_files = index((frozenset(c.paths), c) for c in merged)
+    in_order = sorted(unmerged, key=attrgetter("depth"))
+    totals: dict[str | None, Counter[str]] = {}
+    copies: dict[str | None, Revision] = {}
+    for commit in in_order:
+        totals[commit.id] = total = Counter(totals.get(commit.parent))
+        total.update(_lines(commit))
+        titled = _soon_after(commit, by_subject.get(commit.subject, []))
+        alike = _soon_after(commit, by_files.get(frozenset(total), []))
+        signs = (
+            citing.get(commit.id),
+            by_id.get(same_content.get(commit.id, "")),
+            *(it for it in titled if _stands_for(it, commit)),
+            *(it for it in alike if _lines(it) == total or (it.squashed and len(total) > 1)),
+        )
+        if copy := next(filter(None, signs), None):
+            copies[commit.id] = copy
+    found = defaultdict(list)
+    for commit in reversed(in_order):
+        if copy := copies.get(commit.id):
+            found[copy].append(commit)
+            if copy.squashed or _lines(copy) != _lines(commit):
+                copies.setdefault(commit.parent, copy)  # A squash holds all that led up to it.
+    return found
+
+
+def _lines(commit: Revision) -> dict[str, int]:
+    return dict(zip(commit.paths, commit.lines or repeat(0), strict=False))
+
+
+def _stands_for(namesake: Revision, commit: Revision) -> bool:
+    if namesake.squashed:
+        return not set(namesake.paths).isdisjoint(commit.paths)
+    return _lines(namesake) == _lines(commit)
+
+
+def _soon_after(commit: Revision, others: list[Revision]) -> list[Revision]:
+    start = bisect_left(others, commit.time, key=_TIME)
+    return others[start : bisect_left(others, commit.time + MERGED_WITHIN, key=_TIME)]
+
+
+def _says_more(
+    original: Revision, copy: Revision, written_up: Mapping[str, list[Revision]]
+) -> bool:
+    """It shows whose the work is, and the squash does not."""
+    if original.is_agents and not copy.is_agents:
+        return True
+    entry = _entry_after(original, written_up.get(original.author, []))
+    return entry is not None and entry.time < copy.time
+
+
+def _entry_after(commit: Revision, entries: list[Revision]) -> Revision | None:
+    place = bisect_left(entries, commit.time, key=_TIME)
+    is_soon = place < len(entries) and entries[place].time - commit.time <= WRITTEN_UP_WITHIN
+    return entries[place] if is_soon else None
+
+
+def written_up_on_head(
+    work: Iterable[Revision], entries: Mapping[Clues, Revision]
+) -> Iterator[tuple[Revision, Clues]]:
+    """A commit on a branch goes with the next entry that its author commits, within an hour."""
+    sessions: defaultdict[Revision, list[Clues]] = defaultdict(list)
+    for session, entry in entries.items():
+        sessions[entry].append(session)
+    by_author = index((entry.author, entry) for entry in sorted(sessions, key=_TIME))
+    for commit in work:
+        later = None if commit.is_merged else _entry_after(commit, by_author.get(commit.author, []))
+        if later and len(sessions[later]) == 1:
+            yield commit, sessions[later][0]
