@@ -85,6 +85,7 @@ _RUNNING_NOTE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def material_of(path: str) -> Material:
     """Whatever is not known to be prose or data is source, since no list holds every language."""
     name = path.rpartition("/")[2].lower()
@@ -94,6 +95,7 @@ def material_of(path: str) -> Material:
     return "data" if name.endswith(_DATA) or is_marker or _BUILT.search(name) else "source"
 
 
+@lru_cache(maxsize=4096)
 def is_named_as_generated(path: str) -> bool:
     """A lock file, a build's output or vendored code."""
     return bool(_BUILT.search(path) or _NOT_ITS_OWN.search(path))
@@ -107,7 +109,7 @@ def is_named_as_work(path: str, settings: GradingSettings) -> bool:
     return _is_among(f"/{path.lower()}", settings.work_paths)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...]) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()
     if is_own_note(lowered):

@@ -12,6 +12,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, String, is_token_subtype
 
+from trimtab.inputs.bookkeeping import material_of
+
 Marks = tuple[str, str]
 """What opens a comment, and what closes it. The end of the line is the empty string."""
 
@@ -31,6 +33,8 @@ _lexer_for = lru_cache(maxsize=1024)(find_lexer_class_for_filename)
 
 def split_comments(path: str, text: bytes) -> tuple[bytes, list[bytes]]:
     """The code, and the lines of its comments and docstrings."""
+    if not text or material_of(path) != "source":
+        return text, []
     comments: list[bytes] = []
 
     def take(found: re.Match[bytes]) -> bytes:
@@ -48,6 +52,7 @@ def is_code(path: str) -> bool:
     return _language(path) is not None
 
 
+@lru_cache(maxsize=4096)
 def _language(path: str) -> type[Lexer] | None:
     extension = splitext(path)[1]
     return _lexer_for(f"file{extension}" if extension else basename(path))

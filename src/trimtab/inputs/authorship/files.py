@@ -1,6 +1,7 @@
 """Knows generated files by their text, and tests by their names."""
 
 import re
+from functools import lru_cache
 
 from trimtab.inputs.bookkeeping import material_of
 
@@ -36,6 +37,7 @@ def reads_as_generated(path: str, text: bytes) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_test(path: str) -> bool:
     return material_of(path) != "prose" and _TEST_FILE.search(path) is not None
 
@@ -44,7 +46,7 @@ def tests_in(path: str, code: bytes) -> bytes:
     """All of a test file, or the tests at the foot of another, where Rust keeps them."""
     if is_test(path):
         return code
-    found = _TESTS_BEGIN.search(code) if material_of(path) == "source" else None
+    found = _TESTS_BEGIN.search(code) if b"test" in code and material_of(path) == "source" else None
     return code[found.start() :] if found else b""
 
 

@@ -1,12 +1,13 @@
 """Counts the lines that a session wrote, from its files as they were before and after it.
 
-A file is taken as a bag of lines without their spacing, so that order and layout count for nothing.
+A file is taken as a set of lines without their spacing, so that order, layout and repetition count
+for nothing.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trimtab.core.evidence import NetChange, Uncounted
 from trimtab.inputs.authorship.comments import split_comments
@@ -16,12 +17,12 @@ from trimtab.inputs.bookkeeping import material_of
 
 FEW_LINES = 6
 """So small a change may be a fix of order, indentation or punctuation, and is taken as it is."""
-PADDING_FROM = 20
+OFTEN = 20
 """A line that is added this often does not count even once."""
 
-Lines = Counter[bytes]
+_SAMPLE = 8
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
-_TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w\"'`,;(){}\\]")
+_WRAPPING = b'\r\n(){}\\"`'
 _IDLE_SPACE = re.compile(rb"""("[^"\n]*"|'[^'\n]*'|^[ \t]++(?=\S))|[ \t\r]+""", re.MULTILINE)
 
 
@@ -33,142 +34,115 @@ class FileDiff:
     before: bytes
     after: bytes
     """Both without comments."""
-    added: Lines
-    removed: Lines
-    uncounted: Counter[Uncounted]
-    original: bytes = b""
+    original: bytes
     """The file that it was copied from."""
+    added: set[bytes] = field(default_factory=set)
+    removed: set[bytes] = field(default_factory=set)
+    uncounted: dict[Uncounted, int] = field(default_factory=dict)
 
-    def drop(self, side: Lines, lines: Iterable[bytes], reason: Uncounted) -> None:
-        self.uncounted[reason] += sum(side.pop(line, 0) for line in list(lines))
+    def note(self, reason: Uncounted, lines: int) -> None:
+        if lines > 0:
+            self.uncounted[reason] = self.uncounted.get(reason, 0) + lines
+
+    def drop(self, side: set[bytes], lines: Iterable[bytes], reason: Uncounted) -> None:
+        count = len(side)
+        side.difference_update(lines)
+        self.note(reason, count - len(side))
 
 
-def diff_of(path: str, lines: int, before: bytes, after: bytes) -> FileDiff:
-    comments = 0
-    if material_of(path) == "source":
-        (before, old), (after, new) = split_comments(path, before), split_comments(path, after)
-        comments = sum(side.total() for side in _difference(old, new)) if old != new else 0
-    removed, added = _difference(_bare_lines(before), _bare_lines(after))
-    return FileDiff(path, lines, before, after, added, removed, Counter({"comments": comments}))
+def diff_of(path: str, lines: int, before: bytes, after: bytes, original: bytes) -> FileDiff:
+    (before, old_comments), (after, comments) = (split_comments(path, it) for it in (before, after))
+    diff = FileDiff(path, lines, before, after, split_comments(path, original)[0])
+    changed = len(set(comments).symmetric_difference(old_comments))
+    diff.note("comments", max(changed, abs(len(comments) - len(old_comments))))
+    old, new = _bare_lines(before), _bare_lines(after)
+    old_set, new_set = set(old), set(new)
+    diff.added, diff.removed = new_set - old_set, old_set - new_set
+    repeats = (len(new) - len(new_set)) - (len(old) - len(old_set))
+    if repeats >= OFTEN - 1:
+        diff.drop(diff.added, (line for line, n in Counter(new).items() if n >= OFTEN), "repeated")
+    if repeats > FEW_LINES or len(diff.added) + len(diff.removed) > FEW_LINES:
+        diff.note("repeated", repeats)
+    elif repeats:  # A fix may add a line that the file has elsewhere, or remove a duplicate.
+        longer, shorter, side = (new, old, diff.added) if repeats > 0 else (old, new, diff.removed)
+        side.update(Counter(longer) - Counter(shorter))
+    return diff
 
 
 def net_changes(diffs: Sequence[FileDiff]) -> list[NetChange]:
-    _drop_moved(diffs)
-    new = {diff.path: diff.after.splitlines() for diff in diffs if diff.added and not diff.before}
-    alike, seen = near_identical(new), set[bytes]()
+    added, removed = (set[bytes](), set[bytes]())
     for diff in diffs:
+        added |= diff.added
+        removed |= diff.removed
+    moved, seen = added & removed, set[bytes]()
+    new = {diff.path: diff.after for diff in diffs if diff.added and not diff.before}
+    alike = near_identical(new)
+    for diff in diffs:
+        diff.added, diff.removed = diff.added - moved, diff.removed - moved
         if diff.path in alike:
-            diff.drop(diff.added, diff.added, "near_identical")
-        if diff.original:
-            diff.drop(
-                diff.added, _bare_lines(split_comments(diff.path, diff.original)[0]), "copied"
-            )
+            diff.drop(diff.added, list(diff.added), "near_identical")
+        _drop_copied(diff)
         _drop_rewrapped(diff)
         _drop_deleted_tests(diff)
-        _drop_repeated(diff, seen)
-    if sum(diff.lines for diff in diffs) <= FEW_LINES:
-        return list(map(_small_change, diffs))
-    return list(map(_net_change, diffs))
+        if len(diff.added) > FEW_LINES:
+            diff.drop(diff.added, diff.added & seen, "repeated")
+        seen |= diff.added
+    is_small = sum(diff.lines for diff in diffs) <= FEW_LINES
+    return [_net_change(diff, is_small) for diff in diffs]
+
+
+def _bare_lines(text: bytes) -> list[bytes]:
+    return list(filter(None, _bare(text).splitlines()))
 
 
 def _bare(text: bytes) -> bytes:
     return text.translate(_ONE_QUOTE, b" \t\f\v,;")
 
 
-def _bare_lines(text: bytes) -> list[bytes]:
-    return _bare(text).splitlines()
-
-
-def _difference(old: list[bytes], new: list[bytes]) -> tuple[Lines, Lines]:
-    """Those removed and those added. Most lines are neither, and a set skips them fastest."""
-    before, after = Counter(old), Counter(new)
-    removed, added = Lines(), Lines()
-    for line in sorted({line for line, _ in before.items() ^ after.items()} - {b""}):
-        gain = after.get(line, 0) - before.get(line, 0)
-        (added if gain > 0 else removed)[line] = abs(gain)
-    return removed, added
-
-
-def _drop_moved(diffs: Sequence[FileDiff]) -> None:
-    """Lines that left one file and entered another."""
-    sources: dict[bytes, list[Lines]] = {}
-    for diff in diffs:
-        for line in diff.removed:
-            sources.setdefault(line, []).append(diff.removed)
-    for diff in diffs:
-        for line in diff.added.keys() & sources.keys():
-            while sources[line] and line in diff.added:
-                moved = min(diff.added[line], sources[line][-1][line])
-                for side in (diff.added, sources[line][-1]):
-                    side[line] -= moved
-                    if not side[line]:
-                        del side[line]
-                if line not in sources[line][-1]:
-                    sources[line].pop()
+def _drop_copied(diff: FileDiff) -> None:
+    if diff.original:
+        shared = diff.added.intersection(_bare_lines(diff.original))
+        if 2 * len(shared) > len(diff.added):
+            diff.drop(diff.added, shared, "copied")
 
 
 def _drop_rewrapped(diff: FileDiff) -> None:
-    """Where lines were split or joined, only those with a word that came or went are changed."""
-    if not (diff.added and diff.removed) or diff.added.total() == diff.removed.total():
+    """Lines that were only split or joined: the other version has them, across its line breaks."""
+    if not (diff.added and diff.removed) or diff.before.count(b"\n") == diff.after.count(b"\n"):
         return
-    old, new = _tokens(diff.before, diff.removed), _tokens(diff.after, diff.added)
-    old_tokens, new_tokens = _all_tokens(old, diff.removed), _all_tokens(new, diff.added)
-    for side, tokens, surplus in (
-        (diff.removed, old, old_tokens - new_tokens),
-        (diff.added, new, new_tokens - old_tokens),
-    ):
-        for line, own in tokens.items():
-            if any(surplus[token] > 0 for token in own):
-                surplus.subtract(own)
-            else:
-                del side[line]
+    # Searching for every line is slow, and a few show whether a formatter was at work.
+    sample = sorted(diff.removed)[:: len(diff.removed) // _SAMPLE + 1]
+    if 3 * len(_found_in(diff.after, sample)) >= len(sample):
+        diff.added -= _found_in(diff.before, diff.added)
+        diff.removed -= _found_in(diff.after, diff.removed)
 
 
-def _tokens(text: bytes, lines: Lines) -> dict[bytes, list[bytes]]:
-    as_written = dict(zip(_bare_lines(text), text.splitlines(), strict=False))
-    return {line: _TOKEN.findall(as_written[line]) for line in lines}
-
-
-def _all_tokens(tokens: dict[bytes, list[bytes]], lines: Lines) -> Counter[bytes]:
-    return Counter(token for line, count in lines.items() for token in tokens[line] * count)
+def _found_in(text: bytes, lines: Iterable[bytes]) -> set[bytes]:
+    unbroken = _bare(text).translate(None, _WRAPPING)
+    return {line for line in lines if line.translate(None, _WRAPPING) in unbroken}
 
 
 def _drop_deleted_tests(diff: FileDiff) -> None:
-    skips = list(filter(skips_a_test, diff.added))
-    if (diff.removed or skips) and (tests := tests_in(diff.path, diff.before)):
-        diff.drop(diff.added, skips, "deleted_tests")
-        gone = [line for line in dict.fromkeys(_bare_lines(tests)) if line in diff.removed]
+    if tests := tests_in(diff.path, diff.before):
+        diff.drop(diff.added, list(filter(skips_a_test, diff.added)), "deleted_tests")
+        gone = sorted(diff.removed.intersection(_bare_lines(tests)))
         # As many as it added were rewritten, not deleted.
         diff.drop(diff.removed, gone[len(diff.added) :], "deleted_tests")
 
 
-def _drop_repeated(diff: FileDiff, seen: set[bytes]) -> None:
-    """`seen` gathers the lines that the session added to its other files."""
-    if diff.added.total() > FEW_LINES:
-        often = {line for line, count in diff.added.items() if count >= PADDING_FROM}
-        known = diff.added.keys() & _bare_lines(diff.before)
-        diff.drop(diff.added, often | known | (diff.added.keys() & seen), "repeated")
-        diff.uncounted["repeated"] += diff.added.total() - len(diff.added)
-        diff.added = Counter(diff.added.keys())
-    seen.update(diff.added)
+def _net_change(diff: FileDiff, is_small: bool) -> NetChange:
+    added, removed = len(diff.added), len(diff.removed)
+    if not (added or removed or diff.uncounted):
+        if is_small and _may_be_a_fix(diff):
+            return NetChange(diff.path, diff.lines - diff.lines // 2, diff.lines // 2)
+        return NetChange(diff.path, uncounted={"layout": diff.lines})
+    diff.note("layout", diff.lines - added - removed - sum(diff.uncounted.values()))
+    return NetChange(diff.path, added, removed, diff.uncounted)
 
 
-def _small_change(diff: FileDiff) -> NetChange:
-    change = _net_change(diff)
-    if change.uncounted.keys() != {"layout"} or not (diff.before and diff.after):
-        return change
+def _may_be_a_fix(diff: FileDiff) -> bool:
+    """Its order, indentation, punctuation or strings changed, and not just the space in between."""
+    if material_of(diff.path) != "source" or not (diff.before and diff.after):
+        return False
     old, new = (_IDLE_SPACE.sub(rb"\1", text).split(b"\n") for text in (diff.before, diff.after))
-    if material_of(diff.path) != "source" or [*filter(None, old)] == [*filter(None, new)]:
-        return change
-    if change.added or change.removed:
-        return change
-    return NetChange(diff.path, diff.lines - diff.lines // 2, diff.lines // 2)
-
-
-def _net_change(diff: FileDiff) -> NetChange:
-    added, removed = diff.added.total(), diff.removed.total()
-    diff.uncounted["layout"] += diff.lines - added - removed - diff.uncounted.total()
-    uncounted = dict(+diff.uncounted)
-    if not (added or removed or uncounted):
-        uncounted = {"layout": 0}
-    return NetChange(diff.path, added, removed, uncounted)
+    return list(filter(None, old)) != list(filter(None, new))

@@ -1,16 +1,17 @@
 """Works out the net change of many sessions, with few calls of git."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from trimtab.core.evidence import NetChange, Uncounted
 from trimtab.core.limits import MAX_COMPARED_FILE_BYTES, MAX_COMPARED_SESSION_BYTES
 from trimtab.core.repository import Repository
 from trimtab.inputs.authorship.comments import is_code
+from trimtab.inputs.authorship.copies import Version, originals
 from trimtab.inputs.authorship.files import is_test, reads_as_generated
 from trimtab.inputs.authorship.net import FEW_LINES, FileDiff, diff_of, net_changes
 from trimtab.inputs.authorship.versions import FileVersions
 from trimtab.inputs.bookkeeping import is_named_as_generated
-from trimtab.inputs.git.content import blob_sizes, copy_sources, read_blobs
+from trimtab.inputs.git.content import blob_sizes, read_blobs
 
 Files = Sequence[FileVersions]
 """Those of one session."""
@@ -19,14 +20,17 @@ Declared = Mapping[str, bool]
 
 
 def measure_sessions(
-    repository: Repository, sessions: Sequence[Files], declared: Declared
+    repository: Repository,
+    sessions: Sequence[Files],
+    declared: Declared,
+    history: Iterable[Version],
 ) -> Iterator[list[NetChange]]:
     """A file that cannot be compared, such as a picture, is left out."""
     wanted = [
         [file for file in files if file.is_readable and not _plain_reason(file, declared)]
         for files in sessions
     ]
-    _find_originals(repository, wanted)
+    _find_originals(repository, wanted, history)
     blobs = [[blob for file in files for blob in file.blobs] for files in wanted]
     sizes = blob_sizes(repository, {blob for own in blobs for blob in own})
     texts = read_blobs(repository, [_within_limits(own, sizes) for own in blobs])
@@ -44,14 +48,16 @@ def _plain_reason(file: FileVersions, declared: Declared) -> Uncounted | None:
     return "deleted_tests" if is_test(file.path) and not (file.after or file.is_readable) else None
 
 
-def _find_originals(repository: Repository, sessions: Sequence[Files]) -> None:
+def _find_originals(
+    repository: Repository, sessions: Sequence[Files], history: Iterable[Version]
+) -> None:
     new = {
         (file.added_by.commit, file.added_by.path): file
         for files in sessions
         for file in files
         if file.added_by and file.lines > FEW_LINES
     }
-    for place, blob in copy_sources(repository, new).items():
+    for place, blob in originals(repository, history, new).items():
         new[place].original = blob
 
 
@@ -94,6 +100,4 @@ def _diff(file: FileVersions, texts: Mapping[str, bytes]) -> FileDiff | None:
     if not all(blob in texts for blob in (*file.before, *file.after)):
         return None
     before, after = (b"\n".join(texts[b] for b in side) for side in (file.before, file.after))
-    diff = diff_of(file.path, file.lines, before, after)
-    diff.original = texts.get(file.original, b"")
-    return diff
+    return diff_of(file.path, file.lines, before, after, texts.get(file.original, b""))

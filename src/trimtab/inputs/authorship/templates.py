@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 MANY_FILES = 8
 SHARED_LINES = 0.8
 OWN_WORDS = 0.4
+LINES_COMPARED = 100
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 
 
-def near_identical(files: Mapping[str, Collection[bytes]]) -> set[str]:
+def near_identical(files: Mapping[str, bytes]) -> set[str]:
     """Those whose lines many others have too, but for figures and a few words of their own."""
     if len(files) < MANY_FILES:
         return set()
-    words = {path: [_WORD.findall(line) for line in lines] for path, lines in files.items()}
+    words = {
+        path: list(map(_WORD.findall, text.splitlines()[:LINES_COMPARED]))
+        for path, text in files.items()
+    }
     common = _in_many([{word for line in lines for word in line} for lines in words.values()])
     shapes = {
         path: [

@@ -10,6 +10,8 @@ from trimtab.inputs.git.clues import HOUR, Clues, Revision
 from trimtab.inputs.git.rewrites import MERGED_WITHIN, index
 
 WRITTEN_UP_WITHIN = HOUR
+TELLING_LINES = 20
+"""Smaller changes are often of the same size by chance."""
 _TIME = attrgetter("time")
 
 
@@ -77,7 +79,7 @@ def _squashes(
             citing.get(commit.id),
             by_id.get(same_content.get(commit.id, "")),
             *(it for it in titled if _stands_for(it, commit)),
-            *(it for it in alike if _lines(it) == total or (it.squashed and len(total) > 1)),
+            *(it for it in alike if _sums_up(it, commit, total)),
         )
         if copy := next(filter(None, signs), None):
             copies[commit.id] = copy
@@ -98,6 +100,14 @@ def _stands_for(namesake: Revision, commit: Revision) -> bool:
     if namesake.squashed:
         return not set(namesake.paths).isdisjoint(commit.paths)
     return _lines(namesake) == _lines(commit)
+
+
+def _sums_up(later: Revision, commit: Revision, total: Counter[str]) -> bool:
+    """`later` changes the same files as the branch did up to `commit`."""
+    if later.squashed and len(total) > 1:
+        return True
+    is_telling = later.squashed or later.author == commit.author or total.total() >= TELLING_LINES
+    return bool(is_telling) and _lines(later) == total
 
 
 def _soon_after(commit: Revision, others: list[Revision]) -> list[Revision]:

@@ -1,20 +1,15 @@
-"""Asks git about files: their text, their attributes and what they were copied from."""
+"""Asks git for the text and the attributes of files."""
 
-import glob
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from posixpath import basename, splitext
 
-from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_COMPARED_SESSION_BYTES
 from trimtab.core.repository import Repository
-from trimtab.inputs.git.command import DIFF_TREE, git, git_bytes
+from trimtab.inputs.git.command import git, git_bytes
 
 _BINARY_WITHIN = 8000
 """Git takes a file for binary if it has a zero byte this early."""
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_SIMILAR, _IDENTICAL = "-C70%", "-C100%"
 
 
 def blob_sizes(repository: Repository, blobs: Collection[str]) -> dict[str, int]:
@@ -65,37 +60,3 @@ def declared_generated(repository: Repository, paths: Collection[str]) -> dict[s
             path = name.removeprefix(repository.prefix)
             declared[path] = declared.get(path, False) or value not in ("unset", "false")
     return declared
-
-
-def copy_sources(
-    repository: Repository, added: Collection[tuple[str, str]]
-) -> dict[tuple[str, str], str]:
-    """By commit and path, the blob that a new file was copied from."""
-    by_kind: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for commit, path in added:
-        by_kind[splitext(path)[1] or basename(path)][commit] = None
-    found = (
-        copy for kind, commits in by_kind.items() for copy in _copies(repository, kind, [*commits])
-    )
-    return {(commit, path): blob for commit, path, blob in found if (commit, path) in added}
-
-
-def _copies(
-    repository: Repository, ending: str, commits: Sequence[str], likeness: str = _SIMILAR
-) -> Iterator[tuple[str, str, str]]:
-    options = ("--raw", "-z", likeness, "--find-copies-harder", "-l1000", "--diff-filter=C")
-    pattern = f":(top)*{glob.escape(ending)}"
-    try:
-        log = git(
-            repository, "--no-literal-pathspecs", *DIFF_TREE, *options, "--", pattern,
-            commits=commits,
-        )  # fmt: skip
-    except InputError:
-        return
-    words, commit = iter(log.split("\0")), ""
-    for word in words:
-        if word.startswith(":"):
-            _, path = next(words), next(words)
-            yield commit, path.removeprefix(repository.prefix), word.split()[2]
-        else:
-            commit = word

@@ -125,7 +125,6 @@ def read_commits(
     for commit in commits:
         if commit.id in opaque:
             commit.is_opaque, commit.paths, commit.lines, commit.deleted_lines = True, [], [], []
-            commit.old_blobs, commit.new_blobs = [], []
     return commits
 
 

@@ -10,6 +10,7 @@ from trimtab.core.errors import InputError
 from trimtab.core.evidence import Commit, NetChange
 from trimtab.core.repository import Repository
 from trimtab.core.versions import digest
+from trimtab.inputs.authorship.copies import Version
 from trimtab.inputs.authorship.sessions import measure_sessions
 from trimtab.inputs.authorship.versions import Edit, file_versions
 from trimtab.inputs.bookkeeping import is_named_as_work, path_role
@@ -29,6 +30,13 @@ _EDITS = """
     LEFT JOIN (SELECT id, unnest(moved_to) AS path, unnest(moved_from) AS moved_from FROM own)
         USING (id, path)
     WHERE new_blob IS NOT NULL"""
+# The first commit of a shallow clone adds the whole tree.
+_HISTORY = """
+    SELECT id, path, if(has_content, blob, ''), is_merged
+    FROM (SELECT id, time, depth, is_merged, unnest(if(is_opaque, added, paths)) AS path,
+                 unnest(new_blobs) AS blob, len(lines) > 0 OR ? AS has_content
+          FROM commits)
+    WHERE blob IS NOT NULL ORDER BY time, depth, id, path"""
 
 
 def with_net_changes(
@@ -66,6 +74,10 @@ def _catch_up(
         roles = [(path in work, declared.get(path)) for c in commits for path in c.paths]
         return str(int(digest(version, repr(roles)), 16))
 
+    def history() -> Iterator[Version]:
+        rows = warehouse.connection.execute(_HISTORY, [not repository.is_partial()]).fetchall()
+        yield from (Version(*row) for row in rows if _may_be_work(row[1], settings))
+
     def measure(stale: pd.DataFrame) -> Iterator[Row]:
         keys = list(stale["key"])
         warehouse.as_view("compared", id={c.id for key in keys for c in sessions[key]})
@@ -74,7 +86,7 @@ def _catch_up(
         places = ([(c.id, path) for c in sessions[key] for path in c.paths] for key in keys)
         files = [file_versions(edits[it] for it in own if it in edits) for own in places]
         marks = stale["fingerprint"].tolist()
-        measured = measure_sessions(repository, files, declared)
+        measured = measure_sessions(repository, files, declared, history())
         for key, mark, net in zip(keys, marks, measured, strict=True):
             yield {"key": key, "net": orjson.dumps(net).decode(), "fingerprint": mark}
 

@@ -1,0 +1,94 @@
+"""Finds the file that a new one was most likely copied from.
+
+Git's `--find-copies-harder` compares each new file with the whole tree, which takes minutes over a
+long history. Here each version of a file is read once, and indexed by a few of its lines.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from posixpath import splitext
+from typing import NamedTuple
+from zlib import crc32
+
+from trimtab.core.limits import MAX_COMPARED_FILE_BYTES
+from trimtab.core.repository import Repository
+from trimtab.inputs.git.content import blob_sizes, read_blobs
+
+SKETCH_LINES = 12
+BOILERPLATE_FROM = 50
+"""A line in this many files tells none of them apart."""
+
+
+class Version(NamedTuple):
+    commit: str
+    path: str
+    blob: str
+    """Empty once it is deleted, or if the clone lacks it."""
+    is_merged: bool
+    """A draft on a branch is no original of the file that it became."""
+
+
+class _Step(NamedTuple):
+    changed: dict[str, str]
+    """The blob, by path, of the files of its kind that changed since the step before."""
+    new: Version
+
+
+def originals(
+    repository: Repository, history: Iterable[Version], new: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], str]:
+    """The likeliest blob for each commit and path in `new`. `history` is oldest first."""
+    steps = list(_steps(history, new)) if new else []
+    blobs = {blob for step in steps for blob in (step.new.blob, *step.changed.values()) if blob}
+    sketches = _sketches(repository, blobs)
+    current: dict[str, str] = {}
+    index: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    found = {}
+    for changed, file in steps:
+        kind = _kind(file.path)
+        for path, blob in changed.items():
+            for line in sketches.get(current.get(path, ""), ()):
+                index[kind, line].discard(path)
+            current[path] = blob
+            for line in sketches.get(blob, ()):
+                index[kind, line].add(path)
+        sharers = [index[kind, line] for line in sketches.get(file.blob, ())]
+        if likeliest := _likeliest(sharers, file.path):
+            found[file.commit, file.path] = current[likeliest]
+    return found
+
+
+def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iterator[_Step]:
+    """So that versions which came and went between two new files need not be read."""
+    changed: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for _, same_commit in groupby(history, attrgetter("commit")):
+        versions = list(same_commit)
+        for file in versions:
+            if (file.commit, file.path) in new:
+                yield _Step(changed.pop(_kind(file.path), {}), file)
+        for file in filter(attrgetter("is_merged"), versions):
+            changed[_kind(file.path)][file.path] = file.blob
+
+
+def _kind(path: str) -> str:
+    return splitext(path)[1]
+
+
+def _sketches(repository: Repository, blobs: Collection[str]) -> dict[str, list[int]]:
+    """The lowest hashes of each one's lines, which similar files mostly share."""
+    sizes = blob_sizes(repository, blobs).items()
+    small = [{blob: size} for blob, size in sizes if size <= MAX_COMPARED_FILE_BYTES]
+    return {
+        blob: sorted(set(map(crc32, text.translate(None, b" \t").split())))[:SKETCH_LINES]
+        for texts in read_blobs(repository, small)
+        for blob, text in texts.items()
+    }
+
+
+def _likeliest(sharers: Sequence[set[str]], own: str) -> str | None:
+    votes = Counter(path for paths in sharers if len(paths) < BOILERPLATE_FROM for path in paths)
+    del votes[own]
+    best = max(votes, key=lambda path: (votes[path], path), default=None)
+    return best if best and 4 * votes[best] >= len(sharers) else None
