@@ -89,6 +89,8 @@ TABLES: dict[str, dict[str, Table]] = {
             "began": REAL, "is_assisted": FLAG,
         }),
         "commits_left_out": Table({"id": TEXT, "reason": TEXT}),
+        "net_changes": Table({"key": TEXT, "net": TEXT, "fingerprint": HASH}, retained=True),
+        "appended_text": Table({"key": TEXT, "entry": TEXT, "fingerprint": HASH}, retained=True),
         "workspace_folders": Table({"folder": TEXT, "name": TEXT, "until": TIME}, retained=True),
     },
     "novelty": {"novelty": Table({"id": TEXT, "novelty": TEXT, "fingerprint": HASH})},

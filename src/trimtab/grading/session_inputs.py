@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from trimtab.core.evidence import Commit, Evidence
+from trimtab.core.evidence import Commit, Evidence, NetChange
 from trimtab.grading.categories.document import Document, journal_document
 from trimtab.grading.novelty import NO_HISTORY, Novelty, Trace, novelty_of, phrases_of
 from trimtab.inputs.bookkeeping import material_of
@@ -38,6 +38,8 @@ class SessionInputs:
     record: Record | None = None
     journal: Entry | None = None
     journal_path: str | None = None
+    journal_files: tuple[str, ...] = ()
+    """The pages that it added to, if it has no entry."""
     recurring: frozenset[int] = frozenset()
     """The journal's lines that recur through the workspace."""
     transcript: Transcript | None = None
@@ -52,6 +54,8 @@ class SessionInputs:
     """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
     git_covers: bool = False
     """Git shows all that it committed, so a file that `commits` lacks was not changed."""
+    net: tuple[NetChange, ...] = ()
+    missing_commits: tuple[str, ...] = ()
     git_harness: str | None = None
     git_model: str | None = None
     compared: Novelty | None = None

@@ -14,9 +14,18 @@ _DEFAULTS = GradingSettings()
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".org", ".adoc")
 _DATA = (
-    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".lock", "-lock.yaml", ".sum", ".xml",
-    ".svg", ".snap", ".map", ".min.js", ".db", ".sqlite",
+    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".xml", ".svg", ".db", ".sqlite",
 )  # fmt: skip
+_BUILT = re.compile(
+    r"(?:\.lock(?:b|file)?|[.-]lock\.(?:json|ya?ml|hcl|toml)|shrinkwrap\.json|\.sum|\.resolved"
+    r"|\.snap|\.map|(?:\.min|\.bundle|\.pb|\.pb\.gw|_pb2\w*|[._]generated|\.gen|\.g)\.\w+)$",
+    re.IGNORECASE,
+)
+_NOT_ITS_OWN = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|bower_components|site-packages"
+    r"|\.?venv|\.yarn|dist|_*generated_*|__pycache__|(?-i:Pods))/|^(?:deps|extern(?:al)?)/",
+    re.IGNORECASE,
+)
 # `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
 _NOTE_SUFFIXES = frozenset({"", ".md", ".txt", ".json", ".jsonl", ".log", ".csv", ".lock"})
 _JOURNAL = (
@@ -77,13 +86,20 @@ _RUNNING_NOTE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def material_of(path: str) -> Material:
     """Whatever is not known to be prose or data is source, since no list holds every language."""
     name = path.rpartition("/")[2].lower()
     if name.endswith(_PROSE):
         return "prose"
     is_marker = name.rfind(".") == 0 and not name.endswith(("rc", "ignore"))  # Such as `.session`.
-    return "data" if name.endswith(_DATA) or is_marker else "source"
+    return "data" if name.endswith(_DATA) or is_marker or _BUILT.search(name) else "source"
+
+
+@lru_cache(maxsize=4096)
+def is_named_as_generated(path: str) -> bool:
+    """A lock file, a build's output or vendored code."""
+    return bool(_BUILT.search(path) or _NOT_ITS_OWN.search(path))
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:
@@ -94,7 +110,7 @@ def is_named_as_work(path: str, settings: GradingSettings) -> bool:
     return _is_among(f"/{path.lower()}", settings.work_paths)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...]) -> Role:
     lowered = "/" + path.replace("\\", "/").lower()
     if is_own_note(lowered):

@@ -68,7 +68,8 @@ def waiting_digests(
 
 def _digest(row: Row, purpose: str, workspace: Workspace) -> Digest:
     session = session_inputs(row, workspace.settings)
-    written = as_written(session.journal, _text_of(row["file"])) if session.journal else ""
+    journal, file = session.journal, row["file"]
+    written = as_written(journal, _text_of(file)) if journal and file and not row["pages"] else ""
     context = Context(written, purpose, tuple(row["earlier"] or ()))
     return make_digest(session, row["content_key"], row["category"], context)
 

@@ -22,7 +22,7 @@ from trimtab.storage.json_values import Row, from_json, to_json
 def session_inputs(row: Row, settings: Settings) -> SessionInputs:
     """From a row of `queries.WITH_INPUTS`."""
     git = from_json(GitWork, row["git"]) or GitWork()
-    journal = from_json(Entry, row["entry"])
+    journal = from_json(Entry, row["entry"]) or git.account
     if journal and row["other_pages"]:
         pages = (from_json(Entry, page) for page in row["other_pages"])
         journal = with_pages(journal, [page for page in pages if page])
@@ -38,6 +38,7 @@ def session_inputs(row: Row, settings: Settings) -> SessionInputs:
         has_stock_title=row["has_stock_title"],
         journal=journal,
         journal_path=row["journal_key"],
+        journal_files=git.journal_files,
         recurring=frozenset(row["recurring"] or ()),
         transcript=from_json(Transcript, row["transcript"]),
         transcript_path=row["transcript_path"],
@@ -48,6 +49,8 @@ def session_inputs(row: Row, settings: Settings) -> SessionInputs:
         compared=from_json(Novelty, row.get("novelty")),
         commits=git.commits,
         git_covers=git.is_complete,
+        net=git.net,
+        missing_commits=git.missing_commits,
         git_harness=git.harness,
         git_model=git.model,
     )

@@ -34,8 +34,7 @@ def note_authors(
     paths = {path for commit in work for path in commit.paths}
     has_agent_files = any(path.partition("/")[0] in AGENT_FILES for path in paths)
     has_agents = has_agent_files or bool(sessions) or any(commit.is_agents for commit in work)
-    # Where a harness logs every session, a commit that none of them made is a person's.
-    journals = {it.entry_path for it in sessions if not (it.has_transcript or it.receipts)}
+    writing_up = _writing_up(work, sessions)
     for author, commits in index((commit.author, commit) for commit in work).items():
         commits = [commit for commit in commits if not _OWNER.match(commit.subject)]
         if _is_among(author, settings.git_authors) or _signs_as_a_machine(author, commits):
@@ -43,7 +42,7 @@ def note_authors(
                 commit.by_agent = True
         elif not _is_among(author, settings.git_people):
             manual = [commit for commit in commits if not commit.is_automatic]
-            signs = set(_signs(manual, journals, has_agent_files))
+            signs = set(_signs(manual, writing_up, has_agent_files))
             _weigh_signs(manual, signs, has_agent_files, has_agents)
 
 
@@ -62,8 +61,17 @@ def _signs_as_a_machine(author: str, commits: Sequence[Revision]) -> bool:
     return has_machine_name(author) and signed >= USUAL_SHARE * len(commits)
 
 
+def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revision]:
+    """The commits to a journal by those who usually write it. Its owner corrects it too."""
+    # Where a harness logs every session, a commit that none of them made is a person's.
+    journals = {it.entry_path for it in sessions if not (it.has_transcript or it.receipts)}
+    commits = [commit for commit in work if not journals.isdisjoint(commit.paths)]
+    by_author = index((commit.author, commit) for commit in commits).values()
+    return {c for own in by_author if len(own) >= USUAL_SHARE * len(commits) for c in own}
+
+
 def _signs(
-    commits: Sequence[Revision], journals: Collection[str | None], has_agent_files: bool
+    commits: Sequence[Revision], writing_up: Collection[Revision], has_agent_files: bool
 ) -> Iterator[Revision]:
     """The commits that a person would hardly have made."""
     awake = set(sleepless(commits))
@@ -79,12 +87,7 @@ def _signs(
         else:
             is_named_so = has_agent_files and is_machine
             is_unattended = commit.tick is not None or commit in awake or is_named_so
-        if (
-            is_unattended
-            or says_agent
-            or commit.counter
-            or any(path in journals for path in commit.paths)
-        ):
+        if is_unattended or says_agent or commit.counter or commit in writing_up:
             yield commit
 
 

@@ -51,7 +51,7 @@ class Revision:
     paths: Sequence[str]
     lines: Sequence[int]
     deleted_lines: Sequence[int] | None
-    is_merged: bool = field(default=True, init=False)
+    is_merged: bool
 
     ids: dict[str, str] = field(default_factory=dict, init=False)
     """By series, the ids of runs that its subject gives, such as `{"cycle": "12"}`."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from trimtab.core.evidence import MAX_FILES, Commit, Evidence
+from trimtab.core.evidence import MAX_FILES, Commit, Evidence, NetChange
 from trimtab.core.text import some_of
 from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.journals.entry import Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,12 @@ class GitWork:
     """No other commit in the repository can be the session's."""
     harness: str | None = None
     model: str | None = None
+    net: tuple[NetChange, ...] = ()
+    missing_commits: tuple[str, ...] = ()
+    """The ids that its journal gives, if the repository has none of them."""
+    account: Entry | None = None
+    """What it added to a journal's page, where that made no entry of its own."""
+    journal_files: tuple[str, ...] = ()
 
 
 def commit_evidence(commits: tuple[Commit, ...]) -> Evidence:

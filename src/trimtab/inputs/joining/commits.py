@@ -12,6 +12,10 @@ from trimtab.core.versions import digest
 from trimtab.inputs.git.clues import DAY, Clues, Revision
 from trimtab.inputs.git.grouping import Found, Reason, sessions_in_git
 from trimtab.inputs.git.subjects import ids_in
+from trimtab.inputs.joining.appended import with_appended_text
+from trimtab.inputs.joining.branches import without_duplicates
+from trimtab.inputs.joining.missing_commits import with_missing_commits
+from trimtab.inputs.joining.net_changes import with_net_changes
 from trimtab.inputs.records.evidence import record_evidence
 from trimtab.inputs.records.record import Record
 from trimtab.inputs.workspace import Workspace
@@ -21,7 +25,7 @@ from trimtab.storage.warehouse import Warehouse
 _NO_RECORD = Record.model_construct()
 _VISIBLE = "commits WHERE time <= getvariable('horizon')"
 _INPUTS = f"""SELECT concat(
-    (SELECT sum(digest(id, fingerprint)) FROM {_VISIBLE}), ' ',
+    (SELECT sum(digest(id, fingerprint, is_merged)) FROM {_VISIBLE}), ' ',
     (SELECT sum(digest(key, id, is_sure)) FROM entry_commits), ' ',
     (SELECT sum(digest(id, fingerprint)) FROM joined WHERE EXISTS (FROM commits)))"""
 _CLUES = """
@@ -87,7 +91,12 @@ def _attribute(warehouse: Warehouse, workspace: Workspace) -> tuple[list[Found],
     query = f"SELECT {columns} FROM {_VISIBLE} ORDER BY time, depth, id"
     history = [Revision(*row) for row in warehouse.connection.execute(query).fetchall()]
     sessions = list(map(_clues, warehouse.rows(_CLUES)))
-    return sessions_in_git(history, sessions, workspace.settings.inputs)
+    distinct = without_duplicates(warehouse, history, sessions)
+    found, left_out = sessions_in_git(distinct, sessions, workspace.settings.inputs)
+    left_out |= {commit.id: "duplicate" for commit in set(history).difference(distinct)}
+    found = with_missing_commits(workspace, found, sessions)
+    found = with_appended_text(warehouse, workspace, found, sessions)
+    return with_net_changes(warehouse, workspace, found), left_out
 
 
 def _rows(sessions: Iterable[Found]) -> Iterator[Row]:

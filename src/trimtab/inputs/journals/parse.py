@@ -80,7 +80,7 @@ def parse_with_sources(
 
 
 def parse_account(title: str, text: str) -> Entry:
-    """The words of one row in a log of runs. Its record gives the time."""
+    """Words that are no entry of a file, such as a row in a log of runs. They give no time."""
     return _entry(title, read_content(read_blocks(text)), moments.PartialTime(), UTC)
 
 

@@ -1,0 +1,173 @@
+"""Where one session's commits end and the next one's begin, and whose they are."""
+
+import pytest
+
+from tests.git.builders import AGENT, PERSON, RUNNER, entry
+from trimtab.inputs.git.subjects import ids_in
+
+WORDS = [
+    "otter",
+    "heron",
+    "maple",
+    "quartz",
+    "willow",
+    "ember",
+    "fjord",
+    "lichen",
+    "marten",
+    "osprey",
+    "sedge",
+    "tundra",
+]
+UNEVEN = [0, 7, 26, 31, 58, 66, 91, 95, 123, 131, 160, 163]
+"""Minutes with no rhythm, and no pause of half an hour."""
+
+
+def words(n):
+    return f"Teach the {WORDS[n % 12]} about the {WORDS[n // 12 % 12]}"
+
+
+def sizes(repo, **options):
+    return [len(commits) for commits in repo.subjects(**options)]
+
+
+def agents(repo):
+    return [session["agent"] for session in repo.read().values()]
+
+
+def code(n):
+    return {f"src/{WORDS[n % 12]}{n}.py": f"{WORDS[n % 12]} = {n}\n"}
+
+
+@pytest.mark.parametrize(
+    ("subject", "ids"),
+    [
+        ("docs: cycle #012 done", {"cycle": "12"}),
+        ("Cycle-7: mend what cycle 6 broke", {"cycle": "7"}),
+        ("完成第12轮迭代", {"轮": "12"}),
+        ("[fleet/侑-00-1774541449-1beeb0] tidy", {"id": "1774541449-1beeb0"}),
+        ("Day 36 (18:24): plan", {"day": "36 (18:24"}),
+        ("US-004: log in", {"us": "4"}),
+        ("Release v1.2.3 on 2026-03-04, fixes #12", {}),
+    ],
+)
+def test_ids_are_read_from_a_subject_by_their_shape(subject, ids):
+    assert ids_in(subject) == ids
+
+
+@pytest.mark.parametrize("counter", ["cycle {}: ", "第{}轮 ", "[iteration-{}] "])
+def test_a_counter_marks_sessions_even_under_a_persons_name(repo, counter):
+    for n, minute in enumerate(UNEVEN):
+        repo.commit(minute, counter.format(n // 2) + words(n), code(n), PERSON)
+    assert sizes(repo) == [2] * 6
+
+
+def test_unnumbered_commits_go_with_the_cycle_that_they_lead_up_to(repo):
+    for n in range(6):
+        repo.commit(12 * n + n * n, words(n), code(n), PERSON)
+        repo.commit(12 * n + n * n + 8, f"End cycle {n}", {"notes.md": "x\n" * (n + 1)}, PERSON)
+    assert repo.subjects() == [[words(n), f"End cycle {n}"] for n in range(6)]
+
+
+def test_a_counter_that_starts_again_gives_new_sessions(repo):
+    for n in range(12):
+        repo.commit(n // 6 * 1440 + UNEVEN[n % 6], f"cycle {n % 6}: {words(n)}", code(n), PERSON)
+    assert sizes(repo) == [1] * 12
+
+
+def test_workers_side_by_side_are_told_apart_with_or_without_a_journal(repo):
+    ids = [f"{n}f3a9c{n}" for n in range(6)]
+    for n, minute in enumerate(UNEVEN):
+        worker = ids[n // 4 * 2 + n % 2]
+        files = code(n)
+        if n == 3:
+            files[f"journal/2026-03-02-{worker}.md"] = entry("Taught the otter")
+        repo.commit(minute, f"[worker-{worker}] {words(n)}", files, AGENT)
+    by_worker = [{subject.split()[0] for subject in commits} for commits in repo.subjects()]
+    assert sorted(map(sorted, by_worker)) == [[f"[worker-{id}]"] for id in ids]
+    assert sizes(repo) == [2] * 6
+    assert set(agents(repo)) == {"worker"}
+
+
+def test_a_journal_keeps_the_several_tickets_that_it_lists(repo):
+    for n in range(6):
+        repo.commit(200 * n, f"TASK-{2 * n}: {words(n)}", code(n))
+        text = entry(words(n), f"Finished TASK-{2 * n} and TASK-{2 * n + 1}.")
+        repo.commit(200 * n + 9, f"TASK-{2 * n + 1}: more", {f"journal/2026-03-02-{n}x.md": text})
+    assert sizes(repo) == [2] * 6
+
+
+def test_the_steps_of_one_session_are_no_sessions(repo):
+    for n in range(14):
+        repo.commit(2 * n, f"Step {n}: {words(n)}", code(n), AGENT)
+    assert sizes(repo) == [14]
+
+
+def test_a_schedules_ticks_are_sessions_though_they_never_pause_for_long(repo):
+    for n in range(32):
+        repo.commit(n // 2 * 20 + n % 2 * 2 + n // 2 % 3, words(n), code(n), PERSON)
+    assert sizes(repo) == [2] * 16
+
+
+def test_a_loop_that_runs_all_day_is_not_cut_into_blocks_of_hours(repo):
+    for n in range(36):
+        repo.commit(n // 12 * 180 + UNEVEN[n % 12], words(n), code(n), AGENT)
+    assert len(sizes(repo)) >= 30
+
+
+def test_merged_branches_are_separate_sessions(repo):
+    repo.commit(0, "Begin", "README.md", PERSON)
+    for n in (1, 2):
+        repo.git("checkout", "-qb", f"w{n}", "main")
+        repo.commit(n, words(n), code(n), AGENT)
+        repo.commit(n + 2, words(n + 2), code(n + 2), AGENT)
+    repo.git("checkout", "-q", "main")
+    for n in (1, 2):
+        repo.git("merge", "-q", "--no-ff", "--no-edit", f"w{n}", minute=9)
+    assert repo.subjects() == [[words(1), words(3)], [words(2), words(4)]]
+
+
+@pytest.mark.parametrize("prefix", ["{}: ", "[{}] ", "cron({}): ", "cycle 1{n} — {} — "])
+def test_jobs_under_the_owners_name_are_sessions_named_by_their_prefix(repo, prefix):
+    repo.commit(-9000, "Begin", "AGENTS.md", PERSON)
+    for n in range(14):
+        job = prefix.format(["scout", "writer"][n % 2], n=n)
+        repo.commit(n // 2 * 1440 + n % 2 * 15, job + words(n), code(n), PERSON)
+    assert agents(repo) == ["scout", "writer"] * 7
+
+
+def test_topics_that_one_session_mixes_are_no_agents(repo):
+    for n in range(12):
+        topic = ["parser", "bench", "lexer"][n % 3]
+        repo.commit(n // 3 * 170 + n // 3 % 2 * 70 + n % 3, f"{topic}: {words(n)}", code(n), AGENT)
+    assert (sizes(repo), agents(repo)) == ([3] * 4, [None] * 4)
+
+
+@pytest.mark.parametrize(
+    ("subject", "path"),
+    [("vault backup: 2026-03-02 {n}:00", "note{n}.md"), ("Latest prices {n}:00", "prices.json")],
+)
+def test_a_scripts_commits_are_no_sessions_even_where_an_agent_works(repo, subject, path):
+    repo.commit(-60, "Begin", "CLAUDE.md", PERSON)
+    for n in range(20):
+        repo.commit(60 * n, subject.format(n=n), {path.format(n=n): f"{words(n)}\n"}, PERSON)
+    assert repo.read() == {}
+    assert repo.left_out == {"automatic": 20, "person": 1}
+
+
+@pytest.mark.parametrize(
+    "subject", ["Day {n}: {words}", "PROJ-{n}: {words}", "Session {n}: {words}"]
+)
+def test_people_who_number_their_commits_are_no_agents(repo, subject):
+    for n, minute in enumerate(UNEVEN):
+        repo.commit(
+            n * 1440 + minute * 7 % 400, subject.format(n=n, words=words(n)), code(n), PERSON
+        )
+    assert repo.read() == {}
+
+
+def test_the_owner_can_say_who_is_a_person(repo):
+    for n, minute in enumerate(UNEVEN):
+        repo.commit(minute, f"cycle {n}: {words(n)}", code(n), RUNNER)
+    assert len(repo.read()) == 12
+    assert repo.read(git_people=["runner"]) == {}
