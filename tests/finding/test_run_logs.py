@@ -40,7 +40,7 @@ def test_a_journal_that_tells_of_each_run_is_read_and_not_the_log(fleet):
     "text",
     [
         jsonl(rows(level="info")),
-        jsonl(rows(minutes=0)),
+        jsonl(row | {"ts": f"2026-03-02T09:00:{n:02}Z"} for n, row in enumerate(rows())),
         jsonl({"ts": row["ts"], "followers": 12} for row in rows()),
         jsonl({"summary": row["summary"]} for row in rows()),
         "",
@@ -51,12 +51,15 @@ def test_other_lines_are_no_log_of_runs(fleet, text):
     assert found(fleet, {"AGENTS.md": "", "logs/runs.jsonl": text}) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("a.jsonl", '{"ts": 1772442000, "persona": "Scout", "what": "Mended the retry loop"}'),
-        ("a.jsonl", '{"wann": "2026-03-02 09:00", "job": "Scout", "x": {"y": "Mended the retry loop"}}'),
-        ("a.jsonl", '{"date": "2026-03-02", "time": "09:00", "agent": "Scout", "actions": ["Mended the retry loop"]}'),
+        ("a.jsonl", '{"wann": "2026-03-02 09:00", "job": "Scout",'
+                    ' "x": {"y": "Mended the retry loop"}}'),
+        ("a.jsonl", '{"date": "2026-03-02", "time": "09:00", "agent": "Scout",'
+                    ' "actions": ["Mended the retry loop"]}'),
         ("a.csv", "Started,Worker,Notes\r\n2026-03-02T09:00:00Z,Scout,Mended the retry loop\r\n"),
         ("a.csv", "\ufeffDate;Time;Agent;Result\n02.03.2026;09:00;Scout;Mended the retry loop\n"),
         ("a.tsv", "Runs\nat\tjob\tsummary\n2026-03-02 09:00:00\tScout\tMended the retry loop\n"),

@@ -38,6 +38,7 @@ def test_one_sessions_timeline_stays_whole(lead, times):
     assert len(parse_journal(text, "logs/2026-03-02.md")) == 1
 
 
+@pytest.mark.slow
 def test_a_folder_of_pages_is_found_and_is_one_session_whichever_page_is_rated(fleet):
     for n in range(4):
         folder = f"agents/{['planner', 'coder'][n % 2]}/runs/run-{n:03}"

@@ -76,6 +76,17 @@ def test_a_verdict_follows_its_session_when_new_code_reads_it_but_not_through_an
     assert len(server.requests) == 2
 
 
+def test_a_verdict_whose_session_new_code_no_longer_finds_is_named_once(fleet, server):
+    page = fleet.write("journal/2026-03-02.md", journal())
+    fleet.write("journal/2026-03-03.md", journal("Mend the lexer", "Rewrote how it reads tabs."))
+    fleet.run()
+    with duckdb.connect(fleet.state.warehouse) as warehouse:
+        warehouse.execute("UPDATE former_keys SET reader = 'older'")
+    page.unlink()
+    assert "No session matches 1 verdict: journal/2026-03-02.md" in fleet.run()
+    assert "No session matches" not in fleet.run("--force")
+
+
 def test_sessions_that_are_asked_for_are_judged_first_within_the_budget(fleet, server, monkeypatch):
     fleet.configure(server.toml() + "max_per_run = 2\n")
     fleet.append(record(0, outcome="noop"))

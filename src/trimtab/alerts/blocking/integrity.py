@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from trimtab.storage.warehouse import Warehouse
 
 _USED = "SELECT count({0}_key) FROM sessions"
+_FURTHER_PAGES = "SELECT coalesce(sum(len(pages)), 0) FROM sessions"
 _LEFT_OUT = "SELECT count(*) FROM left_out WHERE kind = '{0}'"
 _FILES_HANDLED = """
     SELECT count(DISTINCT file) FROM (SELECT file FROM {0}
@@ -34,7 +35,7 @@ _BALANCES = {
     ),
     "journal entries": (
         "SELECT count(*) FROM journal_sections",
-        [_USED.format("journal"), _LEFT_OUT.format("journal")],
+        [_USED.format("journal"), _LEFT_OUT.format("journal"), _FURTHER_PAGES],
     ),
     "transcripts": (
         "SELECT count(*) FROM session_health",
