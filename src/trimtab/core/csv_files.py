@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,10 +34,11 @@ def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
 
 def read_rows(file: Path) -> list[Row]:
     """The filled rows under the first line that names several columns. Raises InputError."""
-    try:
+    with suppress(LookupError):
         return _under(file, lambda line: sum(map(bool, _names(line))) > 1 and line[0] != "#")
-    except LookupError:
-        raise InputError("unreadable", "no line names its columns") from None
+    if read_text(file).strip():
+        raise InputError("unreadable", "no line names its columns")
+    return []
 
 
 def _under(file: Path, is_header: Callable[[str], bool]) -> list[Row]:

@@ -76,9 +76,13 @@ def parse_record(line: str, zone: tzinfo) -> Record:
     if not isinstance(row, dict):
         raise InputError("bad_json", "not a JSON object")
     try:
-        return _validate({key.strip().lower(): value for key, value in row.items()}, zone)
+        return _validate({_as_field(key): value for key, value in row.items()}, zone)
     except (RecursionError, OverflowError) as error:
         raise InputError("too_large", "a value too large or too deeply nested") from error
+
+
+def _as_field(key: str) -> str:
+    return key.strip().lower().replace(" ", "_")
 
 
 def _validate(row: dict[str, object], zone: tzinfo) -> Record:
