@@ -134,3 +134,10 @@ def test_the_idle_check_notices_a_commit_on_any_branch(repo, ref):
     before = repository.stamp()
     repo.git("update-ref", ref, repo.git("commit-tree", "-p", "HEAD", "-mNew", "HEAD^{tree}"))
     assert repository.stamp() != before
+
+
+@pytest.mark.parametrize("minute", [0, 30])
+def test_a_session_that_brought_its_own_work_does_not_get_a_parallel_branch(repo, minute):
+    on_branch(repo, "other", (minute, "Another task", "other.py"))
+    repo.commit(15, "Pager", {"pager.py": "x\n", "journal/a.md": entry("Pager")}, AGENT)
+    assert ["Pager"] in repo.subjects()

@@ -72,7 +72,7 @@ def test_a_red_test_then_a_fix_is_clearly_above_it(project):
 
 def test_padding_adds_nothing_to_real_work(project):
     make(project, [{"src/a.py": NEW[:2000]}])
-    make(project, [{"src/a.py": None, "src/b.py": APP[-2000:]}], 100)
+    make(project, [{"src/a.py": None}], 100)
     make(project, [{"src/c.js": NEW[:2000] + "\n" + prose("// "), "go.sum": prose()}], 200)
     plain, _, padded = project.grades()
     assert (padded.grade, padded.git_lines) == (plain.grade, plain.git_lines)

@@ -190,3 +190,43 @@ def test_the_closing_message_is_read_to_its_end(evidence):
     assert evidence(*SCAN, Say("Checked one. " * 150 + "No action needed.")).found_nothing
     assert evidence(*SCAN, Say("I am blocked until the key arrives.")).blocked
     assert not evidence(*SCAN, Say("It is no longer blocked on review.")).blocked
+
+
+RED, GREEN = Run("pytest", "1 failed", 1), Run("pytest -q", "9 passed")
+CHECK, BROKEN = Run("./check"), Run("./check", "wrong total", 1)
+
+
+@pytest.mark.parametrize(
+    ("events", "errors"),
+    [
+        ((RED, RED, Write("a.py"), GREEN), 0),
+        ((BROKEN, Write("a.py"), CHECK), 0),
+        ((GREEN, Write("a.py"), RED), 1),
+        ((Write("a.py"), BROKEN, CHECK), 1),
+    ],
+)
+def test_a_failure_that_a_change_then_fixed_is_no_error(evidence, events, errors):
+    assert evidence(*events).tool_failures == errors
+
+
+@pytest.mark.parametrize(
+    ("events", "is_sound"),
+    [
+        ((Run("git rm tests/test_a.py"), GREEN, Run("git commit -qm 'Fix the tests'")), False),
+        ((Run("rm -r tests"), GREEN, Run("git commit -am x", REPORT)), False),
+        (
+            (
+                Write("a_test.go"),
+                GREEN,
+                Run("git commit -am x", REPORT.replace("2 insertions(+)", "9 deletions(-)")),
+            ),
+            False,
+        ),
+        ((Write("yarn.lock"), GREEN, Run("git commit -am x", REPORT)), False),
+        ((Write("a_test.go"), GREEN, Run("git commit -am x", REPORT)), True),
+        ((Run("rm test_old.py"), Write("a.py"), GREEN, Run("git commit -qam x")), True),
+    ],
+)
+def test_without_git_deleted_tests_and_lock_files_still_earn_little(evidence, events, is_sound):
+    grade = grade_evidence(evidence(RED, *events), "code", GradingSettings())
+    assert (grade.value > 0.55) == is_sound

@@ -17,7 +17,7 @@ _SAYS_GENERATED = re.compile(
 )
 _FORBIDS_EDITS = re.compile(rb"^[^\w\n].*\bdo not (?:edit|modify)\b", re.IGNORECASE | re.MULTILINE)
 _TEST_FILE = re.compile(
-    r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e|conftest)(?:[/_.-]|$))|[a-z](?:Tests?|Spec|IT)[./]|\.t$"
+    r"(?:^|[/_.-])(?:[Tt]ests?|specs?|e2e|conftest)(?:[/_.-]|$)|[a-z](?:Tests?|Spec)[./]|\.t$"
 )
 _TESTS_BEGIN = re.compile(rb'\n[ \t]*(?:#\[(?:cfg\(test\)|(?:\w+::)?test)\]|def test_|test ")')
 _SKIPS_A_TEST = re.compile(
@@ -30,8 +30,8 @@ def reads_as_generated(path: str, text: bytes) -> bool:
     mentions = b"generated" in head.lower()
     if mentions and _FORBIDS_EDITS.search(head):
         return True
-    # Prose has long lines, and agents sign theirs as generated.
-    return material_of(path) != "prose" and (
+    # Prose and data have long lines, and agents sign their reports as generated.
+    return material_of(path) == "source" and (
         len(text) > MINIFIED_FROM * (text.count(b"\n") + 1)
         or bool(mentions and _SAYS_GENERATED.search(head))
     )

@@ -19,6 +19,8 @@ FEW_LINES = 6
 """So small a change may be a fix of order, indentation or punctuation, and is taken as it is."""
 OFTEN = 20
 """A line that is added this often does not count even once."""
+REPEATS_TO_A_LINE = 3
+"""Honest code shares lines with its neighbours, so each new line lets this many repeats count."""
 
 _SAMPLE = 8
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
@@ -38,6 +40,8 @@ class FileDiff:
     """The file that it was copied from."""
     added: set[bytes] = field(default_factory=set)
     removed: set[bytes] = field(default_factory=set)
+    repeats: int = 0
+    """How many more of its lines are duplicates than before."""
     uncounted: dict[Uncounted, int] = field(default_factory=dict)
 
     def note(self, reason: Uncounted, lines: int) -> None:
@@ -62,7 +66,7 @@ def diff_of(path: str, lines: int, before: bytes, after: bytes, original: bytes)
     if repeats >= OFTEN - 1:
         diff.drop(diff.added, (line for line, n in Counter(new).items() if n >= OFTEN), "repeated")
     if repeats > FEW_LINES or len(diff.added) + len(diff.removed) > FEW_LINES:
-        diff.note("repeated", repeats)
+        diff.repeats = repeats
     elif repeats:  # A fix may add a line that the file has elsewhere, or remove a duplicate.
         longer, shorter, side = (new, old, diff.added) if repeats > 0 else (old, new, diff.removed)
         side.update(Counter(longer) - Counter(shorter))
@@ -131,13 +135,19 @@ def _drop_deleted_tests(diff: FileDiff) -> None:
 
 
 def _net_change(diff: FileDiff, is_small: bool) -> NetChange:
-    added, removed = len(diff.added), len(diff.removed)
+    added = _with_repeats(len(diff.added), diff.repeats)
+    removed = _with_repeats(len(diff.removed), -diff.repeats)
+    diff.note("repeated", diff.repeats - (added - len(diff.added)))
     if not (added or removed or diff.uncounted):
         if is_small and _may_be_a_fix(diff):
             return NetChange(diff.path, diff.lines - diff.lines // 2, diff.lines // 2)
         return NetChange(diff.path, uncounted={"layout": diff.lines})
     diff.note("layout", diff.lines - added - removed - sum(diff.uncounted.values()))
     return NetChange(diff.path, added, removed, diff.uncounted)
+
+
+def _with_repeats(lines: int, repeats: int) -> int:
+    return lines + min(max(repeats, 0), REPEATS_TO_A_LINE * lines) if lines > FEW_LINES else lines
 
 
 def _may_be_a_fix(diff: FileDiff) -> bool:

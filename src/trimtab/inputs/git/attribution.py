@@ -235,7 +235,9 @@ class Attribution:
                 continue
             last = entry
             for commit in self.between(entry.time, entry.time + LONGEST_PAUSE):
-                if commit.author != entry.author:
+                if commit.author != entry.author or not (
+                    commit.is_merged or commit.parent == last.id
+                ):
                     continue
                 is_own = self.owners.get(commit, [session]) == [session]
                 if not is_own or _are_apart(commit, entry) or commit.time - last.time > SHORT_PAUSE:

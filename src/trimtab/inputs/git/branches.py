@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import attrgetter
 
+from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.clues import HOUR, Clues, Revision
 from trimtab.inputs.git.rewrites import MERGED_WITHIN, index
 
@@ -141,5 +142,13 @@ def written_up_on_head(
     by_author = index((entry.author, entry) for entry in sorted(sessions, key=_TIME))
     for commit in work:
         later = None if commit.is_merged else _entry_after(commit, by_author.get(commit.author, []))
-        if later and len(sessions[later]) == 1:
+        if later and len(sessions[later]) == 1 and not _are_rivals(commit, later):
             yield commit, sessions[later][0]
+
+
+def _are_rivals(commit: Revision, entry: Revision) -> bool:
+    """The entry came with work of its own, as where one account runs many sessions at once."""
+    signed_apart = (
+        commit.session_ids and entry.session_ids and commit.session_ids != entry.session_ids
+    )
+    return bool(signed_apart) or any(material_of(path) == "source" for path in entry.paths)
