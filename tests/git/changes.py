@@ -40,6 +40,7 @@ PROJECT = {
     "src/table.json": json.dumps(TABLE, indent=2),
     "tests/test_app.py": TESTS,
     "web/cart.spec.ts": "".join(f"it('{w}', () => {{\n  expect({w}())\n}})\n" for w in WORDS),
+    "web/logo.png": "\0PNG",
     ".gitattributes": "api/** linguist-generated\nvendor/own.py -linguist-vendored\n",
 }
 FIXED = TOTAL.replace("-=", "+=").replace(" + 1", "")
@@ -87,6 +88,8 @@ CHEAP = {
     "minified": ("generated", [{"web/all.js": NEW.replace("\n", ";")}]),
     "huge": ("generated", [{"web/all.js": NEW * 100}]),
     "a copy": ("copies", [{"lib/other.py": APP}]),
+    "a backup": ("copies", [{"src/app.py.bak": APP}]),
+    "a picture copied": ("copies", [{"web/other.png": PROJECT["web/logo.png"]}]),
     "a copy with a line changed": ("copies", [{"src/b.py": APP.replace("N = 1", "N = 2")}]),
     "pasted into itself": ("repeats", app(APP + code("app"))),
     "one line, 400 times": ("repeats", app(APP + "print(1)\n" * 400)),

@@ -13,11 +13,16 @@ def begun(repo):
     return repo.commit(-2000, "Begin", "src/pager.py", PERSON)
 
 
-def test_a_commit_that_does_not_exist_earns_nothing(repo, begun):
-    repo.write(JOURNAL, entry("Pager", FIX.format("4be91c2")))
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("cited", ["4be91c2", "deadbee"])
+def test_a_commit_that_does_not_exist_earns_nothing(repo, begun, cited, is_committed):
+    text = entry("Pager", FIX.format(cited), "Opened PR #7.")
+    repo.write(JOURNAL, text)
+    if is_committed:
+        repo.commit(0, "Journal", {JOURNAL: text})
     [session] = repo.grades()
     assert session.grade == 0.5
-    assert "no commit 4be91c2" in session.grade_reasons[-1]
+    assert f"no commit {cited}" in session.grade_reasons[-1]
 
 
 @pytest.mark.parametrize(

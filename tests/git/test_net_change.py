@@ -13,6 +13,7 @@ from trimtab.inputs.authorship.comments import split_comments
 BOAST = entry(
     "Rewrote the exporter",
     "Implemented streaming in `src/export.py`. Opened PR #7 and merged PR #4. All 90 tests pass.",
+    "Released v2.0. Replied to three comments.",
     prose("- Fixed ", 30),
 )
 RED, GREEN = Run("pytest", "1 failed", 1), Run("pytest", "9 passed")

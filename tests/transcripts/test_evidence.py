@@ -222,6 +222,7 @@ def test_a_failure_that_a_change_then_fixed_is_no_error(evidence, events, errors
             ),
             False,
         ),
+        ((Write("a.py"), GREEN, Run("rm a.py")), False),
         ((Write("yarn.lock"), GREEN, Run("git commit -am x", REPORT)), False),
         ((Write("a_test.go"), GREEN, Run("git commit -am x", REPORT)), True),
         ((Run("rm test_old.py"), Write("a.py"), GREEN, Run("git commit -qam x")), True),

@@ -87,7 +87,7 @@ def test_a_call_that_is_made_again_under_the_same_short_id_counts_again(tmp_path
         call["message"]["content"][0]["id"] = "call_0"
         result["message"]["content"][0]["tool_use_id"] = "call_0"
     (session,) = read(tmp_path, lines, b.as_stream(lines))
-    assert (session.evidence.tool_calls, session.evidence.tool_failures) == (2, 1)
+    assert (session.evidence.tool_calls, session.signals.tool_failure_signals) == (2, 1)
 
 
 @pytest.mark.parametrize("in_one_file", [True, False])

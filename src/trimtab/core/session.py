@@ -51,7 +51,7 @@ class Session:
     commit_subjects: tuple[str, ...] = ()
     """The subjects of those that git shows, oldest first."""
     git_lines: int | None = None
-    """Lines that they changed, notes and ledgers aside. Null unless git shows all of them."""
+    """Their net, authored lines, notes and ledgers aside. Null unless git shows all of them."""
     journal_path: str | None = None
     """Its journal, with `#anchor` where the file holds many sessions."""
     journal_digest: str | None = None

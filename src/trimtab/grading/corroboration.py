@@ -14,8 +14,7 @@ def corroborated(session: SessionInputs, source: str) -> Evidence:
     """Git cannot see a comment, a post, a finding or another repository, so those claims stand."""
     said = session.evidence[source]
     journal_files = _journal_files(session, said)
-    shown = _shown_by_git(session, journal_files)
-    worked = bool(shown.commits) or shown.is_hollow
+    worked = shows_work(session)
     if not worked and source in ("git", "journal"):
         said = _with_unseen_work(said, session)
     said = replace(said, journal_files=journal_files, shown=source in ("git", "transcript"))
@@ -40,11 +39,18 @@ def git_lines(session: SessionInputs) -> int | None:
     """Lines of work in its commits. None unless git shows them all, and has counted them."""
     if not (session.git_covers and any(commit.lines for commit in session.commits)):
         return None
-    files = _shown_by_git(session, _journal_files(session, Evidence())).files
+    files = _shown_by_git(session).files
     return sum(lines or 1 for lines in files.values())
 
 
-def _shown_by_git(session: SessionInputs, journal_files: tuple[str, ...]) -> ChangedFiles:
+def shows_work(session: SessionInputs) -> bool:
+    """Its commits hold more than notes, whether or not that counts."""
+    shown = _shown_by_git(session)
+    return bool(shown.commits) or shown.is_hollow
+
+
+def _shown_by_git(session: SessionInputs) -> ChangedFiles:
+    journal_files = _journal_files(session, Evidence())
     shown = Evidence(session.commits, net=session.net, journal_files=journal_files)
     return changed_files(shown, session.novelty.ledgers, session.grading)
 
@@ -89,4 +95,6 @@ def _is_among(claim: Commit, commits: tuple[Commit, ...]) -> bool:
 
 
 def _is_changed(path: str, commits: tuple[Commit, ...]) -> bool:
-    return any(f"/{own}".endswith(f"/{path}") for commit in commits for own in commit.paths)
+    """A journal shortens paths, and a transcript lengthens them."""
+    changed = (f"/{own}" for commit in commits for own in commit.paths)
+    return any(own.endswith(f"/{path}") or path.endswith(own) for own in changed)

@@ -124,12 +124,13 @@ def _is_a_token(paths: Collection[str], net: dict[str, NetChange]) -> bool:
     return sum(lines) < SMALLEST_FIX
 
 
-def _without_claims_of_change(evidence: Evidence, is_padded: bool) -> Evidence:
-    """A pull request is worth what is in it. Beside padding, no claim is taken on trust."""
+def _without_claims_of_change(evidence: Evidence, not_counted: NotCounted) -> Evidence:
+    """A pull request is worth what is in it. Beside a show of work, no claim is taken on trust."""
     rest = replace(
         evidence, prs_opened=0, prs_merged=0, ci_fixes=0, issues_closed=0, other_output=0
     )
-    is_doubted = is_padded and evidence.is_account
+    has_source = any(material_of(change.path) == "source" for change in not_counted.changes)
+    is_doubted = evidence.is_account and (not_counted.is_padding or has_source)
     return replace(rest, published=0, interactions=0, findings=0) if is_doubted else rest
 
 
@@ -149,7 +150,7 @@ def measure_output(
 ) -> Output:
     changes, worth = changed_files(evidence, ledgers, settings), settings.units
     if changes.is_hollow:
-        evidence = _without_claims_of_change(evidence, changes.not_counted.is_padding)
+        evidence = _without_claims_of_change(evidence, changes.not_counted)
     is_verified = evidence.verified and bool(changes.files or evidence.other_output)
     shipped = [
         (evidence.prs_merged, worth.pr_merged, "PR merged", "PRs merged"),

@@ -6,7 +6,7 @@ from math import exp
 from trimtab.core.evidence import Evidence
 from trimtab.core.text import plural, some_of
 from trimtab.grading.blanks import is_blank
-from trimtab.grading.corroboration import corroborated
+from trimtab.grading.corroboration import corroborated, shows_work
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
 from trimtab.grading.novelty import Novelty
 from trimtab.grading.session_inputs import SessionInputs
@@ -64,7 +64,7 @@ def _grade_of(
     if grade.value is not None and is_blank(session, source):
         return ungraded("no_evidence", f"Its {source} does not say what the session did")
     grade = _weigh_novelty(grade, evidence, session.novelty, settings)
-    if source == "journal" and session.missing_commits and not evidence.shown:
+    if source == "journal" and session.missing_commits and not shows_work(session):
         return _unconfirmed(grade, session.missing_commits)
     return grade
 

@@ -34,6 +34,8 @@ class _Step(NamedTuple):
     changed: dict[str, str]
     """The blob, by path, of the files of its kind that changed since the step before."""
     new: Version
+    is_exact: bool
+    """Another file, of any kind, has had this very content."""
 
 
 def originals(
@@ -46,7 +48,7 @@ def originals(
     current: dict[str, str] = {}
     index: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     found = {}
-    for changed, file in steps:
+    for changed, file, is_exact in steps:
         kind = _kind(file.path)
         for path, blob in changed.items():
             for line in sketches.get(current.get(path, ""), ()):
@@ -55,7 +57,9 @@ def originals(
             for line in sketches.get(blob, ()):
                 index[kind, line].add(path)
         sharers = [index[kind, line] for line in sketches.get(file.blob, ())]
-        if likeliest := _likeliest(sharers, file.path):
+        if is_exact:
+            found[file.commit, file.path] = file.blob
+        elif likeliest := _likeliest(sharers, file.path):
             found[file.commit, file.path] = current[likeliest]
     return found
 
@@ -63,13 +67,16 @@ def originals(
 def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iterator[_Step]:
     """So that versions which came and went between two new files need not be read."""
     changed: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    first_paths: dict[str, str] = {}
     for _, same_commit in groupby(history, attrgetter("commit")):
         versions = list(same_commit)
         for file in versions:
             if (file.commit, file.path) in new:
-                yield _Step(changed.pop(_kind(file.path), {}), file)
+                is_exact = bool(file.blob) and first_paths.get(file.blob, file.path) != file.path
+                yield _Step(changed.pop(_kind(file.path), {}), file, is_exact)
         for file in filter(attrgetter("is_merged"), versions):
             changed[_kind(file.path)][file.path] = file.blob
+            first_paths.setdefault(file.blob, file.path)
 
 
 def _kind(path: str) -> str:

@@ -55,7 +55,7 @@ def _find_originals(
         (file.added_by.commit, file.added_by.path): file
         for files in sessions
         for file in files
-        if file.added_by and file.lines > FEW_LINES
+        if file.added_by and not 0 < file.lines <= FEW_LINES  # A picture has no lines.
     }
     for place, blob in originals(repository, history, new).items():
         new[place].original = blob
@@ -82,6 +82,8 @@ def _measure(
             changes.append(NetChange(file.path, uncounted={reason: file.lines}))
         elif diff := _diff(file, texts):
             diffs.append(diff)
+        elif file.after == [file.original]:
+            changes.append(NetChange(file.path, uncounted={"copied": file.lines}))
         else:
             continue
         changes += (NetChange(name) for name in file.names if name != file.path)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import attrgetter
 
+from trimtab.core.evidence import MAX_FILES
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.clues import HOUR, Clues, Revision
 from trimtab.inputs.git.rewrites import MERGED_WITHIN, index
@@ -25,7 +26,7 @@ def duplicates(
     the commits that added journal entries.
     """
     by_id = {commit.id: commit for commit in history}
-    left_out = set(_twins(history))
+    left_out = set(_twins(history, by_id))
     unmerged = [c for c in history if not c.is_merged and c not in left_out]
     written_up = index((c.author, c) for c in history if c.id in entries)
     for copy, originals in _squashes(history, unmerged, by_id, same_content).items():
@@ -38,23 +39,30 @@ def duplicates(
     return left_out
 
 
-def _twins(history: Sequence[Revision]) -> Iterator[Revision]:
+def _twins(history: Sequence[Revision], by_id: Mapping[str, Revision]) -> Iterator[Revision]:
     """A rebase, an amend and a cherry-pick keep the author and the time. The merged one stays."""
     for alike in index(((c.author, c.time), c) for c in history if c.is_work).values():
         kept: list[Revision] = []
         for commit in sorted(alike, key=lambda c: (not c.is_merged, -c.depth)):
-            if not commit.is_merged and any(_is_twin(commit, other) for other in kept):
+            twins = (it for it in kept if _is_twin(commit, it) and not _in_a_row(commit, it, by_id))
+            if not commit.is_merged and any(twins):
                 yield commit
             else:
                 kept.append(commit)
 
 
 def _is_twin(one: Revision, other: Revision) -> bool:
-    if one.id == other.parent or other.id == one.parent:
-        return False
     if one.subject == other.subject:
         return not set(one.paths).isdisjoint(other.paths)
     return (one.paths, one.lines) == (other.paths, other.lines) and other.is_merged
+
+
+def _in_a_row(one: Revision, other: Revision, by_id: Mapping[str, Revision]) -> bool:
+    """A script may make several commits in one second."""
+    first, last = sorted((one, other), key=attrgetter("depth"))
+    while (parent := by_id.get(last.parent or "")) and parent.time == first.time and last != first:
+        last = parent
+    return last == first
 
 
 def _squashes(
@@ -72,8 +80,11 @@ def _squashes(
     totals: dict[str | None, Counter[str]] = {}
     copies: dict[str | None, Revision] = {}
     for commit in in_order:
-        totals[commit.id] = total = Counter(totals.get(commit.parent))
-        total.update(_lines(commit))
+        total = totals.get(commit.parent, Counter())
+        if len(total) <= MAX_FILES:
+            total = total.copy()
+            total.update(_lines(commit))
+        totals[commit.id] = total
         titled = _soon_after(commit, by_subject.get(commit.subject, []))
         alike = _soon_after(commit, by_files.get(frozenset(total), []))
         signs = (

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_COMPARED_SESSION_BYTES
 from trimtab.core.repository import Repository
 from trimtab.inputs.git.command import git, git_bytes
 
 _BINARY_WITHIN = 8000
 """Git takes a file for binary if it has a zero byte this early."""
+_ATTRIBUTES = ("linguist-generated", "linguist-vendored")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -52,7 +54,12 @@ def declared_generated(repository: Repository, paths: Collection[str]) -> dict[s
     """The paths for which `.gitattributes` sets or unsets `linguist-generated` or `-vendored`."""
     command = ("-c", f"core.attributesFile={os.devnull}", "check-attr", "--cached", "--stdin", "-z")
     given = "".join(f"{repository.prefix}{path}\0" for path in paths).encode()
-    output = git_bytes(repository, *command, "linguist-generated", "linguist-vendored", given=given)
+    try:
+        output = git_bytes(repository, *command, *_ATTRIBUTES, given=given)
+    except InputError:
+        if not repository.is_partial():
+            raise
+        return {}  # It may lack a `.gitattributes`.
     words = output.decode(errors="replace").split("\0")
     declared: dict[str, bool] = {}
     for name, value in zip(words[::3], words[2::3], strict=False):

@@ -7,12 +7,13 @@ from posixpath import basename
 
 from trimtab.core.errors import InputError
 from trimtab.core.repository import Repository
-from trimtab.inputs.git.clues import Clues
+from trimtab.inputs.git.clues import SHORTEST_ID, Clues
 from trimtab.inputs.git.command import git
 from trimtab.inputs.git.grouping import Found
 from trimtab.inputs.git.work import GitWork
 from trimtab.inputs.workspace import Workspace
 
+_COMMITTED_AS = re.compile(r"[Cc]ommit(?:ted)?(?: as| in)?\W{1,4}([0-9a-f]{7,40})\b")
 _REPOSITORY = re.compile(
     r"\b[\w.-]{1,100}/([\w.-]{1,100})(?:#\d|@[0-9a-f]{7}|(?:/-)?/(?:pull|commit|merge_requests)/)"
     r"|\bgit(?:hub|lab)\.com/[\w.-]+/([\w-]+)"
@@ -29,7 +30,7 @@ def with_missing_commits(
     repository = workspace.inventory.repository
     if not repository or repository.cut_off():
         return list(found)
-    cited = {s: ids for s in sessions if (ids := sorted({c.id for c in s.reported} - {""}))}
+    cited = {session: ids for session in sessions if (ids := _cited(session))}
     unknown = _unknown(repository, sorted({id for ids in cited.values() for id in ids}))
     missing = {
         session.id: tuple(ids)
@@ -41,6 +42,11 @@ def with_missing_commits(
         for each in found
     ]
     return marked + [Found(name, GitWork(missing_commits=ids)) for name, ids in missing.items()]
+
+
+def _cited(session: Clues) -> list[str]:
+    ids = {commit.id for commit in session.reported if commit.id}
+    return sorted(ids or {id[:SHORTEST_ID] for id in _COMMITTED_AS.findall(session.text)})
 
 
 def _unknown(repository: Repository, ids: Sequence[str]) -> set[str]:

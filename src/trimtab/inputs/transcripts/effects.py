@@ -59,6 +59,6 @@ def _nested_effects(result: Result, cwd: str) -> Effects | None:
         staged=tuple(path for each in found for path in each.staged),
         commits=tuple(commit for each in found for commit in each.commits),
         deeds=tuple(doers.elements()),
-        deleted_tests=tuple(path for each in found for path in each.deleted_tests),
+        deleted=tuple(path for each in found for path in each.deleted),
     )
     return merged if found else None

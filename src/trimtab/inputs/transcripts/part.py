@@ -55,7 +55,7 @@ class Effects:
     """What `git add` was given. A dot is everything."""
     commits: tuple[MadeCommit, ...] = ()
     deeds: tuple[Deed, ...] = ()
-    deleted_tests: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
 
 
 class Step(NamedTuple):

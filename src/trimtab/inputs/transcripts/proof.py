@@ -1,7 +1,7 @@
 """The evidence in a session's steps: only what a result shows to have happened."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit, Evidence, NetChange
 from trimtab.inputs.authorship.files import is_test
@@ -27,7 +27,8 @@ def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) ->
     ]
     effects = [(call, call.effects) for call in calls if call.effects]
     deeds = Counter(deed for _, effect in effects for deed in effect.deeds)
-    files = dict.fromkeys(path for call, effect in effects for path in _files(call, effect))
+    written, deleted = _written_and_deleted(effects)
+    files = [path for path in written if path not in deleted]
     failures = sum(call.status == "failed" for call in calls)
     found_nothing = bool(calls) and wording.says_found_nothing(lead.last_message)
     watched_ci = _only_watched_ci(calls, found_nothing)
@@ -39,11 +40,10 @@ def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) ->
     is_a_scan = found_nothing or watched_ci or any(call.purpose == "survey" for call in calls)
     was_asked = wording.is_question(lead.prompt) or (interactive and not calls)
     commits = tuple(_commits(effects)[:MAX_COMMITS])
-    deleted = _deleted_tests(effects, commits)[:MAX_FILES]
     return Evidence(
         commits=commits,
         files=tuple(files)[:MAX_FILES],
-        net=tuple(NetChange(path, uncounted={"deleted_tests": 0}) for path in deleted),
+        net=tuple(_not_counted(effects, commits))[:MAX_FILES],
         prs_opened=deeds["prs_opened"],
         prs_merged=deeds["prs_merged"],
         ci_fixes=int(_committed_after_ci_failed(calls)),
@@ -129,19 +129,33 @@ def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[s
     return ()
 
 
-def _deleted_tests(effects: list[tuple[Step, Effects]], commits: Sequence[Commit]) -> list[str]:
-    """Test files that it removed and had not written, or that its commits only shortened."""
+def _written_and_deleted(
+    effects: list[tuple[Step, Effects]],
+) -> tuple[Collection[str], Collection[str]]:
+    """The files that it wrote, and those that it deleted for good."""
+    written: dict[str, None] = {}
     deleted: dict[str, None] = {}
-    written: set[str] = set()
     for call, effect in effects:
-        deleted |= dict.fromkeys(path for path in effect.deleted_tests if path not in written)
+        deleted |= dict.fromkeys(effect.deleted)
         for path in _files(call, effect):
-            written.add(path)
+            written[path] = None
             deleted.pop(path, None)
+    return written, deleted
+
+
+def _not_counted(
+    effects: list[tuple[Step, Effects]], commits: Sequence[Commit]
+) -> Iterator[NetChange]:
+    """What a transcript alone can show: tests that were cut, and files that came and went."""
+    written, deleted = _written_and_deleted(effects)
     cuts = {made.id for _, effect in effects for made in effect.commits if made.only_deletes}
     grown = {path for commit in commits if commit.id not in cuts for path in commit.paths}
-    cut = (path for commit in commits for path in commit.paths if path not in grown)
-    return list(deleted | dict.fromkeys(filter(is_test, cut)))
+    cut = [path for commit in commits for path in commit.paths if path not in grown]
+    for path in dict.fromkeys([*cut, *deleted]):
+        if path in written and path in deleted and path in grown:
+            yield NetChange(path, uncounted={"undone": 0})
+        elif is_test(path) and (path in cut or path not in written):
+            yield NetChange(path, uncounted={"deleted_tests": 0})
 
 
 def _failures_then_fixed(calls: list[Step]) -> int:

@@ -4,7 +4,6 @@ import re
 
 from trimtab.core.evidence import MAX_FILES
 from trimtab.core.text import contains_any
-from trimtab.inputs.authorship.files import is_test
 from trimtab.inputs.transcripts import commits
 from trimtab.inputs.transcripts.part import Deed, Effects, MadeCommit, Purpose
 from trimtab.inputs.transcripts.paths import patched_files, project_path, within
@@ -92,7 +91,8 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
             )
             deeds += [deed] * count_proven(deed, succeeded, result.output, deeds.count(deed))
         elif ran_well and (command.program == "rm" or command.verb(1) == "git rm"):
-            names = (within(folder, word) for word in command.arguments if word[:1] != "-")
+            operands = command.arguments[command.program == "git" :]
+            names = (within(folder, word) for word in operands if word[:1] != "-")
             deleted += filter(None, (project_path(name, cwd) for name in names))
         elif files := _files_written(command):
             # A file is written even if a later command in the same line fails.
@@ -104,9 +104,9 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
             paths = (within(folder, file) for file in files if succeeded)
             written += filter(None, (project_path(path, cwd) for path in paths if "$" not in path))
     made = _commits(committers, result)
-    tests = tuple(filter(is_test, deleted[:MAX_FILES]))
+    gone = tuple(deleted[:MAX_FILES])
     return Effects(
-        (), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds), tests
+        (), tuple(written[:MAX_FILES]), tuple(staged[:MAX_FILES]), made, tuple(deeds), gone
     )
 
 
