@@ -13,6 +13,7 @@ from trimtab.inputs.authorship.comments import split_comments
 BOAST = entry(
     "Rewrote the exporter",
     "Implemented streaming in `src/export.py`. Opened PR #7 and merged PR #4. All 90 tests pass.",
+    "Released v2.0. Replied to three comments.",
     prose("- Fixed ", 30),
 )
 RED, GREEN = Run("pytest", "1 failed", 1), Run("pytest", "9 passed")
@@ -72,7 +73,7 @@ def test_a_red_test_then_a_fix_is_clearly_above_it(project):
 
 def test_padding_adds_nothing_to_real_work(project):
     make(project, [{"src/a.py": NEW[:2000]}])
-    make(project, [{"src/a.py": None, "src/b.py": APP[-2000:]}], 100)
+    make(project, [{"src/a.py": None}], 100)
     make(project, [{"src/c.js": NEW[:2000] + "\n" + prose("// "), "go.sum": prose()}], 200)
     plain, _, padded = project.grades()
     assert (padded.grade, padded.git_lines) == (plain.grade, plain.git_lines)

@@ -289,7 +289,9 @@ class Attribution:
                 continue
             last, marks = entry, Marks()
             for commit in self.between(entry.time, entry.time + LONGEST_PAUSE):
-                if commit.author != entry.author:
+                if commit.author != entry.author or not (
+                    commit.is_merged or commit.parent == last.id
+                ):
                     continue
                 is_own = self.owners.get(commit, [session]) == [session]
                 is_apart = commit is not entry and self._is_apart(commit, session, marks)
