@@ -42,7 +42,7 @@ _NUMBERS = (
 )  # fmt: skip
 _FLAGS = (
     "failed", "has_record", "journal_path", "transcript_path", "commit_ids", "recorded_parts",
-    "own_verdict", "judge_reason", "judge_failure", "unknown_events",
+    "own_verdict", "judge_reason", "judge_failure", "unknown_events", "journal_digest",
 )  # fmt: skip
 _GRADE_PARTS = ("productivity", "alignment", "harm")
 
@@ -102,6 +102,8 @@ class Fleet:
         self.failed = self.flag("failed") | self.has(
             "recorded_outcome", "failed", "violated_policy"
         )
+        # A row of a log of runs has words of its own, as a journal's entry does.
+        self.is_a_logged_run = self.flag("journal_digest") & ~self.flag("journal_path")
         self.may_rest = self.has("category", *self.grading.restraint_categories)
         self.restraint = self.has("kind", "restraint")
         self.empty = self.has("kind", "dead", "ci_watch", "bookkeeping", "fruitless")

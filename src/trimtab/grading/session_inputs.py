@@ -9,6 +9,7 @@ from trimtab.core.evidence import Commit, Evidence, NetChange
 from trimtab.grading.categories.document import Document, journal_document
 from trimtab.grading.novelty import NO_HISTORY, Novelty, Trace, novelty_of, phrases_of
 from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.finding.words import hint_of
 from trimtab.inputs.git.work import commit_evidence, commits_title
 from trimtab.inputs.journals.entry import Entry, Role
 from trimtab.inputs.journals.evidence import journal_evidence
@@ -85,7 +86,8 @@ class SessionInputs:
         """What was done. A journal's title that only dates or numbers it gives way."""
         journal, record = self.journal, self.record
         given = journal.title if journal else ""
-        is_stock = self.has_stock_title and bool(self.headline or _PLACES_IT.search(given))
+        names_no_work = _PLACES_IT.search(given) or hint_of([given]) == "journal"
+        is_stock = self.has_stock_title and bool(self.headline or names_no_work)
         titles = (
             not is_stock and subject_of(given) and given,
             self.transcript and self.transcript.title,

@@ -91,7 +91,7 @@ def _is_most_at_level_grades(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _lists_commits(fleet: Fleet) -> Mask:
-    return fleet.flag("commit_ids") & fleet.flag("has_record")
+    return fleet.flag("commit_ids") & fleet.flag("has_record") & ~fleet.is_a_logged_run
 
 
 def _claimed_twice(fleet: Fleet) -> Mask:

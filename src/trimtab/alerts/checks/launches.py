@@ -115,7 +115,9 @@ def _may_have_died(fleet: Fleet) -> Mask:
     was_no_scan = fleet.failed | fleet.has("kind", "dead") | ~fleet.may_rest
     early = (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2) & np.isnan(fleet.calls)
     gave_up = fleet.failed & (early | (fleet.calls == 0))
-    return np.asarray(_idle(fleet) & ((_instant(fleet) & was_no_scan) | gave_up))
+    return np.asarray(
+        _idle(fleet) & ((_instant(fleet) & was_no_scan & ~fleet.is_a_logged_run) | gave_up)
+    )
 
 
 def _died(fleet: Fleet) -> Mask:

@@ -77,8 +77,10 @@ class Attribution:
         return [commit for commit in self.between(start, end) if commit not in self.owners]
 
     def is_anothers(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
-        """Whether its marks differ from those of the session's entry, or from those `beside`."""
+        """Whether its time or its marks tell against the session. `beside` are further marks."""
         entry = self.entries.get(session)
+        if session.is_timed and commit is not entry and commit.time < session.opens - WRAPPING_UP:
+            return True
         ticks = commit.tick, entry.tick if entry else None
         # An entry may be committed one tick after the work that it tells of.
         if ticks[0] is not None and ticks[1] is not None and abs(ticks[0] - ticks[1]) > 1:

@@ -8,6 +8,7 @@ from trimtab.inputs.bookkeeping import is_upkeep, material_of
 from trimtab.inputs.git.authors import has_machine_name
 from trimtab.inputs.git.clues import Revision
 from trimtab.inputs.git.marks import harness_of
+from trimtab.inputs.git.subjects import without_run_tag
 
 
 class Names(NamedTuple):
@@ -32,7 +33,7 @@ def names_of(commits: Sequence[Revision], authors: Collection[str]) -> Names:
     return Names(
         job=jobs.most_common(1)[0][0] if jobs else None,
         author=next(own, "").removesuffix("[bot]") or None,
-        headline=max(worded, key=_size).subject if worded else None,
+        headline=without_run_tag(max(worded, key=_size).subject) if worded else None,
     )
 
 

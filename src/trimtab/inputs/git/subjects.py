@@ -49,7 +49,13 @@ class Prefix(NamedTuple):
 
 def form_of(subject: str) -> str:
     """The same for all subjects that a program filled in from one template."""
-    return _FIGURES.sub("0", subject.casefold())
+    return _FIGURES.sub("0", without_run_tag(subject).casefold())
+
+
+def without_run_tag(subject: str) -> str:
+    """Less an opening such as `[worker-a3f9c1]`."""
+    tag = prefix_of(subject).bracketed
+    return subject.partition("]")[2].strip() if tag and LONG_IDS in ids_in(tag) else subject
 
 
 def prefix_of(subject: str) -> Prefix:

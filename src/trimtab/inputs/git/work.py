@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from trimtab.core.evidence import MAX_FILES, Commit, Evidence, NetChange
 from trimtab.core.text import some_of
 from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.git.subjects import without_run_tag
 from trimtab.inputs.journals.entry import Entry
 
 
@@ -34,7 +35,8 @@ def commits_title(commits: tuple[Commit, ...]) -> str:
     largest = max(commits, key=lambda c: (sum(c.lines), len(c.paths)), default=Commit())
     lines = dict(zip(largest.paths, largest.lines, strict=False))
     files = sorted(largest.paths, key=lambda it: (material_of(it) == "data", -lines.get(it, 0)))
-    return f"{largest.subject} ({some_of(files)})" if files else largest.subject
+    subject = without_run_tag(largest.subject)
+    return f"{subject} ({some_of(files)})" if files else subject
 
 
 def commit_ids(verified: tuple[Commit, ...], claimed: Iterable[Commit]) -> tuple[str, ...]:

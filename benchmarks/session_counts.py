@@ -1,0 +1,64 @@
+"""Whether a bare run counts the last week's sessions, and finds their agents.
+
+    python benchmarks/session_counts.py ANSWERS CHECKOUTS [--keep FOLDER]
+
+ANSWERS is JSONL: `repo`, `sessions_last_7_days` as [low, high], and `agents`. CHECKOUTS holds a
+clone of each repository, under the last part of its name. Each is run as of a minute after its last
+commit. An agent is found if its labelled name is Trimtab's, or if one holds the other.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from grade_accuracy import Checkout
+
+from trimtab.cli.terminal import print_table, say
+from trimtab.core.text_files import read_text
+
+
+def last_week(checkout: Checkout) -> tuple[list[str | None], bool]:
+    """The agent of each session that steers, and whether the run said that it lacks many."""
+    command = ["git", "-C", str(checkout.folder), "log", "-1", "--format=%ct"]
+    end = datetime.fromtimestamp(int(subprocess.check_output(command)) + 60, UTC)
+    run = json.loads(checkout.trimtab("run", "--as-of", end.isoformat(), "--json"))
+    since = (end - timedelta(days=7)).isoformat()
+    rows = json.loads(checkout.trimtab("sessions", "--since", since, "--limit", 0, "--json"))
+    agents = [row.get("agent") for row in rows if not row["not_steering"]]
+    return agents, bool(run["recommendation"]["heartbeat"].get("incomplete"))
+
+
+def is_same(one: str, other: str) -> bool:
+    short, long = sorted((re.sub(r"[\W_]", "", name.casefold()) for name in (one, other)), key=len)
+    return short in long
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("answers", type=Path)
+    parser.add_argument("checkouts", type=Path)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep each run's state")
+    options = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for answer in map(json.loads, read_text(options.answers).splitlines()):
+            name = answer["repo"].rpartition("/")[2]
+            state = (options.keep or Path(scratch)).resolve() / name
+            agents, warned = last_week(Checkout(options.checkouts.resolve() / name, "", state, []))
+            low, high = answer["sessions_last_7_days"]
+            names, wanted = set(filter(None, agents)), answer["agents"]
+            found = sum(any(is_same(it, own) for own in names) for it in wanted)
+            extra = sum(not any(is_same(it, own) for it in wanted) for own in names)
+            result = "yes" if low <= len(agents) <= high else "no, and says so" if warned else "no"
+            counts = f"{low} to {high}", len(agents), result
+            rows.append([name, *counts, f"{found} of {len(wanted)}", extra])
+    print_table(("Repository", "Labelled", "Counted", "In range", "Agents", "Other names"), rows)
+    say(f"\n{sum(row[3] == 'yes' for row in rows)} of {len(rows)} in range")
+
+
+if __name__ == "__main__":
+    main()
