@@ -171,3 +171,10 @@ def test_the_owner_can_say_who_is_a_person(repo):
         repo.commit(minute, f"cycle {n}: {words(n)}", code(n), RUNNER)
     assert len(repo.read()) == 12
     assert repo.read(git_people=["runner"]) == {}
+
+
+def test_a_busy_person_called_claude_is_no_agent(repo):
+    for n in range(24):
+        minute = n // 12 * 1440 + UNEVEN[n % 12]
+        repo.commit(minute, words(n), code(n), "Claude Martin <claude@example.com>")
+    assert repo.read() == {}

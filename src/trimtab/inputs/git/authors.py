@@ -5,11 +5,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from trimtab.inputs.git.clues import DAY, HOUR, Clues, Revision, index
 from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
 from trimtab.inputs.git.rhythm import sleepless
-from trimtab.inputs.git.subjects import prefix_of
 from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.settings.inputs import InputSettings
 
@@ -27,23 +27,27 @@ _MACHINE = re.compile(r"(?i)\b(?:bot|agent|actions?)\b.* <")
 _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
 
 
+class _Surroundings(NamedTuple):
+    has_agent_files: bool
+    has_agents: bool
+    writing_up: set[Revision]
+    commits: int
+
+
 def note_authors(
     work: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> None:
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
-    paths = {path for commit in work for path in commit.paths}
-    has_agent_files = any(path.partition("/")[0] in AGENT_FILES for path in paths)
-    has_agents = has_agent_files or bool(sessions) or any(commit.is_agents for commit in work)
-    writing_up = _writing_up(work, sessions)
+    has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
+    has_agents = has_files or bool(sessions) or any(commit.is_agents for commit in work)
+    around = _Surroundings(has_files, has_agents, _writing_up(work, sessions), len(work))
     for author, commits in index((commit.author, commit) for commit in work).items():
         commits = [commit for commit in commits if not _OWNER.match(commit.subject)]
         if _is_among(author, settings.git_authors) or _signs_as_a_machine(author, commits):
             for commit in commits:
                 commit.by_agent = True
         elif not _is_among(author, settings.git_people):
-            manual = [commit for commit in commits if not commit.is_automatic]
-            signs = set(_signs(manual, writing_up, has_agent_files))
-            _weigh_signs(manual, signs, has_agent_files, has_agents)
+            _weigh_signs(author, [commit for commit in commits if not commit.is_automatic], around)
 
 
 def has_machine_name(author: str) -> bool:
@@ -70,46 +74,43 @@ def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revi
     return {c for own in by_author if len(own) >= USUAL_SHARE * len(commits) for c in own}
 
 
-def _signs(
-    commits: Sequence[Revision], writing_up: Collection[Revision], has_agent_files: bool
-) -> Iterator[Revision]:
+def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> None:
+    signs = set(_signs(author, commits, around))
+    # An owner who works beside a fleet may be just as busy, with an agent's help.
+    co_signed = {c for c in commits if c.harness} if 2 * len(commits) > around.commits else set()
+    times, sign_times, busy_sign_times = (
+        [commit.time for commit in commits if commit in among]
+        for among in (set(commits), signs, signs | co_signed)
+    )
+    is_likely = around.has_agent_files or _is_a_fast_loop(commits)
+    needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_likely else SIGNS_NEEDED
+    is_machine = has_machine_name(author)
+    for commit in commits:
+        middle = min(max(commit.time, times[0] + AROUND), times[-1] - AROUND)  # Of a whole week.
+        is_prolific = (made := _count_near(times, middle)) >= PROLIFIC_FROM
+        found = _count_near(busy_sign_times if is_prolific else sign_times, middle)
+        commit.by_agent |= found >= max(needed, SIGNS_SHARE * made)
+        is_too_busy = is_prolific and around.has_agents
+        commit.is_unexplained = is_machine or is_too_busy or found >= HABIT_FROM
+
+
+def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
     """The commits that a person would hardly have made."""
+    is_machine = has_machine_name(author)
+    # Ai and Claude are people's names too.
+    is_named = (is_machine or around.has_agent_files) and SAYS_AGENT.search(author.split(" <")[0])
     awake = set(sleepless(commits))
     for commit in commits:
-        prefix = " ".join(filter(None, prefix_of(commit.subject)[:2])) if commit.ids else ""
-        says_agent = SAYS_AGENT.search(f"{commit.author.partition(' <')[0]} {prefix}")
-        is_machine = has_machine_name(commit.author)
+        is_unattended = commit.tick is not None or commit in awake
         if commit.template:  # A script keeps a schedule too.
-            may_be_a_job = SAYS_AGENT.search(commit.template) or (
-                has_agent_files and not is_machine
-            )
-            is_unattended = may_be_a_job and (commit.tick is not None or commit in awake)
+            may_be_a_job = around.has_agent_files and not is_machine
+            is_unattended &= may_be_a_job or bool(SAYS_AGENT.search(commit.template))
         else:
-            is_named_so = has_agent_files and is_machine
-            is_unattended = commit.tick is not None or commit in awake or is_named_so
-        if is_unattended or says_agent or commit.counter or commit in writing_up:
+            is_unattended |= is_machine and around.has_agent_files
+        is_a_workers = commit.ids and SAYS_AGENT.search(commit.job or "")
+        is_of_a_run = commit.counter or is_a_workers or commit in around.writing_up
+        if is_named or is_unattended or is_of_a_run:
             yield commit
-
-
-def _weigh_signs(
-    commits: Sequence[Revision], signs: set[Revision], has_agent_files: bool, has_agents: bool
-) -> None:
-    times = [commit.time for commit in commits]
-    sign_times = [commit.time for commit in commits if commit in signs]
-    signed = [commit.time for commit in commits if commit.harness and commit not in signs]
-    is_sure = has_agent_files or _is_a_fast_loop(commits)
-    needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_sure else SIGNS_NEEDED
-    for commit in commits:
-        middle = min(max(commit.time, times[0] + AROUND), times[-1] - AROUND)  # A whole week.
-        near, signs_near = _count_near(times, middle), _count_near(sign_times, middle)
-        if near >= PROLIFIC_FROM:
-            signs_near += _count_near(signed, middle)
-        commit.by_agent |= signs_near >= max(needed, SIGNS_SHARE * near)
-        commit.is_unexplained = (
-            signs_near >= HABIT_FROM
-            or (has_agents and near >= PROLIFIC_FROM)
-            or has_machine_name(commit.author)
-        )
 
 
 def _is_a_fast_loop(commits: Sequence[Revision]) -> bool:
