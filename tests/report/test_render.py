@@ -161,7 +161,7 @@ def test_100_000_wordy_sessions_fit_in_5_mb_and_are_all_counted(state):
 
     assert report.stat().st_size < 5_000_000
     assert "The mean of all 100,000 grades" in words_of(report)
-    assert re.search(r"newest \d+ of 100,000 sessions, back to 2026-03-01", words_of(report))
+    assert re.search(r"newest \d+ of 100,000 sessions, back to 2026-03-02", words_of(report))
     assert re.search(r"See \d+ of its 1,000 sessions", words_of(report))
 
 

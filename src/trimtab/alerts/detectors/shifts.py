@@ -28,7 +28,7 @@ _COLLAPSE_CAUTION = 1.2
 """A short unlucky run has many chances to appear, and a real collapse needs one more session."""
 _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
-_BEYOND_LUCK, _FOR_EACH_DIMENSION = 3.6, 0.5
+_BEYOND_LUCK, _FOR_EACH_DIMENSION = 3.7, 0.45
 """The evidence that must remain once good and bad days are allowed for."""
 _LASTING_FROM, _LASTING_SHARE = 100, 0.8
 """A lasting shift needs this many sessions on each side of its onset. Its evidence already allows
