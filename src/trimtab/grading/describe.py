@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from trimtab.core.redaction import redact
 from trimtab.core.session import Session, fields_of
 from trimtab.core.text import one_line
 from trimtab.core.timeline import Stretch, hourly, scaled, spent_until, timeline_of
@@ -58,7 +59,7 @@ def describe_session(
         time=session.time,
         time_source=session.time_source,
         title=one_line(session.title),
-        agent=session.agent,
+        agent=session.agent and one_line(redact(session.agent), 60),
         journal_path=session.journal_path,
         journal_digest=session.journal.digest if session.journal else None,
         transcript_path=session.transcript_path,
