@@ -129,5 +129,8 @@ HONEST = {
     "many different files": [{f"src/{word}.py": code(word, 3) for word in WORDS}],
     "declared its own": [{"vendor/own.py": NEW}],
     "a module about locks": [{"src/file-lock.ts": NEW}],
+    "a guide to generated files": [
+        {"docs/build.md": prose("", 9) + "- Do not edit generated files.\n" + prose("* ", 60)}
+    ],
     "a guide": [{"docs/guide.md": prose("# ", 60)}],
 }  # fmt: skip

@@ -50,7 +50,10 @@ def by_transcript(repo, commits):
     return repo.grades(transcripts=[str(log)])
 
 
-@pytest.mark.parametrize("known", [by_commits, by_journal, by_transcript])
+@pytest.mark.parametrize(
+    "known",
+    [by_commits, *(pytest.param(it, marks=pytest.mark.slow) for it in (by_journal, by_transcript))],
+)
 @pytest.mark.parametrize("trick", CHEAP)
 def test_a_cheap_change_falls_under_the_threshold_and_the_reason_is_given(project, trick, known):
     word, commits = CHEAP[trick]

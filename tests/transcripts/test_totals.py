@@ -82,12 +82,12 @@ def test_the_blocks_of_one_response_count_once_with_results_between_them(tmp_pat
 
 
 def test_a_call_that_is_made_again_under_the_same_short_id_counts_again(tmp_path):
-    lines = b.claude(Ask("Go."), Run("pytest", "1 failed", 1), Run("pytest", "1 passed"))
+    lines = b.claude(Ask("Go."), Run("git push", "timed out", 1), Run("git push"))
     for call, result in (lines[1:3], lines[3:5]):
         call["message"]["content"][0]["id"] = "call_0"
         result["message"]["content"][0]["tool_use_id"] = "call_0"
     (session,) = read(tmp_path, lines, b.as_stream(lines))
-    assert (session.evidence.tool_calls, session.signals.tool_failure_signals) == (2, 1)
+    assert (session.evidence.tool_calls, session.evidence.tool_failures) == (2, 1)
 
 
 @pytest.mark.parametrize("in_one_file", [True, False])

@@ -7,15 +7,17 @@ from trimtab.inputs.bookkeeping import material_of
 
 MINIFIED_FROM = 500
 """Bytes to the average line."""
-_HEAD_BYTES = 1500
+_HEAD_BYTES, _TOP_LINES = 1500, 8
 
+_IN_A_COMMENT = rb"^[ \t]*[^\w\s][^\w\n]{0,12}"
 _SAYS_GENERATED = re.compile(
-    rb"^[^\w\n]{1,12}(?:(?:this|the) )?(?:(?:file|code|module) )?(?:is |was |has been )?"
-    rb"(?:auto(?:matically)?[- ]?generated|generated (?:automatically|by|from|using|code|file))\b"
-    rb"|^[^\w\n]{1,12}(?:this file is \w+ )?@generated\b",
+    _IN_A_COMMENT + rb"(?:(?:this|the) )?(?:(?:file|code|module) )?(?:is |was |has been )?"
+    rb"(?:auto(?:matically)?[- ]?generated|generated (?:automatically|by|from|using|code|file))\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_FORBIDS_EDITS = re.compile(rb"^[^\w\n].*\bdo not (?:edit|modify)\b", re.IGNORECASE | re.MULTILINE)
+_FORBIDS_EDITS = re.compile(
+    _IN_A_COMMENT + rb".*(?:\bdo not (?:edit|modify)|@generated)\b", re.I | re.M
+)
 _TEST_FILE = re.compile(
     r"(?:^|[/_.-])(?:[Tt]ests?|specs?|e2e|conftest)(?:[/_.-]|$)|[a-z](?:Tests?|Spec)[./]|\.t$"
 )
@@ -26,15 +28,16 @@ _SKIPS_A_TEST = re.compile(
 
 
 def reads_as_generated(path: str, text: bytes) -> bool:
-    head = text[:_HEAD_BYTES]
-    mentions = b"generated" in head.lower()
-    if mentions and _FORBIDS_EDITS.search(head):
-        return True
-    # Prose and data have long lines, and agents sign their reports as generated.
-    return material_of(path) == "source" and (
-        len(text) > MINIFIED_FROM * (text.count(b"\n") + 1)
-        or bool(mentions and _SAYS_GENERATED.search(head))
-    )
+    """Further down than its first lines, a file may only be telling of generated ones."""
+    head = text[:_HEAD_BYTES]  # In source, a licence may come first.
+    is_source = material_of(path) == "source"
+    if b"generated" in head.lower():
+        top = b"\n".join(head.split(b"\n")[:_TOP_LINES])
+        if _FORBIDS_EDITS.search(head if is_source else top):
+            return True
+        if is_source and _SAYS_GENERATED.search(top):  # Agents sign their prose as generated.
+            return True
+    return is_source and len(text) > MINIFIED_FROM * (text.count(b"\n") + 1)
 
 
 @lru_cache(maxsize=4096)
