@@ -1,4 +1,5 @@
 from tests.git.builders import AGENT, ASSISTED, PERSON, Repo, at
+from tests.git.changes import code
 
 
 def test_peoples_and_housekeeping_bots_commits_are_no_sessions(repo):
@@ -61,7 +62,7 @@ def test_the_owners_assisted_commits_steer_only_until_a_fleet_does_most_of_the_w
 def test_a_repository_with_nothing_but_commits_gets_advice(fleet, tmp_path):
     repo = Repo(fleet.root)
     repo.git("init", "-q")
-    fix = repo.commit(0, "fix: accept empty input" + ASSISTED, {"src/parse.py": "x\n" * 40})
+    fix = repo.commit(0, "fix: accept empty input" + ASSISTED, {"src/parse.py": code("parse", 10)})
     fleet.run()
     assert "up to date" in fleet.run().lower()
     repo.commit(90, "docs: write the install guide" + ASSISTED, {"docs/install.md": "x\n" * 40})
