@@ -1,10 +1,12 @@
 import json
+from datetime import UTC
 
 import pytest
 
 from tests.fleet import journal
 from tests.git.test_boundaries import words
 from trimtab.inputs.finding.search import Wanted, search
+from trimtab.inputs.records.parse import parse_record
 
 
 def rows(count=24, minutes=60, **fields):
@@ -87,3 +89,11 @@ def test_runs_that_only_say_the_same_again_grade_low_and_wordless_lines_are_no_r
     assert first["grade"] > 0.55
     assert len(skips) == 8
     assert all(skip["grade"] <= 0.35 for skip in skips[1:])
+
+
+def test_a_value_that_only_its_field_shows_to_be_a_secret_is_not_kept():
+    [row] = rows(1, api_key="Zq81kfLw02mzPq7x", env={"password": "hunter2Xk39d"})
+    account = parse_record(json.dumps(row), UTC).account
+    assert row["summary"] in account
+    assert "Zq81" not in account
+    assert "hunter2" not in account

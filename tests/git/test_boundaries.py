@@ -178,3 +178,18 @@ def test_a_busy_person_called_claude_is_no_agent(repo):
         minute = n // 12 * 1440 + UNEVEN[n % 12]
         repo.commit(minute, words(n), code(n), "Claude Martin <claude@example.com>")
     assert repo.read() == {}
+
+
+def test_sweeps_under_an_agents_own_name_are_no_sessions(repo):
+    for n in range(6):
+        repo.commit(240 * n, words(n), code(n), AGENT)
+        repo.commit(240 * n + 100, "chore: sweep uncommitted files", code(n + 6), AGENT)
+    assert (sizes(repo), repo.left_out) == ([1] * 6, {"automatic": 6})
+
+
+def test_a_workflow_that_the_owner_names_as_an_agent_is_no_script(repo):
+    for n in range(6):
+        workflow = "github-actions[bot] <actions@example.com>"
+        repo.commit(240 * n, f"Scan {n}:00", {"leads.json": words(n)}, workflow)
+    assert (sizes(repo), repo.left_out) == ([], {"automatic": 6})
+    assert sizes(repo, git_authors=["github-actions[bot]"]) == [1] * 6

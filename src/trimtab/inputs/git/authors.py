@@ -34,20 +34,30 @@ class _Surroundings(NamedTuple):
     commits: int
 
 
-def note_authors(
+def note_named_authors(work: Sequence[Revision], settings: InputSettings) -> None:
+    """Those that a setting names, and any "Ralph Agent" whose commits often carry a mark."""
+    for author, commits in _by_author(work).items():
+        signed = sum(bool(commit.harness) for commit in commits)
+        is_marked = has_machine_name(author) and signed >= USUAL_SHARE * len(commits)
+        if is_marked or _is_among(author, settings.git_authors):
+            for commit in commits:
+                commit.by_agent = True
+
+
+def note_unnamed_authors(
     work: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> None:
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
     has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
     has_agents = has_files or bool(sessions) or any(commit.is_agents for commit in work)
     around = _Surroundings(has_files, has_agents, _writing_up(work, sessions), len(work))
-    for author, commits in index((commit.author, commit) for commit in work).items():
-        commits = [commit for commit in commits if not _OWNER.match(commit.subject)]
-        if _is_among(author, settings.git_authors) or _signs_as_a_machine(author, commits):
-            for commit in commits:
-                commit.by_agent = True
-        elif not _is_among(author, settings.git_people):
+    for author, commits in _by_author(work).items():
+        if not _is_among(author, settings.git_people):
             _weigh_signs(author, [commit for commit in commits if not commit.is_automatic], around)
+
+
+def _by_author(work: Sequence[Revision]) -> dict[str, list[Revision]]:
+    return index((commit.author, commit) for commit in work if not _OWNER.match(commit.subject))
 
 
 def has_machine_name(author: str) -> bool:
@@ -59,18 +69,12 @@ def _is_among(author: str, names: Collection[str]) -> bool:
     return any(name.casefold() in known_as for name in names)
 
 
-def _signs_as_a_machine(author: str, commits: Sequence[Revision]) -> bool:
-    """A "Ralph Agent" whose commits often carry a harness's mark."""
-    signed = sum(bool(commit.harness) for commit in commits)
-    return has_machine_name(author) and signed >= USUAL_SHARE * len(commits)
-
-
 def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revision]:
     """The commits to a journal by those who usually write it. Its owner corrects it too."""
     # Where a harness logs every session, a commit that none of them made is a person's.
     journals = {it.entry_path for it in sessions if not (it.has_transcript or it.receipts)}
     commits = [commit for commit in work if not journals.isdisjoint(commit.paths)]
-    by_author = index((commit.author, commit) for commit in commits).values()
+    by_author = _by_author(commits).values()
     return {c for own in by_author if len(own) >= USUAL_SHARE * len(commits) for c in own}
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from trimtab.core.evidence import MAX_COMMITS, MAX_FILES, Commit
 from trimtab.core.versions import digest
 from trimtab.inputs.git.attribution import Attribution
-from trimtab.inputs.git.authors import USUAL_SHARE, note_authors
+from trimtab.inputs.git.authors import USUAL_SHARE, note_named_authors, note_unnamed_authors
 from trimtab.inputs.git.boundaries import group_commits
 from trimtab.inputs.git.clues import LONGEST_PAUSE, LONGEST_SESSION, WRAPPING_UP, Clues, Revision
 from trimtab.inputs.git.habits import note_habits
@@ -39,8 +39,10 @@ def sessions_in_git(
 
     `history` is oldest first.
     """
+    work = [commit for commit in history if commit.is_work]
+    note_named_authors(work, settings)
     note_habits(history)
-    note_authors([commit for commit in history if commit.is_work], sessions, settings)
+    note_unnamed_authors(work, sessions, settings)
     attribution, authors = Attribution(history, sessions), telling_authors(history)
     repeats = set(_repeats(attribution))
     groups = _settle_doubts(attribution, repeats)

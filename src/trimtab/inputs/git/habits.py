@@ -38,7 +38,7 @@ def note_habits(history: Sequence[Revision]) -> None:
     work = [commit for commit in history if commit.is_work]
     defined = defined_jobs(work)
     for author, commits in index((commit.author, commit) for commit in work).items():
-        if _HOUSEKEEPER.search(author):
+        if _HOUSEKEEPER.search(author) and not commits[0].by_agent:
             for commit in commits:
                 commit.is_automatic = True
             continue
@@ -98,14 +98,18 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
         if not alike or _span(alike) < LONGEST_GROUP:
             continue
         is_a_job = any(name in defined_jobs for name in prefix_of(form))
-        is_a_chore = _CHORE.search(form) and not is_a_job
+        is_a_chore = bool(_CHORE.search(form)) and not is_a_job
         is_slight = 2 * sum(map(_writes, alike)) < len(alike)
-        is_a_workflows = _WORKFLOW.match(alike[0].author) and not is_a_job
-        is_a_scripts = is_a_chore or ((is_slight or is_a_workflows) and not SAYS_AGENT.search(form))
+        is_a_workflows = bool(_WORKFLOW.match(alike[0].author)) and not is_a_job
+        is_scripted = (is_slight or is_a_workflows) and not SAYS_AGENT.search(form)
         is_once_a_run = median(b.time - a.time for a, b in pairwise(alike)) >= WRAPPING_UP
         for commit in alike:
             commit.template = form if is_once_a_run else None
-            commit.is_automatic = bool(is_a_scripts) and not (commit.is_agents or commit.counter)
+            # A sweep may run under an agent's git name, but bears no mark of a session.
+            if not (
+                commit.counter or commit.session_ids or (commit.harness and not commit.by_agent)
+            ):
+                commit.is_automatic = is_a_chore or (is_scripted and not commit.by_agent)
     # An id like those on most of the author's other work marks a run, however little it changed.
     others = [commit for commit in commits if not commit.is_automatic]
     series = Counter(name for commit in others for name in commit.ids)

@@ -20,7 +20,7 @@ _WORD_BEFORE = re.compile(r"([^\W\d_]+)\W{0,3}$")
 _NAME_AND_VALUE = re.compile(r"(?:([a-z]+)[-_#])*(.*)")
 _LETTERS_AND_NUMBER = re.compile(r"([a-z]+)(\d+(?:\W.*)?)")
 _HASH = re.compile(r"[\da-f]{6,}")
-_UNSPACED_RUN_WORD = re.compile(rf"({'|'.join(w for w in sorted(RUN_WORDS) if w > '　')})")
+_UNSPACED_RUN_WORD = re.compile("|".join(sorted(word for word in RUN_WORDS if word > "\u3000")))
 _VERSION_OR_DATE = re.compile(r"\d+(?:\.\d+)+|\d{4}-\d\d-\d\d(?:t.*)?|\d\d?:\d\d.*")
 _TICKET = re.compile(r"[A-Z]+-\d+")
 _LONG_ID = re.compile(
@@ -102,4 +102,4 @@ def _split(token: str, before: str, after: str) -> tuple[str, str]:
         return lettered[1], lettered[2]
     word = found[1] if (found := _WORD_BEFORE.search(before)) else LONG_IDS * (len(before) < 3)
     unspaced = _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1])
-    return unspaced[1] if unspaced else word, token
+    return unspaced[0] if unspaced else word, token

@@ -12,7 +12,6 @@ import pandas as pd
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MIB
 from trimtab.core.repository import Repository
-from trimtab.core.text import printable
 from trimtab.core.versions import digest
 from trimtab.inputs.git.clues import Clues
 from trimtab.inputs.git.content import blob_sizes, read_blobs
@@ -105,5 +104,5 @@ def _account(versions: Versions, texts: dict[str, bytes]) -> Entry | None:
     for old, new in versions.values():
         before = {line for line in texts.get(old, b"").splitlines() if line.strip()}
         added += (line for line in texts[new].splitlines() if line not in before)
-    entry = parse_account("", printable(b"\n".join(added).decode(errors="replace")))
+    entry = parse_account("", b"\n".join(added).decode(errors="replace"))
     return entry if entry.sections else None

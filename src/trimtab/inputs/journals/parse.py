@@ -61,11 +61,7 @@ def parse_with_sources(
         _TEMPLATE_NAME.fullmatch(file.stem) and not file.stem.lower().startswith(("fix", "add"))
     ):
         raise InputError("template", "a template, not a session")
-    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
-    if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
-        text = redact(text)
+    text = _cleaned(text)
     front_matter, body = split_front_matter(text)
     if not _KEY_LINE.search(front_matter) or re.search(r"^(?:##|\*\*)", front_matter, re.MULTILINE):
         front_matter, body = "", text  # Two rules with prose between them.
@@ -81,7 +77,16 @@ def parse_with_sources(
 
 def parse_account(title: str, text: str) -> Entry:
     """Words that are no entry of a file, such as a row in a log of runs. They give no time."""
-    return _entry(title, read_content(read_blocks(text)), moments.PartialTime(), UTC)
+    return _entry(title, read_content(read_blocks(_cleaned(text))), moments.PartialTime(), UTC)
+
+
+def _cleaned(text: str) -> str:
+    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    if "PRIVATE KEY" in text:  # The one secret that spans lines; others are redacted line by line.
+        text = redact(text)
+    return text
 
 
 def _hash(text: str) -> int:

@@ -8,7 +8,7 @@ import orjson
 
 from trimtab.core.errors import InputError, Skipped
 from trimtab.core.reach import absolute_path
-from trimtab.core.text import plural, printable
+from trimtab.core.text import plural
 from trimtab.inputs import names
 from trimtab.inputs.agent_names import DECLARED, declared_names
 from trimtab.inputs.git.origins import title_hash
@@ -195,7 +195,7 @@ def _words(record: Record, line: str, input_file: InputFile) -> Row:
     """A row of a log of runs is read, and traced to its commit, as a journal's entry is."""
     if not record.account:
         return {"account": None, "line_hash": None}
-    entry = parse_account(record.session_name or "", printable(record.account))
+    entry = parse_account(record.session_name or "", record.account)
     written = as_written(line, Path(input_file.path))
     path = names.relative_to(input_file.workspace, input_file.path)
     return {

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+from trimtab.core.redaction import redact
 from trimtab.core.times import parse_time
 from trimtab.inputs.agent_names import AGENT_FIELDS
 
-MAX_ACCOUNT_CHARS = 4000
+MAX_FIELDS, MAX_FIELD_CHARS = 30, 4000
 
+_AGENT_KEYS = [name.replace(" ", "_") for name in AGENT_FIELDS]
 _TIME_FIELDS = ("timestamp", "start_time", "end_time")
 _TELLS_ITS_OUTPUT = (
     "deliverables",
@@ -31,13 +34,13 @@ _SENTENCE = re.compile(r"(?:[^\W\d]+\W* \W*){2}[^\W\d]|[\u3040-\u9fff\uac00-\ud7
 def in_standard_fields(row: dict[str, Any], standard: Collection[str]) -> dict[str, Any]:
     """What the fields that are not `standard` add: a time, an id, an agent and an account."""
     others = {key: value for key, value in row.items() if key not in standard}
-    found: dict[str, Any] = {}
-    for key, value in others.items():
-        if re.sub(r"[_-]", " ", key) in AGENT_FIELDS and isinstance(value, str):
-            found.setdefault("agent", value)
+    agents = (others[key] for key in _AGENT_KEYS if isinstance(others.get(key), str))
+    found: dict[str, Any] = {"agent": next(agents, None)}
     if not any(map(row.get, _TIME_FIELDS)) or _CLOCK.fullmatch(str(row.get("timestamp"))):
         found["timestamp"] = _time_in(row) or row.get("timestamp")
-    if row.keys().isdisjoint(_TELLS_ITS_OUTPUT) and (texts := dict(_texts(others))):
+    if row.keys().isdisjoint(_TELLS_ITS_OUTPUT) and (
+        texts := dict(islice(_texts(others), MAX_FIELDS))
+    ):
         found |= _account(texts)
     if "account" in found:
         numbers = ((_RUN_NUMBER.fullmatch(key), value) for key, value in others.items())
@@ -71,24 +74,25 @@ def _texts(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield key, text
 
 
-def _account(texts: dict[str, str]) -> dict[str, str]:
+def _account(fields: dict[str, str]) -> dict[str, str]:
     """As a journal entry would put it."""
-    texts = {
-        key: text
-        for key, text in texts.items()
-        if not _LOOKS_LIKE_TIME.fullmatch(text) or _SENTENCE.search(text)
-    }
-    sentences = sorted(
-        (k for k in texts if _SENTENCE.search(texts[k])), key=lambda k: -len(texts[k])
-    )
+    # With its name, since that may be all that shows a value to be a secret.
+    named = {key: redact(f"{key}: {text[:MAX_FIELD_CHARS]}") for key, text in fields.items()}
+    texts = {key: text.partition(": ")[2] for key, text in named.items()}
+    sentences = [key for key, text in texts.items() if _SENTENCE.search(text[:300])]
+    sentences.sort(key=lambda key: -len(texts[key]))
     ranked = [*filter(_SUMMARY.fullmatch, texts), *sentences, *filter(_ACTION.fullmatch, texts)]
     if not ranked:
         return {}
     summary = texts.pop(ranked[0])
     parts = [f"## Summary\n\n{_as_list(summary)}"]
-    parts += [f"## {key.replace('_', ' ')}\n\n{_as_list(text)}" for key, text in texts.items()]
+    parts += [
+        f"## {key.replace('_', ' ')}\n\n{_as_list(text)}"
+        for key, text in texts.items()
+        if key in ranked or not _LOOKS_LIKE_TIME.fullmatch(text)
+    ]
     return {"session_name": summary.partition("\n")[0], "account": "\n\n".join(parts)}
 
 
 def _as_list(text: str) -> str:
-    return "\n".join(f"- {line}" for line in text[:MAX_ACCOUNT_CHARS].splitlines())
+    return "\n".join(f"- {line}" for line in text.splitlines())
