@@ -193,3 +193,9 @@ def test_a_workflow_that_the_owner_names_as_an_agent_is_no_script(repo):
         repo.commit(240 * n, f"Scan {n}:00", {"leads.json": words(n)}, workflow)
     assert (sizes(repo), repo.left_out) == ([], {"automatic": 6})
     assert sizes(repo, git_authors=["github-actions[bot]"]) == [1] * 6
+
+
+def test_subjects_that_differ_only_in_a_figure_do_not_part_a_session(repo):
+    for n in range(16):
+        repo.commit(n // 4 * 130 + n % 4 * 6, f"fix: mend case {n}", code(n), AGENT)
+    assert sizes(repo) == [4] * 4

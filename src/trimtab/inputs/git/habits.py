@@ -10,7 +10,7 @@ from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.clues import LONGEST_GROUP, LONGEST_SESSION, WRAPPING_UP, Revision, index
 from trimtab.inputs.git.jobs import defined_jobs, name_jobs
 from trimtab.inputs.git.rhythm import scheduled_runs
-from trimtab.inputs.git.subjects import RUN_WORDS, form_of, ids_in, prefix_of
+from trimtab.inputs.git.subjects import RUN_WORDS, form_of, gives_a_time, ids_in, prefix_of
 
 HABIT_FROM = 5
 COUNTER_SHARE, ID_SHARE, TEMPLATE_SHARE = 0.1, 0.4, 0.05
@@ -102,7 +102,7 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
         is_slight = 2 * sum(map(_writes, alike)) < len(alike)
         is_a_workflows = bool(_WORKFLOW.match(alike[0].author)) and not is_a_job
         is_scripted = (is_slight or is_a_workflows) and not SAYS_AGENT.search(form)
-        is_once_a_run = median(b.time - a.time for a, b in pairwise(alike)) >= WRAPPING_UP
+        is_once_a_run = _is_once_a_run(form, alike)
         for commit in alike:
             commit.template = form if is_once_a_run else None
             # A sweep may run under an agent's git name, but bears no mark of a session.
@@ -115,6 +115,12 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
     series = Counter(name for commit in others for name in commit.ids)
     for commit in commits:
         commit.is_automatic &= not any(2 * series[name] > len(others) for name in commit.ids)
+
+
+def _is_once_a_run(form: str, alike: Sequence[Revision]) -> bool:
+    """Figures that are no time, as in "add test 3", may number the steps of one session."""
+    is_a_stamp = "0" not in form or gives_a_time(alike[0].subject) or SAYS_AGENT.search(form)
+    return bool(is_a_stamp) and median(b.time - a.time for a, b in pairwise(alike)) >= WRAPPING_UP
 
 
 def _note_single_chores(commits: Sequence[Revision]) -> None:

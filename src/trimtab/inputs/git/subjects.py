@@ -63,6 +63,10 @@ def prefix_of(subject: str) -> Prefix:
     return Prefix(*found.groups()) if found else Prefix()
 
 
+def gives_a_time(subject: str) -> bool:
+    return bool(_TIME.search(subject))
+
+
 def beside_a_time(subject: str) -> str | None:
     """`News scan` in `chore: News scan 16:30 JST`, and in `Day 3 (16:30): News scan`."""
     if not (time := _TIME.search(subject)):
@@ -101,5 +105,8 @@ def _split(token: str, before: str, after: str) -> tuple[str, str]:
     if not _HASH.fullmatch(token) and (lettered := _LETTERS_AND_NUMBER.fullmatch(token)):
         return lettered[1], lettered[2]
     word = found[1] if (found := _WORD_BEFORE.search(before)) else LONG_IDS * (len(before) < 3)
-    unspaced = _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1])
-    return unspaced[0] if unspaced else word, token
+    if unspaced := _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1]):
+        return unspaced[0], token
+    # In mid-sentence, as in "mend case 12", a number is part of what was done.
+    opens = not found or not before[: found.start()].rstrip()[-1:].isalnum()
+    return word if opens or word in RUN_WORDS else "", token
