@@ -195,7 +195,7 @@ def test_a_workflow_that_the_owner_names_as_an_agent_is_no_script(repo):
     assert sizes(repo, git_authors=["github-actions[bot]"]) == [1] * 6
 
 
-def test_subjects_that_differ_only_in_a_figure_do_not_part_a_session(repo):
-    for n in range(16):
-        repo.commit(n // 4 * 130 + n % 4 * 6, f"fix: mend case {n}", code(n), AGENT)
-    assert sizes(repo) == [4] * 4
+def test_neither_figures_nor_even_steps_part_the_commits_of_an_hourly_run(repo):
+    for n in range(56):
+        repo.commit(n // 4 * 60 + n % 4 * 6, f"fix: mend case {n}", code(n), AGENT)
+    assert sizes(repo) == [4] * 14

@@ -102,3 +102,10 @@ def test_topics_ids_and_the_one_name_that_all_files_have_are_no_agents(tmp_path,
     names = [ending.format(n=n, words=words(n)[10:].replace(" ", "-")) for n in range(7)]
     files = {f"journal/2026-03-0{n + 1}-{name}.md": journal() for n, name in enumerate(names)}
     assert {it["agent"] for it in sessions_of(tmp_path, files)} == {None}
+
+
+@pytest.mark.parametrize(("subject", "count"), [("cycle 6: notes", 1), ("Land the week's work", 2)])
+def test_pages_of_one_number_are_one_session_only_if_their_commit_says_so(tmp_path, subject, count):
+    repo = Repo(tmp_path / "repo")
+    repo.commit(0, subject, {f"journal/cycle-06-{name}.md": journal() for name in ("plan", "fix")})
+    assert len(repo.read()) == count

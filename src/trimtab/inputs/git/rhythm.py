@@ -6,10 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from trimtab.inputs.git.clues import DAY, HOUR, LONGEST_GROUP, MINUTE, Revision
+from trimtab.inputs.git.clues import DAY, HOUR, LONGEST_GROUP, LONGEST_PAUSE, MINUTE, Revision
 
-PAUSES = (MINUTE, 5 * MINUTE, 30 * MINUTE)
-"""One run's commits are closer than one of these. The shortest that shows a rhythm is taken."""
+PAUSES = (30 * MINUTE, 5 * MINUTE, MINUTE)
+"""One run's commits are closer than one of these. The longest that shows a rhythm is taken."""
 LATENESS, MOST_LATENESS = 0.25, 20 * MINUTE
 """How far from its period a run may come: as a share of the period, and at most."""
 FAST_BEATS, FAST_MISSES = 12, 3
@@ -24,9 +24,10 @@ def scheduled_runs(commits: Sequence[Revision]) -> Iterator[list[Revision]]:
     for pause in PAUSES:
         bursts = split_at_pauses(commits, pause)
         for index in _steady(np.array([burst[-1].time for burst in bursts])):
-            if taken.isdisjoint(bursts[index]):
-                taken.update(bursts[index])
-                yield bursts[index]
+            burst = bursts[index]
+            if taken.isdisjoint(burst) and burst[-1].time - burst[0].time <= LONGEST_PAUSE:
+                taken.update(burst)
+                yield burst
 
 
 def sleepless(commits: Sequence[Revision]) -> Iterator[Revision]:

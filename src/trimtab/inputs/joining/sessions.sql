@@ -163,16 +163,20 @@ SELECT
         AS dropped
 FROM journal_sections AS s LEFT JOIN in_order USING (key);
 
+CREATE OR REPLACE TEMP MACRO counter_in(text) AS
+    nullif(regexp_extract(lower(text), '(?:session|cycle|run|iteration)[\W_]{0,2}0*(\d+)', 1), '');
+
 -- Pages are one session's if their folder has files named as in its siblings, or if they begin with
--- one number and came in one commit. The first stands for them all.
+-- one counter and came in a commit that gives it too. The first stands for them all.
 CREATE OR REPLACE TEMP TABLE other_pages AS
 WITH pages AS (
     SELECT key, j.has_clock_time, shared_by_pages AS shared, ends_with(shared, '/') AS is_folder,
-           if(is_folder, NULL, coalesce(id, j.time::DATE::VARCHAR)) AS occasion,
+           if(is_folder, NULL, id) AS occasion,
            count(*) OVER (PARTITION BY parse_dirpath(parse_dirpath(key)), parse_filename(key))
                AS namesakes
-    FROM j JOIN journal_sections USING (key) LEFT JOIN entry_commits USING (key)
-    WHERE shared IS NOT NULL AND dropped IS NULL
+    FROM j JOIN journal_sections USING (key)
+    LEFT JOIN entry_commits USING (key) LEFT JOIN commits USING (id)
+    WHERE dropped IS NULL AND (is_folder OR counter_in(parse_filename(shared)) = counter_in(subject))
 )
 SELECT key, first_value(key) OVER (together ORDER BY has_clock_time DESC, key) AS first_page
 FROM pages WINDOW together AS (PARTITION BY shared, occasion)
