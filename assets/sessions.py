@@ -46,10 +46,11 @@ def sessions(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
+    workers: WorkersResource,
 ) -> Result:
     """One row for each session: its record, journal entry, transcript and commits."""
     with warehouse.writing(context) as db:
-        join_sessions(db, workspace)
+        join_sessions(db, workspace, workers.pool)
         [counts] = db.rows("""
             SELECT count(record_key) AS with_record, count(journal_key) AS with_journal,
                    count(transcript_key) AS with_transcript, count(git) AS with_commits

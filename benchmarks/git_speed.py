@@ -37,7 +37,7 @@ ASSETS = {
     "journal_sections": partial(load_journals, workers=WorkerPool(1)),
     "commits": load_commits,
     "entry_commits": trace_entries,
-    "sessions": join_sessions,
+    "sessions": partial(join_sessions, workers=WorkerPool(1)),
 }
 
 

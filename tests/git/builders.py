@@ -40,7 +40,7 @@ UP_TO_SESSIONS = {
     "session_health": partial(
         score_health, workers=WorkerPool(1), is_judges_prompt=is_the_judges_prompt
     ),
-    "sessions": join_sessions,
+    "sessions": partial(join_sessions, workers=WorkerPool(1)),
 }
 
 

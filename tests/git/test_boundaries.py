@@ -199,3 +199,10 @@ def test_neither_figures_nor_even_steps_part_the_commits_of_an_hourly_run(repo):
     for n in range(56):
         repo.commit(n // 4 * 60 + n % 4 * 6, f"fix: mend case {n}", code(n), AGENT)
     assert sizes(repo) == [4] * 14
+
+
+def test_a_review_does_not_take_the_commits_of_the_ticket_in_its_title(repo):
+    for n in range(6):
+        repo.commit(200 * n, f"TASK-{n}: {words(n)}", code(n), AGENT)
+    repo.commit(1090, "Notes", {"journal/2026-03-03.md": entry("Review of TASK-5")})
+    assert repo.subjects()[-2:] == [[f"TASK-5: {words(5)}"], ["Notes"]]

@@ -9,6 +9,7 @@ from tests.git.builders import AGENT, PERSON, Repo, at, entry
 from tests.git.changes import APP, CHEAP, FIXED, HONEST, NEW, PROJECT, TOTAL, prose
 from tests.transcripts.builders import Ask, Run, Say, Write, claude
 from trimtab.inputs.authorship.comments import split_comments
+from trimtab.inputs.bookkeeping import is_named_as_generated
 
 BOAST = entry(
     "Rewrote the exporter",
@@ -155,3 +156,9 @@ def test_comments_are_known_in_each_language(path, comment):
 )  # fmt: skip
 def test_code_that_looks_like_a_comment_is_kept(path, line):
     assert split_comments(path, line.encode()) == (line.encode(), [])
+
+
+def test_a_generated_picture_is_work_and_generated_code_is_not():
+    assert not is_named_as_generated("assets/generated/tiles.png")
+    assert is_named_as_generated("src/generated/client.ts")
+    assert is_named_as_generated("vendor/icons/tiles.png")

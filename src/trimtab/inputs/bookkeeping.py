@@ -21,9 +21,11 @@ _BUILT = re.compile(
     r"|\.snap|\.map|(?:\.min|\.bundle|\.pb|\.pb\.gw|_pb2\w*|[._]generated|\.gen|\.g)\.\w+)$",
     re.IGNORECASE,
 )
+_GENERATED_FOLDER = re.compile(r"(?i)(?:^|/)_*generated_*/")
+_MEDIA = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".wav", ".mp3", ".ogg", ".mp4")
 _NOT_ITS_OWN = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|bower_components|site-packages"
-    r"|\.?venv|\.yarn|dist|_*generated_*|__pycache__|(?-i:Pods))/|^(?:deps|extern(?:al)?)/",
+    r"|\.?venv|\.yarn|dist|__pycache__|(?-i:Pods))/|^(?:deps|extern(?:al)?)/",
     re.IGNORECASE,
 )
 # `src/state/store.ts` and `roles/web/tasks/main.yml` are work, whatever their folders are called.
@@ -99,7 +101,9 @@ def material_of(path: str) -> Material:
 @lru_cache(maxsize=4096)
 def is_named_as_generated(path: str) -> bool:
     """A lock file, a build's output or vendored code."""
-    return bool(_BUILT.search(path) or _NOT_ITS_OWN.search(path))
+    # Pictures and sounds are generated on purpose, as the work itself.
+    is_generated = _GENERATED_FOLDER.search(path) and not path.lower().endswith(_MEDIA)
+    return bool(is_generated or _BUILT.search(path) or _NOT_ITS_OWN.search(path))
 
 
 def path_role(path: str, settings: GradingSettings) -> Role:

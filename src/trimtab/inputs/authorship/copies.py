@@ -16,7 +16,7 @@ from trimtab.core.limits import MAX_COMPARED_FILE_BYTES
 from trimtab.core.repository import Repository
 from trimtab.inputs.git.content import blob_sizes, read_blobs
 
-SKETCH_LINES = 12
+SKETCH_LINES, SKETCH_BYTES = 12, 8000
 BOILERPLATE_FROM = 50
 """A line in this many files tells none of them apart."""
 
@@ -84,14 +84,19 @@ def _kind(path: str) -> str:
 
 
 def _sketches(repository: Repository, blobs: Collection[str]) -> dict[str, list[int]]:
-    """The lowest hashes of each one's lines, which similar files mostly share."""
     sizes = blob_sizes(repository, blobs).items()
     small = [{blob: size} for blob, size in sizes if size <= MAX_COMPARED_FILE_BYTES]
     return {
-        blob: sorted(set(map(crc32, text.translate(None, b" \t").split())))[:SKETCH_LINES]
+        blob: _sketch(text)
         for texts in read_blobs(repository, small)
         for blob, text in texts.items()
     }
+
+
+def _sketch(text: bytes) -> list[int]:
+    """The lowest hashes of its opening lines, which similar files mostly share."""
+    lines = text[:SKETCH_BYTES].translate(None, b" \t").split()
+    return sorted(set(map(crc32, lines)))[:SKETCH_LINES]
 
 
 def _likeliest(sharers: Sequence[set[str]], own: str) -> str | None:

@@ -96,7 +96,7 @@ def net_changes(diffs: Sequence[FileDiff]) -> list[NetChange]:
 
 
 def _bare_lines(text: bytes) -> list[bytes]:
-    return list(filter(None, _bare(text).splitlines()))
+    return _bare(text).split()  # No space is left but the ends of lines.
 
 
 def _bare(text: bytes) -> bytes:

@@ -1,10 +1,13 @@
 """Works out the net change of many sessions, with few calls of git."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 
 from trimtab.core.evidence import NetChange, Uncounted
 from trimtab.core.limits import MAX_COMPARED_FILE_BYTES, MAX_COMPARED_SESSION_BYTES
 from trimtab.core.repository import Repository
+from trimtab.core.worker_pool import SHARD_ITEMS, WorkerPool
 from trimtab.inputs.authorship.comments import is_code
 from trimtab.inputs.authorship.copies import Version, originals
 from trimtab.inputs.authorship.files import is_test, reads_as_generated
@@ -24,18 +27,27 @@ def measure_sessions(
     sessions: Sequence[Files],
     declared: Declared,
     history: Iterable[Version],
+    workers: WorkerPool,
 ) -> Iterator[list[NetChange]]:
     """A file that cannot be compared, such as a picture, is left out."""
-    wanted = [
-        [file for file in files if file.is_readable and not _plain_reason(file, declared)]
-        for files in sessions
-    ]
-    _find_originals(repository, wanted, history)
-    blobs = [[blob for file in files for blob in file.blobs] for files in wanted]
+    _find_originals(repository, [_to_compare(files, declared) for files in sessions], history)
+    starts = range(0, len(sessions), SHARD_ITEMS)
+    batches = ([sessions[start : start + SHARD_ITEMS]] for start in starts)
+    return chain.from_iterable(workers.map(partial(_measure_batch, repository, declared), batches))
+
+
+def _measure_batch(
+    repository: Repository, declared: Declared, sessions: Sequence[Files]
+) -> list[list[NetChange]]:
+    """This runs in a worker, which reads the files from git itself."""
+    blobs = [[b for file in _to_compare(files, declared) for b in file.blobs] for files in sessions]
     sizes = blob_sizes(repository, {blob for own in blobs for blob in own})
     texts = read_blobs(repository, [_within_limits(own, sizes) for own in blobs])
-    for files, own in zip(sessions, texts, strict=True):
-        yield _measure(files, declared, sizes, own)
+    return [_measure(it, declared, sizes, own) for it, own in zip(sessions, texts, strict=True)]
+
+
+def _to_compare(files: Files, declared: Declared) -> Files:
+    return [file for file in files if file.is_readable and not _plain_reason(file, declared)]
 
 
 def _plain_reason(file: FileVersions, declared: Declared) -> Uncounted | None:

@@ -124,7 +124,10 @@ class Attribution:
         for owned, owners in self.owners.items():
             span = owned.time - LONGEST_SESSION, owned.time + LONGEST_SESSION
             for commit in self._bearing(owned.ids, *span):
-                if commit.author == owned.author and not differ(commit.marks, owned.marks):
+                is_whole = commit.squashed and not commit.counter
+                if commit.author == owned.author and not (
+                    is_whole or differ(commit.marks, owned.marks)
+                ):
                     rivals[commit].update(owners)
         return ((commit, found.pop()) for commit, found in rivals.items() if len(found) == 1)
 

@@ -88,7 +88,9 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) 
         return True
     first = commits[0]
     for commit in reversed(attribution.between(first.time - LONGEST_SESSION, entry.time)):
-        is_placed = commit in attribution.owners or attribution.is_anothers(commit, session)
+        # Another agent's work may be what this session directed, and rightly tells of.
+        is_another_run = commit.author == entry.author and attribution.is_anothers(commit, session)
+        is_placed = commit in attribution.owners or is_another_run
         if not is_placed and (commit.author == entry.author or commit.is_agents):
             return False
         if is_placed and commit.time < first.time - WRAPPING_UP:

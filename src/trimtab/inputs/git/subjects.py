@@ -96,6 +96,11 @@ def ids_in(text: str) -> dict[str, str]:
     return ids
 
 
+def run_ids_in(text: str) -> dict[str, str]:
+    """Those that can only be a run's. A title may name a ticket that others worked on."""
+    return {name: id for name, id in ids_in(text).items() if name in RUN_WORDS or name == LONG_IDS}
+
+
 def _split(token: str, before: str, after: str) -> tuple[str, str]:
     """A series is named by the letters that open its ids, or else by the word before them."""
     parts = _NAME_AND_VALUE.fullmatch(token)

@@ -9,9 +9,10 @@ import orjson
 from trimtab.core.evidence import Commit
 from trimtab.core.text import quoted
 from trimtab.core.versions import digest
+from trimtab.core.worker_pool import WorkerPool
 from trimtab.inputs.git.clues import DAY, Clues, Revision
 from trimtab.inputs.git.grouping import Found, Reason, sessions_in_git
-from trimtab.inputs.git.subjects import ids_in
+from trimtab.inputs.git.subjects import run_ids_in
 from trimtab.inputs.joining.appended import with_appended_text
 from trimtab.inputs.joining.branches import without_duplicates
 from trimtab.inputs.joining.missing_commits import with_missing_commits
@@ -58,10 +59,11 @@ _JOIN = """
     FROM git_work ANTI JOIN joined USING (id) WHERE began IS NOT NULL"""
 
 
-def join_commits(warehouse: Warehouse, workspace: Workspace) -> None:
+def join_commits(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> None:
     state = digest(workspace.version, warehouse.value(_INPUTS))
     if warehouse.made_from != state:
         found, left_out = _attribute(warehouse, workspace)
+        found = with_net_changes(warehouse, workspace, workers, found)
         with warehouse.transaction():
             warehouse.execute("DELETE FROM git_work; DELETE FROM commits_left_out")
             warehouse.insert("git_work", list(_rows(found)))
@@ -95,8 +97,7 @@ def _attribute(warehouse: Warehouse, workspace: Workspace) -> tuple[list[Found],
     found, left_out = sessions_in_git(distinct, sessions, workspace.settings.inputs)
     left_out |= {commit.id: "duplicate" for commit in set(history).difference(distinct)}
     found = with_missing_commits(workspace, found, sessions)
-    found = with_appended_text(warehouse, workspace, found, sessions)
-    return with_net_changes(warehouse, workspace, found), left_out
+    return with_appended_text(warehouse, workspace, found, sessions), left_out
 
 
 def _rows(sessions: Iterable[Found]) -> Iterator[Row]:
@@ -143,7 +144,9 @@ def _add_journal(clues: Clues, row: Row) -> None:
     clues.entry_commit, clues.entry_path = row["entry_commit"], row["path"]
     file_name = (row["journal_key"] or "").partition("#")[0]
     named = file_name, entry["title"], entry["session_id"], row["record"] and row["id"]
-    clues.ids = {series: id for text in filter(None, named) for series, id in ids_in(text).items()}
+    clues.ids = {
+        series: id for text in filter(None, named) for series, id in run_ids_in(text).items()
+    }
     if row["time_source"] == entry["time_source"] and not row["has_clock_time"]:
         clues.closes += DAY
 

@@ -10,6 +10,7 @@ from trimtab.core.errors import InputError
 from trimtab.core.evidence import Commit, NetChange
 from trimtab.core.repository import Repository
 from trimtab.core.versions import digest
+from trimtab.core.worker_pool import WorkerPool
 from trimtab.inputs.authorship.copies import Version
 from trimtab.inputs.authorship.sessions import measure_sessions
 from trimtab.inputs.authorship.versions import Edit, file_versions
@@ -40,13 +41,13 @@ _HISTORY = """
 
 
 def with_net_changes(
-    warehouse: Warehouse, workspace: Workspace, sessions: Sequence[Found]
+    warehouse: Warehouse, workspace: Workspace, workers: WorkerPool, sessions: Sequence[Found]
 ) -> list[Found]:
     keys = [digest(repr([(c.id, c.paths) for c in found.work.commits])) for found in sessions]
     if repository := workspace.inventory.repository:
         commits = {key: found.work.commits for key, found in zip(keys, sessions, strict=True)}
         try:
-            _catch_up(warehouse, workspace, repository, commits)
+            _catch_up(warehouse, workspace, workers, repository, commits)
         except InputError as error:
             warehouse.build.warnings.append(f"What new commits changed was not read: {error}")
     stored = warehouse.pairs("SELECT key, net FROM net_changes")
@@ -60,6 +61,7 @@ def with_net_changes(
 def _catch_up(
     warehouse: Warehouse,
     workspace: Workspace,
+    workers: WorkerPool,
     repository: Repository,
     sessions: dict[str, tuple[Commit, ...]],
 ) -> None:
@@ -86,7 +88,7 @@ def _catch_up(
         places = ([(c.id, path) for c in sessions[key] for path in c.paths] for key in keys)
         files = [file_versions(edits[it] for it in own if it in edits) for own in places]
         marks = stale["fingerprint"].tolist()
-        measured = measure_sessions(repository, files, declared, history())
+        measured = measure_sessions(repository, files, declared, history(), workers)
         for key, mark, net in zip(keys, marks, measured, strict=True):
             yield {"key": key, "net": orjson.dumps(net).decode(), "fingerprint": mark}
 

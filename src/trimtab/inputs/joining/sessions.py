@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trimtab.core.reach import absolute_path, root_of
 from trimtab.core.repository import find_repository
+from trimtab.core.worker_pool import WorkerPool
 from trimtab.inputs.agent_names import FEWEST_USES
 from trimtab.inputs.joining.commits import join_commits
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
@@ -21,7 +22,7 @@ CLOCK_ERROR = timedelta(days=7)
 """A session dated further ahead than this would stay the newest for ever, so it is skipped."""
 
 
-def join_sessions(warehouse: Warehouse, workspace: Workspace) -> None:
+def join_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> None:
     sources, project = workspace.inventory.sources, workspace.settings.inputs.project
     places = _workspace_folders(warehouse, workspace)
     folder = absolute_path(workspace.root, project or ".")
@@ -45,7 +46,7 @@ def join_sessions(warehouse: Warehouse, workspace: Workspace) -> None:
         warehouse.execute(f"SET VARIABLE {name} = ?", value)
     warehouse.as_view("named", file=named_transcripts(warehouse, workspace))
     warehouse.execute(Path(__file__).with_name("sessions.sql").read_text())
-    join_commits(warehouse, workspace)
+    join_commits(warehouse, workspace, workers)
     warehouse.execute(Path(__file__).with_name("names.sql").read_text())
     with warehouse.transaction():
         warehouse.keep_only("sessions", "joined", "id, fingerprint, source")
