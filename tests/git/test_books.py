@@ -117,3 +117,17 @@ def test_ratings_and_labels_stay_when_commits_are_split_anew_or_their_loss_is_to
         "high",
         "research",
     )
+
+
+@pytest.mark.slow
+def test_many_sessions_of_commits_do_not_make_a_repeated_journal_look_new(fleet, repo, tmp_path):
+    for day in (1, 6):
+        fleet.write(f"journal/2026-03-0{day}.md", journal())
+    for n in range(60):
+        repo.commit(40 * n, words(n), code(n), AGENT)
+        if n == 55:
+            fleet.run()
+    fleet.run()
+    reasons = fleet.sessions["journal/2026-03-06.md"]["grade_reasons"]
+    assert any("above all journal/2026-03-01.md" in reason for reason in reasons)
+    assert fleet.result() == fleet.rebuilt_result(tmp_path / "rebuilt")

@@ -18,17 +18,25 @@ from trimtab.storage.warehouse import Warehouse
 STRETCH = 6 * WINDOW
 """Sessions sent to a worker at once. Each stretch reads a window of the one before again."""
 
-_IN_ORDER = "PARTITION BY not_steering ORDER BY time, id"
+_ALL = "PARTITION BY not_steering ORDER BY time, id"
+# Subjects say so little that a window full of them would make any journal look new.
+_WORDED = "PARTITION BY not_steering, has_words ORDER BY time, id"
 # A record alone has no words of its own, unless it is a row of a log of runs.
 _WANTED = f"""
-    SELECT id, time, not_steering, digest(?::VARCHAR, id, bit_xor(digest(id, fingerprint))
-        OVER ({_IN_ORDER} ROWS {WINDOW} PRECEDING)) AS fingerprint
-    FROM sessions WHERE coalesce(journal_key, transcript_key) IS NOT NULL OR record_key IS NULL
-        OR record_key IN (SELECT key FROM session_records WHERE account IS NOT NULL)"""
+    SELECT id, time, not_steering, has_words, digest(?::VARCHAR, id, if(
+        has_words,
+        bit_xor(digest(id, fingerprint)) OVER ({_WORDED} ROWS {WINDOW} PRECEDING),
+        bit_xor(digest(id, fingerprint)) OVER ({_ALL} ROWS {WINDOW} PRECEDING))) AS fingerprint
+    FROM (
+        SELECT s.*, coalesce(journal_key, transcript_key, account, git->>'account') IS NOT NULL
+            AS has_words
+        FROM sessions AS s LEFT JOIN session_records ON key = record_key)
+    WHERE has_words OR record_key IS NULL"""
+_AHEAD = f"ROWS BETWEEN CURRENT ROW AND {WINDOW} FOLLOWING"
 _NEEDED = f"""
-    SELECT id, fingerprint, novelty.id IS NULL AS due
+    SELECT id, fingerprint, has_words, novelty.id IS NULL AS due
     FROM wanted LEFT JOIN novelty USING (id, fingerprint)
-    QUALIFY bool_or(due) OVER ({_IN_ORDER} ROWS BETWEEN CURRENT ROW AND {WINDOW} FOLLOWING)"""
+    QUALIFY bool_or(due) OVER ({_ALL} {_AHEAD}) OR bool_or(due) OVER ({_WORDED} {_AHEAD})"""
 
 
 def compare_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
@@ -47,5 +55,9 @@ def compare_sessions(warehouse: Warehouse, workspace: Workspace, workers: Worker
 def _overlapping(batches: Iterable[list[Row]]) -> Iterator[list[Row]]:
     before: list[Row] = []
     for batch in batches:
-        yield before + batch
-        before = [row | {"due": False} for row in batch[-WINDOW:]]
+        rows = before + batch
+        yield rows
+        worded = [row for row in rows[:-WINDOW] if row["has_words"]][-WINDOW:]
+        lacking = WINDOW - sum(row["has_words"] for row in rows[-WINDOW:])
+        kept = worded[max(len(worded) - lacking, 0) :] + rows[-WINDOW:]
+        before = [row | {"due": False} for row in kept]

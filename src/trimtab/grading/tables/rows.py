@@ -83,12 +83,14 @@ def key_rows(settings: Settings, row: Row) -> list[Row]:
 
 def novelty_rows(settings: Settings, stretch: list[Row]) -> list[Row]:
     """The rows that are not `due` are there only to be compared with."""
-    earlier: defaultdict[str | None, list[Trace]] = defaultdict(list)
+    earlier: defaultdict[tuple[str | None, bool], list[Trace]] = defaultdict(list)
     built = []
     for row in stretch:
-        trace, peers = session_inputs(row, settings).trace(), earlier[row["not_steering"]]
+        trace, fleet = session_inputs(row, settings).trace(), row["not_steering"]
         if row["due"]:
-            novelty = to_json(Novelty, novelty_of(trace, peers))
+            novelty = to_json(Novelty, novelty_of(trace, earlier[fleet, row["has_words"]]))
             built.append({"id": row["id"], "novelty": novelty, "fingerprint": row["fingerprint"]})
-        peers.append(trace)
+        # One with words is compared with those that have words, and one without with them all.
+        for has_words in {False, row["has_words"]}:
+            earlier[fleet, has_words].append(trace)
     return built
