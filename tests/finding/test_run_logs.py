@@ -97,3 +97,9 @@ def test_a_value_that_only_its_field_shows_to_be_a_secret_is_not_kept():
     assert row["summary"] in account
     assert "Zq81" not in account
     assert "hunter2" not in account
+
+
+def test_a_log_that_is_named_for_runs_and_written_all_day_needs_no_known_field(fleet):
+    lines = "".join(f"{row['ts']},mira,{row['summary']}\n" for row in rows())
+    files = {"data/history.csv": f"when,who,what_happened\n{lines}"}
+    assert found(fleet, files) == ([], ["data/history.csv"])

@@ -90,6 +90,8 @@ CHEAP = {
     "a copy": ("copies", [{"lib/other.py": APP}]),
     "a backup": ("copies", [{"src/app.py.bak": APP}]),
     "a picture copied": ("copies", [{"web/other.png": PROJECT["web/logo.png"]}]),
+    "a copy under another extension": ("copies", [{"lib/other.pyx": APP}]),
+    "a program's log": ("generated", [{"out/run.log": prose()}]),
     "a copy with a line changed": ("copies", [{"src/b.py": APP.replace("N = 1", "N = 2")}]),
     "pasted into itself": ("repeats", app(APP + code("app"))),
     "one line, 400 times": ("repeats", app(APP + "print(1)\n" * 400)),

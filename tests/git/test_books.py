@@ -87,7 +87,16 @@ def test_each_job_that_adds_to_a_days_page_is_a_session_with_its_own_words(fleet
     assert [it["title"] for it in sessions] == [
         f"{words(n)} and tell the owner." for n in range(15)
     ]
+    assert not any("100% of it repeats" in why for it in sessions for why in it["grade_reasons"])
     assert fleet.result() == fleet.rebuilt_result(tmp_path / "rebuilt")
+
+
+def test_a_journal_that_only_explains_is_of_code_if_git_shows_a_fix(fleet, repo):
+    story = "The buffer kept a stale score, since the header helper held on to the label. " * 2
+    repo.commit(0, "Handle empty pages", {"src/parse.py": "x = 1\ny = 2\n"})
+    repo.commit(2, "Update journal", {"journal/2026-03-02.md": f"# 2026-03-02\n\n{story}"})
+    fleet.run()
+    assert [session["category"] for session in fleet.sessions.values()] == ["code"]
 
 
 def test_a_row_of_a_log_and_the_commit_that_added_it_are_one_session(repo):

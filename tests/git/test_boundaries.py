@@ -89,6 +89,13 @@ def test_workers_side_by_side_are_told_apart_with_or_without_a_journal(repo):
     assert set(agents(repo)) == {"worker"}
 
 
+def test_ids_that_no_person_would_make_up_show_workers_under_the_owners_name(repo):
+    for n in range(24):
+        minute = n // 12 * 600 + UNEVEN[n % 12]
+        repo.commit(minute, f"[{n // 2:02}f3a9c] {words(n)}", code(n), PERSON)
+    assert sizes(repo) == [2] * 12
+
+
 def test_a_journal_keeps_the_several_tickets_that_it_lists(repo):
     for n in range(6):
         repo.commit(200 * n, f"TASK-{2 * n}: {words(n)}", code(n))
@@ -174,6 +181,7 @@ def test_the_owner_can_say_who_is_a_person(repo):
 
 
 def test_a_busy_person_called_claude_is_no_agent(repo):
+    repo.commit(-60, "Begin", "AGENTS.md", PERSON)
     for n in range(24):
         minute = n // 12 * 1440 + UNEVEN[n % 12]
         repo.commit(minute, words(n), code(n), "Claude Martin <claude@example.com>")
@@ -206,3 +214,10 @@ def test_a_review_does_not_take_the_commits_of_the_ticket_in_its_title(repo):
         repo.commit(200 * n, f"TASK-{n}: {words(n)}", code(n), AGENT)
     repo.commit(1090, "Notes", {"journal/2026-03-03.md": entry("Review of TASK-5")})
     assert repo.subjects()[-2:] == [[f"TASK-5: {words(5)}"], ["Notes"]]
+
+
+def test_a_person_who_commits_each_evening_is_no_agent(repo):
+    repo.commit(-9000, "Begin", "AGENTS.md", PERSON)
+    for n in range(14):
+        repo.commit(1440 * n + n % 3 * 5, words(n), code(n), PERSON)
+    assert repo.read() == {}

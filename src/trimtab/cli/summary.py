@@ -26,7 +26,7 @@ _WHY_LEFT_OUT = {
     "automatic": "by scripts",
     "person": "by people",
     "doubtful": "near a session, but not surely its own",
-    "unexplained": "unexplained",
+    "unexplained": "unexplained (`inputs.git_authors` names agents)",
 }
 
 Document = dict[str, Any]

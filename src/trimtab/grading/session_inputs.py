@@ -21,6 +21,7 @@ from trimtab.inputs.transcripts.transcript import Transcript
 from trimtab.settings.grading import GradingSettings
 
 SHORTEST_STATEMENT = 12
+_CHANGED_NOTHING = (None, "looked", "explained")
 _PLACES_IT = re.compile(rf"{NUMBERED_SESSION.pattern}|\d:\d\d|\d{{4}}-\d\d-\d\d")
 
 
@@ -40,7 +41,7 @@ class SessionInputs:
     journal: Entry | None = None
     journal_path: str | None = None
     journal_files: tuple[str, ...] = ()
-    """The pages that it added to, if it has no entry."""
+    """The pages that it added to, if what it added stands for its entry."""
     recurring: frozenset[int] = frozenset()
     """The journal's lines that recur through the workspace."""
     transcript: Transcript | None = None
@@ -114,6 +115,9 @@ class SessionInputs:
             frozenset(journal.line_hashes if journal else ()),
         )
 
+    def _changed_source(self) -> bool:
+        return any(change.lines and material_of(change.path) == "source" for change in self.net)
+
     def document(self) -> Document:
         """What the classifier reads: the journal's words, and the others' hard facts."""
         document = journal_document(self.journal, self.recurring) if self.journal else Document()
@@ -130,6 +134,9 @@ class SessionInputs:
             facts = record_evidence(self.record)
         elif self.commits and not self.journal:
             document, facts = Document(title=self.title), self.evidence["git"]
+        elif document.ending in _CHANGED_NOTHING and self._changed_source():
+            document = replace(document, ending="changed")  # Git shows what its words leave out.
+            facts = commit_evidence(self.commits)
         else:
             return document
         subjects = tuple(commit.subject for commit in facts.commits if commit.subject)

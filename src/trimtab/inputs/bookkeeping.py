@@ -14,11 +14,11 @@ _DEFAULTS = GradingSettings()
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".org", ".adoc")
 _DATA = (
-    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".xml", ".svg", ".db", ".sqlite",
+    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".svg", ".db", ".sqlite",
 )  # fmt: skip
 _BUILT = re.compile(
     r"(?:\.lock(?:b|file)?|[.-]lock\.(?:json|ya?ml|hcl|toml)|shrinkwrap\.json|\.sum|\.resolved"
-    r"|\.snap|\.map|(?:\.min|\.bundle|\.pb|\.pb\.gw|_pb2\w*|[._]generated|\.gen|\.g)\.\w+)$",
+    r"|\.snap|\.map|\.log|(?:\.min|\.bundle|\.pb|\.pb\.gw|_pb2\w*|[._]generated|\.gen|\.g)\.\w+)$",
     re.IGNORECASE,
 )
 _GENERATED_FOLDER = re.compile(r"(?i)(?:^|/)_*generated_*/")

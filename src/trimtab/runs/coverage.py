@@ -10,7 +10,7 @@ from trimtab.storage.warehouse import Warehouse
 
 MAX_LISTED = 200
 RECENT = timedelta(days=7)
-FEWEST_UNEXPLAINED = 10
+FEWEST_UNEXPLAINED = 5
 
 _IS_RECENT = "time > ? AND time <= ?"
 _RECENT_LEFT_OUT = f"commits JOIN commits_left_out USING (id) WHERE {_IS_RECENT}"

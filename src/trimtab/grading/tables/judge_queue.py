@@ -69,7 +69,8 @@ def waiting_digests(
 def _digest(row: Row, purpose: str, workspace: Workspace) -> Digest:
     session = session_inputs(row, workspace.settings)
     journal, file = session.journal, row["file"]
-    written = as_written(journal, _text_of(file)) if journal and file and not row["pages"] else ""
+    is_one_entry = file and not (row["pages"] or session.journal_files)
+    written = as_written(journal, _text_of(file)) if journal and is_one_entry else ""
     context = Context(written, purpose, tuple(row["earlier"] or ()))
     return make_digest(session, row["content_key"], row["category"], context)
 

@@ -22,7 +22,7 @@ from trimtab.storage.json_values import Row, from_json, to_json
 def session_inputs(row: Row, settings: Settings) -> SessionInputs:
     """From a row of `queries.WITH_INPUTS`."""
     git = from_json(GitWork, row["git"]) or GitWork()
-    journal = from_json(Entry, row["entry"]) or git.account
+    journal = git.account or from_json(Entry, row["entry"])
     if journal and row["other_pages"]:
         pages = (from_json(Entry, page) for page in row["other_pages"])
         journal = with_pages(journal, [page for page in pages if page])

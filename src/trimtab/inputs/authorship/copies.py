@@ -8,12 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from posixpath import splitext
 from typing import NamedTuple
 from zlib import crc32
 
 from trimtab.core.limits import MAX_COMPARED_FILE_BYTES
 from trimtab.core.repository import Repository
+from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.content import blob_sizes, read_blobs
 
 SKETCH_LINES, SKETCH_BYTES = 12, 8000
@@ -49,7 +49,7 @@ def originals(
     index: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     found = {}
     for changed, file, is_exact in steps:
-        kind = _kind(file.path)
+        kind = material_of(file.path)
         for path, blob in changed.items():
             for line in sketches.get(current.get(path, ""), ()):
                 index[kind, line].discard(path)
@@ -73,14 +73,10 @@ def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iter
         for file in versions:
             if (file.commit, file.path) in new:
                 is_exact = bool(file.blob) and first_paths.get(file.blob, file.path) != file.path
-                yield _Step(changed.pop(_kind(file.path), {}), file, is_exact)
+                yield _Step(changed.pop(material_of(file.path), {}), file, is_exact)
         for file in filter(attrgetter("is_merged"), versions):
-            changed[_kind(file.path)][file.path] = file.blob
+            changed[material_of(file.path)][file.path] = file.blob
             first_paths.setdefault(file.blob, file.path)
-
-
-def _kind(path: str) -> str:
-    return splitext(path)[1]
 
 
 def _sketches(repository: Repository, blobs: Collection[str]) -> dict[str, list[int]]:

@@ -123,6 +123,8 @@ def _kind(candidate: DatedFiles) -> str:
 def _is_a_copy(candidate: DatedFiles, other: DatedFiles, tree: Tree) -> bool:
     if candidate.is_log:
         return other.is_log and candidate.samples[0].text == other.samples[0].text
+    if candidate.path == other.path:
+        return True
     if candidate.pages:
         return candidate.samples[0].text == other.samples[0].text
     theirs = {file.name: file for file in other.files}

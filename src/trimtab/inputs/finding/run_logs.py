@@ -26,11 +26,16 @@ ROWS_READ, FEWEST_ROWS = 2000, 5
 DAYS_COMPARED = 3
 _USUAL_GAP = timedelta(minutes=1), timedelta(days=2)
 """Rows that are closer are the events of one run."""
+_FREQUENT = timedelta(hours=6)
 _SUFFIXES = (".jsonl", ".ndjson", *SPREADSHEETS)
-_NAMED = re.compile(r"(?i)(?<![a-z])(?:cycle|run|iteration|tick|heartbeat|loop|agent)s?(?![a-z])")
+_NAMED = re.compile(
+    r"(?i)(?<![a-z])(?:cycle|run|iteration|tick|heartbeat|loop|agent|history)s?(?![a-z])"
+)
 _OF_A_RUN = re.compile(r"(?:cycle|run|iteration|tick|session|agent|job|worker)(?:\W|_|id|$)")
 _OF_WORK = re.compile(r"summary|actions?|outcome")
-_OF_OTHER_THINGS = re.compile(r"role|level|severity|sender|permalink|link|parentuuid|price|amount")
+_OF_OTHER_THINGS = re.compile(
+    r"role|level|severity|sender|permalink|link|url|parentuuid|price|amount"
+)
 
 
 class RunLog(NamedTuple):
@@ -98,12 +103,15 @@ def _read(tree: Tree, file: PurePosixPath) -> RunLog | None:
         rows = list(_runs(first))
         fields = frozenset(field for _, keys in rows for field in keys)
         is_named = hint == "journal" or bool(_NAMED.search(f"{file.parent.name} {file.stem}"))
-        if 2 * len(rows) < max(len(first), 1) or not _is_of_runs(fields, is_named, tree.has_agent):
+        signs = _signs_of_runs(fields, is_named)
+        if 2 * len(rows) < len(first) or not (rows and signs):
             return None
         times = [time for time, _ in (*rows, *_runs(islice(lines, ROWS_READ)))]
     except InputError:
         return None
-    return RunLog(file, fields, times) if _is_appended_by_runs(times) else None
+    gap = median_low([abs(b - a) for a, b in pairwise(times)] or _USUAL_GAP[:1])
+    is_likely = signs > 1 or tree.has_agent or (is_named and timedelta() < gap <= _FREQUENT)
+    return RunLog(file, fields, times) if is_likely and _is_appended_by_runs(times, gap) else None
 
 
 def _runs(lines: Iterator[str] | list[str]) -> Iterator[tuple[datetime, list[str]]]:
@@ -117,19 +125,14 @@ def _runs(lines: Iterator[str] | list[str]) -> Iterator[tuple[datetime, list[str
             last = record.session_id
 
 
-def _is_of_runs(fields: frozenset[str], is_named: bool, has_agent: bool) -> bool:
+def _signs_of_runs(fields: frozenset[str], is_named: bool) -> int:
     """Posts, prices, chats and a server's messages have times and words too."""
-    signs = (
-        is_named,
-        has_agent,
-        any(map(_OF_A_RUN.match, fields)),
-        any(map(_OF_WORK.fullmatch, fields)),
-    )
-    return sum(signs) >= 2 and not any(map(_OF_OTHER_THINGS.fullmatch, fields))
+    if any(map(_OF_OTHER_THINGS.fullmatch, fields)):
+        return 0
+    return is_named + any(map(_OF_A_RUN.match, fields)) + any(map(_OF_WORK.fullmatch, fields))
 
 
-def _is_appended_by_runs(times: list[datetime]) -> bool:
-    gap = median_low([abs(b - a) for a, b in pairwise(times)] or _USUAL_GAP[:1])
+def _is_appended_by_runs(times: list[datetime], gap: timedelta) -> bool:
     has_clocks = any(time.hour or time.minute for time in times)
     is_apart = gap >= _USUAL_GAP[0] or not has_clocks
     return is_apart and gap <= _USUAL_GAP[1] and max(times).date() >= FIRST_AGENTS

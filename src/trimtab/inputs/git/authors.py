@@ -17,6 +17,9 @@ AROUND = 3.5 * DAY
 """Signs count for the commits this near to them, since people and agents take turns."""
 SIGNS_NEEDED, SIGNS_NEEDED_WITH_AGENT_FILES = 15, 5
 SIGNS_SHARE = 0.1
+LONG_ID = 6
+"""Characters. People number their tickets and exercises, but do not make up ids."""
+DAILY_AT_MOST = 8
 USUAL_SHARE = 0.25
 PROLIFIC_FROM = 70
 """Commits in a week, which few people reach."""
@@ -29,7 +32,6 @@ _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
 
 class _Surroundings(NamedTuple):
     has_agent_files: bool
-    has_agents: bool
     writing_up: set[Revision]
     commits: int
 
@@ -49,8 +51,7 @@ def note_unnamed_authors(
 ) -> None:
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
     has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
-    has_agents = has_files or bool(sessions) or any(commit.is_agents for commit in work)
-    around = _Surroundings(has_files, has_agents, _writing_up(work, sessions), len(work))
+    around = _Surroundings(has_files, _writing_up(work, sessions), len(work))
     for author, commits in _by_author(work).items():
         if not _is_among(author, settings.git_people):
             _weigh_signs(author, [commit for commit in commits if not commit.is_automatic], around)
@@ -94,24 +95,27 @@ def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings
         is_prolific = (made := _count_near(times, middle)) >= PROLIFIC_FROM
         found = _count_near(busy_sign_times if is_prolific else sign_times, middle)
         commit.by_agent |= found >= max(needed, SIGNS_SHARE * made)
-        is_too_busy = is_prolific and around.has_agents
-        commit.is_unexplained = is_machine or is_too_busy or found >= HABIT_FROM
+        commit.is_unexplained = is_machine or is_prolific or found >= HABIT_FROM
 
 
 def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
     """The commits that a person would hardly have made."""
     is_machine = has_machine_name(author)
     # Ai and Claude are people's names too.
-    is_named = (is_machine or around.has_agent_files) and SAYS_AGENT.search(author.split(" <")[0])
+    is_named = is_machine and SAYS_AGENT.search(author.split(" <")[0])
     awake = set(sleepless(commits))
+    ticks = [commit.time for commit in commits if commit.tick is not None]
     for commit in commits:
-        is_unattended = commit.tick is not None or commit in awake
+        # A person may commit at the same hour each day, but not under a job's name.
+        is_a_job = commit.job or commit.template or _count_near(ticks, commit.time) > DAILY_AT_MOST
+        is_unattended = (commit.tick is not None and bool(is_a_job)) or commit in awake
         if commit.template:  # A script keeps a schedule too.
             may_be_a_job = around.has_agent_files and not is_machine
             is_unattended &= may_be_a_job or bool(SAYS_AGENT.search(commit.template))
         else:
             is_unattended |= is_machine and around.has_agent_files
-        is_a_workers = commit.ids and SAYS_AGENT.search(commit.job or "")
+        has_run_id = not commit.template and any(len(id) >= LONG_ID for id in commit.ids.values())
+        is_a_workers = has_run_id or (commit.ids and SAYS_AGENT.search(commit.job or ""))
         is_of_a_run = commit.counter or is_a_workers or commit in around.writing_up
         if is_named or is_unattended or is_of_a_run:
             yield commit

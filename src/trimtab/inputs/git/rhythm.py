@@ -12,9 +12,8 @@ PAUSES = (30 * MINUTE, 5 * MINUTE, MINUTE)
 """One run's commits are closer than one of these. The longest that shows a rhythm is taken."""
 LATENESS, MOST_LATENESS = 0.25, 20 * MINUTE
 """How far from its period a run may come: as a share of the period, and at most."""
-FAST_BEATS, FAST_MISSES = 12, 3
-SLOW_BEATS, SLOW_PERIOD = 5, 3 * HOUR
-"""A few gaps of minutes are alike by chance. A few of hours are not."""
+PATTERNS = ((12, 1, 0), (20, 4, 0), (5, 0, 3 * HOUR))
+"""Gaps in a row, how many may be off the beat, and the shortest period. People's rarely fit one."""
 LONGEST_NAP, SLEEPLESS_FROM = 4 * HOUR, 2 * DAY
 
 
@@ -48,7 +47,7 @@ def split_at_pauses(commits: Sequence[Revision], pause: float) -> list[list[Revi
 def _steady(times: NDArray[np.float64]) -> Iterator[int]:
     """The places in `times` that keep a rhythm for longer than one session could."""
     steady = np.zeros(len(times), dtype=bool)
-    for beats, misses, shortest in ((FAST_BEATS, FAST_MISSES, 0), (SLOW_BEATS, 0, SLOW_PERIOD)):
+    for beats, misses, shortest in PATTERNS:
         if len(times) > beats:
             gaps = sliding_window_view(np.diff(times), beats)
             period = np.median(gaps, axis=1, keepdims=True)

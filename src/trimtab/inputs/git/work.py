@@ -21,7 +21,7 @@ class GitWork:
     missing_commits: tuple[str, ...] = ()
     """The ids that its journal gives, if the repository has none of them."""
     account: Entry | None = None
-    """What it added to a journal's page, where that made no entry of its own."""
+    """What it added to a page that several sessions wrote, with no entry for each."""
     journal_files: tuple[str, ...] = ()
 
 

@@ -1,7 +1,8 @@
 """A session that only adds to a day's page has no entry. What it added is its account."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -40,8 +41,14 @@ Versions = dict[str, tuple[str, str]]
 def with_appended_text(
     warehouse: Warehouse, workspace: Workspace, found: Sequence[Found], sessions: Sequence[Clues]
 ) -> list[Found]:
-    journals = {it.entry_path for it in sessions if it.entry_path}
-    pages = _versions(warehouse, found, {it for it in journals if it.endswith((".md", ".txt"))})
+    entries = Counter(it.entry_path for it in sessions if it.entry_path)
+    journals = {path for path in entries if path.endswith((".md", ".txt"))}
+    unlisted = {place: it for place, it in enumerate(found) if it.time}
+    pages = _versions(warehouse, unlisted, journals)
+    # The session that began such a page must not be credited with what the others added.
+    shared = {page for own in pages.values() for page in own if entries[page] == 1}
+    began = {it.id for it in sessions if it.entry_path in shared}
+    pages |= _versions(warehouse, {n: it for n, it in enumerate(found) if it.id in began}, shared)
     keys = {place: digest(repr(versions)) for place, versions in pages.items()}
     if repository := workspace.inventory.repository:
         with suppress(InputError):  # The `commits` asset reports a git that does not work.
@@ -57,13 +64,12 @@ def with_appended_text(
 
 
 def _versions(
-    warehouse: Warehouse, found: Sequence[Found], journals: Collection[str]
+    warehouse: Warehouse, found: Mapping[int, Found], journals: Collection[str]
 ) -> dict[int, Versions]:
-    """By place in `found`, for the sessions that are known by their commits alone."""
     edits = [
         (place, commit.id, path)
-        for place, session in enumerate(found)
-        for commit in (session.work.commits if session.time else ())
+        for place, session in found.items()
+        for commit in session.work.commits
         for path in commit.paths
         if path in journals or _DAYS_PAGE.search(path)
     ]

@@ -12,7 +12,7 @@ from trimtab.inputs.agent_names import AGENT_FIELDS
 
 MAX_FIELDS, MAX_FIELD_CHARS = 30, 4000
 
-_AGENT_KEYS = [name.replace(" ", "_") for name in AGENT_FIELDS]
+_AGENT_KEYS = [name.replace(" ", "_") for name in (*AGENT_FIELDS, "who", "actor")]
 _TIME_FIELDS = ("timestamp", "start_time", "end_time")
 _TELLS_ITS_OUTPUT = (
     "deliverables",
