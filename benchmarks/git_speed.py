@@ -139,9 +139,7 @@ def append(scratch):
         totals = []
         for count in (entries, entries + 1):
             log.write_text("".join(map(journal_entry, range(count))))
-            seconds = timed_assets(
-                workspace, workspace / "s", "classifications", journals=[log.name]
-            )
+            seconds = timed_assets(workspace, workspace / "s", journals=[log.name])
             totals.append(
                 f"{sum(seconds.values()):.2f} s (parsing {seconds['journal_sections']:.2f})"
             )
