@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,35 +20,39 @@ class Row(NamedTuple):
 
 def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
     """The filled rows under the first line that names each wanted column by one of its names."""
+
+    def is_header(line: str) -> bool:
+        return _has_all(line.lower(), wanted) and _has_all(_names(line), wanted)
+
     try:
-        return _under(
-            file, lambda line: _has_all(line.lower(), wanted) and _has_all(_names(line), wanted)
-        )
-    except LookupError:
-        columns = " and ".join(" or ".join(f"`{name}`" for name in names) for names in wanted)
-        raise UsageError(f"{file}: no header names the columns {columns}") from None
+        rows = _under(read_text(file), is_header)
     except InputError as error:
         raise UsageError(f"{file}: {error}") from error
+    if rows is None:
+        columns = " and ".join(" or ".join(f"`{name}`" for name in names) for names in wanted)
+        raise UsageError(f"{file}: no header names the columns {columns}")
+    return rows
 
 
 def read_rows(file: Path) -> list[Row]:
     """The filled rows under the first line that names several columns. Raises InputError."""
-    with suppress(LookupError):
-        return _under(file, lambda line: sum(map(bool, _names(line))) > 1 and line[0] != "#")
-    if read_text(file).strip():
+    text = read_text(file)
+    rows = _under(text, lambda line: sum(map(bool, _names(line))) > 1 and line[0] != "#")
+    if rows is None and text.strip():
         raise InputError("unreadable", "no line names its columns")
-    return []
+    return rows or []
 
 
-def _under(file: Path, is_header: Callable[[str], bool]) -> list[Row]:
-    lines = io.StringIO(read_text(file)).readlines()
+def _under(text: str, is_header: Callable[[str], bool]) -> list[Row] | None:
+    """None if no line is a header."""
+    lines = io.StringIO(text).readlines()
     try:
         for above, line in enumerate(lines):
             if is_header(line):
                 return _rows(lines[above + 1 :], _delimiter(line), _names(line), above + 1)
     except csv.Error as error:
         raise InputError("unreadable", str(error)) from error
-    raise LookupError
+    return None
 
 
 def _has_all(header: str | list[str], wanted: Sequence[Sequence[str]]) -> bool:

@@ -11,7 +11,7 @@ DECLARED = "declared"
 _FIGURE = re.compile(r"[\W_]*(?<![^\W_])[^\W\d_]*\d[^\W_]*")
 _NOT_A_NAME = re.compile(
     r"(?i)(?:(?:session|cycle|run|day|iteration|entry|tick|journal|log|note|report|summary|update"
-    r"|result|memory|progress|worklog|diary|hand-?off|doc|agent(?:[-_ ]log|s)"
+    r"|result|memory|progress|diary|hand-?off|doc|agent(?:[-_ ]log|s)"
     r"|daily|weekly|autonomous|work|archived?|completed|done|failed|unknown|none|null"
     r"|morning|afternoon|evening|night|utc|[ap]m|n/a)s?[\W_]*)*"
 )

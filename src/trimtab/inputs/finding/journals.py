@@ -69,7 +69,7 @@ def find_accounts(
     return [it.place for it in older], list(map(place_of, logs))
 
 
-def _choose_journals(tree: Tree, task_lists: Collection[str] = ()) -> list[Weighed]:
+def _choose_journals(tree: Tree, task_lists: Collection[str]) -> list[Weighed]:
     loops = {PurePosixPath(path).parent for path in task_lists if path.endswith(".json")}
     chosen: list[Weighed] = []
     for it in _weigh_candidates(tree):

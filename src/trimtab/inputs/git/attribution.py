@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -90,9 +90,8 @@ class Attribution:
         own: Marks = {f"id {series}": value for series, value in session.ids.items()}
         own |= (entry.marks if entry else {}) | (beside or {})
         # One session may finish several tickets, and then its journal lists them.
-        listed = (
-            bool(commit.ids) and not commit.counter and all(map(session.lists, commit.ids.items()))
-        )
+        has_tickets = bool(commit.ids) and not commit.counter
+        listed = has_tickets and session.listed_ids.issuperset(commit.ids.items())
         return differ(commit.marks, own) and not listed
 
     def _running_at_each_commit(self) -> dict[Revision, list[Clues]]:
@@ -117,7 +116,7 @@ class Attribution:
         for session in self.sessions:
             for commit in self._bearing(session.ids, *self._reach(session)):
                 rivals[commit].append(session)
-        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+        return _unrivalled(rivals)
 
     def _by_same_id(self) -> Iterator[tuple[Revision, Clues]]:
         rivals: defaultdict[Revision, set[Clues]] = defaultdict(set)
@@ -129,7 +128,7 @@ class Attribution:
                     is_whole or differ(commit.marks, owned.marks)
                 ):
                     rivals[commit].update(owners)
-        return ((commit, found.pop()) for commit, found in rivals.items() if len(found) == 1)
+        return _unrivalled(rivals)
 
     def _bearing(self, ids: dict[str, str], start: float, end: float) -> set[Revision]:
         bearers = (commit for id in ids.items() for commit in self._by_run_id.get(id, ()))
@@ -198,7 +197,7 @@ class Attribution:
                     and not self.is_anothers(commit, session)
                 ):
                     rivals[commit].append(session)
-        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+        return _unrivalled(rivals)
 
     def _by_run(self) -> Iterator[tuple[Revision, Clues]]:
         """An author's commits that lead up to an entry, and those that follow it at once."""
@@ -279,7 +278,7 @@ class Attribution:
                 for commit in self.rewrites.with_same_files(session, lost, end):
                     if could_be(session, commit):
                         rivals[commit].append(session)
-        return ((commit, found[0]) for commit, found in rivals.items() if len(found) == 1)
+        return _unrivalled(rivals)
 
     def _by_time(self) -> Iterator[tuple[Revision, Clues]]:
         """Only where one session was running. A transcript would have shown the commit."""
@@ -315,6 +314,11 @@ class Attribution:
             bool(commit.session_ids and entry.session_ids)
             and commit.session_ids != entry.session_ids
         )
+
+
+def _unrivalled(claims: Mapping[Revision, Collection[Clues]]) -> Iterator[tuple[Revision, Clues]]:
+    """Each commit that just one session claims, with that session."""
+    return ((commit, it) for commit, rivals in claims.items() if len(rivals) == 1 for it in rivals)
 
 
 def could_be(session: Clues, commit: Revision) -> bool:

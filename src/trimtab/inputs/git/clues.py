@@ -124,8 +124,10 @@ class Clues:
     def _mentioned(self) -> set[str]:
         return {word.removeprefix("./").rstrip(".") for word in _PATH.findall(self.text)}
 
-    def lists(self, id: tuple[str, str]) -> bool:
-        return any(id in ids_in(word).items() for word in self._mentioned)
+    @cached_property
+    def listed_ids(self) -> set[tuple[str, str]]:
+        """Each series and id that its journal mentions."""
+        return {id for word in self._mentioned for id in ids_in(word).items()}
 
     def fits_harness(self, commit: Revision) -> bool:
         """By the first word, since a record may say `claude` for `claude-code`."""

@@ -43,7 +43,7 @@ def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) ->
     return Evidence(
         commits=commits,
         files=tuple(files)[:MAX_FILES],
-        net=tuple(_not_counted(effects, commits))[:MAX_FILES],
+        net=tuple(_not_counted(effects, commits, written, deleted))[:MAX_FILES],
         prs_opened=deeds["prs_opened"],
         prs_merged=deeds["prs_merged"],
         ci_fixes=int(_committed_after_ci_failed(calls)),
@@ -144,10 +144,12 @@ def _written_and_deleted(
 
 
 def _not_counted(
-    effects: list[tuple[Step, Effects]], commits: Sequence[Commit]
+    effects: list[tuple[Step, Effects]],
+    commits: Sequence[Commit],
+    written: Collection[str],
+    deleted: Collection[str],
 ) -> Iterator[NetChange]:
     """What a transcript alone can show: tests that were cut, and files that came and went."""
-    written, deleted = _written_and_deleted(effects)
     cuts = {made.id for _, effect in effects for made in effect.commits if made.only_deletes}
     grown = {path for commit in commits if commit.id not in cuts for path in commit.paths}
     cut = [path for commit in commits for path in commit.paths if path not in grown]
