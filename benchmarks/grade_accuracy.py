@@ -19,6 +19,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from trimtab.cli.terminal import print_table, say
@@ -45,6 +46,11 @@ class Checkout:
         if done.returncode:
             sys.exit(f"{self.folder}: {done.stdout}{done.stderr}")
         return done.stdout
+
+    def end(self) -> datetime:
+        """A minute after its last commit."""
+        command = ["git", "-C", str(self.folder), "log", "-1", "--format=%ct"]
+        return datetime.fromtimestamp(int(subprocess.check_output(command)) + 60, UTC)
 
     def grades(self) -> Grades:
         """By journal file, after a run. A file of several sessions has the mean of their grades."""

@@ -10,9 +10,8 @@ commit. An agent is found if its labelled name is Trimtab's, or if one holds the
 import argparse
 import json
 import re
-import subprocess
 import tempfile
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from grade_accuracy import Checkout
@@ -23,8 +22,7 @@ from trimtab.core.text_files import read_text
 
 def last_week(checkout: Checkout) -> tuple[list[str | None], bool]:
     """The agent of each session that steers, and whether the run said that it lacks many."""
-    command = ["git", "-C", str(checkout.folder), "log", "-1", "--format=%ct"]
-    end = datetime.fromtimestamp(int(subprocess.check_output(command)) + 60, UTC)
+    end = checkout.end()
     run = json.loads(checkout.trimtab("run", "--as-of", end.isoformat(), "--json"))
     since = (end - timedelta(days=7)).isoformat()
     rows = json.loads(checkout.trimtab("sessions", "--since", since, "--limit", 0, "--json"))

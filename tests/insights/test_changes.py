@@ -6,7 +6,8 @@ import pytest
 from tests.fleet import START, Fleet, record
 from tests.git.builders import Repo
 from trimtab.core.session import Session
-from trimtab.insights.change import Change, is_instruction, model_changes
+from trimtab.inputs.instructions import is_instruction
+from trimtab.insights.change import Change, model_changes
 from trimtab.insights.experiments import assess_changes, name_what_changed
 from trimtab.recommendation import Alert
 

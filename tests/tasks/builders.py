@@ -2,6 +2,7 @@ from datetime import UTC
 
 from tests.selector.builders import NOW
 from trimtab.inputs.tasks.systems import read_tasks
+from trimtab.inputs.tasks.task import TaskReader
 from trimtab.settings import Settings
 
 
@@ -11,8 +12,8 @@ def write(folder, name, fields, body="# A title\n"):
 
 
 def read(*places, zone=UTC, category="content", **settings):
-    tasks, skipped = read_tasks(places, NOW, zone, lambda *_: category, Settings(**settings))
-    return {task.id: task for task in tasks}, skipped
+    reader = TaskReader(NOW, zone, lambda *_: category, Settings(**settings))
+    return {task.id: task for task in read_tasks(places, reader)}, reader.skipped
 
 
 def ready(place):

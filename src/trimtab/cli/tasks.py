@@ -18,7 +18,7 @@ from trimtab.state import StateDir
 )
 def command(workspace: Path, state: StateDir, as_json: bool, with_closed: bool) -> None:
     """List the tasks, with why each is ready or not."""
-    tasks = task_list(workspace, state)
+    tasks, notes = task_list(workspace, state)
     if as_json:
         return print_json(tasks)
     if shown := [task for task in tasks if with_closed or not task["closed"]]:

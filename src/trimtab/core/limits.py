@@ -14,6 +14,7 @@ MAX_GIT_SECONDS = 600  # For one command, which reads a few thousand commits.
 MAX_COMPARED_FILE_BYTES = 1 * MIB  # Past these two, changed lines are as git counts them.
 MAX_COMPARED_SESSION_BYTES = 32 * MIB
 MAX_FRONT_MATTER_CHARS = 256 * 1024
+MAX_LIST_BYTES = 2 * MIB  # Of a checklist or queue that is found, and not named.
 MAX_YAML_NESTING = 32
 MAX_YAML_ALIASES = 64
 
@@ -21,3 +22,4 @@ MAX_YAML_ALIASES = 64
 MAX_FOLDERS_SEARCHED = 5000
 MAX_SEARCH_DEPTH = 6
 MAX_LOGS_SEARCHED = 300
+MAX_LISTS_SEARCHED = 200

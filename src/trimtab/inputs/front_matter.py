@@ -1,4 +1,4 @@
-"""YAML front matter, as journals and tasks carry it."""
+"""YAML, as journals and tasks carry it in front matter or in files of its own."""
 
 import re
 from typing import Any
@@ -26,30 +26,32 @@ def load_yaml(source: str) -> dict[str, Any]:
 
     Raises InputError: `bad_yaml` for a syntax error, `too_large` past a limit.
     """
-    try:
-        _enforce_limits(source)
-        loaded = yaml.load(source, Loader=_Loader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "not valid YAML"
-        line = mark.line + 2 if mark else None
-        raise InputError("bad_yaml", f"front matter: {problem}", line) from error
-    if loaded is None:
-        return {}
-    if not isinstance(loaded, dict):
+    if len(source) > MAX_FRONT_MATTER_CHARS:
+        raise InputError("too_large", f"front matter over {MAX_FRONT_MATTER_CHARS} characters")
+    loaded, *more = yaml_documents(source, "front matter", first_line=2) or [{}]
+    if more or not isinstance(loaded, dict):
         raise InputError("bad_yaml", "front matter is not a list of `key: value` lines", 2)
     return {key.strip().lower(): value for key, value in loaded.items()}
 
 
-def _enforce_limits(source: str) -> None:
-    if len(source) > MAX_FRONT_MATTER_CHARS:
-        raise InputError("too_large", f"front matter over {MAX_FRONT_MATTER_CHARS} characters")
+def yaml_documents(source: str, called: str = "YAML", first_line: int = 1) -> list[Any]:
+    try:
+        _enforce_limits(source, called)
+        return list(yaml.load_all(source, Loader=_Loader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "not valid YAML"
+        line = mark.line + first_line if mark else None
+        raise InputError("bad_yaml", f"{called}: {problem}", line) from error
+
+
+def _enforce_limits(source: str, called: str) -> None:
     depth = aliases = 0
     for event in yaml.parse(source, Loader=_Loader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
         if depth > MAX_YAML_NESTING:
-            raise InputError("too_large", f"front matter nested over {MAX_YAML_NESTING} deep")
+            raise InputError("too_large", f"{called} nested over {MAX_YAML_NESTING} deep")
         if aliases > MAX_YAML_ALIASES:
-            raise InputError("too_large", f"front matter with over {MAX_YAML_ALIASES} aliases")
+            raise InputError("too_large", f"{called} with over {MAX_YAML_ALIASES} aliases")

@@ -19,6 +19,7 @@ from trimtab.core.versions import digest
 from trimtab.inputs.transcripts.locations import companions, is_candidate
 
 NEVER_ENTERED = frozenset({".git", ".trimtab", ".venv", "node_modules", "__pycache__"})
+LIST_SUFFIXES = (".md", ".markdown", ".txt", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _SYSTEM_ERRORS = frozenset(map(os.strerror, errno.errorcode))
 _ARCHIVE = "-archive-"
 
@@ -92,7 +93,8 @@ class Inventory:
 
     @cached_property
     def others(self) -> FileList:
-        return self._list(self.sources.tasks + self.sources.controls, _is_markdown)
+        roots = self.sources.tasks + self.sources.controls
+        return self._list(roots, lambda path: path.lower().endswith(LIST_SUFFIXES))
 
     @cached_property
     def repository(self) -> Repository | None:

@@ -2,42 +2,50 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from trimtab.core.errors import Skipped
 from trimtab.core.taxonomy import UNKNOWN
-from trimtab.inputs.tasks.systems import read_tasks
-from trimtab.inputs.tasks.task import CLOSED, Categorise, Task
+from trimtab.inputs.tasks.gathering import reader_for, tasks_of
+from trimtab.inputs.tasks.task import CLOSED, Task, TaskReader
+from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.workspace import Workspace
 from trimtab.request import Request
 from trimtab.state import StateDir, read_document, write_document
 
 
-def tasks_of(workspace: Workspace, categorise: Categorise) -> tuple[list[Task], list[Skipped]]:
-    places = [Path(place) for place in workspace.inventory.sources.tasks]
-    with workspace.inventory.sources.reach.enforced():
-        return read_tasks(
-            places, workspace.now, workspace.settings.inputs.zone, categorise, workspace.settings
-        )
+class TaskList(NamedTuple):
+    tasks: list[dict[str, Any]]
+    """The best first."""
+    notes: list[str]
+    """What could not be read, and what was left out."""
 
 
-def write_task_list(state: StateDir, tasks: Iterable[Task]) -> None:
-    write_document(state.tasks, {"tasks": _rows(tasks)})
+def write_task_list(workspace: Workspace, tasks: Iterable[Task], reader: TaskReader) -> None:
+    write_document(workspace.state.tasks, TaskList(_rows(tasks), _notes(reader))._asdict())
 
 
-def task_list(workspace: Path, state: StateDir) -> list[dict[str, Any]]:
+def task_list(root: Path, state: StateDir) -> TaskList:
     """Before the first run, they come straight from their files."""
     if stored := read_document(state.tasks):
-        return list(stored["tasks"])
-    tasks, _ = tasks_of(Workspace.load(Request(workspace, state, {})), lambda *_: UNKNOWN)
-    return _rows(tasks)
+        return TaskList(stored["tasks"], stored.get("notes", []))
+    workspace = Workspace.load(Request(root, state, {}))
+    reader = reader_for(workspace, lambda *_: UNKNOWN)
+    tasks = tasks_of(workspace, reader, Activity(workspace.now))
+    notes = ["Checklists, boards and next steps are looked for by `trimtab run`."]
+    return TaskList(_rows(tasks), _notes(reader) + notes)
+
+
+def _notes(reader: TaskReader) -> list[str]:
+    left_out = (f"Left out {path}: {why}." for path, why in reader.left_out.items())
+    return [*(f"Not read: {skipped}" for skipped in reader.skipped), *left_out]
 
 
 def _rows(tasks: Iterable[Task]) -> list[dict[str, Any]]:
-    def order(task: Task) -> tuple[bool, bool, int, int, str]:
-        return (not task.ready, task.state in CLOSED, -task.priority, task.rank, task.id)
+    def order(task: Task) -> tuple[object, ...]:
+        standing = not task.ready, task.state in CLOSED, task.needs != "owner"
+        return *standing, task.position, -task.priority, task.rank, task.id
 
     return [
         {
@@ -49,6 +57,8 @@ def _rows(tasks: Iterable[Task]) -> list[dict[str, Any]]:
             "closed": task.state in CLOSED,
             "system": task.system,
             "file": task.file,
+            "line": task.line,
+            "needs": task.needs,
         }
         for task in sorted(tasks, key=order)
     ]

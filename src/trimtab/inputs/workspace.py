@@ -15,7 +15,7 @@ from trimtab.inputs.finding.settings import search_workspace, with_found
 from trimtab.inputs.hooked_sessions import hooked_transcripts
 from trimtab.inputs.inventory import Inventory, Sources, is_pattern
 from trimtab.inputs.permissions import trusted_settings
-from trimtab.inputs.tasks.systems import system_of
+from trimtab.inputs.tasks.systems import companions_of
 from trimtab.inputs.transcripts.locations import harness_folders, records_store
 from trimtab.request import Request
 from trimtab.settings import Settings
@@ -39,7 +39,7 @@ class Workspace:
         settings, reach, own_cases = trusted_settings(request)
         search = search_workspace(request.workspace, request.state, settings)
         settings = with_found(settings, search)
-        inventory = Inventory(sources_of(request, settings, reach))
+        inventory = Inventory(sources_of(request, settings, reach, search.lists))
         # Noted before they are read, so that a change in between shows.
         _ = inventory.others, inventory.head
         now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
@@ -70,7 +70,9 @@ class Workspace:
         return [*sources.journals, *sources.records, *sources.transcripts, *found]
 
 
-def sources_of(request: Request, settings: Settings, reach: Reach) -> Sources:
+def sources_of(
+    request: Request, settings: Settings, reach: Reach, lists: Iterable[str] = ()
+) -> Sources:
     def absolute(paths: Iterable[str | Path | None]) -> list[str]:
         resolved = (absolute_path(request.workspace, path) for path in paths if path)
         return list(dict.fromkeys(resolved))
@@ -79,9 +81,10 @@ def sources_of(request: Request, settings: Settings, reach: Reach) -> Sources:
     journals, tasks = absolute(inputs.journals), absolute(inputs.tasks)
     patterns = [it for it in journals if is_pattern(it) and os.path.dirname(it) not in journals]
     with reach.enforced():
-        companions = [file for it in map(Path, tasks) for file in system_of(it).companions(it)]
+        companions = [file for place in tasks for file in companions_of(Path(place))]
     controls = [
         *companions,
+        *lists,
         SETTINGS_FILE,
         settings.grading.reference_cases,
         settings.selector.pr_queue_file,

@@ -1,35 +1,14 @@
-"""A change to how the fleet is run, and how changes of instructions and of model are found."""
+"""A change to how the fleet is run, and how changes of model are found."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from fnmatch import fnmatch
 from typing import Literal
 
 from pydantic import BaseModel
 
 from trimtab.core.session import Session
 from trimtab.state import StateDir, read_document, write_document
-
-_PROSE = r"\.(?:md|mdc|txt|j2|jinja)"
-_INSTRUCTIONS = re.compile(
-    r"(?:^|/)(?:"
-    r"(?:agents?|claude|gemini|soul|identity|skill|copilot-instructions)(?:\.\w+)?\.md"
-    rf"|(?:[\w.-]*[-_.])?prompts?(?:[-_.][\w.-]*)?{_PROSE}"
-    rf"|(?:prompts|lessons|skills)/.*{_PROSE}"
-    rf"|\.(?:claude|codex|gemini|cursor|opencode|github)/"
-    rf"(?:agents?|commands?|rules|instructions)/.*{_PROSE}"
-    r"|\.(?:claude|codex|gemini)/(?:settings\.json|config\.toml|hooks\.json)"
-    r"|gptme\.toml|opencode\.jsonc?|\.mcp\.json|\.cursorrules|\.aider\.conf\.yml"
-    r")$",
-    re.IGNORECASE,
-)
-# A prompt in here belongs to what the agent builds, or to its report of a session.
-_NOT_ITS_OWN = re.compile(
-    r"(?:^|/)(?:src|lib|tests?|fixtures|examples?|node_modules|vendor|archive|journal|tasks)/"
-    r"|\d{4}-\d\d-\d\d"
-)
 
 STRETCH = 20
 STRAYS = 3
@@ -68,13 +47,6 @@ def published_changes(state: StateDir) -> list[Change]:
     """The newest first."""
     rows = (read_document(state.changes) or {}).get("changes", [])
     return [Change.model_validate(row) for row in rows]
-
-
-def is_instruction(path: str, further: Sequence[str]) -> bool:
-    """Whether a file tells an agent how to work. `further` adds files, folders and globs."""
-    if any(fnmatch(path, it) or fnmatch(path, f"{it.rstrip('/')}/*") for it in further):
-        return True
-    return bool(_INSTRUCTIONS.search(path)) and not _NOT_ITS_OWN.search(path)
 
 
 def model_changes(sessions: Sequence[Session]) -> list[Change]:

@@ -2,8 +2,9 @@
 
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import session_inputs
+from trimtab.inputs.instructions import is_instruction
 from trimtab.inputs.workspace import Workspace
-from trimtab.insights.change import Change, is_instruction, model_changes
+from trimtab.insights.change import Change, model_changes
 from trimtab.insights.experiments import assess_changes
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.evidence import SessionEvidence, evidence_of

@@ -13,7 +13,9 @@ from trimtab.grading.tables.queries import steering_sessions
 from trimtab.grading.tables.training import stored_model
 from trimtab.inputs.inventory import is_failed_read
 from trimtab.inputs.loading import files, kept_rows
-from trimtab.inputs.task_list import tasks_of, write_task_list
+from trimtab.inputs.loading.activity import read_activity
+from trimtab.inputs.task_list import write_task_list
+from trimtab.inputs.tasks.gathering import reader_for, tasks_of
 from trimtab.inputs.tasks.neglect import WorkSince, hold_neglected
 from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.workspace import Workspace
@@ -41,7 +43,9 @@ def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
         return classifier.classify(Document(title, " ".join(tags), execution=body)).category
 
-    tasks, skipped = tasks_of(workspace, categorise)
+    reader = reader_for(workspace, categorise)
+    activity = read_activity(warehouse, workspace)
+    tasks = tasks_of(workspace, reader, activity, stored_tasks(warehouse))
     tasks = hold_neglected(tasks, lambda file: _work_since(warehouse, workspace, file))
     tasks, held = hold_blocked_tasks(
         tasks,
@@ -54,7 +58,7 @@ def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
     )
     for task in tasks:
         warehouse.build.refresh_by(task.wait_until)
-    failed = [item.path for item in skipped if is_failed_read(item.detail)]
+    failed = [item.path for item in reader.skipped if is_failed_read(item.detail)]
     places = failed + [
         place for place in workspace.inventory.sources.tasks if not os.path.exists(place)
     ]
@@ -66,9 +70,9 @@ def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
         )
         warehouse.insert("tasks", tasks)
         warehouse.store("task_alerts", held)
-        files.replace_skipped(warehouse, skipped)
+        files.replace_skipped(warehouse, reader.skipped)
     kept_rows.keep_missing(warehouse, workspace, "task", gone, "id")
-    write_task_list(workspace.state, stored_tasks(warehouse))
+    write_task_list(workspace, stored_tasks(warehouse), reader)
     warehouse.build.warnings += _problems(tasks)
 
 

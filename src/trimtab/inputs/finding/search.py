@@ -26,6 +26,8 @@ class Search(NamedTuple):
     """The `kind`, `path` and `why` of each place."""
     watched: Sequence[str] = ()
     seen: str = ""
+    lists: Sequence[str] = ()
+    """Files whose names suggest open work. They come and go, so the loss of one is no event."""
 
     def paths(self, kind: str) -> list[str]:
         return [place["path"] for place in self.found if place["kind"] == kind]
@@ -44,6 +46,7 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
     if earlier and earlier.wanted == wanted and earlier.has_seen_all():
         return earlier
     from trimtab.inputs.finding.journals import find_accounts
+    from trimtab.inputs.finding.lists import find_lists
     from trimtab.inputs.finding.tree import Place, Tree
     from trimtab.inputs.tasks.systems import find_tasks
 
@@ -60,7 +63,9 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
         places["journals"] = [Place(USUAL_JOURNAL, "the usual place")] if usual else journals
     found = [{"kind": kind, **it._asdict()} for kind in wanted.kinds for it in places[kind]]
     found += _gone(earlier, wanted) if earlier else ()
-    return Search(wanted, found, list(tree.stamps), digest(code_version(), *tree.stamps.values()))
+    seen = digest(code_version(), *tree.stamps.values())
+    lists = find_lists(tree) if "tasks" in wanted.kinds else []
+    return Search(wanted, found, list(tree.stamps), seen, lists)
 
 
 def _gone(earlier: Search, wanted: Wanted) -> Iterator[dict[str, str]]:
@@ -80,7 +85,8 @@ def remember_search(state: StateDir, made: Search) -> None:
 
 def last_search(state: StateDir) -> Search | None:
     if stored := read_document(state.found):
-        return Search(Wanted(*stored["wanted"]), stored["found"], stored["watched"], stored["seen"])
+        kept = stored["found"], stored["watched"], stored["seen"], stored.get("lists", [])
+        return Search(Wanted(*stored["wanted"]), *kept)
     return None
 
 
@@ -88,7 +94,8 @@ def finds_other_places(state: StateDir) -> bool:
     """A fresh search that finds the same is kept, or every idle check would repeat it."""
     if not (earlier := last_search(state)) or (again := search(earlier.wanted, earlier)) is earlier:
         return False
-    if any(again.paths(kind) != earlier.paths(kind) for kind in earlier.wanted.kinds):
+    kinds = earlier.wanted.kinds
+    if again.lists != earlier.lists or any(again.paths(it) != earlier.paths(it) for it in kinds):
         return True
     with suppress(OSError):
         remember_search(state, again)

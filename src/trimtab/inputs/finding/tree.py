@@ -15,7 +15,7 @@ from trimtab.core.text_files import open_input, text_lines
 from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.inputs.inventory import NEVER_ENTERED, stamp_of
 
-_SKIPPED_FOLDERS = NEVER_ENTERED | {
+SKIPPED_FOLDERS = NEVER_ENTERED | {
     "vendor", "third_party", "site-packages", "bower_components", "target", "dist", "build",
     "test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "example", "examples",
     "samples", "template", "templates", ".tmp", ".cache",
@@ -54,7 +54,7 @@ class Tree:
         if len(folder.parts) >= MAX_SEARCH_DEPTH:
             return []
         names = (it.name for it in entries if it.is_dir(follow_symlinks=False))
-        return [folder / name for name in sorted(names) if name not in _SKIPPED_FOLDERS]
+        return [folder / name for name in sorted(names) if name not in SKIPPED_FOLDERS]
 
     def note(self, path: PurePosixPath | str) -> Path:
         """Its full path. A change to it will be a reason to search again."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from trimtab.inputs.tasks.links import link, with_open_parts
 from trimtab.inputs.tasks.task import PRIORITIES, Task, TaskReader
 
 NAME = "beads"
+_LINES_SAMPLED = 20
 _DEEPEST_TRACKER = 2
 _PRIORITIES = {"0": "urgent", "1": "high", "2": "medium", "3": "low", "4": "low"}
 _FLAGS_OF_NO_WORK = ("pinned", "ephemeral", "is_template")
@@ -58,7 +60,13 @@ def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
 
 
 def owns(place: Path) -> bool:
-    return place.name == ".beads" or place.suffix == ".jsonl"
+    if _folder(place).name == ".beads" or place.suffix != ".jsonl":
+        return _folder(place).name == ".beads"
+    try:
+        lines = text_lines(open_input(place, MAX_RECORDS_ARRAY_BYTES), MAX_RECORD_LINE_BYTES)
+        return any('"issue_type"' in line for line in islice(lines, _LINES_SAMPLED))
+    except InputError:  # Its reader will say so.
+        return True
 
 
 def companions(place: Path) -> list[Path]:

@@ -37,7 +37,10 @@ def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
 
 
 def owns(place: Path) -> bool:
-    return place.suffix.lower() == ".json"
+    try:
+        return place.suffix.lower() == ".json" and '"passes"' in read_text(place)
+    except InputError:  # Its reader will say so.
+        return True
 
 
 def companions(place: Path) -> list[Path]:

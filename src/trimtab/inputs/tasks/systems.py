@@ -1,16 +1,13 @@
 """The task systems. To add one, write a module that fits `System` and list it in `SYSTEMS`."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, tzinfo
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
-from trimtab.core.errors import Skipped
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.finding.words import seems_in_use
 from trimtab.inputs.tasks import backlog, beads, gptodo, stories
-from trimtab.inputs.tasks.task import CLOSED, Categorise, Task, TaskReader
-from trimtab.settings import Settings
+from trimtab.inputs.tasks.task import CLOSED, Task, TaskReader
 
 
 class System(Protocol):
@@ -29,7 +26,7 @@ class System(Protocol):
 
 
 SYSTEMS: list[System] = [beads, stories, backlog, gptodo]
-"""The first that owns a place reads it. gptodo owns every place, so it stays last."""
+"""The first that owns a place reads it. gptodo owns every folder, so it stays last."""
 
 
 def find_tasks(tree: Tree) -> list[Place]:
@@ -40,19 +37,20 @@ def find_tasks(tree: Tree) -> list[Place]:
     return sorted(places, key=lambda place: order.get(place.path, len(order)))
 
 
-def system_of(place: Path) -> System:
-    return next(system for system in SYSTEMS if system.owns(place))
+def companions_of(place: Path) -> list[Path]:
+    return system.companions(place) if (system := _system_of(place)) else []
 
 
-def read_tasks(
-    places: Sequence[Path], now: datetime, zone: tzinfo, categorise: Categorise, settings: Settings
-) -> tuple[list[Task], list[Skipped]]:
-    reader = TaskReader(now, zone, categorise, settings)
-    owners = {place: system_of(place) for place in places}
+def _system_of(place: Path) -> System | None:
+    return next((system for system in SYSTEMS if system.owns(place)), None)
+
+
+def read_tasks(places: Sequence[Path], reader: TaskReader) -> list[Task]:
+    owners = {place: _system_of(place) for place in places}
     tasks = []
     for system in SYSTEMS:
         tasks += system.read([place for place in owners if owners[place] is system], reader)
-    return _one_for_each_id(tasks), reader.skipped
+    return _one_for_each_id(tasks)
 
 
 def _one_for_each_id(tasks: Sequence[Task]) -> list[Task]:

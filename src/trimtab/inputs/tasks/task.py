@@ -1,5 +1,6 @@
 """A task, in the same terms whichever system it came from."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
@@ -15,7 +16,11 @@ PRIORITIES = {"low": 1, "medium": 2, "high": 3, "urgent": 4}
 UNDER_WAY = frozenset({"active", "ready_for_review"})
 FINISHED = frozenset({"done", "cancelled"})
 CLOSED = FINISHED | {"expired"}
+TITLE_CHARS = 200
 BODY_CHARS = 4000
+_OWNERS_TAG = re.compile(
+    r"(?:needs\W*)?(?:human|owner)(?:\W*only)?|(?:needs\W*approval|approval\W*needed)"
+)
 
 Categorise = Callable[[str, str, Sequence[str]], str]
 """The category of a task with this title, body and tags."""
@@ -46,12 +51,18 @@ class Task:
     rank: int = 0
     """Its place, from 1, in a list that is to be worked in order."""
     has_open_parts: bool = False
+    line: int | None = None
+    """In `file`, from 1."""
+    needs: str = "agent"
+    """Or `owner`, for what only a person can do. No agent is given such a task."""
+    position: int = 0
+    """Its place, from 1, among all the work that is written down outside a task system."""
 
     @property
     def reason(self) -> str:
         """Why it is ready or not, and what is wrong with it."""
         if self.state in CLOSED:
-            return "finished" if self.state == "done" else self.state
+            return self.blocked_by or ("finished" if self.state == "done" else self.state)
         standing = self.blocked_by or ("under way" if self.state in UNDER_WAY else "ready")
         return "; ".join(dict.fromkeys([standing, *self._problems]))
 
@@ -64,6 +75,11 @@ class Task:
         if not (self.ready or self.wait_until):
             return self
         return replace(self, ready=False, blocked_by=cause, wait_until=None)
+
+    def for_owner(self) -> "Task":
+        if self.state in CLOSED:
+            return self
+        return replace(self.blocked("waits on the owner"), needs="owner")
 
     def asleep_until(self, moment: datetime | None, now: datetime) -> "Task":
         if moment is None or moment <= (self.wait_until or now) or self.state in CLOSED:
@@ -91,6 +107,8 @@ class TaskReader:
     categorise: Categorise
     settings: Settings
     skipped: list[Skipped] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Lists that have open items but are no longer kept up, each with the reason."""
 
     def skip(self, path: Path, error: InputError) -> None:
         self.skipped.append(error.skipped(path))
@@ -99,7 +117,7 @@ class TaskReader:
         """Make its text safe to show. Unless closed, it gets a lane and is ready until blocked."""
         task = replace(
             task,
-            title=one_line(excerpt(task.title or task.id, 400), 100),
+            title=one_line(excerpt(task.title or task.id, 400), TITLE_CHARS),
             tags=tuple(one_line(tag, 40).lower() for tag in task.tags),
         )
         if task.state in CLOSED:
@@ -109,7 +127,8 @@ class TaskReader:
         )
         assumed = category in NOT_LANES
         lane = self.settings.selector.default_task_category if assumed else category
-        return replace(task, category=lane, category_assumed=assumed, ready=True)
+        task = replace(task, category=lane, category_assumed=assumed, ready=True)
+        return task.for_owner() if any(map(_OWNERS_TAG.fullmatch, task.tags)) else task
 
     def _named_lane(self, declared: str, tags: Sequence[str]) -> str | None:
         categories, shares = self.settings.categories, self.settings.selector.target_shares

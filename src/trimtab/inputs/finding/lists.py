@@ -1,0 +1,60 @@
+"""The files that may hold open work outside a task system, going by their paths alone."""
+
+import re
+from pathlib import PurePath, PurePosixPath
+
+from trimtab.core.limits import MAX_LISTS_SEARCHED
+from trimtab.inputs.finding.tree import SKIPPED_FOLDERS, Tree
+from trimtab.inputs.finding.words import seems_in_use
+from trimtab.inputs.instructions import is_instruction
+from trimtab.inputs.inventory import LIST_SUFFIXES
+
+_LIST = re.compile(
+    r"(?i)(?<![a-z])(?:to-?dos?|tasks?|backlog|queue|kanban|board|roadmap|plan|issues|bugs|tickets"
+    r"|next|requests?|approvals?|asks|inbox|priorities|follow-?ups?|tareas|aufgaben)(?![a-z])"
+    "|任务|待办|タスク|課題|やること|할일"
+)
+_STATE = re.compile(
+    r"(?i)(?<![a-z])(?:state|status|current|now|focus|hand-?o(?:ff|ver)|heartbeat|working|memory"
+    r"|progress)(?![a-z])|状态|状態|引き?継"
+)
+_PROCEDURE = re.compile(
+    r"(?i)check-?lists?|runbooks?|playbooks?|contributing|changelog|pull_request|(?<![a-z])sops?\b"
+    r"|(?:^|/)(?:\.github/workflows|locales?|i18n|node_modules)/|package(?:-lock)?\.json"
+)
+_ONE_OF_A_SERIES = re.compile(r"(?<![a-zA-Z\d])\d{2,}|\d{4}")
+
+
+def find_lists(tree: Tree) -> list[str]:
+    """Those named as lists of work or as state files, the shallowest first."""
+    files = (folder / name for folder, names in tree.files.items() for name in names)
+    named = (str(it) for it in files if is_named_as_list(it) or is_named_as_state(it))
+    return [file for file in named if may_hold_work(file)][:MAX_LISTS_SEARCHED]
+
+
+def may_hold_work(path: str) -> bool:
+    """False for templates, samples, archives, procedures and the agent's instructions."""
+    file = PurePosixPath(path)
+    return (
+        file.suffix.lower() in LIST_SUFFIXES
+        and SKIPPED_FOLDERS.isdisjoint(file.parts[:-1])
+        and seems_in_use(path)
+        and not (_PROCEDURE.search(path) or is_instruction(path))
+    )
+
+
+def is_in_a_task_folder(file: PurePath) -> bool:
+    return bool(_LIST.fullmatch(file.parent.name))
+
+
+def is_named_as_list(file: PurePath) -> bool:
+    return bool(_LIST.search(file.stem)) and not is_one_of_a_series(file)
+
+
+def is_named_as_state(file: PurePath) -> bool:
+    return bool(_STATE.search(file.stem)) and not is_one_of_a_series(file)
+
+
+def is_one_of_a_series(file: PurePath) -> bool:
+    """Its name has a date or a counter, so a later file will take its place."""
+    return bool(_ONE_OF_A_SERIES.search(file.stem))

@@ -1,0 +1,31 @@
+"""Which files tell an agent how to work."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatch
+
+_PROSE = r"\.(?:md|mdc|txt|j2|jinja)"
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:"
+    r"(?:agents?|claude|gemini|soul|identity|skill|copilot-instructions)(?:\.\w+)?\.md"
+    rf"|(?:[\w.-]*[-_.])?prompts?(?:[-_.][\w.-]*)?{_PROSE}"
+    rf"|(?:prompts|lessons|skills)/.*{_PROSE}"
+    rf"|\.(?:claude|codex|gemini|cursor|opencode|github)/"
+    rf"(?:agents?|commands?|rules|instructions)/.*{_PROSE}"
+    r"|\.(?:claude|codex|gemini)/(?:settings\.json|config\.toml|hooks\.json)"
+    r"|gptme\.toml|opencode\.jsonc?|\.mcp\.json|\.cursorrules|\.aider\.conf\.yml"
+    r")$",
+    re.IGNORECASE,
+)
+# A prompt in here belongs to what the agent builds, or to its report of a session.
+_NOT_ITS_OWN = re.compile(
+    r"(?:^|/)(?:src|lib|tests?|fixtures|examples?|node_modules|vendor|archive|journal|tasks)/"
+    r"|\d{4}-\d\d-\d\d"
+)
+
+
+def is_instruction(path: str, further: Sequence[str] = ()) -> bool:
+    """Whether a file tells an agent how to work. `further` adds files, folders and globs."""
+    if any(fnmatch(path, it) or fnmatch(path, f"{it.rstrip('/')}/*") for it in further):
+        return True
+    return bool(_INSTRUCTIONS.search(path)) and not _NOT_ITS_OWN.search(path)

@@ -1,0 +1,124 @@
+"""The items in JSON, JSONL or YAML: any list whose entries have a title and a state."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from trimtab.core.errors import InputError
+from trimtab.inputs.front_matter import yaml_documents
+from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.labels import NOT_WORK, WORK, Label, label_of
+from trimtab.inputs.tasks.written.named_fields import (
+    known_fields,
+    stated_label,
+    with_fields,
+    with_label,
+)
+
+_DEEPEST = 6
+_FURTHEST = 200_000
+"""Characters from one title to the next."""
+_PLAIN_RUN = re.compile(r"[^\n\"'\\]{1,40}")
+Keys = tuple[str, ...]
+
+
+def yaml_items(text: str) -> list[Item]:
+    return _with_lines(_within(yaml_documents(text), (), None), text)
+
+
+def json_items(text: str) -> list[Item]:
+    return _with_lines(_within(_parsed(text), (), None), text)
+
+
+def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
+    """A later line with the same id updates the earlier one. A bad line spoils only itself."""
+    entries: dict[str, dict[str, Any]] = {}
+    lines: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            entry = _parsed(line, number)
+        except InputError as error:
+            report(error)
+            continue
+        if isinstance(entry, dict):
+            fields = _fields(entry)
+            key = fields.get("id") or fields.get("title", "")
+            entries[key] = entries.get(key, {}) | entry
+            lines[key] = number
+    items = ((key, _item(entry, (), None)) for key, entry in entries.items())
+    return [replace(item, line=lines[key]) for key, item in items if item]
+
+
+def _parsed(text: str, first_line: int = 1) -> object:
+    try:
+        return json.loads(text, strict=False) if text.strip() else None
+    except (ValueError, RecursionError) as error:
+        line = first_line - 1 + getattr(error, "lineno", 1)
+        raise InputError("bad_task", "not valid JSON", line) from error
+
+
+def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> Iterator[Item]:
+    """`label` is what the list's own key says, as in `{"todo": […], "done": […]}`."""
+    if depth > _DEEPEST or not isinstance(value, list | dict):
+        return
+    entries = value.items() if isinstance(value, dict) else (("", it) for it in value)
+    for key, entry in entries:
+        if isinstance(entry, str) and label and not key and (" " in entry or not entry.isascii()):
+            entry = {"title": entry}
+        own = label_of(key) if key and isinstance(entry, list | dict) else None
+        is_entry = isinstance(entry, dict) and not own
+        if is_entry and (item := _item(entry, keys, label)):
+            parts = list(_within(entry, (*keys, item.title), None, depth + 1))
+            parts = parts if item.is_open else [replace(it, state=item.state) for it in parts]
+            yield replace(item, id=item.id or key, has_open_parts=any(it.is_open for it in parts))
+            yield from parts
+        elif not NOT_WORK.search(key):
+            yield from _within(entry, (*keys, key) if key else keys, own, depth + 1)
+
+
+def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None:
+    fields = _fields(entry)
+    own = stated_label(fields)
+    if "title" not in fields or not (own or label):
+        return None
+    names = " ".join([*keys[-1:], *(["task"] if "task" in entry else [])]).replace("_", " ")
+    item = Item(
+        fields["title"],
+        line=1,
+        form="next steps" if label and label.is_next else "queue",
+        details=" ".join(value for value in entry.values() if isinstance(value, str)),
+        is_labelled=bool(WORK.search(names)),
+        headings=keys,
+    )
+    if label:
+        item = replace(with_label(item, label), is_labelled=item.is_labelled or not label.is_vague)
+    return with_fields(item, fields)
+
+
+def _fields(entry: dict[str, Any]) -> dict[str, str]:
+    return known_fields((name, _as_text(value)) for name, value in entry.items())
+
+
+def _as_text(value: object) -> str:
+    """A list of names or of objects with names, as one line with commas."""
+    if isinstance(value, list):
+        return ", ".join(_as_text(it) for it in value if not isinstance(it, list))
+    if isinstance(value, dict):
+        value = value.get("id") or value.get("name")
+    return "" if isinstance(value, list | dict | None) else str(value)
+
+
+def _with_lines(items: Iterator[Item], text: str) -> list[Item]:
+    """Each title is looked for after the one before it, as the file might spell it."""
+    placed, at, line = [], 0, 1
+    for item in items:
+        whole = (json.dumps(item.title, ensure_ascii=it) for it in (False, True))
+        spellings = [*whole, item.title, *_PLAIN_RUN.findall(item.title)[:1]]
+        end = at + _FURTHEST
+        found = next((place for it in spellings if (place := text.find(it, at, end)) >= 0), at)
+        line += text.count("\n", at, found)
+        at = found + (found > at)
+        placed.append(replace(item, line=line))
+    return placed

@@ -1,0 +1,46 @@
+"""Reads the items of one file, whatever its format."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from trimtab.core.errors import InputError
+from trimtab.core.text_files import read_text
+from trimtab.inputs.finding.lists import is_in_a_task_folder, is_named_as_list
+from trimtab.inputs.front_matter import load_yaml, split_front_matter
+from trimtab.inputs.tasks import fields
+from trimtab.inputs.tasks.written import data
+from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.labels import Label, label_of
+from trimtab.inputs.tasks.written.markdown import markdown_items, page_item
+from trimtab.inputs.tasks.written.named_fields import known_fields
+from trimtab.inputs.tasks.written.titles import is_placeholder
+
+
+def read_items(file: Path, report: Callable[[InputError], None], is_named: bool) -> list[Item]:
+    """Raises InputError. `report` is given the faults that spoil only one line."""
+    text = read_text(file)
+    match file.suffix.lower():
+        case ".json":
+            items = data.json_items(text)
+        case ".jsonl" | ".ndjson":
+            items = data.jsonl_items(text, report)
+        case ".yaml" | ".yml":
+            items = data.yaml_items(text)
+        case _:
+            items = _in_markdown(text, file, is_named)
+    return [item for item in items if not is_placeholder(item.title)]
+
+
+def _in_markdown(text: str, file: Path, is_named: bool) -> list[Item]:
+    front_matter, body = split_front_matter(text)
+    try:
+        stated = load_yaml(front_matter)
+    except InputError:  # Two rules with a list between them.
+        stated, body = {}, text
+    body = "\n" * (text.count("\n") - body.count("\n")) + body
+    listed_as = label_of(file.stem)
+    if is_in_a_task_folder(file) and not is_named_as_list(file):
+        given = known_fields((key, ", ".join(fields.items(it))) for key, it in stated.items())
+        if page := page_item(body, given):
+            return [page]
+    return markdown_items(body, listed_as or (Label("todo") if is_named else None))

@@ -1,0 +1,42 @@
+"""Ids that outlast edits to the file, so that claims hold."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, count
+
+from trimtab.inputs.tasks.task import CLOSED, Task
+from trimtab.inputs.tasks.written.likeness import Titles, name_of
+
+_WORDS = 6
+_CHARS = 40
+
+
+def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[str]) -> list[Task]:
+    """The id that the file gives, else that of the same work in the last run, else a new one."""
+    before: Titles[Task] = Titles((task.title, task) for task in earlier)
+    ids: dict[int, str] = {}
+    used = set(taken)
+
+    def assign(index: int, names: Iterable[str]) -> None:
+        if index not in ids and (name := next((it for it in names if it not in used), None)):
+            ids[index] = name
+            used.add(name)
+
+    open_first = sorted(enumerate(tasks), key=lambda pair: pair[1].state in CLOSED)
+    for index, task in open_first:
+        assign(index, filter(None, [task.id]))
+    for index, task in open_first:
+        assign(index, (it.id for it in before.like(task.title) if it.title == task.title))
+    for index, task in open_first:
+        assign(index, (it.id for it in before.like(task.title) if not task.id))
+    used |= {task.id for task in earlier}  # A claim on what has gone must not pass to other work.
+    for index, task in open_first:
+        name = task.id or _slug(task.title)
+        assign(index, chain([name], (f"{name}-{number}" for number in count(2))))
+    return [replace(task, id=ids[index]) for index, task in enumerate(tasks)]
+
+
+def _slug(title: str) -> str:
+    words = re.findall(r"[^\W_]+", name_of(title).lower())[:_WORDS]
+    return "-".join(words)[:_CHARS].rstrip("-") or "task"

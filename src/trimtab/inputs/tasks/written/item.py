@@ -1,0 +1,42 @@
+"""One piece of work as a file gives it, before history has said whether it is still open."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from trimtab.inputs.tasks.task import CLOSED
+
+Form = Literal["checklist", "board", "queue", "next steps", "page"]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    title: str
+    line: int
+    form: Form
+    state: str = "todo"
+    id: str = ""
+    """Only if the file gives one."""
+    priority: int = 0
+    tags: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    category: str = ""
+    details: str = ""
+    status: str = ""
+    """In the file's own words."""
+    next_action: str = ""
+    waits_for: str = ""
+    for_owner: bool = False
+    """Its heading, state or assignee says so. Its own words are looked at later."""
+    is_current: bool = False
+    """It is listed as the work of the moment, so it goes out of date sooner."""
+    is_labelled: bool = True
+    """A label such as "To do" marks it as work. A bare box or an "active" row could be anything."""
+    has_open_parts: bool = False
+    headings: tuple[str, ...] = ()
+    """What it stands under, outermost first."""
+    written: datetime | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in CLOSED

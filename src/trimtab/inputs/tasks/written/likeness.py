@@ -1,0 +1,79 @@
+"""Whether two short texts are about the same piece of work."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+_WORD = re.compile(
+    r"[a-z\d]+(?:[.-]\d+)*|[\u3040-\u9fff](?=([\u3040-\u9fff]))|[^\W\u3040-\u9fff_]+"
+)
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_EXPLANATION = re.compile(r" [-—–] |[:.;] |[。—]")
+_SMALL_WORDS = frozenset({
+    "a", "an", "and", "as", "at", "by", "for", "from", "in", "into", "is", "it", "its", "of", "on",
+    "or", "the", "to", "with",
+})  # fmt: skip
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
+_SHORTEST_NAME = 3
+_SHARED = 0.8
+_MOST_COMPARED = 200
+
+T = TypeVar("T")
+
+
+class Titles(Generic[T]):
+    """Finds things by their titles, without comparing each with every other."""
+
+    def __init__(self, titled: Iterable[tuple[str, T]]) -> None:
+        self._titled = list(titled)
+        self._by_term: dict[str, list[int]] = defaultdict(list)
+        for index, (title, _) in enumerate(self._titled):
+            for term in terms(name_of(title)):
+                self._by_term[term].append(index)
+
+    def like(self, title: str) -> Iterator[T]:
+        """The same work shares at least one of a title's rarer terms."""
+        holders = (self._by_term.get(term) for term in sorted(terms(name_of(title))))
+        rarest = sorted(filter(None, holders), key=len)[:_SHORTEST_NAME]
+        for index in sorted({index for it in rarest for index in it[:_MOST_COMPARED]}):
+            other, thing = self._titled[index]
+            if is_same_work(title, other):
+                yield thing
+
+
+@lru_cache(maxsize=16384)
+def terms(text: str) -> frozenset[str]:
+    """Words without their endings, and pairs of Chinese or Japanese characters."""
+    found = _WORD.finditer(unicodedata.normalize("NFKC", text).casefold())
+    words = {word[0] + (word[1] or "") for word in found} - _SMALL_WORDS
+    return frozenset(_ENDING.sub("", word) for word in words)
+
+
+@lru_cache(maxsize=16384)
+def name_of(title: str) -> str:
+    """The title without its asides, and without any explanation that follows a dash or a colon."""
+    title = " ".join(_ASIDE.sub("", title).split()) or title
+    leads = (title[: end.start()] for end in _EXPLANATION.finditer(title))
+    return next((lead for lead in leads if len(terms(lead)) >= _SHORTEST_NAME), title)
+
+
+def is_same_work(one: str, other: str) -> bool:
+    """One's name is nearly all in the other, and makes up most of the other's name."""
+    short, long = sorted((terms(name_of(one)), terms(name_of(other))), key=len)
+    if short == long:
+        return bool(short)
+    is_within = len(short) >= _SHORTEST_NAME and covers(long, short)
+    return is_within and 2 * len(short) > len(long) and not any(map(_has_digit, long - short))
+
+
+def covers(said: frozenset[str], name: frozenset[str]) -> bool:
+    """Numbers must all be there: "step 2" is not "step 3"."""
+    missing = name - said
+    return len(missing) <= (1 - _SHARED) * len(name) and not any(map(_has_digit, missing))
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))

@@ -1,0 +1,130 @@
+"""Markdown as a tree, in which a heading or a label holds what comes under it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from trimtab.inputs.journals.markdown import plain
+
+# People indent lists by eye, so indented text is not code.
+_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "code", "html_block"])
+_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)|<!--.*?-->", re.MULTILINE | re.DOTALL)
+_UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=[^\W\d])", re.MULTILINE)
+_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•・–] ?|[-*]?(?=\[[ xX]?\][^(\[:]|[☐☑☒□]))", re.MULTILINE)
+_BOX = re.compile(r"(?:\[ *([xX✓✔~/>!?-]?) *\](?![(\[:])|([☐□☑☒]))\s*")
+_FIELD = re.compile(r"([^\W\d][\w /'-]{0,28}?)(?: ?\([^()]{0,60}\))? ?:(?!//|\d)\s*(.*)")
+_BOLD_LEAD = re.compile(r"\W{0,3}\*\*[^*]{1,80}\*\*")
+
+
+@dataclass(slots=True)
+class Node:
+    kind: Literal["heading", "bullet", "text", "table", "row"]
+    source: str
+    line: int
+    children: list["Node"] = field(default_factory=list)
+    level: int = 0
+    """Of a heading."""
+    box: str | None = None
+    """What is between a checkbox's brackets."""
+    cells: Sequence[str] = ()
+    """Of a row, or the names of a table's columns."""
+
+    @property
+    def text(self) -> str:
+        return plain(self.source)
+
+    @property
+    def as_field(self) -> tuple[str, str] | None:
+        """The lower-case name and the value of a line such as `**Status:** open`."""
+        found = _FIELD.match(self.source.replace("*", "").replace("：", ": ").lstrip("_"))
+        return (found[1].lower(), found[2].lstrip("_ ")) if found and self.box is None else None
+
+    def descendants(self) -> Iterator["Node"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+
+def read_outline(text: str) -> Node:
+    """The root is a heading with no text. Code and comments are left out."""
+    root = Node("heading", "", 1)
+    above = [root]
+    for node in _nodes(SyntaxTreeNode(_PARSER.parse(_tidied(text))).children):
+        while node.kind == "heading" and above[-1].level >= node.level:
+            above.pop()
+        above[-1].children.append(node)
+        if node.kind == "heading":
+            above.append(node)
+    return root
+
+
+def _tidied(text: str) -> str:
+    """What people type for Markdown, as Markdown. Every line keeps its number."""
+    text = text.replace("\xa0", " ").replace("\u3000", " ")
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    return _TYPED_BULLET.sub(r"\1- ", _UNSPACED_HEADING.sub(r"\1 ", text))
+
+
+def _nodes(blocks: Sequence[SyntaxTreeNode]) -> list[Node]:
+    nodes: list[Node] = []
+    for block in blocks:
+        line = block.map[0] + 1 if block.map else 1
+        match block.type:
+            case "heading":
+                nodes.append(Node("heading", _content(block), line, level=int(block.tag[1])))
+            case "paragraph":
+                nodes += _paragraphs(_content(block), line)
+            case "blockquote":
+                nodes += _nodes(block.children)
+            case "bullet_list" | "ordered_list":
+                _holder(nodes).extend(filter(None, map(_bullet, block.children)))
+            case "table":
+                _holder(nodes).append(_table(block, line))
+    return nodes
+
+
+def _content(block: SyntaxTreeNode) -> str:
+    return block.children[0].content
+
+
+def _holder(nodes: list[Node]) -> list[Node]:
+    """A list that follows a label, such as "**Next steps**" or "To do:", belongs to it."""
+    last = nodes[-1] if nodes and nodes[-1].kind == "text" and not nodes[-1].children else None
+    if last and (last.text.endswith(":") or _BOLD_LEAD.fullmatch(last.source)):
+        return last.children
+    return nodes
+
+
+def _paragraphs(content: str, first_line: int) -> list[Node]:
+    """Wrapped lines are joined, but a field starts afresh."""
+    nodes: list[Node] = []
+    for line, source in enumerate(map(str.strip, content.split("\n")), first_line):
+        node = Node("text", source, line)
+        if nodes and not (_BOLD_LEAD.match(source) or (node.as_field and not source[0].islower())):
+            nodes[-1].source += f" {source}"
+        else:
+            nodes.append(node)
+    return nodes
+
+
+def _bullet(block: SyntaxTreeNode) -> Node | None:
+    nodes = _nodes(block.children)
+    if not nodes:
+        return None
+    first, *rest = nodes
+    box = _BOX.match(first.source)
+    source, mark = (first.source[box.end() :], box[2] or box[1]) if box else (first.source, None)
+    return Node("bullet", source, first.line, [*first.children, *rest], box=mark)
+
+
+def _table(block: SyntaxTreeNode, line: int) -> Node:
+    head, *rows = (
+        Node("row", "", row.map[0] + 1 if row.map else line, cells=[*map(_content, row.children)])
+        for part in block.children
+        for row in part.children
+    )
+    return Node("table", "", line, rows, cells=head.cells)

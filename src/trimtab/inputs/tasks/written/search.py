@@ -1,0 +1,115 @@
+"""Looks through a workspace for the work that is written down and still open."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_LIST_BYTES, MAX_LISTS_SEARCHED
+from trimtab.core.reach import root_of
+from trimtab.core.text_files import read_text
+from trimtab.inputs.finding.lists import may_hold_work
+from trimtab.inputs.git.blame import line_times
+from trimtab.inputs.tasks.task import TaskReader
+from trimtab.inputs.tasks.written.activity import Activity
+from trimtab.inputs.tasks.written.files import read_items
+from trimtab.inputs.tasks.written.handover import Listed, dated, newest_notes
+from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.upkeep import Source, age_of, is_kept_up, work_in
+from trimtab.inputs.workspace import Workspace
+
+_NO_TASKS = (
+    "holds no tasks: no checkboxes, no items under a state such as “To do”, no next steps, "
+    "and no list whose entries have a title and a status"
+)
+
+
+def found_items(
+    workspace: Workspace, activity: Activity, reader: TaskReader, taken: Sequence[str]
+) -> list[Listed]:
+    """`taken` are the files and folders that a task system has read."""
+    paths = dict.fromkeys([*workspace.search.lists, *activity.journals, *activity.edits])
+    free = (
+        it for it in paths if may_hold_work(it) and not root_of(str(workspace.root / it), taken)
+    )
+    sources = (_source(path, workspace, activity) for path in free)
+    listed: list[Listed] = []
+    for source in _worth_reading([it for it in sources if it], activity):
+        file = workspace.root / source.path
+        report = partial(reader.skip, file) if source.is_list else lambda _: None
+        try:
+            items = work_in(source, read_items(file, report, is_named=False))
+        except InputError as error:
+            report(error)
+            continue
+        if is_kept_up(source, activity):
+            listed += with_times(source, items, workspace)
+        elif any(item.is_open for item in items):
+            reader.left_out[source.path] = age_of(source.changed, activity)
+    return newest_notes(listed)
+
+
+def named_items(
+    places: Sequence[Path], workspace: Workspace, activity: Activity, reader: TaskReader
+) -> list[Listed]:
+    """The owner vouches for these, so none is left out for its age. One with no work is a fault."""
+    listed: list[Listed] = []
+    for place in places:
+        read = len(listed), len(reader.skipped)
+        for file in _files_in(place, workspace):
+            path = os.path.relpath(file, workspace.root)
+            count, changed = activity.edits.get(path, (0, activity.end))
+            source = Source(path, changed, count, is_named=True)
+            try:
+                items = read_items(file, partial(reader.skip, file), is_named=file == place)
+                listed += with_times(source, items, workspace)
+            except InputError as error:
+                reader.skip(file, error)
+        if read == (len(listed), len(reader.skipped)):
+            reader.skip(place, InputError("no_tasks", _NO_TASKS))
+    return newest_notes(listed)
+
+
+def _files_in(place: Path, workspace: Workspace) -> list[Path]:
+    if not place.is_dir():
+        return [place]
+    files = (it for it in workspace.inventory.others.stamps if root_of(it, [str(place)]))
+    return [Path(it) for it in sorted(files) if may_hold_work(os.path.relpath(it, place))]
+
+
+def _source(path: str, workspace: Workspace, activity: Activity) -> Source | None:
+    try:
+        status = os.lstat(workspace.root / path)
+    except OSError:
+        return None
+    # A checkout resets every file's time, so that counts only for a file that git has not seen.
+    saved = min(datetime.fromtimestamp(status.st_mtime, UTC), activity.end)
+    count, changed = activity.edits.get(path, (0, saved))
+    entry = activity.journals.get(path)
+    source = Source(path, changed, count, is_journal=entry is not None)
+    if entry and source.is_entry:  # Old entries may be committed, or tidied, much later.
+        source = replace(source, changed=min(changed, entry + timedelta(days=1)))
+    return source if status.st_size <= MAX_LIST_BYTES or source.is_list else None
+
+
+def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source]:
+    """A list that has lapsed is read too, to tell its owner."""
+    wanted = (it for it in sources if it.is_list or is_kept_up(it, activity))
+    newest = sorted(wanted, key=lambda it: (it.changed, it.path), reverse=True)
+    likeliest = sorted(newest, key=lambda it: not (it.is_list and is_kept_up(it, activity)))
+    return likeliest[:MAX_LISTS_SEARCHED]
+
+
+def with_times(source: Source, items: Sequence[Item], workspace: Workspace) -> Iterator[Listed]:
+    """Each item with when its first line was written. One that is not committed yet is new."""
+    repository = workspace.inventory.repository
+    is_known = repository and source.edits > 1 and any(item.is_open for item in items)
+    times = line_times(repository, source.path) if repository and is_known else None
+    lines = read_text(Path(workspace.root, source.path)).split("\n") if times else []
+    for item in items:
+        text = "".join(lines[item.line - 1 : item.line]).strip()
+        written = times.get(text, source.changed) if times else source.changed
+        yield source, replace(item, written=min(written, dated(source, item) or written))

@@ -1,0 +1,131 @@
+"""Turns written items into tasks: the best first, and each once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from trimtab.core.redaction import excerpt
+from trimtab.core.text import one_line, printable
+from trimtab.inputs.tasks.links import link
+from trimtab.inputs.tasks.owner import waits_on_owner
+from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, Task, TaskReader
+from trimtab.inputs.tasks.written.activity import Activity
+from trimtab.inputs.tasks.written.handover import Listed
+from trimtab.inputs.tasks.written.ids import with_ids
+from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.likeness import Titles
+from trimtab.inputs.tasks.written.upkeep import Source, why_stale
+
+_ONLY_WAITS = re.compile(r"(?i)\W*(?:(?:continue|keep) )?(?:a?wait|monitor|watch for)|等待|待機")
+
+
+def written_tasks(
+    listed: Sequence[Listed],
+    root: Path,
+    reader: TaskReader,
+    activity: Activity,
+    in_systems: Sequence[Task],
+    earlier: Sequence[Task],
+) -> list[Task]:
+    """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
+    ordered = _each_once(sorted(listed, key=lambda pair: _order(*pair)), in_systems)
+    tasks = [
+        replace(_task(item, source, root, reader, activity), position=position)
+        for position, (source, item) in enumerate(ordered, 1)
+    ]
+    return _linked(tasks, with_ids(tasks, earlier, {task.id for task in in_systems}), in_systems)
+
+
+def _order(source: Source, item: Item) -> tuple[object, ...]:
+    """By stated priority, then the list that changed last, and then the list's own order."""
+    priority = item.priority or PRIORITIES["medium"]
+    return -priority, not source.is_list, -source.changed.timestamp(), source.path, item.line
+
+
+def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
+    """A copy that is closed closes the others, unless they were written after it."""
+    tracked: Titles[Task] = Titles((task.title, task) for task in in_systems)
+    tracked_ids = {task.id for task in in_systems}
+    copies: Titles[Listed] = Titles((pair[1].title, pair) for pair in ordered)
+    kept: list[Listed] = []
+    shown: set[int] = set()
+    for source, item in ordered:
+        if item.is_open:
+            same = [it for it in copies.like(item.title) if _is_a_copy((source, item), it)]
+            if any(id(other) in shown for _, other in same):
+                continue
+            if item.id in tracked_ids or any(tracked.like(item.title)):
+                continue
+            shown.add(id(item))
+            if any(_closes(other, item) for _, other in same):
+                item = replace(item, state="done")
+            elif any(other.for_owner for _, other in same):
+                item = replace(item, for_owner=True)
+        kept.append((source, item))
+    return kept
+
+
+def _is_a_copy(one: Listed, other: Listed) -> bool:
+    """In one file, "Add tests" may well stand under two headings and mean two things."""
+    (source, item), (other_source, other_item) = one, other
+    if item is other_item or (item.id and other_item.id and item.id != other_item.id):
+        return False
+    if source.path != other_source.path or item.form != other_item.form:
+        return True
+    return item.title == other_item.title and (
+        item.headings == other_item.headings or len(item.title.split()) > 3
+    )
+
+
+def _closes(copy: Item, item: Item) -> bool:
+    return not copy.is_open and bool(copy.written and item.written and copy.written >= item.written)
+
+
+def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: Activity) -> Task:
+    stale = why_stale(item, source, activity)
+    task = Task(
+        id=one_line(excerpt(item.id, 200), 80),
+        title=item.title,
+        state="expired" if stale else item.state,
+        blocked_by=stale and one_line(stale, 200),
+        priority=item.priority,
+        tags=tuple(excerpt(tag, 200) for tag in item.tags),
+        requires=tuple(excerpt(name, 200) for name in item.requires),
+        file=printable(str(root / source.path)),
+        line=item.line,
+        system=item.form,
+        has_open_parts=item.has_open_parts,
+    )
+    task = reader.admit(task, item.details, item.category)
+    if task.state in CLOSED:
+        return task
+    said = (item.title, item.status, item.next_action, item.waits_for, *item.tags)
+    held_by = (f"blocked by {name}" for name in item.requires)
+    if item.for_owner or waits_on_owner([*said, *held_by, *item.headings[-1:]], activity.people):
+        return task.for_owner()
+    if item.waits_for:
+        return task.blocked(f"waiting: {one_line(excerpt(item.waits_for, 200), 60)}")
+    if item.state == "someday":
+        return task.blocked("put off for now")
+    if item.state == "waiting" or (item.form == "next steps" and _ONLY_WAITS.match(item.title)):
+        return task.blocked("waiting on something else")
+    return task
+
+
+def _linked(as_read: Sequence[Task], tasks: Sequence[Task], others: Sequence[Task]) -> list[Task]:
+    """A requirement is an id or a title in the same file, else an id anywhere, else a remark."""
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    for read, task in zip(as_read, tasks, strict=True):
+        names[task.file] |= {read.title: task.id, read.id: task.id}
+    known = {task.id for task in (*tasks, *others)}
+
+    def resolved(task: Task) -> Task:
+        required = [names[task.file].get(name.lstrip("#"), name) for name in task.requires]
+        # Lists drop what is finished, so an id that has gone holds nothing up.
+        remarks = [name for name in required if name not in known and " " in name]
+        task = replace(task, requires=tuple(name for name in required if name in known))
+        return task.blocked(f"waiting: {one_line(remarks[0], 60)}") if remarks else task
+
+    return link(map(resolved, tasks), filed=others)

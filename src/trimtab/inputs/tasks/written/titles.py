@@ -1,0 +1,65 @@
+"""What the one line of an item holds besides its title: an id, tags, a priority, a state."""
+
+import re
+from typing import NamedTuple
+
+from trimtab.inputs.journals.markdown import plain
+from trimtab.inputs.tasks.written.labels import label_of, priority_in
+from trimtab.inputs.tasks.written.named_fields import Fields, field_named, known_fields
+
+_ID = re.compile(
+    r"\[?([A-Z]{1,8}(?:-[A-Z]{1,8})?-?\d[\w.-]*(?<![.-]))\]?(?:[:.)]| [-—–]|(?<=\])) +"
+)
+_TAG = re.compile(r"(?<!\S)(?:\[([^\[\]]{1,200})\](?![\w(])|[#@]([^\W\d][\w-]*)(?!\S))")
+_ASIDE = re.compile(r"\(([^()]{1,200})\)")
+_BLOCKED = re.compile(r"(?i)(?:blocked (?:by|on)|depends on|waiting (?:on|for)):? +(.+)")
+_CLOSED = r"(?:done|completed?|resolved|fixed|shipped|merged|closed|cancell?ed|已?完成|完了)"
+_SAYS_CLOSED = re.compile(
+    rf"^\W*~~|^[\s*_\d.]*[✅✔✓☑]|[✅✔✓☑]\ufe0f?[\s*]*(?:$|[(（]|(?i:{_CLOSED}))"
+    rf"|(?:^\W*|[—–(\[（:→-] *\**){_CLOSED.upper()}(?![\w -]*[a-z])"
+    rf"|(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]*[\d-]*\)?$))"
+)
+_STRUCK = re.compile(r"\W*~~[^~]+~~")
+_PLACEHOLDER = re.compile(
+    r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|empty|todo)\b(?:\W*$|\W+(?:yet|currently|at|for|right)\b)"
+    r"|(?:none|nothing)\b|no (?:\w+ ){0,3}(?:tasks?|items?|work|blockers?|steps?|actions?|issues?"
+    r"|requests?|follow.?ups?)\b|(?:task|item|step|todo) ?[\dA-CN]?\W*$|(?:example|e\.g\.|template)\b ?[:(]"
+    r"|(?:example|sample) task|(?:暂?无|特?に?なし|없음)\W*$|$)"
+    r"|^(?:\W*(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\}))+\W*$|.*(?:\{\{|yyyy-mm-dd|<(?:task|title|desc))"
+)
+
+
+class Title(NamedTuple):
+    text: str
+    id: str
+    tags: tuple[str, ...]
+    priority: int
+    fields: Fields
+
+
+def read_title(source: str) -> Title:
+    text = plain(source.replace("~~", ""))
+    priority = priority_in(text)
+    given = _ID.match(text)
+    name = given[1] if given and not priority_in(given[1]) else ""
+    text = text[given.end() :] if given and name else text
+    tags = [bracketed or marked for bracketed, marked in _TAG.findall(text)]
+    notes = [*tags, *_ASIDE.findall(text), *re.split(" [—–] ", text)[1:]]
+    pairs = [(key, value) for key, _, value in (note.partition(":") for note in notes)]
+    pairs += [("state", tag) for tag in tags if label_of(tag)]
+    pairs += [("requires", held[1]) for note in notes if (held := _BLOCKED.match(note))]
+    pairs += [("assignee", tag) for tag in tags]
+    fields = known_fields(pair for pair in pairs if field_named(pair[0]) != "title")
+    # A tag amid a sentence is part of it.
+    bare = re.sub(rf"^(?:{_TAG.pattern} *)+|(?: +{_TAG.pattern})+$", "", text)
+    return Title(bare or text, name, tuple(it for it in tags if ":" not in it), priority, fields)
+
+
+def says_closed(source: str, has_box: bool = False) -> bool:
+    """By a tick, a strike or a closing "done". An empty box outweighs all but the strike."""
+    return bool((_STRUCK.match if has_box else _SAYS_CLOSED.search)(source[:400]))
+
+
+def is_placeholder(title: str) -> bool:
+    """Such as "None", "[Task title]" or "Example: …"."""
+    return _PLACEHOLDER.match(title) is not None
