@@ -8,19 +8,26 @@ from trimtab.inputs.finding.tree import SKIPPED_FOLDERS, Tree
 from trimtab.inputs.finding.words import seems_in_use
 from trimtab.inputs.instructions import is_instruction
 from trimtab.inputs.inventory import LIST_SUFFIXES
+from trimtab.inputs.tasks.written.labels import FOR_OWNER, label_of
 
-_LIST = re.compile(
-    r"(?i)(?<![a-z])(?:to-?dos?|tasks?|backlog|queue|kanban|board|roadmap|plan|issues|bugs|tickets"
-    r"|next|requests?|approvals?|asks|inbox|priorities|follow-?ups?|tareas|aufgaben)(?![a-z])"
-    "|任务|待办|タスク|課題|やること|할일"
+_LIST = (
+    r"(?:to-?dos?|tasks?|backlog|queue|kanban|board|roadmap|plan|issues|bugs|tickets|next"
+    r"|requests?|approvals?|asks|inbox|priorities|follow-?ups?|tareas|aufgaben"
+    "|任务|待办|タスク|課題|やること|할일)"
 )
-_STATE = re.compile(
-    r"(?i)(?<![a-z])(?:state|status|current|now|focus|hand-?o(?:ff|ver)|heartbeat|working|memory"
-    r"|progress)(?![a-z])|状态|状態|引き?継"
+_STATE = (
+    r"(?:state|status|current|now|focus|hand-?o(?:ff|ver)|heartbeat|working|memory|progress"
+    "|状态|状態|引き?継ぎ?)"
 )
-_PROCEDURE = re.compile(
+# "queue-manual" and "sprint-backlog" are lists, but "how-the-queue-works" is not.
+_NAMES_A_LIST, _NAMES_A_STATE = (
+    re.compile(rf"(?i)(?:.*[^a-z])?{word}|\W?{word}[^a-z][^\W_]*") for word in (_LIST, _STATE)
+)
+_FOR_THE_OWNER = re.compile(r"(?i)(?<![a-z])(?:human|owner|operator|approvals?|asks)(?![a-z])")
+_NO_WORK = re.compile(
     r"(?i)check-?lists?|runbooks?|playbooks?|contributing|changelog|pull_request|(?<![a-z])sops?\b"
-    r"|(?:^|/)(?:\.github/workflows|locales?|i18n|node_modules)/|package(?:-lock)?\.json"
+    r"|(?:^|/)(?:\.github/workflows|prompts|skills|locales?|i18n)/|package(?:-lock)?\.json"
+    r"|(?:^|/)(?:src|public|static)/.*\.(?:json|ya?ml)$"
 )
 _ONE_OF_A_SERIES = re.compile(r"(?<![a-zA-Z\d])\d{2,}|\d{4}")
 
@@ -33,26 +40,32 @@ def find_lists(tree: Tree) -> list[str]:
 
 
 def may_hold_work(path: str) -> bool:
-    """False for templates, samples, archives, procedures and the agent's instructions."""
+    """False for templates, samples, archives, procedures, instructions and a program's data."""
     file = PurePosixPath(path)
     return (
         file.suffix.lower() in LIST_SUFFIXES
         and SKIPPED_FOLDERS.isdisjoint(file.parts[:-1])
         and seems_in_use(path)
-        and not (_PROCEDURE.search(path) or is_instruction(path))
+        and not (_NO_WORK.search(path) or is_instruction(path))
     )
 
 
 def is_in_a_task_folder(file: PurePath) -> bool:
-    return bool(_LIST.fullmatch(file.parent.name))
+    return bool(re.fullmatch(_LIST, file.parent.name.lower()))
 
 
 def is_named_as_list(file: PurePath) -> bool:
-    return bool(_LIST.search(file.stem)) and not is_one_of_a_series(file)
+    is_list = _NAMES_A_LIST.fullmatch(file.stem) or label_of(file.stem) == FOR_OWNER
+    return bool(is_list) and not is_one_of_a_series(file)
+
+
+def is_named_for_the_owner(file: PurePath) -> bool:
+    """Such as `human-requests.md` or `approvals.json`. An `inbox` may run either way."""
+    return bool(_FOR_THE_OWNER.search(file.stem)) and not re.search("(?i)from", file.stem)
 
 
 def is_named_as_state(file: PurePath) -> bool:
-    return bool(_STATE.search(file.stem)) and not is_one_of_a_series(file)
+    return bool(_NAMES_A_STATE.fullmatch(file.stem)) and not is_one_of_a_series(file)
 
 
 def is_one_of_a_series(file: PurePath) -> bool:

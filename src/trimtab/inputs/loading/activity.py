@@ -22,6 +22,7 @@ _EDITS = f"""
 _JOURNALS = """
     SELECT file, epoch(max(time)) AS last FROM journal_sections WHERE time <= $1
     GROUP BY file ORDER BY last DESC, file LIMIT $2"""
+_UNEXPLAINED = "commits_left_out WHERE reason = 'unexplained'"
 _PEOPLE = "SELECT author FROM commits GROUP BY author ORDER BY count(*) DESC, author LIMIT 20"
 
 
@@ -40,6 +41,7 @@ def read_activity(warehouse: Warehouse, workspace: Workspace) -> Activity:
         sessions=sessions,
         edits={row["path"]: Edits(row["count"], _time(row["last"])) for row in edits},
         journals={os.path.relpath(it, workspace.root): _time(at) for it, at in journals.items()},
+        has_agent=bool(sessions or warehouse.count(_UNEXPLAINED)),
         people=_people(warehouse),
     )
 

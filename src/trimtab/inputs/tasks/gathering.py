@@ -28,7 +28,7 @@ def tasks_of(
         if "tasks" not in workspace.search.wanted.kinds:
             rest = [Path(place) for place in sources.tasks if place not in taken]
             listed = named_items([it for it in rest if it.exists()], workspace, activity, reader)
-        elif activity.sessions:
+        elif activity.has_agent:
             listed = found_items(workspace, activity, reader, list(taken))
         else:
             listed = []  # With no agent at work, a to-do list is some person's own.

@@ -31,6 +31,7 @@ class Activity:
     edits: Mapping[str, Edits] = field(default_factory=dict)
     journals: Mapping[str, datetime] = field(default_factory=dict)
     """The time of each journal file's newest entry."""
+    has_agent: bool = False
     people: frozenset[str] = frozenset()
     """The first names of those who commit and are not agents."""
 

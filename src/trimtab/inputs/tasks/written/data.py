@@ -9,7 +9,7 @@ from typing import Any
 from trimtab.core.errors import InputError
 from trimtab.inputs.front_matter import yaml_documents
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import NOT_WORK, WORK, Label, label_of
+from trimtab.inputs.tasks.written.labels import NEXT, NOT_WORK, WORK, Label, label_of, status_of
 from trimtab.inputs.tasks.written.named_fields import (
     known_fields,
     stated_label,
@@ -25,11 +25,11 @@ Keys = tuple[str, ...]
 
 
 def yaml_items(text: str) -> list[Item]:
-    return _with_lines(_within(yaml_documents(text), (), None), text)
+    return _in_order(_with_lines(_within(yaml_documents(text), (), None), text))
 
 
 def json_items(text: str) -> list[Item]:
-    return _with_lines(_within(_parsed(text), (), None), text)
+    return _in_order(_with_lines(_within(_parsed(text), (), None), text))
 
 
 def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
@@ -48,7 +48,13 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
             entries[key] = entries.get(key, {}) | entry
             lines[key] = number
     items = ((key, _item(entry, (), None)) for key, entry in entries.items())
-    return [replace(item, line=lines[key]) for key, item in items if item]
+    return _in_order([replace(item, line=lines[key]) for key, item in items if item])
+
+
+def _in_order(items: list[Item]) -> list[Item]:
+    """Beside a list of "tasks", one of epics or of agents is not work."""
+    work = [item for item in items if item.is_labelled] or items
+    return sorted(work, key=lambda item: (item.number, status_of(item.status) != NEXT))
 
 
 def _parsed(text: str, first_line: int = 1) -> object:
@@ -91,6 +97,7 @@ def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None
         details=" ".join(value for value in entry.values() if isinstance(value, str)),
         is_labelled=bool(WORK.search(names)),
         headings=keys,
+        number=int(priority) if (priority := fields.get("priority", "")[:9]).isdecimal() else 0,
     )
     if label:
         item = replace(with_label(item, label), is_labelled=item.is_labelled or not label.is_vague)

@@ -1,19 +1,30 @@
 """Reads the items of one file, whatever its format."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from trimtab.core.errors import InputError
 from trimtab.core.text_files import read_text
-from trimtab.inputs.finding.lists import is_in_a_task_folder, is_named_as_list
+from trimtab.inputs.finding.lists import (
+    is_in_a_task_folder,
+    is_named_as_list,
+    is_named_for_the_owner,
+)
 from trimtab.inputs.front_matter import load_yaml, split_front_matter
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.written import data
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.labels import Label, label_of
+from trimtab.inputs.tasks.written.likeness import terms
 from trimtab.inputs.tasks.written.markdown import markdown_items, page_item
 from trimtab.inputs.tasks.written.named_fields import known_fields
 from trimtab.inputs.tasks.written.titles import is_placeholder
+
+_ADVICE = re.compile(r"(?i)(?:no|do not|don't|never|avoid|note|reminder)\b[^-]")
+_A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \()")
+"""Such as "Open requests: 0"."""
 
 
 def read_items(file: Path, report: Callable[[InputError], None], is_named: bool) -> list[Item]:
@@ -28,7 +39,18 @@ def read_items(file: Path, report: Callable[[InputError], None], is_named: bool)
             items = data.yaml_items(text)
         case _:
             items = _in_markdown(text, file, is_named)
-    return [item for item in items if not is_placeholder(item.title)]
+    if is_named_for_the_owner(file):
+        items = [replace(item, for_owner=True) for item in items]
+    # "Next: nothing" stays, closed, as it replaces the last session's note.
+    items = [replace(it, title="", state="done") if _is_no_work(it) else it for it in items]
+    return [item for item in items if item.title or item.form == "next steps"]
+
+
+def _is_no_work(item: Item) -> bool:
+    if item.form == "next steps" and (len(terms(item.title)) < 2 or _ADVICE.match(item.title)):
+        return True
+    is_a_line = item.form in ("next steps", "board")
+    return bool(is_a_line and _A_READING.match(item.title)) or is_placeholder(item.title)
 
 
 def _in_markdown(text: str, file: Path, is_named: bool) -> list[Item]:

@@ -2,30 +2,53 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 
+from trimtab.inputs.finding.lists import is_one_of_a_series
 from trimtab.inputs.journals.headings import NUMBERED_SESSION
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.upkeep import Source
 
 Listed = tuple[Source, Item]
+Naming = Callable[[Source, Item], str]
+_LETTERS = re.compile(r"[^\W\d_]+")
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-/]?([01]\d)[-/]?([0-3]\d)(?!\d)")
 
 
 def newest_notes(listed: Sequence[Listed]) -> list[Listed]:
-    """Drop the items of each entry that a later one, in the same file or folder, has replaced."""
+    """Drop the notes that a later entry, or a later list under the same heading, has replaced."""
+    listed = _newest(listed, _series_of, _entry_of)
+    listed = _newest(listed, _repeated_label, lambda source, item: str(item.list_line))
+    return [(source, item) for source, item in listed if item.title]
+
+
+def _newest(listed: Sequence[Listed], series_of: Naming, part_of: Naming) -> list[Listed]:
+    """Of each series, its newest part. What is in no series stays."""
     series: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
-    for source, item in listed:
-        if entry := _entry_of(source, item):
-            folder = re.sub(r"\d+", "", str(PurePosixPath(source.path).parent))
-            series[folder if source.is_entry else source.path][entry].append((source, item))
-    newest = {
-        max(entries, key=lambda entry: _order(entry, entries[entry])) for entries in series.values()
-    }
-    return [pair for pair in listed if _entry_of(*pair) in {*newest, ""}]
+    for pair in listed:
+        series[series_of(*pair)][part_of(*pair)].append(pair)
+    newest = {name: max(parts.items(), key=_order)[0] for name, parts in series.items() if name}
+    return [pair for pair in listed if newest.get(series_of(*pair)) in (None, part_of(*pair))]
+
+
+def _series_of(source: Source, item: Item) -> str:
+    if not _entry_of(source, item) or not (item.is_open or item.form == "next steps"):
+        return ""
+    folder = re.sub(r"\d+", "", f"{PurePosixPath(source.path).parent}/")
+    return folder if _is_a_note(source, item) else source.path
+
+
+def _is_a_note(source: Source, item: Item) -> bool:
+    is_dated = is_one_of_a_series(PurePosixPath(source.path))
+    return source.is_entry or (is_dated and item.form == "next steps")
+
+
+def _repeated_label(source: Source, item: Item) -> str:
+    letters = _LETTERS.findall(" ".join(item.headings).lower())
+    return " ".join([source.path, *letters]) if item.form == "next steps" else ""
 
 
 def dated(source: Source, item: Item) -> datetime | None:
@@ -40,12 +63,13 @@ def dated(source: Source, item: Item) -> datetime | None:
 def _entry_of(source: Source, item: Item) -> str:
     """Its file and its dated or numbered headings. Empty if it is not one session's note."""
     stamps = [it for it in item.headings if _DATE.search(it) or NUMBERED_SESSION.search(it)]
-    if source.is_entry or item.form == "next steps" or (stamps and not source.is_list):
+    if _is_a_note(source, item) or (stamps and (item.form == "next steps" or not source.is_list)):
         return " ".join([source.path, *stamps])
     return ""
 
 
-def _order(entry: str, items: Sequence[Listed]) -> tuple[float, list[int], int]:
-    """By git's time, then by the numbers in its name, and then by its place in the file."""
-    written = max((item.written or source.changed) for source, item in items)
-    return written.timestamp(), [int(it) for it in re.findall(r"\d{1,18}", entry)], items[0][1].line
+def _order(part: tuple[str, Sequence[Listed]]) -> tuple[datetime, list[int]]:
+    """By git's time, and then by the numbers in its name."""
+    name, listed = part
+    written = max(item.written or source.changed for source, item in listed)
+    return written, [int(number) for number in re.findall(r"\d{1,18}", name)]

@@ -18,6 +18,8 @@ class Item:
     id: str = ""
     """Only if the file gives one."""
     priority: int = 0
+    number: int = 0
+    """Its priority as a number, lowest first. It orders the items of one level."""
     tags: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     category: str = ""
@@ -35,7 +37,11 @@ class Item:
     has_open_parts: bool = False
     headings: tuple[str, ...] = ()
     """What it stands under, outermost first."""
+    list_line: int = 0
+    """Where the innermost of those is."""
     written: datetime | None = None
+    tended: datetime | None = None
+    """When any line of its section last changed."""
 
     @property
     def is_open(self) -> bool:

@@ -1,12 +1,13 @@
 """What a heading, a status or a field's name says about the work under it."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.journals.wording import alternatives
-from trimtab.inputs.tasks.task import PRIORITIES
+from trimtab.inputs.tasks.task import CLOSED, PRIORITIES
 
 
 class Label(NamedTuple):
@@ -18,6 +19,10 @@ class Label(NamedTuple):
     for_owner: bool = False
     is_vague: bool = False
     """Things other than work are "active" or "open" too."""
+
+
+NEXT = Label("todo", is_next=True)
+FOR_OWNER = Label("waiting", for_owner=True)
 
 
 def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
@@ -48,7 +53,7 @@ NOT_WORK = words(
 
 # The first that matches the start of a label wins.
 _LABELS = {
-    Label("waiting", for_owner=True): words(
+    FOR_OWNER: words(
         rf"""
         (?:needs?|requires?|for|asks? (?:for|of)|blocked (?:on|by)) (?:the |an? |my )?{OWNER}r?
         (?:awaiting|waiting (?:on|for)|pending|needs?) (?:the |an? )?(?:{OWNER}|approval|decision)s?
@@ -68,7 +73,7 @@ _LABELS = {
     ),
     Label("done"): words(
         r"""
-        (?:recently |already |previously |work |tasks? )?(?:done|completed?|finished|resolved|closed)
+        (?:recently |already |work |tasks? )?(?:done|completed?|finished|resolved|closed)
         fixed|shipped|merged|implemented|landed|released|published|posted|sent|deployed|delivered
         answered|verified|passed|succe(?:ss|eded)|mitigated|history|change ?log
         erledigt|hecho|completad[oa]s?|termin[ée]e?s?|conclu[ií]d[oa]s?|готово|сделано
@@ -85,7 +90,7 @@ _LABELS = {
         r"|(?:in|needs|under|ready for|pending) review|monitoring|bloquead[oa]s?",
         "阻塞|等待|ブロック|待ち|待機|대기",
     ),
-    Label("todo", is_next=True): words(
+    NEXT: words(
         rf"""
         (?:(?:immediate|recommended|suggested|planned|proposed|concrete) )?next(?=$| ?[:(/&—–-])
         (?:\w+ )?next (?:steps?|actions?|up|{_WORK}|priorit\w+|focus|moves?|time)
@@ -104,7 +109,7 @@ _LABELS = {
     Label("active", is_current=True): words(
         r"(?:work )?in (?:progress|flight)|wip|doing|under ?way|started|claimed|partial(?:ly)?"
         r"|en (?:curso|progreso|cours)|in arbeit|em andamento|в работе",
-        "进行中|進行中|着手中|作業中|対応中|진행",
+        "进行中|执行中|進行中|(?:現在)?着手中|作業中|対応中|진행",
     ),
     Label("todo", is_current=True, is_vague=True): words(
         "now|today|this week", "今日|今週|今天|本周"
@@ -144,17 +149,37 @@ _SAYS_PRIORITY = re.compile(
     r"(?i)\bp\d\b|\b(?:urgent|\w+[ -]priority|priority\W+\w+)\b|[高中低][优優]先|[优優]先[级度]\W*."
     r"|紧急|緊急|最優先|(?:^|[(\[])(?:critical|high|medium|low)(?:$|[)\]])"
 )
+_ONLY_QUALIFIES = re.compile(
+    rf"(?i) ?(?:$|[^a-z ]|(?:{_WORK}|{OWNER}|list|queue|steps?|plan|priorit\w+|should|needed|required"
+    r"|for|to|in|on|of|at|by|from|and|after|before|this|next|up)\b)"
+)
 _NUMBERING = re.compile(r"^[\W_]*(?:\d+(?:\.\d+)*[.)]? +)?\W*")
 _JOINS = re.compile(r"(?<=\w)[_-](?=\w)|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 @lru_cache(maxsize=4096)
-def label_of(source: str) -> Label | None:
-    """By its opening words, or else by a sign such as a tick."""
-    name = _JOINS.sub(" ", _NUMBERING.sub("", plain(source[:200])))
-    worded = (label for label, pattern in _LABELS.items() if pattern.match(name))
-    signed = (label for signs, label in _SIGNS.items() if source.lstrip("*_ ")[:1] in set(signs))
+def label_of(name: str) -> Label | None:
+    """Of a heading or a key. "Partial results" and "Next month's costs" are no labels."""
+    for label, rest in _opening_labels(name):
+        if label.state in CLOSED or _ONLY_QUALIFIES.match(rest):
+            return label
+    return None
+
+
+@lru_cache(maxsize=4096)
+def status_of(value: str) -> Label | None:
+    """Of a status, by its opening words, or else by a sign such as a tick."""
+    worded = (label for label, _ in _opening_labels(value))
+    signed = (label for signs, label in _SIGNS.items() if value.lstrip("*_ ")[:1] in set(signs))
     return next(worded, None) or next(signed, None)
+
+
+def _opening_labels(source: str) -> Iterator[tuple[Label, str]]:
+    """Each with the words that follow it."""
+    name = _JOINS.sub(" ", _NUMBERING.sub("", plain(source[:200])))
+    for label, pattern in _LABELS.items():
+        if found := pattern.match(name):
+            yield label, name[found.end() :]
 
 
 def priority_of(value: str) -> int:

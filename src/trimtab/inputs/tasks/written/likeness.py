@@ -17,7 +17,7 @@ _SMALL_WORDS = frozenset({
     "or", "the", "to", "with",
 })  # fmt: skip
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
-_SHORTEST_NAME = 3
+SHORTEST_NAME = 3
 _SHARED = 0.8
 _MOST_COMPARED = 200
 
@@ -37,7 +37,7 @@ class Titles(Generic[T]):
     def like(self, title: str) -> Iterator[T]:
         """The same work shares at least one of a title's rarer terms."""
         holders = (self._by_term.get(term) for term in sorted(terms(name_of(title))))
-        rarest = sorted(filter(None, holders), key=len)[:_SHORTEST_NAME]
+        rarest = sorted(filter(None, holders), key=len)[:SHORTEST_NAME]
         for index in sorted({index for it in rarest for index in it[:_MOST_COMPARED]}):
             other, thing = self._titled[index]
             if is_same_work(title, other):
@@ -57,7 +57,7 @@ def name_of(title: str) -> str:
     """The title without its asides, and without any explanation that follows a dash or a colon."""
     title = " ".join(_ASIDE.sub("", title).split()) or title
     leads = (title[: end.start()] for end in _EXPLANATION.finditer(title))
-    return next((lead for lead in leads if len(terms(lead)) >= _SHORTEST_NAME), title)
+    return next((lead for lead in leads if len(terms(lead)) >= SHORTEST_NAME), title)
 
 
 def is_same_work(one: str, other: str) -> bool:
@@ -65,7 +65,7 @@ def is_same_work(one: str, other: str) -> bool:
     short, long = sorted((terms(name_of(one)), terms(name_of(other))), key=len)
     if short == long:
         return bool(short)
-    is_within = len(short) >= _SHORTEST_NAME and covers(long, short)
+    is_within = len(short) >= SHORTEST_NAME and covers(long, short)
     return is_within and 2 * len(short) > len(long) and not any(map(_has_digit, long - short))
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trimtab.inputs.journals.headings import NUMBERED_SESSION
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Form, Item
-from trimtab.inputs.tasks.written.labels import NOT_WORK, WORK, Label, label_of, priority_in
+from trimtab.inputs.tasks.written.labels import NEXT, NOT_WORK, WORK, Label, label_of, priority_in
 from trimtab.inputs.tasks.written.named_fields import (
     Fields,
     field_named,
@@ -16,14 +17,16 @@ from trimtab.inputs.tasks.written.named_fields import (
     with_label,
 )
 from trimtab.inputs.tasks.written.outline import Node, read_outline
-from trimtab.inputs.tasks.written.titles import read_title, says_closed
+from trimtab.inputs.tasks.written.titles import is_an_id, read_title, says_closed
 
 _BOXES = {
     "x": "done", "X": "done", "✓": "done", "✔": "done", "☑": "done", "☒": "done",
     "-": "cancelled", "~": "active", "/": "active", ">": "active", "!": "waiting",
 }  # fmt: skip
 _CLOSING_NEXT = re.compile(r"[.!?)*] +\**(Next(?: up| steps?| session| time)?)\**:\** +(.+)")
-_LONGEST_LABEL = 80
+_LONGEST_LABEL = 120
+_BULLETS_IN_A_LIST = 0.6
+"""Their least share of a file that is a bare list, and not a manual about one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +38,25 @@ class _Section:
     steps_from_label: int = 0
     """Headings since the one that gave the label."""
     priority: int = 0
+    line: int = 0
 
-    def under(self, source: str) -> "_Section":
+    def under(self, source: str, line: int) -> "_Section":
         text = plain(source)
         own = Label("done") if says_closed(source) else label_of(source)
+        own = own or (NEXT if self._is_followed_by(text) else None)
         priority = priority_in(text)
         if self.label and (self.label.for_owner or self.label.state in ("done", "cancelled")):
             own = own if own and own.state == "done" else None
         if priority and not (own or self.label):
             own = Label("todo", is_vague=True)
         steps = 0 if own else self.steps_from_label + 1
-        return _Section((*self.headings, text), own or self.label, steps, priority or self.priority)
+        headings = (*self.headings, text)
+        return _Section(headings, own or self.label, steps, priority or self.priority, line)
+
+    def _is_followed_by(self, label: str) -> bool:
+        """Within the account of cycle 65, what is said of cycle 66 is its plan."""
+        own, later = (NUMBERED_SESSION.findall(it) for it in (" ".join(self.headings), label))
+        return bool(own and later and own[-1].isdecimal()) and later[0] == str(int(own[-1]) + 1)
 
     @property
     def form(self) -> Form:
@@ -64,7 +75,10 @@ def markdown_items(text: str, listed_as: Label | None = None) -> list[Item]:
     if title and (label := label_of(title.source)) and not (label.is_next or label.for_owner):
         listed_as, title.source = listed_as or label, ""  # It says nothing of any one section.
     items = list(_within(root, _Section()))
-    if listed_as and not items:
+    kinds = [node.kind for node in root.descendants() if node.kind != "heading"]
+    depth = max((node.level for node in root.descendants()), default=0)
+    is_bare = depth <= 2 and kinds.count("bullet") >= _BULLETS_IN_A_LIST * len(kinds)
+    if listed_as and is_bare and not items:
         return list(_within(title or root, _Section(label=listed_as)))
     return items
 
@@ -104,7 +118,7 @@ def _heading(node: Node, section: _Section) -> Iterator[Item]:
     if _is_card(node, section, fields):
         yield _item(node, section.form, section, fields)
     elif not NOT_WORK.search(node.text):
-        inner = section.under(node.source)
+        inner = section.under(node.source, node.line)
         if (label := stated_label(fields)) and label.state in ("done", "cancelled", "someday"):
             inner = replace(inner, label=label, steps_from_label=2)
         yield from _within(node, inner)
@@ -150,19 +164,24 @@ def _line(node: Node, section: _Section, is_alone: bool) -> Iterator[Item]:
     name, value = node.as_field or ("", "")
     label, fields = label_of(name), _fields(node)
     is_listed = section.lists_work and (node.kind == "bullet" or (is_alone and not node.children))
-    is_heading = node.children and not value and len(node.text) <= _LONGEST_LABEL
+    is_short = node.children and len(node.text) <= _LONGEST_LABEL
+    is_heading = is_short and (not value or node.kind == "text")
     if is_heading and not fields and (_is_group(node) or not is_listed):
         if not NOT_WORK.search(node.text):
-            yield from _within(node, section.under(node.source))
+            yield from _within(node, section.under(node.source, node.line))
     elif stated_label(fields) or (is_listed and (node.kind == "bullet" or section.form != "board")):
         if not field_named(name) or (label and label.is_next):
             yield _item(node, section.form, section, fields)
     elif label and value and (label.is_next or label.for_owner):
-        yield _item(replace(node, source=value), "next steps", section.under(name), {})
+        yield _next_step(node, name, value, section)
     elif closing := _CLOSING_NEXT.search(node.source):
-        yield _item(replace(node, source=closing[2]), "next steps", section.under(closing[1]), {})
+        yield _next_step(node, closing[1], closing[2], section)
     else:
         yield from _within(node, replace(section, steps_from_label=2))
+
+
+def _next_step(node: Node, label: str, step: str, section: _Section) -> Item:
+    return _item(replace(node, source=step), "next steps", section.under(label, node.line), {})
 
 
 def _is_group(node: Node) -> bool:
@@ -176,7 +195,7 @@ def _rows(table: Node, section: _Section) -> Iterator[Item]:
     if not ("state" in meanings or (section.lists_work and "title" in meanings)):
         if not {"title", "priority"} <= meanings:
             return
-        section = replace(section, label=Label("todo", is_vague=True))
+        section = replace(section, label=section.label or Label("todo", is_vague=True))
     names_work = any(map(WORK.search, [*columns, *section.headings[-1:]]))
     for row in table.children:
         cells = list(zip(columns, row.cells, strict=True))
@@ -185,6 +204,8 @@ def _rows(table: Node, section: _Section) -> Iterator[Item]:
             cell for name, cell in cells if not field_named(name) and re.search(r"\D\D", cell)
         )
         title = fields.get("title") or next(others, "")
+        if is_an_id(title):
+            title, fields = next(others, title), {**fields, "id": title}
         if title and (stated_label(fields) or "state" not in meanings):
             item = _item(replace(row, source=title), section.form, section, fields)
             item = replace(item, details=plain(" ".join(row.cells)))
@@ -213,6 +234,7 @@ def _item(node: Node, form: Form, section: _Section, fields: Fields) -> Item:
         details="\n".join(it.text for it in node.descendants()),
         is_labelled=any(not label.is_vague for label in labels),
         headings=tuple(filter(None, section.headings)),
+        list_line=section.line,
     )
     item = with_fields(with_label(item, section.label) if section.label else item, fields)
     return replace(item, state="done") if says_closed(node.source, node.box is not None) else item

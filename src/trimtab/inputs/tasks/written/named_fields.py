@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import OWNER, Label, label_of, priority_of
+from trimtab.inputs.tasks.written.labels import OWNER, Label, priority_of, status_of
 
 # Of several names for one field, the earlier is the better.
 _NAMES = {
@@ -47,14 +47,14 @@ def known_fields(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     given = ((_FIELDS[key], value) for name, value in pairs if (key := _key(name)) in _FIELDS)
     found: dict[str, str] = {}
     for (field, _), value in sorted(given, key=lambda pair: pair[0]):
-        if value.strip() and (field == "is_done" or not _NOTHING.match(value) or label_of(value)):
+        if value.strip() and (field == "is_done" or not _NOTHING.match(value) or status_of(value)):
             found.setdefault(field, value.strip())
     return found
 
 
 def stated_label(fields: Fields) -> Label | None:
     ticked = _TICKS.get(fields.get("is_done", "").lower())
-    return label_of(fields.get("state", "")) or (Label(ticked) if ticked else None)
+    return status_of(fields.get("state", "")) or (Label(ticked) if ticked else None)
 
 
 def with_label(item: Item, label: Label) -> Item:

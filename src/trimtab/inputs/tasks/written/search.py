@@ -10,14 +10,12 @@ from pathlib import Path
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_LIST_BYTES, MAX_LISTS_SEARCHED
 from trimtab.core.reach import root_of
-from trimtab.core.text_files import read_text
 from trimtab.inputs.finding.lists import may_hold_work
-from trimtab.inputs.git.blame import line_times
 from trimtab.inputs.tasks.task import TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
+from trimtab.inputs.tasks.written.dating import with_times
 from trimtab.inputs.tasks.written.files import read_items
-from trimtab.inputs.tasks.written.handover import Listed, dated, newest_notes
-from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.handover import Listed, newest_notes
 from trimtab.inputs.tasks.written.upkeep import Source, age_of, is_kept_up, work_in
 from trimtab.inputs.workspace import Workspace
 
@@ -97,19 +95,15 @@ def _source(path: str, workspace: Workspace, activity: Activity) -> Source | Non
 
 def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source]:
     """A list that has lapsed is read too, to tell its owner."""
-    wanted = (it for it in sources if it.is_list or is_kept_up(it, activity))
+    wanted = (it for it in _with_folders_times(sources) if it.is_list or is_kept_up(it, activity))
     newest = sorted(wanted, key=lambda it: (it.changed, it.path), reverse=True)
     likeliest = sorted(newest, key=lambda it: not (it.is_list and is_kept_up(it, activity)))
     return likeliest[:MAX_LISTS_SEARCHED]
 
 
-def with_times(source: Source, items: Sequence[Item], workspace: Workspace) -> Iterator[Listed]:
-    """Each item with when its first line was written. One that is not committed yet is new."""
-    repository = workspace.inventory.repository
-    is_known = repository and source.edits > 1 and any(item.is_open for item in items)
-    times = line_times(repository, source.path) if repository and is_known else None
-    lines = read_text(Path(workspace.root, source.path)).split("\n") if times else []
-    for item in items:
-        text = "".join(lines[item.line - 1 : item.line]).strip()
-        written = times.get(text, source.changed) if times else source.changed
-        yield source, replace(item, written=min(written, dated(source, item) or written))
+def _with_folders_times(sources: Sequence[Source]) -> Iterator[Source]:
+    """Where each task has a file, it is the folder that is kept up."""
+    pages = sorted((it for it in sources if it.may_be_a_task), key=lambda it: it.changed)
+    newest = {os.path.dirname(page.path): page.changed for page in pages}
+    for source in sources:
+        yield replace(source, folder_changed=newest.get(os.path.dirname(source.path)))

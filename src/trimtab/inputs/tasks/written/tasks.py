@@ -16,7 +16,7 @@ from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import Titles
-from trimtab.inputs.tasks.written.upkeep import Source, why_stale
+from trimtab.inputs.tasks.written.upkeep import NOTE_LIFE, Source, why_stale
 
 _ONLY_WAITS = re.compile(r"(?i)\W*(?:(?:continue|keep) )?(?:a?wait|monitor|watch for)|等待|待機")
 
@@ -30,7 +30,7 @@ def written_tasks(
     earlier: Sequence[Task],
 ) -> list[Task]:
     """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
-    ordered = _each_once(sorted(listed, key=lambda pair: _order(*pair)), in_systems)
+    ordered = _each_once(sorted(listed, key=lambda pair: _order(*pair, activity)), in_systems)
     tasks = [
         replace(_task(item, source, root, reader, activity), position=position)
         for position, (source, item) in enumerate(ordered, 1)
@@ -38,10 +38,14 @@ def written_tasks(
     return _linked(tasks, with_ids(tasks, earlier, {task.id for task in in_systems}), in_systems)
 
 
-def _order(source: Source, item: Item) -> tuple[object, ...]:
-    """By stated priority, then the list that changed last, and then the list's own order."""
+def _order(source: Source, item: Item, activity: Activity) -> tuple[object, ...]:
+    """Lists and hand-overs that changed lately lead. Then by priority, and in each file's order."""
+    is_older = activity.has_moved_on(source.changed, *NOTE_LIFE)
+    is_an_aside = not (source.is_list or source.is_state or item.form in ("next steps", "page"))
     priority = item.priority or PRIORITIES["medium"]
-    return -priority, not source.is_list, -source.changed.timestamp(), source.path, item.line
+    kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
+    file = kind, -source.changed.timestamp(), source.path
+    return is_older, is_an_aside, item.state != "active", -priority, *file
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:

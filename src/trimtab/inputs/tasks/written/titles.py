@@ -14,12 +14,12 @@ _TAG = re.compile(r"(?<!\S)(?:\[([^\[\]]{1,200})\](?![\w(])|[#@]([^\W\d][\w-]*)(
 _ASIDE = re.compile(r"\(([^()]{1,200})\)")
 _BLOCKED = re.compile(r"(?i)(?:blocked (?:by|on)|depends on|waiting (?:on|for)):? +(.+)")
 _CLOSED = r"(?:done|completed?|resolved|fixed|shipped|merged|closed|cancell?ed|已?完成|完了)"
+_CLOSED_ASIDE = rf"(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]*[\d-]*\)?$))"
 _SAYS_CLOSED = re.compile(
     rf"^\W*~~|^[\s*_\d.]*[✅✔✓☑]|[✅✔✓☑]\ufe0f?[\s*]*(?:$|[(（]|(?i:{_CLOSED}))"
-    rf"|(?:^\W*|[—–(\[（:→-] *\**){_CLOSED.upper()}(?![\w -]*[a-z])"
-    rf"|(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]*[\d-]*\)?$))"
+    rf"|(?:^\W*|[—–(\[（:→-] *\**){_CLOSED.upper()}(?![\w -]*[a-z])|{_CLOSED_ASIDE}"
 )
-_STRUCK = re.compile(r"\W*~~[^~]+~~")
+_OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|{_CLOSED_ASIDE}")
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|empty|todo)\b(?:\W*$|\W+(?:yet|currently|at|for|right)\b)"
     r"|(?:none|nothing)\b|no (?:\w+ ){0,3}(?:tasks?|items?|work|blockers?|steps?|actions?|issues?"
@@ -55,9 +55,13 @@ def read_title(source: str) -> Title:
     return Title(bare or text, name, tuple(it for it in tags if ":" not in it), priority, fields)
 
 
+def is_an_id(source: str) -> bool:
+    return _ID.fullmatch(f"{plain(source)}: ") is not None
+
+
 def says_closed(source: str, has_box: bool = False) -> bool:
-    """By a tick, a strike or a closing "done". An empty box outweighs all but the strike."""
-    return bool((_STRUCK.match if has_box else _SAYS_CLOSED.search)(source[:400]))
+    """By a tick, a strike or a closing "done". An empty box outweighs a tick."""
+    return bool((_OVERRIDES_A_BOX.search if has_box else _SAYS_CLOSED.search)(source[:400]))
 
 
 def is_placeholder(title: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -17,7 +17,7 @@ from trimtab.inputs.finding.lists import (
 )
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.likeness import covers, name_of, terms
+from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, covers, name_of, terms
 
 
 class Life(NamedTuple):
@@ -29,11 +29,14 @@ class Life(NamedTuple):
 
 
 LIST_LIFE = Life(14, 10)
-CURRENT_WORK_LIFE = Life(7, 30)
+NEXT_STEPS_LIFE = Life(7, 10)
+CURRENT_WORK_LIFE = Life(3, 50)
 NOTE_LIFE = Life(3, 5)
 ENTRY_LIFE = Life(0.5, 3)
 _OFTEN = 3
 """Commits to a file that show it to be kept up, and not written once."""
+_SHORTEST_ID = 4
+_TO_CREATE = re.compile(r"(?i)(?:create|scaffold|创建|新建) *([\w.-]+(?:/[\w.-]+)+|\w+\.\w+)")
 _PLANS = re.compile(
     r"(?i)\b(?:plan(?:s|ned|ning)?|queue[ds]?|to-?do|backlog|claim\w*|start\w*|wip|propos\w+|draft\w*"
     r"|revert\w*|attempt\w*|investigat\w+|block\w+|partial\w*|prepar\w+|defer\w*|next|tasks|part)\b"
@@ -49,6 +52,8 @@ class Source:
     changed: datetime
     edits: int = 0
     is_journal: bool = False
+    folder_changed: datetime | None = None
+    """Of a folder that has a file for each task."""
     is_named: bool = False
     """By the owner, in a setting."""
 
@@ -66,56 +71,67 @@ class Source:
     def may_be_a_task(self) -> bool:
         return is_in_a_task_folder(PurePosixPath(self.path))
 
+    @cached_property
+    def is_state(self) -> bool:
+        return is_named_as_state(PurePosixPath(self.path))
+
     @property
     def is_rewritten(self) -> bool:
-        return self.edits >= _OFTEN or is_named_as_state(PurePosixPath(self.path))
+        return self.edits >= _OFTEN or self.is_state
 
     @property
     def life(self) -> Life:
         if self.is_entry:
             return ENTRY_LIFE
-        return LIST_LIFE if self.is_list or self.is_rewritten or self.may_be_a_task else NOTE_LIFE
+        is_lasting = self.is_rewritten and not is_one_of_a_series(PurePosixPath(self.path))
+        return LIST_LIFE if self.is_list or is_lasting or self.may_be_a_task else NOTE_LIFE
 
 
 def is_kept_up(source: Source, activity: Activity) -> bool:
-    return source.is_named or not activity.has_moved_on(source.changed, *source.life)
+    changed = source.changed if source.is_list or source.is_entry else source.folder_changed
+    return not activity.has_moved_on(changed or source.changed, *source.life)
 
 
 def work_in(source: Source, items: Sequence[Item]) -> list[Item]:
     """Outside a list of work, an item needs a label, or a sign that the list is worked through."""
     if source.is_list:
         return list(items)
+    if not (source.is_entry or source.is_rewritten or source.edits > 1):
+        return [item for item in items if item.form == "page"]
     is_worked = source.is_rewritten and not source.is_entry
     ticked = {item.form for item in items if is_worked and not item.is_open} & {"checklist"}
-    kept = [item for item in items if item.is_labelled or item.form in {*ticked, "page"}]
-    if source.is_entry or source.is_rewritten:
-        return kept
-    return [item for item in kept if source.edits > 1 or item.form == "page"]
+    kept = (item for item in items if item.is_labelled or item.form in {*ticked, "page"})
+    # Only a list of work keeps track of what has been started.
+    return [replace(it, state="todo") if it.state == "active" else it for it in kept]
 
 
 def why_stale(item: Item, source: Source, activity: Activity) -> str | None:
-    if not (item.is_open and item.written):
+    if not (item.is_open and item.written and item.tended):
         return None
     if subject := next(_commits_that_did(item, item.written, source, activity), None):
         return f"seems done by the commit “{subject}”"
-    if source.is_named:
-        return None
-    if item.form == "next steps" and not source.is_list:
-        life = ENTRY_LIFE if source.is_entry else CURRENT_WORK_LIFE
-    elif item.is_current:
-        life = CURRENT_WORK_LIFE
-    elif source.is_list:
-        return None
-    else:
-        life = LIST_LIFE
-    if activity.has_moved_on(item.written, *life):
-        return f"out of date: {age_of(item.written, activity)}"
+    life = None if source.is_named else _life_of(item, source)
+    if life and activity.has_moved_on(item.tended, *life):
+        return f"out of date: {age_of(item.tended, activity)}"
     return None
 
 
+def _life_of(item: Item, source: Source) -> Life | None:
+    """None for the backlog of a list that is kept up, which may wait for as long as it likes."""
+    if source.is_entry:
+        return ENTRY_LIFE
+    if item.is_current:
+        return CURRENT_WORK_LIFE
+    if source.is_list or item.form == "page":
+        return None
+    return min(NEXT_STEPS_LIFE, source.life) if item.form == "next steps" else source.life
+
+
 def age_of(time: datetime, activity: Activity) -> str:
-    days, sessions = (activity.end - time).days, activity.sessions_after(time)
-    return f"unchanged for {plural(days, 'day')} and {plural(sessions, 'session')}"
+    days, commits = (activity.end - time).days, len(activity.commits_after(time))
+    return f"unchanged for {plural(days, 'day')}" + f" and {plural(commits, 'commit')}" * (
+        commits > 0
+    )
 
 
 def _commits_that_did(
@@ -123,7 +139,17 @@ def _commits_that_did(
 ) -> Iterator[str]:
     """A commit that changed the list too would have closed the item, had it finished it."""
     name = terms(name_of(item.title))
-    for commit in activity.commits_after(written) if len(name) >= 3 else ():
-        if covers(terms(commit.subject), name) and source.path not in commit.paths:
-            if not _PLANS.search(commit.subject):
-                yield commit.subject
+    new_path = _TO_CREATE.match(item.title)
+    for commit in activity.commits_after(written) if item.state == "todo" else ():
+        if source.path in commit.paths:
+            continue
+        if new_path and any(f"{path}/".startswith(f"{new_path[1]}/") for path in commit.paths):
+            yield commit.subject
+        elif _is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject):
+            yield commit.subject
+
+
+def _is_about(subject: str, name: frozenset[str], id: str) -> bool:
+    if len(id) >= _SHORTEST_ID and id in subject:
+        return bool(re.search(rf"(?<![\w-]){re.escape(id)}(?![\w-]|\.\d)", subject))
+    return len(name) >= SHORTEST_NAME and covers(terms(subject), name)
