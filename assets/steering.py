@@ -30,7 +30,7 @@ from trimtab.steering.tables import store_weights, stored_lanes, trusted_session
 from trimtab.steering.tasks import load_tasks
 from trimtab.steering.weights import steer
 
-PR_QUEUE_LIFETIME = timedelta(minutes=15)
+GITHUB_ANSWER_LIFETIME = timedelta(minutes=15)
 
 
 @dg.asset(group_name="steering", deps=[grades], metadata=schema_of("alerts"))
@@ -95,10 +95,13 @@ def tasks(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
+    github: GitHubResource,
 ) -> Result:
     """The open work, ready or blocked, each with a category."""
     with warehouse.writing(context) as db:
-        load_tasks(db, workspace)
+        load_tasks(db, workspace, partial(github.open_issues, settings=workspace.settings))
+        if workspace.settings.inputs.issues:
+            db.build.refresh_by(workspace.now + GITHUB_ANSWER_LIFETIME)
         return result(
             db,
             ready=db.count("tasks WHERE ready"),
@@ -178,7 +181,7 @@ def pr_queue(
         queue = check_pr_queue(settings, workspace.root, workspace.now, ask)
         db.store("pr_queue", [queue])
         if settings.repositories:
-            db.build.refresh_by(workspace.now + PR_QUEUE_LIFETIME)
+            db.build.refresh_by(workspace.now + GITHUB_ANSWER_LIFETIME)
         return result(db, **queue.model_dump(exclude={"repositories"}))
 
 

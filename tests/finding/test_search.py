@@ -44,13 +44,14 @@ def test_a_found_folder_that_goes_is_reported_and_its_sessions_stay(fleet):
     assert "missing_input" in [alert["check"] for alert in fleet.published["alerts"]]
 
 
-def test_init_writes_down_what_was_found_and_tasks_need_no_run(fleet):
+def test_init_writes_down_the_journals_found_and_tasks_need_no_run(fleet):
     daily_notes(fleet)
     fleet.write("prd.json", STORIES)
     assert [task["id"] for task in fleet.json("tasks")] == ["US-3", "US-2"]
     fleet.cli("init")
     written = tomllib.loads((fleet.root / "trimtab.toml").read_text())["inputs"]
-    assert written == {"journals": ["memory/[0-9]*"], "tasks": ["prd.json"]}
+    assert written == {"journals": ["memory/[0-9]*"]}
+    assert len(fleet.json("tasks")) == 2
 
 
 def test_whoever_names_the_sessions_gets_no_others(fleet):

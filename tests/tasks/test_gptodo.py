@@ -108,7 +108,7 @@ def test_a_task_of_no_clear_lane_is_marked_as_assumed(folder):
 def test_a_title_is_one_bounded_line_without_secrets(folder):
     title = one(folder, f'title: "Use\\n\\e[31mghp_{"a" * 30} {"word " * 200}"').title
     assert title.startswith("Use [redacted] word")
-    assert len(title) <= 100
+    assert len(title) <= 200
 
 
 @pytest.mark.parametrize(

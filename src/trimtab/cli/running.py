@@ -35,8 +35,8 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--tasks",
             multiple=True,
-            metavar="DIR",
-            help="A task folder or story list.  [default: those found]",
+            metavar="PATH",
+            help="A file or folder of tasks.  [default: those found]",
         ),
         click.option("--discover", is_flag=True, help="Also read the harnesses' own folders."),
         click.option(

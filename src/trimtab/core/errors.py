@@ -19,6 +19,10 @@ class NotTrustedError(UsageError):
     """The workspace asks for something that its user has not agreed to."""
 
 
+class GitHubError(TrimtabError):
+    """`gh` gave no answer."""
+
+
 class InputError(TrimtabError):
     """One input cannot be used. The caller names the file, counts it and goes on."""
 

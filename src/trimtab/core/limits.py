@@ -15,6 +15,7 @@ MAX_COMPARED_FILE_BYTES = 1 * MIB  # Past these two, changed lines are as git co
 MAX_COMPARED_SESSION_BYTES = 32 * MIB
 MAX_FRONT_MATTER_CHARS = 256 * 1024
 MAX_LIST_BYTES = 2 * MIB  # Of a checklist or queue that is found, and not named.
+MAX_GITHUB_ISSUES = 1000  # The newest, of each repository.
 MAX_YAML_NESTING = 32
 MAX_YAML_ALIASES = 64
 

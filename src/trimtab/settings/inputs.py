@@ -21,7 +21,12 @@ class InputSettings(SettingsTable):
     transcripts: Paths = ()
     """Folders or files of transcripts, of any supported harness."""
     tasks: Paths = ("tasks",)
-    """Folders of gptodo, Backlog.md or beads, or story lists. They are searched for unless set."""
+    """Files or folders of open work: a task system's, or checklists, boards and queues. They are
+    searched for unless set."""
+    issues: Paths = ()
+    """GitHub repositories, as `owner/name`, whose open issues are tasks. `gh` is asked for them."""
+    issue_labels: Paths = ()
+    """Take only the issues that have all of these labels."""
     git: bool = True
     """Read the commits of the repository that the workspace is in."""
     git_authors: Paths = ()

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from trimtab.acceptance import read_acceptances
@@ -16,6 +16,7 @@ from trimtab.inputs.loading import files, kept_rows
 from trimtab.inputs.loading.activity import read_activity
 from trimtab.inputs.task_list import write_task_list
 from trimtab.inputs.tasks.gathering import reader_for, tasks_of
+from trimtab.inputs.tasks.github import UNANSWERED, issue_tasks
 from trimtab.inputs.tasks.neglect import WorkSince, hold_neglected
 from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.workspace import Workspace
@@ -37,7 +38,9 @@ _WORK_SINCE = """
     FROM work, edited WHERE time > last"""
 
 
-def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
+def load_tasks(
+    warehouse: Warehouse, workspace: Workspace, ask_github: Callable[[str], str]
+) -> None:
     classifier = Classifier(workspace.settings, stored_model(warehouse))
 
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
@@ -45,7 +48,9 @@ def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
 
     reader = reader_for(workspace, categorise)
     activity = read_activity(warehouse, workspace)
-    tasks = tasks_of(workspace, reader, activity, stored_tasks(warehouse))
+    earlier = stored_tasks(warehouse)
+    issues = issue_tasks(ask_github, reader, earlier)
+    tasks = tasks_of(workspace, reader, activity, earlier, issues)
     tasks = hold_neglected(tasks, lambda file: _work_since(warehouse, workspace, file))
     tasks, held = hold_blocked_tasks(
         tasks,
@@ -73,7 +78,8 @@ def load_tasks(warehouse: Warehouse, workspace: Workspace) -> None:
         files.replace_skipped(warehouse, reader.skipped)
     kept_rows.keep_missing(warehouse, workspace, "task", gone, "id")
     write_task_list(workspace, stored_tasks(warehouse), reader)
-    warehouse.build.warnings += _problems(tasks)
+    unread = (it for it in reader.skipped if it.reason in ("no_tasks", UNANSWERED))
+    warehouse.build.warnings += [*map(str, unread), *_problems(tasks)]
 
 
 def stored_tasks(warehouse: Warehouse) -> list[Task]:

@@ -16,9 +16,8 @@ _USUAL_PLACES = {
     ),
     "records": ("state/sessions/session-records.jsonl", "session-records.jsonl"),
     "transcripts": ("transcripts",),
-    "tasks": ("tasks",),
 }  # fmt: skip
-"""For a first `init`, which may come before any session."""
+"""For a first `init`, which may come before any session. Tasks are always searched for."""
 
 
 def search_workspace(workspace: Path, state: StateDir, settings: Settings) -> Search:

@@ -8,13 +8,19 @@ from trimtab.core.text_files import decode
 from trimtab.inputs.git.command import git_bytes
 
 # Blaming the work tree would run the repository's filters, so HEAD is blamed.
-_BLAME = ("blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file=", "HEAD", "--")
+_BLAME = ("blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file=")
 
 
-def line_times(repository: Repository, path: str) -> dict[str, datetime] | None:
-    """By each line's stripped text, its newest time. None if git cannot tell."""
+def line_times(repository: Repository, path: str, since: datetime) -> dict[str, datetime] | None:
+    """By each line's stripped text, its newest time. None if git cannot tell.
+
+    Lines from before `since` get some time before it, which spares git the older history.
+    """
+    revisions = f"--max-age={int(since.timestamp())}", "HEAD"
     try:
-        blamed = git_bytes(repository, *_BLAME, repository.prefix + path, given=b"")
+        blamed = git_bytes(
+            repository, *_BLAME, *revisions, "--", repository.prefix + path, given=b""
+        )
     except InputError:
         return None
     written: dict[bytes, datetime] = {}

@@ -155,6 +155,7 @@ def _task(
         id=_id(page),
         system=NAME,
         file=printable(str(page.path)),
+        line=1,
         title=page.title,
         state="done" if is_completed else _state(status, config),
         priority=_priority(priority, config),

@@ -115,6 +115,7 @@ def _read_issues(file: Path, reader: TaskReader) -> dict[str, Issue]:
         if not isinstance(issue, dict):
             reader.skip(file, InputError("bad_task", "not a JSON object, or too long", number))
         elif issue.get("_type", "issue") == "issue" and (id := fields.text(issue.get("id"))):
+            issue["_line"] = number
             issues[id] = max(issue, issues.get(id, issue), key=updated)
     return issues
 
@@ -152,6 +153,7 @@ class _Tracker:
             id=id,
             system=NAME,
             file=printable(str(self.file)),
+            line=issue["_line"],
             title=fields.text(issue.get("title")),
             state=self._state(issue),
             priority=PRIORITIES.get(_PRIORITIES.get(priority, ""), 0),

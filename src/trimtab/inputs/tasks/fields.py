@@ -1,6 +1,8 @@
 """A task's fields, as people and programs write them in YAML or JSON."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 
 from trimtab.core.redaction import excerpt, redact
@@ -8,6 +10,9 @@ from trimtab.core.text import one_line, printable
 from trimtab.core.times import parse_time
 
 _EMPTY = frozenset({"", "~", "null", "none", "false"})
+_PLAIN_RUN = re.compile(r"[^\n\"'\\]{1,40}")
+_FURTHEST = 200_000
+"""Characters from one title to the next."""
 
 
 def text(value: object) -> str:
@@ -32,6 +37,19 @@ def time(value: object, zone: tzinfo) -> datetime | None:
 
 def is_given(value: object) -> bool:
     return bool(value if isinstance(value, list | dict) else text(value))
+
+
+def lines_of(titles: Iterable[str], document: str) -> Iterator[int]:
+    """Each is looked for after the one before it, as JSON or YAML might spell it."""
+    at, line = 0, 1
+    for title in titles:
+        whole = (json.dumps(title, ensure_ascii=escaped) for escaped in (False, True))
+        spellings = [*whole, title, *_PLAIN_RUN.findall(title)[:1]]
+        places = (document.find(it, at, at + _FURTHEST) for it in spellings)
+        found = next((place + 1 for place in places if place >= 0), at)
+        line += document.count("\n", at, found)
+        at = found
+        yield line
 
 
 def quoted(value: object) -> str:

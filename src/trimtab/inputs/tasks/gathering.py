@@ -17,7 +17,11 @@ def reader_for(workspace: Workspace, categorise: Categorise) -> TaskReader:
 
 
 def tasks_of(
-    workspace: Workspace, reader: TaskReader, activity: Activity, earlier: Sequence[Task] = ()
+    workspace: Workspace,
+    reader: TaskReader,
+    activity: Activity,
+    earlier: Sequence[Task] = (),
+    issues: Sequence[Task] = (),
 ) -> list[Task]:
     """`earlier` are the last run's, whose ids are kept."""
     sources = workspace.inventory.sources
@@ -27,11 +31,12 @@ def tasks_of(
         taken = {place for file in files if (place := root_of(file, sources.tasks))}
         if "tasks" not in workspace.search.wanted.kinds:
             rest = [Path(place) for place in sources.tasks if place not in taken]
-            listed = named_items([it for it in rest if it.exists()], workspace, activity, reader)
+            listed = named_items(rest, workspace, activity, reader)
         elif activity.has_agent:
             listed = found_items(workspace, activity, reader, list(taken))
         else:
             listed = []  # With no agent at work, a to-do list is some person's own.
+    tasks += issues
     written = written_tasks(listed, workspace.root, reader, activity, tasks, earlier)
     read = {task.file for task in written}
     faults = (it for it in reader.skipped if it.path not in read or it.reason != "no_state")

@@ -79,6 +79,7 @@ def _task(name: str, page: Page, reader: TaskReader) -> Task:
     task = Task(
         id=name,
         file=printable(str(page.path)),
+        line=1,
         title=page.title,
         state=_state(page),
         priority=priority,

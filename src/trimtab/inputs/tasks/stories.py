@@ -37,8 +37,10 @@ def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
 
 
 def owns(place: Path) -> bool:
+    if place.suffix.lower() != ".json":
+        return False
     try:
-        return place.suffix.lower() == ".json" and '"passes"' in read_text(place)
+        return place.name == _RALPHS_LIST or '"passes"' in read_text(place)
     except InputError:  # Its reader will say so.
         return True
 
@@ -97,9 +99,15 @@ def _stories_in(value: object, depth: int = 0) -> list[Story]:
 
 
 def _read_list(file: Path, reader: TaskReader) -> list[Task]:
-    numbered = sorted(enumerate(_read_stories(file), 1), key=lambda pair: _order(pair[1]))
+    stories = _read_stories(file)
+    lines = list(fields.lines_of(map(_title, stories), read_text(file)))
+    numbered = sorted(enumerate(stories, 1), key=lambda pair: _order(pair[1]))
     return link(
-        replace(_task(story, f"{printable(file.stem)}-{number}", file, reader), rank=rank)
+        replace(
+            _task(story, f"{printable(file.stem)}-{number}", file, reader),
+            rank=rank,
+            line=lines[number - 1],
+        )
         for rank, (number, story) in enumerate(numbered, 1)
     )
 

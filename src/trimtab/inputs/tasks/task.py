@@ -18,9 +18,7 @@ FINISHED = frozenset({"done", "cancelled"})
 CLOSED = FINISHED | {"expired"}
 TITLE_CHARS = 200
 BODY_CHARS = 4000
-_OWNERS_TAG = re.compile(
-    r"(?:needs\W*)?(?:human|owner)(?:\W*only)?|(?:needs\W*approval|approval\W*needed)"
-)
+_OWNERS_TAG = re.compile(r"(?:needs\W*)?(?:human|owner)(?:\W*only)?|needs\W*approval")
 
 Categorise = Callable[[str, str, Sequence[str]], str]
 """The category of a task with this title, body and tags."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from trimtab.core.errors import InputError
+from trimtab.core.errors import GitHubError, InputError
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
 from trimtab.core.text_files import read_text
@@ -39,7 +39,7 @@ def check_pr_queue(
             return _from_file(settings.pr_queue_file, workspace, settings, now)
         if settings.repositories:
             return _from_github(ask_github, settings, now)
-    except UnknownQueueError as error:
+    except (UnknownQueueError, GitHubError) as error:
         return PrQueue(reason=one_line(excerpt(str(error), 400), 200))
     return PrQueue()
 

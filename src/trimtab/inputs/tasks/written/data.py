@@ -1,13 +1,13 @@
 """The items in JSON, JSONL or YAML: any list whose entries have a title and a state."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from trimtab.core.errors import InputError
 from trimtab.inputs.front_matter import yaml_documents
+from trimtab.inputs.tasks.fields import lines_of
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.labels import NEXT, NOT_WORK, WORK, Label, label_of, status_of
 from trimtab.inputs.tasks.written.named_fields import (
@@ -18,9 +18,6 @@ from trimtab.inputs.tasks.written.named_fields import (
 )
 
 _DEEPEST = 6
-_FURTHEST = 200_000
-"""Characters from one title to the next."""
-_PLAIN_RUN = re.compile(r"[^\n\"'\\]{1,40}")
 Keys = tuple[str, ...]
 
 
@@ -53,7 +50,8 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
 
 def _in_order(items: list[Item]) -> list[Item]:
     """Beside a list of "tasks", one of epics or of agents is not work."""
-    work = [item for item in items if item.is_labelled] or items
+    lists = {item.headings[:1] for item in items if item.is_labelled}
+    work = [item for item in items if item.headings[:1] in lists] or items
     return sorted(work, key=lambda item: (item.number, status_of(item.status) != NEXT))
 
 
@@ -117,15 +115,7 @@ def _as_text(value: object) -> str:
     return "" if isinstance(value, list | dict | None) else str(value)
 
 
-def _with_lines(items: Iterator[Item], text: str) -> list[Item]:
-    """Each title is looked for after the one before it, as the file might spell it."""
-    placed, at, line = [], 0, 1
-    for item in items:
-        whole = (json.dumps(item.title, ensure_ascii=it) for it in (False, True))
-        spellings = [*whole, item.title, *_PLAIN_RUN.findall(item.title)[:1]]
-        end = at + _FURTHEST
-        found = next((place for it in spellings if (place := text.find(it, at, end)) >= 0), at)
-        line += text.count("\n", at, found)
-        at = found + (found > at)
-        placed.append(replace(item, line=line))
-    return placed
+def _with_lines(found: Iterator[Item], text: str) -> list[Item]:
+    items = list(found)
+    lines = lines_of((item.title for item in items), text)
+    return [replace(item, line=line) for item, line in zip(items, lines, strict=True)]

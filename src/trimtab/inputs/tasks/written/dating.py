@@ -4,21 +4,25 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from trimtab.core.text_files import read_text
 from trimtab.inputs.git.blame import line_times
 from trimtab.inputs.tasks.written.handover import Listed, dated
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.upkeep import Source
+from trimtab.inputs.tasks.written.upkeep import LIST_LIFE, Source
 from trimtab.inputs.workspace import Workspace
 
 
-def with_times(source: Source, items: Sequence[Item], workspace: Workspace) -> Iterator[Listed]:
+def with_times(
+    source: Source, items: Sequence[Item], workspace: Workspace, end: datetime
+) -> Iterator[Listed]:
     """A line that git has not seen is as new as its file."""
     repository = workspace.inventory.repository
+    since = end - timedelta(LIST_LIFE.days)
     is_needed = source.edits > 1 and any(it.is_open or it.form == "next steps" for it in items)
-    blamed = line_times(repository, source.path) if repository and is_needed else None
+    blamed = line_times(repository, source.path, since) if repository and is_needed else None
     lines = read_text(workspace.root / source.path).split("\n") if blamed else [""]
     times = [min((blamed or {}).get(it.strip(), source.changed), source.changed) for it in lines]
     starts = [0, *(index for index, line in enumerate(lines) if index and line.startswith("#"))]

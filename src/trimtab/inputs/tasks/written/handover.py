@@ -1,8 +1,8 @@
 """Of the notes that sessions leave for the next one, only the newest still hold."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
@@ -14,8 +14,24 @@ from trimtab.inputs.tasks.written.upkeep import Source
 
 Listed = tuple[Source, Item]
 Naming = Callable[[Source, Item], str]
+_ENTRIES_READ = 2
+"""The newest entry may have nothing to hand over."""
 _LETTERS = re.compile(r"[^\W\d_]+")
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-/]?([01]\d)[-/]?([0-3]\d)(?!\d)")
+
+
+def latest_entries(newest_first: Iterable[Source]) -> Iterator[Source]:
+    """Drop the entries that have been followed by others in their folder."""
+    seen = Counter[str]()
+    for source in newest_first:
+        seen[_folder_of(source)] += source.is_entry
+        if not source.is_entry or seen[_folder_of(source)] <= _ENTRIES_READ:
+            yield source
+
+
+def _folder_of(source: Source) -> str:
+    """Without figures, so that folders for each day count as one."""
+    return re.sub(r"\d+", "", f"{PurePosixPath(source.path).parent}/")
 
 
 def newest_notes(listed: Sequence[Listed]) -> list[Listed]:
@@ -37,8 +53,7 @@ def _newest(listed: Sequence[Listed], series_of: Naming, part_of: Naming) -> lis
 def _series_of(source: Source, item: Item) -> str:
     if not _entry_of(source, item) or not (item.is_open or item.form == "next steps"):
         return ""
-    folder = re.sub(r"\d+", "", f"{PurePosixPath(source.path).parent}/")
-    return folder if _is_a_note(source, item) else source.path
+    return _folder_of(source) if _is_a_note(source, item) else source.path
 
 
 def _is_a_note(source: Source, item: Item) -> bool:

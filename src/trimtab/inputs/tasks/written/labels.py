@@ -43,7 +43,8 @@ NOT_WORK = words(
     r"""
     templates?|(?:for )?examples?|samples?|format|legend|schema|how to|usage|conventions?
     (?:acceptance|success|exit|completion|done) criteria|definition of done|done when|test plan
-    (?:pr|pull request|review|release|deploy\w*|pre\W?\w+|daily|weekly|qa|\w+ion) checklist
+    (?:pr|pull request|review|release|deploy\w*|pre\W?\w+|daily|weekly|qa|test\w*|\w+ion) checklist
+    (?:priority|status) (?:system|levels|definitions|values|scale)|life ?cycle
     runbook|playbook|procedures?|protocol|routine|rules|principles|guidelines|non-goals
     (?:before|after) (?:you|each|every|merging|committing|submitting)|(?:each|every) (?:session|run)
     """,
@@ -94,8 +95,7 @@ _LABELS = {
         rf"""
         (?:(?:immediate|recommended|suggested|planned|proposed|concrete) )?next(?=$| ?[:(/&—–-])
         (?:\w+ )?next (?:steps?|actions?|up|{_WORK}|priorit\w+|focus|moves?|time)
-        (?:(?:notes?|plan|priorities|tasks|focus|to ?do) )?(?:for )?(?:the )?next (?:session|cycle)s?
-        (?:(?:notes?|plan) )?(?:for )?(?:the )?next (?:run|iteration|wake|agent|shift|worker)
+        (?:\w+ )?(?:for )?(?:the )?next (?:session|cycle|run|iteration|wake|agent|shift|worker)s?
         what(?:'?s| is| comes)? (?:next|left)|what (?:remains|to do)|up next|(?:for )?tomorrow
         (?:\w+ )?follow ?ups?|action items?|planned (?:steps|actions)|carry ?(?:over|forward)
         (?:remaining|unfinished|outstanding)(?: {_WORK}|$)|still (?:to do|open)|left to do
@@ -124,7 +124,8 @@ _LABELS = {
         (?:priority|task|work) (?:queue|list|board)|(?:top |current )?priorities|tasks$
         pendientes?|pendentes?|por hacer|[àa] faire|offen|aufgaben|задачи
         """,
-        "待办|待辦|待处理|待开始|待做|未开始|未完[成了]|任务(?:清单|列表|队列)|未着手|未対応|やること|할 ?일",
+        "待办|待辦|待处理|待开始|待做|未开始|未完[成了]|任务(?:清单|列表|队列)"
+        "|未着手|未対応|やること|할 ?일",
     ),
     Label("todo", is_vague=True): words(
         r"open|active|ready|new|current$|queue$|proposed|approved|accepted|upcoming|inbox|triage"
@@ -150,8 +151,8 @@ _SAYS_PRIORITY = re.compile(
     r"|紧急|緊急|最優先|(?:^|[(\[])(?:critical|high|medium|low)(?:$|[)\]])"
 )
 _ONLY_QUALIFIES = re.compile(
-    rf"(?i) ?(?:$|[^a-z ]|(?:{_WORK}|{OWNER}|list|queue|steps?|plan|priorit\w+|should|needed|required"
-    r"|for|to|in|on|of|at|by|from|and|after|before|this|next|up)\b)"
+    rf"(?i) ?(?:$|[^a-z ]|(?:{_WORK}|{OWNER}|list|queue|steps?|plan|priorit\w+|should"
+    r"|needed|required|for|to|in|on|of|at|by|from|and|after|before|this|next|up)\b)"
 )
 _NUMBERING = re.compile(r"^[\W_]*(?:\d+(?:\.\d+)*[.)]? +)?\W*")
 _JOINS = re.compile(r"(?<=\w)[_-](?=\w)|(?<=[a-z])(?=[A-Z][a-z])")

@@ -24,6 +24,8 @@ _BOXES = {
     "-": "cancelled", "~": "active", "/": "active", ">": "active", "!": "waiting",
 }  # fmt: skip
 _CLOSING_NEXT = re.compile(r"[.!?)*] +\**(Next(?: up| steps?| session| time)?)\**:\** +(.+)")
+_FAR = 2
+"""So many headings below a label, plain bullets are no longer its items."""
 _LONGEST_LABEL = 120
 _BULLETS_IN_A_LIST = 0.6
 """Their least share of a file that is a bare list, and not a manual about one."""
@@ -65,7 +67,7 @@ class _Section:
     @property
     def lists_work(self) -> bool:
         """Whether a plain bullet, a row or a subheading here is an item."""
-        return self.label is not None and self.steps_from_label <= 1
+        return self.label is not None and self.steps_from_label < _FAR
 
 
 def markdown_items(text: str, listed_as: Label | None = None) -> list[Item]:
@@ -102,9 +104,10 @@ def _title_of(root: Node) -> Node | None:
 
 
 def _within(parent: Node, section: _Section) -> Iterator[Item]:
+    columns = sum(it.kind == "heading" and _is_column(it.source) for it in parent.children)
     for node in parent.children:
         if node.kind == "heading":
-            yield from _heading(node, section)
+            yield from _heading(node, section, is_on_a_board=columns > 1)
         elif node.kind == "table":
             yield from _rows(node, section)
         elif node.box is not None:
@@ -113,14 +116,18 @@ def _within(parent: Node, section: _Section) -> Iterator[Item]:
             yield from _line(node, section, is_alone=len(parent.children) == 1)
 
 
-def _heading(node: Node, section: _Section) -> Iterator[Item]:
+def _heading(node: Node, section: _Section, is_on_a_board: bool) -> Iterator[Item]:
     fields = _fields(node)
     if _is_card(node, section, fields):
         yield _item(node, section.form, section, fields)
     elif not NOT_WORK.search(node.text):
         inner = section.under(node.source, node.line)
         if (label := stated_label(fields)) and label.state in ("done", "cancelled", "someday"):
-            inner = replace(inner, label=label, steps_from_label=2)
+            inner = replace(inner, label=label, steps_from_label=_FAR)
+        elif inner.label and inner.label.is_vague and not (section.label or is_on_a_board):
+            inner = replace(inner, steps_from_label=_FAR)  # One "Current" makes no board.
+        elif is_on_a_board and inner.label and not inner.steps_from_label:
+            inner = replace(inner, label=inner.label._replace(is_vague=False))
         yield from _within(node, inner)
 
 
@@ -177,7 +184,7 @@ def _line(node: Node, section: _Section, is_alone: bool) -> Iterator[Item]:
     elif closing := _CLOSING_NEXT.search(node.source):
         yield _next_step(node, closing[1], closing[2], section)
     else:
-        yield from _within(node, replace(section, steps_from_label=2))
+        yield from _within(node, replace(section, steps_from_label=_FAR))
 
 
 def _next_step(node: Node, label: str, step: str, section: _Section) -> Item:

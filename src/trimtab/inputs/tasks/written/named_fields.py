@@ -13,7 +13,8 @@ _NAMES = {
     "title": (
         "title", "task", "item", "issue", "action", "work", "subject", "summary", "feature", "name",
         "request", "question", "todo", "goal", "what", "description", "content", "text",
-        "标题", "任务", "事项", "タイトル", "タスク", "課題", "項目", "内容", "작업", "tarea", "aufgabe",
+        "标题", "任务", "事项", "タイトル", "タスク", "課題", "項目", "内容",
+        "작업", "tarea", "aufgabe",
     ),
     "id": ("id", "taskid", "key", "编号"),
     "state": ("status", "state", "column", "状态", "狀態", "状態", "ステータス", "상태", "estado"),

@@ -15,7 +15,7 @@ from trimtab.inputs.tasks.task import TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.dating import with_times
 from trimtab.inputs.tasks.written.files import read_items
-from trimtab.inputs.tasks.written.handover import Listed, newest_notes
+from trimtab.inputs.tasks.written.handover import Listed, latest_entries, newest_notes
 from trimtab.inputs.tasks.written.upkeep import Source, age_of, is_kept_up, work_in
 from trimtab.inputs.workspace import Workspace
 
@@ -44,7 +44,7 @@ def found_items(
             report(error)
             continue
         if is_kept_up(source, activity):
-            listed += with_times(source, items, workspace)
+            listed += with_times(source, items, workspace, activity.end)
         elif any(item.is_open for item in items):
             reader.left_out[source.path] = age_of(source.changed, activity)
     return newest_notes(listed)
@@ -55,7 +55,7 @@ def named_items(
 ) -> list[Listed]:
     """The owner vouches for these, so none is left out for its age. One with no work is a fault."""
     listed: list[Listed] = []
-    for place in places:
+    for place in filter(Path.exists, places):
         read = len(listed), len(reader.skipped)
         for file in _files_in(place, workspace):
             path = os.path.relpath(file, workspace.root)
@@ -63,12 +63,16 @@ def named_items(
             source = Source(path, changed, count, is_named=True)
             try:
                 items = read_items(file, partial(reader.skip, file), is_named=file == place)
-                listed += with_times(source, items, workspace)
+                listed += with_times(source, items, workspace, activity.end)
             except InputError as error:
                 reader.skip(file, error)
-        if read == (len(listed), len(reader.skipped)):
+        if read == (len(listed), len(reader.skipped)) and not _is_empty_folder(place):
             reader.skip(place, InputError("no_tasks", _NO_TASKS))
     return newest_notes(listed)
+
+
+def _is_empty_folder(place: Path) -> bool:
+    return place.is_dir() and not any(place.glob("[!.]*"))
 
 
 def _files_in(place: Path, workspace: Workspace) -> list[Path]:
@@ -96,8 +100,14 @@ def _source(path: str, workspace: Workspace, activity: Activity) -> Source | Non
 def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source]:
     """A list that has lapsed is read too, to tell its owner."""
     wanted = (it for it in _with_folders_times(sources) if it.is_list or is_kept_up(it, activity))
-    newest = sorted(wanted, key=lambda it: (it.changed, it.path), reverse=True)
-    likeliest = sorted(newest, key=lambda it: not (it.is_list and is_kept_up(it, activity)))
+    newest = sorted(
+        wanted,
+        key=lambda it: (it.changed, activity.journals.get(it.path, it.changed), it.path),
+        reverse=True,
+    )
+    likeliest = sorted(
+        latest_entries(newest), key=lambda it: not (it.is_list and is_kept_up(it, activity))
+    )
     return likeliest[:MAX_LISTS_SEARCHED]
 
 

@@ -23,7 +23,8 @@ _OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|{_CLOSED_ASIDE}")
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|empty|todo)\b(?:\W*$|\W+(?:yet|currently|at|for|right)\b)"
     r"|(?:none|nothing)\b|no (?:\w+ ){0,3}(?:tasks?|items?|work|blockers?|steps?|actions?|issues?"
-    r"|requests?|follow.?ups?)\b|(?:task|item|step|todo) ?[\dA-CN]?\W*$|(?:example|e\.g\.|template)\b ?[:(]"
+    r"|requests?|follow.?ups?)\b|(?:task|item|step|todo) ?[\dA-CN]?\W*$"
+    r"|(?:examples?|e\.g\.|template)\b ?[:(]"
     r"|(?:example|sample) task|(?:暂?无|特?に?なし|없음)\W*$|$)"
     r"|^(?:\W*(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\}))+\W*$|.*(?:\{\{|yyyy-mm-dd|<(?:task|title|desc))"
 )

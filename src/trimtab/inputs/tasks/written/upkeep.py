@@ -15,6 +15,7 @@ from trimtab.inputs.finding.lists import (
     is_named_as_state,
     is_one_of_a_series,
 )
+from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, covers, name_of, terms
@@ -100,9 +101,17 @@ def work_in(source: Source, items: Sequence[Item]) -> list[Item]:
         return [item for item in items if item.form == "page"]
     is_worked = source.is_rewritten and not source.is_entry
     ticked = {item.form for item in items if is_worked and not item.is_open} & {"checklist"}
-    kept = (item for item in items if item.is_labelled or item.form in {*ticked, "page"})
+    marked = (item for item in items if item.is_labelled or item.form in {*ticked, "page"})
+    kept = (item for item in marked if not _is_a_remark(item, source))
     # Only a list of work keeps track of what has been started.
     return [replace(it, state="todo") if it.state == "active" else it for it in kept]
+
+
+def _is_a_remark(item: Item, source: Source) -> bool:
+    """A blocker that is not the owner's to clear, or the status of something in a report."""
+    if item.form != "board" or item.for_owner or waits_on_owner([item.title, item.status]):
+        return False
+    return source.is_entry if item.status else item.state == "waiting"
 
 
 def why_stale(item: Item, source: Source, activity: Activity) -> str | None:
@@ -124,7 +133,9 @@ def _life_of(item: Item, source: Source) -> Life | None:
         return CURRENT_WORK_LIFE
     if source.is_list or item.form == "page":
         return None
-    return min(NEXT_STEPS_LIFE, source.life) if item.form == "next steps" else source.life
+    if item.form == "next steps":
+        return NEXT_STEPS_LIFE if source.is_state else NOTE_LIFE
+    return source.life
 
 
 def age_of(time: datetime, activity: Activity) -> str:
@@ -143,9 +154,9 @@ def _commits_that_did(
     for commit in activity.commits_after(written) if item.state == "todo" else ():
         if source.path in commit.paths:
             continue
-        if new_path and any(f"{path}/".startswith(f"{new_path[1]}/") for path in commit.paths):
-            yield commit.subject
-        elif _is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject):
+        if (
+            new_path and any(f"{path}/".startswith(f"{new_path[1]}/") for path in commit.paths)
+        ) or (_is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject)):
             yield commit.subject
 
 
