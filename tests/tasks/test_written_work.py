@@ -154,6 +154,7 @@ def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(re
         {"id": "a", "title": "Buy the domain", "status": "todo", "assignee": "human"},
         {"id": "b", "title": "Publish the site", "status": "todo", "blocked_by": ["a"]},
         {"id": "c", "title": "Draw the logo", "status": "todo", "blocked_by": ["dropped"]},
+        {"id": "d", "title": "Count the buoys", "status": "simmering"},
     ]
     repo.work({
         "queue.json": json.dumps(queue),
@@ -167,6 +168,7 @@ def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(re
         "Ask Kit for the harbour list": ("owner", "waits on the owner"),
         "Publish the site": ("agent", "requires a"),
         "Draw the logo": ("agent", "ready"),
+        "Count the buoys": ("agent", "its status, `simmering`, is not one that Trimtab knows"),
     }
 
 

@@ -16,7 +16,7 @@ class Commit(NamedTuple):
 class Edits(NamedTuple):
     """The commits to one file."""
 
-    count: int
+    commits: int
     last: datetime
 
 

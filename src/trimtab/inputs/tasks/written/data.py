@@ -49,7 +49,9 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
 
 
 def _in_order(items: list[Item]) -> list[Item]:
-    """Beside a list of "tasks", one of epics or of agents is not work."""
+    """Beside a list of "tasks", one of epics or of agents is not work. Nor is one of other states."""
+    understood = {item.headings for item in items if item.state != "unknown"}
+    items = [item for item in items if item.headings in understood]
     lists = {item.headings[:1] for item in items if item.is_labelled}
     work = [item for item in items if item.headings[:1] in lists] or items
     return sorted(work, key=lambda item: (item.number, status_of(item.status) != NEXT))
@@ -85,12 +87,13 @@ def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> I
 def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None:
     fields = _fields(entry)
     own = stated_label(fields)
-    if "title" not in fields or not (own or label):
+    if "title" not in fields or not (own or label or "state" in fields):
         return None
     names = " ".join([*keys[-1:], *(["task"] if "task" in entry else [])]).replace("_", " ")
     item = Item(
         fields["title"],
         line=1,
+        state="unknown",
         form="next steps" if label and label.is_next else "queue",
         details=" ".join(value for value in entry.values() if isinstance(value, str)),
         is_labelled=bool(WORK.search(names)),
@@ -112,6 +115,8 @@ def _as_text(value: object) -> str:
         return ", ".join(_as_text(it) for it in value if not isinstance(it, list))
     if isinstance(value, dict):
         value = value.get("id") or value.get("name")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "" if isinstance(value, list | dict | None) else str(value)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trimtab.core.errors import InputError
+from trimtab.core.text import printable
 from trimtab.core.text_files import read_text
 from trimtab.inputs.finding.lists import (
     is_in_a_task_folder,
@@ -29,7 +30,7 @@ _A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \(
 
 def read_items(file: Path, report: Callable[[InputError], None], is_named: bool) -> list[Item]:
     """Raises InputError. `report` is given the faults that spoil only one line."""
-    text = read_text(file)
+    text = printable(read_text(file))
     match file.suffix.lower():
         case ".json":
             items = data.json_items(text)

@@ -34,10 +34,11 @@ def found_items(
         it for it in paths if may_hold_work(it) and not root_of(str(workspace.root / it), taken)
     )
     sources = (_source(path, workspace, activity) for path in free)
+    silent = replace(reader, skipped=[])  # Other files were never meant as lists.
     listed: list[Listed] = []
     for source in _worth_reading([it for it in sources if it], activity):
         file = workspace.root / source.path
-        report = partial(reader.skip, file) if source.is_list else lambda _: None
+        report = partial((reader if source.is_list else silent).skip, file)
         try:
             items = work_in(source, read_items(file, report, is_named=False))
         except InputError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
+from trimtab.inputs.tasks.fields import quoted
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, Task, TaskReader
@@ -30,7 +31,7 @@ def written_tasks(
     earlier: Sequence[Task],
 ) -> list[Task]:
     """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
-    ordered = _each_once(sorted(listed, key=lambda pair: _order(*pair, activity)), in_systems)
+    ordered = _each_once(sorted(listed, key=lambda pair: _order(pair, activity)), in_systems)
     tasks = [
         replace(_task(item, source, root, reader, activity), position=position)
         for position, (source, item) in enumerate(ordered, 1)
@@ -38,8 +39,9 @@ def written_tasks(
     return _linked(tasks, with_ids(tasks, earlier, {task.id for task in in_systems}), in_systems)
 
 
-def _order(source: Source, item: Item, activity: Activity) -> tuple[object, ...]:
+def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
     """Lists and hand-overs that changed lately lead. Then by priority, and in each file's order."""
+    source, item = listed
     is_older = activity.has_moved_on(source.changed, *NOTE_LIFE)
     is_an_aside = not (source.is_list or source.is_state or item.form in ("next steps", "page"))
     priority = item.priority or PRIORITIES["medium"]
@@ -109,6 +111,8 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
     held_by = (f"blocked by {name}" for name in item.requires)
     if item.for_owner or waits_on_owner([*said, *held_by, *item.headings[-1:]], activity.people):
         return task.for_owner()
+    if item.state == "unknown":
+        return task.blocked(f"its status, {quoted(item.status)}, is not one that Trimtab knows")
     if item.waits_for:
         return task.blocked(f"waiting: {one_line(excerpt(item.waits_for, 200), 60)}")
     if item.state == "someday":
