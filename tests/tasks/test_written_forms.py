@@ -144,11 +144,23 @@ def test_next_steps_are_found_however_they_are_introduced(read, note):
         "## Partial results\n- Two buoys answered\n## Done\n- Count the buoys\n",
         "## Waiting on the owner\n- Open requests: 0\n",
         "- [ ] Mend the scale (done)\n- [ ] ~~Mend the legend~~\n",
-        "# Tasks\nTasks are files.\n\nEach has a state.\n\nThe states are:\n- new ones\n- old ones\n",
+        "# Tasks\nTasks are files.\n\nEach has a state.\n\nThese:\n- new ones\n- old ones\n",
     ],
 )
 def test_what_only_looks_like_work_is_not_open(read, text):
     assert open_titles(read(text, "TASKS.md")) == []
+
+
+@pytest.mark.parametrize(
+    "heading", ["Email templates", "Example gallery", "Rules engine", "Fixed income module"]
+)
+def test_a_topic_that_shares_a_word_with_a_label_keeps_its_items(read, heading):
+    assert open_titles(read(f"## {heading}\n- [ ] Draw it anew\n")) == ["Draw it anew"]
+
+
+def test_a_table_may_have_a_column_for_each_state(read):
+    items = read("| To do | Done |\n|---|---|\n| Count buoys | Name reefs |\n| Draw map | |\n")
+    assert open_titles(items) == ["Count buoys", "Draw map"]
 
 
 def test_plain_bullets_are_work_only_in_a_file_that_says_so(read):
@@ -184,7 +196,8 @@ QUEUE = [
             "queue.yaml",
             "- {id: 1, Title: Count the buoys, done: true}\n"
             "- id: 2\n  task: Zähle die Häfen\n  state: todo\n  priority: 5\n"
-            "- id: 3\n  name: 'Name the \"reefs\"'\n  state: WIP\n  priority: 4\n  blocked_by: [2]\n",
+            "- id: 3\n  name: 'Name the \"reefs\"'\n  state: WIP\n  priority: 4\n  needs: agent\n"
+            "  blocked_by: [2]\n",
         ),
     ],
 )

@@ -49,7 +49,7 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
 
 
 def _in_order(items: list[Item]) -> list[Item]:
-    """Beside a list of "tasks", one of epics or of agents is not work. Nor is one of other states."""
+    """Beside a list of "tasks", one of epics or of agents is not work."""
     understood = {item.headings for item in items if item.state != "unknown"}
     items = [item for item in items if item.headings in understood]
     lists = {item.headings[:1] for item in items if item.is_labelled}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.task import CLOSED
 
 Form = Literal["checklist", "board", "queue", "next steps", "page"]
@@ -29,7 +30,7 @@ class Item:
     next_action: str = ""
     waits_for: str = ""
     for_owner: bool = False
-    """Its heading, state or assignee says so. Its own words are looked at later."""
+    """Its heading, state or assignee says so."""
     is_current: bool = False
     """It is listed as the work of the moment, so it goes out of date sooner."""
     is_labelled: bool = True
@@ -46,3 +47,9 @@ class Item:
     @property
     def is_open(self) -> bool:
         return self.state not in CLOSED
+
+    def is_owners(self, people: frozenset[str]) -> bool:
+        """`people` are names that may stand for "the owner"."""
+        own = self.title, self.status, self.next_action, *self.tags, *self.headings[-1:]
+        causes = (f"blocked by {cause}" for cause in (self.waits_for, *self.requires))
+        return self.for_owner or waits_on_owner([*own, *causes], people)

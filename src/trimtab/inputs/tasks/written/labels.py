@@ -32,7 +32,9 @@ def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     )
 
 
-_WORK = r"(?:tasks?|work|items?|issues?|bugs?|tickets?|actions?|stories|threads?|requests?|fixes)"
+_WORK = r"(?:tasks?|work|items?|issues?|bugs?|tickets?|actions?|stories|threads?|loops|requests?)"
+_ENDS = r"(?! (?!for |when |of )\w)"
+"""The word is what a heading is about: "Rules", but not "Rules engine"."""
 OWNER = r"(?:owner|human|operator|maintainer|creator|founder|boss|user|you)"
 
 WORK = words(
@@ -40,12 +42,13 @@ WORK = words(
     "任务|任務|待办|待辦|タスク|課題|作業|やること|작업|할 ?일",
 )
 NOT_WORK = words(
-    r"""
-    templates?|(?:for )?examples?|samples?|format|legend|schema|how to|usage|conventions?
+    rf"""
+    (?:^|\(|(?:entry|{_WORK}|pr|new \w+) )(?:template|example|sample)s?(?! (?!for|entr|{_WORK})\w)
+    (?:format|legend|schema|usage|conventions?|rules|principles|guidelines|life ?cycle){_ENDS}
+    (?:runbook|playbook|procedures?|protocol|routine|non-goals){_ENDS}|^how to|for example
     (?:acceptance|success|exit|completion|done) criteria|definition of done|done when|test plan
-    (?:pr|pull request|review|release|deploy\w*|pre\W?\w+|daily|weekly|qa|test\w*|\w+ion) checklist
-    (?:priority|status) (?:system|levels|definitions|values|scale)|life ?cycle
-    runbook|playbook|procedures?|protocol|routine|rules|principles|guidelines|non-goals
+    (?:pr|pull request|review|release|deploy|pre\W?\w+|daily|weekly|qa|test\w*|\w+ion) checklist
+    (?:priority|status) (?:system|levels|definitions|values|scale)
     (?:before|after) (?:you|each|every|merging|committing|submitting)|(?:each|every) (?:session|run)
     """,
     "模板|示例|规则|原则|验收|テンプレ|フォーマット|ルール|手順|完了条件|毎回|凡例",
@@ -88,7 +91,7 @@ _LABELS = {
     ),
     Label("waiting"): words(
         r"block(?:ed|ers?)|(?:current|known|active|open) blockers?|waiting|awaiting|stuck"
-        r"|(?:in|needs|under|ready for|pending) review|monitoring|bloquead[oa]s?",
+        r"|(?:in|needs|under|ready for|pending) review|monitoring|needs \w+$|bloquead[oa]s?",
         "阻塞|等待|ブロック|待ち|待機|대기",
     ),
     NEXT: words(
@@ -133,8 +136,7 @@ _LABELS = {
 }
 _SIGNS = {
     "✅✔✓☑": Label("done"),
-    "⬜☐□🔲": Label("todo"),
-    "⏳": Label("todo"),
+    "⬜☐□🔲⏳": Label("todo"),
     "🚧🔄": Label("active", is_current=True),
     "⏸": Label("someday"),
     "⛔": Label("waiting"),
@@ -162,7 +164,7 @@ _JOINS = re.compile(r"(?<=\w)[_-](?=\w)|(?<=[a-z])(?=[A-Z][a-z])")
 def label_of(name: str) -> Label | None:
     """Of a heading or a key. "Partial results" and "Next month's costs" are no labels."""
     for label, rest in _opening_labels(name):
-        if label.state in CLOSED or _ONLY_QUALIFIES.match(rest):
+        if (label.state in CLOSED and len(rest.split()) < 2) or _ONLY_QUALIFIES.match(rest):
             return label
     return None
 
@@ -171,7 +173,8 @@ def label_of(name: str) -> Label | None:
 def status_of(value: str) -> Label | None:
     """Of a status, by its opening words, or else by a sign such as a tick."""
     worded = (label for label, _ in _opening_labels(value))
-    signed = (label for signs, label in _SIGNS.items() if value.lstrip("*_ ")[:1] in set(signs))
+    sign = value.lstrip("*_ ").replace("[ ]", "☐").replace("[x]", "☑")[:1]
+    signed = (label for signs, label in _SIGNS.items() if sign in set(signs))
     return next(worded, None) or next(signed, None)
 
 

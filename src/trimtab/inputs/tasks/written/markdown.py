@@ -198,6 +198,9 @@ def _is_group(node: Node) -> bool:
 
 def _rows(table: Node, section: _Section) -> Iterator[Item]:
     columns = [plain(name) for name in table.cells]
+    if len(columns) > 1 and all(map(label_of, columns)):
+        yield from _cells(table, section)
+        return
     meanings = set(map(field_named, columns))
     if not ("state" in meanings or (section.lists_work and "title" in meanings)):
         if not {"title", "priority"} <= meanings:
@@ -218,6 +221,15 @@ def _rows(table: Node, section: _Section) -> Iterator[Item]:
             item = replace(item, details=plain(" ".join(row.cells)))
             item = replace(item, state="done") if says_closed(row.cells[0]) else item
             yield replace(item, is_labelled=item.is_labelled or names_work)
+
+
+def _cells(table: Node, section: _Section) -> Iterator[Item]:
+    """A board drawn as a table, with a column for each state."""
+    for index, name in enumerate(table.cells):
+        for row in table.children:
+            card = replace(row, source=row.cells[index])
+            if re.search(r"[^\W\d]", card.source):
+                yield _item(card, "board", section.under(name, table.line), {})
 
 
 def _fields(node: Node) -> dict[str, str]:

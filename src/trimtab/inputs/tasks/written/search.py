@@ -40,7 +40,7 @@ def found_items(
         file = workspace.root / source.path
         report = partial((reader if source.is_list else silent).skip, file)
         try:
-            items = work_in(source, read_items(file, report, is_named=False))
+            items = work_in(source, read_items(file, report, is_named=False), activity.people)
         except InputError as error:
             report(error)
             continue

@@ -10,7 +10,6 @@ from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
 from trimtab.inputs.tasks.fields import quoted
 from trimtab.inputs.tasks.links import link
-from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.handover import Listed
@@ -107,9 +106,7 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
     task = reader.admit(task, item.details, item.category)
     if task.state in CLOSED:
         return task
-    said = (item.title, item.status, item.next_action, item.waits_for, *item.tags)
-    held_by = (f"blocked by {name}" for name in item.requires)
-    if item.for_owner or waits_on_owner([*said, *held_by, *item.headings[-1:]], activity.people):
+    if item.is_owners(activity.people):
         return task.for_owner()
     if item.state == "unknown":
         return task.blocked(f"its status, {quoted(item.status)}, is not one that Trimtab knows")

@@ -22,7 +22,8 @@ _SAYS_CLOSED = re.compile(
 _OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|{_CLOSED_ASIDE}")
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|empty|todo)\b(?:\W*$|\W+(?:yet|currently|at|for|right)\b)"
-    r"|(?:none|nothing)\b|no (?:\w+ ){0,3}(?:tasks?|items?|work|blockers?|steps?|actions?|issues?"
+    r"|(?:none|nothing)\b(?! \w+s\b)|add \w+ here\W*$"
+    r"|no (?:\w+ ){0,3}(?:tasks?|items?|work|blockers?|steps?|actions?|issues?"
     r"|requests?|follow.?ups?)\b|(?:task|item|step|todo) ?[\dA-CN]?\W*$"
     r"|(?:examples?|e\.g\.|template)\b ?[:(]"
     r"|(?:example|sample) task|(?:暂?无|特?に?なし|없음)\W*$|$)"

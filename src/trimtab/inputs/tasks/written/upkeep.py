@@ -15,7 +15,6 @@ from trimtab.inputs.finding.lists import (
     is_named_as_state,
     is_one_of_a_series,
 )
-from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, covers, name_of, terms
@@ -93,7 +92,7 @@ def is_kept_up(source: Source, activity: Activity) -> bool:
     return not activity.has_moved_on(changed or source.changed, *source.life)
 
 
-def work_in(source: Source, items: Sequence[Item]) -> list[Item]:
+def work_in(source: Source, items: Sequence[Item], people: frozenset[str]) -> list[Item]:
     """Outside a list of work, an item needs a label, or a sign that the list is worked through."""
     if source.is_list:
         return list(items)
@@ -102,14 +101,14 @@ def work_in(source: Source, items: Sequence[Item]) -> list[Item]:
     is_worked = source.is_rewritten and not source.is_entry
     ticked = {item.form for item in items if is_worked and not item.is_open} & {"checklist"}
     marked = (item for item in items if item.is_labelled or item.form in {*ticked, "page"})
-    kept = (item for item in marked if not _is_a_remark(item, source))
+    kept = (item for item in marked if not _is_a_remark(item, source, people))
     # Only a list of work keeps track of what has been started.
     return [replace(it, state="todo") if it.state == "active" else it for it in kept]
 
 
-def _is_a_remark(item: Item, source: Source) -> bool:
+def _is_a_remark(item: Item, source: Source, people: frozenset[str]) -> bool:
     """A blocker that is not the owner's to clear, or the status of something in a report."""
-    if item.form != "board" or item.for_owner or waits_on_owner([item.title, item.status]):
+    if item.form != "board" or item.is_owners(people):
         return False
     return source.is_entry if item.status else item.state == "waiting"
 
