@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+_FAR_FASTER = 50
+_SOONER = 3
+
 
 class Commit(NamedTuple):
     time: datetime
@@ -42,6 +45,10 @@ class Activity:
         return len(self.sessions) - bisect_right(self.sessions, time)
 
     def has_moved_on(self, time: datetime, days: float, steps: int) -> bool:
-        """Whether over so many days, and so many commits or sessions, have passed since."""
+        """Whether so many days, and so many commits or sessions, have passed since.
+
+        A fleet that is far faster than that leaves things behind in a part of the days.
+        """
         since = max(len(self.commits_after(time)), self.sessions_after(time))
-        return self.end - time > timedelta(days) and since > steps
+        limit = timedelta(days) / (_SOONER if since > _FAR_FASTER * steps else 1)
+        return self.end - time > limit and since > steps

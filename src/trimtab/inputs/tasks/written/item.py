@@ -41,6 +41,8 @@ class Item:
     list_line: int = 0
     """Where the innermost of those is."""
     written: datetime | None = None
+    stale: str | None = None
+    """Why history says that it is no longer open."""
     tended: datetime | None = None
     """When any line of its section last changed."""
 

@@ -10,13 +10,13 @@ from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
 from trimtab.inputs.tasks.fields import quoted
 from trimtab.inputs.tasks.links import link
-from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, Task, TaskReader
+from trimtab.inputs.tasks.task import CLOSED, FINISHED, PRIORITIES, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import Titles
-from trimtab.inputs.tasks.written.upkeep import NOTE_LIFE, Source, why_stale
+from trimtab.inputs.tasks.written.upkeep import NOTE_LIFE, Source, checked
 
 _ONLY_WAITS = re.compile(r"(?i)\W*(?:(?:continue|keep) )?(?:a?wait|monitor|watch for)|等待|待機")
 
@@ -30,7 +30,8 @@ def written_tasks(
     earlier: Sequence[Task],
 ) -> list[Task]:
     """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
-    ordered = _each_once(sorted(listed, key=lambda pair: _order(pair, activity)), in_systems)
+    judged = [(source, checked(item, source, activity)) for source, item in listed]
+    ordered = _each_once(sorted(judged, key=lambda pair: _order(pair, activity)), in_systems)
     tasks = [
         replace(_task(item, source, root, reader, activity), position=position)
         for position, (source, item) in enumerate(ordered, 1)
@@ -64,8 +65,8 @@ def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Li
             if item.id in tracked_ids or any(tracked.like(item.title)):
                 continue
             shown.add(id(item))
-            if any(_closes(other, item) for _, other in same):
-                item = replace(item, state="done")
+            if closed := next((other for _, other in same if _closes(other, item)), None):
+                item = replace(item, state=closed.state, stale=closed.stale)
             elif any(other.for_owner for _, other in same):
                 item = replace(item, for_owner=True)
         kept.append((source, item))
@@ -85,16 +86,16 @@ def _is_a_copy(one: Listed, other: Listed) -> bool:
 
 
 def _closes(copy: Item, item: Item) -> bool:
-    return not copy.is_open and bool(copy.written and item.written and copy.written >= item.written)
+    is_later = bool(copy.written and item.written and copy.written >= item.written)
+    return copy.state in FINISHED and is_later
 
 
 def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: Activity) -> Task:
-    stale = why_stale(item, source, activity)
     task = Task(
         id=one_line(excerpt(item.id, 200), 80),
         title=item.title,
-        state="expired" if stale else item.state,
-        blocked_by=stale and one_line(stale, 200),
+        state=item.state,
+        blocked_by=item.stale and one_line(item.stale, 200),
         priority=item.priority,
         tags=tuple(excerpt(tag, 200) for tag in item.tags),
         requires=tuple(excerpt(name, 200) for name in item.requires),

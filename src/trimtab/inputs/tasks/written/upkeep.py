@@ -113,15 +113,16 @@ def _is_a_remark(item: Item, source: Source, people: frozenset[str]) -> bool:
     return source.is_entry if item.status else item.state == "waiting"
 
 
-def why_stale(item: Item, source: Source, activity: Activity) -> str | None:
+def checked(item: Item, source: Source, activity: Activity) -> Item:
+    """The item, closed if a later commit did it or if nobody tends it any more."""
     if not (item.is_open and item.written and item.tended):
-        return None
+        return item
     if subject := next(_commits_that_did(item, item.written, source, activity), None):
-        return f"seems done by the commit “{subject}”"
+        return replace(item, state="done", stale=f"seems done by the commit “{subject}”")
     life = None if source.is_named else _life_of(item, source)
     if life and activity.has_moved_on(item.tended, *life):
-        return f"out of date: {age_of(item.tended, activity)}"
-    return None
+        return replace(item, state="expired", stale=f"out of date: {age_of(item.tended, activity)}")
+    return item
 
 
 def _life_of(item: Item, source: Source) -> Life | None:
