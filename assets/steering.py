@@ -14,8 +14,9 @@ from trimtab.assets.metadata import Result, result, schema_of
 from trimtab.grading.tables.judge_queue import judge_first
 from trimtab.grading.tables.queries import steering_sessions
 from trimtab.inputs.workspace import Workspace
+from trimtab.insights.blocked_work import find_blocked_work
 from trimtab.insights.change import publish_changes
-from trimtab.insights.problem import publish_problems
+from trimtab.insights.problem import Problem, publish_problems
 from trimtab.insights.tables import list_changes, list_problems
 from trimtab.recommendation import Heartbeat
 from trimtab.resources.github import GitHubResource
@@ -27,7 +28,7 @@ from trimtab.steering.lanes import lanes_in_use, measure_lanes
 from trimtab.steering.selector.friction import measure_friction
 from trimtab.steering.selector.pr_queue import check_pr_queue
 from trimtab.steering.tables import store_weights, stored_lanes, trusted_sessions
-from trimtab.steering.tasks import load_tasks
+from trimtab.steering.tasks import load_tasks, stored_tasks
 from trimtab.steering.weights import steer
 
 PR_QUEUE_LIFETIME = timedelta(minutes=15)
@@ -107,23 +108,54 @@ def tasks(
         )
 
 
+@dg.asset(group_name="steering", deps=[commits, grades, tasks], metadata=schema_of("problems"))
+def problems(
+    context: dg.AssetExecutionContext,
+    workspace: dg.ResourceParam[Workspace],
+    warehouse: WarehouseResource,
+) -> Result:
+    """The errors, blockers, stuck tasks, loops and rework that recur in recent sessions."""
+    with warehouse.writing(context) as db:
+        current, stopped = list_problems(db, workspace)
+        db.store("problems", current)
+        publish_problems(workspace.state, current, stopped)
+        return result(
+            db,
+            stopped=len(stopped),
+            preview="SELECT title, session_count FROM problems ORDER BY position LIMIT 10",
+        )
+
+
 @dg.asset(
-    group_name="steering", deps=[category_means, tasks], metadata=schema_of("steering_weights")
+    group_name="steering",
+    deps=[category_means, tasks, problems],
+    metadata=schema_of("steering_weights"),
 )
 def steering_weights(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """In drift, the categories to avoid and to prefer. Otherwise every weight is 1."""
+    """In drift, the categories to avoid and to prefer. At any time, the work that is blocked."""
     with warehouse.writing(context) as db:
         settings = workspace.settings
+        sessions = steering_sessions(db, settings)
+        blockers = find_blocked_work(
+            db.load("problems", Problem),
+            sessions,
+            stored_tasks(db),
+            settings.selector,
+            workspace.now,
+        )
+        for blocker in blockers:
+            db.build.refresh_by(blocker.until)
         steering = steer(
             db.load_one("heartbeat", Heartbeat),
             stored_lanes(db),
             settings.steering,
-            standing=lanes_in_use(steering_sessions(db, settings), settings),
+            standing=lanes_in_use(sessions, settings),
             with_tasks=db.column("SELECT DISTINCT category FROM tasks WHERE ready"),
+            blockers=blockers,
         )
         store_weights(db, steering)
         return result(
@@ -180,24 +212,6 @@ def pr_queue(
         if settings.repositories:
             db.build.refresh_by(workspace.now + PR_QUEUE_LIFETIME)
         return result(db, **queue.model_dump(exclude={"repositories"}))
-
-
-@dg.asset(group_name="steering", deps=[commits, grades, tasks], metadata=schema_of("problems"))
-def problems(
-    context: dg.AssetExecutionContext,
-    workspace: dg.ResourceParam[Workspace],
-    warehouse: WarehouseResource,
-) -> Result:
-    """The errors, blockers, stuck tasks, loops and rework that recur in recent sessions."""
-    with warehouse.writing(context) as db:
-        current, stopped = list_problems(db, workspace)
-        db.store("problems", current)
-        publish_problems(workspace.state, current, stopped)
-        return result(
-            db,
-            stopped=len(stopped),
-            preview="SELECT title, session_count FROM problems ORDER BY position LIMIT 10",
-        )
 
 
 @dg.asset(group_name="steering", deps=[commits, alerts], metadata=schema_of("changes"))

@@ -3,7 +3,8 @@
     python benchmarks/steering_loop.py --plot docs/images/steering.png
 
 The defaults were tuned on seeds under 1000, and are reported on seeds from 1000. Any setting can
-be varied through the environment, such as TRIMTAB_SELECTOR__POINTS__CROWDING=0.
+be varied through the environment, such as TRIMTAB_SELECTOR__POINTS__CROWDING=0, and
+`--without crowding` leaves a term out.
 """
 
 import argparse
@@ -24,6 +25,8 @@ from steering_policies import (
 )
 from steering_world import SESSIONS, WORLDS, PricedModels
 
+from trimtab.steering.selector.terms import TERMS
+
 POLICIES = {"Best recent mean": best_mean, "Best four in turn": best_four, "Trimtab": trimtab}
 
 Shares = dict[str, np.ndarray]
@@ -37,8 +40,11 @@ def main() -> None:
     parser.add_argument("--follow-rate", type=float, default=Conditions.follow_rate)
     parser.add_argument("--check-every", type=int, default=Conditions.check_every)
     parser.add_argument("--world", default="", help="only those whose names contain this")
+    parser.add_argument("--without", choices=TERMS, action="append", default=[], metavar="TERM")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
+    for term in arguments.without:
+        del TERMS[term]
     conditions = Conditions(arguments.follow_rate, arguments.check_every)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     print(f"Seeds {seeds[0]} to {seeds[-1]}, {SESSIONS} sessions each; ± one standard error.\n")

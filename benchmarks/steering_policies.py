@@ -91,7 +91,7 @@ def trimtab(run: Run) -> Iterator[Work]:
         picks = [pick.model_dump() for pick in advise(run.graded, set_aside, settings, now).picks]
         claims: Claims = {}
         for claimant in range(run.world.at_once):
-            pick = free_picks(picks, claims)[0]
+            pick = free_picks(picks, claims, f"{run.world.step}")[0]
             claims[str(claimant)] = {"pick": pick}
             yield Work(pick["category"], pick["model"])
 

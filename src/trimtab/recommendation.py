@@ -56,6 +56,33 @@ class Lane(Published):
     idle: int = 0
     """Sessions that looked, found nothing to do and stopped."""
     idle_rate: float = Field(0.0, ge=0, le=1)
+    no_output: int = 0
+    """Those of its `n` sessions that had no output beyond bookkeeping."""
+    falling: bool = False
+    """Its mean is no drag, but `w7` is. It is not preferred, whatever its `state`."""
+    unsure: bool = False
+    """It is a drag only by sessions whose category rests on one word, so it is not avoided."""
+
+    @property
+    def level(self) -> float | None:
+        """How it grades now: `w7` if it is recovering or falling, else `mean`."""
+        return self.w7 if self.recovering or self.falling else self.mean
+
+
+class Blocker(Published):
+    """A recurring problem that stopped all the newest sessions of some kind of work."""
+
+    title: str
+    action: str
+    """What to try."""
+    session_count: int
+    """The sessions that it stopped."""
+    until: datetime
+    """When the work is offered again at the latest."""
+    categories: list[str] = []
+    """Lanes that are neither preferred nor offered without a task."""
+    tasks: list[str] = []
+    """Ready tasks that are not offered."""
 
 
 class Streak(Published):
@@ -159,6 +186,11 @@ class Pick(Published):
     """The cheapest model in use that is about as good at this work. Null without grounds."""
     harness: str | None = None
     """The harness that runs that model."""
+    file: str | None = None
+    """Where the task is written, relative to the workspace if it is inside."""
+    line: int | None = None
+    spread: float = 0.0
+    """The standard deviation, in points, of each claim's own draw. 0 if claims make none."""
 
 
 class Alert(Published):
@@ -214,6 +246,8 @@ class Recommendation(Published):
     picks: list[Pick]
     alerts: list[Alert]
     coverage: Coverage
+    blockers: list[Blocker] = []
+    """What keeps work out of the picks, the worst first."""
     wait: Wait | None = None
     """Set when nothing is worth running now."""
     fallback_picks: list[Pick] = []

@@ -13,7 +13,7 @@ from trimtab.inputs.git.history import LoggedCommit
 from trimtab.inputs.tasks.task import Task
 from trimtab.insights.change import Change
 from trimtab.insights.problem import Problem
-from trimtab.recommendation import Alert, Diversity, Friction, Heartbeat, Lane, PrQueue
+from trimtab.recommendation import Alert, Blocker, Diversity, Friction, Heartbeat, Lane, PrQueue
 from trimtab.storage.rows import column_defaults, columns_of
 from trimtab.storage.schema import FLAG, HASH, NUMBER, REAL, TEXT, TIME, Table, list_of
 from trimtab.storage.snapshot import SESSION_COLUMNS
@@ -133,6 +133,7 @@ TABLES: dict[str, dict[str, Table]] = {
         "steering_weights": Table(
             {"position": NUMBER, "category": TEXT, "weight": REAL, "advice": TEXT}
         ),
+        "blockers": list_of(Blocker),
     },
     "diversity": {"diversity": list_of(Diversity)},
     "friction": {"friction": list_of(Friction)},

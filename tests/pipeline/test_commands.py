@@ -28,6 +28,15 @@ def test_the_demo_shows_costs_a_problem_two_verdicts_and_a_routed_model(demo):
     assert demo.published["picks"][0]["model"] == "gpt-5-codex"
 
 
+def test_the_demo_recommends_no_deploy_while_its_token_has_expired(demo):
+    [blocker] = demo.published["blockers"]
+    assert "registry token" in blocker["title"]
+    assert blocker["tasks"] == ["deploy-metrics-from-ci"]
+    offered = [pick["category"] for pick in demo.published["picks"]]
+    assert "infrastructure" not in offered + demo.published["prefer"]
+    assert demo.published["picks"][0]["file"] == "tasks/fix-flaky-sync.md"
+
+
 def test_the_demo_can_show_a_regression_being_caught(fleet):
     fleet.write("notes.md", "mine")
     outcome = fleet.json("demo", "--regression")

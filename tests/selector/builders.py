@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from trimtab.core.session import Session
 from trimtab.inputs.tasks.task import Task
+from trimtab.insights.blocked_work import find_blocked_work
 from trimtab.recommendation import Coverage, PrQueue
 from trimtab.settings import Settings
 from trimtab.state import StateDir
@@ -43,7 +44,18 @@ def task(name, category="code", **fields):
     return Task(id=name, category=category, **{"title": name, "ready": True} | fields)
 
 
-def advise(sessions=(), tasks=(), *, queue=None, log=(), alerts=(), now=NOW, lanes=(), **selector):
+def advise(
+    sessions=(),
+    tasks=(),
+    *,
+    queue=None,
+    log=(),
+    alerts=(),
+    now=NOW,
+    lanes=(),
+    problems=(),
+    **selector,
+):
     settings = Settings(selector=selector, categories={"lanes": lanes})
     sessions, rules = history(sessions), settings.steering
     return recommend(
@@ -54,6 +66,7 @@ def advise(sessions=(), tasks=(), *, queue=None, log=(), alerts=(), now=NOW, lan
             rules,
             lanes_in_use(sessions, settings),
             [task.category for task in tasks if task.ready],
+            find_blocked_work(problems, sessions, tasks, settings.selector, now),
         ),
         diversity=measure_diversity(sessions, lanes_in_use(sessions, settings), rules),
         friction=measure_friction(sessions, settings),

@@ -4,6 +4,7 @@ import pytest
 
 from tests.selector.builders import HEALTHY, advise, did, first, idle, rounds
 from trimtab.steering.selector.bandit import split_at_last_change
+from trimtab.steering.selector.hedges import chance_that_repeating_costs
 
 
 def test_graded_rewards_keep_lanes_apart_where_pass_or_fail_would_not():
@@ -30,7 +31,7 @@ def test_old_evidence_is_shown_as_stale_and_never_makes_a_poor_lane_good():
     result = advise([did("triage", 0.45), *HEALTHY * 10], lanes=["triage"])
     [pick] = (pick for pick in result.picks if pick.category == "triage")
     assert result.estimates["triage"].mean < 0.55
-    assert any("stale" in reason for reason in pick.reasons)
+    assert any("none is graded since 2026-02-28" in reason for reason in pick.reasons)
 
 
 def test_credit_goes_to_the_work_done_and_not_to_the_work_advised():
@@ -96,3 +97,47 @@ def test_noise_alone_is_seldom_taken_for_a_change(spread):
     chance = random.Random(0)
     series = [[chance.gauss(0.6, spread) for _ in range(60)] for _ in range(200)]
     assert sum(bool(split_at_last_change(grades, 3)[0]) for grades in series) < 30
+
+
+def test_a_lane_is_drawn_first_about_as_often_as_it_may_be_the_best():
+    def firsts(grade):
+        work = rounds(4, code=0.7, content=grade, social=0.56, research=0.56, strategic=0.56)
+        return [first([*[did("unknown")] * count, *work]) for count in range(60)].count("content")
+
+    assert 20 <= firsts(0.7) <= 40
+    assert 2 <= firsts(0.63) <= 15
+    assert firsts(0.52) == 0
+
+
+def test_the_draw_narrows_as_grades_come_in():
+    few, many = (advise(rounds(count, code=0.7)).picks[0].spread for count in (5, 50))
+    assert few > 1.5 * many > 0
+
+
+def in_spells(cost):
+    """Lanes are worked for ten sessions at a time, and each repeat loses `cost`."""
+    chance, lanes = random.Random(0), ("code", "content", "social", "research") * 6
+    return [did(it, chance.gauss(0.75 - cost * n, 0.1)) for it in lanes for n in range(10)]
+
+
+def test_the_hedges_fade_where_repeating_a_lane_has_cost_nothing():
+    def hedges(sessions):
+        terms = {pick.category: pick.terms for pick in advise(sessions).picks}
+        return terms["research"]["crowding"], terms["code"]["rest"]
+
+    assert hedges(in_spells(0)) == (0, 0)
+    assert hedges(in_spells(0.03)) == (-2.5, pytest.approx(0.38, abs=0.01))
+
+
+def test_finding_nothing_to_do_after_much_use_is_a_cost_of_repeating():
+    spells = ([did(lane)] * 5 + [idle(lane)] * 5 for lane in ("code", "content", "social") * 4)
+    assert chance_that_repeating_costs([s for spell in spells for s in spell]) > 0.99
+
+
+@pytest.mark.parametrize("source", ["transcript", "judge", "rating"])
+def test_many_commits_cast_no_doubt_on_a_grade_that_does_not_count_them(source):
+    work = [
+        did("code", 0.8, grade_source=source, deliverables=9),
+        did("content", 0.7, grade_source=source, deliverables=1),
+    ]
+    assert not any("padding" in pick.terms for pick in advise(work * 10).picks)

@@ -43,7 +43,7 @@ def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
     text = run().stdout
     assert 'Pick: task "mend-sync" (code, ready to start): "Mend the sync"' in text
     assert text.count("Alternative:") == 2
-    for news in ("high priority", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
+    for news in ("priority is high", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
         assert news in text
 
 
@@ -155,10 +155,31 @@ def test_a_claim_on_a_task_that_is_no_longer_ready_moves_on(tmp_path, pick):
 
 def test_lanes_are_shared_by_their_quality_but_tasks_never(tmp_path, run, pick):
     publish(tmp_path, advise(rounds(10, code=0.75, content=0.7, infrastructure=0.3)))
-    assert [pick("--claim", f"s{n}") for n in range(6)] == ["code", "content"] * 3
+    taken = [pick("--claim", f"s{n}") for n in range(6)]
+    assert set(taken) == {"code", "content"}
+    assert taken.count("code") in (3, 4)
     publish(tmp_path, advise([], [task("only")]))
     assert [pick("--claim", name) for name in "xy"] == ["only", None]
     assert run("--should-run").exit_code == 1
+
+
+def test_each_claim_makes_its_own_draw_and_makes_it_again_alike(tmp_path, run):
+    publish(tmp_path, advise(rounds(6, code=0.7, content=0.7, social=0.7, research=0.4)))
+
+    def alone(name):
+        taken = json.loads(run("--json", "--claim", name).stdout)["pick"]
+        run("--release", name)
+        assert taken["score"] == pytest.approx(sum(taken["terms"].values()))
+        return taken["category"]
+
+    taken = [alone(f"s{n}") for n in range(20)]
+    assert set(taken) == {"code", "content", "social"}
+    assert [alone(f"s{n}") for n in range(20)] == taken
+
+
+def test_it_says_where_the_task_is_written(tmp_path, run):
+    publish(tmp_path, advise(HEALTHY, [task("a", file="docs/TODO.md", line=12)]))
+    assert 'Where: "docs/TODO.md", line 12' in run().stdout
 
 
 def test_without_claims_the_published_order_stands_whatever_the_scores(tmp_path, pick):

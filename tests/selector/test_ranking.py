@@ -51,8 +51,24 @@ PAIR = [task("a"), task("b")]
 NEAR_DRIFT = rounds(12, triage=0.1, code=0.53, content=0.56)
 CHORES = [task("a", priority=1), task("b", "content")]
 ACROSS = [task("a", created=LAST_YEAR), task("b", "content")]
-CROWDED = [*EVEN, *rounds(6, code=0.68, social=0.56), *rounds(1, infrastructure=0.62, social=0.56)]
-RESTED = [*EVEN, *rounds(12, code=0.66, social=0.56, content=0.56)]
+LISTED = [task("a", "infrastructure", position=1), task("b", position=2)]
+CLOSE = rounds(3, code=0.7, content=0.69, social=0.69, research=0.69, strategic=0.69)
+RUNS_DOWN = [
+    did(lane, 0.85 - 0.03 * visit)
+    for lane in ("code", "social", "content") * 2
+    for visit in range(12)
+]
+"""Each lane grades lower the longer it is worked, and is as good as ever after a rest."""
+CROWDED = [*RUNS_DOWN, *rounds(10, code=0.76, social=0.56)]
+RESTED = [*RUNS_DOWN, *rounds(12, code=0.72, social=0.56, research=0.56)]
+
+
+def with_commits(count):
+    """Code grades best, by the fleet's own grader, with this many commits a session."""
+    lanes = [("code", 0.8, count), ("content", 0.7, 2), ("social", 0.6, 2)]
+    return [did(lane, g, grade_source="recorded", deliverables=n) for lane, g, n in lanes] * 12
+
+
 INPUTS = {
     "priority": (
         lambda: advise(EVEN, PAIR),
@@ -62,6 +78,12 @@ INPUTS = {
         lambda: advise(EVEN, PAIR),
         lambda: advise(EVEN, [task("a"), task("b", unblocks=1)]),
     ),
+    "order": (
+        lambda: advise(EVEN, LISTED, points={"order": 0}),
+        lambda: advise(EVEN, LISTED, points={"order": 2}),
+    ),
+    "draw": (lambda: advise(CLOSE, bandit={"sharpness": 1e6}), lambda: advise(CLOSE)),
+    "padding": (lambda: advise(with_commits(2)), lambda: advise(with_commits(7))),
     "quality": (
         lambda: advise(EVEN),
         lambda: advise(rounds(12, code=0.62, infrastructure=0.68, social=0.56)),
@@ -90,7 +112,7 @@ INPUTS = {
     ),
     "rest": (
         lambda: advise(RESTED, points={"rest": 0, "crowding": 0}),
-        lambda: advise(RESTED, points={"crowding": 0}),
+        lambda: advise(RESTED, points={"rest": 2, "crowding": 0}),
     ),
     "target": (lambda: advise(EVEN), lambda: advise(EVEN, target_shares={"infra": 0.6})),
 }
@@ -129,12 +151,18 @@ def test_an_unknown_queue_changes_nothing():
     assert advise(EVEN, queue=PrQueue(reason="gh is logged out")).picks == advise(EVEN).picks
 
 
-def test_a_score_is_the_sum_of_terms_that_its_reasons_show():
+def test_a_score_is_the_sum_of_its_terms_and_its_reasons_are_plain_sentences():
     tasks = [task("a", priority=2, unblocks=2)]
-    for pick in advise(DRIFTING, tasks, queue=PrQueue(status="red", open=30)).picks:
-        assert pick.score == pytest.approx(sum(pick.terms.values()))
-        for points in pick.terms.values():
-            assert any(reason.endswith(f"({points:+z.1f})") for reason in pick.reasons)
+    picks = advise(DRIFTING, tasks, queue=PrQueue(status="red", open=30)).picks
+    assert all(pick.score == pytest.approx(sum(pick.terms.values())) for pick in picks)
+    assert picks[0].reasons == [
+        "The task is ready",
+        "Its priority is medium",
+        "It unblocks 2 tasks",
+        "The lane is preferred during drift",
+        "Recent code sessions went well (average 0.65)",
+        "It would add to a red queue of 30 pull requests",
+    ]
 
 
 def test_standing_lanes_leave_out_avoided_ones():
@@ -196,10 +224,10 @@ def test_a_lane_is_offered_only_with_grounds(sessions, lanes):
 
 
 def test_a_lane_that_nobody_named_is_not_probed_ahead_of_sound_main_work():
-    sessions = guessed(12, "triage", 0.56) + guessed(30, "research")
+    sessions = guessed(12, "social", 0.62) + guessed(42, "research")
     assert order(advise(sessions))[0] == "research"
-    named = advise(sessions, lanes=["triage"]).picks[0]
-    assert (named.category, named.probe) == ("triage", True)
+    named = advise(sessions, lanes=["social"]).picks[0]
+    assert (named.category, named.probe) == ("social", True)
 
 
 @pytest.mark.parametrize(
@@ -231,13 +259,13 @@ def test_a_fleet_whose_newest_sessions_all_did_nothing_is_idle():
 
 
 def test_a_mean_just_under_the_threshold_is_not_shown_as_equal_to_it():
-    assert "averages 0.549 over" in " ".join(advise(rounds(6, code=0.549)).picks[0].reasons)
+    assert "(average 0.549)" in " ".join(advise(rounds(6, code=0.549)).picks[0].reasons)
 
 
 def test_the_lane_flagged_as_overused_is_not_the_pick():
     result = advise([*HEALTHY, *rounds(3, code=0.75)])
     assert result.diversity.overrepresented == ["code"]
-    assert order(result)[0] == "content"
+    assert order(result)[-1] == "code"
 
 
 def test_an_overuse_flag_that_is_always_up_stops_vetoing_tasks():
@@ -258,14 +286,14 @@ def test_a_lane_that_has_run_dry_gets_no_boost_unless_it_has_a_task():
 
 
 def test_a_neglected_lane_is_probed():
-    sessions = [*rounds(3, triage=0.3), *rounds(14, code=0.7, content=0.7, social=0.7)]
+    sessions = [*rounds(2, triage=0.3), *rounds(14, code=0.7, content=0.7, social=0.7)]
     pick = advise(sessions).picks[0]
     assert (pick.category, pick.probe) == ("triage", True)
     assert not advise([*sessions, did("triage", 0.3)]).picks[0].probe
 
 
 def test_an_avoided_lane_is_probed_now_and_then():
-    result = advise([*rounds(5, triage=0.2), *rounds(9, code=0.53, content=0.53, social=0.53)])
+    result = advise([*rounds(5, triage=0.2), *rounds(17, code=0.53, content=0.53, social=0.53)])
     assert result.avoid == ["triage"]
     assert (result.picks[0].category, result.picks[0].probe) == ("triage", True)
 
@@ -295,11 +323,12 @@ def test_much_work_in_the_lane_that_a_workspace_is_for_is_no_fault():
     assert first([*rounds(8, content=0.62), *rounds(30, code=0.56)]) == "content"
 
 
-def test_a_lane_that_is_known_to_be_poor_is_probed_half_as_often():
+def test_a_lane_that_is_known_to_be_poor_is_probed_less_often():
     def after(count):
         return first([*rounds(5, research=0.3), *rounds(count, code=0.7, content=0.7, social=0.7)])
 
-    assert after(14) != "research" == after(27)
+    assert "research" not in map(after, (14, 27, 50))
+    assert "research" in map(after, range(65, 81))
 
 
 def stretch(upkeep, grade):
@@ -308,9 +337,13 @@ def stretch(upkeep, grade):
 
 
 def test_upkeep_has_a_floor_however_it_grades():
-    pick = advise([*rounds(5, cleanup=0.3), *rounds(9, code=0.7, content=0.7, social=0.7)]).picks[0]
-    assert (pick.category, pick.probe) == ("cleanup", True)
-    assert "upkeep: cleanup was last tried 27 sessions ago, and is due every 25" in pick.reasons
+    def after(count, **settings):
+        work = rounds(count, code=0.7, content=0.7, social=0.7)
+        return advise([*rounds(5, cleanup=0.3), *work], **settings).picks[0]
+
+    assert [after(count).category == "cleanup" for count in (9, 34)] == [False, True]
+    reason = "Upkeep is due every 20 sessions, and cleanup was last tried 27 sessions ago"
+    assert reason in after(9, upkeep_every=20).reasons
 
 
 @pytest.mark.parametrize(("when_neglected", "is_due"), [(0.6, True), (0.8, False)])
@@ -333,6 +366,16 @@ def test_an_ordered_list_is_offered_in_its_order_and_a_parent_after_other_tasks(
     stories = [task("one", "infrastructure", rank=1), task("two", rank=2)]
     parent = task("epic", state="active", has_open_parts=True)
     assert order(advise(HEALTHY, [parent, *stories]))[:4] == ["one", "two", "epic", "code"]
+
+
+def test_a_probe_never_jumps_the_order_of_a_written_list():
+    tasks = [task("top", position=1), task("low", "research", position=9)]
+    assert first([did("research", 0.56), *HEALTHY, *HEALTHY[:12]], tasks) == "top"
+
+
+def test_a_task_of_unknown_lane_is_not_judged_by_the_lane_that_it_is_filed_under():
+    result = advise(DRIFTING, [task("vague", "triage", category_assumed=True)])
+    assert (result.avoid, order(result)[0], result.picks[0].terms) == (["triage"], "vague", {})
 
 
 def test_an_empty_workspace_has_no_picks_and_no_wait():

@@ -9,7 +9,13 @@ from trimtab.cli.summary import heartbeat_text
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir, read_document
+from trimtab.steering.selector.briefing import blocker_text, lane_state_text
 from trimtab.steering.selector.current_advice import short_time
+
+_COLUMNS = {
+    "n": "n", "mean": "mean", "w7": "latest few", "low": "low", "no_output": "no output",
+    "idle": "idle", "total_drag": "total drag",
+}  # fmt: skip
 
 
 @click.command("heartbeat")
@@ -21,27 +27,33 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
         raise TrimtabError(f"Nothing is published in {state.root} yet. Run `trimtab run`.")
     heartbeat = published["heartbeat"]
     hold = (read_document(state.status) or {}).get("hold")
+    blockers = published.get("blockers", [])
     if as_json:
         steering = {key: published[key] for key in ("as_of", "categories", "avoid", "prefer")}
-        return print_json({**heartbeat, **steering, "hold": hold})
+        news = {"friction": published["friction"], "blockers": blockers, "hold": hold}
+        return print_json({**heartbeat, **steering, **news})
     if incomplete := heartbeat.get("incomplete"):
         say(incomplete, "red")
     if hold:
         say(f"Held by {hold['check']}: these are the last good figures.", "red")
     say(heartbeat_text(heartbeat), "bold")
     as_of = short_time(published["as_of"])
-    say(f"{heartbeat['low']} low, {heartbeat['high']} high, as of {as_of}\n")
+    say(f"{heartbeat['low']} low, {heartbeat['high']} high, as of {as_of}")
+    for warning in published["friction"].get("warnings", []):
+        say(warning, "yellow")
+    for blocker in blockers:
+        say(f"Blocked: {blocker_text(blocker)} {blocker['action']}", "yellow")
+    say("")
     advice = dict.fromkeys(published["avoid"], "avoid") | dict.fromkeys(
         published["prefer"], "prefer"
     )
     return print_table(
-        ["category", "n", "mean", "latest few", "low", "idle", "total drag", "state", "advice"],
+        ["category", *_COLUMNS.values(), "state", "advice"],
         (
             [
                 name,
-                *(lane[key] for key in ("n", "mean", "w7", "low", "idle", "total_drag")),
-                lane["state"].replace("subcritical", "a little low")
-                + (", recovering" if lane["recovering"] else ""),
+                *map(lane.get, _COLUMNS),
+                lane_state_text(name, published),
                 advice.get(name, ""),
             ]
             for name, lane in published["categories"].items()

@@ -1,6 +1,8 @@
 """The one list of categories, and the other names they go by."""
 
 import re
+import string
+import unicodedata
 from collections.abc import Mapping
 
 from trimtab.core.text import one_line, quoted
@@ -27,7 +29,8 @@ ALIASES = {
     "selfreview": "self-review",
     "no-op": NOOP,
 }
-_NO_CATEGORY = frozenset({"", "-", "none", "null", "n/a", UNKNOWN})
+_NO_CATEGORY = frozenset({"", "none", "null", "n/a", UNKNOWN})
+_SEPARATORS = re.compile(r"[\s_()\[\]\u2010-\u2015\u2212-]+")
 
 
 def canonical(name: str | None, aliases: Mapping[str, str]) -> str | None:
@@ -38,7 +41,21 @@ def canonical(name: str | None, aliases: Mapping[str, str]) -> str | None:
 
 
 def slugify(name: str) -> str:
-    return re.sub(r"[\s_]+", "-", one_line(name, 40).casefold())
+    """One spelling for labels that differ only in case, width, spacing or the marks around them."""
+    words = one_line(unicodedata.normalize("NFKC", name), 40).casefold()
+    slug = _SEPARATORS.sub("-", words)
+    kept = [at for at, character in enumerate(slug) if character.isalnum()]
+    if not kept:
+        return slug.strip(string.punctuation)
+    end = kept[-1] + 1
+    while end < len(slug) and _ends_a_word(slug[end]):
+        end += 1
+    return slug[kept[0] : end]
+
+
+def _ends_a_word(character: str) -> bool:
+    """As in `c++` and `c#`, or a vowel sign in an Indian script."""
+    return character in "+#" or unicodedata.category(character) in ("Mn", "Mc")
 
 
 def mention(category: str) -> str:

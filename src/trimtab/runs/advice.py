@@ -36,6 +36,7 @@ def make_recommendation(warehouse: Warehouse, workspace: Workspace) -> Recommend
         settings=workspace.settings,
         now=workspace.now,
         spenders=active_since(warehouse.connection, "grades", workspace.now - DAY),
+        root=workspace.root,
     )
 
 

@@ -36,6 +36,8 @@ class Points(SettingsTable):
     """Points for each level of a task's priority, from low (1) to urgent (4)."""
     unblocks: NonNegativeFloat = 0.5
     """For each task that waits on it, up to three."""
+    order: NonNegativeFloat = 0.5
+    """Taken from a listed task for each ready one of its priority above it, up to five."""
     quality: NonNegativeFloat = 10.0
     """Times the distance of the lane's expected grade from the drift threshold."""
     weight: NonNegativeFloat = 4.0
@@ -45,7 +47,7 @@ class Points(SettingsTable):
     overused: NonNegativeFloat = 3.5
     """Taken from a lane that is overrepresented or on a streak."""
     crowding: NonNegativeFloat = 10.0
-    """Taken from a standing lane, times the square of its share of the last 20 sessions."""
+    """The most taken from a standing lane, times its share of the last 20 sessions, squared."""
     rest: NonNegativeFloat = 1.0
     """The most that a standing lane gains by going unvisited, after twice `probe_after`."""
     missing: NonNegativeFloat = 0.2
@@ -64,7 +66,7 @@ class Points(SettingsTable):
 
 class BanditSettings(SettingsTable):
     sharpness: PositiveFloat = 40.0
-    """The higher, the less a lane with few grades is given the benefit of the doubt."""
+    """The higher, the closer each lane's random draw stays to its expected grade."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.96
     """What a grade's weight is multiplied by at each later session of the same lane."""
     memory: PositiveInt = 60
@@ -119,15 +121,15 @@ class SelectorSettings(SettingsTable):
     target_window: PositiveInt = 40
     """Sessions over which those shares are measured."""
     probe_after: PositiveInt = 40
-    """Sessions without a visit after which a lane is probed; twice as many for a poor one."""
+    """Sessions without a visit after which a lane is probed; more for a poor one."""
     probe_unsettled_after: PositiveInt = 25
     """The same, for a lane that is avoided or whose grades have just fallen."""
     probe_until: PositiveInt = 50
     """Past this wait the agent is evidently declining, and the probe is offered less often."""
     upkeep_lanes: tuple[LaneName, ...] = ("triage", "cleanup")
     """Lanes that others depend on. Those in use are visited whatever their grades."""
-    upkeep_every: PositiveInt = 25
-    """The most sessions between such visits. Fewer, where upkeep is seen to help other lanes."""
+    upkeep_every: PositiveInt = 100
+    """The most sessions between such visits. Fewer, until upkeep is seen to help no other lane."""
     model_margin: Share = 0.05
     """How far under the best model's grade a cheaper one is still about as good."""
     wait_after_idle: PositiveInt = 3
@@ -137,7 +139,7 @@ class SelectorSettings(SettingsTable):
     max_wait_minutes: Minutes = 480
     """The longest wait."""
     blocked_after: PositiveInt = 3
-    """Sessions that report a task as blocked, after which it is held back."""
+    """Sessions that find a task or a kind of work blocked, after which it is held back."""
     blocked_retry_days: Annotated[float, Field(gt=0, le=365)] = 7
     """Days from the last such report until it is tried again."""
     daily_budget_usd: NonNegativeFloat | None = None

@@ -1,17 +1,18 @@
 """Rolling means by category."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-
-import pandas as pd
+from statistics import stdev
 
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
+from trimtab.grading.categories.scoring import rests_on_one_word
 from trimtab.recommendation import Lane, LaneState
 from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
 from trimtab.steering.means import DIGITS, mean
+from trimtab.steering.selector.friction import had_no_output
 
 _GUESSED = frozenset({"rules", "model", "judge"})
 _ESTABLISHED_SHARE = 0.1
@@ -22,11 +23,10 @@ _ABANDONED_AFTER = 200
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
     """Each category in the window, the heaviest total drag first."""
     graded = [session for session in sessions if session.grade is not None]
-    window = pd.DataFrame(
-        [(s.category, s.grade, s.kind == "restraint") for s in graded[-settings.lane_window :]],
-        columns=["category", "grade", "idle"],
-    )
-    lanes = {str(name): _measure(lane, settings) for name, lane in window.groupby("category")}
+    window = defaultdict(list)
+    for session in graded[-settings.lane_window :]:
+        window[session.category].append(session)
+    lanes = {name: _measure(members, settings) for name, members in window.items()}
     return dict(sorted(lanes.items(), key=lambda item: (-item[1].total_drag, item[0])))
 
 
@@ -60,18 +60,19 @@ def _has_output(session: Session) -> bool:
     return session.kind == "output" or (session.kind is None and session.grade is not None)
 
 
-def _measure(sessions: pd.DataFrame, settings: SteeringSettings) -> Lane:
-    worked: pd.Series[float] = sessions["grade"][~sessions["idle"]]
-    grades = worked.tolist()
+def _measure(sessions: Sequence[Session], settings: SteeringSettings) -> Lane:
+    worked = [session for session in sessions if session.kind != "restraint"]
+    grades = [session.grade or 0 for session in worked]
     idle = len(sessions) - len(grades)
     level = mean(grades) if grades else None
     trend = mean(grades[-settings.trend_window :]) if grades else None
     state: LaneState = "insufficient_data"
-    recovering = False
+    recovering = falling = False
     if level is not None and trend is not None and len(grades) >= settings.lane_min_sessions:
         state = _state(level, settings)
         gain = round(trend - level, DIGITS)
         recovering = level < settings.threshold <= trend and gain >= settings.recovering_gain
+        falling = trend <= settings.drag_floor < level and -gain >= settings.recovering_gain
     return Lane(
         n=len(grades),
         mean=level,
@@ -80,12 +81,24 @@ def _measure(sessions: pd.DataFrame, settings: SteeringSettings) -> Lane:
         recovering=recovering,
         total_drag=0 if level is None else round(len(grades) * (settings.threshold - level), 4),
         low=sum(grade < settings.threshold for grade in grades),
-        standard_error=round(worked.std() / math.sqrt(len(grades)), DIGITS)
+        standard_error=round(stdev(grades) / math.sqrt(len(grades)), DIGITS)
         if len(grades) > 1
         else None,
         idle=idle,
         idle_rate=round(idle / len(sessions), DIGITS),
+        no_output=sum(map(had_no_output, worked)),
+        falling=falling,
+        unsure=state == "drag" and not _surely_drags(worked, settings),
     )
+
+
+def _surely_drags(sessions: Sequence[Session], settings: SteeringSettings) -> bool:
+    sure = [
+        session.grade or 0
+        for session in sessions
+        if session.category_source != "rules" or not rests_on_one_word(session.category_reasons)
+    ]
+    return len(sure) >= settings.lane_min_sessions and mean(sure) <= settings.drag_floor
 
 
 def _state(level: float, settings: SteeringSettings) -> LaneState:

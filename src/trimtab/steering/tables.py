@@ -3,7 +3,7 @@
 from trimtab.alerts.results import set_aside
 from trimtab.core.session import Session
 from trimtab.grading.tables.queries import steering_sessions
-from trimtab.recommendation import Heartbeat, Lane
+from trimtab.recommendation import Blocker, Heartbeat, Lane
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import withhold
 from trimtab.steering.weights import Steering
@@ -27,6 +27,7 @@ def store_weights(warehouse: Warehouse, steering: Steering) -> None:
         for name in dict.fromkeys([*advice, *steering.lanes])
     )
     warehouse.store("steering_weights", rows)
+    warehouse.store("blockers", steering.blockers)
 
 
 def stored_steering(warehouse: Warehouse) -> Steering:
@@ -36,4 +37,5 @@ def stored_steering(warehouse: Warehouse) -> Steering:
         stored_lanes(warehouse, "category_means JOIN steering_weights USING (category)"),
         avoid=warehouse.column(advised, "avoid"),
         prefer=warehouse.column(advised, "prefer"),
+        blockers=warehouse.load("blockers", Blocker),
     )

@@ -1,10 +1,10 @@
 """Which lanes to avoid and prefer. Only drift steers."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from trimtab.core.taxonomy import NOT_LANES
-from trimtab.recommendation import Heartbeat, Lane
+from trimtab.recommendation import Blocker, Heartbeat, Lane
 from trimtab.settings.steering import SteeringSettings
 
 _MOSTLY_IDLE = 0.5
@@ -18,6 +18,7 @@ class Steering:
     """The heaviest drag first."""
     prefer: list[str]
     """The best mean first."""
+    blockers: Sequence[Blocker] = ()
 
 
 def steer(
@@ -26,22 +27,27 @@ def steer(
     settings: SteeringSettings,
     standing: Collection[str] | None = None,
     with_tasks: Collection[str] = (),
+    blockers: Sequence[Blocker] = (),
 ) -> Steering:
     """`standing` lanes (by default all) are offered without a task. `with_tasks` have one ready."""
     if heartbeat.status != "drift":
-        return Steering(heartbeat, dict(lanes), [], [])
+        return Steering(heartbeat, dict(lanes), [], [], blockers)
     steerable = {name: lane for name, lane in lanes.items() if name not in NOT_LANES}
-    prefer = [n for n, lane in steerable.items() if lane.state == "healthy" or lane.recovering]
+    blocked = {lane for blocker in blockers for lane in blocker.categories}
+    usable = {name: lane for name, lane in steerable.items() if name not in blocked}
+    prefer = [name for name, lane in usable.items() if _is_sound(lane)]
     prefer.sort(key=lambda name: (-(lanes[name].mean or 0), name))
     open_lanes = [
         name
-        for name, lane in steerable.items()
+        for name, lane in usable.items()
         if (standing is None or name in standing) and lane.idle_rate < _MOSTLY_IDLE
     ]
     avoid = [
         name
         for name, lane in steerable.items()
-        if _drags(lane) and _has_an_alternative(name, steerable, open_lanes, with_tasks)
+        if lane.state == "drag"
+        and not (lane.recovering or lane.unsure)
+        and _has_an_alternative(name, steerable, open_lanes, {*with_tasks} - blocked)
     ]
     weights = dict.fromkeys(avoid, settings.avoid_weight)
     weights |= dict.fromkeys(prefer, settings.prefer_weight)
@@ -49,11 +55,15 @@ def steer(
         name: lane.model_copy(update={"weight": weights[name]}) if name in weights else lane
         for name, lane in lanes.items()
     }
-    return Steering(heartbeat, weighted, avoid, prefer)
+    return Steering(heartbeat, weighted, avoid, prefer, blockers)
+
+
+def _is_sound(lane: Lane) -> bool:
+    return (lane.state == "healthy" and not lane.falling) or lane.recovering
 
 
 def _drags(lane: Lane) -> bool:
-    return lane.state == "drag" and not lane.recovering
+    return (lane.state == "drag" and not lane.recovering) or lane.falling
 
 
 def _has_an_alternative(
@@ -68,7 +78,7 @@ def _has_an_alternative(
     is_main = all(own.n > lane.n for other, lane in lanes.items() if other != name)
     with_work = {*with_tasks, *(() if is_main and name in with_tasks else open_lanes)}
     return any(
-        (lane.mean or 0) > (own.mean or 0) and not (is_main and _drags(lane))
+        (lane.level or 0) > (own.level or 0) and not (is_main and _drags(lane))
         for other, lane in lanes.items()
         if other in with_work and lane.state != "insufficient_data"
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
@@ -23,6 +23,7 @@ _BUILDING = ("code", "infrastructure")
 _ONLY_SPOKEN_OF = 0.35
 """The share that a category keeps where its words can only be the topic."""
 _MAX_REASONS = 6
+_QUOTE = re.compile(r'"([^"]+)"')
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.6
 """The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
@@ -98,6 +99,15 @@ class Scores:
             f"{section.replace('_', ' ')}: {', '.join(dict.fromkeys(quotes))}"
             for section, quotes in sections.items()
         )
+
+
+def rests_on_one_word(reasons: Sequence[str]) -> bool:
+    """Whether all that `Scores.reasons` quotes is one word, however often and in whichever form."""
+    quotes = [quote for reason in reasons for quote in _QUOTE.findall(reason)]
+    if not quotes or any(reason.startswith("paths:") for reason in reasons):
+        return False
+    words = (word for quote in quotes for word in quote.lower().split())
+    return len({tuple(stem for stem in stems(word) if stem != BREAK) for word in words}) == 1
 
 
 class Scorer:

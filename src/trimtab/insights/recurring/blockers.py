@@ -20,6 +20,7 @@ from trimtab.insights.recurring.recurrence import (
 from trimtab.steering.selector.blocked_tasks import TaskNames
 
 ALIKE = 0.5
+UNEXPLAINED = "Sessions start only to find themselves blocked"
 _ACTION = "This needs a person: clear it, or park the work that waits for it."
 _NO_CAUSE = "Read a few of them for the cause, and start no session while it holds."
 _BLOCKER_WORDS = keywords(
@@ -54,9 +55,7 @@ def find_blockers(
         and is_titled_blocked(evidence.session.title)
     ]
     if recurs(unexplained):
-        yield Recurrence(
-            "blocker", "Sessions start only to find themselves blocked", unexplained, _NO_CAUSE
-        )
+        yield Recurrence("blocker", UNEXPLAINED, unexplained, _NO_CAUSE)
 
 
 def _are_alike(one: _Report, other: _Report) -> bool:

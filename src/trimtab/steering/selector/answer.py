@@ -123,6 +123,7 @@ def _as_document(current: CurrentAdvice, now: datetime) -> dict[str, Any]:
         "hold": current.hold,
         "avoid": current.avoid,
         "prefer": current.prefer,
+        "blockers": published.get("blockers", []),
         "diversity": None if current.stale else published.get("diversity"),
         "problem": current.problem,
         "recurring_problem": current.recurring_problem,

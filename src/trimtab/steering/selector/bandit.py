@@ -1,7 +1,7 @@
 """What each lane is expected to grade. It keeps no state: all is derived from the sessions."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import accumulate, pairwise, takewhile
@@ -18,10 +18,12 @@ _PRIOR_SESSIONS = 1.0
 _WIDEST_SPREAD = 0.5
 _ALIKE_SHARE = 0.8
 _ALIKE_SPREAD = 0.1
+_PADDING_WINDOW = 300
+_PADDED_ABOVE = 2
 
 _SHORTEST_RUN = 2  # One failure is noise.
 _LEAST_PART_OF_THE_STEP = 0.25
-_LEAST_NOISE = 0.12  # Grades come in steps, so a short run of equal ones understates the spread.
+LEAST_NOISE = 0.12  # Grades come in steps, so a short run of equal ones understates the spread.
 
 
 def estimate_lanes(
@@ -36,9 +38,29 @@ def estimate_lanes(
 
 
 def uncertainty(estimate: Estimate, settings: Settings) -> float:
-    """How much better than its grades the lane may be. The less is known, the more."""
+    """The standard deviation of the lane's draw, as a grade. The less is known, the wider."""
     strength = (estimate.effective_n + _PRIOR_SESSIONS) * settings.selector.bandit.sharpness
     return _WIDEST_SPREAD / math.sqrt(strength)
+
+
+def padded_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
+    """Lanes whose good grades come with far more pieces of output than other lanes need.
+
+    A fleet's own grader may count commits, and so reward splitting them. Trimtab's does not.
+    """
+    steering, pieces = settings.steering, defaultdict(list)
+    for session in sessions[-_PADDING_WINDOW:]:
+        is_good = (session.grade or 0) >= steering.threshold
+        if is_good and session.grade_source == "recorded" and session.deliverables:
+            pieces[session.category].append(session.deliverables)
+
+    def is_padded(lane: str) -> bool:
+        others = [count for name, counts in pieces.items() if name != lane for count in counts]
+        if min(len(pieces[lane]), len(others)) < steering.min_sessions:
+            return False
+        return mean(pieces[lane]) > _PADDED_ABOVE * mean(others)
+
+    return set(filter(is_padded, pieces))
 
 
 def saturation_note(
@@ -117,7 +139,7 @@ def split_at_last_change(
 def _noise(grades: Sequence[float]) -> float:
     """The standard deviation, from neighbouring grades, so that a step barely inflates it."""
     steps = [(later - earlier) ** 2 for earlier, later in pairwise(grades)]
-    return max(math.sqrt(sum(steps) / (2 * len(steps))) if steps else 0, _LEAST_NOISE)
+    return max(math.sqrt(sum(steps) / (2 * len(steps))) if steps else 0, LEAST_NOISE)
 
 
 def _clearest_split(grades: Sequence[float], least_contrast: float) -> int | None:

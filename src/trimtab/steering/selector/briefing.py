@@ -1,17 +1,17 @@
 """The block that an agent reads at its start. It states facts, and gives no orders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
 from trimtab.core.taxonomy import mention
-from trimtab.core.text import beside, one_line, plural, quoted, without_tags
-from trimtab.steering.selector.claims import PickDocument
+from trimtab.core.text import beside, one_line, plural, quoted, some_of, without_tags
 from trimtab.steering.selector.current_advice import (
     CurrentAdvice,
     Document,
     read_published,
     short_time,
 )
+from trimtab.steering.selector.draw import PickDocument
 
 MAX_CHARS = 1450
 ALTERNATIVES = 2
@@ -25,7 +25,12 @@ def brief(recommendation: Document | None, status: Document | None, now: datetim
 
 def render(current: CurrentAdvice) -> str:
     lines = [*_opening(current), *_advice(current)]
-    if current.recurring_problem:
+    blockers = current.recommendation.get("blockers", [])
+    if blockers:
+        more = f", 1 of {len(blockers)}" * (len(blockers) > 1)
+        lines.append(f"Blocked{more}: {blocker_text(blockers[0])}")
+    named = [blocker["title"] for blocker in blockers[:1]]
+    if current.recurring_problem and current.recurring_problem["title"] not in named:
         lines.append(current.recurring_problem["text"])
     if current.recommendation and not current.stale:
         lines += _steering(current)
@@ -47,11 +52,35 @@ def _cut(line: str, width: int) -> str:
 
 
 def status_text(heartbeat: Document) -> str:
-    """Says that a fleet does nothing, or why a mean under the threshold is no drift."""
+    """Says that a fleet does nothing, or why its mean and its status seem to differ."""
     if heartbeat.get("idle"):
         return "idle, and in drift" if heartbeat["status"] == "drift" else "idle"
+    if heartbeat["status"] == "drift" and heartbeat["mean"] >= heartbeat["threshold"]:
+        return "drift, nearly over"
     is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
     return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
+
+
+def blocker_text(blocker: Document) -> str:
+    work = [f"{mention(lane)} work" for lane in blocker["categories"]]
+    work += [f"task {quoted(task, 60)}" for task in blocker["tasks"]]
+    stopped = plural(blocker["session_count"], "session")
+    return f"{quoted(blocker['title'], 140)} stopped {stopped}. Not offered: {some_of(work)}."
+
+
+def lane_state_text(name: str, recommendation: Document) -> str:
+    """A lane's state by its mean, unless something newer overrules that."""
+    lane = recommendation["categories"][name]
+    if name in _blocked_lanes(recommendation):
+        return "blocked"
+    if lane.get("falling"):
+        return "falling"
+    state = str(lane["state"]).replace("subcritical", "a little low")
+    return state + ", recovering" * lane["recovering"] + ", category unsure" * lane.get("unsure", 0)
+
+
+def _blocked_lanes(recommendation: Document) -> list[str]:
+    return [lane for each in recommendation.get("blockers", []) for lane in each["categories"]]
 
 
 def why_no_verdict(heartbeat: Document) -> str:
@@ -96,22 +125,26 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
     if not current.picks:
         if current.recommendation:
             nothing = "no task is ready, and past sessions give no grounds for a kind of work"
+            if current.recommendation.get("blockers"):
+                nothing = "all the work that Trimtab knows of is blocked"
             yield f"No pick: {'other sessions hold them all' if current.all_claimed else nothing}."
         return
     first, *others = current.picks
-    yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first)}"
+    yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first, 200)}"
     reasons = list(first["reasons"])
     routing = reasons.pop() if first.get("model") else None  # It always comes last.
-    yield f"Why: {'; '.join(reasons)}"
+    if file := first.get("file"):
+        yield f"Where: {quoted(file, 200)}" + (f", line {first['line']}" if first["line"] else "")
+    yield f"Why: {'. '.join(reasons)}."
     if routing:
         yield f"Model: {quoted(first['model'], 60)}, {routing}"
     if claim := current.claim:
         yield f"Claimed for {one_line(claim['id'], 60)} until {short_time(claim['until'])}."
     for other in others[:ALTERNATIVES]:
-        yield f"Alternative: {_name(other)}"
+        yield f"Alternative: {_name(other, 80)}"
 
 
-def _name(pick: PickDocument) -> str:
+def _name(pick: PickDocument, title_chars: int) -> str:
     title, category = pick.get("title", ""), mention(pick["category"])
     notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
@@ -119,7 +152,7 @@ def _name(pick: PickDocument) -> str:
     if not pick["task"]:
         return f"{category} work ({', '.join(notes)})"
     task = f"task {quoted(pick['task'], 100)} ({', '.join([category, *notes])})"
-    return task if title in ("", pick["task"]) else f"{task}: {quoted(title, 80)}"
+    return task if title in ("", pick["task"]) else f"{task}: {quoted(title, title_chars)}"
 
 
 def _steering(current: CurrentAdvice) -> Iterator[str]:
@@ -143,7 +176,7 @@ def _steering(current: CurrentAdvice) -> Iterator[str]:
 
 
 def _warnings(recommendation: Document) -> Iterator[str]:
-    if notes := list(_diversity(recommendation["diversity"], recommendation["avoid"])):
+    if notes := list(_diversity(recommendation)):
         yield f"Diversity: {'; '.join(notes)}"
     queue = recommendation.get("pr_queue", {})
     if queue.get("status") in ("yellow", "red"):
@@ -159,11 +192,18 @@ def _warnings(recommendation: Document) -> Iterator[str]:
         yield f"Note: {'. '.join(recommendation['notes'])}"
 
 
-def _diversity(diversity: Document, avoid: Sequence[str]) -> Iterator[str]:
+def _diversity(recommendation: Document) -> Iterator[str]:
+    diversity = recommendation["diversity"]
     for lane in diversity["overrepresented"]:
         share = f"{diversity['counts'][lane]} of {diversity['window']}"
         yield f"{mention(lane)} is overrepresented ({share})"
     if streak := diversity["streak"]:
         yield f"{streak['length']} {mention(streak['category'])} sessions in a row"
-    if missing := [mention(lane) for lane in diversity["missing"] if lane not in avoid]:
+    # To call a lane missing is to suggest it.
+    unfit = _blocked_lanes(recommendation) + [
+        name
+        for name, lane in recommendation["categories"].items()
+        if lane.get("falling") or (lane["state"] == "drag" and not lane["recovering"])
+    ]
+    if missing := [mention(lane) for lane in diversity["missing"] if lane not in unfit]:
         yield f"missing {', '.join(missing)}"

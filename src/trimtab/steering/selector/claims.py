@@ -1,18 +1,17 @@
 """Expiring claims, so that sessions that start together take different picks."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
-from itertools import accumulate
 from typing import Any
 
 from trimtab.core.processes import Process
 from trimtab.inputs.hooked_sessions import HookedSession
 from trimtab.state import StateDir, read_document, write_document
 from trimtab.steering.selector.advice_log import Advice, append_advice
+from trimtab.steering.selector.draw import PickDocument, redrawn
 
-PickDocument = Mapping[str, Any]
 Claims = dict[str, dict[str, Any]]
 """By claimant: the `pick` as it was handed out, `until` when, its `session` and `process`,
 and if `released`."""
@@ -39,17 +38,24 @@ def awaiting_refresh(state: StateDir, as_of: datetime, now: datetime) -> set[str
     }
 
 
-def free_picks(picks: Sequence[PickDocument], claims: Claims) -> list[PickDocument]:
-    """The picks on offer, best first. A task or a probe has one holder; a lane can be shared."""
+def free_picks(
+    picks: Sequence[PickDocument], claims: Claims, claimant: str | None = None
+) -> list[PickDocument]:
+    """The picks on offer, best first. A task or a probe has one holder; a lane can be shared.
+
+    A `claimant` orders the lanes by a draw of its own.
+    """
     holders = Counter(_key(claim["pick"]) for claim in claims.values())
 
     def is_shared(pick: PickDocument) -> bool:
         return not pick["task"] and not pick["probe"]
 
-    shared = list(filter(is_shared, picks))
-    # A lane may stand behind one that scores less. Only claims may change the published order.
-    scores = accumulate((pick["score"] for pick in shared), min)
-    worth = {_key(pick): score for pick, score in zip(shared, scores, strict=True)}
+    shared = [redrawn(pick, claimant) if claimant else pick for pick in filter(is_shared, picks)]
+    worth: dict[str, float] = {}
+    for pick in shared:
+        # A lane with no draw may stand behind one that scores less. Only sharing brings it forward.
+        ahead = () if pick.get("spread") else worth.values()
+        worth[_key(pick)] = min([pick["score"], *ahead])
     shared.sort(key=lambda pick: SHARING_COST * holders[_key(pick)] - worth[_key(pick)])
     lanes = iter(shared)
     free = (pick for pick in picks if is_shared(pick) or not holders[_key(pick)])
@@ -74,7 +80,7 @@ def claim_pick(
         earlier = claims.pop(claimant, {})
         others = _unexpired(claims, now)
         kept = earlier and _kept(earlier, picks, others, now, bool(session and session.continues))
-        if pick := kept or next(iter(free_picks(picks, others)), None):
+        if pick := kept or next(iter(free_picks(picks, others, claimant)), None):
             claim = {"pick": pick, "until": (now + timedelta(minutes=minutes)).isoformat()}
             # Under a runner's claim, an agent may start further sessions. The first one owns it.
             is_renewal = kept and not earlier.get("released")

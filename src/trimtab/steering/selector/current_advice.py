@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from trimtab.steering.selector.claims import PickDocument
+from trimtab.steering.selector.draw import PickDocument
 
 Document = Mapping[str, Any]
 

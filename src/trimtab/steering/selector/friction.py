@@ -22,8 +22,9 @@ def measure_friction(sessions: Sequence[Session], settings: Settings) -> Frictio
     noop = _share(window, _is_noop)
     blocked = _share(window, _was_stopped)
     failure = _share(window, has_failed)
+    aside = ", monitoring aside," * any(session.category == MONITORING for session in recent)
     rates = {
-        "did nothing": (noop, limits.noop),
+        "had no output beyond bookkeeping": (noop, limits.noop),
         "were blocked": (blocked, limits.blocked),
         "failed": (failure, limits.failure),
     }
@@ -35,7 +36,7 @@ def measure_friction(sessions: Sequence[Session], settings: Settings) -> Frictio
         n=len(window),
         failures=dict(Counter(s.category for s in window if has_failed(s)).most_common()),
         warnings=[
-            f"{rate:.0%} of the last {len(window)} sessions {what}"
+            f"{rate:.0%} of the last {len(window)} sessions{aside} {what}"
             for what, (rate, limit) in rates.items()
             if rate > limit and len(window) >= settings.steering.min_sessions
         ],
@@ -58,6 +59,10 @@ def came_up_empty(session: Session) -> bool:
     if session.kind is not None:
         return session.kind != "output"
     return session.category == NOOP or session.recorded_outcome == "noop"
+
+
+def had_no_output(session: Session) -> bool:
+    return came_up_empty(session) or (has_failed(session) and session.kind != "output")
 
 
 def _was_stopped(session: Session) -> bool:

@@ -4,15 +4,11 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from trimtab.alerts.statistics import group_means
-from trimtab.core.session import Session
 from trimtab.core.taxonomy import mention
 from trimtab.core.text import plural
 from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Estimate, Pick
-from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.hedges import chance_that_neglect_costs
 from trimtab.steering.selector.situation import Candidate, Situation
 
 _DECLINED_PROBE_CHANCE = 0.25
@@ -20,15 +16,8 @@ _SECOND_LOOK_AFTER = 3
 _SETTLED_FROM = 8
 """Grades since a fall, after which the lower level is taken to be the lane's own."""
 _FAR_BEHIND = 0.1
-_FAR_BEHIND_WAITS = 2
-
-_UPKEEP_HISTORY = 1000
-_WINDOW, _SHORTEST_WINDOW = 40, 10
-_RIDGE = 0.1
-"""Shrinks the estimated benefit to zero while the share of upkeep has hardly varied."""
-_BREAK_EVEN = 0.15
-"""About what an upkeep session gives up in its own grade."""
-_HASTE = 7.0
+_FAR_BEHIND_WAITS, _SETTLED_FLEET_WAITS = 2, 6
+"""Intervals that such a lane waits: more, where time away is not seen to do a lane good."""
 _SHORTEST_INTERVAL = 7
 
 _LANES_NAMED = 3
@@ -44,7 +33,7 @@ class Probe(NamedTuple):
 def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | None:
     """Of these candidates' lanes, the one that has waited longest, if that is long enough."""
     selector = situation.settings.selector
-    upkeep = upkeep_interval(situation.sessions if situation.use_grades else (), selector)
+    upkeep = _upkeep_interval(situation)
     probes = sorted({_probe(candidate, situation, upkeep) for candidate in candidates})
     overdue = [probe for probe in probes if probe.wait >= probe.interval]
     patience = max(selector.probe_until - selector.probe_after, 0)
@@ -66,8 +55,8 @@ def _probe(candidate: Candidate, situation: Situation, upkeep: int) -> Probe:
     since = f"{mention(lane)} was last tried {plural(situation.waits[lane], 'session')} ago"
     is_upkeep = lane in situation.settings.selector.upkeep_lanes
     if is_upkeep and not situation.has_run_dry(candidate) and upkeep < interval:
-        return Probe(lane, wait, upkeep, f"upkeep: {since}, and is due every {upkeep}")
-    return Probe(lane, wait, interval, f"probe: {since}, and may have changed")
+        return Probe(lane, wait, upkeep, f"Upkeep is due every {upkeep} sessions, and {since}")
+    return Probe(lane, wait, interval, f"This is a probe: {since}, and may have changed")
 
 
 def _interval(candidate: Candidate, situation: Situation) -> int:
@@ -82,8 +71,10 @@ def _interval(candidate: Candidate, situation: Situation) -> int:
             return _SECOND_LOOK_AFTER  # It fell, but its last visit was good: one more would tell.
         if estimate.n < _SETTLED_FROM:
             return selector.probe_unsettled_after
-    is_costly = candidate.task is None and _is_far_behind(estimate, situation)
-    return usual * _FAR_BEHIND_WAITS if is_costly else usual
+    if candidate.task or not _is_far_behind(estimate, situation):
+        return usual
+    faded = 0 if lane in situation.avoid else 1 - situation.hedge
+    return round(usual * (_FAR_BEHIND_WAITS + faded * (_SETTLED_FLEET_WAITS - _FAR_BEHIND_WAITS)))
 
 
 def _is_far_behind(estimate: Estimate, situation: Situation) -> bool:
@@ -92,34 +83,13 @@ def _is_far_behind(estimate: Estimate, situation: Situation) -> bool:
     return is_known and best - (estimate.mean or 0) > _FAR_BEHIND
 
 
-def upkeep_interval(sessions: Sequence[Session], settings: SelectorSettings) -> int:
-    """Sessions between visits to each upkeep lane, such as triage or cleanup.
-
-    Their own grades cannot show how much they help the other lanes, so that is estimated here.
-    """
-    benefit = _benefit(sessions[-_UPKEEP_HISTORY:], settings.upkeep_lanes)
-    interval = round(settings.upkeep_every / (1 + _HASTE * max(benefit - _BREAK_EVEN, 0)))
-    return max(interval, min(_SHORTEST_INTERVAL, settings.upkeep_every))
-
-
-def _benefit(sessions: Sequence[Session], upkeep_lanes: Sequence[str]) -> float:
-    """The slope of grade on recent upkeep, within lanes, so the blend of work has no part."""
-    is_upkeep = [session.category in upkeep_lanes for session in sessions]
-    at = np.array(
-        [
-            n
-            for n, s in enumerate(sessions[_SHORTEST_WINDOW:], _SHORTEST_WINDOW)
-            if s.grade is not None and s.kind != "restraint" and not is_upkeep[n]
-        ]
-    )
-    if not len(at):
-        return 0.0
-    done, start = np.cumsum([0, *is_upkeep]), np.maximum(at - _WINDOW, 0)
-    share = (done[at] - done[start]) / (at - start)
-    _, lane = np.unique([sessions[n].category for n in at], return_inverse=True)
-    share -= group_means(share, lane)[lane]
-    grades = np.array([sessions[n].grade for n in at])
-    return float(share @ grades / (share @ share + _RIDGE))
+def _upkeep_interval(situation: Situation) -> int:
+    """Sessions between visits to each upkeep lane, whose own grades cannot show its worth."""
+    selector = situation.settings.selector
+    sessions = situation.sessions if situation.use_grades else ()
+    chance = chance_that_neglect_costs(sessions, selector.upkeep_lanes)
+    rate = chance / _SHORTEST_INTERVAL + (1 - chance) / selector.upkeep_every
+    return min(round(1 / rate), selector.upkeep_every)
 
 
 def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
@@ -132,6 +102,7 @@ def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
         candidate.category: situation.waits[candidate.category]
         for candidate in situation.candidates
         if candidate.category != first.category
+        and situation.can_probe(candidate)
         and (candidate.task or (is_pressing and not situation.has_run_dry(candidate)))
         and situation.wait_of(candidate) >= situation.settings.selector.probe_until
     }

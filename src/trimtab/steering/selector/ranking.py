@@ -4,22 +4,25 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from trimtab.core.taxonomy import mention
+from trimtab.core.text import quoted
 from trimtab.inputs.tasks.task import PRIORITIES
 from trimtab.recommendation import Pick
 from trimtab.steering.selector.probes import due_probe
 from trimtab.steering.selector.situation import Candidate, Situation, Term
-from trimtab.steering.selector.terms import TERMS
+from trimtab.steering.selector.terms import BY_LANE_HISTORY, TERMS, spread_of
 
-_TIER_REASONS = {1: "active task", 2: "ready backlog task", 3: "a kind of work, with no task named"}
+_TIER_REASONS = {1: "The task is under way", 2: "The task is ready"}
+_ONLY_NAMED = "The workspace names this kind of work"
 _BEHIND_OTHER_TASKS = 2.75
 _BEHIND_THE_CURRENT_LANE = 3.25
 _BEHIND_OTHER_LANES = 3.5
 _OVERRIDES = {
     1: "the task is already under way",
     2: "the task is ready",
-    3: "every other lane scores lower",
+    3: "no other lane is a better choice",
 }
 
 
@@ -44,28 +47,33 @@ def rank_picks(situation: Situation) -> list[Pick]:
 
 def _score_all(situation: Situation) -> Iterator[_Scored]:
     for candidate in situation.candidates:
-        found = ((name, term(candidate, situation)) for name, term in TERMS.items())
+        names = (name for name in TERMS if candidate.lane_is_known or name not in BY_LANE_HISTORY)
+        found = ((name, TERMS[name](candidate, situation)) for name in names)
         terms = {name: Term(round(t.points, 2), t.reason) for name, t in found if t is not None}
         yield _Scored(candidate, terms, round(sum(term.points for term in terms.values()), 2))
 
 
-def _order(entry: _Scored, situation: Situation) -> tuple[float, float, float, int, str]:
+def _order(entry: _Scored, situation: Situation) -> tuple[float, float, int, float, int, str]:
     candidate, task = entry.candidate, entry.candidate.task
     created = task.created.timestamp() if task and task.created else math.inf
     wait = situation.waits[candidate.category]
     name = task.id if task else candidate.category
-    return (_band(candidate, situation), -entry.score, created, -wait, name)
+    position = task.position if task else 0
+    return (_band(candidate, situation), -entry.score, position, created, -wait, name)
 
 
 def _band(candidate: Candidate, situation: Situation) -> float:
     """Its tier, or the place further back that avoidance sends it to. No score crosses a band."""
+    is_avoided = situation.is_avoided(candidate)
     if candidate.task and candidate.task.has_open_parts:
         return _BEHIND_OTHER_TASKS
-    if situation.is_poor_guess(candidate) and candidate.category not in situation.avoid:
-        return _BEHIND_OTHER_LANES
-    if situation.is_rare_detour(candidate) and candidate.category not in situation.avoid:
-        return _BEHIND_THE_CURRENT_LANE
-    if candidate.category not in situation.avoid or candidate.priority == PRIORITIES["urgent"]:
+    if not is_avoided:
+        if situation.blocker_of(candidate):
+            return _BEHIND_OTHER_TASKS
+        if situation.is_outclassed(candidate):
+            return _BEHIND_OTHER_LANES
+        return _BEHIND_THE_CURRENT_LANE if situation.is_rare_detour(candidate) else candidate.tier
+    if candidate.priority == PRIORITIES["urgent"]:
         return candidate.tier
     if candidate.tier == 1 or candidate.priority == PRIORITIES["high"]:
         return candidate.tier + 0.5
@@ -91,8 +99,7 @@ def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
     rivals = [
         entry
         for entry in scored
-        if entry.candidate.tier <= tier
-        and not (entry.candidate.rank or situation.is_detour(entry.candidate))
+        if entry.candidate.tier <= tier and situation.can_probe(entry.candidate)
     ]
     if (due := due_probe([entry.candidate for entry in rivals], situation)) is None:
         return scored
@@ -124,21 +131,13 @@ def _within_limit(ranked: Sequence[_Scored], situation: Situation) -> Iterator[_
 def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
     candidate = entry.candidate
     lane, task = candidate
-    in_review = task is not None and task.state == "ready_for_review"
-    reasons = ["task ready for review" if in_review else _TIER_REASONS[candidate.tier]]
-    if entry.probe:
-        reasons.append(entry.probe)
-    if task and task.rank:
-        reasons.append(f"number {task.rank} in a list that is worked in order")
-    if override := None if entry.probe else _override(candidate, situation, is_first):
-        reasons.append(override)
-    telling = (t for name, t in entry.terms.items() if round(t.points, 1) or name == "quality")
-    heaviest_first = sorted(telling, key=lambda term: -abs(term.points))
-    reasons += [f"{term.reason} ({term.points:+z.1f})" for term in heaviest_first]
-    if task and task.category_assumed:
-        reasons.append(f"assumed to be {mention(lane)}, as no tag names a lane")
+    override = None if entry.probe else _override(candidate, situation, is_first)
+    reasons = [*filter(None, _reasons(entry, situation, override))] or [_ONLY_NAMED]
     if route := situation.routes.get(lane):
         reasons.append(route.reason)
+    is_drawn = (
+        "draw" in entry.terms and _band(candidate, situation) == 3 and not (task or entry.probe)
+    )
     return Pick(
         tier=candidate.tier,
         task=task.id if task else None,
@@ -151,17 +150,43 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
         override=override,
         model=route.model if route else None,
         harness=route.harness if route else None,
+        file=_relative(task.file, situation.root) if task and task.file else None,
+        line=task.line if task else None,
+        spread=round(spread_of(candidate, situation), 2) if is_drawn else 0,
     )
+
+
+def _relative(file: str, root: Path | None) -> str:
+    return str(Path(file).relative_to(root)) if root and Path(file).is_relative_to(root) else file
+
+
+def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iterator[str | None]:
+    """Where it stands, then what speaks for it, then what speaks against it."""
+    candidate, task = entry.candidate, entry.candidate.task
+    if task:
+        in_review = task.state == "ready_for_review"
+        yield "The task is ready for review" if in_review else _TIER_REASONS[candidate.tier]
+    yield entry.probe or override
+    if task and task.rank:
+        yield f"It is number {task.rank} in a list that is worked in order"
+    telling = (t for name, t in entry.terms.items() if round(t.points, 1) or name == "quality")
+    yield from (term.reason for term in sorted(telling, key=lambda term: -term.points))
+    if blocker := situation.blocker_of(candidate):
+        yield f"Other work in its lane is blocked by {quoted(blocker.title, 80)}"
+    if not task and situation.is_poor(candidate) and not situation.has_a_fair_lane:
+        yield "No lane that has work is doing well"
+    if not candidate.lane_is_known:
+        yield f"Nothing shows its kind of work, so it is filed under {mention(candidate.category)}"
 
 
 def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str | None:
     lane = candidate.category
     pressing = candidate.tier == 2 and candidate.priority >= PRIORITIES["high"]
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
-    if lane in situation.avoid:
-        return f"{mention(lane)} is avoided, but {why}"
-    if not (is_first and lane in situation.overused):
+    if situation.is_avoided(candidate):
+        return f"Although {mention(lane)} is avoided, {why}"
+    if not (is_first and candidate.lane_is_known and lane in situation.overused):
         return None
     if lane in (situation.main_lane, situation.current_lane):
-        return f"{mention(lane)} is this workspace's main work"
-    return f"{mention(lane)} is much used, but {why}"
+        why = "it is this workspace's main work"
+    return f"Although {mention(lane)} is much used, {why}"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from trimtab.core.session import Session
 from trimtab.inputs.tasks.task import CLOSED, Task
@@ -34,6 +35,7 @@ def recommend(
     settings: Settings,
     now: datetime,
     spenders: Sequence[Session] = (),
+    root: Path | None = None,
 ) -> Recommendation:
     """The same inputs give the same answer.
 
@@ -44,8 +46,12 @@ def recommend(
         settings.categories.canonical(name) or name: share
         for name, share in settings.selector.target_shares.items()
     }
-    ready = [Candidate(task.category, task) for task in tasks if task.ready]
-    candidates = [*ready, *map(Candidate, lanes_in_use(sessions, settings))]
+    stopped_tasks = {name for blocker in steering.blockers for name in blocker.tasks}
+    stopped_lanes = {name for blocker in steering.blockers for name in blocker.categories}
+    possible = [task for task in tasks if task.id not in stopped_tasks]
+    ready = [Candidate(task.category, task) for task in possible if task.ready]
+    lanes = [lane for lane in lanes_in_use(sessions, settings) if lane not in stopped_lanes]
+    candidates = [*ready, *map(Candidate, lanes)]
     estimates = estimate_lanes(sessions, sorted({c.category for c in candidates}), settings, now)
     named = named_lanes(sessions, settings)
     situation = Situation(
@@ -54,6 +60,7 @@ def recommend(
         named=named,
         lanes=steering.lanes,
         avoid=steering.avoid,
+        blockers=steering.blockers,
         estimates=estimates,
         diversity=diversity,
         friction=friction,
@@ -61,16 +68,17 @@ def recommend(
         targets=targets,
         settings=settings,
         use_grades=True,
+        root=root,
     )
     # Without grades, only the lanes that the workspace names are offered.
-    asked_for = [*ready, *map(Candidate, sorted(named))]
+    asked_for = [*ready, *map(Candidate, sorted(named - stopped_lanes))]
     ungraded = replace(situation, candidates=asked_for, avoid=(), use_grades=False)
     if heartbeat.status == "insufficient_data" or heartbeat.stale:
         situation = ungraded
     picks = rank_picks(situation)
     budget = settings.selector.daily_budget_usd
     waits = (
-        advise_wait(sessions, tasks, bool(picks), settings.selector, now),
+        advise_wait(sessions, possible, bool(picks), settings.selector, now),
         budget_wait(spenders, budget, now),
     )
     notes = (
@@ -90,6 +98,7 @@ def recommend(
         picks=picks,
         alerts=list(alerts),
         coverage=coverage,
+        blockers=list(steering.blockers),
         wait=max(filter(None, waits), key=lambda wait: wait.until, default=None),
         fallback_picks=rank_picks(ungraded),
         estimates=estimates,

@@ -84,7 +84,9 @@ def _choose(options: Sequence[_Option], margin: float) -> Route | None:
 def _route(chosen: _Option, rival: _Option, why: str) -> Route:
     [(harness, _)] = Counter(session.harness for session in chosen.sessions).most_common(1)
     evidence = plural(len(chosen.sessions), "session")
-    return Route(chosen.model, harness, f"{why}: {chosen}, going by {evidence}, and {rival}")
+    return Route(
+        chosen.model, harness, f"{why}: {chosen} over its last {evidence} here, and {rival}"
+    )
 
 
 def _options(cells: Cells) -> dict[str, list[_Option]]:

@@ -1,19 +1,23 @@
 """What the selector's terms can see, and what they answer."""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.inputs.tasks.task import UNDER_WAY, Task
-from trimtab.recommendation import Diversity, Estimate, Friction, Lane, PrQueue
+from trimtab.recommendation import Blocker, Diversity, Estimate, Friction, Lane, PrQueue
 from trimtab.settings import Settings
 from trimtab.settings.selector import Points
 from trimtab.steering.diversity import measure_diversity
+from trimtab.steering.selector.bandit import padded_lanes
+from trimtab.steering.selector.hedges import chance_that_repeating_costs
 from trimtab.steering.selector.routing import Route, route_lanes
 
 _DRY_AFTER_VISITS = 2
@@ -45,13 +49,19 @@ class Candidate(NamedTuple):
         return self.task.rank if self.task else 0
 
     @property
+    def lane_is_known(self) -> bool:
+        """If not, how its lane has fared says nothing about it."""
+        return not (self.task and self.task.category_assumed)
+
+    @property
     def tagged_internal(self) -> bool:
         return self.task is not None and "internal" in self.task.tags
 
 
 class Term(NamedTuple):
     points: float
-    reason: str
+    reason: str | None
+    """A sentence, without its full stop."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class Situation:
     """The lanes that the workspace itself names. The others are the classifier's guesses."""
     lanes: Mapping[str, Lane]
     avoid: Sequence[str]
+    blockers: Sequence[Blocker]
     estimates: Mapping[str, Estimate]
     diversity: Diversity
     friction: Friction
@@ -70,6 +81,8 @@ class Situation:
     settings: Settings
     use_grades: bool
     """False where the grades are too few or too old to steer by."""
+    root: Path | None = None
+    """The workspace."""
 
     @property
     def points(self) -> Points:
@@ -83,6 +96,26 @@ class Situation:
     @cached_property
     def routes(self) -> dict[str, Route]:
         return route_lanes(self.sessions, self.settings) if self.use_grades else {}
+
+    @cached_property
+    def hedge(self) -> float:
+        """From 0 to 1: how much of the crowding and rest terms applies in this fleet."""
+        return chance_that_repeating_costs(self.sessions)
+
+    @cached_property
+    def padded(self) -> set[str]:
+        return padded_lanes(self.sessions, self.settings) - {self.main_lane}
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """For each listed task, how many of its tier and priority are listed above it."""
+        listed = sorted(
+            (each.task.position, each.task.id, (each.tier, each.priority))
+            for each in self.candidates
+            if each.task and each.task.position
+        )
+        above: defaultdict[tuple[int, int], Iterator[int]] = defaultdict(count)
+        return {name: next(above[group]) for _, name, group in listed}
 
     @cached_property
     def main_lane(self) -> str | None:
@@ -114,9 +147,11 @@ class Situation:
     def overused(self) -> dict[str, str]:
         """Each lane that the diversity tracker flags, and how."""
         counts, window = self.diversity.counts, self.diversity.window
-        flags = {n: f"{counts[n]} of the last {window}" for n in self.diversity.overrepresented}
+        flags = {
+            n: f"{counts[n]} of the last {window} sessions" for n in self.diversity.overrepresented
+        }
         if streak := self.diversity.streak:
-            flags[streak.category] = f"{streak.length} in a row"
+            flags[streak.category] = f"{streak.length} sessions in a row"
         return flags
 
     @cached_property
@@ -144,12 +179,39 @@ class Situation:
         """Nobody asked for it: only the classifier says that there is such a lane."""
         return candidate.task is None and candidate.category not in self.named
 
-    def is_poor_guess(self, candidate: Candidate) -> bool:
-        """A guessed lane with low grades, while a healthy lane has work."""
-        if not self.is_guess(candidate):
+    def is_avoided(self, candidate: Candidate) -> bool:
+        return candidate.lane_is_known and candidate.category in self.avoid
+
+    def blocker_of(self, candidate: Candidate) -> Blocker | None:
+        """What has stopped its lane. A task that is still on offer is unlike the stopped work."""
+        found = (each for each in self.blockers if candidate.category in each.categories)
+        return next(found, None) if candidate.lane_is_known else None
+
+    def level_of(self, lane: str) -> float | None:
+        """As `heartbeat` shows it. For a lane that is not shown there, by its older grades."""
+        level = self.lanes[lane].level if lane in self.lanes else None
+        return self.estimates[lane].observed_mean if level is None else level
+
+    def is_poor(self, candidate: Candidate) -> bool:
+        level = self.level_of(candidate.category) if self.use_grades else None
+        return level is not None and level <= self.settings.steering.drag_floor
+
+    @cached_property
+    def has_a_fair_lane(self) -> bool:
+        """Whether a lane has work, and grades that are not poor."""
+        return any(
+            self.level_of(each.category) and not (self.is_poor(each) or self.has_run_dry(each))
+            for each in self.candidates
+        )
+
+    def is_outclassed(self, candidate: Candidate) -> bool:
+        """A lane that grades low while a better one has work. A guessed one must be healthy."""
+        if candidate.task or self.targets.get(candidate.category):
             return False
-        healthy = [other.category for other in self.candidates if self._is_healthy(other)]
-        return bool(healthy) and candidate.category not in healthy
+        if self.is_poor(candidate) and self.has_a_fair_lane:
+            return True
+        is_weak_guess = self.is_guess(candidate) and not self._is_healthy(candidate)
+        return is_weak_guess and any(map(self._is_healthy, self.candidates))
 
     def is_detour(self, candidate: Candidate) -> bool:
         return self.is_guess(candidate) and self.current_lane not in (None, candidate.category)
@@ -159,13 +221,20 @@ class Situation:
         few = _RARE_BELOW * self.recent_output.total()
         return self.is_detour(candidate) and self.recent_output[candidate.category] < few
 
+    def can_probe(self, candidate: Candidate) -> bool:
+        """A probe never jumps a list's order, nor tries work that is known to be stopped."""
+        is_listed = candidate.task and (candidate.task.rank or candidate.task.position)
+        is_held = is_listed or self.is_detour(candidate) or self.blocker_of(candidate)
+        return candidate.lane_is_known and not is_held
+
     def deserves_a_boost(self, candidate: Candidate) -> bool:
         """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
-        return candidate.category not in self.avoid and not self.has_run_dry(candidate)
+        return not (self.is_avoided(candidate) or self.has_run_dry(candidate))
 
     def _is_healthy(self, candidate: Candidate) -> bool:
         mean = self.estimates[candidate.category].mean or 0
-        return mean >= self.settings.steering.threshold and not self.has_run_dry(candidate)
+        is_unsound = self.is_poor(candidate) or self.has_run_dry(candidate)
+        return mean >= self.settings.steering.threshold and not is_unsound
 
 
 def _by_lane(sessions: Iterable[Session]) -> Counter[str]:
@@ -174,4 +243,4 @@ def _by_lane(sessions: Iterable[Session]) -> Counter[str]:
 
 def _busiest(counts: Counter[str], share: float) -> str | None:
     least = max(share * counts.total(), _MAIN_LANE_SESSIONS)
-    return next((lane for lane, count in counts.most_common(1) if count >= least), None)
+    return next((lane for lane, n in counts.most_common(1) if n >= least), None)

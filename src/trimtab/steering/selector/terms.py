@@ -5,17 +5,18 @@ from collections.abc import Callable
 from trimtab.core.taxonomy import mention
 from trimtab.core.text import beside, plural
 from trimtab.inputs.tasks.task import PRIORITIES
-from trimtab.recommendation import Estimate
 from trimtab.steering.selector.bandit import uncertainty
+from trimtab.steering.selector.draw import draw
+from trimtab.steering.selector.hedges import CROWDING_WINDOW
 from trimtab.steering.selector.situation import Candidate, Situation, Term
 
 _PRIORITY_NAMES = {level: name for name, level in PRIORITIES.items()}
 _MOST_UNBLOCKED = 3  # More would let a long chain outrank a whole level of priority.
+_MOST_PLACES = 5  # Likewise.
 
 _LEAST_IDLE_RATE = 0.05
 
 _SOFTENED = 0.25
-_CROWDING_WINDOW = 20
 _RESTED_FROM = 5
 
 
@@ -25,14 +26,21 @@ _RESTED_FROM = 5
 def priority(candidate: Candidate, situation: Situation) -> Term | None:
     if not (level := candidate.priority):
         return None
-    return Term(level * situation.points.priority, f"{_PRIORITY_NAMES[level]} priority")
+    return Term(level * situation.points.priority, f"Its priority is {_PRIORITY_NAMES[level]}")
 
 
 def unblocks(candidate: Candidate, situation: Situation) -> Term | None:
     if not (count := candidate.task.unblocks if candidate.task else 0):
         return None
     points = min(count, _MOST_UNBLOCKED) * situation.points.unblocks
-    return Term(points, f"unblocks {plural(count, 'task')}")
+    return Term(points, f"It unblocks {plural(count, 'task')}")
+
+
+def listed_order(candidate: Candidate, situation: Situation) -> Term | None:
+    if not (above := situation.places.get(candidate.task.id) if candidate.task else 0):
+        return None
+    points = -min(above, _MOST_PLACES) * situation.points.order
+    return Term(points, f"It is listed below {plural(above, 'other task')}")
 
 
 # Terms from grades
@@ -41,11 +49,36 @@ def unblocks(candidate: Candidate, situation: Situation) -> Term | None:
 def expected_grade(candidate: Candidate, situation: Situation) -> Term | None:
     if not situation.use_grades:
         return None
-    estimate, settings = situation.estimates[candidate.category], situation.settings
-    threshold = settings.steering.threshold
-    level = threshold if estimate.mean is None else estimate.mean
-    points = situation.points.quality * (level + uncertainty(estimate, settings) - threshold)
-    return Term(points, f"{mention(candidate.category)} {_evidence(estimate, threshold)}")
+    mean, threshold = (
+        situation.estimates[candidate.category].mean,
+        situation.settings.steering.threshold,
+    )
+    points = 0 if mean is None else situation.points.quality * (mean - threshold)
+    return Term(points, _how_it_went(candidate, situation))
+
+
+def spread_of(candidate: Candidate, situation: Situation) -> float:
+    """The standard deviation of its draw, in points."""
+    estimate = situation.estimates[candidate.category]
+    return situation.points.quality * uncertainty(estimate, situation.settings)
+
+
+def thompson_draw(candidate: Candidate, situation: Situation) -> Term | None:
+    """With `quality`, a sample of what the lane may be worth. Its tasks share one sample."""
+    if not situation.use_grades:
+        return None
+    return Term(draw(spread_of(candidate, situation), situation.seed, candidate.category), None)
+
+
+def padding(candidate: Candidate, situation: Situation) -> Term | None:
+    """A lane whose grades may be inflated is taken to be no better than the best of the others."""
+    if candidate.task or not situation.use_grades or candidate.category not in situation.padded:
+        return None
+    means = {lane: each.mean for lane, each in situation.estimates.items() if each.mean}
+    own = means.get(candidate.category, 0)
+    best = max((mean for lane, mean in means.items() if lane not in situation.padded), default=own)
+    reason = "Its good grades come with over twice the usual commits, so they may be inflated"
+    return Term(-situation.points.quality * (own - best), reason) if own > best else None
 
 
 def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
@@ -55,18 +88,27 @@ def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
     if lane.weight > 1 and not situation.deserves_a_boost(candidate):
         return None
     verdict = "avoided" if candidate.category in situation.avoid else "preferred"
-    return Term(situation.points.weight * (lane.weight - 1), f"{verdict} during drift")
+    return Term(situation.points.weight * (lane.weight - 1), f"The lane is {verdict} during drift")
 
 
-def _evidence(estimate: Estimate, threshold: float) -> str:
-    if estimate.observed_mean is None:
-        return "has no graded work yet"
-    text = (
-        f"averages {beside(estimate.observed_mean, threshold)} over {plural(estimate.n, 'session')}"
-    )
-    if estimate.previous_mean is not None:
-        text += f" ({estimate.previous_mean:.2f} before)"
-    return f"{text} (stale: none since {estimate.last_graded:%Y-%m-%d})" if estimate.stale else text
+def _how_it_went(candidate: Candidate, situation: Situation) -> str:
+    """In the figures that `heartbeat` shows for the lane, if it shows any."""
+    name, level = mention(candidate.category), situation.level_of(candidate.category)
+    if level is None:
+        return f"No {name} session has been graded yet"
+    threshold, lane = situation.settings.steering.threshold, situation.lanes.get(candidate.category)
+    verdict = "went well" if level >= threshold else "graded a little low"
+    verdict = "went poorly" if situation.is_poor(candidate) else verdict
+    average = f"average {beside(level, threshold)}"
+    if lane is None or lane.mean is None:
+        last = f"{situation.estimates[candidate.category].last_graded:%Y-%m-%d}"
+        return f"Earlier {name} sessions {verdict} ({average}), but none is graded since {last}"
+    if lane.state == "insufficient_data":
+        return f"There are too few recent {name} sessions to judge ({average} over {lane.n})"
+    if level != lane.mean:
+        overall = beside(lane.mean, threshold)
+        return f"The latest few {name} sessions {verdict} ({average}, against {overall} overall)"
+    return f"Recent {name} sessions {verdict} ({average})"
 
 
 # Terms for whether work can get done: its supply, the review queue and friction
@@ -77,7 +119,7 @@ def idle_discount(candidate: Candidate, situation: Situation) -> Term | None:
     rate = situation.estimates[candidate.category].idle_rate
     if candidate.task or rate < _LEAST_IDLE_RATE:
         return None
-    return Term(-situation.points.idle * rate, f"about {rate:.0%} of recent visits found no work")
+    return Term(-situation.points.idle * rate, f"About {rate:.0%} of recent visits found no work")
 
 
 def review_queue(candidate: Candidate, situation: Situation) -> Term | None:
@@ -88,7 +130,7 @@ def review_queue(candidate: Candidate, situation: Situation) -> Term | None:
         return None
     if candidate.category not in situation.settings.selector.pr_lanes:
         return None
-    return Term(-cost, f"would add to a {queue.status} PR queue of {queue.open}")
+    return Term(-cost, f"It would add to a {queue.status} queue of {queue.open} pull requests")
 
 
 def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
@@ -96,13 +138,15 @@ def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
     is_internal = candidate.tagged_internal or candidate.category in selector.internal_lanes
     if not (is_internal and _friction_counts(situation) and situation.deserves_a_boost(candidate)):
         return None
+    if situation.is_poor(candidate):
+        return None
     if friction.blocked_rate > selector.friction.blocked:
-        why = f"{friction.blocked_rate:.0%} of sessions are blocked"
+        why = f"{friction.blocked_rate:.0%} of recent sessions were blocked"
     elif friction.noop_rate > selector.friction.noop:
-        why = f"{friction.noop_rate:.0%} of sessions do nothing"
+        why = f"{friction.noop_rate:.0%} of recent sessions had no output"
     else:
         return None
-    return Term(situation.points.internal, f"internal work, while {why}")
+    return Term(situation.points.internal, f"It waits on nobody, and {why}")
 
 
 def failing_lane(candidate: Candidate, situation: Situation) -> Term | None:
@@ -112,7 +156,7 @@ def failing_lane(candidate: Candidate, situation: Situation) -> Term | None:
     if not (here and too_many and _friction_counts(situation)):
         return None
     points = -situation.points.failures * here / total
-    return Term(points, f"{here} of {total} recent failures were in this lane")
+    return Term(points, f"This lane had {here} of the {total} recent failures")
 
 
 def _friction_counts(situation: Situation) -> bool:
@@ -129,32 +173,40 @@ def variety(candidate: Candidate, situation: Situation) -> Term | None:
     if how := situation.overused.get(lane):
         # A flag that is nearly always up must not veto real tasks. Standing lanes still rotate.
         if candidate.task and situation.guard_is_saturated:
-            return Term(-points.overused * _SOFTENED, f"overused, {how}, as is usual here")
-        return Term(-points.overused, f"overused, {how}")
+            return Term(-points.overused * _SOFTENED, f"The lane has had {how}, as is usual here")
+        return Term(-points.overused, f"The lane has had {how}")
     window = situation.diversity.window
     if window and lane not in situation.diversity.counts and situation.deserves_a_boost(candidate):
-        return Term(points.missing, f"missing from the last {window}")
+        return Term(
+            points.missing, f"The lane is missing from the last {plural(window, 'session')}"
+        )
     return None
 
 
 def crowding(candidate: Candidate, situation: Situation) -> Term | None:
-    """Penalise a busy lane: its best work goes first, and its grades may be wrong."""
+    """Penalise a busy lane: its best work may go first, or its grades may be inflated."""
     if candidate.task or candidate.category == situation.main_lane or not situation.use_grades:
         return None
-    recent = situation.sessions[-_CROWDING_WINDOW:]
+    recent = situation.sessions[-CROWDING_WINDOW:]
     if not (count := sum(session.category == candidate.category for session in recent)):
         return None
-    points = -situation.points.crowding * (count / _CROWDING_WINDOW) ** 2
-    return Term(points, f"diminishing returns after {count} of the last {len(recent)} sessions")
+    hedge = 1 if candidate.category in situation.padded else situation.hedge
+    points = -hedge * situation.points.crowding * (count / CROWDING_WINDOW) ** 2
+    return Term(
+        points, f"Its best work may be done, after {count} of the last {len(recent)} sessions"
+    )
 
 
 def rest(candidate: Candidate, situation: Situation) -> Term | None:
-    """Favour a lane that was left alone: work has built up there, and its grades are old."""
+    """Favour a lane that was left alone: work may have built up there."""
     wait = situation.waits[candidate.category]
     if candidate.task or wait < _RESTED_FROM or not situation.use_grades:
         return None
     share = min(wait / (2 * situation.settings.selector.probe_after), 1)
-    return Term(situation.points.rest * share, f"left alone for {wait} sessions")
+    return Term(
+        situation.hedge * situation.points.rest * share,
+        f"Work may have built up in the {wait} sessions since its last visit",
+    )
 
 
 def target_share(candidate: Candidate, situation: Situation) -> Term | None:
@@ -166,14 +218,17 @@ def target_share(candidate: Candidate, situation: Situation) -> Term | None:
     lack = max((target - share) / target, -1) if target else -1
     if not lack or (lack > 0 and not situation.deserves_a_boost(candidate)):
         return None
-    reason = f"{share:.0%} of sessions against a target of {target:.0%}"
+    reason = f"The lane has {share:.0%} of sessions, against a target of {target:.0%}"
     return Term(situation.points.target * lack, reason)
 
 
 TERMS: dict[str, Callable[[Candidate, Situation], Term | None]] = {
     "priority": priority,
     "unblocks": unblocks,
+    "order": listed_order,
     "quality": expected_grade,
+    "draw": thompson_draw,
+    "padding": padding,
     "weight": steering_weight,
     "idle": idle_discount,
     "pr_queue": review_queue,
@@ -184,3 +239,5 @@ TERMS: dict[str, Callable[[Candidate, Situation], Term | None]] = {
     "rest": rest,
     "target": target_share,
 }
+BY_LANE_HISTORY = frozenset({"quality", "draw", "weight", "failures", "diversity"})
+"""The terms that a task does not get if its lane is only assumed."""

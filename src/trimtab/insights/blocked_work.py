@@ -1,0 +1,88 @@
+"""The work that a recurring problem is stopping now, so that no session is sent to it."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from trimtab.core.session import Session
+from trimtab.core.taxonomy import NOT_LANES
+from trimtab.inputs.tasks.task import Task
+from trimtab.insights.problem import Problem
+from trimtab.insights.recurring.blockers import UNEXPLAINED
+from trimtab.insights.recurring.recurrence import SHARED_WORDS, keywords
+from trimtab.recommendation import Blocker
+from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.friction import had_no_output, newest_first
+
+_OBSTACLES = ("failure", "blocker")
+
+
+def find_blocked_work(
+    problems: Sequence[Problem],
+    sessions: Sequence[Session],
+    tasks: Sequence[Task],
+    settings: SelectorSettings,
+    now: datetime,
+) -> list[Blocker]:
+    """`problems` are the current ones, worst first. `sessions` are oldest first."""
+    history, ready = list(newest_first(sessions)), [task for task in tasks if task.ready]
+    found = (
+        _blocker(problem, history, ready, settings)
+        for problem in problems
+        # Where no cause is given, the lane may be only what sessions do while they wait.
+        if problem.kind in _OBSTACLES and problem.title != UNEXPLAINED
+    )
+    return [blocker for blocker in found if blocker and now < blocker.until]
+
+
+def _blocker(
+    problem: Problem, history: Sequence[Session], tasks: Sequence[Task], settings: SelectorSettings
+) -> Blocker | None:
+    """A kind of work, known by lane or by title, is stopped if its newest sessions all were."""
+    met, fewest = set(problem.session_ids), settings.blocked_after
+    stopped = [s for s in history if s.id in met and had_no_output(s)]
+    if len(stopped) < fewest:
+        return None
+    ids = {session.id for session in stopped}
+
+    def is_stopped(work: Sequence[Session]) -> bool:
+        return len(list(takewhile(lambda session: session.id in ids, work))) >= fewest
+
+    lanes = [
+        lane
+        for lane in sorted({session.category for session in stopped} - NOT_LANES)
+        if is_stopped([session for session in history if session.category == lane])
+    ]
+    subject = _subject(stopped[:fewest], [s for s in history if s.id not in ids])
+    alike = [session for session in history if subject and subject <= keywords(session.title)]
+    subject = subject if is_stopped(alike) else frozenset()
+
+    def would_stop(task: Task) -> bool:
+        words = keywords(task.title)
+        if len(words & keywords(problem.title) - subject) >= SHARED_WORDS:
+            return False  # It is about the problem itself, and may be the cure.
+        in_lane = task.category in lanes and not task.category_assumed
+        if not subject:
+            return in_lane
+        return bool(subject & words) if in_lane else len(subject & words) >= SHARED_WORDS
+
+    held = [task.id for task in tasks if would_stop(task)]
+    if not (lanes or held):
+        return None
+    return Blocker(
+        title=problem.title,
+        action=problem.action,
+        session_count=len(stopped),
+        until=stopped[0].time + timedelta(settings.blocked_retry_days),
+        categories=lanes,
+        tasks=held,
+    )
+
+
+def _subject(stopped: Sequence[Session], others: Sequence[Session]) -> frozenset[str]:
+    """The words that these titles share, less those of most titles and of work done meanwhile."""
+    shared = frozenset.intersection(*(keywords(session.title) for session in stopped))
+    meanwhile = (s for s in others if s.time >= stopped[-1].time and not had_no_output(s))
+    shared = shared.difference(*(keywords(session.title) for session in meanwhile))
+    titles = [keywords(session.title) for session in others]
+    return frozenset(w for w in shared if 2 * sum(w in title for title in titles) < len(titles))
