@@ -101,9 +101,8 @@ def _review(
             break
         if answer != UNKNOWN:
             labels[session.id] = answer
-            write_labels(
-                state, labels, datetime.now(UTC)
-            )  # Nothing is lost if the terminal closes.
+            # At once, so that nothing is lost if the terminal closes.
+            write_labels(state, {session.id: answer}, datetime.now(UTC))
     return labels
 
 

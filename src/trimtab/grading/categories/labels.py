@@ -18,13 +18,15 @@ def read_labels(state: StateDir) -> dict[str, str]:
 
 
 def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> None:
-    known = read_labels(state)
+    """A repeat is left out, unless a later label may have replaced it under another name."""
+    known = list(read_labels(state).items())
+    if known[len(known) - len(labels) :] == list(labels.items()):
+        return
     append_log(
         state.labels,
         (
             {"target": target, "category": category, "time": now.isoformat()}
             for target, category in labels.items()
-            if known.get(target) != category
         ),
     )
 
