@@ -1,11 +1,17 @@
 """Compares the sessions with those last published, so that none goes unnoticed."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from trimtab.acceptance import LOST_SESSIONS, read_acceptances
+from trimtab.core.errors import InputError
 from trimtab.core.reach import absolute_path
 from trimtab.core.text import plural
+from trimtab.core.text_files import read_text
+from trimtab.inputs.journals.parse import still_headed
 from trimtab.inputs.loading.kept_rows import MISSING_INPUT
 from trimtab.inputs.workspace import Workspace
 from trimtab.state import StateDir, read_document, write_document
@@ -28,6 +34,13 @@ _LOST = """
       AND NOT (journal_key IS NOT NULL AND time IN (
           SELECT time FROM sessions ANTI JOIN published_sessions USING (id)))
     ORDER BY time DESC, id"""
+_ON_PAGES_WITH_NEW_ENTRIES = """
+    WITH new AS (
+        SELECT DISTINCT file, regexp_replace(key, '#[^#./]+$', '') AS page
+        FROM journal_sections ANTI JOIN published_sessions ON key = journal_key)
+    SELECT file, list((id, journal_key[length(page) + 2:])) FROM published_sessions
+    SEMI JOIN lost USING (id) JOIN new ON page = regexp_replace(journal_key, '#[^#./]+$', '')
+    GROUP BY file"""
 _LATER_IN_GIT = """
     SELECT count(*) FROM published_sessions SEMI JOIN commits USING (time)
     WHERE starts_with(id, 'git-') AND time > ?"""
@@ -75,6 +88,8 @@ def note_published(warehouse: Warehouse, workspace: Workspace) -> None:
 
 def _lost(warehouse: Warehouse, last: LastPublished) -> str | None:
     ids = warehouse.column(_LOST)
+    split = set(_split_anew(warehouse, ids)) if ids else set()
+    ids = [id for id in ids if id not in split]
     count = len(ids)
     if not warehouse.count("published_sessions"):  # A new warehouse can only compare numbers.
         count = last.sessions - _sessions_found(warehouse)
@@ -82,6 +97,15 @@ def _lost(warehouse: Warehouse, last: LastPublished) -> str | None:
         return None
     shown = ", ".join(ids[:_SHOWN] + ["…"] * (len(ids) > _SHOWN))
     return f"Lost {plural(count, 'session')} that the last advice had" + f": {shown}" * bool(ids)
+
+
+def _split_anew(warehouse: Warehouse, ids: list[str]) -> Iterator[str]:
+    """Those whose page, or heading, is still there, and is now read as other entries."""
+    warehouse.as_view("lost", id=ids)
+    for file, entries in warehouse.pairs(_ON_PAGES_WITH_NEW_ENTRIES).items():
+        with suppress(InputError):
+            there = still_headed(read_text(Path(file)), (anchor for _, anchor in entries))
+            yield from (id for id, anchor in entries if not anchor or anchor in there)
 
 
 def _sessions_found(warehouse: Warehouse) -> int:

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, timedelta, tzinfo
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -30,7 +30,9 @@ from trimtab.inputs.journals.splitting import Piece, counts_sessions, split_sess
 from trimtab.inputs.journals.stances import read_stances
 from trimtab.inputs.journals.statements import Content, read_content
 
-__all__ = ["Entry", "parse_account", "parse_journal", "parse_with_sources", "read_journal"]
+__all__ = [
+    "Entry", "parse_account", "parse_journal", "parse_with_sources", "read_journal", "still_headed",
+]  # fmt: skip
 
 _TEMPLATE_NAME = re.compile(r"(?i)[_.]?(?:[a-z]+[-_.])?template")
 _PLACEHOLDER = re.compile(r"(?i)\{\{ ?(?:date|title|session)|yyyy-mm-dd|[\[<{](?:date|title)[\]>}]")
@@ -78,6 +80,12 @@ def parse_with_sources(
 def parse_account(title: str, text: str) -> Entry:
     """Words that are no entry of a file, such as a row in a log of runs. They give no time."""
     return _entry(title, read_content(read_blocks(_cleaned(text))), moments.PartialTime(), UTC)
+
+
+def still_headed(text: str, anchors: Iterable[str]) -> set[str]:
+    """The anchors whose headings are in the text, whether or not they still begin an entry."""
+    slugs = {_slug(block.text) for block in read_blocks(_cleaned(text))}
+    return {anchor for anchor in anchors if anchor.rpartition("-")[0] in slugs}
 
 
 def _cleaned(text: str) -> str:
@@ -178,10 +186,14 @@ def _line(texts: Sequence[str]) -> str:
 
 def _anchor(piece: Piece, content: Content) -> str:
     """The heading's words, and a digest that tells apart the entries whose headings are alike."""
-    slug = "-".join(re.findall(r"[^\W_]+", redact(piece.title[:200]).lower()))[:40].strip("-")
     opening = [statement.text for statement in content.statements[:1]]
     identity = [*piece.parents, *fields.time_texts(content.fields, piece.title), *opening]
-    return f"{slug or 'entry'}-{line_hash(' '.join(identity), exact=True) & 0xFFFF:04x}"
+    return f"{_slug(piece.title)}-{line_hash(' '.join(identity), exact=True) & 0xFFFF:04x}"
+
+
+def _slug(title: str) -> str:
+    words = re.findall(r"[^\W_]+", redact(title[:200]).lower())
+    return "-".join(words)[:40].strip("-") or "entry"
 
 
 def _placed(entries: list[Entry]) -> list[Entry]:
