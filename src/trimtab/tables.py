@@ -46,6 +46,7 @@ TABLES: dict[str, dict[str, Table]] = {
             "target": TEXT, "name": TEXT, "kind": TEXT, "time": TIME, "has_clock_time": FLAG,
             "source": HASH, "position": NUMBER, "text": TEXT, "was_sought": FLAG,
         }, retained=True),
+        "target_sessions": Table({"noun": TEXT, "target": TEXT, "id": TEXT}, retained=True),
     },
     "commits": {
         "commits": Table(

@@ -15,7 +15,7 @@ from trimtab.inputs.names import of_transcript, relative_to
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.warehouse import Warehouse
 
-UNMATCHED_SHOWN = 5
+TARGETS_SHOWN = 5
 
 _DATED = re.compile(r"(?:19|20)\d\d")
 # Joining can change a session's id, so it answers to all of its names.
@@ -31,6 +31,14 @@ _BY_FIRST_COMMIT = """
     JOIN commits ON try_strptime(name[:19], 'git-%Y%m%d-%H%M%S') = commits.time
     JOIN sessions ON contains(git, commits.id)
     GROUP BY name HAVING count(DISTINCT sessions.id) = 1"""
+# A target that is new since the last run meant one of the sessions that were published then.
+_MEANT_BEFORE = """
+    SELECT target, coalesce(min(last.id), min(published.id)) FROM meant
+    LEFT JOIN (FROM target_sessions WHERE noun = ?) AS last USING (target)
+    LEFT JOIN (
+        SELECT id, unnest([id, journal_key, transcript_id, file]) AS target FROM published_sessions
+        LEFT JOIN session_health ON session_id = transcript_id) AS published USING (target)
+    GROUP BY target"""
 
 
 def latest_overrides(
@@ -42,15 +50,39 @@ def latest_overrides(
     unmatched = match_targets(warehouse, workspace.root, words)
     warn_of_unmatched(warehouse, noun, [it for it in unmatched if words[it] != withdrawn])
     meant = warehouse.pairs("SELECT target, list(id) FROM meant GROUP BY target")
-    return {id: word for target, word in words.items() for id in meant.get(target, ())}
+    latest = {id: target for target in words for id in meant.get(target, ())}
+    # Two names of what was one session already are a change of mind, and no news.
+    before = warehouse.pairs(_MEANT_BEFORE, noun)
+    replaced = {
+        target: latest[id]
+        for target, word in words.items()
+        for id in meant.get(target, ())
+        if word != withdrawn and len({before[target], before[latest[id]]} - {None}) > 1
+    }
+    warn_of_replaced(warehouse, noun, replaced)
+    warehouse.execute(
+        """MERGE INTO target_sessions
+           USING (SELECT ? AS noun, target, min(id) AS id FROM meant GROUP BY target)
+           USING (noun, target) WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT""",
+        noun,
+    )
+    return {id: words[target] for id, target in latest.items()}
 
 
 def warn_of_unmatched(warehouse: Warehouse, noun: str, targets: list[str]) -> None:
+    _warn(warehouse, f"No session matches {plural(len(targets), noun)}", targets)
+
+
+def warn_of_replaced(warehouse: Warehouse, noun: str, replaced: Mapping[str, str]) -> None:
+    """`replaced` gives, for each target that stops counting, the one that counts in its place."""
+    pairs = [f"{target} (replaced by that of {other})" for target, other in replaced.items()]
+    _warn(warehouse, f"Sessions were joined, so {plural(len(pairs), noun)} stopped counting", pairs)
+
+
+def _warn(warehouse: Warehouse, message: str, targets: list[str]) -> None:
     if targets:
-        shown = targets[:UNMATCHED_SHOWN] + ["…"] * (len(targets) > UNMATCHED_SHOWN)
-        warehouse.build.warnings.append(
-            f"No session matches {plural(len(targets), noun)}: {', '.join(shown)}"
-        )
+        shown = targets[:TARGETS_SHOWN] + ["…"] * (len(targets) > TARGETS_SHOWN)
+        warehouse.build.warnings.append(f"{message}: {', '.join(shown)}")
 
 
 def match_targets(warehouse: Warehouse, workspace: Path, targets: Collection[str]) -> list[str]:

@@ -8,19 +8,33 @@ from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.describe import Opinion
 from trimtab.grading.judge.digest import Digest
 from trimtab.grading.judge.judging import Round
-from trimtab.grading.judge.verdicts import carry_verdicts, read_verdicts
+from trimtab.grading.judge.verdicts import Verdict, carry_verdicts, read_verdicts
 from trimtab.grading.tables.judge_queue import waiting_digests
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import key_rows
-from trimtab.grading.tables.targets import match_targets, warn_of_unmatched
+from trimtab.grading.tables.targets import match_targets, warn_of_replaced, warn_of_unmatched
 from trimtab.inputs.workspace import Workspace
 from trimtab.storage.incremental import in_workers, update_rows
+from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 # Only sessions that steer are sent: the rest may be a person's own, or another project's.
 _WANTED = """
     SELECT id, digest(fingerprint, ?::VARCHAR) AS fingerprint FROM sessions
     WHERE settled AND not_steering IS NULL"""
+_READ_ANEW = """(
+    FROM former_keys WHERE content_key IS NOT NULL AND (reader IS DISTINCT FROM ? OR id IN (
+        SELECT regexp_replace(id, '#[^#]*$', '') FROM judge_keys
+        EXCEPT SELECT id FROM judge_keys)))"""
+# A session's own former key comes before those of the sessions that were joined to it.
+_MOVES = f"""
+    SELECT old.id, old.content_key AS old_key, meant.id AS new_id, new.content_key AS new_key,
+           counted.id IS NOT NULL AS has_counted
+    FROM {_READ_ANEW} AS old
+    LEFT JOIN (SELECT id FROM published_sessions EXCEPT SELECT id FROM sessions
+               UNION SELECT id FROM judge_verdicts) AS counted ON counted.id = old.id
+    LEFT JOIN meant ON target = old.id LEFT JOIN judge_keys AS new ON new.id = meant.id
+    ORDER BY old.id IS DISTINCT FROM new_id, NOT has_counted, old.id"""
 
 
 def collect_verdicts(
@@ -36,9 +50,7 @@ def collect_verdicts(
     keys = in_workers(warehouse, workers, WITH_INPUTS, partial(key_rows, settings))
     update_rows(warehouse, "judge_keys", _WANTED, workspace.version, build=keys)
     _follow_new_keys(warehouse, workspace)
-    known = read_verdicts(state, settings.judge)
-    scored = {key for key, verdict in known.items() if verdict.score is not None}
-    outcome = judge(waiting_digests(warehouse, workspace, scored))
+    outcome = judge(waiting_digests(warehouse, workspace, _scored(workspace)))
     warehouse.build.refresh_by(outcome.retry_at)
     warehouse.build.warnings += outcome.problems
 
@@ -58,20 +70,15 @@ def _follow_new_keys(warehouse: Warehouse, workspace: Workspace) -> None:
     That happens when the code changes, and to a journal's only entry when a second joins it.
     """
     reader = digest(code_version(*GRADER), workspace.settings.inputs.timezone)
-    former = """
-        FROM former_keys WHERE content_key IS NOT NULL AND (reader IS DISTINCT FROM ? OR id IN (
-            SELECT regexp_replace(id, '#[^#]*$', '') FROM judge_keys
-            EXCEPT SELECT id FROM judge_keys))"""
-    if ids := warehouse.column(f"SELECT id {former}", reader):
-        unplaced = match_targets(warehouse, workspace.root, ids)
-        _warn_of_unplaced(warehouse, workspace, unplaced)
-        found = warehouse.pairs(
-            f"""SELECT new.content_key, min(old.content_key) FROM ({former}) AS old
-                JOIN meant ON target = old.id JOIN judge_keys AS new ON new.id = meant.id
-                WHERE new.content_key IS NOT NULL GROUP BY 1""",
-            reader,
-        )
+    if ids := warehouse.column(f"SELECT id FROM {_READ_ANEW}", reader):
+        unmatched = match_targets(warehouse, workspace.root, ids)
+        moves = warehouse.rows(_MOVES, reader)
+        scored = _scored(workspace)
+        # Of sessions that were joined, the first that has a score gives the verdict.
+        moves.sort(key=lambda move: move["old_key"] not in scored)
+        found = {move["new_key"]: move["old_key"] for move in reversed(moves) if move["new_key"]}
         carry_verdicts(workspace.state, found)
+        _warn_of_dropped(warehouse, _scored(workspace), moves, set(unmatched))
         warehouse.execute(
             "DELETE FROM former_keys "
             "WHERE id IN (SELECT target FROM meant JOIN judge_keys USING (id))"
@@ -86,12 +93,22 @@ def _follow_new_keys(warehouse: Warehouse, workspace: Workspace) -> None:
     )
 
 
-def _warn_of_unplaced(warehouse: Warehouse, workspace: Workspace, ids: list[str]) -> None:
-    """Only in the run in which their sessions go."""
-    warehouse.as_view("unplaced", id=ids)
-    keys = warehouse.pairs(
-        "FROM (SELECT id, content_key FROM former_keys ANTI JOIN judge_keys USING (content_key)) "
-        "SEMI JOIN unplaced USING (id) SEMI JOIN published_sessions USING (id) ORDER BY id"
-    )
+def _scored(workspace: Workspace) -> dict[str, Verdict]:
     verdicts = read_verdicts(workspace.state, workspace.settings.judge)
-    warn_of_unmatched(warehouse, "verdict", [id for id, key in keys.items() if key in verdicts])
+    return {key: verdict for key, verdict in verdicts.items() if verdict.score is not None}
+
+
+def _warn_of_dropped(
+    warehouse: Warehouse, scored: dict[str, Verdict], moves: list[Row], unmatched: set[str]
+) -> None:
+    """Names each verdict that counted in the last run, and does not in this one."""
+    keys = set(warehouse.column("SELECT content_key FROM judge_keys")) & scored.keys()
+    dropped = scored.keys() - keys - {scored[key].carried_from for key in keys}
+    moves = [move for move in moves if move["has_counted"] and move["old_key"] in dropped]
+    # A session that this run only hides, as `--as-of` does, is neither.
+    unplaced = [
+        it["id"] for it in moves if it["id"] in unmatched or (it["new_id"] and not it["new_key"])
+    ]
+    warn_of_unmatched(warehouse, "verdict", unplaced)
+    joined = {it["id"]: it["new_id"] for it in moves if it["new_key"] and it["new_id"] != it["id"]}
+    warn_of_replaced(warehouse, "verdict", joined)
