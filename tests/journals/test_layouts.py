@@ -97,6 +97,27 @@ def test_an_agent_is_named_by_a_folder_a_file_or_a_field(tmp_path, path, head):
     )
 
 
+@pytest.mark.parametrize(
+    ("heading", "times", "agent"),
+    [
+        ("Pre-Scout", 6, "Scout"),
+        ("Scout cycle report", 6, "Scout"),
+        ("Scout retry", 1, "Scout"),
+        ("Scout replies", 6, "Scout replies"),
+        ("Night scout", 3, "Night scout"),
+    ],
+)
+def test_headings_that_word_one_job_differently_name_one_agent(tmp_path, heading, times, agent):
+    headings = [heading] * times + ["Scout"] * 12 + ["Writer"] * 3
+    page = "".join(
+        f"## {name} {n % 3 * 8 + n // 3:02}:00\n\n{words(n)}.\n\n"
+        for n, name in enumerate(headings)
+    )
+    sessions = sessions_of(tmp_path, {"journal/2026-03-02.md": page})
+    expected = [agent] * times + ["Scout"] * 12 + ["Writer"] * 3
+    assert sorted(it["agent"] for it in sessions) == sorted(expected)
+
+
 @pytest.mark.parametrize("ending", ["{words}", "session-a3f{n}", "autonomous-run", "pr-review"])
 def test_topics_ids_and_the_one_name_that_all_files_have_are_no_agents(tmp_path, ending):
     names = [ending.format(n=n, words=words(n)[10:].replace(" ", "-")) for n in range(7)]

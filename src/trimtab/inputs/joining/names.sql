@@ -9,12 +9,34 @@ WITH listed AS (
     FROM joined
     LEFT JOIN session_records AS r ON r.key = record_key
     LEFT JOIN journal_sections AS j ON j.key = journal_key
-), hints AS (
-    SELECT id, rank, split_part(hint, e'\t', 1) AS place, split_part(hint, e'\t', 2) AS name,
-           count(*) OVER alike >= getvariable('fewest_uses')
-               AND max(time) OVER alike - min(time) OVER alike > INTERVAL 6 HOUR AS recurs
+), written AS (
+    SELECT id, time, rank, split_part(hint, e'\t', 1) AS place, split_part(hint, e'\t', 2) AS name,
+           if(starts_with(place, 'heading'), name, NULL) AS heading
     FROM (SELECT *, unnest(hints) AS hint, generate_subscripts(hints, 1) AS rank FROM listed)
-    WINDOW alike AS (PARTITION BY lower(hint))
+), headings AS (
+    -- A model words each heading afresh: `Pre-Scout` and `Scout cycle report` are `Scout`.
+    SELECT heading, count(*) AS uses, regexp_replace(
+        agent_key(heading), '^(pre|post) |( (cycle|session|run|report|update|log|notes?))+$', '', 'g'
+    ) AS stem
+    FROM written WHERE heading <> '' GROUP BY heading
+), stems AS (
+    SELECT stem, sum(uses) AS total, arg_min(heading, (-uses, heading)) AS spelling
+    FROM headings GROUP BY stem
+), usual_headings AS (
+    -- So is `Scout retry`, unless it is common enough to be a job of its own.
+    SELECT heading, arg_min(usual.spelling, length(usual.stem)) AS spelling
+    FROM headings JOIN stems AS own USING (stem)
+    JOIN stems AS usual ON split_part(usual.stem, ' ', 1) = split_part(own.stem, ' ', 1)
+    WHERE usual.stem = own.stem
+       OR starts_with(own.stem, usual.stem || ' ') AND usual.total >= 4 * own.total
+    GROUP BY heading
+), hints AS (
+    SELECT *, count(*) OVER alike >= getvariable('fewest_uses')
+        AND max(time) OVER alike - min(time) OVER alike > INTERVAL 6 HOUR AS recurs
+    FROM (SELECT id, time, rank, place, heading, coalesce(spelling, name) AS name
+          FROM written LEFT JOIN usual_headings USING (heading))
+    -- A job's name heads each entry on one day, and all of its entries on another.
+    WINDOW alike AS (PARTITION BY if(heading IS NULL, lower(place), NULL), lower(name))
 ), rosters AS (
     -- A place holds names if the same few fill it, and not if each session has a topic there.
     SELECT place FROM hints GROUP BY place
