@@ -143,6 +143,46 @@ def test_jobs_under_the_owners_name_are_sessions_named_by_their_prefix(repo, pre
     assert agents(repo) == ["scout", "writer"] * 7
 
 
+@pytest.mark.parametrize("prefix", ["{}: ", "cycle 1{n} — {} — "])
+def test_a_jobs_name_may_join_two_words(repo, prefix):
+    for n in range(14):
+        job = prefix.format(["scout", "plan+write"][n % 2], n=n)
+        repo.commit(n // 2 * 1440 + n % 2 * 15, job + words(n), code(n), AGENT)
+    assert agents(repo) == ["scout", "plan+write"] * 7
+
+
+@pytest.mark.parametrize(
+    ("path", "agent"),
+    [("src/worker/{}.py", None), ("src/{}.py", "worker"), ("notes/worker/{}.md", "worker")],
+)
+def test_a_prefix_that_names_the_code_that_it_changes_is_no_agent(repo, path, agent):
+    for n in range(4):
+        repo.commit(100 * n, f"worker: {words(n)}", path.format(WORDS[n]), AGENT)
+    assert agents(repo) == [agent] * 4
+
+
+@pytest.mark.parametrize(
+    ("address", "agent"),
+    [
+        ("nova@openclaw.local", "Nova"),
+        ("agent@example.com", "Nova"),
+        ("nova@example.com", None),
+        ("abbot@pi.local", None),
+    ],
+)
+def test_an_author_names_the_agent_if_its_address_is_an_agents(repo, address, agent):
+    for n in range(6):
+        repo.commit(100 * n, f"cycle {n}: {words(n)}", code(n), f"Nova <{address}>")
+    assert agents(repo) == [agent] * 6
+
+
+def test_an_app_and_its_account_are_one_agent_but_personas_that_share_it_are_not(repo):
+    for n, name in enumerate(["copilot-swe-agent[bot]", "Copilot", "Scout"]):
+        author = f"{name} <198982749+Copilot@users.noreply.github.com>"
+        repo.commit(100 * n, words(n), code(n), author)
+    assert agents(repo) == ["Copilot", "Copilot", "Scout"]
+
+
 def test_topics_that_one_session_mixes_are_no_agents(repo):
     for n in range(12):
         topic = ["parser", "bench", "lexer"][n % 3]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from trimtab.inputs.agent_names import FEWEST_USES, is_a_name, without_run_id
+from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.clues import MINUTE, Revision, index
 from trimtab.inputs.git.rhythm import scheduled_runs
 from trimtab.inputs.git.subjects import after_a_number, beside_a_time, prefix_of
@@ -39,7 +40,7 @@ def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
     named = {
         name: commits
         for name, commits in _recurring(words).items()
-        if name.casefold() in defined or _SAYS_JOB.search(name)
+        if name.casefold() in defined or (_SAYS_JOB.search(name) and not _is_code(name, commits))
     }
     of_a_job = {c: scope for c, scope in scopes.items() if _SAYS_JOB.fullmatch(words[c] or "")}
     for jobs in (
@@ -53,6 +54,14 @@ def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
         for name, commits in jobs.items():
             for commit in commits:
                 commit.job = name.rpartition("/")[2]
+
+
+def _is_code(name: str, commits: Sequence[Revision]) -> bool:
+    """As in `worker: retry twice`, on commits that mostly change the program in `worker/`."""
+    folder = f"/{name.casefold()}/"
+    inside = [[path for path in it.paths if folder in f"/{path.casefold()}"] for it in commits]
+    has_source = any(material_of(path) == "source" for paths in inside for path in paths)
+    return has_source and 2 * sum(map(bool, inside)) > len(commits)
 
 
 def _routines(labels: Labels) -> dict[str, list[Revision]]:

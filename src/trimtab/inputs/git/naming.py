@@ -1,5 +1,6 @@
 """What a session's commits say of who did it, and of what was done."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -9,6 +10,11 @@ from trimtab.inputs.git.authors import has_machine_name
 from trimtab.inputs.git.clues import Revision
 from trimtab.inputs.git.marks import harness_of
 from trimtab.inputs.git.subjects import without_run_tag
+from trimtab.inputs.harnesses import HARNESSES
+
+# A name as short as `pi` is a computer's too.
+_MACHINE_WORDS = {"agent", "agents", "bot", *(it.name for it in HARNESSES if len(it.name) > 2)}
+_LOGIN = re.compile(r"<\d+\+([^@]+)@users\.noreply\.github\.com>")
 
 
 class Names(NamedTuple):
@@ -22,17 +28,30 @@ class Names(NamedTuple):
 def telling_authors(history: Sequence[Revision]) -> set[str]:
     """Agents' own names in git. A harness's says nothing new, unless it tells two agents apart."""
     authors = {commit.author for commit in history if commit.by_agent and not commit.is_automatic}
-    machines = {author for author in authors if has_machine_name(author) or harness_of(author)}
+    machines = set(filter(_is_a_machine, authors))
     return {author for author in machines if len(machines) > 1 or not harness_of(author)}
+
+
+def _is_a_machine(author: str) -> bool:
+    """By its name, or by an address such as `nova@agents.example.com` or `nova@openclaw.local`."""
+    address = re.findall(r"[a-z]+", author.rpartition(" <")[2].lower())
+    return bool(has_machine_name(author) or harness_of(author) or _MACHINE_WORDS & set(address))
+
+
+def _name_of(author: str) -> str:
+    """A harness's app commits under its own name, and its squashes under its account's."""
+    name = author.partition(" <")[0]
+    login = _LOGIN.search(author) if harness_of(name) else None
+    return (login[1] if login else name).removesuffix("[bot]")
 
 
 def names_of(commits: Sequence[Revision], authors: Collection[str]) -> Names:
     jobs = Counter(commit.job for commit in commits if commit.job)
-    own = (commit.author.partition(" <")[0] for commit in commits if commit.author in authors)
+    own = (_name_of(commit.author) for commit in commits if commit.author in authors)
     worded = [c for c in commits if not (c.template or c.is_automatic or is_upkeep(c.subject))]
     return Names(
         job=jobs.most_common(1)[0][0] if jobs else None,
-        author=next(own, "").removesuffix("[bot]") or None,
+        author=next(own, "") or None,
         headline=without_run_tag(max(worded, key=_size).subject) if worded else None,
     )
 

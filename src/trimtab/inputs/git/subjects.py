@@ -31,10 +31,10 @@ _DAY_OR_MONTH = (
 )
 _FIGURES = re.compile(rf"(?<![a-z\d])[a-z]*\d[a-z\d]*|{_DAY_OR_MONTH}")
 _TIME = re.compile(r"\d\d?:\d\d|\d{4}-\d\d-\d\d")
-_AFTER_A_NUMBER = re.compile(r"\d(?::| [-—–|/]|) [(\[]?([\w-]{2,30})(?:[)\]:]| [-—–|/] )")
+_AFTER_A_NUMBER = re.compile(r"\d(?::| [-—–|/]|) [(\[]?([\w+-]{2,30})(?:[)\]:]| [-—–|/] )")
 _PREFIX = re.compile(
     r"[^\w\[]*(?:\[(?P<bracketed>[^\]]{2,40})\]"
-    r"|(?P<word>[\w@./-]{2,40}(?: [\w#./-]+){0,2}) ?"
+    r"|(?P<word>[\w@./+-]{2,40}(?: [\w#./-]+){0,2}) ?"
     r"(?:\((?P<scope>[^\W\d][^)]{1,39})\))?!?(?:: |：))"
 )
 
