@@ -85,6 +85,15 @@ class Blocker(Published):
     """Ready tasks that are not offered."""
 
 
+class OwnerTask(Published):
+    """Work that waits on a person: an approval, a key, a decision. It is never a pick."""
+
+    id: str
+    title: str
+    file: str | None = None
+    line: int | None = None
+
+
 class Streak(Published):
     category: str
     length: int
@@ -256,6 +265,8 @@ class Recommendation(Published):
     pr_queue: PrQueue = PrQueue()
     tasks: dict[str, int] = {}
     """How many tasks are `ready`, `blocked` and `closed`."""
+    waiting_on_owner: list[OwnerTask] = []
+    """The first 100."""
     next_task_wakes: datetime | None = None
     """When the first task that only waits for the clock becomes ready."""
     notes: list[str] = []

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from trimtab.cli.options import common_options, print_json
-from trimtab.cli.summary import heartbeat_text
+from trimtab.cli.summary import heartbeat_text, owners_tasks
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
 from trimtab.state import StateDir, read_document
@@ -43,6 +43,8 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
         say(warning, "yellow")
     for blocker in blockers:
         say(f"Blocked: {blocker_text(blocker)} {blocker['action']}", "yellow")
+    for task in owners_tasks(published):
+        say(f"For you: {task}", "yellow")
     say("")
     advice = dict.fromkeys(published["avoid"], "avoid") | dict.fromkeys(
         published["prefer"], "prefer"

@@ -89,10 +89,12 @@ def print_summary(document: Document, state: StateDir) -> None:
             _line(name.title(), ", ".join(published[name]))
     for blocker in published.get("blockers", [])[:SHOWN]:
         _line("Blocked", blocker_text(blocker), "yellow")
+    for index, text in enumerate(owners_tasks(published)):
+        _line("" if index else "For you", text, "yellow")
     if wait := published["wait"]:
         _line("Wait", f"until {short_time(wait['until'])}: {wait['reason']}")
     for pick in published["picks"][:1]:
-        task = f": {pick['title']}" if pick["task"] else ""
+        task = f": {pick['title']}{_place(pick)}" if pick["task"] else ""
         _line("Next", pick["category"] + task + (" (a probe)" if pick["probe"] else ""))
     for alert in published["alerts"][:SHOWN]:
         _line("Alert", f"{alert['kind']}: {alert['message']}", "yellow")
@@ -101,6 +103,16 @@ def print_summary(document: Document, state: StateDir) -> None:
     for warning in document["warnings"]:
         _line("Warning", warning, "yellow")
     _line("Published" if document["ran"] else "Up to date", str(state.recommendation), "green")
+
+
+def owners_tasks(published: Document) -> list[str]:
+    tasks = published.get("waiting_on_owner", [])
+    more = ["and more: see `trimtab tasks`"] * (len(tasks) > SHOWN)
+    return [one_line(task["title"]) + _place(task) for task in tasks[:SHOWN]] + more
+
+
+def _place(task: Document) -> str:
+    return f" ({task['file']}:{task['line']})" if task.get("line") else ""
 
 
 def heartbeat_text(heartbeat: Document) -> str:

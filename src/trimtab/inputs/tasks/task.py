@@ -10,6 +10,7 @@ from trimtab.core.errors import InputError, Skipped
 from trimtab.core.redaction import excerpt
 from trimtab.core.taxonomy import LANES, NOT_LANES, UNKNOWN
 from trimtab.core.text import one_line
+from trimtab.inputs.names import relative_to
 from trimtab.settings import Settings
 
 PRIORITIES = {"low": 1, "medium": 2, "high": 3, "urgent": 4}
@@ -67,6 +68,10 @@ class Task:
     @property
     def _problems(self) -> list[str]:
         return self.problem.split("; ") if self.problem else []
+
+    def path_in(self, root: Path | None) -> str | None:
+        """Its file, relative to this folder if it is inside."""
+        return (relative_to(str(root), self.file) if root else self.file) or None
 
     def blocked(self, cause: str) -> "Task":
         """The first cause stands, unless it was only the clock."""

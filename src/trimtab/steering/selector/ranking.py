@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from trimtab.core.taxonomy import mention
 from trimtab.core.text import quoted
@@ -16,6 +15,7 @@ from trimtab.steering.selector.terms import BY_LANE_HISTORY, TERMS, spread_of
 
 _TIER_REASONS = {1: "The task is under way", 2: "The task is ready"}
 _ONLY_NAMED = "The workspace names this kind of work"
+_BEHIND_A_TASK_SYSTEM = 2.25
 _BEHIND_OTHER_TASKS = 2.75
 _BEHIND_THE_CURRENT_LANE = 3.25
 _BEHIND_OTHER_LANES = 3.5
@@ -70,6 +70,8 @@ def _band(candidate: Candidate, situation: Situation) -> float:
     if not is_avoided:
         if situation.blocker_of(candidate):
             return _BEHIND_OTHER_TASKS
+        if situation.follows_a_task_system(candidate):
+            return _BEHIND_A_TASK_SYSTEM
         if situation.is_outclassed(candidate):
             return _BEHIND_OTHER_LANES
         return _BEHIND_THE_CURRENT_LANE if situation.is_rare_detour(candidate) else candidate.tier
@@ -150,14 +152,10 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
         override=override,
         model=route.model if route else None,
         harness=route.harness if route else None,
-        file=_relative(task.file, situation.root) if task and task.file else None,
+        file=task.path_in(situation.root) if task else None,
         line=task.line if task else None,
         spread=round(spread_of(candidate, situation), 2) if is_drawn else 0,
     )
-
-
-def _relative(file: str, root: Path | None) -> str:
-    return str(Path(file).relative_to(root)) if root and Path(file).is_relative_to(root) else file
 
 
 def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iterator[str | None]:

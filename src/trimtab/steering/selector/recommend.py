@@ -8,7 +8,15 @@ from pathlib import Path
 
 from trimtab.core.session import Session
 from trimtab.inputs.tasks.task import CLOSED, Task
-from trimtab.recommendation import Alert, Coverage, Diversity, Friction, PrQueue, Recommendation
+from trimtab.recommendation import (
+    Alert,
+    Coverage,
+    Diversity,
+    Friction,
+    OwnerTask,
+    PrQueue,
+    Recommendation,
+)
 from trimtab.settings import Settings
 from trimtab.steering.lanes import lanes_in_use, named_lanes
 from trimtab.steering.selector.advice_log import Advice
@@ -19,6 +27,8 @@ from trimtab.steering.selector.ranking import rank_picks
 from trimtab.steering.selector.situation import Candidate, Situation
 from trimtab.steering.selector.waiting import advise_wait, budget_note, budget_wait, is_idle
 from trimtab.steering.weights import Steering
+
+_MOST_FOR_THE_OWNER = 100
 
 
 def recommend(
@@ -104,11 +114,20 @@ def recommend(
         estimates=estimates,
         pr_queue=pr_queue,
         tasks=dict(sorted(Counter(map(_standing_of, tasks)).items())),
+        waiting_on_owner=_waiting_on_owner(tasks, root),
         next_task_wakes=min(filter(None, (task.wait_until for task in tasks)), default=None),
         notes=list(filter(None, notes)),
         follow_through=measure_follow_through(sessions, advice_log),
         claim_minutes=settings.selector.claim_minutes,
     )
+
+
+def _waiting_on_owner(tasks: Sequence[Task], root: Path | None) -> list[OwnerTask]:
+    owners = sorted((it for it in tasks if it.needs == "owner"), key=lambda it: it.position)
+    return [
+        OwnerTask(id=task.id, title=task.title, file=task.path_in(root), line=task.line)
+        for task in owners[:_MOST_FOR_THE_OWNER]
+    ]
 
 
 def _standing_of(task: Task) -> str:

@@ -179,6 +179,14 @@ class Situation:
         """Nobody asked for it: only the classifier says that there is such a lane."""
         return candidate.task is None and candidate.category not in self.named
 
+    def follows_a_task_system(self, candidate: Candidate) -> bool:
+        """Work from a checklist or a note waits while a task system has something ready."""
+        return bool(candidate.task and candidate.task.position) and self._has_a_task_system
+
+    @cached_property
+    def _has_a_task_system(self) -> bool:
+        return any(each.task and not each.task.position for each in self.candidates)
+
     def is_avoided(self, candidate: Candidate) -> bool:
         return candidate.lane_is_known and candidate.category in self.avoid
 
