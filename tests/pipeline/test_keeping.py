@@ -18,13 +18,6 @@ STORY = (
 HARSHER = "[grading]\nladder = [[0, 0.56], [9, 0.6]]\ntop_rung = [12, 0.62]\n"
 
 
-@pytest.fixture
-def repo(fleet):
-    repo = Repo(fleet.root)
-    repo.git("init", "-qb", "main")
-    return repo
-
-
 def git_clean(fleet):
     Repo(fleet.root).git("clean", "-fdxq")
     assert not fleet.state.root.exists()

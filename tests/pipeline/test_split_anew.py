@@ -4,19 +4,12 @@ import duckdb
 import pytest
 
 from tests.fleet import FIX, script
-from tests.git.builders import AGENT, ASSISTED, PERSON, Repo
+from tests.git.builders import AGENT, ASSISTED, PERSON
 from tests.git.test_boundaries import code, words
 from tests.judge.server import JudgeServer, verdict
 
 PAGE = "journal/2026-03-02.md"
 JOINED = "Sessions were joined, so 1 {} stopped counting: {} (replaced by that of {})"
-
-
-@pytest.fixture
-def repo(fleet):
-    repo = Repo(fleet.root)
-    repo.git("init", "-qb", "main")
-    return repo
 
 
 @pytest.fixture
