@@ -163,6 +163,11 @@ def test_a_table_may_have_a_column_for_each_state(read):
     assert open_titles(items) == ["Count buoys", "Draw map"]
 
 
+def test_steps_that_are_introduced_as_blocked_wait(read):
+    items = read("## Next steps\nThe map is still blocked, for want of:\n1. New coast tiles\n")
+    assert [item.state for item in items.values()] == ["waiting"]
+
+
 def test_plain_bullets_are_work_only_in_a_file_that_says_so(read):
     text = "- Chart the north channel\n- Count the buoys\n"
     assert len(read(text, "todo.txt")) == 2

@@ -33,8 +33,8 @@ def task_list(root: Path, state: StateDir) -> TaskList:
     workspace = Workspace.load(Request(root, state, {}))
     reader = reader_for(workspace, lambda *_: UNKNOWN)
     tasks = tasks_of(workspace, reader, Activity(workspace.now))
-    notes = ["Checklists, boards and next steps are looked for by `trimtab run`."]
-    return TaskList(_rows(tasks), _notes(reader) + notes)
+    reader.left_out = dict.fromkeys(reader.left_out, "`trimtab run` looks for those")
+    return TaskList(_rows(tasks), _notes(reader))
 
 
 def _notes(reader: TaskReader) -> list[str]:

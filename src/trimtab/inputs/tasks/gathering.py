@@ -36,6 +36,7 @@ def tasks_of(
             listed = found_items(workspace, activity, reader, list(taken))
         else:
             listed = []  # With no agent at work, a to-do list is some person's own.
+            reader.left_out["checklists, boards and next steps"] = "no agent's sessions were found"
     tasks += issues
     written = written_tasks(listed, workspace.root, reader, activity, tasks, earlier)
     read = {task.file for task in written}

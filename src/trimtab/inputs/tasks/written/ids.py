@@ -1,6 +1,7 @@
 """Ids that outlast edits to the file, so that claims hold."""
 
 import re
+import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
@@ -8,8 +9,7 @@ from itertools import chain, count
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.tasks.written.likeness import Titles, name_of
 
-_WORDS = 6
-_CHARS = 40
+_CHARS = 32
 
 
 def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[str]) -> list[Task]:
@@ -38,5 +38,6 @@ def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[s
 
 
 def _slug(title: str) -> str:
-    words = re.findall(r"[^\W_]+", name_of(title).lower())[:_WORDS]
-    return "-".join(words)[:_CHARS].rstrip("-") or "task"
+    words = re.findall(r"[^\W_]+", name_of(title).lower())
+    lines = textwrap.wrap(" ".join(words), _CHARS) or ["task"]
+    return lines[0].replace(" ", "-")

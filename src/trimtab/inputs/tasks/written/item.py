@@ -20,7 +20,7 @@ class Item:
     """Only if the file gives one."""
     priority: int = 0
     number: int = 0
-    """Its priority as a number, lowest first. It orders the items of one level."""
+    """Orders one file's items of the same priority, the lowest first."""
     tags: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     category: str = ""

@@ -149,7 +149,7 @@ _PRIORITIES = {
     "low": words("p[3-9]|low|lowest|minor", "低"),
 }
 _SAYS_PRIORITY = re.compile(
-    r"(?i)\bp\d\b|\b(?:urgent|\w+[ -]priority|priority\W+\w+)\b|[高中低][优優]先|[优優]先[级度]\W*."
+    r"(?i)\bp\d\b(?! ?[\w=])|^p\d\b(?= \w+$)|\b(?:urgent|\w+[ -]priority|priority\W+\w+)\b|[高中低][优優]先|[优優]先[级度]\W*."
     r"|紧急|緊急|最優先|(?:^|[(\[])(?:critical|high|medium|low)(?:$|[)\]])"
 )
 _ONLY_QUALIFIES = re.compile(

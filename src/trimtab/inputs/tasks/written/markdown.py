@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trimtab.inputs.journals.blockers import says_stopped
 from trimtab.inputs.journals.headings import NUMBERED_SESSION
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Form, Item
@@ -46,6 +47,8 @@ class _Section:
         text = plain(source)
         own = Label("done") if says_closed(source) else label_of(source)
         own = own or (NEXT if self._is_followed_by(text) else None)
+        if self.label and not own and text.endswith(":") and says_stopped(text):
+            own = self.label._replace(state="waiting")  # "This is blocked until we have:"
         priority = priority_in(text)
         if self.label and (self.label.for_owner or self.label.state in ("done", "cancelled")):
             own = own if own and own.state == "done" else None
@@ -182,7 +185,8 @@ def _line(node: Node, section: _Section, is_alone: bool) -> Iterator[Item]:
     elif label and value and (label.is_next or label.for_owner):
         yield _next_step(node, name, value, section)
     elif closing := _CLOSING_NEXT.search(node.source):
-        yield _next_step(node, closing[1], closing[2], section)
+        # In passing, so it comes after any list of next steps.
+        yield replace(_next_step(node, closing[1], closing[2], section), number=1)
     else:
         yield from _within(node, replace(section, steps_from_label=_FAR))
 

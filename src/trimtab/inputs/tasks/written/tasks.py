@@ -47,7 +47,7 @@ def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
     priority = item.priority or PRIORITIES["medium"]
     kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
     file = kind, -source.changed.timestamp(), source.path
-    return is_older, is_an_aside, item.state != "active", -priority, *file
+    return is_older, is_an_aside, item.state != "active", -priority, *file, item.number
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
