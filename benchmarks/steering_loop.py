@@ -2,7 +2,7 @@
 
     python benchmarks/steering_loop.py --plot docs/images/steering.png
 
-The defaults were tuned on seeds under 1000, and are reported on seeds from 1000. Any setting can
+The defaults were tuned on seeds under 1000, and are reported on seeds from 2000. Any setting can
 be varied through the environment, such as TRIMTAB_SELECTOR__POINTS__CROWDING=0, and
 `--without crowding` leaves a term out.
 """
@@ -35,8 +35,8 @@ Shares = dict[str, np.ndarray]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=6)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--seeds", type=int, default=16)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--follow-rate", type=float, default=Conditions.follow_rate)
     parser.add_argument("--check-every", type=int, default=Conditions.check_every)
     parser.add_argument("--world", default="", help="only those whose names contain this")

@@ -342,8 +342,8 @@ def test_upkeep_has_a_floor_however_it_grades():
         return advise([*rounds(5, cleanup=0.3), *work], **settings).picks[0]
 
     assert [after(count).category == "cleanup" for count in (9, 34)] == [False, True]
-    reason = "Upkeep is due every 20 sessions, and cleanup was last tried 27 sessions ago"
-    assert reason in after(9, upkeep_every=20).reasons
+    reason = "Upkeep is due every 7 sessions, and cleanup was last tried 27 sessions ago"
+    assert reason in after(9, upkeep_every=7).reasons
 
 
 @pytest.mark.parametrize(("when_neglected", "is_due"), [(0.6, True), (0.8, False)])

@@ -65,13 +65,13 @@ class Points(SettingsTable):
 
 
 class BanditSettings(SettingsTable):
-    sharpness: PositiveFloat = 40.0
+    sharpness: PositiveFloat = 80.0
     """The higher, the closer each lane's random draw stays to its expected grade."""
-    decay: Annotated[float, Field(gt=0, le=1)] = 0.96
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.98
     """What a grade's weight is multiplied by at each later session of the same lane."""
     memory: PositiveInt = 60
     """The newest grades of a lane that are looked at."""
-    change_z: PositiveFloat = 4.0
+    change_z: PositiveFloat = 5.0
     """Standard errors between earlier and later grades at which the earlier are dropped."""
     idle_decay: Share = 0.5
     """Like `decay`, for the idle rate. It is low because a supply of work changes fast."""

@@ -76,7 +76,8 @@ def lane_state_text(name: str, recommendation: Document) -> str:
     if lane.get("falling"):
         return "falling"
     state = str(lane["state"]).replace("subcritical", "a little low")
-    return state + ", recovering" * lane["recovering"] + ", category unsure" * lane.get("unsure", 0)
+    notes = {"recovering": ", recovering", "unsure": ", category unsure"}
+    return state + "".join(note for flag, note in notes.items() if lane.get(flag))
 
 
 def _blocked_lanes(recommendation: Document) -> list[str]:

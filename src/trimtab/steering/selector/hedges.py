@@ -64,7 +64,7 @@ def _chance_of_a_loss(
         both = (np.array([sessions[at].grade for at in graded], dtype=float), loss[graded])
         grades, losses = (values - group_means(values, lanes)[lanes] for values in both)
         variance = max(grades @ grades / max(len(graded) - lanes.max() - 1, 1), LEAST_NOISE**2)
-        log_odds -= (losses @ grades + losses @ losses / 2) / variance
+        log_odds -= float((losses @ grades + losses @ losses / 2) / variance)
     return (1 + math.tanh(log_odds / 2)) / 2  # The logistic function, without its overflow.
 
 
