@@ -1,15 +1,15 @@
 """The items in JSON, JSONL or YAML: any list whose entries have a title and a state."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from trimtab.core.errors import InputError
 from trimtab.inputs.front_matter import yaml_documents
+from trimtab.inputs.tasks.fields import lines_of
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import NOT_WORK, WORK, Label, label_of
+from trimtab.inputs.tasks.written.labels import NEXT, NOT_WORK, WORK, Label, label_of, status_of
 from trimtab.inputs.tasks.written.named_fields import (
     known_fields,
     stated_label,
@@ -18,18 +18,15 @@ from trimtab.inputs.tasks.written.named_fields import (
 )
 
 _DEEPEST = 6
-_FURTHEST = 200_000
-"""Characters from one title to the next."""
-_PLAIN_RUN = re.compile(r"[^\n\"'\\]{1,40}")
 Keys = tuple[str, ...]
 
 
 def yaml_items(text: str) -> list[Item]:
-    return _with_lines(_within(yaml_documents(text), (), None), text)
+    return _in_order(_with_lines(_within(yaml_documents(text), (), None), text))
 
 
 def json_items(text: str) -> list[Item]:
-    return _with_lines(_within(_parsed(text), (), None), text)
+    return _in_order(_with_lines(_within(_parsed(text), (), None), text))
 
 
 def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
@@ -48,7 +45,16 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
             entries[key] = entries.get(key, {}) | entry
             lines[key] = number
     items = ((key, _item(entry, (), None)) for key, entry in entries.items())
-    return [replace(item, line=lines[key]) for key, item in items if item]
+    return _in_order([replace(item, line=lines[key]) for key, item in items if item])
+
+
+def _in_order(items: list[Item]) -> list[Item]:
+    """Beside a list of "tasks", one of epics or of agents is not work."""
+    understood = {item.headings for item in items if item.state != "unknown"}
+    items = [item for item in items if item.headings in understood]
+    lists = {item.headings[:1] for item in items if item.is_labelled}
+    work = [item for item in items if item.headings[:1] in lists] or items
+    return sorted(work, key=lambda item: (item.number, status_of(item.status) != NEXT))
 
 
 def _parsed(text: str, first_line: int = 1) -> object:
@@ -81,16 +87,18 @@ def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> I
 def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None:
     fields = _fields(entry)
     own = stated_label(fields)
-    if "title" not in fields or not (own or label):
+    if "title" not in fields or not (own or label or "state" in fields):
         return None
     names = " ".join([*keys[-1:], *(["task"] if "task" in entry else [])]).replace("_", " ")
     item = Item(
         fields["title"],
         line=1,
+        state="unknown",
         form="next steps" if label and label.is_next else "queue",
         details=" ".join(value for value in entry.values() if isinstance(value, str)),
         is_labelled=bool(WORK.search(names)),
         headings=keys,
+        number=int(priority) if (priority := fields.get("priority", "")[:9]).isdecimal() else 0,
     )
     if label:
         item = replace(with_label(item, label), is_labelled=item.is_labelled or not label.is_vague)
@@ -107,18 +115,12 @@ def _as_text(value: object) -> str:
         return ", ".join(_as_text(it) for it in value if not isinstance(it, list))
     if isinstance(value, dict):
         value = value.get("id") or value.get("name")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "" if isinstance(value, list | dict | None) else str(value)
 
 
-def _with_lines(items: Iterator[Item], text: str) -> list[Item]:
-    """Each title is looked for after the one before it, as the file might spell it."""
-    placed, at, line = [], 0, 1
-    for item in items:
-        whole = (json.dumps(item.title, ensure_ascii=it) for it in (False, True))
-        spellings = [*whole, item.title, *_PLAIN_RUN.findall(item.title)[:1]]
-        end = at + _FURTHEST
-        found = next((place for it in spellings if (place := text.find(it, at, end)) >= 0), at)
-        line += text.count("\n", at, found)
-        at = found + (found > at)
-        placed.append(replace(item, line=line))
-    return placed
+def _with_lines(found: Iterator[Item], text: str) -> list[Item]:
+    items = list(found)
+    lines = lines_of((item.title for item in items), text)
+    return [replace(item, line=line) for item, line in zip(items, lines, strict=True)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.task import CLOSED
 
 Form = Literal["checklist", "board", "queue", "next steps", "page"]
@@ -18,6 +19,8 @@ class Item:
     id: str = ""
     """Only if the file gives one."""
     priority: int = 0
+    number: int = 0
+    """Its priority as a number, lowest first. It orders the items of one level."""
     tags: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     category: str = ""
@@ -27,7 +30,7 @@ class Item:
     next_action: str = ""
     waits_for: str = ""
     for_owner: bool = False
-    """Its heading, state or assignee says so. Its own words are looked at later."""
+    """Its heading, state or assignee says so."""
     is_current: bool = False
     """It is listed as the work of the moment, so it goes out of date sooner."""
     is_labelled: bool = True
@@ -35,8 +38,20 @@ class Item:
     has_open_parts: bool = False
     headings: tuple[str, ...] = ()
     """What it stands under, outermost first."""
+    list_line: int = 0
+    """Where the innermost of those is."""
     written: datetime | None = None
+    stale: str | None = None
+    """Why history says that it is no longer open."""
+    tended: datetime | None = None
+    """When any line of its section last changed."""
 
     @property
     def is_open(self) -> bool:
         return self.state not in CLOSED
+
+    def is_owners(self, people: frozenset[str]) -> bool:
+        """`people` are names that may stand for "the owner"."""
+        own = self.title, self.status, self.next_action, *self.tags, *self.headings[-1:]
+        causes = (f"blocked by {cause}" for cause in (self.waits_for, *self.requires))
+        return self.for_owner or waits_on_owner([*own, *causes], people)

@@ -1,12 +1,13 @@
 """What a heading, a status or a field's name says about the work under it."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.journals.wording import alternatives
-from trimtab.inputs.tasks.task import PRIORITIES
+from trimtab.inputs.tasks.task import CLOSED, PRIORITIES
 
 
 class Label(NamedTuple):
@@ -20,6 +21,10 @@ class Label(NamedTuple):
     """Things other than work are "active" or "open" too."""
 
 
+NEXT = Label("todo", is_next=True)
+FOR_OWNER = Label("waiting", for_owner=True)
+
+
 def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     """One alternative a line. Chinese, Japanese and Korean words need no gap around them."""
     return re.compile(
@@ -27,7 +32,9 @@ def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     )
 
 
-_WORK = r"(?:tasks?|work|items?|issues?|bugs?|tickets?|actions?|stories|threads?|requests?|fixes)"
+_WORK = r"(?:tasks?|work|items?|issues?|bugs?|tickets?|actions?|stories|threads?|loops|requests?)"
+_ENDS = r"(?! (?!for |when |of )\w)"
+"""The word is what a heading is about: "Rules", but not "Rules engine"."""
 OWNER = r"(?:owner|human|operator|maintainer|creator|founder|boss|user|you)"
 
 WORK = words(
@@ -35,11 +42,13 @@ WORK = words(
     "任务|任務|待办|待辦|タスク|課題|作業|やること|작업|할 ?일",
 )
 NOT_WORK = words(
-    r"""
-    templates?|(?:for )?examples?|samples?|format|legend|schema|how to|usage|conventions?
+    rf"""
+    (?:^|\(|(?:entry|{_WORK}|pr|new \w+) )(?:template|example|sample)s?(?! (?!for|entr|{_WORK})\w)
+    (?:format|legend|schema|usage|conventions?|rules|principles|guidelines|life ?cycle){_ENDS}
+    (?:runbook|playbook|procedures?|protocol|routine|non-goals){_ENDS}|^how to|for example
     (?:acceptance|success|exit|completion|done) criteria|definition of done|done when|test plan
-    (?:pr|pull request|review|release|deploy\w*|pre\W?\w+|daily|weekly|qa|\w+ion) checklist
-    runbook|playbook|procedures?|protocol|routine|rules|principles|guidelines|non-goals
+    (?:pr|pull request|review|release|deploy|pre\W?\w+|daily|weekly|qa|test\w*|\w+ion) checklist
+    (?:priority|status) (?:system|levels|definitions|values|scale)
     (?:before|after) (?:you|each|every|merging|committing|submitting)|(?:each|every) (?:session|run)
     """,
     "模板|示例|规则|原则|验收|テンプレ|フォーマット|ルール|手順|完了条件|毎回|凡例",
@@ -48,7 +57,7 @@ NOT_WORK = words(
 
 # The first that matches the start of a label wins.
 _LABELS = {
-    Label("waiting", for_owner=True): words(
+    FOR_OWNER: words(
         rf"""
         (?:needs?|requires?|for|asks? (?:for|of)|blocked (?:on|by)) (?:the |an? |my )?{OWNER}r?
         (?:awaiting|waiting (?:on|for)|pending|needs?) (?:the |an? )?(?:{OWNER}|approval|decision)s?
@@ -68,7 +77,7 @@ _LABELS = {
     ),
     Label("done"): words(
         r"""
-        (?:recently |already |previously |work |tasks? )?(?:done|completed?|finished|resolved|closed)
+        (?:recently |already |work |tasks? )?(?:done|completed?|finished|resolved|closed)
         fixed|shipped|merged|implemented|landed|released|published|posted|sent|deployed|delivered
         answered|verified|passed|succe(?:ss|eded)|mitigated|history|change ?log
         erledigt|hecho|completad[oa]s?|termin[ée]e?s?|conclu[ií]d[oa]s?|готово|сделано
@@ -82,15 +91,14 @@ _LABELS = {
     ),
     Label("waiting"): words(
         r"block(?:ed|ers?)|(?:current|known|active|open) blockers?|waiting|awaiting|stuck"
-        r"|(?:in|needs|under|ready for|pending) review|monitoring|bloquead[oa]s?",
+        r"|(?:in|needs|under|ready for|pending) review|monitoring|needs \w+$|bloquead[oa]s?",
         "阻塞|等待|ブロック|待ち|待機|대기",
     ),
-    Label("todo", is_next=True): words(
+    NEXT: words(
         rf"""
         (?:(?:immediate|recommended|suggested|planned|proposed|concrete) )?next(?=$| ?[:(/&—–-])
         (?:\w+ )?next (?:steps?|actions?|up|{_WORK}|priorit\w+|focus|moves?|time)
-        (?:(?:notes?|plan|priorities|tasks|focus|to ?do) )?(?:for )?(?:the )?next (?:session|cycle)s?
-        (?:(?:notes?|plan) )?(?:for )?(?:the )?next (?:run|iteration|wake|agent|shift|worker)
+        (?:\w+ )?(?:for )?(?:the )?next (?:session|cycle|run|iteration|wake|agent|shift|worker)s?
         what(?:'?s| is| comes)? (?:next|left)|what (?:remains|to do)|up next|(?:for )?tomorrow
         (?:\w+ )?follow ?ups?|action items?|planned (?:steps|actions)|carry ?(?:over|forward)
         (?:remaining|unfinished|outstanding)(?: {_WORK}|$)|still (?:to do|open)|left to do
@@ -104,7 +112,7 @@ _LABELS = {
     Label("active", is_current=True): words(
         r"(?:work )?in (?:progress|flight)|wip|doing|under ?way|started|claimed|partial(?:ly)?"
         r"|en (?:curso|progreso|cours)|in arbeit|em andamento|в работе",
-        "进行中|進行中|着手中|作業中|対応中|진행",
+        "进行中|执行中|進行中|(?:現在)?着手中|作業中|対応中|진행",
     ),
     Label("todo", is_current=True, is_vague=True): words(
         "now|today|this week", "今日|今週|今天|本周"
@@ -119,7 +127,8 @@ _LABELS = {
         (?:priority|task|work) (?:queue|list|board)|(?:top |current )?priorities|tasks$
         pendientes?|pendentes?|por hacer|[àa] faire|offen|aufgaben|задачи
         """,
-        "待办|待辦|待处理|待开始|待做|未开始|未完[成了]|任务(?:清单|列表|队列)|未着手|未対応|やること|할 ?일",
+        "待办|待辦|待处理|待开始|待做|未开始|未完[成了]|任务(?:清单|列表|队列)"
+        "|未着手|未対応|やること|할 ?일",
     ),
     Label("todo", is_vague=True): words(
         r"open|active|ready|new|current$|queue$|proposed|approved|accepted|upcoming|inbox|triage"
@@ -127,8 +136,7 @@ _LABELS = {
 }
 _SIGNS = {
     "✅✔✓☑": Label("done"),
-    "⬜☐□🔲": Label("todo"),
-    "⏳": Label("todo"),
+    "⬜☐□🔲⏳": Label("todo"),
     "🚧🔄": Label("active", is_current=True),
     "⏸": Label("someday"),
     "⛔": Label("waiting"),
@@ -144,17 +152,38 @@ _SAYS_PRIORITY = re.compile(
     r"(?i)\bp\d\b|\b(?:urgent|\w+[ -]priority|priority\W+\w+)\b|[高中低][优優]先|[优優]先[级度]\W*."
     r"|紧急|緊急|最優先|(?:^|[(\[])(?:critical|high|medium|low)(?:$|[)\]])"
 )
+_ONLY_QUALIFIES = re.compile(
+    rf"(?i) ?(?:$|[^a-z ]|(?:{_WORK}|{OWNER}|list|queue|steps?|plan|priorit\w+|should"
+    r"|needed|required|for|to|in|on|of|at|by|from|and|after|before|this|next|up)\b)"
+)
 _NUMBERING = re.compile(r"^[\W_]*(?:\d+(?:\.\d+)*[.)]? +)?\W*")
 _JOINS = re.compile(r"(?<=\w)[_-](?=\w)|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 @lru_cache(maxsize=4096)
-def label_of(source: str) -> Label | None:
-    """By its opening words, or else by a sign such as a tick."""
-    name = _JOINS.sub(" ", _NUMBERING.sub("", plain(source[:200])))
-    worded = (label for label, pattern in _LABELS.items() if pattern.match(name))
-    signed = (label for signs, label in _SIGNS.items() if source.lstrip("*_ ")[:1] in set(signs))
+def label_of(name: str) -> Label | None:
+    """Of a heading or a key. "Partial results" and "Next month's costs" are no labels."""
+    for label, rest in _opening_labels(name):
+        if (label.state in CLOSED and len(rest.split()) < 2) or _ONLY_QUALIFIES.match(rest):
+            return label
+    return None
+
+
+@lru_cache(maxsize=4096)
+def status_of(value: str) -> Label | None:
+    """Of a status, by its opening words, or else by a sign such as a tick."""
+    worded = (label for label, _ in _opening_labels(value))
+    sign = value.lstrip("*_ ").replace("[ ]", "☐").replace("[x]", "☑")[:1]
+    signed = (label for signs, label in _SIGNS.items() if sign in set(signs))
     return next(worded, None) or next(signed, None)
+
+
+def _opening_labels(source: str) -> Iterator[tuple[Label, str]]:
+    """Each with the words that follow it."""
+    name = _JOINS.sub(" ", _NUMBERING.sub("", plain(source[:200])))
+    for label, pattern in _LABELS.items():
+        if found := pattern.match(name):
+            yield label, name[found.end() :]
 
 
 def priority_of(value: str) -> int:

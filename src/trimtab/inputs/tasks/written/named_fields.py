@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import OWNER, Label, label_of, priority_of
+from trimtab.inputs.tasks.written.labels import OWNER, Label, priority_of, status_of
 
 # Of several names for one field, the earlier is the better.
 _NAMES = {
     "title": (
         "title", "task", "item", "issue", "action", "work", "subject", "summary", "feature", "name",
         "request", "question", "todo", "goal", "what", "description", "content", "text",
-        "标题", "任务", "事项", "タイトル", "タスク", "課題", "項目", "内容", "작업", "tarea", "aufgabe",
+        "标题", "任务", "事项", "タイトル", "タスク", "課題", "項目", "内容",
+        "작업", "tarea", "aufgabe",
     ),
     "id": ("id", "taskid", "key", "编号"),
     "state": ("status", "state", "column", "状态", "狀態", "状態", "ステータス", "상태", "estado"),
@@ -47,14 +48,14 @@ def known_fields(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     given = ((_FIELDS[key], value) for name, value in pairs if (key := _key(name)) in _FIELDS)
     found: dict[str, str] = {}
     for (field, _), value in sorted(given, key=lambda pair: pair[0]):
-        if value.strip() and (field == "is_done" or not _NOTHING.match(value) or label_of(value)):
+        if value.strip() and (field == "is_done" or not _NOTHING.match(value) or status_of(value)):
             found.setdefault(field, value.strip())
     return found
 
 
 def stated_label(fields: Fields) -> Label | None:
     ticked = _TICKS.get(fields.get("is_done", "").lower())
-    return label_of(fields.get("state", "")) or (Label(ticked) if ticked else None)
+    return status_of(fields.get("state", "")) or (Label(ticked) if ticked else None)
 
 
 def with_label(item: Item, label: Label) -> Item:

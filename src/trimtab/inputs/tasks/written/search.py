@@ -10,14 +10,12 @@ from pathlib import Path
 from trimtab.core.errors import InputError
 from trimtab.core.limits import MAX_LIST_BYTES, MAX_LISTS_SEARCHED
 from trimtab.core.reach import root_of
-from trimtab.core.text_files import read_text
 from trimtab.inputs.finding.lists import may_hold_work
-from trimtab.inputs.git.blame import line_times
 from trimtab.inputs.tasks.task import TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
+from trimtab.inputs.tasks.written.dating import with_times
 from trimtab.inputs.tasks.written.files import read_items
-from trimtab.inputs.tasks.written.handover import Listed, dated, newest_notes
-from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.handover import Listed, latest_entries, newest_notes
 from trimtab.inputs.tasks.written.upkeep import Source, age_of, is_kept_up, work_in
 from trimtab.inputs.workspace import Workspace
 
@@ -36,17 +34,18 @@ def found_items(
         it for it in paths if may_hold_work(it) and not root_of(str(workspace.root / it), taken)
     )
     sources = (_source(path, workspace, activity) for path in free)
+    silent = replace(reader, skipped=[])  # Other files were never meant as lists.
     listed: list[Listed] = []
     for source in _worth_reading([it for it in sources if it], activity):
         file = workspace.root / source.path
-        report = partial(reader.skip, file) if source.is_list else lambda _: None
+        report = partial((reader if source.is_list else silent).skip, file)
         try:
-            items = work_in(source, read_items(file, report, is_named=False))
+            items = work_in(source, read_items(file, report, is_named=False), activity.people)
         except InputError as error:
             report(error)
             continue
         if is_kept_up(source, activity):
-            listed += with_times(source, items, workspace)
+            listed += with_times(source, items, workspace, activity.end)
         elif any(item.is_open for item in items):
             reader.left_out[source.path] = age_of(source.changed, activity)
     return newest_notes(listed)
@@ -57,7 +56,7 @@ def named_items(
 ) -> list[Listed]:
     """The owner vouches for these, so none is left out for its age. One with no work is a fault."""
     listed: list[Listed] = []
-    for place in places:
+    for place in filter(Path.exists, places):
         read = len(listed), len(reader.skipped)
         for file in _files_in(place, workspace):
             path = os.path.relpath(file, workspace.root)
@@ -65,12 +64,16 @@ def named_items(
             source = Source(path, changed, count, is_named=True)
             try:
                 items = read_items(file, partial(reader.skip, file), is_named=file == place)
-                listed += with_times(source, items, workspace)
+                listed += with_times(source, items, workspace, activity.end)
             except InputError as error:
                 reader.skip(file, error)
-        if read == (len(listed), len(reader.skipped)):
+        if read == (len(listed), len(reader.skipped)) and not _is_empty_folder(place):
             reader.skip(place, InputError("no_tasks", _NO_TASKS))
     return newest_notes(listed)
+
+
+def _is_empty_folder(place: Path) -> bool:
+    return place.is_dir() and not any(place.glob("[!.]*"))
 
 
 def _files_in(place: Path, workspace: Workspace) -> list[Path]:
@@ -97,19 +100,21 @@ def _source(path: str, workspace: Workspace, activity: Activity) -> Source | Non
 
 def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source]:
     """A list that has lapsed is read too, to tell its owner."""
-    wanted = (it for it in sources if it.is_list or is_kept_up(it, activity))
-    newest = sorted(wanted, key=lambda it: (it.changed, it.path), reverse=True)
-    likeliest = sorted(newest, key=lambda it: not (it.is_list and is_kept_up(it, activity)))
+    wanted = (it for it in _with_folders_times(sources) if it.is_list or is_kept_up(it, activity))
+    newest = sorted(
+        wanted,
+        key=lambda it: (it.changed, activity.journals.get(it.path, it.changed), it.path),
+        reverse=True,
+    )
+    likeliest = sorted(
+        latest_entries(newest), key=lambda it: not (it.is_list and is_kept_up(it, activity))
+    )
     return likeliest[:MAX_LISTS_SEARCHED]
 
 
-def with_times(source: Source, items: Sequence[Item], workspace: Workspace) -> Iterator[Listed]:
-    """Each item with when its first line was written. One that is not committed yet is new."""
-    repository = workspace.inventory.repository
-    is_known = repository and source.edits > 1 and any(item.is_open for item in items)
-    times = line_times(repository, source.path) if repository and is_known else None
-    lines = read_text(Path(workspace.root, source.path)).split("\n") if times else []
-    for item in items:
-        text = "".join(lines[item.line - 1 : item.line]).strip()
-        written = times.get(text, source.changed) if times else source.changed
-        yield source, replace(item, written=min(written, dated(source, item) or written))
+def _with_folders_times(sources: Sequence[Source]) -> Iterator[Source]:
+    """Where each task has a file, it is the folder that is kept up."""
+    pages = sorted((it for it in sources if it.may_be_a_task), key=lambda it: it.changed)
+    newest = {os.path.dirname(page.path): page.changed for page in pages}
+    for source in sources:
+        yield replace(source, folder_changed=newest.get(os.path.dirname(source.path)))

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
+from trimtab.inputs.tasks.fields import quoted
 from trimtab.inputs.tasks.links import link
-from trimtab.inputs.tasks.owner import waits_on_owner
-from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, Task, TaskReader
+from trimtab.inputs.tasks.task import CLOSED, FINISHED, PRIORITIES, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import Titles
-from trimtab.inputs.tasks.written.upkeep import Source, why_stale
+from trimtab.inputs.tasks.written.upkeep import NOTE_LIFE, Source, checked
 
 _ONLY_WAITS = re.compile(r"(?i)\W*(?:(?:continue|keep) )?(?:a?wait|monitor|watch for)|等待|待機")
 
@@ -30,7 +30,8 @@ def written_tasks(
     earlier: Sequence[Task],
 ) -> list[Task]:
     """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
-    ordered = _each_once(sorted(listed, key=lambda pair: _order(*pair)), in_systems)
+    judged = [(source, checked(item, source, activity)) for source, item in listed]
+    ordered = _each_once(sorted(judged, key=lambda pair: _order(pair, activity)), in_systems)
     tasks = [
         replace(_task(item, source, root, reader, activity), position=position)
         for position, (source, item) in enumerate(ordered, 1)
@@ -38,10 +39,15 @@ def written_tasks(
     return _linked(tasks, with_ids(tasks, earlier, {task.id for task in in_systems}), in_systems)
 
 
-def _order(source: Source, item: Item) -> tuple[object, ...]:
-    """By stated priority, then the list that changed last, and then the list's own order."""
+def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
+    """Lists and hand-overs that changed lately lead. Then by priority, and in each file's order."""
+    source, item = listed
+    is_older = activity.has_moved_on(source.changed, *NOTE_LIFE)
+    is_an_aside = not (source.is_list or source.is_state or item.form in ("next steps", "page"))
     priority = item.priority or PRIORITIES["medium"]
-    return -priority, not source.is_list, -source.changed.timestamp(), source.path, item.line
+    kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
+    file = kind, -source.changed.timestamp(), source.path
+    return is_older, is_an_aside, item.state != "active", -priority, *file
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
@@ -59,8 +65,8 @@ def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Li
             if item.id in tracked_ids or any(tracked.like(item.title)):
                 continue
             shown.add(id(item))
-            if any(_closes(other, item) for _, other in same):
-                item = replace(item, state="done")
+            if closed := next((other for _, other in same if _closes(other, item)), None):
+                item = replace(item, state=closed.state, stale=closed.stale)
             elif any(other.for_owner for _, other in same):
                 item = replace(item, for_owner=True)
         kept.append((source, item))
@@ -80,16 +86,16 @@ def _is_a_copy(one: Listed, other: Listed) -> bool:
 
 
 def _closes(copy: Item, item: Item) -> bool:
-    return not copy.is_open and bool(copy.written and item.written and copy.written >= item.written)
+    is_later = bool(copy.written and item.written and copy.written >= item.written)
+    return copy.state in FINISHED and is_later
 
 
 def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: Activity) -> Task:
-    stale = why_stale(item, source, activity)
     task = Task(
         id=one_line(excerpt(item.id, 200), 80),
         title=item.title,
-        state="expired" if stale else item.state,
-        blocked_by=stale and one_line(stale, 200),
+        state=item.state,
+        blocked_by=item.stale and one_line(item.stale, 200),
         priority=item.priority,
         tags=tuple(excerpt(tag, 200) for tag in item.tags),
         requires=tuple(excerpt(name, 200) for name in item.requires),
@@ -101,10 +107,10 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
     task = reader.admit(task, item.details, item.category)
     if task.state in CLOSED:
         return task
-    said = (item.title, item.status, item.next_action, item.waits_for, *item.tags)
-    held_by = (f"blocked by {name}" for name in item.requires)
-    if item.for_owner or waits_on_owner([*said, *held_by, *item.headings[-1:]], activity.people):
+    if item.is_owners(activity.people):
         return task.for_owner()
+    if item.state == "unknown":
+        return task.blocked(f"its status, {quoted(item.status)}, is not one that Trimtab knows")
     if item.waits_for:
         return task.blocked(f"waiting: {one_line(excerpt(item.waits_for, 200), 60)}")
     if item.state == "someday":
