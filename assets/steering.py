@@ -149,6 +149,7 @@ def steering_weights(
             stored_tasks(db),
             settings.selector,
             workspace.now,
+            read_acceptances(workspace.state),
         )
         for blocker in blockers:
             db.build.refresh_by(blocker.until)

@@ -75,8 +75,9 @@ class Blocker(Published):
     title: str
     action: str
     """What to try."""
-    session_count: int
-    """The sessions that it stopped."""
+    session_ids: list[str]
+    """The sessions that it stopped, oldest first."""
+    last_seen: datetime
     until: datetime
     """When the work is offered again at the latest."""
     categories: list[str] = []

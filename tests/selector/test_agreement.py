@@ -81,6 +81,13 @@ def test_a_blocker_may_stop_only_part_of_a_lane():
     assert (blocker.categories, blocker.tasks) == ([], ["ship"])
 
 
+def test_what_stops_one_named_task_leaves_its_lane_alone():
+    sessions = BEFORE + refused("Work on ship")
+    [blocker] = stopped_by(sessions).blockers
+    assert (blocker.categories, blocker.tasks) == ([], ["ship"])
+    assert stopped_by(sessions, kind="blocker").blockers == []
+
+
 @pytest.mark.parametrize(
     ("sessions", "options"),
     [

@@ -11,12 +11,7 @@ from trimtab.core.text import beside, one_line, plural, printable
 from trimtab.inputs.finding.search import last_search
 from trimtab.request import option_words
 from trimtab.state import StateDir, read_document
-from trimtab.steering.selector.briefing import (
-    blocker_text,
-    dispute_text,
-    status_text,
-    why_no_verdict,
-)
+from trimtab.steering.selector.briefing import dispute_text, status_text, why_no_verdict
 from trimtab.steering.selector.current_advice import short_time
 
 SHOWN = 5
@@ -87,8 +82,6 @@ def print_summary(document: Document, state: StateDir) -> None:
     for name in ("avoid", "prefer"):
         if published[name]:
             _line(name.title(), ", ".join(published[name]))
-    for blocker in published.get("blockers", [])[:SHOWN]:
-        _line("Blocked", blocker_text(blocker), "yellow")
     if wait := published["wait"]:
         _line("Wait", f"until {short_time(wait['until'])}: {wait['reason']}")
     for pick in published["picks"][:1]:

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
 
+from trimtab.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.inputs.tasks.task import Task
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.blockers import UNEXPLAINED
 from trimtab.insights.recurring.recurrence import SHARED_WORDS, keywords
-from trimtab.recommendation import Blocker
+from trimtab.recommendation import Alert, Blocker
 from trimtab.settings.selector import SelectorSettings
+from trimtab.steering.selector.blocked_tasks import TaskNames
+from trimtab.steering.selector.briefing import BLOCKED_WORK, blocker_text
 from trimtab.steering.selector.friction import had_no_output, newest_first
 
 _OBSTACLES = ("failure", "blocker")
@@ -23,11 +26,14 @@ def find_blocked_work(
     tasks: Sequence[Task],
     settings: SelectorSettings,
     now: datetime,
+    accepted: Sequence[Acceptance] = (),
 ) -> list[Blocker]:
     """`problems` are the current ones, worst first. `sessions` are oldest first."""
-    history, ready = list(newest_first(sessions)), [task for task in tasks if task.ready]
+    history = list(newest_first(sessions))
+    cleared = [answer.until for answer in accepted if answer.check == BLOCKED_WORK]
+    since = {s.id for s in history if all(s.time > time for time in cleared)}
     found = (
-        _blocker(problem, history, ready, settings)
+        _blocker(problem, since.intersection(problem.session_ids), history, tasks, settings)
         for problem in problems
         # Where no cause is given, the lane may be only what sessions do while they wait.
         if problem.kind in _OBSTACLES and problem.title != UNEXPLAINED
@@ -35,14 +41,35 @@ def find_blocked_work(
     return [blocker for blocker in found if blocker and now < blocker.until]
 
 
+def blocker_alert(blocker: Blocker) -> Alert:
+    return Alert(
+        kind="operational",
+        check=BLOCKED_WORK,
+        message=blocker_text(blocker.model_dump()),
+        action=f"{blocker.action} Once it is cleared: `trimtab checks --accept {BLOCKED_WORK}`. "
+        f"Otherwise the work is offered again by {blocker.until:%Y-%m-%d}.",
+        session_ids=blocker.session_ids,
+        session_count=len(blocker.session_ids),
+        last_seen=blocker.last_seen,
+    )
+
+
 def _blocker(
-    problem: Problem, history: Sequence[Session], tasks: Sequence[Task], settings: SelectorSettings
+    problem: Problem,
+    met: set[str],
+    history: Sequence[Session],
+    tasks: Sequence[Task],
+    settings: SelectorSettings,
 ) -> Blocker | None:
     """A kind of work, known by lane or by title, is stopped if its newest sessions all were."""
-    met, fewest = set(problem.session_ids), settings.blocked_after
+    fewest = settings.blocked_after
     stopped = [s for s in history if s.id in met and had_no_output(s)]
     if len(stopped) < fewest:
         return None
+    said = (text for session in stopped[:fewest] for text in (session.title, *session.blockers))
+    named = {*problem.tasks, *TaskNames(tasks).called_blocked(list(said))}
+    if named and problem.kind == "blocker":
+        return None  # `hold_blocked_tasks` holds those tasks, and frees them.
     ids = {session.id for session in stopped}
 
     def is_stopped(work: Sequence[Session]) -> bool:
@@ -51,7 +78,8 @@ def _blocker(
     lanes = [
         lane
         for lane in sorted({session.category for session in stopped} - NOT_LANES)
-        if is_stopped([session for session in history if session.category == lane])
+        # What stops sessions on particular tasks says nothing of the rest of their lane.
+        if not named and is_stopped([session for session in history if session.category == lane])
     ]
     subject = _subject(stopped[:fewest], [s for s in history if s.id not in ids])
     alike = [session for session in history if subject and subject <= keywords(session.title)]
@@ -66,13 +94,14 @@ def _blocker(
             return in_lane
         return bool(subject & words) if in_lane else len(subject & words) >= SHARED_WORDS
 
-    held = [task.id for task in tasks if would_stop(task)]
+    held = [task.id for task in tasks if task.ready and (task.id in named or would_stop(task))]
     if not (lanes or held):
         return None
     return Blocker(
         title=problem.title,
         action=problem.action,
-        session_count=len(stopped),
+        session_ids=[session.id for session in reversed(stopped)],
+        last_seen=stopped[0].time,
         until=stopped[0].time + timedelta(settings.blocked_retry_days),
         categories=lanes,
         tasks=held,

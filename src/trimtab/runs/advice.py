@@ -6,9 +6,10 @@ from trimtab.alerts.notices import current_notices
 from trimtab.alerts.results import input_alerts, skipped_records_alerts
 from trimtab.grading.tables.queries import steering_sessions
 from trimtab.inputs.workspace import Workspace
+from trimtab.insights.blocked_work import blocker_alert
 from trimtab.insights.change import Change
 from trimtab.insights.experiments import name_what_changed
-from trimtab.recommendation import Alert, Diversity, Friction, PrQueue, Recommendation
+from trimtab.recommendation import Alert, Blocker, Diversity, Friction, PrQueue, Recommendation
 from trimtab.request import Request
 from trimtab.runs.coverage import measure_coverage
 from trimtab.state import StateDir
@@ -50,6 +51,7 @@ def _all_alerts(warehouse: Warehouse, workspace: Workspace) -> list[Alert]:
         *input_alerts(warehouse),
         *warehouse.load("alerts", Alert),
         *warehouse.load("task_alerts", Alert),
+        *map(blocker_alert, warehouse.load("blockers", Blocker)),
         *skipped_records_alerts(warehouse),
         *current_notices(warehouse, workspace.now),
     ]

@@ -15,6 +15,8 @@ from trimtab.steering.selector.draw import PickDocument
 
 MAX_CHARS = 1450
 ALTERNATIVES = 2
+BLOCKED_WORK = "blocked_work"
+"""The check whose alerts have a line of their own."""
 _LONGEST_LINE = 420
 _STANDING = {1: "under way", 2: "ready to start", 3: "no task"}
 
@@ -64,7 +66,7 @@ def status_text(heartbeat: Document) -> str:
 def blocker_text(blocker: Document) -> str:
     work = [f"{mention(lane)} work" for lane in blocker["categories"]]
     work += [f"task {quoted(task, 60)}" for task in blocker["tasks"]]
-    stopped = plural(blocker["session_count"], "session")
+    stopped = plural(len(blocker["session_ids"]), "session")
     return f"{quoted(blocker['title'], 140)} stopped {stopped}. Not offered: {some_of(work)}."
 
 
@@ -186,7 +188,7 @@ def _warnings(recommendation: Document) -> Iterator[str]:
         yield f"PR queue: unknown ({quoted(queue['reason'], 100)})"
     if warnings := recommendation["friction"].get("warnings"):
         yield f"Friction: {'; '.join(warnings)}"
-    if alerts := recommendation["alerts"]:
+    if alerts := [alert for alert in recommendation["alerts"] if alert["check"] != BLOCKED_WORK]:
         more = f", 1 of {len(alerts)}" if len(alerts) > 1 else ""
         yield f"Alert ({alerts[0]['kind']}{more}): {quoted(alerts[0]['message'], 200)}"
     if recommendation.get("notes"):
