@@ -142,6 +142,8 @@ def test_next_steps_are_found_however_they_are_introduced(read, note):
         "## Before each release\n- [ ] Raise the version\n",
         "## Next month's tides\n- High water comes later\n## Done\n- Count the buoys\n",
         "## Partial results\n- Two buoys answered\n## Done\n- Count the buoys\n",
+        "| Job | Schedule | Status |\n|---|---|---|\n| Fetch the tides | daily | Active |\n",
+        "## In progress\n- **Harbour list COMPLETE:** all are named\n",
         "## Waiting on the owner\n- Open requests: 0\n",
         "- [ ] Mend the scale (done)\n- [ ] ~~Mend the legend~~\n",
         "# Tasks\nTasks are files.\n\nEach has a state.\n\nThese:\n- new ones\n- old ones\n",

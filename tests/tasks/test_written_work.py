@@ -77,6 +77,15 @@ def test_a_plan_that_work_has_passed_by_is_left_out_unless_it_is_named(repo):
     assert len(repo.offered(tasks=["PLAN.md"])) == 2
 
 
+def test_a_plan_that_was_written_once_lapses_soon_but_a_request_to_the_owner_does_not(repo):
+    repo.work({"docs/launch-plan.md": f"## To do\n{TODO}", "asks.md": "- [ ] Renew the domain\n"})
+    assert len(repo.offered()) == 2
+    repo.carry_on(days=4)
+    assert repo.offered() == []
+    repo.carry_on(days=12)
+    assert [task.title for task in repo.tasks() if task.needs == "owner"] == ["Renew the domain"]
+
+
 def test_a_list_does_not_go_stale_while_the_agents_rest(repo):
     repo.work({"TODO.md": TODO})
     repo.work("src/chart.py", after=90 * DAY)

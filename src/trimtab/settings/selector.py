@@ -37,7 +37,7 @@ class Points(SettingsTable):
     unblocks: NonNegativeFloat = 0.5
     """For each task that waits on it, up to three."""
     order: NonNegativeFloat = 0.5
-    """Taken from a listed task for each ready one of its priority above it, up to five."""
+    """Taken from a listed task for each ready one that is listed above it."""
     quality: NonNegativeFloat = 10.0
     """Times the distance of the lane's expected grade from the drift threshold."""
     weight: NonNegativeFloat = 4.0
@@ -65,13 +65,13 @@ class Points(SettingsTable):
 
 
 class BanditSettings(SettingsTable):
-    sharpness: PositiveFloat = 40.0
+    sharpness: PositiveFloat = 80.0
     """The higher, the closer each lane's random draw stays to its expected grade."""
-    decay: Annotated[float, Field(gt=0, le=1)] = 0.96
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.98
     """What a grade's weight is multiplied by at each later session of the same lane."""
     memory: PositiveInt = 60
     """The newest grades of a lane that are looked at."""
-    change_z: PositiveFloat = 4.0
+    change_z: PositiveFloat = 5.0
     """Standard errors between earlier and later grades at which the earlier are dropped."""
     idle_decay: Share = 0.5
     """Like `decay`, for the idle rate. It is low because a supply of work changes fast."""

@@ -23,6 +23,7 @@ _STATE = (
 _NAMES_A_LIST, _NAMES_A_STATE = (
     re.compile(rf"(?i)(?:.*[^a-z])?{word}|\W?{word}[^a-z][^\W_]*") for word in (_LIST, _STATE)
 )
+_REPORT = re.compile(r"(?i).+[^a-z](?:plan|roadmap|status|hand-?o(?:ff|ver))")
 _FOR_THE_OWNER = re.compile(r"(?i)(?<![a-z])(?:human|owner|operator|approvals?|asks)(?![a-z])")
 _NO_WORK = re.compile(
     r"(?i)check-?lists?|runbooks?|playbooks?|contributing|changelog|pull_request|(?<![a-z])sops?\b"
@@ -57,6 +58,11 @@ def is_in_a_task_folder(file: PurePath) -> bool:
 def is_named_as_list(file: PurePath) -> bool:
     is_list = _NAMES_A_LIST.fullmatch(file.stem) or label_of(file.stem) == FOR_OWNER
     return bool(is_list) and not is_one_of_a_series(file)
+
+
+def is_named_as_a_report(file: PurePath) -> bool:
+    """Such as `docs/launch-plan.md`, of a kind that sessions often write once and leave."""
+    return len(file.parts) > 1 and bool(_REPORT.fullmatch(file.stem))
 
 
 def is_named_for_the_owner(file: PurePath) -> bool:

@@ -167,7 +167,11 @@ def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iter
     yield entry.probe or override
     if task and task.rank:
         yield f"It is number {task.rank} in a list that is worked in order"
-    telling = (t for name, t in entry.terms.items() if round(t.points, 1) or name == "quality")
+    telling = (
+        t
+        for name, t in entry.terms.items()
+        if round(t.points, 1) or name in ("quality", "priority")
+    )
     yield from (term.reason for term in sorted(telling, key=lambda term: -term.points))
     if blocker := situation.blocker_of(candidate):
         yield f"Other work in its lane is blocked by {quoted(blocker.title, 80)}"

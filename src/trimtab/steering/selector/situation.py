@@ -1,11 +1,10 @@
 """What the selector's terms can see, and what they answer."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -108,14 +107,11 @@ class Situation:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """For each listed task, how many of its tier and priority are listed above it."""
+        """For each listed task, how many ready ones are listed above it."""
         listed = sorted(
-            (each.task.position, each.task.id, (each.tier, each.priority))
-            for each in self.candidates
-            if each.task and each.task.position
+            (task.position, task.id) for _, task in self.candidates if task and task.position
         )
-        above: defaultdict[tuple[int, int], Iterator[int]] = defaultdict(count)
-        return {name: next(above[group]) for _, name, group in listed}
+        return {name: place for place, (_, name) in enumerate(listed)}
 
     @cached_property
     def main_lane(self) -> str | None:

@@ -12,7 +12,6 @@ from trimtab.steering.selector.situation import Candidate, Situation, Term
 
 _PRIORITY_NAMES = {level: name for name, level in PRIORITIES.items()}
 _MOST_UNBLOCKED = 3  # More would let a long chain outrank a whole level of priority.
-_MOST_PLACES = 5  # Likewise.
 
 _LEAST_IDLE_RATE = 0.05
 
@@ -26,7 +25,9 @@ _RESTED_FROM = 5
 def priority(candidate: Candidate, situation: Situation) -> Term | None:
     if not (level := candidate.priority):
         return None
-    return Term(level * situation.points.priority, f"Its priority is {_PRIORITY_NAMES[level]}")
+    # A listed task's position already allows for it, and for how well its list is kept up.
+    points = 0 if candidate.task and candidate.task.position else level * situation.points.priority
+    return Term(points, f"Its priority is {_PRIORITY_NAMES[level]}")
 
 
 def unblocks(candidate: Candidate, situation: Situation) -> Term | None:
@@ -39,7 +40,7 @@ def unblocks(candidate: Candidate, situation: Situation) -> Term | None:
 def listed_order(candidate: Candidate, situation: Situation) -> Term | None:
     if not (above := situation.places.get(candidate.task.id) if candidate.task else 0):
         return None
-    points = -min(above, _MOST_PLACES) * situation.points.order
+    points = -above * situation.points.order
     return Term(points, f"It is listed below {plural(above, 'other task')}")
 
 

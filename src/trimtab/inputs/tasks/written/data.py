@@ -87,7 +87,7 @@ def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> I
 def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None:
     fields = _fields(entry)
     own = stated_label(fields)
-    if "title" not in fields or not (own or label or "state" in fields):
+    if "title" not in fields or "schedule" in fields or not (own or label or "state" in fields):
         return None
     names = " ".join([*keys[-1:], *(["task"] if "task" in entry else [])]).replace("_", " ")
     item = Item(

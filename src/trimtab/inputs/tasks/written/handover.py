@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import PurePosixPath
 
 from trimtab.inputs.finding.lists import is_one_of_a_series
 from trimtab.inputs.journals.headings import NUMBERED_SESSION
@@ -31,7 +30,7 @@ def latest_entries(newest_first: Iterable[Source]) -> Iterator[Source]:
 
 def _folder_of(source: Source) -> str:
     """Without figures, so that folders for each day count as one."""
-    return re.sub(r"\d+", "", f"{PurePosixPath(source.path).parent}/")
+    return re.sub(r"\d+", "", f"{source.file.parent}/")
 
 
 def newest_notes(listed: Sequence[Listed]) -> list[Listed]:
@@ -57,7 +56,7 @@ def _series_of(source: Source, item: Item) -> str:
 
 
 def _is_a_note(source: Source, item: Item) -> bool:
-    is_dated = is_one_of_a_series(PurePosixPath(source.path))
+    is_dated = is_one_of_a_series(source.file)
     return source.is_entry or (is_dated and item.form == "next steps")
 
 

@@ -43,10 +43,11 @@ class _Section:
     priority: int = 0
     line: int = 0
 
-    def under(self, source: str, line: int) -> "_Section":
+    def under(self, source: str, line: int, is_heading: bool = False) -> "_Section":
         text = plain(source)
         own = Label("done") if says_closed(source) else label_of(source)
-        own = own or (NEXT if self._is_followed_by(text) else None)
+        if not own and self._is_followed_by(text) and (WORK.search(text) or not is_heading):
+            own = NEXT
         if self.label and not own and text.endswith(":") and says_stopped(text):
             own = self.label._replace(state="waiting")  # "This is blocked until we have:"
         priority = priority_in(text)
@@ -124,7 +125,7 @@ def _heading(node: Node, section: _Section, is_on_a_board: bool) -> Iterator[Ite
     if _is_card(node, section, fields):
         yield _item(node, section.form, section, fields)
     elif not NOT_WORK.search(node.text):
-        inner = section.under(node.source, node.line)
+        inner = section.under(node.source, node.line, is_heading=True)
         if (label := stated_label(fields)) and label.state in ("done", "cancelled", "someday"):
             inner = replace(inner, label=label, steps_from_label=_FAR)
         elif inner.label and inner.label.is_vague and not (section.label or is_on_a_board):
@@ -206,6 +207,8 @@ def _rows(table: Node, section: _Section) -> Iterator[Item]:
         yield from _cells(table, section)
         return
     meanings = set(map(field_named, columns))
+    if "schedule" in meanings:
+        return  # Jobs that recur are never done.
     if not ("state" in meanings or (section.lists_work and "title" in meanings)):
         if not {"title", "priority"} <= meanings:
             return

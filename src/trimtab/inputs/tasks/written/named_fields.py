@@ -25,6 +25,7 @@ _NAMES = {
     ),
     "waits_for": ("waitingfor", "waitingon", "blockedon", "blocker", "blockedreason"),
     "assignee": ("needs", "assignee", "assignedto", "owner", "who", "负责人", "担当"),
+    "schedule": ("schedule", "cron", "frequency", "cadence", "interval"),
     "tags": ("tags", "labels"),
     "category": ("category", "lane"),
     "next": ("nextaction", "nextstep", "next"),

@@ -40,14 +40,14 @@ def written_tasks(
 
 
 def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
-    """Lists and hand-overs that changed lately lead. Then by priority, and in each file's order."""
+    """Work under way, then the lists and notes that changed lately, by priority and as written."""
     source, item = listed
     is_older = activity.has_moved_on(source.changed, *NOTE_LIFE)
     is_an_aside = not (source.is_list or source.is_state or item.form in ("next steps", "page"))
     priority = item.priority or PRIORITIES["medium"]
     kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
     file = kind, -source.changed.timestamp(), source.path
-    return is_older, is_an_aside, item.state != "active", -priority, *file, item.number
+    return item.state != "active", is_older, is_an_aside, -priority, *file, item.number
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:

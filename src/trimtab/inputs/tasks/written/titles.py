@@ -18,6 +18,7 @@ _CLOSED_ASIDE = rf"(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]
 _SAYS_CLOSED = re.compile(
     rf"^\W*~~|^[\s*_\d.]*[✅✔✓☑]|[✅✔✓☑]\ufe0f?[\s*]*(?:$|[(（]|(?i:{_CLOSED}))"
     rf"|(?:^\W*|[—–(\[（:→-] *\**){_CLOSED.upper()}(?![\w -]*[a-z])|{_CLOSED_ASIDE}"
+    r"|(?<!NOT) (?:DONE|COMPLETED?)(?::|\*\*)"
 )
 _OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|{_CLOSED_ASIDE}")
 _PLACEHOLDER = re.compile(
