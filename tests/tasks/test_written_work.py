@@ -75,6 +75,8 @@ def test_a_plan_that_work_has_passed_by_is_left_out_unless_it_is_named(repo):
     assert repo.offered() == []
     assert repo.reader.left_out == {"PLAN.md": "unchanged for 16 days and 16 commits"}
     assert len(repo.offered(tasks=["PLAN.md"])) == 2
+    repo.write("PLAN.md", TODO + "- [ ] Count the buoys\n")
+    assert "Count the buoys" in repo.offered()
 
 
 def test_a_plan_that_was_written_once_lapses_soon_but_a_request_to_the_owner_does_not(repo):

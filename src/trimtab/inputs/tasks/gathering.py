@@ -7,7 +7,8 @@ from trimtab.core.reach import root_of
 from trimtab.inputs.tasks.systems import read_tasks
 from trimtab.inputs.tasks.task import Categorise, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
-from trimtab.inputs.tasks.written.search import found_items, named_items
+from trimtab.inputs.tasks.written.named import named_items
+from trimtab.inputs.tasks.written.search import found_items
 from trimtab.inputs.tasks.written.tasks import written_tasks
 from trimtab.inputs.workspace import Workspace
 

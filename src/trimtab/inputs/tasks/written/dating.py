@@ -11,7 +11,7 @@ from trimtab.core.text_files import read_text
 from trimtab.inputs.git.blame import line_times
 from trimtab.inputs.tasks.written.handover import Listed, dated
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.upkeep import LIST_LIFE, Source
+from trimtab.inputs.tasks.written.source import LIST_LIFE, Source
 from trimtab.inputs.workspace import Workspace
 
 
@@ -40,3 +40,14 @@ def with_times(
         section = notes.get(item.list_line) or tended[bisect_right(starts, index) - 1]
         written, section = min(times[index], latest), min(section, latest)
         yield source, replace(item, written=written, tended=max(written, section))
+
+
+def has_uncommitted(source: Source, items: Sequence[Item], workspace: Workspace) -> bool:
+    """Whether an open item was written since the file's last commit."""
+    repository, numbers = workspace.inventory.repository, [it.line for it in items if it.is_open]
+    if not (repository and numbers):
+        return False
+    committed = line_times(repository, source.path, since=workspace.now)
+    lines = read_text(workspace.root / source.path).split("\n")
+    written = (line for number in numbers for line in lines[number - 1 : number])
+    return bool(committed) and any(line.strip() not in (committed or {}) for line in written)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from trimtab.inputs.finding.lists import is_one_of_a_series
 from trimtab.inputs.journals.headings import NUMBERED_SESSION
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.upkeep import Source
+from trimtab.inputs.tasks.written.source import Source
 
 Listed = tuple[Source, Item]
 Naming = Callable[[Source, Item], str]

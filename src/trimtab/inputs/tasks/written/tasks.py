@@ -16,7 +16,8 @@ from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import Titles
-from trimtab.inputs.tasks.written.upkeep import NOTE_LIFE, Source, checked
+from trimtab.inputs.tasks.written.source import NOTE_LIFE, Source
+from trimtab.inputs.tasks.written.upkeep import checked
 
 _ONLY_WAITS = re.compile(r"(?i)\W*(?:(?:continue|keep) )?(?:a?wait|monitor|watch for)|等待|待機")
 

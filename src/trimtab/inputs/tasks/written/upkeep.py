@@ -2,103 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
-from pathlib import PurePosixPath
-from typing import NamedTuple
 
+from trimtab.core.reach import root_of
 from trimtab.core.text import plural
-from trimtab.inputs.finding.lists import (
-    is_in_a_task_folder,
-    is_named_as_a_report,
-    is_named_as_list,
-    is_named_as_state,
-    is_named_for_the_owner,
-    is_one_of_a_series,
-)
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, covers, name_of, terms
+from trimtab.inputs.tasks.written.source import (
+    CURRENT_WORK_LIFE,
+    ENTRY_LIFE,
+    NEXT_STEPS_LIFE,
+    NOTE_LIFE,
+    Life,
+    Source,
+)
 
-
-class Life(NamedTuple):
-    """How long something stays true unchanged. Both have to pass, as fleets differ in pace."""
-
-    days: float
-    steps: int
-    """Commits or sessions."""
-
-
-REQUESTS_LIFE = Life(60, 10)
-"""Agents cannot tend a list that waits on its owner."""
-LIST_LIFE = Life(14, 10)
-NEXT_STEPS_LIFE = Life(7, 10)
-CURRENT_WORK_LIFE = Life(3, 50)
-NOTE_LIFE = Life(3, 5)
-ENTRY_LIFE = Life(0.5, 3)
-_OFTEN = 3
-"""Commits to a file that show it to be kept up, and not written once."""
 _SHORTEST_ID = 4
 _TO_CREATE = re.compile(r"(?i)(?:create|scaffold|创建|新建) *([\w.-]+(?:/[\w.-]+)+|\w+\.\w+)")
 _PLANS = re.compile(
     r"(?i)\b(?:plan(?:s|ned|ning)?|queue[ds]?|to-?do|backlog|claim\w*|start\w*|wip|propos\w+|draft\w*"
     r"|revert\w*|attempt\w*|investigat\w+|block\w+|partial\w*|prepar\w+|defer\w*|next|tasks|part)\b"
 )
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file that may hold open work."""
-
-    path: str
-    """Relative to the workspace."""
-    changed: datetime
-    edits: int = 0
-    is_journal: bool = False
-    folder_changed: datetime | None = None
-    """Of a folder that has a file for each task."""
-    is_named: bool = False
-    """By the owner, in a setting."""
-
-    @cached_property
-    def file(self) -> PurePosixPath:
-        return PurePosixPath(self.path)
-
-    @cached_property
-    def is_list(self) -> bool:
-        return self.is_named or (is_named_as_list(self.file) and not self._is_a_report)
-
-    @property
-    def _is_a_report(self) -> bool:
-        return self.edits < _OFTEN and is_named_as_a_report(self.file)
-
-    @cached_property
-    def is_entry(self) -> bool:
-        """A session's own account, which the next session's takes the place of."""
-        is_dated = is_one_of_a_series(self.file) and self.edits < _OFTEN and not self.may_be_a_task
-        return (self.is_journal or is_dated or self._is_a_report) and not self.is_list
-
-    @cached_property
-    def may_be_a_task(self) -> bool:
-        return is_in_a_task_folder(self.file)
-
-    @cached_property
-    def is_state(self) -> bool:
-        return is_named_as_state(self.file) and not self._is_a_report
-
-    @property
-    def is_rewritten(self) -> bool:
-        return self.edits >= _OFTEN or self.is_state
-
-    @property
-    def life(self) -> Life:
-        if self.is_entry:
-            return ENTRY_LIFE
-        if self.is_list and is_named_for_the_owner(self.file):
-            return REQUESTS_LIFE
-        is_lasting = self.is_rewritten and not is_one_of_a_series(self.file)
-        return LIST_LIFE if self.is_list or is_lasting or self.may_be_a_task else NOTE_LIFE
 
 
 def is_kept_up(source: Source, activity: Activity) -> bool:
@@ -153,24 +79,20 @@ def _life_of(item: Item, source: Source) -> Life | None:
 
 
 def age_of(time: datetime, activity: Activity) -> str:
-    days, commits = (activity.end - time).days, len(activity.commits_after(time))
-    return f"unchanged for {plural(days, 'day')}" + f" and {plural(commits, 'commit')}" * (
-        commits > 0
-    )
+    days = plural((activity.end - time).days, "day")
+    commits = len(activity.commits_after(time))
+    return f"unchanged for {days}" + (f" and {plural(commits, 'commit')}" if commits else "")
 
 
 def _commits_that_did(
     item: Item, written: datetime, source: Source, activity: Activity
 ) -> Iterator[str]:
     """A commit that changed the list too would have closed the item, had it finished it."""
-    name = terms(name_of(item.title))
-    new_path = _TO_CREATE.match(item.title)
+    name, to_create = terms(name_of(item.title)), _TO_CREATE.match(item.title)
     for commit in activity.commits_after(written) if item.state == "todo" else ():
-        if source.path in commit.paths:
-            continue
-        if (
-            new_path and any(f"{path}/".startswith(f"{new_path[1]}/") for path in commit.paths)
-        ) or (_is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject)):
+        made_it = to_create and any(root_of(path, [to_create[1]]) for path in commit.paths)
+        says_so = _is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject)
+        if (made_it or says_so) and source.path not in commit.paths:
             yield commit.subject
 
 
