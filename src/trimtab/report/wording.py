@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from markupsafe import Markup, escape
 
 from trimtab.core.text import beside
+from trimtab.grading.drift import DIGITS
 from trimtab.report.dollars import dollars
-from trimtab.steering.means import DIGITS
 
 MISSING = "–"
 

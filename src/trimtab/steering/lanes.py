@@ -8,10 +8,11 @@ from statistics import stdev
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.grading.categories.scoring import rests_on_one_word
+from trimtab.grading.drift import DIGITS
 from trimtab.recommendation import Lane, LaneState
 from trimtab.settings import Settings
 from trimtab.settings.steering import SteeringSettings
-from trimtab.steering.means import DIGITS, mean
+from trimtab.steering.means import mean
 from trimtab.steering.selector.friction import had_no_output
 
 _GUESSED = frozenset({"rules", "model", "judge"})

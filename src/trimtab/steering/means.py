@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-DIGITS = 6
+from trimtab.grading.drift import DIGITS
 
 
 def mean(values: Sequence[float]) -> float:
