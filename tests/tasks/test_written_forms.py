@@ -63,7 +63,7 @@ def read(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(text.encode(encoding))
         report = [].append if faults is None else faults.append
-        return {item.title: item for item in read_items(tmp_path / name, report, is_named=False)}
+        return {item.title: item for item in read_items(tmp_path / name, report)}
 
     return read
 
@@ -144,6 +144,8 @@ def test_next_steps_are_found_however_they_are_introduced(read, note):
         "## Partial results\n- Two buoys answered\n## Done\n- Count the buoys\n",
         "| Job | Schedule | Status |\n|---|---|---|\n| Fetch the tides | daily | Active |\n",
         "## In progress\n- **Harbour list COMPLETE:** all are named\n",
+        "- [ ] ✅ Shrink the tiles\n",
+        "# Roadmap\n> DEPRECATED: this plan was given up\n\n- [ ] Draw it anew\n",
         "## Waiting on the owner\n- Open requests: 0\n",
         "- [ ] Mend the scale (done)\n- [ ] ~~Mend the legend~~\n",
         "# Tasks\nTasks are files.\n\nEach has a state.\n\nThese:\n- new ones\n- old ones\n",
@@ -168,6 +170,23 @@ def test_a_table_may_have_a_column_for_each_state(read):
 def test_steps_that_are_introduced_as_blocked_wait(read):
     items = read("## Next steps\nThe map is still blocked, for want of:\n1. New coast tiles\n")
     assert [item.state for item in items.values()] == ["waiting"]
+
+
+@pytest.mark.parametrize(
+    "title", ["Add @dataclass", "Paint the sea in #fff", "Ignore `*.pyc` files", "UTF-8 Names"]
+)
+def test_a_title_loses_no_word(read, title):
+    assert list(read(f"- [ ] {title}\n")) == [title.replace("`", "")]
+
+
+def test_the_parts_of_an_entry_are_numbered_and_linked_within_it(read):
+    parts = [QUEUE[0], QUEUE[1] | {"deps": [1]}]
+    text = json.dumps([{"id": 4, "title": "Chart it all", "status": "todo", "subtasks": parts}])
+    assert [(it.id, it.requires) for it in read(text, "tasks.json").values()] == [
+        ("4", ()),
+        ("4.1", ()),
+        ("4.2", ("4.1",)),
+    ]
 
 
 def test_plain_bullets_are_work_only_in_a_file_that_says_so(read):
@@ -246,6 +265,12 @@ def test_a_broken_queue_is_refused_with_its_line(read, name, text):
         ("Ask Morgan which harbour comes first", True),
         ("Payments: needs a card from Morgan", True),
         ("等待用户确认预算", True),
+        ("Get sign-off from the owner on pricing", True),
+        ("Choose the map style (owner decision)", True),
+        ("USER ACTION: open an account", True),
+        ('Fix the "waiting for approval" banner', False),
+        ("Wait for API key validation before drawing", False),
+        ("Mail the users whose accounts are pending approval", False),
         ("Add an approval step to the upload form", False),
         ("Rotate the API key in the tests", False),
         ("Errors need human-readable text", False),

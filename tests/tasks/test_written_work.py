@@ -157,7 +157,9 @@ def test_a_task_keeps_its_id_when_it_is_moved_tagged_or_reworded(repo):
 
 def test_short_items_of_one_wording_under_two_headings_are_two_tasks(repo):
     repo.work({"TODO.md": "## Maps\n- [ ] Add tests\n## Tides\n- [ ] Add tests\n"})
-    assert [task.id for task in repo.tasks()] == ["add-tests", "add-tests-2"]
+    before = repo.tasks()
+    repo.write("TODO.md", "## Mail\n- [ ] Add tests\n" + (repo.root / "TODO.md").read_text())
+    assert [task.id for task in repo.tasks(before)] == ["add-tests-3", "add-tests", "add-tests-2"]
 
 
 def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(repo):
@@ -183,10 +185,46 @@ def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(re
     }
 
 
+def test_an_item_that_says_that_it_is_held_up_is_not_ready(repo):
+    lines = (
+        "T-1 Count the buoys", "Name the reefs (after T-1)", "BLOCKED: Move the tiles",
+        "Draw the coast (blocked: no data)", "@kit renew the domain",
+    )  # fmt: skip
+    queue = [
+        {"title": "Mail the warnings", "status": "open", "blocked": True},
+        {"title": "Print the almanac", "status": "open", "not_before": "2099-01-01"},
+        {"title": "Mend the legend", "status": "open", "completed_at": "2020-01-01"},
+    ]
+    repo.work({
+        "TODO.md": "".join(f"- [ ] {line}\n" for line in lines),
+        "queue.json": json.dumps(queue),
+        "STATE.md": "## Current\n- All is green\n## Questions for Kit\n- Drop the French map?\n",
+    })  # fmt: skip
+    assert repo.offered() == ["Count the buoys"]
+    owners = [task.title for task in repo.tasks() if task.needs == "owner"]
+    assert owners == ["renew the domain", "Drop the French map?"]
+
+
+def test_a_commit_that_was_reverted_or_only_adds_a_test_closes_nothing(repo):
+    repo.work({"TODO.md": TODO})
+    for subject in ("Cache the tide tables", 'Revert "Cache the tide tables"'):
+        repo.work("src/cache.py", subject)
+    repo.work("src/north.py", "Add a failing test to chart the north channel")
+    assert len(repo.offered()) == 2
+
+
+def test_a_tick_in_one_package_closes_nothing_in_another(repo):
+    repo.work({"web/TODO.md": "- [x] Update README\n", "api/TODO.md": "- [ ] Update README\n"})
+    assert repo.offered() == ["Update README"]
+
+
 def test_a_named_folder_gives_the_work_in_all_its_files(repo):
     queue = '{"title": "Count the buoys", "state": "open"}\n'
     repo.work({"work/a.md": TODO, "work/b.jsonl": queue, "TODO.md": "- [ ] Not asked for\n"})
-    assert len(repo.offered(tasks=["work"])) == 3
+    page = "---\ntitle: Mend the legend\nstatus: open\n---\n"
+    repo.work({"work/c.md": page, "work/d.json": queue.replace("buoys", "reefs")})
+    assert len(repo.offered(tasks=["work"])) == 5
+    assert not repo.reader.skipped
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from trimtab.core.text import one_line, printable
 from trimtab.inputs.finding.tree import Place, Tree
 from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
-from trimtab.inputs.tasks.owner import waits_on_owner
+from trimtab.inputs.tasks.owner import is_a_person, waits_on_owner
 from trimtab.inputs.tasks.pages import Page, read_pages
 from trimtab.inputs.tasks.task import CLOSED, PRIORITIES, UNDER_WAY, Task, TaskReader
 from trimtab.state import read_document
@@ -94,7 +94,8 @@ def _task(name: str, page: Page, reader: TaskReader) -> Task:
         task = task.noting(fields.not_one_of("priority", written["priority"], PRIORITIES))
     if blocker := _blocker(task, page):
         task = task.blocked(blocker)
-        task = task.for_owner() if waits_on_owner([blocker]) else task
+    if waits_on_owner([blocker or ""]) or is_a_person(fields.text(written.get("assigned_to"))):
+        task = task.for_owner()
     wait = fields.time(written.get("wait"), reader.zone)
     if not wait and fields.is_given(written.get("wait")):
         task = task.noting(fields.not_a_time("wait", written["wait"]))

@@ -7,19 +7,24 @@ from functools import lru_cache
 from trimtab.inputs.journals.wording import alternatives
 
 _ROLES = "owner|human|operator|maintainer|creator|founder|boss"
+_OTHER_ROLES = ("user", "you", "人工", "人类", "人間", "用户", "オーナー")
 _GRANT = (
     r"approval|sign.?off|go.?ahead|decision|confirmation|permission|credentials?|(?:api )?key"
     r"|api token|payment"
 )
 _HELD = r"(?:a?wait(?:s|ing)?(?: on| for)?|blocked[ -](?:on|by):?|pending)"
+_ENDS = r"(?! (?!for |from |on |to |of |by |before |since |and )\w)"
+"""Waiting for a key, and not for "key validation"."""
+_QUOTED = re.compile(r'"[^"]*"')
 _WAITS = rf"""
     (?:{_HELD}|needs?|requires?)[ _:-]+(?:(?:\S+ ){{0,3}}from )?(?:the |an? |my )?WHO
-    (?<!the )(?<!a ){_HELD} (?:\S+ ){{0,2}}(?:{_GRANT})\b
+    (?<!the )(?<!a )(?<!are ){_HELD} (?:\S+ ){{0,2}}(?:{_GRANT})\b{_ENDS}
+    ^(?:get|obtain|request) (?:\S+ ){{1,4}}from (?:the |my )?WHO
     (?:needs|requires) (?:approval|sign.?off|a decision)|(?:approval|decision) (?:needed|required)
     WHO (?:must|needs? to|has to|should|to (?:approve|decide|provide|confirm|review|add|create))
     WHO(?:'s)? (?:action|input|{_GRANT}) (?:is )?(?:needed|required|pending)
     ^(?:ask|get|(?:discuss|decide|confirm|check) with) (?:the |my )?WHO
-    ^\W*WHO(?: action| only| task)?[\]):]|[(\[]WHO(?: action| only)?[)\]]
+    (?:^\W*|[(\[])(?:WHO(?: (?:action|only|task|input|{_GRANT}))?|user action)[\]):]
 """
 _WAITS_UNSPACED = (
     r"(?:等待?|需要?|待|请)\s?(?:用户|人工|人类|老板|主人|boss|审批|批准)|承認待|要承認"
@@ -27,9 +32,14 @@ _WAITS_UNSPACED = (
 )
 
 
+def is_a_person(assignee: str, people: frozenset[str] = frozenset()) -> bool:
+    name = re.search(r"[^\W_]+", assignee.lower())
+    return name is not None and name[0] in {*_ROLES.split("|"), *_OTHER_ROLES, *people}
+
+
 def waits_on_owner(texts: Iterable[str], people: frozenset[str] = frozenset()) -> bool:
     """`people` are names that may stand for "the owner"."""
-    return any(map(_pattern(people).search, texts))
+    return any(_pattern(people).search(_QUOTED.sub("", text)) for text in texts)
 
 
 @lru_cache(maxsize=4)

@@ -54,6 +54,8 @@ class Task:
     """In `file`, from 1."""
     needs: str = "agent"
     """Or `owner`, for what only a person can do. No agent is given such a task."""
+    heading: str = ""
+    """What it stands under, which tells two items of one wording apart."""
     position: int = 0
     """Its place, from 1, among all the work that is written down outside a task system."""
 

@@ -25,8 +25,10 @@ def yaml_items(text: str) -> list[Item]:
     return _in_order(_with_lines(_within(yaml_documents(text), (), None), text))
 
 
-def json_items(text: str) -> list[Item]:
-    return _in_order(_with_lines(_within(_parsed(text), (), None), text))
+def json_items(text: str, may_be_one: bool) -> list[Item]:
+    """`may_be_one` says that the whole document may be a single entry."""
+    document = _parsed(text)
+    return _in_order(_with_lines(_within([document] if may_be_one else document, (), None), text))
 
 
 def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
@@ -77,11 +79,22 @@ def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> I
         is_entry = isinstance(entry, dict) and not own
         if is_entry and (item := _item(entry, keys, label)):
             parts = list(_within(entry, (*keys, item.title), None, depth + 1))
-            parts = parts if item.is_open else [replace(it, state=item.state) for it in parts]
-            yield replace(item, id=item.id or key, has_open_parts=any(it.is_open for it in parts))
-            yield from parts
+            yield from _with_parts(replace(item, id=item.id or key), parts)
         elif not NOT_WORK.search(key):
             yield from _within(entry, (*keys, key) if key else keys, own, depth + 1)
+
+
+def _with_parts(whole: Item, parts: list[Item]) -> Iterator[Item]:
+    """Parts are often numbered afresh in each task, so part 2 of task 4 becomes `4.2`."""
+    names = {it.id: f"{whole.id}.{it.id}" for it in parts if it.id.isdecimal() and whole.id}
+    yield replace(whole, has_open_parts=any(part.is_open for part in parts))
+    for part in parts:
+        yield replace(
+            part,
+            id=names.get(part.id, part.id),
+            state=part.state if whole.is_open else whole.state,
+            requires=(*(names.get(name, name) for name in part.requires), *whole.requires),
+        )
 
 
 def _item(entry: dict[str, Any], keys: Keys, label: Label | None) -> Item | None:

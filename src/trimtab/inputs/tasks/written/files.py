@@ -28,23 +28,34 @@ _A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \(
 """Such as "Open requests: 0"."""
 
 
-def read_items(file: Path, report: Callable[[InputError], None], is_named: bool) -> list[Item]:
-    """Raises InputError. `report` is given the faults that spoil only one line."""
+def read_items(
+    file: Path, report: Callable[[InputError], None], named: Path | None = None
+) -> list[Item]:
+    """Raises InputError. `report` is given the faults that spoil only one line.
+
+    `named` is the file or folder in a setting that led here.
+    """
     text = printable(read_text(file))
+    may_be_one = bool(named or is_in_a_task_folder(file)) and not is_named_as_list(file)
     match file.suffix.lower():
         case ".json":
-            items = data.json_items(text)
+            items = data.json_items(text, may_be_one)
         case ".jsonl" | ".ndjson":
             items = data.jsonl_items(text, report)
         case ".yaml" | ".yml":
             items = data.yaml_items(text)
         case _:
-            items = _in_markdown(text, file, is_named)
+            items = _in_markdown(text, file, may_be_one, is_named=file == named)
     if is_named_for_the_owner(file):
-        items = [replace(item, for_owner=True) for item in items]
+        items = list(map(_as_request, items))
     # "Next: nothing" stays, closed, as it replaces the last session's note.
     items = [replace(it, title="", state="done") if _is_no_work(it) else it for it in items]
     return [item for item in items if item.title or item.form == "next steps"]
+
+
+def _as_request(item: Item) -> Item:
+    is_granted = item.status.lower().startswith(("approved", "accepted", "granted"))
+    return replace(item, for_owner=True, state="done" if is_granted else item.state)
 
 
 def _is_no_work(item: Item) -> bool:
@@ -54,7 +65,7 @@ def _is_no_work(item: Item) -> bool:
     return bool(is_a_line and _A_READING.match(item.title)) or is_placeholder(item.title)
 
 
-def _in_markdown(text: str, file: Path, is_named: bool) -> list[Item]:
+def _in_markdown(text: str, file: Path, may_be_one: bool, is_named: bool) -> list[Item]:
     front_matter, body = split_front_matter(text)
     try:
         stated = load_yaml(front_matter)
@@ -62,7 +73,7 @@ def _in_markdown(text: str, file: Path, is_named: bool) -> list[Item]:
         stated, body = {}, text
     body = "\n" * (text.count("\n") - body.count("\n")) + body
     listed_as = label_of(file.stem)
-    if is_in_a_task_folder(file) and not is_named_as_list(file):
+    if may_be_one and (is_in_a_task_folder(file) or "status" in stated):
         given = known_fields((key, ", ".join(fields.items(it))) for key, it in stated.items())
         if page := page_item(body, given):
             return [page]

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
@@ -10,6 +10,12 @@ from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.tasks.written.likeness import Titles, name_of
 
 _CHARS = 32
+_LIKENESSES: tuple[Callable[[Task], object], ...] = (
+    lambda task: (task.title, task.file, task.heading),
+    lambda task: task.title,
+    lambda task: None,
+)
+"""The closest matches are made first."""
 
 
 def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[str]) -> list[Task]:
@@ -26,10 +32,10 @@ def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[s
     open_first = sorted(enumerate(tasks), key=lambda pair: pair[1].state in CLOSED)
     for index, task in open_first:
         assign(index, filter(None, [task.id]))
-    for index, task in open_first:
-        assign(index, (it.id for it in before.like(task.title) if it.title == task.title))
-    for index, task in open_first:
-        assign(index, (it.id for it in before.like(task.title) if not task.id))
+    for same in _LIKENESSES:
+        for index, task in open_first:
+            like = () if index in ids else before.like(task.title)
+            assign(index, (it.id for it in like if same(it) == same(task)))
     used |= {task.id for task in earlier}  # A claim on what has gone must not pass to other work.
     for index, task in open_first:
         name = task.id or _slug(task.title)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from trimtab.inputs.tasks.owner import waits_on_owner
+from trimtab.inputs.tasks.owner import is_a_person, waits_on_owner
 from trimtab.inputs.tasks.task import CLOSED
 
 Form = Literal["checklist", "board", "queue", "next steps", "page"]
@@ -30,7 +30,9 @@ class Item:
     next_action: str = ""
     waits_for: str = ""
     for_owner: bool = False
-    """Its heading, state or assignee says so."""
+    """Its heading, its state or its file says so."""
+    assignee: str = ""
+    not_before: str = ""
     is_current: bool = False
     """It is listed as the work of the moment, so it goes out of date sooner."""
     is_labelled: bool = True
@@ -54,4 +56,5 @@ class Item:
         """`people` are names that may stand for "the owner"."""
         own = self.title, self.status, self.next_action, *self.tags, *self.headings[-1:]
         causes = (f"blocked by {cause}" for cause in (self.waits_for, *self.requires))
-        return self.for_owner or waits_on_owner([*own, *causes], people)
+        is_assigned = self.for_owner or is_a_person(self.assignee, people)
+        return is_assigned or waits_on_owner([*own, *causes], people)

@@ -43,7 +43,7 @@ WORK = words(
 )
 NOT_WORK = words(
     rf"""
-    (?:^|\(|(?:entry|{_WORK}|pr|new \w+) )(?:template|example|sample)s?(?! (?!for|entr|{_WORK})\w)
+    (?:^|\(|(?:entry|{_WORK}|pr|new \w+) )(?:template|examples?|samples?)(?! (?!for|entr|{_WORK})\w)
     (?:format|legend|schema|usage|conventions?|rules|principles|guidelines|life ?cycle){_ENDS}
     (?:runbook|playbook|procedures?|protocol|routine|non-goals){_ENDS}|^how to|for example
     (?:acceptance|success|exit|completion|done) criteria|definition of done|done when|test plan
@@ -61,7 +61,7 @@ _LABELS = {
         rf"""
         (?:needs?|requires?|for|asks? (?:for|of)|blocked (?:on|by)) (?:the |an? |my )?{OWNER}r?
         (?:awaiting|waiting (?:on|for)|pending|needs?) (?:the |an? )?(?:{OWNER}|approval|decision)s?
-        (?:open |pending )?(?:questions?|requests?|decisions?|asks?) (?:for|to) (?:the )?{OWNER}
+        (?:open |pending )?(?:questions?|requests?|decisions?|asks?) (?:for|to) (?:the )?\w+$
         (?:owner|human|operator|manual)(?:'s)? (?:{_WORK}|input|decisions?|to ?dos?|review|only)
         (?:approvals?|decisions?) (?:needed|required|queue|requests?)|escalations?
         """,
@@ -115,7 +115,7 @@ _LABELS = {
         "进行中|执行中|進行中|(?:現在)?着手中|作業中|対応中|진행",
     ),
     Label("todo", is_current=True, is_vague=True): words(
-        "now|today|this week", "今日|今週|今天|本周"
+        "now|today|this week|current$", "今日|今週|今天|本周"
     ),
     Label("todo", PRIORITIES["low"]): words(
         r"later|future (?:work|tasks)|nice to have|long term(?=$| tasks)", "以后|今後|あとで"
@@ -131,7 +131,7 @@ _LABELS = {
         "|未着手|未対応|やること|할 ?일",
     ),
     Label("todo", is_vague=True): words(
-        r"open|active|ready|new|current$|queue$|proposed|approved|accepted|upcoming|inbox|triage"
+        r"open|active|ready|new|queue$|proposed|approved|accepted|upcoming|inbox|triage"
     ),
 }
 _SIGNS = {

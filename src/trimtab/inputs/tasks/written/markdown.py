@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Item
@@ -24,6 +25,12 @@ _BOXES = {
     "-": "cancelled", "~": "active", "/": "active", ">": "active", "!": "waiting",
 }  # fmt: skip
 _CLOSING_NEXT = re.compile(r"[.!?)*] +\**(Next(?: up| steps?| session| time)?)\**:\** +(.+)")
+_ABANDONED = re.compile(
+    r"(?i)\W*(?:status\W+|this \w+ (?:is|was|has been) )?"
+    r"(?:deprecated|abandoned|superseded|obsolete|archived)(?: by\b|\s*(?:[^\w\s]|$))"
+)
+_OPENING = 2
+"""A title, and the banner under it."""
 _LONGEST_LABEL = 120
 _BULLETS_IN_A_LIST = 0.6
 """Their least share of a file that is a bare list, and not a manual about one."""
@@ -35,6 +42,11 @@ def markdown_items(text: str, listed_as: Label | None = None) -> list[Item]:
     title = _title_of(root)
     if title and (label := label_of(title.source)) and not (label.is_next or label.for_owner):
         listed_as, title.source = listed_as or label, ""  # It says nothing of any one section.
+    if any(
+        it.kind == "text" and _ABANDONED.match(it.text)
+        for it in islice(root.descendants(), _OPENING)
+    ):
+        return []
     items = list(_within(root, Section()))
     kinds = [node.kind for node in root.descendants() if node.kind != "heading"]
     depth = max((node.level for node in root.descendants()), default=0)
@@ -85,7 +97,9 @@ def _heading(node: Node, section: Section, is_on_a_board: bool) -> Iterator[Item
             inner = replace(inner, label=label, steps_from_label=FAR)
         elif inner.label and inner.label.is_vague and not (section.label or is_on_a_board):
             inner = replace(inner, steps_from_label=FAR)  # One "Current" makes no board.
-        elif is_on_a_board and inner.label and not inner.steps_from_label:
+        elif (
+            is_on_a_board and inner.label and not (inner.steps_from_label or inner.label.is_current)
+        ):
             inner = replace(inner, label=inner.label._replace(is_vague=False))
         yield from _within(node, inner)
 

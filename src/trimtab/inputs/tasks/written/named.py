@@ -34,7 +34,7 @@ def named_items(
             count, changed = activity.edits.get(path, (0, activity.end))
             source = Source(path, changed, count, is_named=True)
             try:
-                items = read_items(file, partial(reader.skip, file), is_named=file == place)
+                items = read_items(file, partial(reader.skip, file), named=place)
                 listed += with_times(source, items, workspace, activity.end)
             except InputError as error:
                 reader.skip(file, error)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import OWNER, Label, priority_of, status_of
+from trimtab.inputs.tasks.written.labels import Label, priority_of, status_of
 
 # Of several names for one field, the earlier is the better.
 _NAMES = {
@@ -19,11 +19,13 @@ _NAMES = {
     "id": ("id", "taskid", "key", "编号"),
     "state": ("status", "state", "column", "状态", "狀態", "状態", "ステータス", "상태", "estado"),
     "is_done": ("done", "completed", "complete", "resolved", "finished", "checked"),
+    "finished": ("completedat", "closedat", "doneat", "resolvedat", "finishedat"),
+    "not_before": ("notbefore", "waituntil", "deferuntil", "snoozeuntil"),
     "priority": ("priority", "prio", "pri", "severity", "优先级", "優先度", "優先", "우선순위"),
     "requires": (
         "blockedby", "dependson", "dependencies", "depends", "deps", "requires", "依赖", "依存",
     ),
-    "waits_for": ("waitingfor", "waitingon", "blockedon", "blocker", "blockedreason"),
+    "waits_for": ("waitingfor", "waitingon", "blockedon", "blocker", "blockedreason", "blocked"),
     "assignee": ("needs", "assignee", "assignedto", "owner", "who", "负责人", "担当"),
     "schedule": ("schedule", "cron", "frequency", "cadence", "interval"),
     "tags": ("tags", "labels"),
@@ -33,7 +35,6 @@ _NAMES = {
 _FIELDS = {
     name: (field, place) for field, names in _NAMES.items() for place, name in enumerate(names)
 }
-_A_PERSON = re.compile(rf"(?i)\W*(?:{OWNER}\b|人工|人类|人間|用户|オーナー)")
 _NOTHING = re.compile(r"(?i)\W*(?:none|nothing|null|false|n/?a|no|无|なし)?\W*$")
 _TICKS = {"true": "done", "yes": "done", "false": "todo", "no": "todo"}
 
@@ -55,6 +56,8 @@ def known_fields(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def stated_label(fields: Fields) -> Label | None:
+    if fields.get("finished", "")[:4].isdecimal():
+        return Label("done")
     ticked = _TICKS.get(fields.get("is_done", "").lower())
     return status_of(fields.get("state", "")) or (Label(ticked) if ticked else None)
 
@@ -73,7 +76,8 @@ def with_fields(item: Item, fields: Fields) -> Item:
     """An item's own fields override what its heading says."""
     if item.is_open and (label := stated_label(fields)):
         item = with_label(item, label)
-    is_held = item.state == "waiting"
+    cause = fields.get("waits_for") or (fields.get("state", "") if item.state == "waiting" else "")
+    cause = "marked as blocked" if cause.lower() in _TICKS else cause
     return replace(
         item,
         id=plain(fields.get("id", "")) or item.id,
@@ -81,8 +85,9 @@ def with_fields(item: Item, fields: Fields) -> Item:
         tags=(*item.tags, *_listed(fields.get("tags", ""))),
         requires=_listed(fields.get("requires", "")),
         category=plain(fields.get("category", "")),
-        waits_for=plain(fields.get("waits_for") or (fields.get("state", "") if is_held else "")),
-        for_owner=item.for_owner or bool(_A_PERSON.match(fields.get("assignee", ""))),
+        waits_for=plain(cause),
+        assignee=plain(fields.get("assignee", "")),
+        not_before=plain(fields.get("not_before", "")),
         next_action=plain(fields.get("next", "")),
         status=plain(fields.get("state", "")),
     )

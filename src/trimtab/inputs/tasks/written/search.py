@@ -35,7 +35,7 @@ def found_items(
         file = workspace.root / source.path
         report = partial((reader if source.is_list else silent).skip, file)
         try:
-            items = work_in(source, read_items(file, report, is_named=False), activity.people)
+            items = work_in(source, read_items(file, report), activity.people)
         except InputError as error:
             report(error)
             continue

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line, printable
-from trimtab.inputs.tasks.fields import quoted
+from trimtab.inputs.tasks import fields
 from trimtab.inputs.tasks.links import link
 from trimtab.inputs.tasks.task import CLOSED, FINISHED, PRIORITIES, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.likeness import Titles
+from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, Titles, terms
 from trimtab.inputs.tasks.written.source import NOTE_LIFE, Source
 from trimtab.inputs.tasks.written.upkeep import checked
 
@@ -48,7 +48,8 @@ def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
     priority = item.priority or PRIORITIES["medium"]
     kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
     file = kind, -source.changed.timestamp(), source.path
-    return item.state != "active", is_older, is_an_aside, -priority, *file, item.number
+    standing = item.has_open_parts, item.state != "active"
+    return *standing, is_older, is_an_aside, -priority, *file, item.number
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
@@ -66,8 +67,10 @@ def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Li
             if item.id in tracked_ids or any(tracked.like(item.title)):
                 continue
             shown.add(id(item))
-            if closed := next((other for _, other in same if _closes(other, item)), None):
-                item = replace(item, state=closed.state, stale=closed.stale)
+            if closers := [pair for pair in same if _closes(pair[1], item)]:
+                where, closed = closers[0]
+                why = closed.stale or f"closed in {where.path}:{closed.line}"
+                item = replace(item, state=closed.state, stale=why)
             elif any(other.for_owner for _, other in same):
                 item = replace(item, for_owner=True)
         kept.append((source, item))
@@ -75,10 +78,12 @@ def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Li
 
 
 def _is_a_copy(one: Listed, other: Listed) -> bool:
-    """In one file, "Add tests" may well stand under two headings and mean two things."""
+    """Under two headings, or in two packages, "Add tests" may well mean two things."""
     (source, item), (other_source, other_item) = one, other
     if item is other_item or (item.id and other_item.id and item.id != other_item.id):
         return False
+    if source.file.name == other_source.file.name and source.path != other_source.path:
+        return len(terms(item.title)) > SHORTEST_NAME
     if source.path != other_source.path or item.form != other_item.form:
         return True
     return item.title == other_item.title and (
@@ -102,6 +107,7 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
         requires=tuple(excerpt(name, 200) for name in item.requires),
         file=printable(str(root / source.path)),
         line=item.line,
+        heading=one_line(excerpt("".join(item.headings[-1:]), 200), 80),
         system=item.form,
         has_open_parts=item.has_open_parts,
     )
@@ -111,14 +117,15 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
     if item.is_owners(activity.people):
         return task.for_owner()
     if item.state == "unknown":
-        return task.blocked(f"its status, {quoted(item.status)}, is not one that Trimtab knows")
+        status = fields.quoted(item.status)
+        return task.blocked(f"its status, {status}, is not one that Trimtab knows")
     if item.waits_for:
         return task.blocked(f"waiting: {one_line(excerpt(item.waits_for, 200), 60)}")
     if item.state == "someday":
         return task.blocked("put off for now")
     if item.state == "waiting" or (item.form == "next steps" and _ONLY_WAITS.match(item.title)):
         return task.blocked("waiting on something else")
-    return task
+    return task.asleep_until(fields.time(item.not_before, reader.zone), reader.now)
 
 
 def _linked(as_read: Sequence[Task], tasks: Sequence[Task], others: Sequence[Task]) -> list[Task]:

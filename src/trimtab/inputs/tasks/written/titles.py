@@ -1,18 +1,27 @@
 """What the one line of an item holds besides its title: an id, tags, a priority, a state."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.labels import label_of, priority_in
+from trimtab.inputs.tasks.written.likeness import terms
 from trimtab.inputs.tasks.written.named_fields import Fields, field_named, known_fields
 
 _ID = re.compile(
     r"\[?([A-Z]{1,8}(?:-[A-Z]{1,8})?-?\d[\w.-]*(?<![.-]))\]?(?:[:.)]| [-—–]|(?<=\])) +"
+    r"|((?!UTF|SHA|ISO|RFC|CVE|GPT)[A-Z]{1,8}-\d+) (?=[A-Z])"
 )
 _TAG = re.compile(r"(?<!\S)(?:\[([^\[\]]{1,200})\](?![\w(])|[#@]([^\W\d][\w-]*)(?!\S))")
 _ASIDE = re.compile(r"\(([^()]{1,200})\)")
-_BLOCKED = re.compile(r"(?i)(?:blocked (?:by|on)|depends on|waiting (?:on|for)):? +(.+)")
+_REQUIRES = re.compile(
+    r"(?i:(?:blocked (?:by|on)|depends on|waiting (?:on|for)):? +|after (?=[a-z]+-?\d+$))(.+)"
+)
+_STATE_FIRST = re.compile(r"(?i)(?:blocked|on hold|waiting|wip|in progress|parked)(?=:| [-—–] |$)")
+_CODE = re.compile(r"`[^`]*`")
+_STAR = "\ue000"
+"""Stands for an asterisk in code, which is no emphasis."""
 _CLOSED = r"(?:done|completed?|resolved|fixed|shipped|merged|closed|cancell?ed|已?完成|完了)"
 _CLOSED_ASIDE = rf"(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]*[\d-]*\)?$))"
 _SAYS_CLOSED = re.compile(
@@ -20,7 +29,7 @@ _SAYS_CLOSED = re.compile(
     rf"|(?:^\W*|[—–(\[（:→-] *\**){_CLOSED.upper()}(?![\w -]*[a-z])|{_CLOSED_ASIDE}"
     r"|(?<!NOT) (?:DONE|COMPLETED?)(?::|\*\*)"
 )
-_OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|{_CLOSED_ASIDE}")
+_OVERRIDES_A_BOX = re.compile(rf"^\W*~~[^~]+~~|^[✅✔✓]|{_CLOSED_ASIDE}")
 _PLACEHOLDER = re.compile(
     r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|empty|todo)\b(?:\W*$|\W+(?:yet|currently|at|for|right)\b)"
     r"|(?:none|nothing)\b(?! \w+s\b)|add \w+ here\W*$"
@@ -41,21 +50,33 @@ class Title(NamedTuple):
 
 
 def read_title(source: str) -> Title:
-    text = plain(source.replace("~~", ""))
+    source = _CODE.sub(lambda code: code[0].replace("*", _STAR), source.replace("~~", ""))
+    text = plain(source).replace(_STAR, "*")
     priority = priority_in(text)
-    given = _ID.match(text)
-    name = given[1] if given and not priority_in(given[1]) else ""
-    text = text[given.end() :] if given and name else text
+    name = ""
+    if (given := _ID.match(text)) and not priority_in(given[1] or ""):
+        name, text = given[1] or given[2], text[given.end() :]
     tags = [bracketed or marked for bracketed, marked in _TAG.findall(text)]
+    words = tuple(tag for tag in tags if ":" not in tag)
+    return Title(_without_tags(text), name, words, priority, _noted_fields(text, tags))
+
+
+def _noted_fields(text: str, tags: Sequence[str]) -> Fields:
+    """What its tags, its asides and any remark after a dash say."""
     notes = [*tags, *_ASIDE.findall(text), *re.split(" [—–] ", text)[1:]]
     pairs = [(key, value) for key, _, value in (note.partition(":") for note in notes)]
     pairs += [("state", tag) for tag in tags if label_of(tag)]
-    pairs += [("requires", held[1]) for note in notes if (held := _BLOCKED.match(note))]
-    pairs += [("assignee", tag) for tag in tags]
-    fields = known_fields(pair for pair in pairs if field_named(pair[0]) != "title")
-    # A tag amid a sentence is part of it.
+    pairs += [("state", state[0]) for it in (text, *notes) if (state := _STATE_FIRST.match(it))]
+    pairs += [("requires", held[1]) for note in notes if (held := _REQUIRES.match(note))]
+    pairs += [("assignee", tag) for tag in tags if f"@{tag}" in text]
+    return known_fields(pair for pair in pairs if field_named(pair[0]) != "title")
+
+
+def _without_tags(text: str) -> str:
+    """What the sentence needs is no tag, as in "Add @dataclass" and "Paint it in #fff"."""
     bare = re.sub(rf"^(?:{_TAG.pattern} *)+|(?: +{_TAG.pattern})+$", "", text)
-    return Title(bare or text, name, tuple(it for it in tags if ":" not in it), priority, fields)
+    is_whole = len(terms(bare)) > 1 and terms(bare.split()[-1])
+    return bare if is_whole else text
 
 
 def is_an_id(source: str) -> bool:
@@ -63,7 +84,7 @@ def is_an_id(source: str) -> bool:
 
 
 def says_closed(source: str, has_box: bool = False) -> bool:
-    """By a tick, a strike or a closing "done". An empty box outweighs a tick."""
+    """By a tick, a strike or a "done". An empty box outweighs a tick later in the line."""
     return bool((_OVERRIDES_A_BOX.search if has_box else _SAYS_CLOSED.search)(source[:400]))
 
 

@@ -23,7 +23,8 @@ _SHORTEST_ID = 4
 _TO_CREATE = re.compile(r"(?i)(?:create|scaffold|创建|新建) *([\w.-]+(?:/[\w.-]+)+|\w+\.\w+)")
 _PLANS = re.compile(
     r"(?i)\b(?:plan(?:s|ned|ning)?|queue[ds]?|to-?do|backlog|claim\w*|start\w*|wip|propos\w+|draft\w*"
-    r"|revert\w*|attempt\w*|investigat\w+|block\w+|partial\w*|prepar\w+|defer\w*|next|tasks|part)\b"
+    r"|revert\w*|attempt\w*|investigat\w+|block\w+|partial\w*|prepar\w+|defer\w*|next|tasks|part"
+    r"|refs?|see|tests?|failing)\b"
 )
 
 
@@ -89,11 +90,18 @@ def _commits_that_did(
 ) -> Iterator[str]:
     """A commit that changed the list too would have closed the item, had it finished it."""
     name, to_create = terms(name_of(item.title)), _TO_CREATE.match(item.title)
-    for commit in activity.commits_after(written) if item.state == "todo" else ():
+    later = activity.commits_after(written) if item.state == "todo" else ()
+    reverts = " ".join(it.subject for it in later if it.subject.startswith("Revert"))
+    for commit in later:
         made_it = to_create and any(root_of(path, [to_create[1]]) for path in commit.paths)
-        says_so = _is_about(commit.subject, name, item.id) and not _PLANS.search(commit.subject)
-        if (made_it or says_so) and source.path not in commit.paths:
+        says_so = _is_about(commit.subject, name, item.id) and not _is_partial(commit.subject, item)
+        if (made_it or says_so) and not (source.path in commit.paths or commit.subject in reverts):
             yield commit.subject
+
+
+def _is_partial(subject: str, item: Item) -> bool:
+    """It only plans or prepares the work, unless to do so is the work."""
+    return not terms(" ".join(_PLANS.findall(subject))) <= terms(item.title)
 
 
 def _is_about(subject: str, name: frozenset[str], id: str) -> bool:
