@@ -130,6 +130,7 @@ TABLES: dict[str, dict[str, Table]] = {
         "tasks": Table(columns_of(Task), retained=True, defaults=column_defaults(Task)),
         "task_alerts": list_of(Alert),
     },
+    "problems": {"problems": list_of(Problem)},
     "steering_weights": {
         "steering_weights": Table(
             {"position": NUMBER, "category": TEXT, "weight": REAL, "advice": TEXT}
@@ -139,7 +140,6 @@ TABLES: dict[str, dict[str, Table]] = {
     "diversity": {"diversity": list_of(Diversity)},
     "friction": {"friction": list_of(Friction)},
     "pr_queue": {"pr_queue": list_of(PrQueue)},
-    "problems": {"problems": list_of(Problem)},
     "changes": {"changes": list_of(Change)},
     # What the next run is compared with. The advice itself is a file.
     "recommendation": {
