@@ -165,6 +165,10 @@ def is_upkeep(subject: str) -> bool:
     return commit_role(Commit(subject), _DEFAULTS) != "output"
 
 
+def is_upkeep_file(path: str) -> bool:
+    return path_role(path, _DEFAULTS) != "output"
+
+
 def _is_among(path: str, places: tuple[str, ...]) -> bool:
     return any(
         f"/{place}" in path if place.endswith("/") else path.endswith(f"/{place}")

@@ -7,14 +7,17 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from trimtab.inputs.git.clues import DAY, HOUR, Clues, Revision, index
+from trimtab.inputs.bookkeeping import is_upkeep_file
+from trimtab.inputs.git.clues import DAY, HOUR, WRAPPING_UP, Clues, Revision, index
 from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
-from trimtab.inputs.git.rhythm import sleepless
+from trimtab.inputs.git.rhythm import round_the_clock, sleepless
 from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.settings.inputs import InputSettings
 
 AROUND = 3.5 * DAY
 """Signs count for the commits this near to them, since people and agents take turns."""
+REMEMBERED = 28 * DAY
+"""For this long, an author who was an agent is not taken for a person. Schedules change."""
 SIGNS_NEEDED, SIGNS_NEEDED_WITH_AGENT_FILES = 15, 5
 SIGNS_SHARE = 0.1
 LONG_ID = 6
@@ -33,7 +36,16 @@ _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
 class _Surroundings(NamedTuple):
     has_agent_files: bool
     writing_up: set[Revision]
+    notes: set[str]
+    """The paths of task lists, state files and journals."""
     commits: int
+
+
+class _Habit(NamedTuple):
+    weeks: set[Revision]
+    """All of the author's commits in the weeks that show it."""
+    own: list[Revision]
+    """Those among them that show it, oldest first."""
 
 
 def note_named_authors(work: Sequence[Revision], settings: InputSettings) -> None:
@@ -50,8 +62,10 @@ def note_unnamed_authors(
     work: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> None:
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
-    has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
-    around = _Surroundings(has_files, _writing_up(work, sessions), len(work))
+    paths = {path for commit in work for path in commit.paths}
+    has_files = any(path.partition("/")[0] in AGENT_FILES for path in paths)
+    notes = set(filter(is_upkeep_file, paths))
+    around = _Surroundings(has_files, _writing_up(work, sessions), notes, len(work))
     for author, commits in _by_author(work).items():
         if not _is_among(author, settings.git_people):
             _weigh_signs(author, [commit for commit in commits if not commit.is_automatic], around)
@@ -80,22 +94,60 @@ def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revi
 
 
 def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> None:
-    signs = set(_signs(author, commits, around))
-    # An owner who works beside a fleet may be just as busy, with an agent's help.
-    co_signed = {c for c in commits if c.harness} if 2 * len(commits) > around.commits else set()
-    times, sign_times, busy_sign_times = (
-        [commit.time for commit in commits if commit in among]
-        for among in (set(commits), signs, signs | co_signed)
-    )
     is_likely = around.has_agent_files or _is_a_fast_loop(commits)
     needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_likely else SIGNS_NEEDED
+    signs = set(_signs(author, commits, around))
+    # People keep task lists too, so this is a sign only at all hours, or in a known agent.
+    keeping = set(_often(commits, set(_keeping_notes(commits, around)), needed, USUAL_SHARE).own)
+    signs |= keeping.intersection(round_the_clock(commits) if keeping else ())
+    lately = set(_soon_after(_often(commits, signs, needed).own, commits))
+    signs |= keeping & lately
+    of_an_agent = _often(commits, signs, needed).weeks
+    prolific = _often(commits, set(commits), PROLIFIC_FROM).weeks
+    # An owner who works beside a fleet may be just as busy, with an agent's help.
+    if prolific and 2 * len(commits) > around.commits:
+        co_signed = {commit for commit in commits if commit.harness}
+        of_an_agent |= prolific & _often(commits, signs | co_signed, needed).weeks
+    in_doubt = prolific | lately | _often(commits, signs, HABIT_FROM, share=0).weeks
     is_machine = has_machine_name(author)
     for commit in commits:
-        middle = min(max(commit.time, times[0] + AROUND), times[-1] - AROUND)  # Of a whole week.
-        is_prolific = (made := _count_near(times, middle)) >= PROLIFIC_FROM
-        found = _count_near(busy_sign_times if is_prolific else sign_times, middle)
-        commit.by_agent |= found >= max(needed, SIGNS_SHARE * made)
-        commit.is_unexplained = is_machine or is_prolific or found >= HABIT_FROM
+        commit.by_agent |= commit in of_an_agent
+        commit.is_unexplained = is_machine or commit in in_doubt
+
+
+def _often(
+    commits: Sequence[Revision], some: set[Revision], fewest: int, share: float = SIGNS_SHARE
+) -> _Habit:
+    """Where `some` of an author's commits number `fewest` in a week, and make up `share` of it."""
+    if len(some) < fewest:
+        return _Habit(set(), [])
+    times, own_times = [c.time for c in commits], [c.time for c in commits if c in some]
+    first, last = times[0] + AROUND, times[-1] - AROUND  # The middles of whole weeks.
+    weeks = set()
+    for commit in commits:
+        middle = min(max(commit.time, first), last)
+        found = _count_near(own_times, middle)
+        if found >= fewest and found >= share * _count_near(times, middle):
+            weeks.add(commit)
+    return _Habit(weeks, [commit for commit in commits if commit in some and commit in weeks])
+
+
+def _keeping_notes(commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
+    """Those that update a task list or a state file with a piece of work, or just after one."""
+    worked = float("-inf")
+    for commit in commits:
+        if not around.notes.issuperset(commit.paths):
+            worked = commit.time
+        is_prompt = commit.time - worked <= WRAPPING_UP
+        if is_prompt and not (commit.template or around.notes.isdisjoint(commit.paths)):
+            yield commit
+
+
+def _soon_after(some: Sequence[Revision], commits: Sequence[Revision]) -> Iterator[Revision]:
+    times = [commit.time for commit in some]
+    for commit in commits if some else ():
+        if bisect_right(times, commit.time) > bisect_left(times, commit.time - REMEMBERED):
+            yield commit
 
 
 def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:

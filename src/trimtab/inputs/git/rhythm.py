@@ -1,12 +1,21 @@
 """What the times of commits show: the ticks of a schedule, and work that no one sleeps through."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from trimtab.inputs.git.clues import DAY, HOUR, LONGEST_GROUP, LONGEST_PAUSE, MINUTE, Revision
+from trimtab.inputs.git.clues import (
+    DAY,
+    HOUR,
+    LONGEST_GROUP,
+    LONGEST_PAUSE,
+    MINUTE,
+    Revision,
+    index,
+)
 
 PAUSES = (30 * MINUTE, 5 * MINUTE, MINUTE)
 """One run's commits are closer than one of these. The longest that shows a rhythm is taken."""
@@ -22,8 +31,8 @@ def scheduled_runs(commits: Sequence[Revision]) -> Iterator[list[Revision]]:
     taken: set[Revision] = set()
     for pause in PAUSES:
         bursts = split_at_pauses(commits, pause)
-        for index in _steady(np.array([burst[-1].time for burst in bursts])):
-            burst = bursts[index]
+        for place in _steady(np.array([burst[-1].time for burst in bursts])):
+            burst = bursts[place]
             if taken.isdisjoint(burst) and burst[-1].time - burst[0].time <= LONGEST_PAUSE:
                 taken.update(burst)
                 yield burst
@@ -33,6 +42,15 @@ def sleepless(commits: Sequence[Revision]) -> Iterator[Revision]:
     for stretch in split_at_pauses(commits, LONGEST_NAP):
         if stretch[-1].time - stretch[0].time >= SLEEPLESS_FROM:
             yield from stretch
+
+
+def round_the_clock(commits: Sequence[Revision]) -> Iterator[Revision]:
+    """Those of a week that leaves no time of day for sleep, though the work pauses now and then."""
+    days = index((int(commit.time // DAY), commit) for commit in commits)
+    for day, own in days.items():
+        week = sorted(c.time % DAY for near in range(day - 3, day + 4) for c in days.get(near, ()))
+        if all(b - a <= LONGEST_NAP for a, b in pairwise([*week, week[0] + DAY])):
+            yield from own
 
 
 def split_at_pauses(commits: Sequence[Revision], pause: float) -> list[list[Revision]]:
