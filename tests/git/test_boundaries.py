@@ -69,6 +69,18 @@ def test_unnumbered_commits_go_with_the_cycle_that_they_lead_up_to(repo):
     assert repo.subjects() == [[words(n), f"End cycle {n}"] for n in range(6)]
 
 
+@pytest.mark.parametrize(
+    ("resumes_at", "between"), [(9, [1, 1, 1, 2]), (7, [1, 4]), (5, [5]), (5000, [5])]
+)
+def test_commits_where_a_counter_skips_are_cut_into_the_missing_runs(repo, resumes_at, between):
+    for n in range(5):
+        repo.commit(UNEVEN[n], f"cycle {n}: {words(n)}", code(n), AGENT)
+    for n, minute in enumerate([100, 120, 131, 143, 144], 5):
+        repo.commit(minute, words(n), code(n), AGENT)
+    repo.commit(180, f"cycle {resumes_at}: {words(11)}", code(11), AGENT)
+    assert sizes(repo) == [*[1] * 5, *between, 1]
+
+
 def test_a_counter_that_starts_again_gives_new_sessions(repo):
     for n in range(12):
         repo.commit(n // 6 * 1440 + UNEVEN[n % 6], f"cycle {n % 6}: {words(n)}", code(n), PERSON)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from trimtab.inputs.git.clues import (
     LONGEST_GROUP,
     LONGEST_SESSION,
+    MINUTE,
     SHORT_PAUSE,
     Marks,
     Revision,
@@ -19,6 +20,8 @@ AFTER_AN_ID = 3
 """The commit that bears a session's id is mostly its last, so a pause after it weighs more."""
 SHORT_GAP = 1 / 3
 """In a loop that never pauses, one run's commits are this much closer than the average."""
+SHORTEST_RUN = MINUTE
+"""A number that rises faster than this counts something else."""
 
 
 @dataclass(eq=False)
@@ -68,9 +71,11 @@ def _neighbours(commits: Sequence[Revision]) -> Iterator[tuple[Revision, Revisio
     lines = (((c.author, line), c) for c in unsigned for line in {None, c.job, c.branch})
     pairs = {pair: None for line in index(lines).values() for pair in pairwise(line)}
     pauses = dict(_pauses_between_runs(unsigned))
+    counted = dict(_pauses_where_a_counter_skips(unsigned))
     for one, other in pairs:
         is_bare = not (one.marks or other.marks)
-        if other.time - one.time <= (pauses.get(other, SHORT_PAUSE) if is_bare else SHORT_PAUSE):
+        pause = pauses.get(other, SHORT_PAUSE) if is_bare else SHORT_PAUSE
+        if other.time - one.time <= min(pause, counted.get(other, pause)):
             yield one, other
 
 
@@ -80,6 +85,25 @@ def _pauses_between_runs(commits: Sequence[Revision]) -> Iterator[tuple[Revision
         for stretch in split_at_pauses(own, SHORT_PAUSE):
             if (span := stretch[-1].time - stretch[0].time) > LONGEST_SESSION:
                 yield from ((commit, span / len(stretch) * SHORT_GAP) for commit in stretch)
+
+
+def _pauses_where_a_counter_skips(commits: Sequence[Revision]) -> Iterator[tuple[Revision, float]]:
+    """Seven runs lie between cycle 12 and cycle 20, so the commits between are cut to match."""
+    for own in index((commit.author, commit) for commit in commits).values():
+        numbered = [place for place, commit in enumerate(own) if commit.counter]
+        for start, end in pairwise(numbered):
+            runs, span = _runs_apart(own[start], own[end]), own[end].time - own[start].time
+            if runs > 1 and span >= runs * SHORTEST_RUN:
+                stretch = own[start : end + 1]
+                gaps = sorted((b.time - a.time for a, b in pairwise(stretch)), reverse=True)
+                # Some runs commit nothing, so a short gap is no boundary even if one is missing.
+                pause = max([span / runs * SHORT_GAP, *gaps[runs : runs + 1]])
+                yield from ((commit, pause) for commit in stretch[1:])
+
+
+def _runs_apart(one: Revision, other: Revision) -> int:
+    (name, first), (same, last) = ((it.counter or "").split(" ", 1) for it in (one, other))
+    return int(last) - int(first) if name == same and (first + last).isdecimal() else 0
 
 
 def _distance(pair: tuple[Revision, Revision]) -> tuple[float, float, str, str]:
