@@ -7,8 +7,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from trimtab.core.evidence import Commit
+from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.branches import written_up_on_head
 from trimtab.inputs.git.clues import (
+    DAY,
     LONGEST_PAUSE,
     LONGEST_SESSION,
     MINUTE,
@@ -24,6 +26,9 @@ from trimtab.inputs.git.clues import (
 from trimtab.inputs.git.rewrites import Rewrites
 from trimtab.inputs.git.subjects import LONG_IDS
 
+NEW_IN_A_MOVE = 0.25
+"""The share of its lines that an archive may add, such as a heading."""
+
 
 class Attribution:
     def __init__(self, history: Sequence[Revision], sessions: Sequence[Clues]) -> None:
@@ -38,7 +43,7 @@ class Attribution:
             session: commit
             for session in sessions
             if (commit := self.by_id.get(session.entry_commit or "")) and commit.paths
-            if not _is_another_workers(commit, session)
+            if not (_is_another_runs(commit, session) or self._archives(commit, session))
         }
         self.running = self._running_at_each_commit()
         self.named = {name: session for session in sessions for name in session.names}
@@ -93,6 +98,16 @@ class Attribution:
         has_tickets = bool(commit.ids) and not commit.counter
         listed = has_tickets and session.listed_ids.issuperset(commit.ids.items())
         return differ(commit.marks, own) and not listed
+
+    def _archives(self, commit: Revision, session: Clues) -> bool:
+        """Whether a later run moved the entry. Lateness is not enough: agents get dates wrong."""
+        start, end = session.opens - LONGEST_SESSION, session.closes + LONGEST_SESSION
+        if commit.time <= end or not commit.ids.items().isdisjoint(session.ids.items()):
+            return False
+        # A time zone that the entry does not give can account for some hours.
+        is_a_later_run = commit.counter and commit.time > session.closes + DAY
+        has_own_commits = self._bearing(session.ids, start, end)
+        return bool(is_a_later_run or has_own_commits) or _only_moves_text(commit)
 
     def _running_at_each_commit(self) -> dict[Revision, list[Clues]]:
         running = defaultdict(list)
@@ -331,7 +346,16 @@ def _is_mostly_named(commit: Revision, session: Clues) -> bool:
     return 2 * sum(map(session.changed, commit.paths)) >= max(1, len(commit.paths))
 
 
-def _is_another_workers(commit: Revision, session: Clues) -> bool:
-    """Workers that share a checkout commit each other's entries."""
-    ids = commit.ids.get(LONG_IDS), session.ids.get(LONG_IDS)
-    return all(ids) and ids[0] != ids[1] and len(ids[0] or "") == len(ids[1] or "")
+def _is_another_runs(commit: Revision, session: Clues) -> bool:
+    """A run may commit the entry of an earlier one, or of a worker that shares its checkout."""
+    pairs = ((name, id, commit.ids.get(name, id)) for name, id in session.ids.items())
+    # Long ids of unlike length are different things, such as a run's id and a commit's.
+    return any(a != b and (name != LONG_IDS or len(a) == len(b)) for name, a, b in pairs)
+
+
+def _only_moves_text(commit: Revision) -> bool:
+    """What some pages gain, others lose."""
+    changes = zip(commit.lines, commit.deleted_lines or (), strict=False)
+    growth = [lines - 2 * gone for lines, gone in changes]
+    is_prose = all(material_of(path) == "prose" for path in commit.paths)
+    return is_prose and abs(sum(growth)) < NEW_IN_A_MOVE * max(growth, default=0)
