@@ -3,10 +3,13 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
+from trimtab.core.evidence import MAX_FILES
 from trimtab.inputs.bookkeeping import is_upkeep_file
 from trimtab.inputs.git.clues import DAY, HOUR, WRAPPING_UP, Clues, Revision, index
 from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
@@ -36,8 +39,6 @@ _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
 class _Surroundings(NamedTuple):
     has_agent_files: bool
     writing_up: set[Revision]
-    notes: set[str]
-    """The paths of task lists, state files and journals."""
     commits: int
 
 
@@ -62,10 +63,8 @@ def note_unnamed_authors(
     work: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> None:
     """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
-    paths = {path for commit in work for path in commit.paths}
-    has_files = any(path.partition("/")[0] in AGENT_FILES for path in paths)
-    notes = set(filter(is_upkeep_file, paths))
-    around = _Surroundings(has_files, _writing_up(work, sessions), notes, len(work))
+    has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
+    around = _Surroundings(has_files, _writing_up(work, sessions), len(work))
     for author, commits in _by_author(work).items():
         if not _is_among(author, settings.git_people):
             _weigh_signs(author, [commit for commit in commits if not commit.is_automatic], around)
@@ -97,11 +96,11 @@ def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings
     is_likely = around.has_agent_files or _is_a_fast_loop(commits)
     needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_likely else SIGNS_NEEDED
     signs = set(_signs(author, commits, around))
-    # People keep task lists too, so this is a sign only at all hours, or in a known agent.
-    keeping = set(_often(commits, set(_keeping_notes(commits, around)), needed, USUAL_SHARE).own)
-    signs |= keeping.intersection(round_the_clock(commits) if keeping else ())
+    others = set(commits) - _often(commits, signs, needed).weeks
+    # People keep task lists too, so that is a sign only at all hours, or in a known agent.
+    signs.update(_keeping_notes(commits, others.intersection(round_the_clock(commits)), needed))
     lately = set(_soon_after(_often(commits, signs, needed).own, commits))
-    signs |= keeping & lately
+    signs.update(_keeping_notes(commits, others & lately, needed))
     of_an_agent = _often(commits, signs, needed).weeks
     prolific = _often(commits, set(commits), PROLIFIC_FROM).weeks
     # An owner who works beside a fleet may be just as busy, with an agent's help.
@@ -121,26 +120,24 @@ def _often(
     """Where `some` of an author's commits number `fewest` in a week, and make up `share` of it."""
     if len(some) < fewest:
         return _Habit(set(), [])
-    times, own_times = [c.time for c in commits], [c.time for c in commits if c in some]
-    first, last = times[0] + AROUND, times[-1] - AROUND  # The middles of whole weeks.
-    weeks = set()
-    for commit in commits:
-        middle = min(max(commit.time, first), last)
-        found = _count_near(own_times, middle)
-        if found >= fewest and found >= share * _count_near(times, middle):
-            weeks.add(commit)
-    return _Habit(weeks, [commit for commit in commits if commit in some and commit in weeks])
+    times, is_some = np.array([c.time for c in commits]), np.array([c in some for c in commits])
+    middles = times.clip(times[0] + AROUND, times[-1] - AROUND)  # Of whole weeks.
+    starts, ends = times.searchsorted(middles - AROUND), times.searchsorted(middles + AROUND, "right")
+    before = np.append(0, is_some.cumsum())
+    is_often = before[ends] - before[starts] >= np.maximum(fewest, share * (ends - starts))
+    return _Habit(set(compress(commits, is_often)), list(compress(commits, is_often & is_some)))
 
 
-def _keeping_notes(commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
-    """Those that update a task list or a state file with a piece of work, or just after one."""
-    worked = float("-inf")
-    for commit in commits:
-        if not around.notes.issuperset(commit.paths):
+def _keeping_notes(commits: Sequence[Revision], among: set[Revision], fewest: int) -> list[Revision]:
+    """Those that, as a habit, update a task list or state file with some work, or just after."""
+    keeping, worked = set(), float("-inf")
+    for commit in (commit for commit in commits if commit in among):
+        are_notes = set(map(is_upkeep_file, commit.paths[:MAX_FILES]))
+        if not all(are_notes):
             worked = commit.time
-        is_prompt = commit.time - worked <= WRAPPING_UP
-        if is_prompt and not (commit.template or around.notes.isdisjoint(commit.paths)):
-            yield commit
+        if any(are_notes) and commit.time - worked <= WRAPPING_UP and not commit.template:
+            keeping.add(commit)
+    return _often(commits, keeping, fewest, USUAL_SHARE).own
 
 
 def _soon_after(some: Sequence[Revision], commits: Sequence[Revision]) -> Iterator[Revision]:

@@ -1,7 +1,7 @@
 """What the times of commits show: the ticks of a schedule, and work that no one sleeps through."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -47,8 +47,9 @@ def sleepless(commits: Sequence[Revision]) -> Iterator[Revision]:
 def round_the_clock(commits: Sequence[Revision]) -> Iterator[Revision]:
     """Those of a week that leaves no time of day for sleep, though the work pauses now and then."""
     days = index((int(commit.time // DAY), commit) for commit in commits)
+    clock = {day: [commit.time % DAY for commit in own] for day, own in days.items()}
     for day, own in days.items():
-        week = sorted(c.time % DAY for near in range(day - 3, day + 4) for c in days.get(near, ()))
+        week = sorted(chain(*(clock.get(near, ()) for near in range(day - 3, day + 4))))
         if all(b - a <= LONGEST_NAP for a, b in pairwise([*week, week[0] + DAY])):
             yield from own
 
