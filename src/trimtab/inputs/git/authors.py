@@ -3,18 +3,24 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from trimtab.inputs.git.clues import DAY, HOUR, Clues, Revision, index
+import numpy as np
+
+from trimtab.core.evidence import MAX_FILES
+from trimtab.inputs.bookkeeping import is_upkeep_file
+from trimtab.inputs.git.clues import DAY, HOUR, WRAPPING_UP, Clues, Revision, index
 from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
-from trimtab.inputs.git.rhythm import sleepless
+from trimtab.inputs.git.rhythm import round_the_clock, sleepless
 from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.settings.inputs import InputSettings
 
 AROUND = 3.5 * DAY
 """Signs count for the commits this near to them, since people and agents take turns."""
+REMEMBERED = 28 * DAY
+"""For this long, an author who was an agent is not taken for a person. Schedules change."""
 SIGNS_NEEDED, SIGNS_NEEDED_WITH_AGENT_FILES = 15, 5
 SIGNS_SHARE = 0.1
 LONG_ID = 6
@@ -34,6 +40,13 @@ class _Surroundings(NamedTuple):
     has_agent_files: bool
     writing_up: set[Revision]
     commits: int
+
+
+class _Habit(NamedTuple):
+    weeks: set[Revision]
+    """All of the author's commits in the weeks that show it."""
+    own: list[Revision]
+    """Those among them that show it, oldest first."""
 
 
 def note_named_authors(work: Sequence[Revision], settings: InputSettings) -> None:
@@ -80,22 +93,58 @@ def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revi
 
 
 def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> None:
-    signs = set(_signs(author, commits, around))
-    # An owner who works beside a fleet may be just as busy, with an agent's help.
-    co_signed = {c for c in commits if c.harness} if 2 * len(commits) > around.commits else set()
-    times, sign_times, busy_sign_times = (
-        [commit.time for commit in commits if commit in among]
-        for among in (set(commits), signs, signs | co_signed)
-    )
     is_likely = around.has_agent_files or _is_a_fast_loop(commits)
     needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_likely else SIGNS_NEEDED
+    signs = set(_signs(author, commits, around))
+    others = set(commits) - _often(commits, signs, needed).weeks
+    # People keep task lists too, so that is a sign only at all hours, or in a known agent.
+    signs.update(_keeping_notes(commits, others.intersection(round_the_clock(commits)), needed))
+    lately = set(_soon_after(_often(commits, signs, needed).own, commits))
+    signs.update(_keeping_notes(commits, others & lately, needed))
+    of_an_agent = _often(commits, signs, needed).weeks
+    prolific = _often(commits, set(commits), PROLIFIC_FROM).weeks
+    # An owner who works beside a fleet may be just as busy, with an agent's help.
+    if prolific and 2 * len(commits) > around.commits:
+        co_signed = {commit for commit in commits if commit.harness}
+        of_an_agent |= prolific & _often(commits, signs | co_signed, needed).weeks
+    in_doubt = prolific | lately | _often(commits, signs, HABIT_FROM, share=0).weeks
     is_machine = has_machine_name(author)
     for commit in commits:
-        middle = min(max(commit.time, times[0] + AROUND), times[-1] - AROUND)  # Of a whole week.
-        is_prolific = (made := _count_near(times, middle)) >= PROLIFIC_FROM
-        found = _count_near(busy_sign_times if is_prolific else sign_times, middle)
-        commit.by_agent |= found >= max(needed, SIGNS_SHARE * made)
-        commit.is_unexplained = is_machine or is_prolific or found >= HABIT_FROM
+        commit.by_agent |= commit in of_an_agent
+        commit.is_unexplained = is_machine or commit in in_doubt
+
+
+def _often(
+    commits: Sequence[Revision], some: set[Revision], fewest: int, share: float = SIGNS_SHARE
+) -> _Habit:
+    """Where `some` of an author's commits number `fewest` in a week, and make up `share` of it."""
+    if len(some) < fewest:
+        return _Habit(set(), [])
+    times, is_some = np.array([c.time for c in commits]), np.array([c in some for c in commits])
+    middles = times.clip(times[0] + AROUND, times[-1] - AROUND)  # Of whole weeks.
+    starts, ends = times.searchsorted(middles - AROUND), times.searchsorted(middles + AROUND, "right")
+    before = np.append(0, is_some.cumsum())
+    is_often = before[ends] - before[starts] >= np.maximum(fewest, share * (ends - starts))
+    return _Habit(set(compress(commits, is_often)), list(compress(commits, is_often & is_some)))
+
+
+def _keeping_notes(commits: Sequence[Revision], among: set[Revision], fewest: int) -> list[Revision]:
+    """Those that, as a habit, update a task list or state file with some work, or just after."""
+    keeping, worked = set(), float("-inf")
+    for commit in (commit for commit in commits if commit in among):
+        are_notes = set(map(is_upkeep_file, commit.paths[:MAX_FILES]))
+        if not all(are_notes):
+            worked = commit.time
+        if any(are_notes) and commit.time - worked <= WRAPPING_UP and not commit.template:
+            keeping.add(commit)
+    return _often(commits, keeping, fewest, USUAL_SHARE).own
+
+
+def _soon_after(some: Sequence[Revision], commits: Sequence[Revision]) -> Iterator[Revision]:
+    times = [commit.time for commit in some]
+    for commit in commits if some else ():
+        if bisect_right(times, commit.time) > bisect_left(times, commit.time - REMEMBERED):
+            yield commit
 
 
 def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
