@@ -122,13 +122,18 @@ def _often(
         return _Habit(set(), [])
     times, is_some = np.array([c.time for c in commits]), np.array([c in some for c in commits])
     middles = times.clip(times[0] + AROUND, times[-1] - AROUND)  # Of whole weeks.
-    starts, ends = times.searchsorted(middles - AROUND), times.searchsorted(middles + AROUND, "right")
+    starts, ends = (
+        times.searchsorted(middles - AROUND),
+        times.searchsorted(middles + AROUND, "right"),
+    )
     before = np.append(0, is_some.cumsum())
     is_often = before[ends] - before[starts] >= np.maximum(fewest, share * (ends - starts))
     return _Habit(set(compress(commits, is_often)), list(compress(commits, is_often & is_some)))
 
 
-def _keeping_notes(commits: Sequence[Revision], among: set[Revision], fewest: int) -> list[Revision]:
+def _keeping_notes(
+    commits: Sequence[Revision], among: set[Revision], fewest: int
+) -> list[Revision]:
     """Those that, as a habit, update a task list or state file with some work, or just after."""
     keeping, worked = set(), float("-inf")
     for commit in (commit for commit in commits if commit in among):
