@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from hashlib import sha256
 from statistics import fmean
 
 from trimtab.core.redaction import excerpt
@@ -19,6 +20,7 @@ from trimtab.insights.recurring.recurrence import (
     Occurrence,
     Recurrence,
     keywords,
+    masked,
     similarity,
 )
 from trimtab.insights.recurring.rework import Rewrites, find_rework
@@ -133,6 +135,7 @@ def _problem(recurrence: Recurrence) -> Problem:
         *(task for task, n in claimed.items() if task and n > max(usual, 1)),
     }
     return Problem(
+        id=sha256(f"{recurrence.kind} {masked(recurrence.title)}".encode()).hexdigest()[:6],
         kind=recurrence.kind,
         title=_short(recurrence.title, TITLE_CHARS),
         session_count=len(sessions),
