@@ -8,7 +8,17 @@ from pydantic_core import to_jsonable_python
 
 from trimtab.state import StateDir, read_document, write_document
 
-ProblemKind = Literal["failure", "blocker", "stuck_task", "loop", "rework"]
+ProblemKind = Literal[
+    "failure",
+    "blocker",
+    "stuck_task",
+    "loop",
+    "rework",
+    "sweep",
+    "repeated_line",
+    "copies",
+    "failing_agent",
+]
 
 
 class Quote(BaseModel):
