@@ -16,8 +16,9 @@ from trimtab.grading.tables.queries import steering_sessions
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.blocked_work import find_blocked_work
 from trimtab.insights.change import publish_changes
+from trimtab.insights.change_tables import list_changes
 from trimtab.insights.problem import Problem, publish_problems
-from trimtab.insights.tables import list_changes, list_problems
+from trimtab.insights.tables import list_problems
 from trimtab.recommendation import Heartbeat
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.warehouse import WarehouseResource

@@ -1,25 +1,19 @@
-"""Finds problems and changes among the warehouse's sessions and commits."""
+"""Finds problems among the warehouse's sessions and commits."""
 
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import session_inputs
-from trimtab.inputs.instructions import is_instruction
 from trimtab.inputs.workspace import Workspace
-from trimtab.insights.change import Change, model_changes
-from trimtab.insights.experiments import assess_changes
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.evidence import SessionEvidence, evidence_of
 from trimtab.insights.recurring.ranking import find_problems
 from trimtab.insights.recurring.rework import REPLACED
 from trimtab.steering.selector.advice_log import read_advice
-from trimtab.steering.tables import trusted_sessions
 from trimtab.steering.tasks import stored_tasks
 from trimtab.storage.snapshot import select_sessions
 from trimtab.storage.warehouse import Warehouse
 
 SESSIONS_READ = 200
 MAX_PROBLEMS = 50
-MAX_CHANGES = 500
-MAX_PATHS = 10
 _RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
     ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"""
 
@@ -46,27 +40,6 @@ def list_problems(
     for problem in (*current, *stopped):
         problem.action = workspace.request.expand_commands(problem.action)
     return current[:MAX_PROBLEMS], stopped[:MAX_PROBLEMS]
-
-
-def list_changes(warehouse: Warehouse, workspace: Workspace) -> list[Change]:
-    sessions = trusted_sessions(warehouse, workspace.settings)
-    found = _instruction_changes(warehouse, workspace) + model_changes(sessions)
-    return assess_changes(found, sessions)[:MAX_CHANGES]
-
-
-def _instruction_changes(warehouse: Warehouse, workspace: Workspace) -> list[Change]:
-    further = workspace.settings.changes.instructions
-    paths = warehouse.column("SELECT DISTINCT unnest(paths) FROM commits")
-    warehouse.as_view("instructions", path=(p for p in paths if is_instruction(p, further)))
-    rows = warehouse.rows(
-        f"""SELECT id AS commit, subject AS title, time,
-                   list(path ORDER BY path)[:{MAX_PATHS}] AS paths
-            FROM (SELECT id, subject, time, unnest(paths) AS path FROM commits
-                  WHERE is_merged AND time <= ?)
-            SEMI JOIN instructions USING (path) GROUP BY ALL ORDER BY id""",
-        workspace.now,
-    )
-    return [Change(kind="instructions", **row) for row in rows]
 
 
 def _recent_evidence(warehouse: Warehouse, workspace: Workspace) -> list[SessionEvidence]:
