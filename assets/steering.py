@@ -219,15 +219,19 @@ def pr_queue(
         return result(db, **queue.model_dump(exclude={"repositories"}))
 
 
-@dg.asset(group_name="steering", deps=[commits, alerts], metadata=schema_of("changes"))
+@dg.asset(group_name="steering", deps=[commits, alerts, problems], metadata=schema_of("changes"))
 def changes(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """Grades and costs before and after each change of the agents' instructions or model."""
+    """Each change of the agents' instructions or model, and the grades and problems around it."""
     with warehouse.writing(context) as db:
         found = list_changes(db, workspace)
         db.store("changes", found)
         publish_changes(workspace.state, found)
-        return result(db, with_a_verdict=sum(change.verdict != "unclear" for change in found))
+        return result(
+            db,
+            with_a_verdict=sum(change.verdict != "unclear" for change in found),
+            problems_stopped=sum(each.stopped for change in found for each in change.problems),
+        )

@@ -9,6 +9,7 @@ from trimtab.alerts.notices import Notice
 from trimtab.grading.category import Category
 from trimtab.grading.describe import Opinion
 from trimtab.grading.tables.training import Trained
+from trimtab.inputs.git.edits import Edit
 from trimtab.inputs.git.history import LoggedCommit
 from trimtab.inputs.tasks.task import Task
 from trimtab.insights.change import Change
@@ -140,7 +141,10 @@ TABLES: dict[str, dict[str, Table]] = {
     "diversity": {"diversity": list_of(Diversity)},
     "friction": {"friction": list_of(Friction)},
     "pr_queue": {"pr_queue": list_of(PrQueue)},
-    "changes": {"changes": list_of(Change)},
+    "changes": {
+        "changes": list_of(Change),
+        "instruction_edits": Table({**columns_of(Edit), "fingerprint": HASH}, retained=True),
+    },
     # What the next run is compared with. The advice itself is a file.
     "recommendation": {
         "published_sessions": Table({

@@ -13,6 +13,7 @@ MAX_HOOK_INPUT_BYTES = 1 * MIB
 MAX_GIT_SECONDS = 600  # For one command, which reads a few thousand commits.
 MAX_COMPARED_FILE_BYTES = 1 * MIB  # Past these two, changed lines are as git counts them.
 MAX_COMPARED_SESSION_BYTES = 32 * MIB
+MAX_INSTRUCTION_BYTES = MIB // 4  # Past this, an edit is listed without its text.
 MAX_FRONT_MATTER_CHARS = 256 * 1024
 MAX_LIST_BYTES = 2 * MIB  # Of a checklist or queue that is found, and not named.
 MAX_GITHUB_ISSUES = 1000  # The newest, of each repository.

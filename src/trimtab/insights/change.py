@@ -8,11 +8,54 @@ from typing import Literal
 from pydantic import BaseModel
 
 from trimtab.core.session import Session
+from trimtab.core.text import plural
 from trimtab.state import StateDir, read_document, write_document
 
+CLOSE = 30
+"""Changes with fewer graded sessions between them cannot be told apart, and form a group."""
+FEW_CHANGES = 3
+"""What follows a larger group cannot be pinned on any of its changes."""
 STRETCH = 20
 STRAYS = 3
 """Sessions of a stretch that may be on the wrong side of the change."""
+
+
+class FileChange(BaseModel):
+    path: str
+    status: Literal["created", "edited", "deleted"]
+    sentences_added: int | None = None
+    sentences_removed: int | None = None
+    """Both are None if the text could not be read."""
+    added: list[str] = []
+    removed: list[str] = []
+    """The first few of those sentences, redacted and cut short."""
+
+    @property
+    def summary(self) -> str:
+        if self.sentences_added is None:
+            return f"{self.status}; its text could not be read"
+        if self.status != "edited":
+            count = self.sentences_added or self.sentences_removed or 0
+            return f"{self.status}, {plural(count, 'sentence')}"
+        counts = {"added": self.sentences_added, "removed": self.sentences_removed}
+        parts = [f"{plural(count, 'sentence')} {verb}" for verb, count in counts.items() if count]
+        return ", ".join(parts) or "only layout, order or a credential changed"
+
+
+class ProblemOutcome(BaseModel):
+    """A problem that stopped after a change, or went on after one that was about it."""
+
+    id: str
+    title: str
+    stopped: bool
+    sessions_before: int
+    sessions_after: int
+    """Those that could have met it, counted from the first that did."""
+    occurrences_before: int
+    occurrences_after: int
+    mention: str | None = None
+    """The sentence of the change that is about it. None if only the timing links them."""
+    observation: str
 
 
 class Change(BaseModel):
@@ -22,6 +65,10 @@ class Change(BaseModel):
     kind: Literal["instructions", "model"]
     commit: str | None = None
     paths: list[str] = []
+    files: list[FileChange] = []
+    """What happened to each of `paths`."""
+    file_count: int = 0
+    """All the instruction files that it changed, of which `paths` has the first ten."""
     subject: dict[str, str] = {}
     """The harness or category that it concerns. Empty for the whole fleet."""
     verdict: Literal["better", "worse", "unclear"] = "unclear"
@@ -34,9 +81,16 @@ class Change(BaseModel):
     sessions_before: int = 0
     sessions_after: int = 0
     group: int = 0
-    """Changes with the same number came close together, and were judged as one."""
+    """Changes with the same number came close together, and share their verdict."""
     group_size: int = 1
     observation: str = ""
+    problems: list[ProblemOutcome] = []
+
+    def applies_to(self, session: Session) -> bool:
+        return all(getattr(session, key) == name for key, name in self.subject.items())
+
+    def was_made_by(self, session: Session) -> bool:
+        return bool(self.commit) and str(self.commit).startswith(session.commit_ids)
 
 
 def publish_changes(state: StateDir, changes: list[Change]) -> None:

@@ -8,14 +8,12 @@ from typing import Any
 import pandas as pd
 
 from trimtab.core.session import Session
-from trimtab.core.text import one_line, plural
-from trimtab.insights.change import Change
-from trimtab.insights.comparison import FEWEST_ON_A_SIDE, Difference, compare
+from trimtab.core.text import one_line, plural, some_of
+from trimtab.insights.change import CLOSE, FEW_CHANGES, Change
+from trimtab.insights.comparison import Difference, compare
 from trimtab.recommendation import Alert
 
 LONGEST_SIDE = 400
-CLOSE = 2 * FEWEST_ON_A_SIDE
-"""Changes with fewer graded sessions between them cannot be told apart."""
 SMALLEST_EFFECT = 0.03
 ONSET_SLACK = 10
 """By how many sessions an alert's first may precede the real start of a fall."""
@@ -31,7 +29,7 @@ def assess_changes(changes: Sequence[Change], sessions: Sequence[Session]) -> li
     for number, (group, (start, end)) in enumerate(zip(groups, spans, strict=True)):
         since = spans[number - 1][1] if number else 0
         until = spans[number + 1][0] if number + 1 < len(groups) else len(graded)
-        found = _assess(group, graded[since:start], graded[end:until], end - start)
+        found = _assess(group, graded[since:start], graded[end:until])
         found |= {"group": number, "group_size": len(group)}
         assessed += [change.model_copy(update=found) for change in group]
     return assessed[::-1]
@@ -58,11 +56,16 @@ def name_what_changed(
     ]
     if not near:
         return alert
-    named = ", ".join(f"“{one_line(c.title, 80)}” ({c.time:%Y-%m-%d})" for c in near[:2])
+    named = ", ".join(map(_name, near[:2]))
     more = f", and {len(near) - 2} more" * (len(near) > 2)
     return alert.model_copy(
         update={"message": f"{alert.message} Changed just before: {named}{more}."}
     )
+
+
+def _name(change: Change) -> str:
+    details = filter(None, (one_line(some_of(change.paths, 1), 80), f"{change.time:%Y-%m-%d}"))
+    return f"“{one_line(change.title, 80)}” ({', '.join(details)})"
 
 
 def _groups(changes: Sequence[Change], times: list[datetime]) -> list[list[Change]]:
@@ -75,14 +78,9 @@ def _groups(changes: Sequence[Change], times: list[datetime]) -> list[list[Chang
     return groups
 
 
-def _assess(
-    group: list[Change], before: list[Session], after: list[Session], between: int
-) -> dict[str, Any]:
-    subject = group[0].subject if all(c.subject == group[0].subject for c in group) else {}
-    before, after = (
-        [s for s in side if all(getattr(s, key) == name for key, name in subject.items())]
-        for side in (before, after)
-    )
+def _assess(group: list[Change], before: list[Session], after: list[Session]) -> dict[str, Any]:
+    if all(change.subject == group[0].subject for change in group):
+        before, after = (list(filter(group[0].applies_to, side)) for side in (before, after))
     before, after = before[-LONGEST_SIDE:], after[:LONGEST_SIDE]
     same_model = all(change.kind != "model" for change in group)
 
@@ -94,13 +92,13 @@ def _assess(
         ]
         return compare(pd.DataFrame(rows, columns=["value", "kind", "day", "is_after"]))
 
-    together = f"One of {len(group)} changes that came close together. " * (len(group) > 1)
     found: dict[str, Any] = {"sessions_before": len(before), "sessions_after": len(after)}
-    if between > LONGEST_SIDE:
-        return found | {"observation": f"{together}They span too many sessions to compare across."}
+    if len(group) > FEW_CHANGES:
+        crowd = f"It is one of {len(group):,} changes that came too close together to tell apart."
+        return found | {"observation": crowd}
     if (grade := difference("grade")) is None:
         counts = f"{plural(len(before), 'session')} before, {len(after):,} after"
-        return found | {"observation": f"{together}Too little like work to compare: {counts}."}
+        return found | {"observation": f"There are too few similar sessions to compare: {counts}."}
     cost = difference("cost_usd")
     is_clear = grade.low * grade.high > 0 and abs(grade.effect) >= SMALLEST_EFFECT
     return {
@@ -111,16 +109,17 @@ def _assess(
         "cost_interval": cost and (round(cost.low, 4), round(cost.high, 4)),
         "sessions_before": grade.counts[0],
         "sessions_after": grade.counts[1],
-        "observation": together + _observation(grade, is_clear, cost),
+        "observation": _observation(grade, is_clear, cost, len(group)),
     }
 
 
-def _observation(grade: Difference, is_clear: bool, cost: Difference | None) -> str:
+def _observation(grade: Difference, is_clear: bool, cost: Difference | None, changes: int) -> str:
     span = f"{grade.low:+.2f} to {grade.high:+.2f}"
-    text = f"No clear difference in the grades of like work afterwards ({span})."
+    after = "after this change" if changes == 1 else f"after these {changes} changes"
+    text = f"Similar sessions showed no clear difference {after} ({span})."
     if is_clear:
         way = "higher" if grade.effect > 0 else "lower"
-        text = f"Like work graded {abs(grade.effect):.2f} {way} afterwards ({span})."
+        text = f"Similar sessions scored {abs(grade.effect):.2f} {way} {after} ({span})."
     if cost and cost.low * cost.high > 0 and abs(cost.effect) >= 0.01:
         text += f" A session cost ${abs(cost.effect):,.2f} {'more' if cost.effect > 0 else 'less'}."
     return text

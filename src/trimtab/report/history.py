@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from trimtab.grading.drift import replay_heartbeat
 from trimtab.insights.change import Change
+from trimtab.insights.change_summary import entries_of
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection
 
@@ -78,19 +79,14 @@ class Mark(NamedTuple):
 
 
 def experiments_of(changes: Sequence[Change]) -> list[list[Change]]:
-    """Changes that were judged as one, newest first: the latest, then others with a verdict."""
-    groups = [list(group) for _, group in groupby(changes, lambda change: change.group)]
-    ranked = sorted(range(len(groups)), key=lambda n: n > 0 and groups[n][0].verdict == "unclear")
-    return [groups[n] for n in sorted(ranked[:MAX_SHOWN])]
+    return entries_of(changes, MAX_SHOWN)
 
 
 def marks_on(beats: Sequence[Beat], changes: Sequence[Change]) -> list[Mark]:
-    numbers = {group[0].group: n for n, group in enumerate(experiments_of(changes), 1)}
+    numbers = {id(entry[0]): n for n, entry in enumerate(experiments_of(changes), 1)}
     times = [beat.time for beat in beats]
     marks = []
     for change in changes:
         if position := bisect_left(times, f"{change.time.astimezone(UTC):%Y-%m-%d %H:%M}"):
-            marks.append(
-                Mark(min(position, len(beats) - 1), change, numbers.pop(change.group, None))
-            )
+            marks.append(Mark(min(position, len(beats) - 1), change, numbers.get(id(change))))
     return marks

@@ -26,6 +26,7 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
 from trimtab.grading.audit import audit_sentences
 from trimtab.insights.change import published_changes
+from trimtab.insights.change_summary import was_compared, why_not_compared
 from trimtab.insights.problem import published_problems
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
@@ -191,6 +192,8 @@ def _environment() -> Environment:
         charts=charts,
         drift_periods=drift_periods,
         experiments_of=experiments_of,
+        was_compared=was_compared,
+        why_not_compared=why_not_compared,
         marks_on=marks_on,
         audit_sentences=audit_sentences,
         shares_text=shares_text,

@@ -1,0 +1,55 @@
+"""Whether a sentence of the instructions is about a problem, by the unusual words they share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from trimtab.insights.problem import Problem
+
+FEWEST_SHARED = 2
+"""Two texts may share one word by chance."""
+LEAST_SHARE = 0.4
+"""Of the problem's unusual words."""
+USUAL_SHARE, USUAL_FROM = 0.03, 10
+"""A word in this share of the workspace's sentences, and in at least this many, says nothing."""
+
+_STEM = 5
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Chinese and Japanese have no spaces, so each pair of characters stands for a word.
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W\d_{_UNSPACED}]{{3,}})")
+# A workspace with little text cannot show that these are usual.
+_FILLER = frozenset(
+    """after all and any are been before but can did does each for from had has have into its not
+    session sessions that the then this was were when will with you your""".split()  # noqa: SIM905
+)
+
+
+class Mentions:
+    def __init__(self, sentences: Iterable[str]) -> None:
+        """`sentences` show which words are usual in this workspace, in whatever language."""
+        self._words = cache(_words)
+        distinct = set(sentences)
+        counts = Counter(word for sentence in distinct for word in self._words(sentence))
+        most = max(USUAL_SHARE * len(distinct), USUAL_FROM)
+        self._usual = {word for word, count in counts.items() if count >= most}
+
+    def best(self, problem: Problem, sentences: Sequence[str]) -> str | None:
+        """The sentence that is most about the problem, if any is."""
+        examples = {problem.example, *(quote.text for quote in problem.quotes)}
+        counts = Counter(word for text in examples for word in self._words(text))
+        recurring = frozenset(word for word, count in counts.items() if 2 * count > len(examples))
+        topics = [self._words(problem.title) - self._usual, recurring - self._usual]
+
+        def share(sentence: str) -> float:
+            shared = ((len(topic & self._words(sentence)), len(topic)) for topic in topics)
+            return max((count / of for count, of in shared if count >= FEWEST_SHARED), default=0)
+
+        closest = max(sentences, key=share, default="")
+        return closest if share(closest) >= LEAST_SHARE else None
+
+
+def _words(text: str) -> frozenset[str]:
+    found = (pair or word for pair, word in _WORD.findall(text.casefold()))
+    return frozenset(_ENDING.sub("", word)[:_STEM] for word in found if word not in _FILLER)
