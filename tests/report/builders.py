@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 
 from trimtab.core.session import Session
-from trimtab.insights.change import Change
+from trimtab.insights.change import Change, FileChange, ProblemOutcome
 from trimtab.insights.problem import Problem, publish_problems
 from trimtab.recommendation import Coverage, Diversity, Friction, Pick, Recommendation
 from trimtab.report.render import write_report
@@ -41,6 +41,23 @@ def change(title, before, **fields):
     """Made just before session number `before`."""
     time = session(before).time - timedelta(hours=1)
     return Change(title=title, time=time, kind="instructions", **{"group": before} | fields)
+
+
+def edit_that_stopped(text):
+    """The fields of a change that has `text` wherever a workspace's words can go."""
+    file = FileChange(path=text, status="edited", sentences_added=1, added=[text], removed=[text])
+    outcome = ProblemOutcome(
+        id="",
+        title=text,
+        stopped=True,
+        sessions_before=9,
+        sessions_after=20,
+        occurrences_before=5,
+        occurrences_after=0,
+        mention=text,
+        observation=text,
+    )
+    return {"paths": [text, text], "files": [file], "problems": [outcome], "observation": text}
 
 
 def titles(page):

@@ -2,7 +2,16 @@
 
 from playwright.sync_api import expect
 
-from tests.report.builders import START, cells, change, problem, publish, session, titles
+from tests.report.builders import (
+    START,
+    cells,
+    change,
+    edit_that_stopped,
+    problem,
+    publish,
+    session,
+    titles,
+)
 from trimtab.recommendation import Alert, Coverage, Pick
 from trimtab.settings import Settings
 from trimtab.steering.heartbeat import measure_heartbeat
@@ -77,9 +86,9 @@ def test_changes_are_judged_in_groups_and_marked_where_they_came(show, state):
     changes = [change("Be brief", 32, **together), change("Be quick", 30, **together)]
     page = show(publish(state, SESSIONS, changes=[*changes, change("Begin", 0)]))
 
-    for fact in ("Be brief", "worse −0.20", "Lower.", "together with 1 earlier change"):
+    for fact in ("Be brief", "worse −0.20", "Lower.", "Be quick"):
         assert fact in page.inner_text("#change-1")
-    assert "unclear" in page.inner_text("#change-2")
+    assert "Begin" in page.inner_text("#change-2")
     assert page.inner_text("#last-change") == "Be brief worse"
     assert page.locator("#heartbeat .pin").count() == 2
     line, pin = (page.locator(f"#heartbeat {it}") for it in (".mean path", ".pin circle"))
@@ -94,6 +103,15 @@ def test_an_old_verdict_is_not_crowded_out_by_unclear_changes(show, state):
     changes = [*(change(f"Tweak {n}", n) for n in range(40, 20, -1)), better]
     text = show(publish(state, SESSIONS, changes=changes)).inner_text("#changes")
     assert "Tweak 40" in text and "Test first" in text and "lists the rest" in text
+
+
+def test_a_crowd_of_changes_shows_its_edits_and_says_once_why_it_has_no_verdict(show, state):
+    crowd = [change(f"Tweak {n}", n, group=1, group_size=20) for n in range(40, 20, -1)]
+    crowd[-1] = crowd[-1].model_copy(update=edit_that_stopped("No rule to make"))
+    text = show(publish(state, SESSIONS, changes=crowd)).inner_text("#changes")
+    assert text.count("no verdict") == 1 and "unclear" not in text
+    for fact in ("Tweak 21", "1 sentence added", "+ No rule to make", "problem stopped"):
+        assert fact in text
 
 
 def test_a_dispute_gives_both_means(show, state):

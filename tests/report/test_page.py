@@ -8,7 +8,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.fleet import AS_OF, TRIMTAB, journal
-from tests.report.builders import HOSTILE, START, cells, change, problem, publish, session, titles
+from tests.report.builders import (
+    HOSTILE,
+    START,
+    cells,
+    change,
+    edit_that_stopped,
+    problem,
+    publish,
+    session,
+    titles,
+)
 from trimtab.recommendation import Alert, FollowThrough, Pick
 from trimtab.settings import Settings
 from trimtab.state import StateDir
@@ -174,7 +184,7 @@ def test_text_from_sessions_stays_text_everywhere(show, state):
     pick = Pick(tier=1, task=text, title=text, category=text, score=1, reasons=[text])
     found = {
         "problems": [problem(text, 0, example=text, action=text, session_ids=[f"{text}0"])],
-        "changes": [change(text, 3, commit=text, paths=[text], observation=text)] * 2,
+        "changes": [change(text, 3, commit=text, **edit_that_stopped(text))] * 2,
     }
     page = show(publish(state, sessions, status=status, alerts=[alert], picks=[pick] * 2, **found))
 
@@ -213,7 +223,7 @@ def test_long_names_make_nothing_wider_than_the_screen(show, state, width):
     pick = Pick(tier=1, task=long, category="code", score=1, reasons=[long])
     found = {
         "problems": [problem(long, 0, example=long, action=long)],
-        "changes": [change(long, 3, commit=long, paths=[long], observation=long)],
+        "changes": [change(long, 3, commit=long, **edit_that_stopped(long))],
     }
     page = show(publish(state, sessions, alerts=[alert], picks=[pick] * 2, **found))
     page.set_viewport_size({"width": width, "height": 700})

@@ -22,10 +22,16 @@ _NOT_ITS_OWN = re.compile(
     r"(?:^|/)(?:src|lib|tests?|fixtures|examples?|node_modules|vendor|archive|journal|tasks)/"
     r"|\d{4}-\d\d-\d\d"
 )
+# Such as `docs/prompt-versioning.md`, which is about prompts and is not one.
+_ABOUT_PROMPTS = re.compile(
+    r"(?:^|/)(?:docs?|artifacts|reports)/(?!(?:.*/)?prompts/).*prompts?[-_][^/]*$", re.IGNORECASE
+)
 
 
 def is_instruction(path: str, further: Sequence[str] = ()) -> bool:
     """Whether a file tells an agent how to work. `further` adds files, folders and globs."""
     if any(fnmatch(path, it) or fnmatch(path, f"{it.rstrip('/')}/*") for it in further):
         return True
-    return bool(_INSTRUCTIONS.search(path)) and not _NOT_ITS_OWN.search(path)
+    if not _INSTRUCTIONS.search(path):
+        return False
+    return not (_NOT_ITS_OWN.search(path) or _ABOUT_PROMPTS.search(path))

@@ -7,14 +7,14 @@ from functools import cache
 
 from trimtab.insights.problem import Problem
 
-FEWEST_SHARED = 2
-"""Two texts may share one word by chance."""
-LEAST_SHARE = 0.4
+PHRASE_WORDS = 4
+"""Scattered words are shared by chance, so two must lie within this many words of the sentence."""
+LEAST_SHARE = 0.5
 """Of the problem's unusual words."""
 USUAL_SHARE, USUAL_FROM = 0.03, 10
 """A word in this share of the workspace's sentences, and in at least this many, says nothing."""
 
-_STEM = 5
+_STEM = 6
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Chinese and Japanese have no spaces, so each pair of characters stands for a word.
@@ -31,25 +31,33 @@ class Mentions:
         """`sentences` show which words are usual in this workspace, in whatever language."""
         self._words = cache(_words)
         distinct = set(sentences)
-        counts = Counter(word for sentence in distinct for word in self._words(sentence))
+        counts = Counter(word for sentence in distinct for word in {*self._words(sentence)})
         most = max(USUAL_SHARE * len(distinct), USUAL_FROM)
         self._usual = {word for word, count in counts.items() if count >= most}
 
     def best(self, problem: Problem, sentences: Sequence[str]) -> str | None:
         """The sentence that is most about the problem, if any is."""
         examples = {problem.example, *(quote.text for quote in problem.quotes)}
-        counts = Counter(word for text in examples for word in self._words(text))
+        counts = Counter(word for text in examples for word in {*self._words(text)})
         recurring = frozenset(word for word, count in counts.items() if 2 * count > len(examples))
-        topics = [self._words(problem.title) - self._usual, recurring - self._usual]
+        # The rest of the title is Trimtab's wording, and not the workspace's.
+        named = frozenset(self._words(problem.title)).intersection(counts)
 
-        def share(sentence: str) -> float:
-            shared = ((len(topic & self._words(sentence)), len(topic)) for topic in topics)
-            return max((count / of for count, of in shared if count >= FEWEST_SHARED), default=0)
+        def closeness(sentence: str) -> float:
+            return max(self._share(topic, self._words(sentence)) for topic in (named, recurring))
 
-        closest = max(sentences, key=share, default="")
-        return closest if share(closest) >= LEAST_SHARE else None
+        closest = max(sentences, key=closeness, default="")
+        return closest if closeness(closest) >= LEAST_SHARE else None
+
+    def _share(self, topic: frozenset[str], words: Sequence[str]) -> float:
+        """Of the topic's unusual words. Usual ones count only if the whole topic is there."""
+        unusual = topic - self._usual
+        telling = topic if unusual and topic.issubset(words) else unusual
+        phrases = (words[at : at + PHRASE_WORDS] for at, it in enumerate(words) if it in telling)
+        has_phrase = any(len(telling.intersection(phrase)) > 1 for phrase in phrases)
+        return len(telling.intersection(words)) / len(telling) if has_phrase else 0
 
 
-def _words(text: str) -> frozenset[str]:
+def _words(text: str) -> list[str]:
     found = (pair or word for pair, word in _WORD.findall(text.casefold()))
-    return frozenset(_ENDING.sub("", word)[:_STEM] for word in found if word not in _FILLER)
+    return [_ENDING.sub("", word)[:_STEM] for word in found if word not in _FILLER]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from math import comb
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ def with_problem_outcomes(
     def candidates(problem: Problem, has_stopped: bool) -> list[_Candidate]:
         met, exposed = set(problem.session_ids), _exposed(problem, sessions)
         found = []
-        for place, change in enumerate(changes):
+        for place, change in enumerate(takewhile(lambda it: it.time > problem.first_seen, changes)):
             split = _split(change, exposed, met)
             if split.stops if has_stopped else split.goes_on:
                 mention = mentions.best(problem, sentences.get(change.commit, ()))
@@ -117,9 +118,11 @@ def _exposed(problem: Problem, sessions: Sequence[Session]) -> list[Session]:
 
 
 def _split(change: Change, exposed: Sequence[Session], met: set[str]) -> _Split:
-    if not all(change.applies_to(session) for session in exposed if session.id in met):
-        return _Split([], [])
-    own = [session for session in exposed if change.applies_to(session)]
+    own = exposed
+    if change.subject:
+        own = [session for session in exposed if change.applies_to(session)]
+        if any(session.id in met and not change.applies_to(session) for session in exposed):
+            return _Split([], [])
     start = bisect_left(own, change.time, key=lambda session: session.time)
     # The session that made the change ran without it, and often quotes the problem.
     after = (s for s in own[start:] if not change.was_made_by(s))

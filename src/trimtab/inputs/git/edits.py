@@ -18,6 +18,7 @@ LEAD_CHARS = 60
 """Of a long sentence that was reworded, how much is kept before the first difference."""
 
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+(?![a-z])|(?<=[。！？])")
+_BOLD = re.compile(r"(?<!/)\*\*(?!/)")
 _MARKUP = re.compile(r"^\s*(?:(?:[-*+>]|#{1,6}|(?:\d{1,3}[.)])+)\s+|```\w*$)")
 
 
@@ -51,9 +52,9 @@ def read_edits(repository: Repository, pairs: Sequence[tuple[str, str]]) -> Iter
 def _sentences(content: bytes) -> list[str]:
     """Without spacing, numbering or emphasis, which do not change what a file says."""
     # A credential can span lines, so the text is redacted before it is split.
-    lines = redact(printable(content.decode(errors="replace"))).splitlines()
+    lines = redact(_BOLD.sub("", printable(content.decode(errors="replace")))).splitlines()
     found = (part for line in lines for part in _SENTENCE_END.split(_MARKUP.sub("", line)))
-    bare = (" ".join(part.replace("**", "").split()) for part in found)
+    bare = (" ".join(part.split()) for part in found)
     return [sentence for sentence in dict.fromkeys(bare) if any(map(str.isalnum, sentence))]
 
 
@@ -65,7 +66,8 @@ def _only_in(these: list[str], those: list[str]) -> list[str]:
 def _shortened(sentences: list[str], other_side: list[str]) -> list[str]:
     def shorten(sentence: str) -> str:
         if len(sentence) > SENTENCE_CHARS:
-            starts = (commonprefix([sentence, other]) for other in other_side[:MAX_SENTENCES])
+            others = other_side[:MAX_SENTENCES]
+            starts = (commonprefix([sentence, it]) for it in others)  # noqa: RUF071 - not paths
             if (skipped := max(map(len, starts), default=0) - LEAD_CHARS) > LEAD_CHARS:
                 sentence = f"…{sentence[skipped:]}"
         return one_line(sentence, SENTENCE_CHARS)
