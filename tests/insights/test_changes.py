@@ -192,8 +192,7 @@ def test_each_file_is_named_with_what_was_added_and_removed(tmp_path):
     assert output.count("no verdict") == 1 and "Unclear" not in output
     assert "Begin" in output and "Begin" not in fleet.cli("changes").output
 
-    shutil.rmtree(repo.root / ".git/objects")
-    (repo.root / ".git/objects").mkdir()
+    shutil.rmtree(repo.root / ".git")
     fleet.cli("run", "--force", "--as-of", hour(100).isoformat())
     assert fleet.json("changes") == list(changes.values())
 

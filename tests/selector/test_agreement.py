@@ -165,6 +165,22 @@ def test_a_lane_is_not_avoided_on_categories_that_rest_on_one_word(source, reaso
     assert (result.avoid, result.categories["research"].unsure) == (avoid, not avoid)
 
 
+def test_a_lane_is_not_avoided_if_most_of_its_sessions_rest_on_one_word():
+    def poor(*words):
+        return did("strategic", 0.2, category_source="rules", category_reasons=words)
+
+    doubtful, sure = poor('title: "synthesize"'), poor('title: "roadmap", "priorities"')
+    assert advise([doubtful, doubtful, sure, did("code")] * 6).avoid == []
+    assert advise([doubtful, sure, sure, did("code")] * 6).avoid == ["strategic"]
+
+
+def test_a_lane_that_only_leads_of_late_is_not_called_the_main_work():
+    guessed = {"category_source": "rules"}
+    sessions = [did("code", **guessed)] * 50 + [did("research", **guessed)] * 40
+    reasons = advise(sessions, [task("survey", "research")]).picks[0].reasons
+    assert "Although research is much used, it has produced the most lately" in reasons
+
+
 @pytest.mark.parametrize(
     "label",
     [

@@ -99,7 +99,9 @@ def _surely_drags(sessions: Sequence[Session], settings: SteeringSettings) -> bo
         for session in sessions
         if session.category_source != "rules" or not rests_on_one_word(session.category_reasons)
     ]
-    return len(sure) >= settings.lane_min_sessions and mean(sure) <= settings.drag_floor
+    # A lane that is mostly doubtful sessions may be some other job, which only shares a word.
+    fewest = max(settings.lane_min_sessions, len(sessions) / 2)
+    return len(sure) >= fewest and mean(sure) <= settings.drag_floor
 
 
 def _state(level: float, settings: SteeringSettings) -> LaneState:

@@ -189,6 +189,8 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
         return f"Although {mention(lane)} is avoided, {why}"
     if not (is_first and candidate.lane_is_known and lane in situation.overused):
         return None
-    if lane in (situation.main_lane, situation.current_lane):
+    if lane == situation.main_lane:
         why = "it is this workspace's main work"
+    elif lane == situation.current_lane:
+        why = "it has produced the most lately"
     return f"Although {mention(lane)} is much used, {why}"
