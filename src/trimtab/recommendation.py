@@ -61,7 +61,7 @@ class Lane(Published):
     falling: bool = False
     """Its mean is no drag, but `w7` is. It is not preferred, whatever its `state`."""
     unsure: bool = False
-    """It is a drag only by sessions whose category rests on one word, so it is not avoided."""
+    """It is a drag mainly by sessions whose category rests on one word, so it is not avoided."""
 
     @property
     def level(self) -> float | None:
