@@ -9,6 +9,7 @@ import dagster as dg
 from trimtab.alerts.blocking import checks
 from trimtab.alerts.results import DESCRIPTIONS, warning_results
 from trimtab.assets.grading import grades
+from trimtab.assets.review import review
 from trimtab.assets.sessions import sessions
 from trimtab.assets.steering import (
     alerts,
@@ -21,6 +22,7 @@ from trimtab.assets.steering import (
 )
 from trimtab.inputs.workspace import Workspace
 from trimtab.resources.warehouse import WarehouseResource
+from trimtab.review.reviewing import QUOTES_CHECK_DESCRIPTION, check_quotes
 from trimtab.storage.status import CheckResult
 from trimtab.storage.warehouse import Warehouse
 
@@ -93,6 +95,11 @@ def warning_checks(
     with warehouse.reading() as db:
         results = warning_results(db)
     yield from (_shown(result) for result in results if result.name in selected)
+
+
+@dg.asset_check(asset=review, description=QUOTES_CHECK_DESCRIPTION)
+def review_quotations(workspace: dg.ResourceParam[Workspace]) -> dg.AssetCheckResult:
+    return _shown(check_quotes(workspace))
 
 
 def require_blocking_checks(

@@ -10,12 +10,12 @@ from trimtab.assets.ingest import (
     transcripts,
 )
 from trimtab.assets.metadata import Result, result, schema_of
-from trimtab.grading.judge.rubric import is_the_judges_prompt
 from trimtab.inputs.joining.health import score_health
 from trimtab.inputs.joining.sessions import join_sessions
 from trimtab.inputs.workspace import Workspace
 from trimtab.resources.warehouse import WarehouseResource
 from trimtab.resources.workers import WorkersResource
+from trimtab.review.prompt import is_trimtabs_prompt
 
 
 @dg.asset(group_name="sessions", deps=[transcripts], metadata=schema_of("session_health"))
@@ -29,7 +29,7 @@ def session_health(
     with warehouse.writing(context) as db:
         return result(
             db,
-            scored_now=score_health(db, workspace, workers.pool, is_the_judges_prompt),
+            scored_now=score_health(db, workspace, workers.pool, is_trimtabs_prompt),
             mean_health_score=db.value("SELECT round(avg(health_score), 1) FROM session_health"),
             preview="""
                 SELECT harness, count(*) AS sessions, avg(health_score) AS mean_score

@@ -11,6 +11,7 @@ from trimtab.alerts.watch import watch
 from trimtab.assets.grading import classifications, grades
 from trimtab.assets.ingest import commits
 from trimtab.assets.metadata import Result, result, schema_of
+from trimtab.assets.review import review
 from trimtab.grading.tables.judge_queue import judge_first
 from trimtab.grading.tables.queries import steering_sessions
 from trimtab.inputs.workspace import Workspace
@@ -21,6 +22,7 @@ from trimtab.insights.tables import list_changes, list_problems
 from trimtab.recommendation import Heartbeat
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.warehouse import WarehouseResource
+from trimtab.review.joining import join_problems, join_tasks, what_was_looked_at
 from trimtab.runs.coverage import unexplained_activity
 from trimtab.steering.diversity import measure_diversity
 from trimtab.steering.heartbeat import checked_heartbeat, without_a_verdict
@@ -90,7 +92,9 @@ def category_means(
 
 
 @dg.asset(
-    group_name="steering", deps=[classifications, commits, grades], metadata=schema_of("tasks")
+    group_name="steering",
+    deps=[classifications, commits, grades, review],
+    metadata=schema_of("tasks"),
 )
 def tasks(
     context: dg.AssetExecutionContext,
@@ -100,7 +104,8 @@ def tasks(
 ) -> Result:
     """The open work, ready or blocked, each with a category."""
     with warehouse.writing(context) as db:
-        load_tasks(db, workspace, partial(github.open_issues, settings=workspace.settings))
+        ask_github = partial(github.open_issues, settings=workspace.settings)
+        load_tasks(db, workspace, ask_github, partial(join_tasks, db, workspace))
         if workspace.settings.inputs.issues:
             db.build.refresh_by(workspace.now + GITHUB_ANSWER_LIFETIME)
         return result(
@@ -111,7 +116,9 @@ def tasks(
         )
 
 
-@dg.asset(group_name="steering", deps=[commits, grades, tasks], metadata=schema_of("problems"))
+@dg.asset(
+    group_name="steering", deps=[commits, grades, tasks, review], metadata=schema_of("problems")
+)
 def problems(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],
@@ -119,9 +126,9 @@ def problems(
 ) -> Result:
     """The errors, blockers, stuck tasks, loops and rework that recur in recent sessions."""
     with warehouse.writing(context) as db:
-        current, stopped = list_problems(db, workspace)
+        current, stopped = join_problems(db, workspace, *list_problems(db, workspace))
         db.store("problems", current)
-        publish_problems(workspace.state, current, stopped)
+        publish_problems(workspace.state, current, stopped, what_was_looked_at(db, workspace))
         return result(
             db,
             stopped=len(stopped),

@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from trimtab.assets import checks, grading, ingest, outputs, sessions, steering
+from trimtab.assets import checks, grading, ingest, outputs, review, sessions, steering
 from trimtab.core.versions import READERS, code_version
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.orchestration.automation import hourly_refresh, refresh, sensor_for
@@ -32,8 +32,10 @@ def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg
         inputs=json.dumps(request.inputs),
         as_of=request.as_of,
         force=request.force,
+        review=request.review,
+        reviewer=request.reviewer,
     )
-    assets = dg.load_assets_from_modules([ingest, sessions, grading, steering, outputs])
+    assets = dg.load_assets_from_modules([ingest, sessions, grading, review, steering, outputs])
     return dg.Definitions(
         assets=dg.map_asset_specs(_with_version_and_kind, assets),  # type: ignore[arg-type]
         asset_checks=dg.load_asset_checks_from_modules([checks]),

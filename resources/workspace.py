@@ -25,11 +25,14 @@ class WorkspaceResource(dg.ConfigurableResource[Workspace]):
     inputs: str = Field("{}", description="A JSON object, laid over the `[inputs]` settings.")
     as_of: str | None = Field(None, description="Sets the clock, and hides later sessions.")
     force: bool = Field(False, description="Read and grade everything again.")
+    review: str = Field("", description="`now` asks the judge's model for a review.")
+    reviewer: str = Field("", description="`claude-code` or `codex`, to review in its place.")
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Workspace]:
         state = StateDir(Path(self.state_dir))
-        request = Request(Path(self.root), state, json.loads(self.inputs), self.as_of, self.force)
+        options = json.loads(self.inputs), self.as_of, self.force, self.review, self.reviewer
+        request = Request(Path(self.root), state, *options)
         open_state(state)
         if context.instance and context.run:
             tag_run(context.instance, context.run.run_id)

@@ -93,6 +93,7 @@ class OwnerTask(Published):
     title: str
     file: str | None = None
     line: int | None = None
+    found_by: Literal["rule", "model"] = "rule"
 
 
 class Streak(Published):
@@ -201,6 +202,8 @@ class Pick(Published):
     line: int | None = None
     spread: float = 0.0
     """The standard deviation, in points, of each claim's own draw. 0 if claims make none."""
+    found_by: Literal["rule", "model"] = "rule"
+    """`model` if the task comes from a review, and so its title is a model's words."""
 
 
 class Alert(Published):

@@ -18,6 +18,10 @@ class Request(NamedTuple):
     as_of: str | None = None
     force: bool = False
     """Read and grade everything again."""
+    review: str = ""
+    """`now` asks the model for a review. `dry run` makes its brief, and asks no model anything."""
+    reviewer: str = ""
+    """An agent's CLI to ask for that review, in place of the judge."""
 
     @classmethod
     def repeating(cls, options: dict[str, Any], state: StateDir) -> "Request | None":

@@ -37,6 +37,8 @@ class StateDir:
         self.labels = root / "labels.jsonl"
         self.ratings = root / "ratings.jsonl"
         self.verdicts = root / "verdicts.jsonl"
+        self.reviews = root / "reviews.jsonl"
+        self.dismissals = root / "dismissed.jsonl"
         self.advice_log = root / "advice.jsonl"
         self.acceptances = root / "accepted.jsonl"
         self.ends = root / "ends.jsonl"
@@ -51,6 +53,7 @@ class StateDir:
         self.last_published = root / "last-published.json"
         self.tasks = root / "tasks.json"
         self.found = root / "found.json"
+        self.brief = root / "brief.json"
         self.model = root / "model.json"
         self.claims = root / "claims.json"
         self.refresh_wanted = root / "refresh.wanted"
@@ -107,7 +110,7 @@ class StateDir:
     def logs(self) -> list[Path]:
         return [
             self.labels, self.ratings, self.verdicts, self.advice_log, self.acceptances,
-            self.starts, self.ends,
+            self.starts, self.ends, self.reviews, self.dismissals,
         ]  # fmt: skip
 
     def _take_over(self) -> None:

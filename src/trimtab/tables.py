@@ -14,6 +14,7 @@ from trimtab.inputs.tasks.task import Task
 from trimtab.insights.change import Change
 from trimtab.insights.problem import Problem
 from trimtab.recommendation import Alert, Blocker, Diversity, Friction, Heartbeat, Lane, PrQueue
+from trimtab.review.log import Finding
 from trimtab.storage.rows import column_defaults, columns_of
 from trimtab.storage.schema import FLAG, HASH, NUMBER, REAL, TEXT, TIME, Table, list_of
 from trimtab.storage.snapshot import SESSION_COLUMNS
@@ -126,6 +127,7 @@ TABLES: dict[str, dict[str, Table]] = {
         }),
         "heartbeat": list_of(Heartbeat),
     },
+    "review": {"review": list_of(Finding)},
     "tasks": {
         "tasks": Table(columns_of(Task), retained=True, defaults=column_defaults(Task)),
         "task_alerts": list_of(Alert),

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from trimtab.cli.hooks.dialogue import HARNESS_CHOICE, install_hooks, remove_hooks
-from trimtab.cli.hooks.editing import read_config, refuse_link, save
-from trimtab.cli.judge_offer import JUDGE_CHOICE, offer_judge
+from trimtab.cli.hooks.editing import read_config, refuse_link, save, set_keys
+from trimtab.cli.judge_offer import JUDGE_CHOICE, offer_judge, offer_review
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
@@ -26,6 +26,7 @@ from trimtab.trust import agree_also
     "--hook", "hooks", multiple=True, type=HARNESS_CHOICE, help="Install this harness's hooks."
 )
 @click.option("--judge", type=JUDGE_CHOICE, help="Let this agent's CLI judge sessions.")
+@click.option("--review", is_flag=True, help="Let the judge review the workspace once a day.")
 @click.option(
     "--remove-hook", multiple=True, type=HARNESS_CHOICE, help="Remove them, and do nothing else."
 )
@@ -35,16 +36,19 @@ def command(
     as_json: bool,
     hooks: Sequence[str],
     judge: str | None,
+    review: bool,
     remove_hook: Sequence[str],
 ) -> None:
-    """Write trimtab.toml, offer or upgrade the hooks, and offer a judge."""
-    if remove_hook and (hooks or judge):
-        raise click.UsageError(f"Give --{'hook' if hooks else 'judge'} or --remove-hook, not both.")
+    """Write trimtab.toml, offer or upgrade the hooks, and offer a judge and reviews."""
+    if remove_hook and (hooks or judge or review):
+        other = "hook" if hooks else "judge" if judge else "review"
+        raise click.UsageError(f"Give --{other} or --remove-hook, not both.")
     if remove_hook:
         done = remove_hooks(workspace, remove_hook, as_json)
     else:
         done = _set_up(workspace, state, as_json) | install_hooks(workspace, state, hooks, as_json)
         done |= offer_judge(workspace, judge, as_json)
+        done |= offer_review(workspace, state, review, done["judge"] is not None, as_json)
     if as_json:
         print_json(done)
     if done["errors"]:
@@ -63,6 +67,14 @@ def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
     if not as_json:
         _report_settings(path, is_new, written)
     return {"settings": {"path": path, "changed": is_new or bool(written)}, "found": found}
+
+
+def write_inputs(workspace: Path, state: StateDir, inputs: dict[str, Any]) -> None:
+    """Set these keys of `[inputs]`. Paths that the user's own options named stay agreed to."""
+    refuse_link(workspace, SETTINGS_FILE)
+    set_keys(workspace / SETTINGS_FILE, "inputs", inputs)
+    used = _as_settings(workspace, last_options(workspace, state))
+    _agree_to(workspace, state, {name: used[name] for name in inputs.keys() & used.keys()})
 
 
 def _as_settings(workspace: Path, options: dict[str, Any]) -> dict[str, Any]:

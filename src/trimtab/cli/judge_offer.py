@@ -1,4 +1,4 @@
-"""The part of `trimtab init` that is about the judge. It stays off until it is asked for."""
+"""The part of `trimtab init` that is about the judge and reviews. Each is off until asked for."""
 
 import shutil
 import sys
@@ -8,9 +8,11 @@ from typing import Any
 import click
 import tomlkit
 
-from trimtab.cli.hooks.editing import read_config, save
+from trimtab.cli.hooks.editing import read_config, save, set_keys
 from trimtab.cli.terminal import say
 from trimtab.core.errors import UsageError
+from trimtab.request import Request
+from trimtab.state import StateDir
 from trimtab.trust import agree_also
 
 _PROGRAMS = {"claude-code": "claude", "codex": "codex"}
@@ -21,6 +23,12 @@ _TERMS = (
     "opening of your README, with known credentials removed. That is about 3,000 tokens a session "
     "(1 to 5 cents at list prices, or that much of a subscription), for at most {} sessions a day."
 )
+_REVIEW_TERMS = (
+    "A review asks the judge's model what keeps going wrong and what is left to do. It sends about "
+    "{:,} tokens of your sessions, commits and tracked files, with known credentials removed; "
+    "`trimtab review --dry-run` shows them."
+)
+REVIEW_HOURS = 24
 
 
 def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, Any]:
@@ -50,6 +58,36 @@ def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, An
             f"From the next run, {asked} judges. `judge.model` chooses its model." if asked else how
         )
     return {"judge": asked}
+
+
+def offer_review(
+    workspace: Path, state: StateDir, asked: bool, has_judge: bool, quiet: bool
+) -> dict[str, Any]:
+    """Agreeing to a judge is not agreeing to this, which sends other text."""
+    from trimtab.inputs.permissions import permissions_asked  # pydantic is slow to import.
+    from trimtab.settings import load_settings
+
+    if not has_judge:
+        if asked:
+            raise UsageError(f"--review needs a judge. Add --judge {'|'.join(_PROGRAMS)}.")
+        if not quiet:
+            say("With a judge, `trimtab init --review` adds a daily review of what goes wrong.")
+        return {"review_every_hours": 0}
+    review = load_settings(workspace).review
+    hours = review.every_hours
+    if not (quiet or hours):
+        say(_REVIEW_TERMS.format(review.brief_tokens))
+        if not asked and sys.stdin.isatty() and sys.stdout.isatty():
+            asked = click.confirm("Review once a day?")
+        how = "`trimtab review` makes one. For one a day: trimtab init --review"
+        say("From the next run, there is one a day." if asked else how)
+    if asked:
+        if not hours:
+            set_keys(workspace / "trimtab.toml", "review", {"every_hours": (hours := REVIEW_HOURS)})
+        written = {"review": {"every_hours": hours}}
+        needed = permissions_asked(Request(workspace, state, {}), written)
+        agree_also(workspace, (each.key for each in needed if each.name == "review.every_hours"))
+    return {"review_every_hours": hours}
 
 
 def _turn_on(path: Path, provider: str) -> None:

@@ -8,11 +8,12 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import one_line, plural
-from trimtab.insights.problem import Problem, published_problems
+from trimtab.insights.problem import Problem, nothing_found, published_problems
 from trimtab.report.dollars import dollars
 from trimtab.state import StateDir, read_document
 
 SESSIONS_SHOWN = 3
+QUOTES_SHOWN = 3
 
 
 @click.command("problems")
@@ -31,21 +32,35 @@ def command(workspace: Path, state: StateDir, as_json: bool, stopped: bool) -> N
     for number, problem in enumerate(problems, 1):
         _show(number, problem)
     if not problems:
-        say("No problem has stopped lately." if stopped else "No recurring problem was found.")
+        say("No problem has stopped lately." if stopped else nothing_found(state))
+    elif not stopped:
+        say("If one is not worth mending, `trimtab dismiss ID` removes it for good.", "dim")
     if not stopped and (over := published_problems(state, stopped=True)):
         say(f"{plural(len(over), 'earlier problem')} stopped; see `--stopped`.", "dim")
     return None
 
 
 def _show(number: int, problem: Problem) -> None:
-    cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
-    latest = (one_line(name, 100) for name in problem.session_ids[::-1][:SESSIONS_SHOWN])
     say(f"{number}. {problem.title}", "bold")
+    by_model = ", found by a model's review" * (problem.found_by == "model")
     say(
-        f"   {plural(problem.session_count, 'session')}{cost}; "
-        f"began {problem.first_seen:%Y-%m-%d}, last seen {problem.last_seen:%Y-%m-%d %H:%M} UTC"
+        f"   Id {problem.id}{by_model}" if problem.id else "   It has no id until the next run",
+        "dim",
     )
-    say(f"   Example: “{problem.example}”")
-    say(f"   Try: {problem.action}")
-    say(f"   Latest: {', '.join(latest)}", "dim")
+    extent = "Seen only in commits or files"
+    if problem.session_count:
+        cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
+        extent = plural(problem.session_count, "session") + cost
+    say(
+        f"   {extent}; first seen {problem.first_seen:%Y-%m-%d}, "
+        f"last seen {problem.last_seen:%Y-%m-%d %H:%M} UTC"
+    )
+    for quote in problem.evidence[:QUOTES_SHOWN]:
+        say(f"   “{quote.text}”" + f" ({quote.source})" * bool(quote.source))
+    say(f"   Fix: {problem.action}")
+    say(f"   {problem.whom_it_needs}")
+    for reading in problem.model_says:
+        say(f"   A model's review adds: {reading}")
+    if latest := [one_line(name, 100) for name in problem.session_ids[::-1][:SESSIONS_SHOWN]]:
+        say(f"   Latest sessions: {', '.join(latest)}", "dim")
     say()

@@ -54,7 +54,7 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
 def refresh(request: Request) -> bool:
     """Run the pipeline unless nothing has changed, and say whether it ran."""
     open_state(request.state)
-    if not request.force and not reason_to_run(request, datetime.now(UTC)):
+    if not (request.force or request.review or reason_to_run(request, datetime.now(UTC))):
         return False
     with _progress(), ExitStack() as stack:
         with _without_garbage_collection():

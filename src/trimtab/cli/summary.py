@@ -105,7 +105,8 @@ def owners_tasks(published: Document) -> list[str]:
 
 
 def _place(task: Document) -> str:
-    return f" ({task['file']}:{task['line']})" if task.get("line") else ""
+    place = f" ({task['file']}:{task['line']})" if task.get("line") else ""
+    return place + " (found by a model)" * (task.get("found_by") == "model")
 
 
 def heartbeat_text(heartbeat: Document) -> str:

@@ -47,7 +47,8 @@ def command(workspace: Path, state: StateDir, as_json: bool, with_closed: bool) 
 def _row(task: dict[str, Any], workspace: Path) -> tuple[str, str, str]:
     file, line = relative_to(str(workspace), task["file"]), task.get("line")
     where = f"{file}:{line}" if line else file or task["system"]
-    return task["id"], one_line(task["title"], 100), where
+    by_model = " (found by a model)" * (task.get("found_by") == "model")
+    return task["id"], one_line(task["title"], 100) + by_model, where
 
 
 def _summary(tasks: Sequence[dict[str, Any]], for_owner: int, hidden: int) -> str:

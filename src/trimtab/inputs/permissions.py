@@ -137,6 +137,8 @@ def _effects(settings: Settings) -> dict[str, str]:
     return {
         "inputs.discover": "read your agent programs' logs, of every project",
         "inputs.issues": f"run gh to list the issues of {_shown(settings.inputs.issues)}",
+        "review.every_hours": f"send the judge excerpts of your sessions, commits and tracked "
+        f"files, every {settings.review.every_hours:g} hours",
         "alerts.webhook_url": f"post alerts, which quote your sessions, to {_shown(host)}",
         "selector.repositories": f"run gh to ask about {_shown(settings.selector.repositories)}",
         "cluster.shared_dir": f"write in {_shown(settings.cluster.shared_dir)}, and use workers",

@@ -59,6 +59,7 @@ def _rows(tasks: Iterable[Task]) -> list[dict[str, Any]]:
             "file": task.file,
             "line": task.line,
             "needs": task.needs,
+            "found_by": task.found_by,
         }
         for task in sorted(tasks, key=order)
     ]

@@ -91,6 +91,7 @@ def sources_of(
         state.labels,
         state.ratings,
         state.acceptances,
+        state.dismissals,
         state.starts,
         state.ends,
         trust_file(request.workspace),

@@ -18,6 +18,7 @@ ProblemKind = Literal[
     "repeated_line",
     "copies",
     "failing_agent",
+    "review",
 ]
 
 
@@ -34,6 +35,7 @@ class Problem(BaseModel):
     kind: ProblemKind
     title: str
     session_count: int
+    """0 if it is seen only in commits or files."""
     session_ids: list[str]
     """Oldest first."""
     cost_usd: float | None = None
@@ -52,15 +54,38 @@ class Problem(BaseModel):
     """The ids of the tasks that it concerns."""
     categories: list[str] = []
     """The kinds of work in which it mostly occurs."""
+    found_by: Literal["rule", "model"] = "rule"
+    """With `model`, the title and the fix are a model's words."""
+    model_says: list[str] = []
+    """What a review made of a problem that a rule had found."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def fix(self) -> str:
         return self.action
 
+    @property
+    def evidence(self) -> list[Quote]:
+        """Its quotations, or else its example."""
+        return self.quotes or [Quote(text=self.example, source="".join(self.session_ids[-1:]))]
 
-def publish_problems(state: StateDir, current: list[Problem], stopped: list[Problem]) -> None:
-    write_document(state.problems, to_jsonable_python({"problems": current, "stopped": stopped}))
+    @property
+    def whom_it_needs(self) -> str:
+        return "It needs you." if self.needs == "owner" else "An agent can put it right."
+
+
+def publish_problems(
+    state: StateDir, current: list[Problem], stopped: list[Problem], looked_at: str = ""
+) -> None:
+    document = {"problems": current, "stopped": stopped, "looked_at": looked_at}
+    write_document(state.problems, to_jsonable_python(document))
+
+
+def nothing_found(state: StateDir) -> str:
+    """What to say in place of an empty list."""
+    looked_at = str((read_document(state.problems) or {}).get("looked_at", ""))
+    more = "`trimtab review` asks a model, which can see problems that repetition does not show."
+    return " ".join(filter(None, ["No recurring problem was found.", looked_at, more]))
 
 
 def published_problems(state: StateDir, *, stopped: bool = False) -> list[Problem]:

@@ -26,7 +26,7 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
 from trimtab.grading.audit import audit_sentences
 from trimtab.insights.change import published_changes
-from trimtab.insights.problem import published_problems
+from trimtab.insights.problem import nothing_found, published_problems
 from trimtab.recommendation import Alert, Recommendation
 from trimtab.report import wording
 from trimtab.report.agents import rank_agents, weakest_sentence
@@ -90,6 +90,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             problems=problems[:MAX_PROBLEMS],
             problem_count=len(problems),
             problems_sought=state.problems.exists() and state.problems.name not in damaged,
+            no_problem_found=nothing_found(state),
             changes=changes,
             damaged=damaged,
             pasteable=request.expand_commands if request else str,

@@ -42,6 +42,12 @@ def last_request(workspace: Path, state: StateDir) -> Request:
     return Request(workspace, state, last_options(workspace, state), as_of)
 
 
+def repeated_request(workspace: Path, state: StateDir) -> Request:
+    """The last run's inputs and clock, or a plain first run."""
+    as_of = (read_document(state.status) or {}).get("request", {}).get("as_of")
+    return build_request(workspace, state)._replace(as_of=as_of)
+
+
 def standing_request(workspace: Path, state: StateDir) -> Request:
     """The last run's inputs, at the present time."""
     options = (read_document(state.status) or {}).get("request", {})

@@ -14,6 +14,7 @@ from trimtab.grading.tables.grades import audit_grades
 from trimtab.inputs.workspace import Workspace
 from trimtab.recommendation import Recommendation
 from trimtab.report.render import write_report
+from trimtab.review.reviewing import check_quotes
 from trimtab.runs.coverage import list_skipped
 from trimtab.state import write_document
 from trimtab.storage.status import CheckResult, Hold, RunStatus, SliceShift
@@ -29,7 +30,7 @@ def record_published(
         workspace.state, workspace.settings.alerts, advice.alerts, None, workspace.now
     )
     status.regrade = shifts
-    status.checks += warning_results(warehouse)
+    status.checks += [*warning_results(warehouse), check_quotes(workspace)]
     status.grade_audit = audit_grades(warehouse, workspace.settings)
     write_document(workspace.state.status, status.model_dump(mode="json"))
 

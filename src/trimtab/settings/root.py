@@ -21,6 +21,7 @@ from trimtab.settings.health import HealthSettings
 from trimtab.settings.inputs import ChangeSettings, InputSettings
 from trimtab.settings.judge import JudgeSettings
 from trimtab.settings.report import ReportSettings
+from trimtab.settings.review import ReviewSettings
 from trimtab.settings.selector import SelectorSettings
 from trimtab.settings.steering import SteeringSettings
 
@@ -39,6 +40,7 @@ class Settings(BaseSettings):
     cost: CostSettings = CostSettings()
     grading: GradingSettings = GradingSettings()
     judge: JudgeSettings = JudgeSettings()
+    review: ReviewSettings = ReviewSettings()
     alerts: AlertSettings = AlertSettings()
     steering: SteeringSettings = SteeringSettings()
     selector: SelectorSettings = SelectorSettings()

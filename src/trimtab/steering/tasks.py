@@ -18,7 +18,8 @@ from trimtab.inputs.task_list import write_task_list
 from trimtab.inputs.tasks.gathering import reader_for, tasks_of
 from trimtab.inputs.tasks.github import UNANSWERED, issue_tasks
 from trimtab.inputs.tasks.neglect import WorkSince, hold_neglected
-from trimtab.inputs.tasks.task import Task
+from trimtab.inputs.tasks.task import FROM_A_REVIEW, Task, TaskReader
+from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.workspace import Workspace
 from trimtab.steering.selector.advice_log import read_advice
 from trimtab.steering.selector.blocked_tasks import TaskEdit, hold_blocked_tasks
@@ -39,8 +40,12 @@ _WORK_SINCE = """
 
 
 def load_tasks(
-    warehouse: Warehouse, workspace: Workspace, ask_github: Callable[[str], str]
+    warehouse: Warehouse,
+    workspace: Workspace,
+    ask_github: Callable[[str], str],
+    amend: Callable[[list[Task], TaskReader, Activity], list[Task]] = lambda tasks, *_: tasks,
 ) -> None:
+    """`amend` adds to the tasks that were read, or closes some."""
     classifier = Classifier(workspace.settings, stored_model(warehouse))
 
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
@@ -48,9 +53,10 @@ def load_tasks(
 
     reader = reader_for(workspace, categorise)
     activity = read_activity(warehouse, workspace)
-    earlier = stored_tasks(warehouse)
+    earlier = tasks_by_rule(warehouse)
     issues = issue_tasks(ask_github, reader, earlier)
     tasks = tasks_of(workspace, reader, activity, earlier, issues)
+    tasks = amend(tasks, reader, activity)
     tasks = hold_neglected(tasks, lambda file: _work_since(warehouse, workspace, file))
     tasks, held = hold_blocked_tasks(
         tasks,
@@ -67,11 +73,12 @@ def load_tasks(
     places = failed + [
         place for place in workspace.inventory.sources.tasks if not os.path.exists(place)
     ]
-    stored = warehouse.column("SELECT file FROM tasks WHERE file IS NOT NULL")
-    gone = {file: place for file in stored if (place := root_of(file, places))}
+    gone = {it.file: place for it in earlier if (place := root_of(it.file, places))}
     with warehouse.transaction():
         warehouse.execute(
-            "DELETE FROM tasks WHERE list_contains(?::VARCHAR[], file) IS NOT true", list(gone)
+            "DELETE FROM tasks WHERE list_contains(?::VARCHAR[], file) IS NOT true OR system = ?",
+            list(gone),
+            FROM_A_REVIEW,
         )
         warehouse.insert("tasks", tasks)
         warehouse.store("task_alerts", held)
@@ -84,6 +91,10 @@ def load_tasks(
 
 def stored_tasks(warehouse: Warehouse) -> list[Task]:
     return [as_type(Task, row) for row in warehouse.rows("FROM tasks ORDER BY id")]
+
+
+def tasks_by_rule(warehouse: Warehouse) -> list[Task]:
+    return [task for task in stored_tasks(warehouse) if task.system != FROM_A_REVIEW]
 
 
 def _work_since(warehouse: Warehouse, workspace: Workspace, file: str) -> WorkSince:

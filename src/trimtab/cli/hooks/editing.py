@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -89,6 +89,15 @@ def read_config(path: Path) -> str:
         return read_text(path) if path.exists() else ""
     except InputError as error:
         raise HookError(path, error) from error
+
+
+def set_keys(path: Path, table: str, values: Mapping[str, object]) -> None:
+    """In one table of a TOML file, whose comments and other keys stay as they are."""
+    import tomlkit  # Slow to import.
+
+    document = tomlkit.parse(read_config(path))
+    document.setdefault(table, tomlkit.table()).update(values)
+    save(path, tomlkit.dumps(document))
 
 
 def save(path: Path, text: str, mode: int | None = None) -> None:

@@ -29,7 +29,7 @@ def read_reply(reply: Reply, categories: Collection[str]) -> dict[str, Any]:
     """The fields of a scored verdict, or JudgeError."""
     if reply.declined:
         raise JudgeError("declined", "The model declined to assess the session")
-    answer = _only_object(reply.text)
+    answer = only_object(reply.text)
     if answer is None and reply.truncated:
         raise JudgeError("truncated", "The reply was cut off before its verdict")
     if answer is None:
@@ -53,7 +53,7 @@ def count(tokens: object) -> int | None:
     return tokens if isinstance(tokens, int) else None
 
 
-def _only_object(text: str) -> dict[str, Any] | None:
+def only_object(text: str) -> dict[str, Any] | None:
     """Prose or a code fence may surround it. With two, one may be a quote from the session."""
     if not text.lstrip().startswith("{"):
         text = text.rpartition("</think>")[2].partition("<think>")[0]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import Literal
 
 from trimtab.core.errors import InputError, Skipped
 from trimtab.core.redaction import excerpt
@@ -17,6 +18,8 @@ PRIORITIES = {"low": 1, "medium": 2, "high": 3, "urgent": 4}
 UNDER_WAY = frozenset({"active", "ready_for_review"})
 FINISHED = frozenset({"done", "cancelled"})
 CLOSED = FINISHED | {"expired"}
+FROM_A_REVIEW = "review"
+"""The `system` of work that a model found."""
 TITLE_CHARS = 200
 BODY_CHARS = 4000
 _OWNERS_TAG = re.compile(r"(?:needs\W*)?(?:human|owner)(?:\W*only)?|needs\W*approval")
@@ -66,6 +69,10 @@ class Task:
             return self.blocked_by or ("finished" if self.state == "done" else self.state)
         standing = self.blocked_by or ("under way" if self.state in UNDER_WAY else "ready")
         return "; ".join(dict.fromkeys([standing, *self._problems]))
+
+    @property
+    def found_by(self) -> Literal["rule", "model"]:
+        return "model" if self.system == FROM_A_REVIEW else "rule"
 
     @property
     def _problems(self) -> list[str]:

@@ -152,6 +152,8 @@ def _name(pick: PickDocument, title_chars: int) -> str:
     notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
         notes.append("a probe")
+    if pick.get("found_by") == "model":
+        notes.append("found by a model")
     if not pick["task"]:
         return f"{category} work ({', '.join(notes)})"
     task = f"task {quoted(pick['task'], 100)} ({', '.join([category, *notes])})"

@@ -31,4 +31,8 @@ def problem_line(problem: Mapping[str, Any]) -> str:
     elif example not in title:
         words += f"; for example: {one_line(example, _EXAMPLE_CHARS)}"
     source = f"{plural(problem['session_count'], 'session')} up to {problem['last_seen'][:10]}"
+    if problem["kind"] == "review":
+        source = f"a model's review of work up to {problem['last_seen'][:10]}"
+    elif not problem["session_count"]:
+        source = f"commits or files up to {problem['last_seen'][:10]}"
     return f"Recurring problem, quoted from {source}: {quoted(words, len(words))}"

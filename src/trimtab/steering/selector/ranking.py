@@ -155,6 +155,7 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
         file=task.path_in(situation.root) if task else None,
         line=task.line if task else None,
         spread=round(spread_of(candidate, situation), 2) if is_drawn else 0,
+        found_by=task.found_by if task else "rule",
     )
 
 
@@ -164,6 +165,8 @@ def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iter
     if task:
         in_review = task.state == "ready_for_review"
         yield "The task is ready for review" if in_review else _TIER_REASONS[candidate.tier]
+    if task and task.found_by == "model":
+        yield "A model's review found it, and worded its title"
     yield entry.probe or override
     if task and task.rank:
         yield f"It is number {task.rank} in a list that is worked in order"

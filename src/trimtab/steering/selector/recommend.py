@@ -125,8 +125,10 @@ def recommend(
 def _waiting_on_owner(tasks: Sequence[Task], root: Path | None) -> list[OwnerTask]:
     owners = sorted((it for it in tasks if it.needs == "owner"), key=lambda it: it.position)
     return [
-        OwnerTask(id=task.id, title=task.title, file=task.path_in(root), line=task.line)
-        for task in owners[:_MOST_FOR_THE_OWNER]
+        OwnerTask(
+            id=it.id, title=it.title, file=it.path_in(root), line=it.line, found_by=it.found_by
+        )
+        for it in owners[:_MOST_FOR_THE_OWNER]
     ]
 
 

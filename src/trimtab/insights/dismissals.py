@@ -1,0 +1,60 @@
+"""The problems and tasks that the owner never wants to see again."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from trimtab.inputs.tasks.task import CLOSED, Task
+from trimtab.inputs.tasks.written.likeness import Titles, is_same_work
+from trimtab.state import StateDir, append_log, read_log
+
+Kind = Literal["problem", "task"]
+
+
+class Dismissal(BaseModel):
+    id: str
+    kind: Kind
+    title: str
+    time: AwareDatetime
+    file: str = ""
+    """A task's, relative to the workspace."""
+    is_undone: bool = False
+
+
+def read_dismissals(state: StateDir, kind: Kind | None = None) -> list[Dismissal]:
+    """Those in force, oldest first."""
+    latest: dict[tuple[str, str], Dismissal] = {}
+    for row in read_log(state.dismissals):
+        with suppress(ValidationError):  # A damaged row costs one dismissal, not the run.
+            dismissal = Dismissal.model_validate(row)
+            latest[dismissal.kind, dismissal.id] = dismissal
+    return [it for it in latest.values() if not it.is_undone and kind in (None, it.kind)]
+
+
+def record_dismissals(state: StateDir, dismissals: Iterable[Dismissal]) -> None:
+    append_log(state.dismissals, (dismissal.model_dump(mode="json") for dismissal in dismissals))
+
+
+def close_dismissed(tasks: Sequence[Task], dismissals: Sequence[Dismissal]) -> list[Task]:
+    """Another list may use an id again, and a task may come back under a new one."""
+    by_id, ids = {task.id: task for task in tasks}, set()
+    titles: Titles[Task] = Titles((task.title, task) for task in tasks if dismissals)
+    for dismissal in dismissals:
+        task = by_id.get(dismissal.id)
+        if task and (
+            task.file.endswith(dismissal.file) or is_same_work(task.title, dismissal.title)
+        ):
+            ids.add(task.id)
+        else:
+            ids.update(task.id for task in titles.like(dismissal.title))
+
+    def closed(task: Task) -> Task:
+        why = "dismissed by the owner"
+        return replace(
+            task, state="cancelled", ready=False, blocked_by=why, wait_until=None, needs="agent"
+        )
+
+    return [closed(it) if it.id in ids and it.state not in CLOSED else it for it in tasks]

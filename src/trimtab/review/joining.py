@@ -1,0 +1,172 @@
+"""Puts a review's findings among the problems and tasks that rules found, each only once."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from trimtab.core.text import one_line, plural
+from trimtab.inputs.tasks.task import FROM_A_REVIEW, Task, TaskReader
+from trimtab.inputs.tasks.written.activity import Activity
+from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.likeness import Titles, is_same_work, terms
+from trimtab.inputs.tasks.written.source import Source
+from trimtab.inputs.tasks.written.upkeep import checked
+from trimtab.inputs.workspace import Workspace
+from trimtab.insights.dismissals import close_dismissed, read_dismissals
+from trimtab.insights.problem import Problem
+from trimtab.insights.tables import SESSIONS_READ
+from trimtab.review.log import Finding, Section, read_reviews
+from trimtab.review.material import OWN_SESSIONS
+from trimtab.review.quotations import says_the_same
+from trimtab.storage.warehouse import Warehouse
+
+SAME_SESSIONS = 0.7
+SHARED_TERMS = 2
+MAX_STOPPED = 20
+EXAMPLE_CHARS = 200
+
+
+def stored_findings(warehouse: Warehouse, section: Section) -> list[Finding]:
+    return [it for it in warehouse.load("review", Finding) if it.section == section]
+
+
+def join_problems(
+    warehouse: Warehouse,
+    workspace: Workspace,
+    current: Sequence[Problem],
+    stopped: Sequence[Problem],
+) -> tuple[list[Problem], list[Problem]]:
+    """The current problems and the stopped ones, less those dismissed under either of their ids."""
+    findings = stored_findings(warehouse, "problems")
+    dismissed = {it.id for it in read_dismissals(workspace.state, "problem")}
+    by_rule, hidden = list(current), set(dismissed)
+    by_model: list[Finding] = []
+    lapsed: list[Finding] = []
+    for finding in findings:
+        known_as = {it.id for it in stopped if _is_same_problem(finding, it)} | {finding.same_as}
+        if not known_as.isdisjoint(dismissed):
+            continue
+        twins = [place for place, it in enumerate(by_rule) if _is_same_problem(finding, it)]
+        if not twins:
+            (lapsed if finding.lapsed else by_model).append(finding)
+        elif finding.id in dismissed:
+            hidden.add(by_rule[twins[0]].id)
+        elif not finding.lapsed:
+            twin = by_rule[twins[0]]
+            said = [*twin.model_says, f"{finding.title.rstrip('.')}. {finding.fix}".strip()]
+            by_rule[twins[0]] = twin.model_copy(update={"model_says": said})
+    # The two rankings have no common scale, so they take turns.
+    turns = zip_longest(by_rule, (_problem(warehouse, finding) for finding in by_model))
+    over = [it for it in stopped if not any(_is_same_problem(f, it) for f in by_model)]
+    over += (_problem(warehouse, finding) for finding in lapsed[:MAX_STOPPED])
+    return (
+        [problem for problem in chain(*turns) if problem and problem.id not in hidden],
+        [problem for problem in over if problem.id not in hidden],
+    )
+
+
+def join_tasks(
+    warehouse: Warehouse,
+    workspace: Workspace,
+    tasks: Sequence[Task],
+    reader: TaskReader,
+    activity: Activity,
+) -> list[Task]:
+    """A review's work comes last. Where rules know a task, even as closed, theirs stands."""
+    findings, root = stored_findings(warehouse, "open_work"), workspace.root
+    titles: Titles[Task] = Titles((task.title, task) for task in tasks if findings)
+    ids, places = {task.id for task in tasks}, set(_places(tasks, root))
+
+    def is_known(finding: Finding) -> bool:
+        sources = {quote.source for quote in finding.quotes}
+        texts = finding.title, *(quote.text for quote in finding.quotes)
+        is_there = {finding.id, finding.same_as} & ids or {*sources, finding.file} & places
+        return bool(is_there) or any(any(titles.like(text)) for text in texts)
+
+    new = (finding for finding in findings if not is_known(finding))
+    first = max((task.position for task in tasks), default=0) + 1
+    added = (
+        replace(_task(finding, root, reader, activity), position=position)
+        for position, finding in enumerate(new, first)
+    )
+    return close_dismissed([*tasks, *added], read_dismissals(workspace.state, "task"))
+
+
+def what_was_looked_at(warehouse: Warehouse, workspace: Workspace) -> str:
+    sessions = plural(min(warehouse.count(OWN_SESSIONS), SESSIONS_READ), "session")
+    commits = ", and the recent commits" * bool(warehouse.count("commits"))
+    text = f"Trimtab looked for repetition in the last {sessions}{commits}."
+    for review in read_reviews(workspace.state)[-1:]:
+        text += f" On {review.time:%Y-%m-%d} a model read {review.read}."
+    if dismissed := read_dismissals(workspace.state, "problem"):
+        text += f" You have dismissed {plural(len(dismissed), 'problem')}."
+    return text
+
+
+def _is_same_problem(finding: Finding, problem: Problem) -> bool:
+    texts = problem.example, *(quote.text for quote in problem.quotes)
+    ours, theirs = set(finding.session_ids), set(problem.session_ids)
+    # Two problems can run through the same sessions, so their titles must agree too.
+    is_in_the_same_sessions = (
+        len(ours & theirs) > SAME_SESSIONS * len(ours | theirs)
+        and len(terms(finding.title) & terms(problem.title)) >= SHARED_TERMS
+    )
+    return (
+        bool(finding.same_as and finding.same_as == problem.id)
+        or is_same_work(finding.title, problem.title)
+        or any(says_the_same(quote.text, text) for quote in finding.quotes for text in texts)
+        or is_in_the_same_sessions
+    )
+
+
+def _problem(warehouse: Warehouse, finding: Finding) -> Problem:
+    [sessions] = warehouse.rows(
+        """SELECT list(id ORDER BY time, id) AS ids, round(sum(cost_usd), 4) AS cost
+           FROM grades WHERE list_contains(?::VARCHAR[], id)""",
+        finding.session_ids,
+    )
+    return Problem(
+        id=finding.id,
+        kind="review",
+        found_by="model",
+        title=finding.title,
+        session_count=len(sessions["ids"] or ()),
+        session_ids=sessions["ids"] or [],
+        cost_usd=sessions["cost"],
+        first_seen=finding.first_seen,
+        last_seen=finding.last_seen,
+        example=one_line(finding.quotes[0].text, EXAMPLE_CHARS),
+        action=finding.fix or "The review suggested no fix.",
+        needs=finding.needs,
+        quotes=finding.quotes,
+    )
+
+
+def _places(tasks: Sequence[Task], root: Path) -> Iterator[str]:
+    """Each task's line, or its file if it has that to itself."""
+    sharing = Counter(task.file for task in tasks)
+    for task in tasks:
+        if (path := task.path_in(root)) and task.line:
+            yield f"{path}:{task.line}"
+        if path and sharing[task.file] == 1 and (not task.line or task.system == "page"):
+            yield path
+
+
+def _task(finding: Finding, root: Path, reader: TaskReader, activity: Activity) -> Task:
+    since = finding.reported
+    item = Item(finding.title, 0, "next steps", id=finding.id, written=since, tended=since)
+    item = checked(item, Source("", since, is_named=True), activity)
+    task = Task(
+        id=finding.id,
+        title=finding.title,
+        state="expired" if finding.lapsed else item.state,
+        blocked_by=finding.lapsed or (item.stale and one_line(item.stale, EXAMPLE_CHARS)),
+        file=os.path.join(root, finding.file) if finding.file else "",
+        line=finding.line,
+        system=FROM_A_REVIEW,
+    )
+    task = reader.admit(task, "\n".join(quote.text for quote in finding.quotes))
+    return task.for_owner() if finding.needs == "owner" else task

@@ -1,0 +1,107 @@
+"""`reviews.jsonl`: every review, kept so that a rebuild costs nothing and gives the same result."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from trimtab.core.text import plural
+from trimtab.insights.problem import Quote
+from trimtab.state import StateDir, append_log, read_log
+
+Section = Literal["problems", "open_work", "done"]
+
+
+class Finding(BaseModel):
+    """An item of a reply that the workspace bears out. Only its words are the model's."""
+
+    id: str
+    section: Section
+    title: str
+    fix: str = ""
+    needs: Literal["owner", "agent"] = "agent"
+    same_as: str = ""
+    """The id of a problem or task that the model took it for."""
+    quotes: list[Quote]
+    """The newest first."""
+    file: str | None = None
+    line: int | None = None
+    """Where a quotation stands, if one is from a file."""
+    session_ids: list[str]
+    """Oldest first."""
+    first_seen: datetime
+    last_seen: datetime
+    reported: datetime
+    """The time of the newest work that its review saw."""
+    lapsed: str | None = None
+    """Why it no longer stands."""
+
+
+class Proposal(BaseModel):
+    setting: str
+    """A key of `[inputs]`."""
+    value: str
+    outcome: str
+    """What Trimtab would read if it were added, or why it cannot be."""
+    is_usable: bool
+
+
+class WhatWasRead(BaseModel):
+    tokens: int = 0
+    """An estimate, with the instructions."""
+    sessions: int = 0
+    all_sessions: int = 0
+    commits: int = 0
+    all_commits: int = 0
+    files: list[str] = []
+    withheld_sessions: int = 0
+
+    def __str__(self) -> str:
+        text = (
+            f"excerpts from {self.sessions:,} of {plural(self.all_sessions, 'session')}, the "
+            f"subjects of {self.commits:,} of {plural(self.all_commits, 'commit')}, and parts of "
+            f"{plural(len(self.files), 'file')}"
+        )
+        withheld = plural(self.withheld_sessions, "journal entry", "journal entries")
+        return text + f" (not {withheld} in ignored or linked files)" * bool(self.withheld_sessions)
+
+
+class Review(BaseModel):
+    """One attempt. If it has a `failure`, it has no findings and counts for nothing."""
+
+    time: AwareDatetime
+    """By the run's clock."""
+    until: AwareDatetime
+    """The time of the newest work that it saw."""
+    judge: str
+    read: WhatWasRead = WhatWasRead()
+    failure: str | None = None
+    reason: str = ""
+    """What went wrong, and what to do."""
+    findings: list[Finding] = []
+    dropped: list[str] = []
+    """The titles of the items that had no quotation in the workspace."""
+    quotes_given: int = 0
+    quotes_found: int = 0
+    proposals: list[Proposal] = []
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+def read_attempts(state: StateDir) -> list[Review]:
+    """Oldest first."""
+    attempts = []
+    for row in read_log(state.reviews):
+        with suppress(ValidationError):  # A damaged row costs one review, not the run.
+            attempts.append(Review.model_validate(row))
+    return attempts
+
+
+def read_reviews(state: StateDir) -> list[Review]:
+    """Those that did not fail, oldest first."""
+    return [attempt for attempt in read_attempts(state) if not attempt.failure]
+
+
+def record_review(state: StateDir, review: Review) -> None:
+    append_log(state.reviews, [review.model_dump(mode="json", exclude_none=True)])

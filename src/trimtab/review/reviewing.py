@@ -1,0 +1,199 @@
+"""One run's part in reviewing: ask the model if a review is due, and check what is on record.
+
+material    the workspace's own words, from the files that `files` allows
+facts       what Trimtab knows; `brief` fits the two into one bounded text, sent with `prompt`
+reply       what the model claims; `findings` keeps what `quotations` finds in the material
+log         every review, from which `joining` adds to the problems and tasks
+proposals   inputs that the model says were missed
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+
+from trimtab.core.errors import InputError
+from trimtab.core.taxonomy import UNKNOWN
+from trimtab.core.text import plural
+from trimtab.grading.judge.faults import (
+    NOT_SERVED,
+    PROGRAM_REMEDIES,
+    REMEDIES,
+    JudgeError,
+    SetupError,
+)
+from trimtab.grading.judge.replies import Reply
+from trimtab.grading.judge.rubric import Prompt
+from trimtab.inputs.loading.activity import read_activity
+from trimtab.inputs.tasks.gathering import reader_for, tasks_of
+from trimtab.inputs.tasks.task import CLOSED, Task
+from trimtab.inputs.workspace import Workspace
+from trimtab.insights.tables import list_problems
+from trimtab.review.brief import estimate_tokens, make_brief
+from trimtab.review.facts import known_facts
+from trimtab.review.findings import as_it_stands, check_claims, followed, work_done
+from trimtab.review.log import (
+    Review,
+    WhatWasRead,
+    read_attempts,
+    read_reviews,
+    record_review,
+)
+from trimtab.review.material import OWN_SESSIONS, Material, last_work
+from trimtab.review.prompt import make_prompt
+from trimtab.review.proposals import try_proposals
+from trimtab.review.reply import read_answer
+from trimtab.settings import Settings
+from trimtab.settings.judge import JudgeSettings
+from trimtab.state import write_document
+from trimtab.steering.tasks import tasks_by_rule
+from trimtab.storage.status import CheckResult
+from trimtab.storage.warehouse import Warehouse
+
+Ask = Callable[[Prompt, JudgeSettings], Reply]
+
+QUOTES_CHECK = "review_quotations"
+QUOTES_CHECK_DESCRIPTION = "The last review's quotations are in the workspace."
+RETRY_AFTER = timedelta(hours=1)
+"""After a failure that cost nothing. One that was paid for waits the whole period."""
+_NOT_ASKED = "not_asked"
+_REMEDIES = {
+    "truncated": "Raise `review.max_reply_tokens`.",
+    "timeout": "If the model is slow, raise `review.timeout_seconds`.",
+    "rejected": "Check `judge.model`, or lower `review.brief_tokens` to fit its context.",
+    **dict.fromkeys(
+        ("declined", "interrupted", "server_error", "rate_limited"), "Try again later."
+    ),
+}
+
+
+def reviewer(settings: Settings, provider: str = "") -> JudgeSettings:
+    """The judge, with a review's limits. `provider` is an agent's CLI to ask in its place."""
+    judge, review = settings.judge, settings.review
+    if provider and provider != judge.provider:
+        judge = JudgeSettings.model_validate({"provider": provider})
+    limits = review.model_dump(include={"max_reply_tokens", "timeout_seconds"})
+    return judge.model_copy(update=limits)
+
+
+def update_review(warehouse: Warehouse, workspace: Workspace, ask: Ask | None) -> None:
+    """Fills the table `review`. With no `ask`, nothing is sent."""
+    state, wanted = workspace.state, workspace.request.review
+    judge = reviewer(workspace.settings, workspace.request.reviewer)
+    if workspace.settings.review.every_hours and not judge.enabled:
+        warehouse.build.warnings.append(
+            "`review.every_hours` is set, but `[judge]` names no model."
+        )
+    try:
+        if wanted == "dry run":
+            _Reviewing(warehouse, workspace).brief()
+        elif ask and judge.enabled and (wanted or _is_due(warehouse, workspace)):
+            record_review(state, _Reviewing(warehouse, workspace).review(ask, judge))
+        findings = followed(read_reviews(state))
+        if standing := [finding for finding in findings if not finding.lapsed]:
+            material = Material(warehouse, workspace, filter(None, (it.file for it in standing)))
+            findings = [as_it_stands(finding, material) for finding in findings]
+    except InputError as error:
+        findings = followed(read_reviews(state))
+        warehouse.build.warnings.append(f"No review can be made or checked, as git failed: {error}")
+    warehouse.store("review", [*findings, *work_done(read_reviews(state))])
+    for attempt in read_attempts(state)[-1:]:
+        if attempt.failure and workspace.settings.review.every_hours:
+            warehouse.build.warnings.append(f"The last review failed. {attempt.reason}")
+    if not (quotes := check_quotes(workspace)).passed:
+        warehouse.build.warnings.append(quotes.message)
+
+
+def check_quotes(workspace: Workspace) -> CheckResult:
+    """It only warns, since each finding stands or falls on its own quotations."""
+    result = CheckResult(
+        name=QUOTES_CHECK,
+        description=QUOTES_CHECK_DESCRIPTION,
+        blocking=False,
+        passed=True,
+        applicable=False,
+        message="Not applicable: no review has given a quotation",
+    )
+    for review in read_reviews(workspace.state)[-1:]:
+        if given := review.quotes_given:
+            share, least = review.quotes_found / given, workspace.settings.review.min_quotes_found
+            result.applicable, result.passed = True, share >= least
+            result.figures = {"share_found": round(share, 3), "least": least, "quotes": given}
+            result.message = (
+                f"Of the last review's {plural(given, 'quotation')}, {review.quotes_found} could "
+                f"be found, and {plural(len(review.dropped), 'finding')} with none had to go."
+            ) + " A stronger model may copy more exactly." * (not result.passed)
+    return result
+
+
+def _is_due(warehouse: Warehouse, workspace: Workspace) -> bool:
+    period = timedelta(hours=workspace.settings.review.every_hours)
+    if not period or not (warehouse.count(OWN_SESSIONS) or warehouse.count("commits")):
+        return False
+    if not (attempts := read_attempts(workspace.state)):
+        return True
+    last = attempts[-1]
+    if not last.failure and last_work(warehouse, workspace) <= last.until:
+        return False
+    was_free = last.failure in (*NOT_SERVED, _NOT_ASKED)
+    due: datetime = last.time + (min(period, RETRY_AFTER) if was_free else period)
+    warehouse.build.refresh_by(due)
+    return due <= workspace.now
+
+
+class _Reviewing:
+    def __init__(self, warehouse: Warehouse, workspace: Workspace) -> None:
+        self._warehouse, self._workspace = warehouse, workspace
+        self._earlier = read_reviews(workspace.state)
+        self._findings = followed(self._earlier)
+        # The assets `tasks` and `problems` come after this one, so their rules are run here too.
+        reader, activity = (
+            reader_for(workspace, lambda *_: UNKNOWN),
+            read_activity(warehouse, workspace),
+        )
+        self._tasks: Sequence[Task] = tasks_of(
+            workspace, reader, activity, tasks_by_rule(warehouse)
+        )
+        files = (it.path_in(workspace.root) for it in self._tasks if it.state not in CLOSED)
+        self._lists = list(dict.fromkeys(filter(None, files)))
+        quoted = filter(None, (finding.file for finding in self._findings if not finding.lapsed))
+        self._material = Material(warehouse, workspace, [*quoted, *self._lists])
+
+    def brief(self) -> tuple[Prompt, WhatWasRead]:
+        """It is also saved, so that the owner can see what was sent."""
+        warehouse, workspace, material = self._warehouse, self._workspace, self._material
+        problems, _ = list_problems(warehouse, workspace)
+        findings = [as_it_stands(finding, material) for finding in self._findings]
+        facts = known_facts(warehouse, workspace, material, problems, self._tasks, findings)
+        totals = WhatWasRead(
+            all_sessions=warehouse.count(OWN_SESSIONS),
+            all_commits=warehouse.count("commits WHERE time <= ?", workspace.now),
+        )
+        limit = workspace.settings.review.brief_tokens
+        brief, read = make_brief(material, facts, self._lists, totals, limit)
+        prompt = make_prompt(brief)
+        text = f"{prompt.system}\n\n{prompt.user}\n"
+        read.tokens = estimate_tokens(text)
+        write_document(workspace.state.brief, {"brief": text, "read": read.model_dump()})
+        return prompt, read
+
+    def review(self, ask: Ask, judge: JudgeSettings) -> Review:
+        prompt, read = self.brief()
+        name = f"{judge.provider}/{judge.model or 'default'}"
+        review = Review(time=self._workspace.now, until=self._material.end, judge=name, read=read)
+        try:
+            reply = ask(prompt, judge)
+            review.input_tokens, review.output_tokens = reply.input_tokens, reply.output_tokens
+            claims, proposed = read_answer(reply)
+        except SetupError as error:
+            review.failure, review.reason = _NOT_ASKED, f"The model was not asked. {error}"
+        except JudgeError as error:
+            remedies = (PROGRAM_REMEDIES if judge.is_program else REMEDIES) | _REMEDIES
+            review.failure = error.failure
+            review.reason = f"{str(error).rstrip('.')}. {remedies[error.failure]}"
+        else:
+            checked = check_claims(claims, self._material, self._earlier)
+            review.findings, review.dropped, review.quotes_found = checked
+            review.quotes_given = sum(len(claim.quotes) for claim in claims)
+            review.proposals = try_proposals(
+                proposed, self._warehouse, self._workspace, self._tasks
+            )
+        return review
