@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from trimtab.core.redaction import redact
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural, printable, without_tags
-from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.bookkeeping import is_upkeep_file, material_of
 from trimtab.review.log import WhatWasRead
 from trimtab.review.material import Material, Passage
 from trimtab.review.prompt import INSTRUCTIONS
@@ -21,22 +21,23 @@ Key = TypeVar("Key", bound=Hashable)
 BYTES_PER_TOKEN = 3.5
 FEWEST_REPEATS = 3
 SUBJECT_WORDS = 4
-"""Commits whose subjects begin with the same words are one group."""
+"""Subjects that begin with the same words are one group."""
 LINE_CHARS = 220
 SHORTEST_LINE_BYTES = 20
 SESSION_CHARS = 1100
 FILE_CHARS = 2600
 SAMPLE_CHARS = 600
+LINES_IN_AN_ENTRY = 8
+OWN_NOTES_WEIGHT = 3
+"""An agent's own notes and state say more of how it is doing than the product's documents do."""
 _RESERVED_BYTES = 700
 """For the fence, the headings and the line that says what was read."""
 
 
 class Entry(NamedTuple):
     text: str
-    files: Sequence[str] = ()
-    sessions: int = 0
-    commits: Sequence[str] = ()
-    """What it shows, for the account of what was read."""
+    passages: Sequence[Passage] = ()
+    """What it is drawn from, for the account of what was read."""
 
 
 class Part(NamedTuple):
@@ -56,29 +57,28 @@ def make_brief(
     material: Material, facts: Sequence[Part], lists: Sequence[str], read: WhatWasRead, tokens: int
 ) -> tuple[str, WhatWasRead]:
     """`lists` are the files that hold tasks. `read` has the totals, and comes back filled in."""
-    readme = [path for path in material.files if path.lower() == "readme.md"]
-    notes = [path for path in material.most_changed if material_of(path) != "source"]
-    kept_up = (path for path in _folders_in_turn(notes) if len(material.changes[path]) > 1)
-    whole = dict.fromkeys(it for it in _in_turn(kept_up, lists) if it not in readme)
-    newest = [path for path in material.changes if path not in whole and path not in readme]
+    kept_up = dict.fromkeys(_in_turn(_kept_up(material), lists))
+    samples = (path for path in _samples(material) if path not in kept_up)
     parts = [
-        Part("The README's opening", 1, _files(material, readme, SESSION_CHARS, tail=0)),
+        Part("The README's opening", 1, _readme(material)),
         *facts,
-        known("The folders with most changes", 3, _folders(material)),
+        known("The folders with most changes", 2, _folders(material)),
         Part("Commit subjects that recur, with figures ignored", 12, _commit_groups(material)),
         Part("The newest of the other commits", 7, _other_commits(material)),
-        Part("Lines that recur in sessions and files", 10, _recurring_lines(material)),
+        Part("Lines that recur in sessions and files", 8, _recurring_lines(material)),
+        Part("What sessions say holds them up", 4, _blockers(material)),
+        Part("How sessions' accounts begin", 5, _openings(material)),
         Part("Sessions: the newest, the lowest graded, and a spread", 24, _sessions(material)),
-        Part("Lists, and the files that change most", 26, _files(material, whole, FILE_CHARS)),
-        Part("Other new work", 8, _files(material, _folders_in_turn(newest), SAMPLE_CHARS)),
+        Part("Lists, and the notes that change most", 24, _files(material, kept_up, FILE_CHARS)),
+        Part("Samples of new files", 6, _files(material, samples, SAMPLE_CHARS)),
     ]
     room = int(tokens * BYTES_PER_TOKEN) - len(INSTRUCTIONS.encode()) - _RESERVED_BYTES
     chosen = _share_the_space(parts, room - sum(len(part.heading) for part in parts))
-    entries = [*chain(*chosen)]
+    drawn = [passage for entry in chain(*chosen) for passage in entry.passages]
     shown = {
-        "sessions": sum(entry.sessions for entry in entries),
-        "commits": len({commit for entry in entries for commit in entry.commits}),
-        "files": sorted({file for entry in entries for file in entry.files}),
+        "sessions": len({it.session_id for it in drawn if it.session_id and it.kind != "commit"}),
+        "commits": len({it.source for it in drawn if it.kind == "commit"}),
+        "files": sorted({it.source for it in drawn if it.kind == "file"}),
         "withheld_sessions": len(material.withheld),
     }
     read = read.model_copy(update=shown)
@@ -134,12 +134,12 @@ def _folders(material: Material) -> Iterator[str]:
         )
 
 
-def _subject(commit: Passage) -> str:
-    return one_line(commit.text.partition("\n")[0], LINE_CHARS)
+def _subject(passage: Passage) -> str:
+    return one_line(passage.text.partition("\n")[0], LINE_CHARS)
 
 
-def _groups_of(commits: Iterable[Passage]) -> list[list[Passage]]:
-    groups = _grouped(commits, lambda it: tuple(shape(_subject(it)).split()[:SUBJECT_WORDS]))
+def _groups_of(passages: Iterable[Passage]) -> list[list[Passage]]:
+    groups = _grouped(passages, lambda it: tuple(shape(_subject(it)).split()[:SUBJECT_WORDS]))
     return sorted(groups.values(), key=len, reverse=True)
 
 
@@ -151,17 +151,19 @@ def _commit_groups(material: Material) -> Iterator[Entry]:
             examples = sorted(wordings, key=len, reverse=True)[: 1 + len(str(len(group)))]
             heading = f"{plural(len(group), 'commit')}, {_span(group)}"
             text = _quoted(heading, "\n".join(_subject(each[0]) for each in examples))
-            yield Entry(text, commits=[commit.source for commit in group])
+            yield Entry(text, group)
 
 
 def _other_commits(material: Material) -> Iterator[Entry]:
     groups = (group for group in _groups_of(material.commits) if len(group) < FEWEST_REPEATS)
-    commits = sorted(chain(*groups), key=lambda commit: commit.time, reverse=True)
-    for day, of_the_day in _grouped(commits, lambda commit: f"{commit.time:%Y-%m-%d}").items():
-        for start in range(0, len(of_the_day), 8):
-            some = of_the_day[start : start + 8]
-            text = _quoted(day, "\n".join(map(_subject, some)))
-            yield Entry(text, commits=[commit.source for commit in some])
+    return _by_day(sorted(chain(*groups), key=lambda commit: commit.time, reverse=True))
+
+
+def _by_day(passages: Sequence[Passage]) -> Iterator[Entry]:
+    for day, of_the_day in _grouped(passages, lambda it: f"{it.time:%Y-%m-%d}").items():
+        for start in range(0, len(of_the_day), LINES_IN_AN_ENTRY):
+            some = of_the_day[start : start + LINES_IN_AN_ENTRY]
+            yield Entry(_quoted(day, "\n".join(map(_subject, some))), some)
 
 
 def _recurring_lines(material: Material) -> Iterator[Entry]:
@@ -187,8 +189,7 @@ def _recurring_lines(material: Material) -> Iterator[Entry]:
         sources = {passage.source for passage, _ in found}
         where = f"{plural(len(sources), passage.kind)}, such as " * (len(sources) > 1)
         heading = f"{len(found)} times in {where}{passage.source}"
-        files = [passage.source] * (passage.kind == "file")
-        yield Entry(_quoted(heading, one_line(line, LINE_CHARS)), files)
+        yield Entry(_quoted(heading, one_line(line, LINE_CHARS)), [passage])
 
 
 def _sessions(material: Material) -> Iterator[Entry]:
@@ -204,8 +205,8 @@ def _sessions(material: Material) -> Iterator[Entry]:
         # A session that repeats one already shown adds nothing to the counts above.
         if (words := shape(text[:SESSION_CHARS])) and words not in seen:
             seen.add(words)
-            files = [passage.source for passage in passages if passage.kind == "file"]
-            yield Entry(_quoted(_about(session), _ends(text, SESSION_CHARS)), files, sessions=1)
+            whole = Passage("session", session.id, text, session.time, session.id)
+            yield Entry(_quoted(_about(session), _ends(text, SESSION_CHARS)), [whole, *passages])
 
 
 def _about(session: Session) -> str:
@@ -222,24 +223,67 @@ def _about(session: Session) -> str:
     return ", ".join(str(fact) for fact in facts if fact)
 
 
-def _files(
-    material: Material, paths: Iterable[str], chars: int, tail: float = 0.5
-) -> Iterator[Entry]:
+def _blockers(material: Material) -> Iterator[Entry]:
+    said = (
+        Passage("session", session.id, text, session.time)
+        for session in material.sessions
+        if session.id in material.accounts
+        for text in session.blockers
+    )
+    for group in _groups_of(said):
+        heading = f"{plural(len({it.source for it in group}), 'session')}, {_span(group)}"
+        yield Entry(_quoted(heading, _subject(group[0])))
+
+
+def _openings(material: Material) -> Iterator[Entry]:
+    """A journal's title is its shortest summary, so many sessions fit in little space."""
+    accounts = (account[0] for account in material.accounts.values())
+    titled = (it for it in accounts if len(shape(_subject(it)).split()) > SUBJECT_WORDS)
+    return _by_day(
+        [group[0] for group in _grouped(titled, lambda it: shape(_subject(it))).values()]
+    )
+
+
+def _readme(material: Material) -> Iterator[Entry]:
+    for path in (path for path in material.files if path.lower() == "readme.md"):
+        lines = material.files[path].text.splitlines()
+        prose = (line for line in lines if not line.lstrip().startswith(("<", "!", "[")))
+        yield Entry(_quoted(path, one_line(" ".join(prose), SAMPLE_CHARS)), [material.files[path]])
+
+
+def _kept_up(material: Material) -> list[str]:
+    """Notes and data that change again and again. Each makes the next in its folder count less."""
+    notes = (it for it in material.most_changed if material_of(it) != "source")
+    folders = _grouped((it for it in notes if len(material.changes[it]) > 1), _folder_of)
+    scores = {
+        path: material.churn[path] * (OWN_NOTES_WEIGHT if is_upkeep_file(path) else 1) / place
+        for paths in folders.values()
+        for place, path in enumerate(paths, 1)
+    }
+    return sorted(scores, key=lambda path: -scores[path])
+
+
+def _samples(material: Material) -> Iterator[str]:
+    """The newest from each folder that keeps gaining files, the most prolific first."""
+    new = (path for path in material.changes if path in material.added)
+    folders = sorted(_grouped(new, _folder_of).values(), key=len, reverse=True)
+    return _in_turn(*(paths for paths in folders if len(paths) >= FEWEST_REPEATS))
+
+
+def _files(material: Material, paths: Iterable[str], chars: int) -> Iterator[Entry]:
     for file in filter(None, map(material.files.get, paths)):
         heading = f"{file.source}, {plural(len(file.text.splitlines()), 'line')}"
         if changes := material.changes.get(file.source):
             heading += f", in {plural(len(changes), 'commit')}, last on {file.time:%Y-%m-%d}"
-        yield Entry(_quoted(heading, _ends(file.text, chars, tail)), [file.source])
+        if text := _ends(file.text, chars):
+            yield Entry(_quoted(heading, text), [file])
 
 
-def _ends(text: str, chars: int, tail: float = 0.5) -> str:
+def _ends(text: str, chars: int) -> str:
     """A log has its newest entries at one end or the other, so the middle is what is cut."""
     lines = (one_line(line, 2 * LINE_CHARS) for line in text.splitlines())
     text = "\n".join(line for line in lines if any(map(str.isalnum, line)))
-    if len(text) <= chars:
-        return text
-    end = int(chars * tail)
-    return f"{text[: chars - end]}…" + f"\n…{text[-end:]}" * bool(end)
+    return text if len(text) <= chars else f"{text[: chars // 2]}…\n…{text[-chars // 2 :]}"
 
 
 def _quoted(heading: str, text: str) -> str:
@@ -250,9 +294,9 @@ def _span(passages: Sequence[Passage]) -> str:
     return " to ".join(dict.fromkeys(f"{passages[end].time:%Y-%m-%d}" for end in (-1, 0)))
 
 
-def _folders_in_turn(paths: Iterable[str]) -> Iterator[str]:
-    """So that one busy folder does not fill a part. Each file at the top counts as a folder."""
-    return _in_turn(*_grouped(paths, lambda it: shape(posixpath.dirname(it) or it)).values())
+def _folder_of(path: str) -> str:
+    """Dated and numbered folders count as one, and each file at the top as its own."""
+    return shape(posixpath.dirname(path) or path)
 
 
 def _in_turn(*lists: Iterable[T]) -> Iterator[T]:

@@ -59,8 +59,8 @@ class WhatWasRead(BaseModel):
 
     def __str__(self) -> str:
         text = (
-            f"excerpts from {self.sessions:,} of {plural(self.all_sessions, 'session')}, the "
-            f"subjects of {self.commits:,} of {plural(self.all_commits, 'commit')}, and parts of "
+            f"excerpts from {self.sessions:,} of {plural(self.all_sessions, 'session')}, "
+            f"{self.commits:,} of {plural(self.all_commits, 'commit')} (some by example) and "
             f"{plural(len(self.files), 'file')}"
         )
         withheld = plural(self.withheld_sessions, "journal entry", "journal entries")

@@ -3,6 +3,7 @@
 Nothing that Trimtab wrote is among them, so a model cannot support a finding by quoting Trimtab.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,8 @@ MAX_MESSAGE_CHARS = 2000
 MAX_FILE_CHARS_IN_ALL = 6_000_000
 MAX_FILES_BLAMED = 30
 HALF_LIFE_COMMITS = 200
-"""In finding the most changed files, a change this far back counts half."""
+"""A change this far back counts half in a file's churn."""
+_TRAILER = re.compile(r"(?im)^[\w-]{1,30}-by: .*\n?")
 OWN_SESSIONS = "grades WHERE not_steering IS DISTINCT FROM 'other_project'"
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS}"
 _COMMITS = f"""
@@ -103,13 +105,14 @@ class Material:
         return [*self.files.values(), *accounts, *self.commits]
 
     @cached_property
+    def churn(self) -> dict[str, float]:
+        """How often each file has changed, the older changes counting less."""
+        weights = {it.source: 0.5 ** (n / HALF_LIFE_COMMITS) for n, it in enumerate(self.commits)}
+        return {path: sum(weights[it.source] for it in each) for path, each in self.changes.items()}
+
+    @cached_property
     def most_changed(self) -> list[str]:
-        age = {commit.source: place for place, commit in enumerate(self.commits)}
-
-        def weight(path: str) -> float:
-            return sum(0.5 ** (age[it.source] / HALF_LIFE_COMMITS) for it in self.changes[path])
-
-        return sorted(self.changes, key=lambda path: (-weight(path), path))
+        return sorted(self.churn, key=lambda path: (-self.churn[path], path))
 
     def written(self, passage: Passage, line: str) -> tuple[datetime, str | None]:
         """When a line was written, and in which session, as nearly as git can tell."""
@@ -129,7 +132,8 @@ class Material:
             listing = ("rev-list", "--stdin", "--no-walk", "--ignore-missing", "--encoding=UTF-8")
             ids = (row["id"] for row in log)
             words = git(repository, *listing, "--format=%x00%H%x00%B%x00", commits=ids).split("\0")
-            messages = dict(zip(words[1::3], words[2::3], strict=False))
+            texts = (_TRAILER.sub("", message) for message in words[2::3])
+            messages = dict(zip(words[1::3], texts, strict=False))
         return [
             Passage(
                 "commit",
