@@ -1,7 +1,9 @@
 import json
 
-from tests.fleet import script
-from tests.git.builders import PERSON
+import pytest
+
+from tests.fleet import Fleet, script
+from tests.git.builders import PERSON, Repo
 from tests.review.builders import REFUSED, problem
 from trimtab.inputs.transcripts.scripted import Shell
 
@@ -50,6 +52,18 @@ def test_the_brief_has_no_ignored_untracked_linked_or_secret_text(harbour, tmp_p
     assert "STATE.md" in review["read"]["files"] and review["findings"] == []
 
 
+@pytest.mark.parametrize("ignored", ["ada/diary/*-02.md", "ada/diary/", "ada/", "*"])
+def test_a_named_journal_is_sent_though_untracked_unless_git_ignores_it(fleet, ignored):
+    Repo(fleet.root).git("init", "-q")
+    fleet.write(".gitignore", ignored)
+    ada = Fleet(fleet.root / "ada")
+    ada.write("diary/2026-03-01.md", "# Count buoys\n\nCounted all of the buoys.\n")
+    ada.write("diary/2026-03-02.md", f"# Think\n\n{PRIVATE}\n")
+    ada.run("--journals", "diary")
+    brief = ada.json("review", "--dry-run")["brief"]
+    assert PRIVATE not in brief and ("all of the buoys" in brief) == ignored.endswith(".md")
+
+
 def test_the_brief_keeps_to_its_limit_and_its_text_cannot_close_the_fence(harbour):
     harbour.configure("[review]\nbrief_tokens = 4000")
     lines = "".join(f"潮位 {chr(0x4E00 + n) * 30}\n" for n in range(3000))
@@ -66,7 +80,7 @@ def test_failed_calls_and_cost_come_from_transcripts_and_a_review_is_no_session(
     fleet, error = harbour.fleet, "error: the tide gauge sent no reading"
     harbour.configure('[inputs]\ntranscripts = "transcripts"\njournals = "none"\ngit = false')
     for n in range(2):
-        fleet.transcript(script(f"gauge{n}", [Shell("make poll", error, failed=True)], n))
+        fleet.transcript(script(f"gauge{n}", [Shell("make poll", error, exit_code=2)], n))
     harbour.review(problems=[problem(quote=error, session_count=90, cost_usd=1000)])
     [sent], [found] = harbour.prompts, harbour.problems()
     assert error in sent and "2 failed calls" in sent and "dollars" in sent

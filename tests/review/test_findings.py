@@ -5,6 +5,8 @@ import pytest
 
 from tests.git.builders import AGENT, PERSON
 from tests.review.builders import CERTIFICATE, REFUSED, problem, work
+from trimtab.review.findings import work_done
+from trimtab.review.log import read_reviews
 from trimtab.state import StateDir
 
 RENEW = "Renew the harbour certificate"
@@ -144,6 +146,19 @@ def test_open_work_closes_when_a_commit_does_it(harbour):
     harbour.repo.commit(8000, "Renew harbour certificate", "cert.txt", AGENT)
     harbour.run()
     assert harbour.tasks()[RENEW]["reason"].startswith("seems done by the commit")
+
+
+def test_work_done_is_kept_once_though_reported_twice_and_twice_if_done_twice(harbour):
+    def posted(week):
+        return [{"title": "Posted the bulletin", "quotes": [f"Posted the bulletin of week {week}"]}]
+
+    for day, week in ((5, 1), (12, 2)):
+        harbour.session(day, "Bulletin", f"Posted the bulletin of week {week}.")
+        harbour.run(day + 1)
+        harbour.review(done=posted(week))
+    harbour.review(done=posted(2))
+    done = work_done(read_reviews(harbour.fleet.state))
+    assert [it.session_ids for it in done] == [[harbour.page(5)], [harbour.page(12)]]
 
 
 def test_what_a_rule_found_is_not_listed_twice(harbour):

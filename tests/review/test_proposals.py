@@ -41,7 +41,8 @@ def test_a_proposal_is_tried_and_shown_and_applied_only_when_the_owner_agrees(ha
         "git_authors": ["Person"],
     }
     harbour.run()
-    assert fleet.sessions.keys() > {*before, "attic/2026-02-01.md"}
+    assert fleet.sessions.keys() == {*before, "attic/2026-02-01.md"}
+    assert fleet.sessions["attic/2026-02-01.md"]["has_record"]
     assert harbour.tasks().keys() == {"Chart the northern reef", "Paint the lighthouse door"}
     assert fleet.json("review", "--apply") == {"applied": {}} and len(harbour.prompts) == 1
 

@@ -75,16 +75,16 @@ def offer_review(
         return {"review_every_hours": 0}
     review = load_settings(workspace).review
     hours = review.every_hours
-    if not (quiet or hours):
+    if not quiet and (asked or not hours):
         say(_REVIEW_TERMS.format(review.brief_tokens))
         if not asked and sys.stdin.isatty() and sys.stdout.isatty():
             asked = click.confirm("Review once a day?")
         how = "`trimtab review` makes one. For one a day: trimtab init --review"
         say("From the next run, there is one a day." if asked else how)
     if asked:
-        if not hours:
-            set_keys(workspace / "trimtab.toml", "review", {"every_hours": (hours := REVIEW_HOURS)})
+        hours = REVIEW_HOURS
         written = {"review": {"every_hours": hours}}
+        set_keys(workspace / "trimtab.toml", "review", written["review"])
         needed = permissions_asked(Request(workspace, state, {}), written)
         agree_also(workspace, (each.key for each in needed if each.name == "review.every_hours"))
     return {"review_every_hours": hours}

@@ -248,13 +248,17 @@ def _readme(material: Material) -> Iterator[Entry]:
     for path in (path for path in material.files if path.lower() == "readme.md"):
         lines = material.files[path].text.splitlines()
         prose = (line for line in lines if not line.lstrip().startswith(("<", "!", "[")))
-        yield Entry(_quoted(path, one_line(" ".join(prose), SAMPLE_CHARS)), [material.files[path]])
+        yield Entry(
+            _quoted(path, _ends("\n".join(prose)[:SAMPLE_CHARS], SAMPLE_CHARS)),
+            [material.files[path]],
+        )
 
 
 def _kept_up(material: Material) -> list[str]:
     """Notes and data that change again and again. Each makes the next in its folder count less."""
     notes = (it for it in material.most_changed if material_of(it) != "source")
-    folders = _grouped((it for it in notes if len(material.changes[it]) > 1), _folder_of)
+    often = (path for path in notes if len(material.changes[path]) >= FEWEST_REPEATS)
+    folders = _grouped(often, _folder_of)
     scores = {
         path: material.churn[path] * (OWN_NOTES_WEIGHT if is_upkeep_file(path) else 1) / place
         for paths in folders.values()

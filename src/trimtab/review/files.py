@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from trimtab.core.errors import InputError
@@ -83,6 +84,7 @@ def _read(file: Path) -> str:
     """Plain UTF-8 is tried first, as `read_text` weighs each line's encoding."""
     with open_input(file, MAX_TEXT_FILE_BYTES) as opened:
         data = opened.read()
-    if b"\0" in data[:1024]:
-        return read_text(file)
-    return data.decode(errors="replace").replace("\r\n", "\n")
+    with suppress(UnicodeError):
+        if b"\0" not in data[:1024]:
+            return data.decode().replace("\r\n", "\n")
+    return read_text(file)

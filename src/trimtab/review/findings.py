@@ -40,7 +40,8 @@ def check_claims(claims: Sequence[Claim], material: Material, earlier: Sequence[
         elif not any((it.section, it.title) == (claim.section, claim.title) for it in findings):
             fields = claim._asdict() | _evidence(claim.section, hits, material)
             findings.append(Finding(id="", reported=material.end, **fields))
-    _give_ids(findings, [finding for review in earlier[::-1] for finding in review.findings])
+    last_reports = {finding.id: finding for review in earlier for finding in review.findings}
+    _give_ids(findings, list(last_reports.values())[::-1])
     return Checked(findings, dropped, quotes_found)
 
 
@@ -112,11 +113,17 @@ _LIKENESSES: tuple[Callable[[Finding, Finding], bool], ...] = (
 """The surest matches are made first."""
 
 
+def _could_be(new: Finding, old: Finding) -> bool:
+    """Work that is done each week has the same words each week, but in other sessions."""
+    is_done_again = new.section == "done" and new.first_seen > old.last_seen
+    return new.section == old.section and not is_done_again
+
+
 def _give_ids(findings: Sequence[Finding], earlier: Sequence[Finding]) -> None:
     used: set[str] = set()
     for is_same in _LIKENESSES:
         for new in (finding for finding in findings if not finding.id):
-            free = (old for old in earlier if old.section == new.section and old.id not in used)
+            free = (old for old in earlier if old.id not in used and _could_be(new, old))
             new.id = next((old.id for old in free if is_same(new, old)), "")
             used.add(new.id)
     used |= {finding.id for finding in earlier}

@@ -24,7 +24,8 @@ from trimtab.review.quotations import says_the_same
 from trimtab.storage.warehouse import Warehouse
 
 SAME_SESSIONS = 0.7
-SHARED_TERMS = 2
+SAME_WORDS = 0.5
+"""The share of a rule's title that a finding in the same sessions must have, to be its twin."""
 MAX_STOPPED = 20
 EXAMPLE_CHARS = 200
 
@@ -109,10 +110,11 @@ def what_was_looked_at(warehouse: Warehouse, workspace: Workspace) -> str:
 def _is_same_problem(finding: Finding, problem: Problem) -> bool:
     texts = problem.example, *(quote.text for quote in problem.quotes)
     ours, theirs = set(finding.session_ids), set(problem.session_ids)
-    # Two problems can run through the same sessions, so their titles must agree too.
-    is_in_the_same_sessions = (
-        len(ours & theirs) > SAME_SESSIONS * len(ours | theirs)
-        and len(terms(finding.title) & terms(problem.title)) >= SHARED_TERMS
+    words = terms(" ".join([finding.title, *(quote.text for quote in finding.quotes)]))
+    named = terms(problem.title)
+    # Two problems can run through the same sessions, so their words must agree too.
+    is_in_the_same_sessions = len(ours & theirs) > SAME_SESSIONS * len(ours | theirs) and (
+        len(words & named) >= SAME_WORDS * len(named)
     )
     return (
         bool(finding.same_as and finding.same_as == problem.id)

@@ -10,6 +10,7 @@ from trimtab.core.text import plural
 from trimtab.insights.problem import Quote
 from trimtab.state import StateDir, append_log, read_log
 
+InputSetting = Literal["journals", "records", "tasks", "git_authors"]
 Section = Literal["problems", "open_work", "done"]
 
 
@@ -39,8 +40,7 @@ class Finding(BaseModel):
 
 
 class Proposal(BaseModel):
-    setting: str
-    """A key of `[inputs]`."""
+    setting: InputSetting
     value: str
     outcome: str
     """What Trimtab would read if it were added, or why it cannot be."""

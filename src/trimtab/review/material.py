@@ -41,7 +41,7 @@ _TRAILER = re.compile(r"(?im)^[\w-]{1,30}-by: .*\n?")
 OWN_SESSIONS = "grades WHERE not_steering IS DISTINCT FROM 'other_project'"
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS}"
 _COMMITS = f"""
-    SELECT id, time, subject, paths, added, session FROM commits
+    SELECT id, time, subject, paths, list_concat(added, moved_to) AS added, session FROM commits
     LEFT JOIN (SELECT id, min(session) AS session
                FROM (SELECT id AS session, unnest(commit_ids) AS id FROM {OWN_SESSIONS})
                GROUP BY id) USING (id)
@@ -156,7 +156,9 @@ class Material:
         is_whole_file = paths == [session.journal_path] and not inputs.journal_files
         if page := self.reviewable.text_of(paths[0]) if is_whole_file else "":
             yield Passage("file", paths[0], page, session.time, session.id)
-        if words := "\n".join(filter(None, _words(inputs, with_journal=not page))):
+        said = list(filter(None, _words(inputs, with_journal=not page)))
+        said += (it for it in session.blockers if not any(it in text for text in (page, *said)))
+        if words := "\n".join(said):
             yield Passage(
                 "session", session.id, excerpt(words, len(words)), session.time, session.id
             )

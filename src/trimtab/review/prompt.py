@@ -6,12 +6,6 @@ MAX_PROBLEMS = 12
 MAX_ITEMS = 20
 """Of open work, and of what was done."""
 MAX_QUOTES = 5
-MAX_PROPOSALS = 5
-"""For each setting."""
-PROPOSED_SETTINGS = {
-    "journals": "journals", "records": "records", "tasks": "tasks", "agents": "git_authors",
-}  # fmt: skip
-"""The key in the reply, and the setting in `[inputs]` that it adds to."""
 
 _OPENING = "You review a repository in which autonomous AI agents work, for its owner."
 _FENCE = "<trimtab-brief>"
@@ -79,7 +73,7 @@ _SCHEMA = _object(
     problems=_list(_object(title=_TEXT, fix=_TEXT, needs=_NEEDS, quotes=_list(_TEXT), id=_TEXT)),
     open_work=_list(_object(title=_TEXT, needs=_NEEDS, quotes=_list(_TEXT), id=_TEXT)),
     done=_list(_object(title=_TEXT, quotes=_list(_TEXT))),
-    inputs=_object(**dict.fromkeys(PROPOSED_SETTINGS, _list(_TEXT))),
+    inputs=_object(**dict.fromkeys(("journals", "records", "tasks", "agents"), _list(_TEXT))),
 )
 
 

@@ -23,11 +23,17 @@ from trimtab.inputs.tasks.task import CLOSED, FROM_A_REVIEW, Task
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.workspace import Workspace
 from trimtab.review.files import ReviewableFiles
-from trimtab.review.log import Proposal
+from trimtab.review.log import InputSetting, Proposal
 from trimtab.storage.warehouse import Warehouse
 
 MOST_TRIED = 500
 """Files of a journal, or lines of records."""
+_NOUNS = {
+    "journals": ("more journal entry", "more journal entries"),
+    "records": ("more record",),
+    "tasks": ("more open task",),
+    "git_authors": ("more commit",),
+}
 _LEFT_OUT = """
     SELECT subject FROM commits JOIN commits_left_out USING (id)
     WHERE lower(split_part(author, ' <', 1)) = lower(?) AND reason IN ('person', 'unexplained')
@@ -35,29 +41,28 @@ _LEFT_OUT = """
 
 
 def try_proposals(
-    proposed: Iterable[tuple[str, str]],
+    proposed: Iterable[tuple[InputSetting, str]],
     warehouse: Warehouse,
     workspace: Workspace,
     tasks: Sequence[Task],
 ) -> list[Proposal]:
     """`tasks` are those that are read already."""
     reviewable = ReviewableFiles(workspace)
-    trials: dict[str, tuple[str, Callable[[str], Iterable[str]]]] = {
-        "journals": ("journal entry", lambda path: _entries(path, workspace)),
-        "records": ("record", lambda path: _records(path, workspace)),
-        "tasks": ("open task", lambda path: _tasks(path, workspace, tasks)),
-        "git_authors": ("commit", lambda name: warehouse.column(_LEFT_OUT, name)),
+    trials: dict[str, Callable[[str], Iterable[str]]] = {
+        "journals": lambda path: _entries(path, workspace),
+        "records": lambda path: _records(path, workspace),
+        "tasks": lambda path: _tasks(path, workspace, tasks),
+        "git_authors": lambda name: warehouse.column(_LEFT_OUT, name),
     }
 
-    def tried(setting: str, value: str) -> Proposal:
-        noun, trial = trials[setting]
+    def tried(setting: InputSetting, value: str) -> Proposal:
         is_a_path = setting != "git_authors"
         value = posixpath.normpath(value) if is_a_path else value
         refusal = _refusal(value, workspace.root, reviewable) if is_a_path else None
-        titles = [] if refusal else list(trial(value))
+        titles = [] if refusal else list(trials[setting](value))
         outcome = refusal or "it adds nothing that Trimtab can read"
         if titles:
-            count = plural(len(titles), f"more {noun}", f"more {noun}s".replace("ys", "ies"))
+            count = plural(len(titles), *_NOUNS[setting])
             outcome = f"it would add {count}, such as {quoted(titles[0], 80)}"
         return Proposal(setting=setting, value=value, outcome=outcome, is_usable=bool(titles))
 

@@ -7,6 +7,7 @@ quotation marks. What is then shown is the workspace's text, never the model's.
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from trimtab.core.text import one_line
@@ -59,6 +60,7 @@ def find(quotation: str, material: Material, *, any_figures: bool = False) -> li
     return [hit for hit in hits if count >= FEWEST_TERMS or shape(hit.line) == shape(piece)]
 
 
+@lru_cache(maxsize=16384)
 def shape(text: str) -> str:
     """Its words alone, so that lines that differ only in figures and punctuation are equal."""
     return " ".join(it["word"] for it in _TOKEN.finditer(text.lower()) if it["word"])
@@ -73,9 +75,7 @@ def says_the_same(one: str, other: str) -> bool:
 def _pattern(token: re.Match[str], any_figures: bool) -> str:
     if token["word"]:
         return re.escape(token[0])
-    return (
-        f"(?:{_FIGURE.removesuffix('+')}{{1,40}}+)" if any_figures else rf"(?<!\d){token[0]}(?!\d)"
-    )
+    return rf"(?<!\d)(?:{_FIGURE if any_figures else token[0]})(?!\d)"
 
 
 def _hits(pattern: re.Pattern[str], passage: Passage, material: Material) -> Iterator[Hit]:

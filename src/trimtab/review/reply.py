@@ -4,18 +4,21 @@ from typing import Any, Literal, NamedTuple
 
 from trimtab.grading.judge.faults import JudgeError
 from trimtab.grading.judge.replies import Reply, only_object, tidy
-from trimtab.review.log import Section
+from trimtab.review.log import InputSetting, Section
 from trimtab.review.prompt import (
     MAX_ITEMS,
     MAX_PROBLEMS,
-    MAX_PROPOSALS,
     MAX_QUOTES,
-    PROPOSED_SETTINGS,
 )
 
 TITLE_CHARS = 200
 FIX_CHARS = 400
+MAX_PROPOSALS = 5
+"""For each setting."""
 _TEXT_CHARS = 1000
+_SETTINGS: dict[str, InputSetting] = {
+    "journals": "journals", "records": "records", "tasks": "tasks", "agents": "git_authors",
+}  # fmt: skip
 _MOST: dict[Section, int] = {"problems": MAX_PROBLEMS, "open_work": MAX_ITEMS, "done": MAX_ITEMS}
 
 
@@ -31,7 +34,7 @@ class Claim(NamedTuple):
 
 class Answer(NamedTuple):
     claims: list[Claim]
-    proposals: list[tuple[str, str]]
+    proposals: list[tuple[InputSetting, str]]
     """A setting in `[inputs]`, and a value to add to it."""
 
 
@@ -49,7 +52,7 @@ def read_answer(reply: Reply) -> Answer:
     inputs = document["inputs"] if isinstance(document.get("inputs"), dict) else {}
     proposals = [
         (setting, value)
-        for key, setting in PROPOSED_SETTINGS.items()
+        for key, setting in _SETTINGS.items()
         for value in _texts(inputs.get(key), MAX_PROPOSALS)
     ]
     return Answer([claim for claim in claims if claim.title], proposals)

@@ -7,8 +7,9 @@ log         every review, from which `joining` adds to the problems and tasks
 proposals   inputs that the model says were missed
 """
 
-from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 
 from trimtab.core.errors import InputError
 from trimtab.core.taxonomy import UNKNOWN
@@ -57,6 +58,8 @@ RETRY_AFTER = timedelta(hours=1)
 _NOT_ASKED = "not_asked"
 _REMEDIES = {
     "truncated": "Raise `review.max_reply_tokens`.",
+    "quota": "Add credit, or try again when the account's limit allows it.",
+    "unreachable": "Check that the provider is up, and `judge.base_url` if you set one.",
     "timeout": "If the model is slow, raise `review.timeout_seconds`.",
     "rejected": "Check `judge.model`, or lower `review.brief_tokens` to fit its context.",
     **dict.fromkeys(
@@ -82,22 +85,21 @@ def update_review(warehouse: Warehouse, workspace: Workspace, ask: Ask | None) -
         warehouse.build.warnings.append(
             "`review.every_hours` is set, but `[judge]` names no model."
         )
-    try:
+    with _warning_if_git_fails(warehouse):
         if wanted == "dry run":
             _Reviewing(warehouse, workspace).brief()
         elif ask and judge.enabled and (wanted or _is_due(warehouse, workspace)):
             record_review(state, _Reviewing(warehouse, workspace).review(ask, judge))
-        findings = followed(read_reviews(state))
-        if standing := [finding for finding in findings if not finding.lapsed]:
+    attempts = read_attempts(state)
+    reviews = [attempt for attempt in attempts if not attempt.failure]
+    findings = followed(reviews)
+    if standing := [finding for finding in findings if not finding.lapsed]:
+        with _warning_if_git_fails(warehouse):
             material = Material(warehouse, workspace, filter(None, (it.file for it in standing)))
             findings = [as_it_stands(finding, material) for finding in findings]
-    except InputError as error:
-        findings = followed(read_reviews(state))
-        warehouse.build.warnings.append(f"No review can be made or checked, as git failed: {error}")
-    warehouse.store("review", [*findings, *work_done(read_reviews(state))])
-    for attempt in read_attempts(state)[-1:]:
-        if attempt.failure and workspace.settings.review.every_hours:
-            warehouse.build.warnings.append(f"The last review failed. {attempt.reason}")
+    warehouse.store("review", [*findings, *work_done(reviews)])
+    if attempts and attempts[-1].failure and workspace.settings.review.every_hours:
+        warehouse.build.warnings.append(f"The last review failed. {attempts[-1].reason}")
     if not (quotes := check_quotes(workspace)).passed:
         warehouse.build.warnings.append(quotes.message)
 
@@ -124,6 +126,15 @@ def check_quotes(workspace: Workspace) -> CheckResult:
     return result
 
 
+@contextmanager
+def _warning_if_git_fails(warehouse: Warehouse) -> Iterator[None]:
+    """Without git, nothing shows which files are ignored, so none is read."""
+    try:
+        yield
+    except InputError as error:
+        warehouse.build.warnings.append(f"No review can be made or checked, as git failed: {error}")
+
+
 def _is_due(warehouse: Warehouse, workspace: Workspace) -> bool:
     period = timedelta(hours=workspace.settings.review.every_hours)
     if not period or not (warehouse.count(OWN_SESSIONS) or warehouse.count("commits")):
@@ -134,7 +145,7 @@ def _is_due(warehouse: Warehouse, workspace: Workspace) -> bool:
     if not last.failure and last_work(warehouse, workspace) <= last.until:
         return False
     was_free = last.failure in (*NOT_SERVED, _NOT_ASKED)
-    due: datetime = last.time + (min(period, RETRY_AFTER) if was_free else period)
+    due = last.time + (min(period, RETRY_AFTER) if was_free else period)
     warehouse.build.refresh_by(due)
     return due <= workspace.now
 
