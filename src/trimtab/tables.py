@@ -133,7 +133,10 @@ TABLES: dict[str, dict[str, Table]] = {
         "tasks": Table(columns_of(Task), retained=True, defaults=column_defaults(Task)),
         "task_alerts": list_of(Alert),
     },
-    "problems": {"problems": list_of(Problem)},
+    "problems": {
+        "problems": list_of(Problem),
+        "added_lines": Table({"id": TEXT, "texts": TEXT, "fingerprint": HASH}),
+    },
     "steering_weights": {
         "steering_weights": Table(
             {"position": NUMBER, "category": TEXT, "weight": REAL, "advice": TEXT}

@@ -1,25 +1,20 @@
-"""What one session says and shows, as far as it can reveal a problem."""
+"""The recent sessions, commits and tasks in which problems are sought."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
 from trimtab.grading.output import changed_files
 from trimtab.grading.session_inputs import SessionInputs
 from trimtab.inputs.journals.wording import split_sentences
+from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.transcripts.part import FailedCall
+from trimtab.insights.recurring.added_lines import AddedLine
 from trimtab.steering.selector.friction import came_up_empty, has_failed
 
 _LONGEST_SENTENCE = 400
-
-
-@dataclass(frozen=True, slots=True)
-class Edit:
-    """What one commit did to one file of work."""
-
-    path: str
-    commit: str
-    subject: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +28,40 @@ class SessionEvidence:
     """The tests passed after its change."""
     files: frozenset[str] = frozenset()
     """The files of work that it changed: neither notes nor ledgers."""
-    edits: tuple[Edit, ...] = ()
     phrases: frozenset[str] = frozenset()
     claimed_task: str | None = None
 
     @property
     def produced_nothing(self) -> bool:
         return came_up_empty(self.session) or has_failed(self.session)
+
+
+@dataclass(frozen=True, slots=True)
+class CommitEvidence:
+    id: str
+    time: datetime
+    subject: str
+    by: SessionEvidence | None = None
+    """None for a script's commit."""
+    paths: Sequence[str] = ()
+    work: Sequence[str] = ()
+    """Those of its paths that are no notes, and whose content it changed."""
+    added: Sequence[str] = ()
+    moved_to: Sequence[str] = ()
+    rewritten: Sequence[str] = ()
+    """The files in which it replaced at least half of the lines."""
+    size: int = 0
+    """Lines added and deleted."""
+    lines: Sequence[AddedLine] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """Oldest first. People's commits are left out."""
+
+    sessions: Sequence[SessionEvidence] = ()
+    commits: Sequence[CommitEvidence] = ()
+    tasks: Sequence[Task] = field(default_factory=list)
 
 
 def evidence_of(
@@ -53,20 +75,13 @@ def evidence_of(
     shown = transcript.evidence if transcript else Evidence()
     named = [deed.name for deed in journal.deeds if deed.kind == "file"] if journal else []
     touched = Evidence(joined.commits or shown.commits, (*shown.files, *named), joined.net)
-    work = changed_files(touched, joined.novelty.ledgers, joined.grading)
     return SessionEvidence(
         session,
         sentences=tuple(dict.fromkeys(filter(None, sentences))),
         failures=transcript.failures if transcript else (),
         failure_reason=reason,
         verified=shown.verified,
-        files=frozenset(work.files),
-        edits=tuple(
-            Edit(path, commit.id, commit.subject)
-            for commit in work.commits
-            for path in commit.paths
-            if path in work.files
-        ),
+        files=frozenset(changed_files(touched, joined.novelty.ledgers, joined.grading).files),
         phrases=joined.trace().phrases,
         claimed_task=claimed_task,
     )
