@@ -22,6 +22,8 @@ MAX_FILES = 30
 MAX_LINES = 200
 """Of one file. The middle is left out, since notes end with what is next."""
 MAX_LINE_CHARS = 400
+MAX_JSON_BYTES = 256 * 1024
+"""Larger files are data, which is slow to compare and says little."""
 
 _EDITS = """
     SELECT id, path, old, new
@@ -56,7 +58,8 @@ def read_added_lines(
                 edits[commit].append(_Edit(*edit))
         blobs = [{b for it in edits[id] for b in (it.old, it.new) if b} for id in stale["id"]]
         sizes = blob_sizes(repository, set().union(*blobs))
-        small = {blob: size for blob, size in sizes.items() if size <= MAX_COMPARED_FILE_BYTES}
+        limits = {b: _limit(it.path) for id in stale["id"] for it in edits[id] for b in (it.old, it.new)}
+        small = {blob: size for blob, size in sizes.items() if size <= limits[blob]}
         groups = [{blob: small[blob] for blob in own & small.keys()} for own in blobs]
         for commit, texts in zip(stale["id"], read_blobs(repository, groups), strict=True):
             added = orjson.dumps({edit.path: _added_text(edit, texts) for edit in edits[commit]})
@@ -67,6 +70,10 @@ def read_added_lines(
     update_rows(warehouse, "added_lines", wanted, fingerprint, build=read)
     stored = warehouse.pairs("SELECT id, texts FROM added_lines")
     return {commit: list(_lines(orjson.loads(texts))) for commit, texts in stored.items()}
+
+
+def _limit(path: str) -> int:
+    return MAX_JSON_BYTES if path.endswith(".json") else MAX_COMPARED_FILE_BYTES
 
 
 def _is_read(edit: _Edit) -> bool:
