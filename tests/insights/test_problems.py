@@ -5,36 +5,10 @@ from datetime import timedelta
 import pytest
 
 from tests.fleet import AS_OF, FIX, START, journal, script
-from tests.journals.test_blockers import blockers_said
-from trimtab.core.session import Session
-from trimtab.grading.novelty import phrases_of
+from tests.insights.histories import TOPICS, committed, did, problems, ran
 from trimtab.inputs.tasks.task import Task
-from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.inputs.transcripts.scripted import Shell
-from trimtab.insights.recurring.evidence import Edit, SessionEvidence
-from trimtab.insights.recurring.ranking import find_problems
 from trimtab.steering.selector.known_problem import bearing_on, problem_line
-
-TOPICS = ["parser", "cache", "login", "export", "search", "billing"]
-
-
-def did(*sentences, title="", kind="output", cost=None, category="code", blockers=(), **shown):
-    session = {"title": title, "kind": kind, "cost_usd": cost, "category": category}
-    lines = ["# Run 1", "Looked around.", *sentences, "## Blockers", *blockers]
-    session["blockers"] = blockers_said("\n\n".join(lines), shipped=kind == "output")
-    return session, {"sentences": sentences, "phrases": phrases_of(" ".join(sentences)), **shown}
-
-
-def ran(call, error, recovered=False, **others):
-    return did(failures=(FailedCall("Bash", call, error, recovered=recovered),), **others)
-
-
-def problems(sessions, tasks=(), rewrites=(), hours=1):
-    accounts = [
-        SessionEvidence(Session(f"s{n}", START + timedelta(hours=n * hours), **session), **shown)
-        for n, (session, shown) in enumerate(sessions)
-    ]
-    return find_problems(accounts, tasks, rewrites)[0]
 
 
 def test_an_error_is_one_problem_whatever_its_paths_numbers_ids_and_command():
@@ -72,11 +46,10 @@ def test_a_tool_that_must_be_installed_each_time_is_a_problem():
         [did("No longer blocked on the API key.", files={t}) for t in TOPICS],
         [did("Opened a PR, now awaiting review.", files={t}) for t in TOPICS],
         [did(blockers=("None.", "The rest is separate work."))] * 6,
-        [did(blockers=(f"PR #4{n} has failing CI",)) for n in range(6)],
         [did(title="Issue #12: one more part")] * 6,
         [did("Added the feature and its tests, and all pass.", files={t}) for t in TOPICS],
         [did("Checked the queue and found nothing.", kind="restraint", category="monitoring")] * 6,
-        [did(edits=(Edit("src/main.py", t, f"Add {t}"),)) for t in TOPICS],
+        [committed(f"Add {t}", work=["src/main.py"]) for t in TOPICS],
     ],
 )
 def test_one_offs_and_ordinary_work_are_no_problem(sessions):
@@ -99,7 +72,7 @@ def test_the_costlier_problem_comes_first():
 
 def test_a_journal_can_report_a_failure():
     said = ["Verification failed.", "My reply failed verification.", "Two verifications failed."]
-    assert [p.title for p in problems(map(did, said))] == ["“verification” keeps failing"]
+    assert [p.title for p in problems(map(did, said))] == ["Keeps failing: Verification failed"]
 
 
 def test_the_details_of_a_reported_failure_are_no_further_problems():
@@ -130,6 +103,11 @@ def test_a_blocker_is_over_once_its_task_is_on_offer_again():
 def test_one_trouble_told_as_a_failure_and_as_a_blocker_is_one_problem():
     said = ["The upload failed: account suspended.", "Blocked by a suspended account."]
     assert [p.session_count for p in problems(map(did, said * 3))] == [6]
+
+
+def test_different_pull_requests_are_not_one_blocker():
+    sessions = [did(blockers=(f"PR #4{n} has failing CI",)) for n in range(6)]
+    assert [p.kind for p in problems(sessions)] == ["failure"]
 
 
 def test_two_blockers_in_the_same_sessions_stay_apart():
@@ -169,10 +147,7 @@ def test_sessions_that_differ_only_in_numbers_are_a_loop():
 
 def test_files_that_are_reverted_together_are_one_problem():
     subjects = ["Add retries", 'Revert "Add retries"'] * 2
-    sessions = [
-        did(edits=tuple(Edit(path, str(n), subject) for path in ("a.py", "b.py")))
-        for n, subject in enumerate(subjects)
-    ]
+    sessions = [committed(subject, work=["a.py", "b.py"]) for subject in subjects]
     assert [p.title for p in problems(sessions)] == [
         "Rewritten or reverted again and again: a.py, b.py"
     ]

@@ -11,7 +11,6 @@ from tests.selector.builders import HEALTHY, NOW, advise, did, order, publish, r
 from trimtab.cli import main
 from trimtab.core.taxonomy import canonical, slugify
 from trimtab.insights.problem import Problem
-from trimtab.insights.recurring.blockers import UNEXPLAINED
 
 TOKEN = "the registry token has expired"
 BEFORE = rounds(10, triage=0.2, code=0.65, infrastructure=0.75)
@@ -95,7 +94,7 @@ def test_what_stops_one_named_task_leaves_its_lane_alone():
         ([*refused(), did("infrastructure", title="Deploy auth from CI")], {}),
         (refused(), {"now": NOW + timedelta(days=7)}),
         (refused(), {"kind": "rework"}),
-        (refused(), {"kind": "blocker", "problem": UNEXPLAINED}),
+        (refused(), {"kind": "loop"}),
     ],
 )
 def test_a_problem_that_is_rare_over_old_or_no_obstacle_stops_nothing(sessions, options):

@@ -47,12 +47,9 @@ def _show(number: int, problem: Problem) -> None:
         f"   Id {problem.id}{by_model}" if problem.id else "   It has no id until the next run",
         "dim",
     )
-    extent = "Seen only in commits or files"
-    if problem.session_count:
-        cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
-        extent = plural(problem.session_count, "session") + cost
+    cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
     say(
-        f"   {extent}; first seen {problem.first_seen:%Y-%m-%d}, "
+        f"   {problem.extent}{cost}; first seen {problem.first_seen:%Y-%m-%d}, "
         f"last seen {problem.last_seen:%Y-%m-%d %H:%M} UTC"
     )
     for quote in problem.evidence[:QUOTES_SHOWN]:

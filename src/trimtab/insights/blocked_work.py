@@ -9,8 +9,7 @@ from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.inputs.tasks.task import Task
 from trimtab.insights.problem import Problem
-from trimtab.insights.recurring.blockers import UNEXPLAINED
-from trimtab.insights.recurring.recurrence import SHARED_WORDS, keywords
+from trimtab.insights.recurring.grouping import SHARED_WORDS, wording
 from trimtab.recommendation import Alert, Blocker
 from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.blocked_tasks import TaskNames
@@ -35,8 +34,7 @@ def find_blocked_work(
     found = (
         _blocker(problem, since.intersection(problem.session_ids), history, tasks, settings)
         for problem in problems
-        # Where no cause is given, the lane may be only what sessions do while they wait.
-        if problem.kind in _OBSTACLES and problem.title != UNEXPLAINED
+        if problem.kind in _OBSTACLES
     )
     return [blocker for blocker in found if blocker and now < blocker.until]
 
@@ -82,12 +80,12 @@ def _blocker(
         if not named and is_stopped([session for session in history if session.category == lane])
     ]
     subject = _subject(stopped[:fewest], [s for s in history if s.id not in ids])
-    alike = [session for session in history if subject and subject <= keywords(session.title)]
+    alike = [session for session in history if subject and subject <= wording(session.title)]
     subject = subject if is_stopped(alike) else frozenset()
 
     def would_stop(task: Task) -> bool:
-        words = keywords(task.title)
-        if len(words & keywords(problem.title) - subject) >= SHARED_WORDS:
+        words = wording(task.title)
+        if len(words & wording(problem.title) - subject) >= SHARED_WORDS:
             return False  # It is about the problem itself, and may be the cure.
         in_lane = task.category in lanes and not task.category_assumed
         if not subject:
@@ -110,8 +108,8 @@ def _blocker(
 
 def _subject(stopped: Sequence[Session], others: Sequence[Session]) -> frozenset[str]:
     """The words that these titles share, less those of most titles and of work done meanwhile."""
-    shared = frozenset.intersection(*(keywords(session.title) for session in stopped))
+    shared = frozenset.intersection(*(wording(session.title) for session in stopped))
     meanwhile = (s for s in others if s.time >= stopped[-1].time and not had_no_output(s))
-    shared = shared.difference(*(keywords(session.title) for session in meanwhile))
-    titles = [keywords(session.title) for session in others]
+    shared = shared.difference(*(wording(session.title) for session in meanwhile))
+    titles = [wording(session.title) for session in others]
     return frozenset(w for w in shared if 2 * sum(w in title for title in titles) < len(titles))

@@ -9,7 +9,11 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.tasks.written.likeness import Titles, is_same_work
+from trimtab.insights.problem import Problem
+from trimtab.insights.recurring.grouping import Wording, similarity, wording
 from trimtab.state import StateDir, append_log, read_log
+
+SAME_WORDING = 0.7
 
 Kind = Literal["problem", "task"]
 
@@ -36,6 +40,21 @@ def read_dismissals(state: StateDir, kind: Kind | None = None) -> list[Dismissal
 
 def record_dismissals(state: StateDir, dismissals: Iterable[Dismissal]) -> None:
     append_log(state.dismissals, (dismissal.model_dump(mode="json") for dismissal in dismissals))
+
+
+def dismissed_problems(problems: Sequence[Problem], dismissals: Sequence[Dismissal]) -> set[str]:
+    """Their ids. A title quotes the usual wording, which can shift, and the id shifts with it."""
+
+    def quoted_in(title: str) -> Wording:
+        return wording(title.partition(": ")[2])
+
+    def is_like(problem: Problem, said: Wording) -> bool:
+        own = quoted_in(problem.title), *(wording(quote.text) for quote in problem.quotes)
+        return any(similarity(words, said) >= SAME_WORDING for words in own)
+
+    titles = [quoted_in(dismissal.title) for dismissal in dismissals]
+    alike = {it.id for it in problems if any(is_like(it, said) for said in titles)}
+    return alike | {dismissal.id for dismissal in dismissals}
 
 
 def close_dismissed(tasks: Sequence[Task], dismissals: Sequence[Dismissal]) -> list[Task]:

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, computed_field
 from pydantic_core import to_jsonable_python
 
+from trimtab.core.text import plural
 from trimtab.state import StateDir, read_document, write_document
 
 ProblemKind = Literal[
@@ -26,7 +27,7 @@ class Quote(BaseModel):
     text: str
     """Word for word, but redacted and cut to one short line."""
     source: str
-    """A commit's hash, a file's path with `:line` if that is known, or a session's id."""
+    """A commit's hash, `hash:path` for a line that it added, `path:line`, or a session's id."""
 
 
 class Problem(BaseModel):
@@ -36,6 +37,8 @@ class Problem(BaseModel):
     title: str
     session_count: int
     """0 if it is seen only in commits or files."""
+    times_by_scripts: int = 0
+    """How many commits outside any session show it."""
     session_ids: list[str]
     """Oldest first."""
     cost_usd: float | None = None
@@ -49,7 +52,7 @@ class Problem(BaseModel):
     needs: Literal["owner", "agent"] = "agent"
     """Who can put it right."""
     quotes: list[Quote] = []
-    """What shows it, the newest first."""
+    """What shows it, the most usual wording first."""
     tasks: list[str] = []
     """The ids of the tasks that it concerns."""
     categories: list[str] = []
@@ -68,6 +71,12 @@ class Problem(BaseModel):
     def evidence(self) -> list[Quote]:
         """Its quotations, or else its example."""
         return self.quotes or [Quote(text=self.example, source="".join(self.session_ids[-1:]))]
+
+    @property
+    def extent(self) -> str:
+        counts = {"session": self.session_count, "automatic commit": self.times_by_scripts}
+        seen = [plural(count, name) for name, count in counts.items() if count]
+        return " and ".join(seen[::-1]) or "Seen only in commits or files"
 
     @property
     def whom_it_needs(self) -> str:

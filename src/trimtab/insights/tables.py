@@ -16,6 +16,7 @@ from trimtab.insights.recurring.evidence import (
     SessionEvidence,
     evidence_of,
 )
+from trimtab.insights.recurring.ranking import find_problems
 from trimtab.steering.selector.advice_log import read_advice
 from trimtab.steering.tasks import stored_tasks
 from trimtab.storage.snapshot import select_sessions
@@ -25,19 +26,21 @@ SESSIONS_READ = 200
 COMMITS_READ = 1500
 SHORTEST_PERIOD = timedelta(days=7)
 """Scripts' commits are read this far back, even if the sessions began later."""
+FEWEST_REWRITTEN = 5
+"""In lines. A file that holds one value is replaced whole by any change."""
 MAX_PROBLEMS = 50
 _RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
     ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"""
 _RECENT_COMMITS = f"""
     CREATE OR REPLACE TEMP TABLE recent_commits AS
-    SELECT id, time, depth, subject, paths, lines, added, moved_to
+    SELECT id, time, depth, subject, paths, lines, deleted_lines, added, moved_to
     FROM commits LEFT JOIN commits_left_out USING (id)
     WHERE NOT is_merge AND (id IN (FROM sessions_commits)
         OR reason IN ('automatic', 'empty') AND time BETWEEN ? AND ?)
     ORDER BY time DESC, depth DESC, id LIMIT {COMMITS_READ}"""
 
 # A file's length is summed from its history, so it is known only where that goes back to its start.
-_REWRITTEN = """
+_REWRITTEN = f"""
     WITH edits AS (
         SELECT id, depth, unnest(paths) AS path, unnest(lines) AS lines,
                unnest(deleted_lines) AS deleted FROM commits WHERE is_merged
@@ -50,7 +53,7 @@ _REWRITTEN = """
                           ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         QUALIFY bool_or(is_new) OVER before
             AND least(deleted, lines - deleted)
-                >= greatest(sum(lines - 2 * deleted) OVER before / 2, 1)
+                >= greatest(sum(lines - 2 * deleted) OVER before / 2, {FEWEST_REWRITTEN})
     ) SEMI JOIN recent_commits USING (id) GROUP BY id"""
 
 
@@ -58,7 +61,6 @@ def list_problems(
     warehouse: Warehouse, workspace: Workspace
 ) -> tuple[list[Problem], list[Problem]]:
     """The worst of those that go on, and of those that have stopped."""
-    from trimtab.insights.recurring.ranking import find_problems
     current, stopped = find_problems(recent_history(warehouse, workspace))
     for problem in (*current, *stopped):
         problem.action = workspace.request.expand_commands(problem.action)
@@ -92,9 +94,11 @@ def _recent_commits(
     warehouse.execute(_RECENT_COMMITS, since, workspace.now)
     rewritten, added_lines = warehouse.pairs(_REWRITTEN), _added_lines(warehouse, workspace)
 
+    ledgers = {path for each in sessions for path in each.ledgers}
+
     def is_work(path: str) -> bool:
         role = path_role(path, workspace.settings.grading)
-        return role == "output" and not is_named_as_generated(path)
+        return role == "output" and path not in ledgers and not is_named_as_generated(path)
 
     return [
         CommitEvidence(
@@ -105,9 +109,15 @@ def _recent_commits(
             paths=row["paths"],
             work=[p for p, n in zip(row["paths"], row["lines"], strict=False) if n and is_work(p)],
             added=row["added"],
+            appended=[
+                path
+                for path, n, deleted in zip(
+                    row["paths"], row["lines"], row["deleted_lines"], strict=False
+                )
+                if deleted <= n // 10
+            ],
             moved_to=row["moved_to"],
             rewritten=rewritten.get(row["id"], ()),
-            size=sum(row["lines"]),
             lines=added_lines.get(row["id"], ()),
         )
         for row in warehouse.rows("FROM recent_commits ORDER BY time, depth, id")

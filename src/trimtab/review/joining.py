@@ -15,7 +15,7 @@ from trimtab.inputs.tasks.written.likeness import Titles, is_same_work, terms
 from trimtab.inputs.tasks.written.source import Source
 from trimtab.inputs.tasks.written.upkeep import checked
 from trimtab.inputs.workspace import Workspace
-from trimtab.insights.dismissals import close_dismissed, read_dismissals
+from trimtab.insights.dismissals import close_dismissed, dismissed_problems, read_dismissals
 from trimtab.insights.problem import Problem
 from trimtab.insights.tables import SESSIONS_READ
 from trimtab.review.log import Finding, Section, read_reviews
@@ -42,7 +42,9 @@ def join_problems(
 ) -> tuple[list[Problem], list[Problem]]:
     """The current problems and the stopped ones, less those dismissed under either of their ids."""
     findings = stored_findings(warehouse, "problems")
-    dismissed = {it.id for it in read_dismissals(workspace.state, "problem")}
+    dismissed = dismissed_problems(
+        [*current, *stopped], read_dismissals(workspace.state, "problem")
+    )
     by_rule, hidden = list(current), set(dismissed)
     by_model: list[Finding] = []
     lapsed: list[Finding] = []

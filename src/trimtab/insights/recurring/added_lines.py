@@ -1,5 +1,6 @@
 """Reads the lines that recent commits added to notes, logs and queues, and to new files."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -25,6 +26,7 @@ MAX_LINE_CHARS = 400
 MAX_JSON_BYTES = 256 * 1024
 """Larger files are data, which is slow to compare and says little."""
 
+_WRAP = re.compile(rb"\r?\n(?<=[^\n]{50}[^\n.:|]\n) *(?=[a-z(`])(?![\w -]{1,30}: )")
 _EDITS = """
     SELECT id, path, old, new
     FROM (SELECT id, unnest(paths) AS path, unnest(old_blobs) AS old, unnest(new_blobs) AS new,
@@ -58,7 +60,9 @@ def read_added_lines(
                 edits[commit].append(_Edit(*edit))
         blobs = [{b for it in edits[id] for b in (it.old, it.new) if b} for id in stale["id"]]
         sizes = blob_sizes(repository, set().union(*blobs))
-        limits = {b: _limit(it.path) for id in stale["id"] for it in edits[id] for b in (it.old, it.new)}
+        limits = {
+            b: _limit(it.path) for id in stale["id"] for it in edits[id] for b in (it.old, it.new)
+        }
         small = {blob: size for blob, size in sizes.items() if size <= limits[blob]}
         groups = [{blob: small[blob] for blob in own & small.keys()} for own in blobs]
         for commit, texts in zip(stale["id"], read_blobs(repository, groups), strict=True):
@@ -87,14 +91,14 @@ def _added_text(edit: _Edit, texts: Mapping[str, bytes]) -> str:
     """The lines that the file gained, each below its heading."""
     if edit.new not in texts or (edit.old and edit.old not in texts):
         return ""
-    after = texts[edit.new].splitlines()
-    gained = Counter(after) - Counter(texts.get(edit.old, b"").splitlines())
+    before, after = (_unwrapped(edit.path, texts.get(blob, b"")) for blob in (edit.old, edit.new))
+    gained = Counter(after) - Counter(before)
     added: list[bytes] = []
     heading: list[bytes] = []
     for line in after:
         if line.startswith(b"#"):
             heading = [line]
-        elif gained.get(line) and line.strip():
+        elif line and gained.get(line):
             gained[line] -= 1
             added += [*heading, line[: 4 * MAX_LINE_CHARS]]
             heading = []
@@ -103,6 +107,12 @@ def _added_text(edit: _Edit, texts: Mapping[str, bytes]) -> str:
     if len(lines) > MAX_LINES:
         lines[MAX_LINES // 2 : -MAX_LINES // 2] = ["#"]
     return "\n".join(line.strip()[:MAX_LINE_CHARS] for line in lines)
+
+
+def _unwrapped(path: str, text: bytes) -> list[bytes]:
+    """Its lines as they read: a wrapped sentence is one line, and spacing does not count."""
+    lines = (_WRAP.sub(b" ", text) if material_of(path) == "prose" else text).splitlines()
+    return [b" ".join(line.split()) for line in lines]
 
 
 def _lines(texts: Mapping[str, str]) -> Iterator[AddedLine]:

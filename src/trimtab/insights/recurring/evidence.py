@@ -1,7 +1,7 @@
 """The recent sessions, commits and tasks in which problems are sought."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from trimtab.core.evidence import Evidence
@@ -14,6 +14,8 @@ from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.insights.recurring.added_lines import AddedLine
 from trimtab.steering.selector.friction import came_up_empty, has_failed
 
+FEWEST_TIMES = 3
+SESSIONS_PER_COINCIDENCE = 60
 _LONGEST_SENTENCE = 400
 
 
@@ -28,6 +30,8 @@ class SessionEvidence:
     """The tests passed after its change."""
     files: frozenset[str] = frozenset()
     """The files of work that it changed: neither notes nor ledgers."""
+    ledgers: frozenset[str] = frozenset()
+    """The files that it changed as most sessions do, whatever they are called."""
     phrases: frozenset[str] = frozenset()
     claimed_task: str | None = None
 
@@ -47,12 +51,17 @@ class CommitEvidence:
     work: Sequence[str] = ()
     """Those of its paths that are no notes, and whose content it changed."""
     added: Sequence[str] = ()
+    appended: Sequence[str] = ()
+    """The files in which it deleted next to nothing."""
     moved_to: Sequence[str] = ()
     rewritten: Sequence[str] = ()
     """The files in which it replaced at least half of the lines."""
-    size: int = 0
-    """Lines added and deleted."""
     lines: Sequence[AddedLine] = ()
+
+    @property
+    def noted(self) -> list[AddedLine]:
+        """The lines that it added to notes and logs. Those of its work may be about anything."""
+        return [line for line in self.lines if line.path not in self.work]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +70,12 @@ class History:
 
     sessions: Sequence[SessionEvidence] = ()
     commits: Sequence[CommitEvidence] = ()
-    tasks: Sequence[Task] = field(default_factory=list)
+    tasks: Sequence[Task] = ()
+
+    @property
+    def beyond_chance(self) -> int:
+        """How often words must recur to mean something. Many sessions share some by chance."""
+        return FEWEST_TIMES + len(self.sessions) // SESSIONS_PER_COINCIDENCE
 
 
 def evidence_of(
@@ -82,6 +96,7 @@ def evidence_of(
         failure_reason=reason,
         verified=shown.verified,
         files=frozenset(changed_files(touched, joined.novelty.ledgers, joined.grading).files),
+        ledgers=frozenset(joined.novelty.ledgers),
         phrases=joined.trace().phrases,
         claimed_task=claimed_task,
     )

@@ -1,56 +1,85 @@
-"""Sessions that say and do the same thing over again."""
+"""Families of sessions, or of a script's commits, that repeat and produce little."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
-from trimtab.core.text import one_line
-from trimtab.insights.recurring.evidence import SessionEvidence
-from trimtab.insights.recurring.recurrence import (
-    Occurrence,
-    Recurrence,
-    group_similar,
-    masked,
-    similarity,
-)
+from trimtab.insights.recurring.evidence import History, SessionEvidence
+from trimtab.insights.recurring.grouping import group_similar, usual_words, wording
+from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words
+from trimtab.insights.recurring.trouble import DID_NOTHING, has_sign_of_trouble, subject_of
 
 FEWEST_IN_A_LOOP = 4
-ALIKE = 0.7
-ALIKE_WITHOUT_OUTPUT = 0.4
-"""Enough for two long reports with the same title, if neither session produced anything."""
-ALIKE_WITHOUT_FILES = 0.9
-LONG_REPORT = 30
-"""In phrases."""
+MOSTLY = 0.65
+SAME_REPORT = 0.7
+SAME_REPORT_WITHOUT_FILES = 0.9
 FEWEST_PHRASES = 3
 _IDLE = "Give the agent new work, or start it less often: `trimtab next --should-run` says when."
 _BUSY = "Find what sends each session back to the same place: its prompt, or a task never closed."
 
 
-def find_loops(history: Sequence[SessionEvidence]) -> Iterator[Recurrence]:
-    for group in group_similar(list(filter(_may_be_a_repeat, history)), _are_alike):
-        if len(group) >= FEWEST_IN_A_LOOP:
-            last = group[-1]
-            title = f"Near-identical sessions: {one_line(masked(last.session.title), 80)}"
-            action = _IDLE if last.session.kind == "restraint" else _BUSY
-            occurrences = [Occurrence(each, _summary(each)) for each in group]
-            yield Recurrence("loop", title.removesuffix(": "), occurrences, action)
+def find_loops(history: History) -> Iterator[Recurrence]:
+    fewest = max(FEWEST_IN_A_LOOP, history.beyond_chance)
+    sessions = [each for each in history.sessions if not _is_a_quiet_watch(each)]
+    by_agent = Counter(each.session.agent for each in history.sessions)
+    for said in (_title, _subjects):
+        for family in group_similar(sessions, lambda each: wording(said(each))):  # noqa: B023
+            if len(family) < fewest or _is_a_job(family, by_agent):
+                continue
+            empty = [each for each in family if each.produced_nothing]
+            if len(empty) >= max(fewest, MOSTLY * len(family)):
+                yield _loop("Sessions that repeat and produce little", empty, said)
+            elif len(same := _near_identical(family)) >= fewest:
+                yield _loop("Near-identical sessions", same, said)
+    skips = [
+        it for it in history.commits if not (it.by or it.work) and DID_NOTHING.search(it.subject)
+    ]
+    for group in group_similar(map(Occurrence.in_commit, skips), lambda each: each.words):
+        if len(group) >= fewest:
+            title = f"Runs that start and do nothing: {in_typical_words(group)}"
+            yield Recurrence("loop", title, group, _IDLE, needs_owner=True)
 
 
-def _may_be_a_repeat(evidence: SessionEvidence) -> bool:
+def _title(evidence: SessionEvidence) -> str:
+    return evidence.session.title or " ".join(evidence.sentences[:2])
+
+
+def _subjects(evidence: SessionEvidence) -> str:
+    return "; ".join(evidence.session.commit_subjects)
+
+
+def _near_identical(family: Sequence[SessionEvidence]) -> list[SessionEvidence]:
+    """A template can report different work in the same words, so the files must match too."""
+    [(files, _)] = Counter(each.files for each in family).most_common(1)
+    reported = (it for it in family if it.files == files and len(it.phrases) >= FEWEST_PHRASES)
+    alike = SAME_REPORT if files else SAME_REPORT_WITHOUT_FILES
+    return next(iter(group_similar(reported, lambda each: each.phrases, alike)), [])
+
+
+def _is_a_quiet_watch(evidence: SessionEvidence) -> bool:
+    """A monitoring session that finds nothing wrong is meant to be the same each time."""
     session = evidence.session
-    # A monitoring session that finds nothing is meant to be the same each time.
     is_a_watch = session.category == "monitoring" and session.kind == "restraint"
-    return len(evidence.phrases) >= FEWEST_PHRASES and not is_a_watch
+    return is_a_watch and not has_sign_of_trouble(session.title)
 
 
-def _are_alike(one: SessionEvidence, other: SessionEvidence) -> bool:
-    alike = similarity(one.phrases, other.phrases)
-    if one.produced_nothing and other.produced_nothing:
-        are_long = min(len(one.phrases), len(other.phrases)) >= LONG_REPORT
-        if are_long and ALIKE_WITHOUT_OUTPUT <= alike < ALIKE:
-            return masked(one.session.title) == masked(other.session.title)
-        return alike >= ALIKE
-    # A template can report different work in the same words, so the files must match too.
-    return one.files == other.files and alike >= (ALIKE if one.files else ALIKE_WITHOUT_FILES)
+def _is_a_job(family: Sequence[SessionEvidence], by_agent: Counter[str | None]) -> bool:
+    """One job among others that does nothing else, such as keeping notes, is meant to do that."""
+    [(agent, count)] = Counter(each.session.agent for each in family).most_common(1)
+    troubled = sum(has_sign_of_trouble(each.session.title) for each in family)
+    is_all_it_does = agent and len(by_agent) > 1 and count >= MOSTLY * by_agent[agent]
+    return bool(is_all_it_does) and 2 * troubled < len(family)
 
 
-def _summary(evidence: SessionEvidence) -> str:
-    return " ".join(evidence.sentences[:2]) or evidence.session.title
+def _loop(
+    lead: str, family: Sequence[SessionEvidence], said: Callable[[SessionEvidence], str]
+) -> Recurrence:
+    occurrences = [Occurrence.in_session(each, said(each)) for each in family]
+    is_idle = family[-1].session.kind == "restraint" or DID_NOTHING.search(occurrences[-1].text)
+    return Recurrence(
+        "loop",
+        f"{lead}: {in_typical_words(occurrences)}".removesuffix(": "),
+        occurrences,
+        _IDLE if is_idle else _BUSY,
+        needs_owner=bool(is_idle),
+        topic=usual_words([subject_of(each.text) for each in occurrences]),
+    )

@@ -1,153 +1,173 @@
 """Runs each finder, leaves one problem for each cause, and puts the worst first."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from hashlib import sha256
 from statistics import fmean
 
 from trimtab.core.redaction import excerpt
 from trimtab.core.text import one_line
-from trimtab.inputs.tasks.task import Task
-from trimtab.insights.problem import Problem
+from trimtab.insights.problem import Problem, Quote
 from trimtab.insights.recurring.blockers import find_blockers
-from trimtab.insights.recurring.evidence import SessionEvidence
-from trimtab.insights.recurring.failures import find_failures
+from trimtab.insights.recurring.copies import find_copies
+from trimtab.insights.recurring.errors import find_errors
+from trimtab.insights.recurring.evidence import History, SessionEvidence
+from trimtab.insights.recurring.failing_agents import find_failing_agents
+from trimtab.insights.recurring.grouping import SHARED_WORDS, group_similar, masked
+from trimtab.insights.recurring.lists import find_carried_items, find_repeated_entries
 from trimtab.insights.recurring.loops import find_loops
-from trimtab.insights.recurring.recurrence import (
-    SHARED_WORDS,
-    Occurrence,
-    Recurrence,
-    keywords,
-    masked,
-    similarity,
-)
-from trimtab.insights.recurring.rework import Rewrites, find_rework
+from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, merge_into
+from trimtab.insights.recurring.reports import find_reports
+from trimtab.insights.recurring.rework import find_repairs, find_rewrites
 from trimtab.insights.recurring.stuck_tasks import find_stuck_tasks
+from trimtab.insights.recurring.sweeps import find_files_put_aside, find_sweeps
+from trimtab.insights.recurring.trouble import has_sign_of_trouble
+
+FINDERS: Sequence[Callable[[History], Iterable[Recurrence]]] = (
+    find_errors,
+    find_sweeps,
+    find_files_put_aside,
+    find_repeated_entries,
+    find_blockers,
+    find_reports,
+    find_stuck_tasks,
+    find_carried_items,
+    find_repairs,
+    find_rewrites,
+    find_copies,
+    find_failing_agents,
+    find_loops,
+)
+"""Causes come before their symptoms, and so give the title where two find the same problem."""
 
 FEWEST_QUIET = 8
-MOST_QUIET = 40
+MOST_QUIET = 100
 QUIET_GAPS = 4
 """It has stopped once this many of its usual gaps have passed, within those two counts."""
 LONGEST_QUIET = timedelta(days=14)
 """Or once sessions have gone on this long without it."""
-SAME_CAUSE = 0.7
+SAME_CAUSE = 0.5
+KNOWN_SHARE = 0.05
+_SYMPTOMS = ("stuck_task", "failing_agent", "loop")
 USUAL_SHARE = 0.25
 """A problem is listed under each category that has this share of its sessions."""
 TITLE_CHARS = 140
-EXAMPLE_CHARS = 200
+QUOTE_CHARS = 200
+MOST_QUOTES = 5
 _UNGRADED = 0.5
 _LEAST_LOSS = 0.2
 
 
-def find_problems(
-    history: Sequence[SessionEvidence], tasks: Sequence[Task], rewrites: Rewrites
-) -> tuple[list[Problem], list[Problem]]:
-    """The current problems, and those that have stopped. `history` is oldest first."""
-    # Causes come before their symptoms, and so are the ones kept.
-    found = [
-        *_commonest_first(find_failures(history)),
-        *_commonest_first(find_blockers(history, tasks)),
-        *find_stuck_tasks(history, tasks),
-        *find_rework(history, rewrites),
-        *find_loops(history),
-    ]
+def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
+    """The current problems, and those that have stopped."""
     current: list[Recurrence] = []
     stopped: list[Recurrence] = []
-    for recurrence in found:
-        _add(recurrence, stopped if _has_stopped(recurrence, history) else current)
-    return _worst_first(current, history), _worst_first(stopped, history)
-
-
-def _commonest_first(found: Iterable[Recurrence]) -> list[Recurrence]:
-    return sorted(found, key=lambda recurrence: -len(recurrence.by_session))
+    for find in FINDERS:
+        for recurrence in sorted(find(history), key=lambda each: -len(each.events)):
+            kept = stopped if _has_stopped(recurrence, history.sessions) else current
+            merge_into(kept, recurrence, _is_same_problem)
+    return _worst_first(current, history.sessions), _worst_first(stopped, history.sessions)
 
 
 def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> bool:
-    """Time is counted in sessions of the affected projects, so a pause does not end a problem."""
-    affected = recurrence.by_session
-    projects = {evidence.session.project for evidence in affected.values()}
-    peers = [evidence.session for evidence in history if evidence.session.project in projects]
-    places = [place for place, session in enumerate(peers) if session.id in affected]
-    usual_gap = (places[-1] - places[0]) / (len(places) - 1)
+    """Time is counted in the sessions that could have shown it, so a pause ends no problem."""
+    affected = [evidence.session for evidence in recurrence.sessions]
+    projects, agents = {it.project for it in affected}, {it.agent for it in affected}
+    peers = [
+        each.session.time
+        for each in history
+        if not affected
+        or (each.session.project in projects and (len(agents) > 1 or each.session.agent in agents))
+    ]
+    times = [each.time for each in recurrence.occurrences]
+    first, last = bisect_right(peers, min(times)), bisect_right(peers, max(times))
+    usual_gap = (last - first) / (len(recurrence.events) - 1)
     return (
         recurrence.resolved
-        or len(peers) - 1 - places[-1] >= min(max(FEWEST_QUIET, QUIET_GAPS * usual_gap), MOST_QUIET)
-        or history[-1].session.time - peers[places[-1]].time > LONGEST_QUIET
+        or len(peers) - last >= min(max(FEWEST_QUIET, QUIET_GAPS * usual_gap), MOST_QUIET)
+        or history[-1].session.time - max(times) > LONGEST_QUIET
     )
 
 
-def _add(new: Recurrence, kept: list[Recurrence]) -> None:
-    for place, old in enumerate(kept):
-        if _share_a_topic(old, new):
-            further = (
-                Occurrence(evidence, old.occurrences[-1].text) for evidence, _ in new.occurrences
-            )
-            both = sorted((*old.occurrences, *further), key=lambda each: each.evidence.session.time)
-            kept[place] = replace(old, occurrences=both)
-            return
-        if _explains(old, new):
-            kept[place] = replace(old, tasks=old.tasks + new.tasks)
-            return
-    kept.append(new)
-
-
-def _share_a_topic(one: Recurrence, other: Recurrence) -> bool:
-    """Reports of one problem are worded differently, but share a few keywords."""
-    shared, fewest = len(one.topic & other.topic), min(len(one.topic), len(other.topic))
-    return shared > 0 and shared >= max(min(SHARED_WORDS, fewest), fewest / 2)
-
-
-def _explains(cause: Recurrence, other: Recurrence) -> bool:
-    """Two unrelated errors can occur in the same sessions, so their words must match too."""
-    ours, theirs = frozenset(cause.by_session), frozenset(other.by_session)
-    if len(ours & theirs) < SAME_CAUSE * len(theirs):
-        return False
-    words = (keywords(each.occurrences[-1].text) for each in (cause, other))
-    is_its_detail = cause.kind == other.kind == "failure" and cause.topic and other.topic
-    if other.kind == "loop" or is_its_detail or similarity(*words) >= SAME_CAUSE:
+def _is_same_problem(cause: Recurrence, other: Recurrence) -> bool:
+    """Reports of one problem are worded differently, but share a few words, or their sessions."""
+    shared, fewest = len(cause.topic & other.topic), min(len(cause.topic), len(other.topic))
+    if shared and shared >= max(min(SHARED_WORDS, fewest), fewest / 2):
         return True
-    return cause.kind != other.kind and similarity(ours, theirs) >= SAME_CAUSE
+    together = len(cause.events & other.events) / len(other.events)
+    if together < SAME_CAUSE:
+        return False
+    were_stopped = sum(map(_was_stopped, other.sessions)) >= SAME_CAUSE * len(other.events)
+    if other.kind in _SYMPTOMS and were_stopped:
+        return True
+    # Two unrelated errors can occur in the same sessions, so their words must meet too.
+    counts = Counter(word for each in cause.occurrences for word in each.words)
+    known = [word for word in other.topic if counts[word] >= KNOWN_SHARE * len(cause.occurrences)]
+    return bool(known) and 2 * len(known) >= len(other.topic)
+
+
+def _was_stopped(evidence: SessionEvidence) -> bool:
+    session = evidence.session
+    return session.kind not in ("output", "bookkeeping") or has_sign_of_trouble(session.title)
 
 
 def _worst_first(found: Sequence[Recurrence], history: Sequence[SessionEvidence]) -> list[Problem]:
     costs = [evidence.session.cost_usd for evidence in history if evidence.session.cost_usd]
     usual_cost = fmean(costs or [1.0])
 
-    def loss(evidence: SessionEvidence) -> float:
-        grade, cost = evidence.session.grade, evidence.session.cost_usd
-        shortfall = max(1 - (_UNGRADED if grade is None else grade), _LEAST_LOSS)
-        return shortfall * (cost or usual_cost)
+    def loss(recurrence: Recurrence) -> float:
+        sessions = [evidence.session for evidence in recurrence.sessions]
+        by_scripts = len(recurrence.events) - len(sessions)
+        return by_scripts * _UNGRADED * usual_cost + sum(
+            max(1 - (_UNGRADED if it.grade is None else it.grade), _LEAST_LOSS)
+            * (it.cost_usd or usual_cost)
+            for it in sessions
+        )
 
-    ranked = sorted(found, key=lambda each: (-sum(map(loss, each.by_session.values())), each.title))
-    return [_problem(recurrence) for recurrence in ranked]
+    return list(map(_problem, sorted(found, key=lambda each: (-loss(each), each.title))))
 
 
 def _problem(recurrence: Recurrence) -> Problem:
-    sessions = [evidence.session for evidence in recurrence.by_session.values()]
+    sessions = [evidence.session for evidence in recurrence.sessions]
     costs = [session.cost_usd for session in sessions if session.cost_usd is not None]
     lanes = Counter(session.category for session in sessions)
-    claimed = Counter(evidence.claimed_task for evidence in recurrence.by_session.values())
+    claimed = Counter(evidence.claimed_task for evidence in recurrence.sessions)
     usual = USUAL_SHARE * len(sessions)
     tasks = {
         *recurrence.tasks,
         *(task for task, n in claimed.items() if task and n > max(usual, 1)),
     }
+    quotes = _quotes(recurrence.occurrences)
     return Problem(
         id=sha256(f"{recurrence.kind} {masked(recurrence.title)}".encode()).hexdigest()[:6],
         kind=recurrence.kind,
         title=_short(recurrence.title, TITLE_CHARS),
         session_count=len(sessions),
+        times_by_scripts=len(recurrence.events) - len(sessions),
         session_ids=[session.id for session in sessions],
         cost_usd=round(sum(costs), 4) if costs else None,
-        first_seen=sessions[0].time,
-        last_seen=sessions[-1].time,
-        example=_short(recurrence.occurrences[-1].text, EXAMPLE_CHARS),
+        first_seen=min(each.time for each in recurrence.occurrences),
+        last_seen=max(each.time for each in recurrence.occurrences),
+        example=quotes[0].text,
         action=recurrence.action,
+        needs="owner" if recurrence.needs_owner else "agent",
+        quotes=quotes,
         tasks=sorted(tasks),
         categories=sorted(lane for lane, count in lanes.items() if count >= usual),
     )
+
+
+def _quotes(occurrences: Sequence[Occurrence]) -> list[Quote]:
+    """The newest of each of the commonest wordings, and then older ones."""
+    newest_first = sorted(occurrences, key=lambda each: each.time, reverse=True)
+    wordings = group_similar(newest_first, lambda each: each.words)
+    chosen = {each.text: each for each, *_ in wordings[:MOST_QUOTES]}
+    for each in newest_first:
+        if len(chosen) < 3 and all(each.event != it.event for it in chosen.values()):
+            chosen.setdefault(each.text, each)
+    return [Quote(text=_short(it.text, QUOTE_CHARS), source=it.source) for it in chosen.values()]
 
 
 def _short(text: str, limit: int) -> str:

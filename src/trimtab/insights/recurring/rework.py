@@ -1,19 +1,28 @@
-"""Files that are rewritten or reverted in session after session."""
+"""The same thing repaired, reverted or rewritten in session after session."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from trimtab.core.text import some_of
 from trimtab.inputs.bookkeeping import material_of
-from trimtab.insights.recurring.evidence import Edit, SessionEvidence
-from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, group_similar, recurs
+from trimtab.inputs.tasks.written.labels import words
+from trimtab.insights.recurring.evidence import CommitEvidence, History
+from trimtab.insights.recurring.grouping import Wording, group_similar, usual_words, wording
+from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words, recurs
 
-Rewrites = Collection[tuple[str, str]]
-"""The (commit, path) pairs in which at least `REPLACED` of the file's lines were replaced."""
-REPLACED = 0.5
+SAME_REPAIR = 0.5
 FEWEST_REVERTS = 2
-_ACTION = "Settle how it should be, say so in the agent's instructions, and pin that with a test."
+_SETTLE_IT = (
+    "Settle how it should be, say so in the agent's instructions, and pin that with a test."
+)
+_FIND_THE_CAUSE = (
+    "Find why it keeps breaking, fix every place at once, and add a test that guards it."
+)
+_REPAIR = words(
+    r"(?:hot)?fix(?:e[sd])?|repair\w*|restore[sd]?|corrig\w+|arregl\w+|beh[eo]b\w+|исправ\w+",
+    "修复|修復|修正|수정",
+)
 _REVERT = re.compile(
     r"(?i)^(?:[^:]{0,40}: |\[[^\]]*\] )?(?:revert|roll(?:ed)? ?back|undo|back out)"
 )
@@ -22,45 +31,48 @@ _MEANT_TO_CHANGE = re.compile(
 )
 
 
-def find_rework(history: Sequence[SessionEvidence], rewrites: Rewrites) -> Iterator[Recurrence]:
-    credited: set[Edit] = set()  # A commit that a batch of sessions share is one change.
-    by_path: dict[str, list[tuple[SessionEvidence, Edit]]] = defaultdict(list)
-    for evidence in history:
-        for edit in evidence.edits:
-            is_meant = material_of(edit.path) == "data" or _MEANT_TO_CHANGE.search(edit.path)
-            if not is_meant and edit not in credited:
-                credited.add(edit)
-                by_path[edit.path].append((evidence, edit))
-    found = {
-        path: occurrences
-        for path, edits in sorted(by_path.items())
-        if len(edits) > FEWEST_REVERTS
-        and (occurrences := _reverted(edits) or _rewritten(edits, rewrites))
-    }
+def find_repairs(history: History) -> Iterator[Recurrence]:
+    # Words that many subjects have, such as a prefix, do not say what was repaired.
+    counts = Counter(word for commit in history.commits for word in wording(commit.subject))
+    usual = {word for word, count in counts.items() if count > max(len(history.commits) / 10, 12)}
 
-    def go_together(one: str, other: str) -> bool:
-        return {s.text for s in found[one]} == {s.text for s in found[other]}
+    def repaired(commit: CommitEvidence) -> Wording:
+        return wording(_REPAIR.sub(" ", commit.subject)) - usual
 
-    for paths in group_similar(list(found), go_together):
+    repairs = [it for it in history.commits if it.by and it.work and _REPAIR.search(it.subject)]
+    for family in group_similar(repairs, repaired, SAME_REPAIR):
+        [(path, _)] = Counter(path for commit in family for path in commit.work).most_common(1)
+        occurrences = [Occurrence.in_commit(commit) for commit in family if path in commit.work]
+        if recurs(occurrences):
+            title = f"Repaired again and again: {in_typical_words(occurrences)}"
+            topic = usual_words(list(map(repaired, family)))
+            yield Recurrence("rework", title, occurrences, _FIND_THE_CAUSE, topic=topic)
+
+
+def find_rewrites(history: History) -> Iterator[Recurrence]:
+    by_path: dict[str, list[CommitEvidence]] = defaultdict(list)
+    for commit in history.commits:
+        for path in commit.work if commit.by else ():
+            if material_of(path) != "data" and not _MEANT_TO_CHANGE.search(path):
+                by_path[path].append(commit)
+    together: dict[tuple[str, ...], tuple[list[CommitEvidence], list[str]]] = {}
+    for path, commits in sorted(by_path.items()):
+        for found in (_reverted(commits), _rewritten(commits, path)):
+            if recurs(map(Occurrence.in_commit, found)):
+                together.setdefault(tuple(it.id for it in found), (found, []))[1].append(path)
+                break
+    for commits, paths in together.values():
         title = f"Rewritten or reverted again and again: {some_of(paths)}"
-        yield Recurrence("rework", title, found[paths[0]], _ACTION)
+        yield Recurrence("rework", title, list(map(Occurrence.in_commit, commits)), _SETTLE_IT)
 
 
-def _reverted(edits: Sequence[tuple[SessionEvidence, Edit]]) -> list[Occurrence]:
+def _reverted(commits: Sequence[CommitEvidence]) -> list[CommitEvidence]:
     """Each revert, and the change before it."""
-    reverts = [i for i, (_, edit) in enumerate(edits) if _REVERT.match(edit.subject)]
-    undone = sorted({*reverts, *(i - 1 for i in reverts if i)})
-    occurrences = [_occurrence(*edits[i]) for i in undone]
-    return occurrences if len(reverts) >= FEWEST_REVERTS and recurs(occurrences) else []
+    reverts = [at for at, commit in enumerate(commits) if _REVERT.match(commit.subject)]
+    undone = sorted({*reverts, *(at - 1 for at in reverts if at)})
+    return [commits[at] for at in undone] if len(reverts) >= FEWEST_REVERTS else []
 
 
-def _rewritten(
-    edits: Sequence[tuple[SessionEvidence, Edit]], rewrites: Rewrites
-) -> list[Occurrence]:
+def _rewritten(commits: Sequence[CommitEvidence], path: str) -> list[CommitEvidence]:
     """Only source files count. Prose that is replaced whole is usually a regenerated report."""
-    large = [_occurrence(by, edit) for by, edit in edits if (edit.commit, edit.path) in rewrites]
-    return large if recurs(large) and material_of(edits[0][1].path) == "source" else []
-
-
-def _occurrence(evidence: SessionEvidence, edit: Edit) -> Occurrence:
-    return Occurrence(evidence, f"{edit.commit[:7]} {edit.subject}".strip())
+    return [it for it in commits if path in it.rewritten and material_of(path) == "source"]

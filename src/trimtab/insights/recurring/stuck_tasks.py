@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from trimtab.inputs.journals.wording import any_of
-from trimtab.inputs.tasks.task import CLOSED, Task
-from trimtab.insights.recurring.evidence import SessionEvidence
+from trimtab.inputs.tasks.task import CLOSED
+from trimtab.insights.recurring.evidence import History, SessionEvidence
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, recurs
 from trimtab.steering.selector.blocked_tasks import TaskNames
 
@@ -30,10 +30,8 @@ _DONE = re.compile(
 _NOT = re.compile(r"(?i)\b(?:not|never|neither|until|once|before|be)\b|n't")
 
 
-def find_stuck_tasks(
-    history: Sequence[SessionEvidence], tasks: Sequence[Task]
-) -> Iterator[Recurrence]:
-    known, by_id = TaskNames(tasks), {task.id: task for task in tasks}
+def find_stuck_tasks(history: History) -> Iterator[Recurrence]:
+    known, by_id = TaskNames(history.tasks), {task.id: task for task in history.tasks}
 
     def names_in(text: str) -> set[str]:
         numbers = (f"#{worded or bracketed}" for worded, bracketed in _NUMBERED.findall(text))
@@ -42,13 +40,13 @@ def find_stuck_tasks(
 
     attempts: dict[str, list[Occurrence]] = defaultdict(list)
     advanced: set[str] = set()
-    for evidence in history:
+    for evidence in history.sessions:
         setbacks, advances = _progress(evidence, names_in)
         for name in sorted(setbacks.keys() - advances):
             if name in advanced:
                 advanced.remove(name)
                 attempts.pop(name, None)
-            attempts[name].append(Occurrence(evidence, setbacks[name]))
+            attempts[name].append(Occurrence.in_session(evidence, setbacks[name]))
         advanced |= advances
     for name, occurrences in attempts.items():
         if recurs(occurrences):

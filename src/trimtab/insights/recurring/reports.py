@@ -1,0 +1,92 @@
+"""The same trouble, written down again and again in journals, notes, logs and commit subjects."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from trimtab.inputs.bookkeeping import material_of
+from trimtab.inputs.journals.wording import split_sentences
+from trimtab.insights.recurring.blockers import wait
+from trimtab.insights.recurring.errors import failure
+from trimtab.insights.recurring.evidence import History
+from trimtab.insights.recurring.grouping import group_similar, usual_words
+from trimtab.insights.recurring.recurrence import (
+    Occurrence,
+    Recurrence,
+    in_typical_words,
+    merge_into,
+    recurs,
+)
+from trimtab.insights.recurring.trouble import (
+    HELD_UP,
+    is_for_the_owner,
+    reports_trouble,
+    subject_of,
+)
+
+ALIKE = 0.55
+TOGETHER = 0.75
+LONG_SENTENCE = 12
+"""In words. One that comes back letter for letter was copied."""
+_WHEN = re.compile(
+    r"(?i)\d{4}-\d\d-\d\d[T ]?[\d:]*|\b(?:day|cycle|session|run) #?\d+|\b\d\d?:\d\d\b"
+)
+
+
+def find_reports(history: History) -> Iterator[Recurrence]:
+    reports = sorted(_reports(history), key=lambda each: each.time)
+    groups = group_similar(reports, lambda each: each.words, ALIKE)
+    recurring = (
+        _recurrence(group, history) for group in groups if recurs(group, history.beyond_chance)
+    )
+    found: list[Recurrence] = []
+    for new in sorted(recurring, key=lambda each: -len(each.events)):
+        if new.topic and len(new.events) >= history.beyond_chance:
+            merge_into(found, new, _is_a_detail)
+    return iter(found)
+
+
+def _recurrence(group: Sequence[Occurrence], history: History) -> Recurrence:
+    topic = usual_words([subject_of(each.text) for each in group])
+    if 2 * sum(bool(HELD_UP.search(each.text)) for each in group) <= len(group):
+        failures = list(_first_tellings(group))
+        found = failure(f"Keeps failing: {in_typical_words(failures)}", failures, topic)
+        return replace(found, needs_owner=True) if is_for_the_owner([group[-1].text]) else found
+    return wait(group, topic, history)
+
+
+def _is_a_detail(whole: Recurrence, part: Recurrence) -> bool:
+    """A report often takes several lines, and those that always come together are one."""
+    if len(whole.events & part.events) < TOGETHER * len(part.events):
+        return False
+    ours, theirs = (usual_words([it.words for it in each.occurrences]) for each in (whole, part))
+    has_the_same_sign = bool((ours & theirs) - whole.topic - part.topic)
+    return has_the_same_sign or 2 * len(part.events) >= len(whole.events)
+
+
+def _reports(history: History) -> Iterator[Occurrence]:
+    for evidence in history.sessions:
+        session = evidence.session
+        # A transcript shows the errors themselves.
+        if not (session.tool_calls and session.transcript_path):
+            for text in (*evidence.sentences, *session.blockers):
+                if text != evidence.failure_reason and reports_trouble(text):
+                    yield Occurrence.in_session(evidence, text)
+    for commit in history.commits:
+        if reports_trouble(commit.subject):
+            yield Occurrence.in_commit(commit)
+        for line in commit.noted:
+            for text in filter(reports_trouble, split_sentences(line.text)):
+                yield Occurrence.in_commit(commit, line._replace(text=text))
+
+
+def _first_tellings(group: Sequence[Occurrence]) -> Iterator[Occurrence]:
+    """A failure that is told again, with its date or word for word, is still one failure."""
+    told: set[object] = set()
+    for each in group:
+        went_badly = each.by.produced_nothing if each.by else material_of(each.file) != "prose"
+        is_a_copy = not went_badly and len(each.text.split()) >= LONG_SENTENCE
+        event = tuple(_WHEN.findall(each.text.lower())) or (each.text if is_a_copy else each.event)
+        if event not in told:
+            told.add(event)
+            yield each

@@ -1,0 +1,78 @@
+"""The few words by which a line that repeats is known to be about something going wrong."""
+
+import re
+from collections.abc import Iterable
+
+from trimtab.inputs.tasks.owner import waits_on_owner
+from trimtab.inputs.tasks.written.labels import words
+from trimtab.insights.recurring.grouping import Wording, wording
+
+OPENING_CHARS = 160
+"""A sentence that comes to its trouble later than this is about something else."""
+
+WENT_WRONG = words(
+    r"""
+    fail(?:ed|ing|ures?)(?![-_.]\w| mode| pattern)|(?:still|always) fails|error(?=:)|errored
+    timed out|timeout(?=\W*$| \(| after)
+    h[au]ngs?|hanging|crash(?:ed|ing)|killed|denied|refused|unauthori[sz]ed|forbidden|expired
+    unavailable|unreachable|exhausted|exceeded|rate.limited|(?:is|still|remains) (?:broken|down)
+    fall[oó]|falhou|[ée]chec|[ée]chou[ée]|fehlgeschlagen|fehler|ошибка|сбой|не удалось
+    """,
+    "失败|失敗|报错|超时|崩溃|不可用|耗尽|被拒|エラー|タイムアウト|拒否|실패|오류",
+)
+HELD_UP = words(
+    r"""
+    blocked|stuck|stalled|awaiting|waiting (?:on|for)|unanswered|overdue|no (?:response|reply) yet
+    (?:needs|requires|pending) (?:\w+ )?approval|approval (?:needed|required|request\w*)
+    bloquead[oa]s?|esperando|aguardando|bloqu[ée]e?s?|en attente|blockiert|wartet|заблокирован\w*
+    """,
+    "阻塞|等待|卡住|待审批|ブロック中|待ち|대기|차단",
+)
+DID_NOTHING = words(
+    r"""
+    skip(?:ped|ping)?|no.?op|idle|stand.?by|nothing (?:to|new)|no (?:new )?(?:work|tasks?)
+    duplicates?|already (?:done|complete\w*|implemented)
+    sin cambios|omitid[oa]|übersprungen|пропущен\w*
+    """,
+    "跳过|无任务|无事|待命|重复|スキップ|何もしな|重複|건너",
+)
+_PERSON = words("owner|human|operator|maintainer|creator|approvals?", "人工|人間|承認|审批")
+_SIGNS = (WENT_WRONG, HELD_UP, DID_NOTHING)
+
+# Counts of none, troubles that are over, rules for what to do in case, and work on the trouble.
+_NO_REPORT = words(
+    r"""
+    (?:0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|crash|wait)\w*
+    (?:fail|block|error|a?wait|stall)\w*(?: \w+){0,2}\W{1,5}(?:0|none|no|n/a|false|null|\[\]|"")
+    (?:awaiting|waiting (?:on|for)) (?:the )?(?:ci|build)
+    no longer|previously|initially|fix(?:e[sd])?|resolved|unblocked|(?:now|then) pass\w*|passed
+    if|when|unless|rather than|instead of|should|must|never|avoid|\w+n't (?:fail|block)\w*
+    prevents?|handl(?:e[sd]?|ing)|add(?:ed|s)?|implement\w*
+    """,
+    r"等待\s?(?:ci|构建)|如果|若|已修复|已解决|修复|无(?:失败|阻塞)|場合|なら|修正|解消|なし|✅|✓|✔",
+)
+_KEY = re.compile(r"""(?i)^\W*(?:status|state|result|outcome|reason|details?)\W*:""")
+
+
+def reports_trouble(text: str) -> bool:
+    opening = text[:OPENING_CHARS]
+    if not (WENT_WRONG.search(opening) or HELD_UP.search(opening)):
+        return False
+    return not _NO_REPORT.search(text)
+
+
+def is_for_the_owner(texts: Iterable[str]) -> bool:
+    """Of a wait, which is for a person if it names one."""
+    return any(_PERSON.search(text) or waits_on_owner([text]) for text in texts)
+
+
+def has_sign_of_trouble(text: str) -> bool:
+    return any(sign.search(text) for sign in _SIGNS)
+
+
+def subject_of(text: str) -> Wording:
+    """Its words, less those that only say that something is wrong."""
+    text = _KEY.sub("", text)
+    for sign in _SIGNS:
+        text = sign.sub(" ", text)
+    return wording(text)
