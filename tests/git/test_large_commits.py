@@ -1,6 +1,6 @@
 import duckdb
 
-from trimtab.insights.tables import _REWRITES
+from trimtab.insights.tables import _REWRITTEN
 
 
 def test_a_rewrite_is_found_in_little_memory_after_a_commit_of_thousands_of_files():
@@ -11,5 +11,6 @@ def test_a_rewrite_is_found_in_little_memory_after_a_commit_of_thousands_of_file
         SELECT 'import' AS id, 1 AS depth, list(path) AS paths, list(path) AS added,
                list(10) AS lines, list(0) AS deleted_lines, true AS is_merged FROM edited;
         INSERT INTO commits
-        VALUES ('rewrite', 2, ['vendor/a/long/way/down/7'], [], [20], [10], true)""")
-    assert connection.execute(_REWRITES).fetchall() == [("rewrite", "vendor/a/long/way/down/7")]
+        VALUES ('rewrite', 2, ['vendor/a/long/way/down/7'], [], [20], [10], true);
+        CREATE TABLE recent_commits AS FROM commits""")
+    assert connection.execute(_REWRITTEN).fetchall() == [("rewrite", ["vendor/a/long/way/down/7"])]
