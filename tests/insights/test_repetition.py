@@ -52,7 +52,7 @@ def test_sessions_that_repeat_and_produce_little_need_no_known_word(subject):
 def test_steady_productive_repetition_is_no_problem():
     posts = [committed(f"Publish post {n}", work=[f"posts/{n}.md"]) for n in range(12)]
     notes = [committed("Refresh the index", kind="bookkeeping", agent="indexer")] * 6
-    syncs = [committed("Sync", by_script=True)] * 12
+    syncs = [committed("Sync [skip ci]", by_script=True)] * 12
     assert problems([*posts, *notes, *syncs]) == []
 
 
@@ -110,6 +110,18 @@ def test_the_same_entry_in_a_queue_is_a_problem_and_in_a_log_is_not():
 def test_trouble_is_read_from_notes_and_its_absence_is_not(line, expected):
     found = problems(entries("STATE.md", line))
     assert [(problem.kind, problem.needs) for problem in found] == expected
+
+
+def test_a_row_of_json_is_titled_by_its_words():
+    row = '{{"ts": "2026-03-0{n}", "action": "skip", "why": "the budget is spent"}}'
+    [found] = problems(entries("events.jsonl", row))
+    assert found.title.endswith("events.jsonl: skip, the budget is spent")
+
+
+def test_a_problem_that_goes_on_in_other_words_keeps_its_earlier_sessions():
+    old, new = "Nightly archive upload failed.", "Archive upload to the cold store timed out."
+    [found] = problems([did(old)] * 4 + [did()] * 9 + [did(new)] * 3)
+    assert found.session_count == 7
 
 
 def test_work_that_is_about_failures_is_no_report_of_one():

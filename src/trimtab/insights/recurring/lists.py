@@ -9,7 +9,7 @@ from trimtab.inputs.tasks.written.labels import label_of, status_of, words
 from trimtab.inputs.tasks.written.likeness import covers, name_of, terms
 from trimtab.insights.recurring.added_lines import AddedLine
 from trimtab.insights.recurring.evidence import History
-from trimtab.insights.recurring.grouping import group_similar, usual_words, wording
+from trimtab.insights.recurring.grouping import group_similar, masked, usual_words, wording
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words, recurs
 from trimtab.insights.recurring.trouble import DID_NOTHING, is_for_the_owner
 
@@ -75,7 +75,11 @@ def find_repeated_entries(history: History) -> Iterator[Recurrence]:
             name = line.path.rpartition("/")[2]
             is_a_log = name.endswith((".log", ".jsonl", ".csv", ".tsv")) or "log" in wording(name)
             counts = _QUEUE.search(name) or (is_a_log and DID_NOTHING.search(line.text))
-            if counts and line.path in commit.appended and len(wording(line.text)) > FEWEST_WORDS:
+            if (
+                counts
+                and line.path in commit.appended
+                and len(wording(masked(line.text))) > FEWEST_WORDS
+            ):
                 by_file[line.path].append(Occurrence.in_commit(commit, line))
     for path, entries in by_file.items():
         group = group_similar(entries, lambda each: each.words, SAME_ENTRY)[0]

@@ -68,6 +68,11 @@ def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
         for recurrence in sorted(find(history), key=lambda each: -len(each.events)):
             kept = stopped if _has_stopped(recurrence, history.sessions) else current
             merge_into(kept, recurrence, _is_same_problem)
+    # One that goes on in other words has not stopped.
+    going_on = len(current)
+    for recurrence in stopped:
+        merge_into(current, recurrence, _share_a_topic)
+    current, stopped = current[:going_on], current[going_on:]
     return _worst_first(current, history.sessions), _worst_first(stopped, history.sessions)
 
 
@@ -91,10 +96,14 @@ def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> 
     )
 
 
+def _share_a_topic(one: Recurrence, other: Recurrence) -> bool:
+    """Reports of one problem are worded differently, but share a few words."""
+    shared, fewest = len(one.topic & other.topic), min(len(one.topic), len(other.topic))
+    return shared > 0 and shared >= max(min(SHARED_WORDS, fewest), fewest / 2)
+
+
 def _is_same_problem(cause: Recurrence, other: Recurrence) -> bool:
-    """Reports of one problem are worded differently, but share a few words, or their sessions."""
-    shared, fewest = len(cause.topic & other.topic), min(len(cause.topic), len(other.topic))
-    if shared and shared >= max(min(SHARED_WORDS, fewest), fewest / 2):
+    if _share_a_topic(cause, other):
         return True
     together = len(cause.events & other.events) / len(other.events)
     if together < SAME_CAUSE:

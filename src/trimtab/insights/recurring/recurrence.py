@@ -14,6 +14,7 @@ from trimtab.insights.recurring.evidence import FEWEST_TIMES, CommitEvidence, Se
 from trimtab.insights.recurring.grouping import Wording, similarity, usual_words, wording
 
 _FEW_WORDS = 2
+_JSON_VALUE = re.compile(r'": ?"((?:[^"\\]|\\.)*)')
 _MARKER = re.compile(r"^(?:[-+>|\s]|\d+[.)] |\[ \])+|[|\s.,:]+$")
 
 
@@ -92,6 +93,8 @@ def in_typical_words(occurrences: Sequence[Occurrence], limit: int = 100) -> str
     """For a title: the newest of those that are most like the rest."""
     usual = usual_words([each.words for each in occurrences])
     typical = max(occurrences, key=lambda each: (similarity(each.words, usual), each.time))
-    said = _MARKER.sub("", plain(typical.text))
+    values = _JSON_VALUE.findall(typical.text) if typical.text.startswith("{") else []
+    in_words = ", ".join(value for value in values if " " in value or value.isalpha())
+    said = _MARKER.sub("", plain(in_words or typical.text))
     needs_context = typical.heading and len(typical.words) <= _FEW_WORDS
     return one_line(f"{said} (under “{plain(typical.heading)}”)" if needs_context else said, limit)
