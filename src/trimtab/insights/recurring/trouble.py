@@ -30,7 +30,8 @@ HELD_UP = words(
 )
 DID_NOTHING = words(
     r"""
-    (?<!ci )skip(?:ped|ping)?(?![ -](?:ci|actions))|no.?op|idle|stand.?by|nothing (?:to|new)|no (?:new )?(?:work|tasks?)
+    (?<!ci )skip(?:ped|ping)?(?![ -](?:ci|actions))|no.?op|idle|stand.?by
+    nothing (?:to|new)|no (?:new )?(?:work|tasks?)
     duplicates?|already (?:done|complete\w*|implemented)
     sin cambios|omitid[oa]|übersprungen|пропущен\w*
     """,
