@@ -72,7 +72,9 @@ def test_the_costlier_problem_comes_first():
 
 def test_a_journal_can_report_a_failure():
     said = ["Verification failed.", "My reply failed verification.", "Two verifications failed."]
-    assert [p.title for p in problems(map(did, said))] == ["Keeps failing: Verification failed"]
+    assert [p.title for p in problems(map(did, said))] == [
+        "Keeps failing: Two verifications failed"
+    ]
 
 
 def test_the_details_of_a_reported_failure_are_no_further_problems():

@@ -79,6 +79,7 @@ def test_files_that_keep_being_put_aside_are_a_problem_and_those_sent_are_not():
 
     [found] = problems([*WORK, *moved("out/skipped"), *moved("out/sent")])
     assert found.title == "Finished work keeps being put aside in out/skipped/"
+    assert len({it.id for it in problems([*WORK, *moved("a/failed"), *moved("b/failed")])}) == 2
 
 
 def entries(path, text):
@@ -142,6 +143,11 @@ def test_work_that_is_about_failures_is_no_report_of_one():
 )
 def test_one_failure_told_again_is_not_three(told):
     assert problems([did(told, files={topic}) for topic in TOPICS]) == []
+
+
+def test_a_job_that_fails_at_the_same_time_each_day_fails_each_day():
+    [found] = problems([did("The 03:00 backup failed.")] * 4, hours=24)
+    assert found.session_count == 4
 
 
 def test_the_same_repair_is_a_problem_and_different_repairs_are_not():

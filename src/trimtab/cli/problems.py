@@ -47,6 +47,8 @@ def _show(number: int, problem: Problem) -> None:
         f"   Id {problem.id}{by_model}" if problem.id else "   It has no id until the next run",
         "dim",
     )
+    for reading in problem.model_says:
+        say(f"   A model's review says: {reading}")
     cost = "" if problem.cost_usd is None else f" that cost {dollars(problem.cost_usd)}"
     say(
         f"   {problem.extent}{cost}; first seen {problem.first_seen:%Y-%m-%d}, "
@@ -56,8 +58,6 @@ def _show(number: int, problem: Problem) -> None:
         say(f"   “{quote.text}”" + f" ({quote.source})" * bool(quote.source))
     say(f"   Fix: {problem.action}")
     say(f"   {problem.whom_it_needs}")
-    for reading in problem.model_says:
-        say(f"   A model's review adds: {reading}")
     if latest := [one_line(name, 100) for name in problem.session_ids[::-1][:SESSIONS_SHOWN]]:
         say(f"   Latest sessions: {', '.join(latest)}", "dim")
     say()

@@ -53,7 +53,7 @@ def dismissed_problems(problems: Sequence[Problem], dismissals: Sequence[Dismiss
         return any(similarity(words, said) >= SAME_WORDING for words in own)
 
     titles = [quoted_in(dismissal.title) for dismissal in dismissals]
-    alike = {it.id for it in problems if any(is_like(it, said) for said in titles)}
+    alike = {it.id for it in problems if any(is_like(it, said) for said in titles if len(said) > 1)}
     return alike | {dismissal.id for dismissal in dismissals}
 
 

@@ -52,15 +52,21 @@ def join_problems(
         known_as = {it.id for it in stopped if _is_same_problem(finding, it)} | {finding.same_as}
         if not known_as.isdisjoint(dismissed):
             continue
-        twins = [place for place, it in enumerate(by_rule) if _is_same_problem(finding, it)]
+        # Where the model tells two causes apart that a rule did not, the second stands alone.
+        twins = [
+            place
+            for place, it in enumerate(by_rule)
+            if not it.model_says and _is_same_problem(finding, it)
+        ]
         if not twins:
             (lapsed if finding.lapsed else by_model).append(finding)
         elif finding.id in dismissed:
             hidden.add(by_rule[twins[0]].id)
         elif not finding.lapsed:
             twin = by_rule[twins[0]]
-            said = [*twin.model_says, f"{finding.title.rstrip('.')}. {finding.fix}".strip()]
-            by_rule[twins[0]] = twin.model_copy(update={"model_says": said})
+            said = [f"{finding.title.rstrip('.')}. {finding.fix}".strip()]
+            quotes = list({it.text: it for it in (*twin.quotes, *finding.quotes)}.values())
+            by_rule[twins[0]] = twin.model_copy(update={"model_says": said, "quotes": quotes})
     # The two rankings have no common scale, so they take turns.
     turns = zip_longest(by_rule, (_problem(warehouse, finding) for finding in by_model))
     over = [it for it in stopped if not any(_is_same_problem(f, it) for f in by_model)]

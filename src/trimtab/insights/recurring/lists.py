@@ -67,6 +67,12 @@ def _is_left_for_later(line: AddedLine) -> bool:
     return label is not None and label.state not in CLOSED and not label.is_vague
 
 
+def _is_an_entry(text: str) -> bool:
+    """A link or a field with a figure is only part of one."""
+    has_several_words = len(wording(masked(text))) > FEWEST_WORDS
+    return has_several_words and (text.count(" ") >= FEWEST_WORDS or not text.isascii())
+
+
 def find_repeated_entries(history: History) -> Iterator[Recurrence]:
     """A log may well repeat itself, so there only entries that tell of doing nothing count."""
     by_file: dict[str, list[Occurrence]] = defaultdict(list)
@@ -75,11 +81,7 @@ def find_repeated_entries(history: History) -> Iterator[Recurrence]:
             name = line.path.rpartition("/")[2]
             is_a_log = name.endswith((".log", ".jsonl", ".csv", ".tsv")) or "log" in wording(name)
             counts = _QUEUE.search(name) or (is_a_log and DID_NOTHING.search(line.text))
-            if (
-                counts
-                and line.path in commit.appended
-                and len(wording(masked(line.text))) > FEWEST_WORDS
-            ):
+            if counts and line.path in commit.appended and _is_an_entry(line.text):
                 by_file[line.path].append(Occurrence.in_commit(commit, line))
     for path, entries in by_file.items():
         group = group_similar(entries, lambda each: each.words, SAME_ENTRY)[0]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from hashlib import sha256
+from itertools import islice
 from statistics import fmean
 
 from trimtab.core.redaction import excerpt
@@ -15,7 +16,7 @@ from trimtab.insights.recurring.copies import find_copies
 from trimtab.insights.recurring.errors import find_errors
 from trimtab.insights.recurring.evidence import History, SessionEvidence
 from trimtab.insights.recurring.failing_agents import find_failing_agents
-from trimtab.insights.recurring.grouping import SHARED_WORDS, group_similar, masked
+from trimtab.insights.recurring.grouping import SHARED_WORDS, group_similar, wording
 from trimtab.insights.recurring.lists import find_carried_items, find_repeated_entries
 from trimtab.insights.recurring.loops import find_loops
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, merge_into
@@ -55,7 +56,7 @@ USUAL_SHARE = 0.25
 """A problem is listed under each category that has this share of its sessions."""
 TITLE_CHARS = 140
 QUOTE_CHARS = 200
-MOST_QUOTES = 5
+FEWEST_QUOTES, MOST_QUOTES = 3, 5
 _UNGRADED = 0.5
 _LEAST_LOSS = 0.2
 
@@ -71,7 +72,7 @@ def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
     # One that goes on in other words has not stopped.
     going_on = len(current)
     for recurrence in stopped:
-        merge_into(current, recurrence, _share_a_topic)
+        merge_into(current, recurrence, _goes_on_as)
     current, stopped = current[:going_on], current[going_on:]
     return _worst_first(current, history.sessions), _worst_first(stopped, history.sessions)
 
@@ -105,16 +106,24 @@ def _share_a_topic(one: Recurrence, other: Recurrence) -> bool:
 def _is_same_problem(cause: Recurrence, other: Recurrence) -> bool:
     if _share_a_topic(cause, other):
         return True
-    together = len(cause.events & other.events) / len(other.events)
-    if together < SAME_CAUSE:
+    if len(cause.events & other.events) < SAME_CAUSE * min(len(cause.events), len(other.events)):
         return False
     were_stopped = sum(map(_was_stopped, other.sessions)) >= SAME_CAUSE * len(other.events)
-    if other.kind in _SYMPTOMS and were_stopped:
-        return True
+    is_a_symptom = other.kind in _SYMPTOMS and (were_stopped or cause.kind == "failure")
+    is_most_of_it = 3 * len(cause.events & other.events) >= len(other.events)
     # Two unrelated errors can occur in the same sessions, so their words must meet too.
-    counts = Counter(word for each in cause.occurrences for word in each.words)
-    known = [word for word in other.topic if counts[word] >= KNOWN_SHARE * len(cause.occurrences)]
+    return is_most_of_it and (is_a_symptom or _uses_its_words(cause, other))
+
+
+def _uses_its_words(one: Recurrence, other: Recurrence) -> bool:
+    counts = Counter(word for each in one.occurrences for word in each.words)
+    known = [word for word in other.topic if counts[word] >= KNOWN_SHARE * len(one.occurrences)]
     return bool(known) and 2 * len(known) >= len(other.topic)
+
+
+def _goes_on_as(current: Recurrence, stopped: Recurrence) -> bool:
+    is_alike = current.kind == stopped.kind and len(stopped.topic) > SHARED_WORDS
+    return _share_a_topic(current, stopped) or (is_alike and _uses_its_words(current, stopped))
 
 
 def _was_stopped(evidence: SessionEvidence) -> bool:
@@ -150,7 +159,7 @@ def _problem(recurrence: Recurrence) -> Problem:
     }
     quotes = _quotes(recurrence.occurrences)
     return Problem(
-        id=sha256(f"{recurrence.kind} {masked(recurrence.title)}".encode()).hexdigest()[:6],
+        id=_id(recurrence),
         kind=recurrence.kind,
         title=_short(recurrence.title, TITLE_CHARS),
         session_count=len(sessions),
@@ -168,15 +177,28 @@ def _problem(recurrence: Recurrence) -> Problem:
     )
 
 
+def _id(recurrence: Recurrence) -> str:
+    """Figures vary from one occurrence to the next, except those that name a task or an issue."""
+    named = recurrence.tasks[:1] if recurrence.kind == "stuck_task" else ()
+    words = sorted({*wording(recurrence.title), *named, *(w for w in recurrence.topic if "#" in w)})
+    return sha256(" ".join([recurrence.kind, *words]).encode()).hexdigest()[:6]
+
+
 def _quotes(occurrences: Sequence[Occurrence]) -> list[Quote]:
-    """The newest of each of the commonest wordings, and then older ones."""
-    newest_first = sorted(occurrences, key=lambda each: each.time, reverse=True)
-    wordings = group_similar(newest_first, lambda each: each.words)
-    chosen = {each.text: each for each, *_ in wordings[:MOST_QUOTES]}
-    for each in newest_first:
-        if len(chosen) < 3 and all(each.event != it.event for it in chosen.values()):
-            chosen.setdefault(each.text, each)
-    return [Quote(text=_short(it.text, QUOTE_CHARS), source=it.source) for it in chosen.values()]
+    """The newest of each of the commonest wordings, and then others, each from its own session."""
+    # A session's sentences have lost their markup and quotations, and git's lines are exact.
+    best_first = sorted(occurrences, key=lambda it: (it.source != it.event, it.time), reverse=True)
+    chosen: list[Occurrence] = []
+
+    def is_new(each: Occurrence) -> bool:
+        return all(each.event != it.event and each.text != it.text for it in chosen)
+
+    for group in group_similar(best_first, lambda each: each.words)[:MOST_QUOTES]:
+        chosen += islice(filter(is_new, group), 1)
+    for each in best_first:
+        if len(chosen) < FEWEST_QUOTES and is_new(each):
+            chosen.append(each)
+    return [Quote(text=_short(it.text, QUOTE_CHARS), source=it.source) for it in chosen]
 
 
 def _short(text: str, limit: int) -> str:

@@ -13,7 +13,7 @@ from trimtab.insights.recurring.added_lines import AddedLine
 from trimtab.insights.recurring.evidence import FEWEST_TIMES, CommitEvidence, SessionEvidence
 from trimtab.insights.recurring.grouping import Wording, similarity, usual_words, wording
 
-_FEW_WORDS = 2
+_FEW_WORDS, _ENOUGH_WORDS = 2, 5
 _JSON_VALUE = re.compile(r'": ?"((?:[^"\\]|\\.)*)')
 _MARKER = re.compile(r"^(?:[-+>|\s]|\d+[.)] |\[ \])+|[|\s.,:]+$")
 
@@ -92,7 +92,11 @@ def recurs(occurrences: Iterable[Occurrence], fewest: int = FEWEST_TIMES) -> boo
 def in_typical_words(occurrences: Sequence[Occurrence], limit: int = 100) -> str:
     """For a title: the newest of those that are most like the rest."""
     usual = usual_words([each.words for each in occurrences])
-    typical = max(occurrences, key=lambda each: (similarity(each.words, usual), each.time))
+
+    def telling(words: Wording) -> float:
+        return similarity(words, usual) * min(len(words), _ENOUGH_WORDS)
+
+    typical = max(occurrences, key=lambda each: (telling(each.words), each.time))
     values = _JSON_VALUE.findall(typical.text) if typical.text.startswith("{") else []
     in_words = ", ".join(value for value in values if " " in value or value.isalpha())
     said = _MARKER.sub("", plain(in_words or typical.text))

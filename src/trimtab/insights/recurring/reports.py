@@ -8,7 +8,7 @@ from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.journals.wording import split_sentences
 from trimtab.insights.recurring.blockers import wait
 from trimtab.insights.recurring.errors import failure
-from trimtab.insights.recurring.evidence import History
+from trimtab.insights.recurring.evidence import FEWEST_TIMES, History
 from trimtab.insights.recurring.grouping import group_similar, usual_words
 from trimtab.insights.recurring.recurrence import (
     Occurrence,
@@ -25,23 +25,23 @@ from trimtab.insights.recurring.trouble import (
 )
 
 ALIKE = 0.55
-TOGETHER = 0.75
+TOGETHER = 0.6
+REPORTS_PER_COINCIDENCE, MOST_BY_CHANCE = 150, 6
 LONG_SENTENCE = 12
 """In words. One that comes back letter for letter was copied."""
-_WHEN = re.compile(
-    r"(?i)\d{4}-\d\d-\d\d[T ]?[\d:]*|\b(?:day|cycle|session|run) #?\d+|\b\d\d?:\d\d\b"
-)
+_WHEN = re.compile(r"(?i)\d{4}-\d\d-\d\d[T ]?[\d:]*|\b(?:day|cycle|session|run) #?\d+")
 
 
 def find_reports(history: History) -> Iterator[Recurrence]:
     reports = sorted(_reports(history), key=lambda each: each.time)
     groups = group_similar(reports, lambda each: each.words, ALIKE)
-    recurring = (
-        _recurrence(group, history) for group in groups if recurs(group, history.beyond_chance)
-    )
+    # A few wordy sessions share as much by chance as many terse ones.
+    by_chance = min(FEWEST_TIMES + len(reports) // REPORTS_PER_COINCIDENCE, MOST_BY_CHANCE)
+    fewest = max(history.beyond_chance, by_chance)
+    recurring = (_recurrence(group, history) for group in groups if recurs(group, fewest))
     found: list[Recurrence] = []
     for new in sorted(recurring, key=lambda each: -len(each.events)):
-        if new.topic and len(new.events) >= history.beyond_chance:
+        if new.topic and len(new.events) >= fewest:
             merge_into(found, new, _is_a_detail)
     return iter(found)
 

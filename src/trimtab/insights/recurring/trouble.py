@@ -46,7 +46,8 @@ _NO_REPORT = words(
     (?:0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|crash|wait)\w*
     (?:fail|block|error|a?wait|stall)\w*(?: \w+){0,2}\W{1,5}(?:0|none|no|n/a|false|null|\[\]|"")
     (?:awaiting|waiting (?:on|for)) (?:the )?(?:ci|build)|now a?waiting|opened
-    no longer|previously|initially|fix(?:e[sd])?|resolved|unblocked|(?:now|then) pass\w*|passed
+    no longer|previous(?:ly)?|already|initially|fix(?:e[sd])?|resolved|unblocked
+    (?:now|then) pass\w*|passed
     if|when|unless|rather than|instead of|should|must|never|avoid|\w+n't (?:fail|block)\w*
     prevents?|handl(?:e[sd]?|ing)|add(?:ed|s)?|implement\w*
     """,
