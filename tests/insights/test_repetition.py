@@ -102,6 +102,8 @@ def test_the_same_entry_in_a_queue_is_a_problem_and_in_a_log_is_not():
     [
         ("第{n}轮 等待 Boss 提供密钥", [("blocker", "owner")]),
         ("{n}回目: バックアップの転送に失敗", [("failure", "agent")]),
+        ("Nightly {n}: 10 uploads failed", [("failure", "agent")]),
+        ("Upload {n} failed: no space left", [("failure", "agent")]),
         ("Suite {n}: 14 passed, 0 failed", []),
         ('"blocked_by": [], "round": {n}', []),
         ("If upload {n} failed, try the mirror", []),

@@ -43,8 +43,9 @@ _SIGNS = (WENT_WRONG, HELD_UP, DID_NOTHING)
 # Counts of none, troubles that are over, rules for what to do in case, and work on the trouble.
 _NO_REPORT = words(
     r"""
-    (?:0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|crash|wait)\w*
-    (?:fail|block|error|a?wait|stall)\w*(?: \w+){0,2}\W{1,5}(?:0|none|no|n/a|false|null|\[\]|"")
+    (?:(?<![\d:.])0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|wait)\w*
+    (?:fail|block|error|a?wait|stall)\w*(?: \w+){0,2}\W{1,5}(?:0(?![\d:.])|none|n/a|false|null)
+    (?:fail|block|error|wait)\w*\W{1,4}(?:no\W*$|\[\]|"")
     (?:awaiting|waiting (?:on|for)) (?:the )?(?:ci|build)|now a?waiting|opened
     no longer|previous(?:ly)?|already|initially|fix(?:e[sd])?|resolved|unblocked
     (?:now|then) pass\w*|passed
