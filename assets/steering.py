@@ -125,7 +125,7 @@ def problems(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The errors, blockers, stuck tasks, loops and rework that recur in recent sessions."""
+    """What repeats and gets nowhere in recent sessions and commits, the worst first."""
     with warehouse.writing(context) as db:
         current, stopped = join_problems(db, workspace, *list_problems(db, workspace))
         db.store("problems", current)

@@ -70,10 +70,20 @@ def _is_a_job(family: Sequence[SessionEvidence], by_agent: Counter[str | None]) 
     return bool(is_all_it_does) and 2 * troubled < len(family)
 
 
+def _occurrence(evidence: SessionEvidence, text: str) -> Occurrence:
+    """A commit's subject is cited to that commit."""
+    session, occurrence = evidence.session, Occurrence.in_session(evidence, text)
+    if len(session.commit_ids) == len(session.commit_subjects):
+        for commit, subject in zip(session.commit_ids, session.commit_subjects, strict=True):
+            if subject in text or subject.startswith(text.removesuffix("…")):
+                return occurrence._replace(text=subject, source=commit[:7])
+    return occurrence
+
+
 def _loop(
     lead: str, family: Sequence[SessionEvidence], said: Callable[[SessionEvidence], str]
 ) -> Recurrence:
-    occurrences = [Occurrence.in_session(each, said(each)) for each in family]
+    occurrences = [_occurrence(each, said(each)) for each in family]
     is_idle = family[-1].session.kind == "restraint" or DID_NOTHING.search(occurrences[-1].text)
     return Recurrence(
         "loop",

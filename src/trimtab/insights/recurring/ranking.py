@@ -49,7 +49,8 @@ QUIET_GAPS = 4
 """It has stopped once this many of its usual gaps have passed, within those two counts."""
 LONGEST_QUIET = timedelta(days=14)
 """Or once sessions have gone on this long without it."""
-SAME_CAUSE = 0.5
+SAME_CAUSE = 0.4
+"""The share of sessions in common. It is low, since each finder misses other wordings."""
 KNOWN_SHARE = 0.05
 _SYMPTOMS = ("stuck_task", "failing_agent", "loop")
 USUAL_SHARE = 0.25
