@@ -7,17 +7,13 @@ holds a clone of each repository, under the last part of its name. Each is run a
 its last commit. A task stands for an item if its id or title has one of the item's words.
 """
 
-import argparse
 import json
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from grade_accuracy import Checkout
+from answers import answers_parser, labelled_checkouts
 
 from trimtab.cli.terminal import print_table, say
-from trimtab.core.text_files import read_text
 
 Row = dict[str, Any]
 
@@ -49,22 +45,12 @@ def score(answer: Row, tasks: Sequence[Row], picks: Sequence[Row]) -> Score:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("answers", type=Path)
-    parser.add_argument("checkouts", type=Path)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep each run's state")
-    options = parser.parse_args()
+    options = answers_parser(__doc__).parse_args()
     scores = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for answer in map(json.loads, read_text(options.answers).splitlines()):
-            name = answer["repo"].rpartition("/")[2]
-            state = (options.keep or Path(scratch)).resolve() / name
-            checkout = Checkout(options.checkouts.resolve() / name, "", state, [])
-            run = json.loads(
-                checkout.trimtab("run", "--as-of", checkout.end().isoformat(), "--json")
-            )
-            tasks = json.loads(checkout.trimtab("tasks", "--json"))
-            scores[name] = score(answer, tasks, run["recommendation"]["picks"])
+    for name, answer, checkout in labelled_checkouts(options):
+        run = json.loads(checkout.trimtab("run", "--as-of", checkout.end().isoformat(), "--json"))
+        tasks = json.loads(checkout.trimtab("tasks", "--json"))
+        scores[name] = score(answer, tasks, run["recommendation"]["picks"])
     rows = [
         (name, it.tasks, f"{it.open_listed} of {it.open}", f"{it.stale_offered} of {it.stale}",
          "yes" if it.has_good_pick else "no")

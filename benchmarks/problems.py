@@ -9,16 +9,12 @@ can match by luck, so read what `--list` prints too. With `--keep`, a review tha
 state folder counts.
 """
 
-import argparse
 import json
-import tempfile
-from pathlib import Path
 from typing import Any
 
-from grade_accuracy import Checkout
+from answers import answers_parser, labelled_checkouts
 
 from trimtab.cli.terminal import print_table, say
-from trimtab.core.text_files import read_text
 
 FIRST = 8
 
@@ -29,31 +25,24 @@ def matches(labelled: dict[str, Any], listed: dict[str, Any]) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("answers", type=Path)
-    parser.add_argument("checkouts", type=Path)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep each run's state")
+    parser = answers_parser(__doc__)
     parser.add_argument("--list", action="store_true", help="print what was labelled and listed")
     options = parser.parse_args()
     rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for answer in map(json.loads, read_text(options.answers).splitlines()):
-            name = answer["repo"].rpartition("/")[2]
-            state = (options.keep or Path(scratch)).resolve() / name
-            checkout = Checkout(options.checkouts.resolve() / name, "", state, [])
-            checkout.trimtab("run", "--as-of", checkout.end().isoformat())
-            listed = json.loads(checkout.trimtab("problems", "--json"))[:FIRST]
-            places = [
-                [place for place, it in enumerate(listed, 1) if matches(labelled, it)]
-                for labelled in answer["problems"]
-            ]
-            rows.append((name, len(listed), sum(map(bool, places)), len(places)))
-            if options.list:
-                say(name, "bold")
-                for labelled, found in zip(answer["problems"], places, strict=True):
-                    say(f"  Labelled, matched by {found}: {labelled['problem']}")
-                for place, problem in enumerate(listed, 1):
-                    say(f"  {place}. {problem['title']}")
+    for name, answer, checkout in labelled_checkouts(options):
+        checkout.trimtab("run", "--as-of", checkout.end().isoformat())
+        listed = json.loads(checkout.trimtab("problems", "--json"))[:FIRST]
+        places = [
+            [place for place, it in enumerate(listed, 1) if matches(labelled, it)]
+            for labelled in answer["problems"]
+        ]
+        rows.append((name, len(listed), sum(map(bool, places)), len(places)))
+        if options.list:
+            say(name, "bold")
+            for labelled, found in zip(answer["problems"], places, strict=True):
+                say(f"  Labelled, matched by {found}: {labelled['problem']}")
+            for place, problem in enumerate(listed, 1):
+                say(f"  {place}. {problem['title']}")
     print_table(("Repository", "Listed", "Found", "Labelled"), rows)
     say(f"\n{sum(row[2] for row in rows)} of {sum(row[3] for row in rows)} problems found")
 

@@ -7,17 +7,14 @@ clone of each repository, under the last part of its name. Each is run as of a m
 commit. An agent is found if its labelled name is Trimtab's, or if one holds the other.
 """
 
-import argparse
 import json
 import re
-import tempfile
 from datetime import timedelta
-from pathlib import Path
 
+from answers import answers_parser, labelled_checkouts
 from grade_accuracy import Checkout
 
 from trimtab.cli.terminal import print_table, say
-from trimtab.core.text_files import read_text
 
 
 def last_week(checkout: Checkout) -> tuple[list[str | None], bool]:
@@ -36,24 +33,17 @@ def is_same(one: str, other: str) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("answers", type=Path)
-    parser.add_argument("checkouts", type=Path)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep each run's state")
-    options = parser.parse_args()
+    options = answers_parser(__doc__).parse_args()
     rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for answer in map(json.loads, read_text(options.answers).splitlines()):
-            name = answer["repo"].rpartition("/")[2]
-            state = (options.keep or Path(scratch)).resolve() / name
-            agents, warned = last_week(Checkout(options.checkouts.resolve() / name, "", state, []))
-            low, high = answer["sessions_last_7_days"]
-            names, wanted = set(filter(None, agents)), answer["agents"]
-            found = sum(any(is_same(it, own) for own in names) for it in wanted)
-            extra = sum(not any(is_same(it, own) for it in wanted) for own in names)
-            result = "yes" if low <= len(agents) <= high else "no, and says so" if warned else "no"
-            counts = f"{low} to {high}", len(agents), result
-            rows.append([name, *counts, f"{found} of {len(wanted)}", extra])
+    for name, answer, checkout in labelled_checkouts(options):
+        agents, warned = last_week(checkout)
+        low, high = answer["sessions_last_7_days"]
+        names, wanted = set(filter(None, agents)), answer["agents"]
+        found = sum(any(is_same(it, own) for own in names) for it in wanted)
+        extra = sum(not any(is_same(it, own) for it in wanted) for own in names)
+        result = "yes" if low <= len(agents) <= high else "no, and says so" if warned else "no"
+        counts = f"{low} to {high}", len(agents), result
+        rows.append([name, *counts, f"{found} of {len(wanted)}", extra])
     print_table(("Repository", "Labelled", "Counted", "In range", "Agents", "Other names"), rows)
     say(f"\n{sum(row[3] == 'yes' for row in rows)} of {len(rows)} in range")
 

@@ -192,7 +192,7 @@ def test_a_run_publishes_problems_and_next_quotes_one(fleet):
     assert found["failure"]["session_ids"] == ["t0", "t1", "t2"]
     assert found["failure"]["cost_usd"] > 0
     assert "qw7ht2" not in json.dumps(found)
-    assert "Try: Grant the access" in fleet.cli("problems").output
+    assert "Fix: Grant the access" in fleet.cli("problems").output
     answer = fleet.json("next", "--as-of", AS_OF)
     assert answer["recurring_problem"]["text"] in answer["text"].splitlines()
 

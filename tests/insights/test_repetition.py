@@ -170,6 +170,10 @@ def test_placeholder_files_are_a_problem_and_real_ones_are_not():
     assert not problems(programs(lambda _, n: f"def main(): {'x' * (n + 1)}({'y' * (n + 1)})"))
 
 
+def test_reports_that_differ_in_their_figures_are_no_copies():
+    assert not problems(programs(lambda _, n: f"High tide {n + 20}, low tide {n + 50}, wind {n}"))
+
+
 def test_an_item_is_carried_forward_only_while_it_is_open_and_not_worked_on():
     line = ("STATE.md", "- Move the tide tables to Postgres", "Next steps")
     task = Task("tides", title="Move the tide tables to Postgres", state="todo", ready=True)

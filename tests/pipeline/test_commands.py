@@ -24,6 +24,7 @@ def test_the_demo_shows_costs_a_problem_two_verdicts_and_a_routed_model(demo):
     assert all(row["cost_usd"] and row["commit_ids"] for row in demo.sessions.values())
     titles = [problem["title"] for problem in demo.json("problems")]
     assert any("registry token" in title and title in demo.output for title in titles)
+    assert sorted(problem["kind"] for problem in demo.json("problems")) == ["failure", "loop"]
     assert [change["verdict"] for change in demo.json("changes")][:2] == ["worse", "better"]
     assert demo.published["picks"][0]["model"] == "gpt-5-codex"
 

@@ -140,6 +140,13 @@ def _tasks(now: datetime) -> dict[str, str]:
     }
 
 
+def _sample_text(rng: Random, lines: int) -> str:
+    """Made-up words, so that no two files are alike."""
+    syllables = [start + vowel for start in "bdklmnrstv" for vowel in "aeiou"]
+    words = ("".join(rng.choices(syllables, k=3)) for _ in range(lines))
+    return "".join(f"Sample line about {word}\n" for word in words)
+
+
 def _run_session(history: History, work: Work, agent: Agent, start: datetime, rng: Random) -> _Log:
     session_id = f"{rng.getrandbits(32):08x}"
     end = start + timedelta(seconds=work.seconds)
@@ -157,7 +164,7 @@ def _run_session(history: History, work: Work, agent: Agent, start: datetime, rn
     )
     commits = {}
     for edit in work.edits:
-        text = "".join(f"Sample line {n} of session {session_id}\n" for n in range(edit.lines))
+        text = _sample_text(Random(session_id + edit.path), edit.lines)
         commits[edit.printed_id] = history.commit(AGENT, end, edit.subject, {edit.path: text})
     journal = f"journal/{start:%Y-%m-%d/%H%M%S}-{work.category}.md"
     entry = (

@@ -110,7 +110,7 @@ def _is_same_problem(cause: Recurrence, other: Recurrence) -> bool:
     if len(cause.events & other.events) < SAME_CAUSE * min(len(cause.events), len(other.events)):
         return False
     were_stopped = sum(map(_was_stopped, other.sessions)) >= SAME_CAUSE * len(other.events)
-    is_a_symptom = other.kind in _SYMPTOMS and (were_stopped or cause.kind == "failure")
+    is_a_symptom = other.kind in _SYMPTOMS and (were_stopped or cause.kind in ("failure", "loop"))
     is_most_of_it = 3 * len(cause.events & other.events) >= len(other.events)
     # Two unrelated errors can occur in the same sessions, so their words must meet too.
     return is_most_of_it and (is_a_symptom or _uses_its_words(cause, other))

@@ -23,6 +23,7 @@ _REPAIR = words(
     r"(?:hot)?fix(?:e[sd])?|repair\w*|restore[sd]?|corrig\w+|arregl\w+|beh[eo]b\w+|исправ\w+",
     "修复|修復|修正|수정",
 )
+_SCOPE = re.compile(r"^\w+\([^)]*\)!?:")
 _REVERT = re.compile(
     r"(?i)^(?:[^:]{0,40}: |\[[^\]]*\] )?(?:revert|roll(?:ed)? ?back|undo|back out)"
 )
@@ -37,7 +38,7 @@ def find_repairs(history: History) -> Iterator[Recurrence]:
     usual = {word for word, count in counts.items() if count > max(len(history.commits) / 10, 12)}
 
     def repaired(commit: CommitEvidence) -> Wording:
-        return wording(_REPAIR.sub(" ", commit.subject)) - usual
+        return wording(_REPAIR.sub(" ", _SCOPE.sub("", commit.subject))) - usual
 
     repairs = [it for it in history.commits if it.by and it.work and _REPAIR.search(it.subject)]
     for family in group_similar(repairs, repaired, SAME_REPAIR):
