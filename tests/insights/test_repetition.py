@@ -104,6 +104,11 @@ def test_the_same_entry_in_a_queue_is_a_problem_and_in_a_log_is_not():
         ("{n}回目: バックアップの転送に失敗", [("failure", "agent")]),
         ("Nightly {n}: 10 uploads failed", [("failure", "agent")]),
         ("Upload {n} failed: no space left", [("failure", "agent")]),
+        ("Tag {n} failed: it already exists", [("failure", "agent")]),
+        ("Run {n}: git add was denied", [("failure", "owner")]),
+        ("| Failed payments | {n} |", []),
+        ("Two tests failed after edit {n}. I corrected the import.", []),
+        ("Test {n} failed at first, and passes now", []),
         ("Suite {n}: 14 passed, 0 failed", []),
         ('"blocked_by": [], "round": {n}', []),
         ("If upload {n} failed, try the mirror", []),
@@ -140,6 +145,7 @@ def test_work_that_is_about_failures_is_no_report_of_one():
     [
         "On 2026-02-01 the second upload failed.",
         "The second upload failed in cycle 12.",
+        "Remember that the second upload failed.",
         "Of the two uploads that we sent to the archive last night, the second failed.",
     ],
 )
@@ -174,6 +180,13 @@ def test_reports_that_differ_in_their_figures_are_no_copies():
     assert not problems(programs(lambda _, n: f"High tide {n + 20}, low tide {n + 50}, wind {n}"))
 
 
+def test_a_jobs_dated_pages_are_no_copies():
+    pages = [(f"backups/2026-03-{n + 10}.md", "Copied all. Checksums match.") for n in range(12)]
+    assert not problems(
+        [committed("Back up", it, work=[it[0]], added=[it[0]], agent="a") for it in pages]
+    )
+
+
 def test_an_item_is_carried_forward_only_while_it_is_open_and_not_worked_on():
     line = ("STATE.md", "- Move the tide tables to Postgres", "Next steps")
     task = Task("tides", title="Move the tide tables to Postgres", state="todo", ready=True)
@@ -188,7 +201,9 @@ def test_an_item_is_carried_forward_only_while_it_is_open_and_not_worked_on():
 def test_a_job_that_keeps_failing_is_named_however_many_others_run():
     failing = [committed(topic, kind="dead", agent="mailer") for topic in TOPICS[:4]]
     others = [committed(f"Add page {n}", work=[f"{n}.py"], agent="coder") for n in range(30)]
-    assert [p.title for p in problems([*failing, *others])] == ["Most sessions of mailer fail"]
+    assert [p.title for p in problems([*failing, *others])] == [
+        "The agent or job “mailer” keeps failing"
+    ]
 
 
 def test_a_problem_stays_dismissed_when_its_wording_shifts():

@@ -45,7 +45,12 @@ def test_a_problem_says_what_to_try_and_leads_to_its_sessions(show, state):
     problems = [problem("First", 5), problem("The token expired", 1, 2, 30, cost_usd=3.75)]
     settings = Settings(report={"listed_sessions": 5})
     page = show(publish(state, SESSIONS, problems=problems, settings=settings))
-    for fact in ("make: no rule", "Mend the Makefile.", "3 sessions, $3.75", "began 2 Mar 2026"):
+    for fact in (
+        "make: no rule",
+        "Mend the Makefile.",
+        "3 sessions, $3.75",
+        "first seen 2 Mar 2026",
+    ):
         assert fact in page.inner_text("#problem-1")
     page.click("#problem-1 >> text=See its 3 sessions")
     assert titles(page) == ["Session 30", "Session 2", "Session 1"]

@@ -5,7 +5,7 @@ import sys
 
 from tests.git.builders import AGENT, Repo, at
 
-REFUSED = "the staging gate refused the tide service"
+REFUSED = "the staging gate turned back the tide service"
 CERTIFICATE = "The harbour certificate has to be renewed by somebody before spring"
 WORK = (
     ("Parse tide tables", "Wrote a parser for the published tide tables."),

@@ -52,6 +52,18 @@ def test_the_brief_has_no_ignored_untracked_linked_or_secret_text(harbour, tmp_p
     assert "STATE.md" in review["read"]["files"] and review["findings"] == []
 
 
+def test_a_rules_finding_carries_no_ignored_text_into_the_brief(harbour):
+    for n in range(5, 9):
+        harbour.session(n, f"Ferry {n}", "Sailed.", {"STATE.md": f"Sync {n} failed: {PRIVATE}\n"})
+    harbour.fleet.write(".gitignore", f"STATE.md\n{harbour.page(9)}\n")
+    harbour.fleet.write(harbour.page(9), "# Think\n\nAgent: Nightjar\n\nThought about tides.\n")
+    harbour.run(10)
+    assert any(PRIVATE in it["title"] for it in harbour.fleet.json("problems"))
+    assert "Nightjar" in str(harbour.fleet.json("sessions"))
+    brief = harbour.fleet.json("review", "--dry-run")["brief"]
+    assert PRIVATE not in brief and "Nightjar" not in brief
+
+
 @pytest.mark.parametrize("ignored", ["ada/diary/*-02.md", "ada/diary/", "ada/", "*"])
 def test_a_named_journal_is_sent_though_untracked_unless_git_ignores_it(fleet, ignored):
     Repo(fleet.root).git("init", "-q")

@@ -37,7 +37,7 @@ def found(quotation, **options):
         ("queue is full\nso nothing was posted", '"queue is full\\nso nothing was posted"}', 6),
         ("予算を使い切った", "予算を使い切った", 7),
         ("Asked \\u0040kit for \\u002440 of credit", "Asked @kit for $40 of credit", 8),
-        ("It lied… unsafe to deploy before the", "unsafe to deploy before the", 3),
+        ("It lied… unsafe to deploy before the", "It is unsafe to deploy before the", 3),
     ],
 )
 def test_a_quotation_is_found_by_its_words_and_shown_in_the_workspaces_own(quotation, shown, line):

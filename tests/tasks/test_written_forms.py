@@ -136,6 +136,7 @@ def test_next_steps_are_found_however_they_are_introduced(read, note):
     "text",
     [
         "## Next steps\n- None\n",
+        "## Next steps\n- Continue with the next item in the backlog\n",
         "## Next steps\n- Do not touch the old charts\n",
         "## To do\n- [ ] [Task title]\n- [ ] Example: add a harbour\n- [ ] <description>\n",
         "## Entry template\n### Some title\n- Status: Open\n",

@@ -172,6 +172,7 @@ def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(re
     repo.work({
         "queue.json": json.dumps(queue),
         "approvals.md": "## Pending\n- Spend $40 on map tiles\n## Resolved\n- Open an account\n",
+        "approvals/queue.md": "## Run the dredger\n- Status: pending\n",
         "TODO.md": "- [ ] Ask Kit for the harbour list\n",
     })  # fmt: skip
     tasks = [task for task in repo.tasks() if task.state not in CLOSED]
@@ -179,6 +180,7 @@ def test_what_waits_on_the_owner_is_never_ready_and_holds_up_what_requires_it(re
         "Buy the domain": ("owner", "waits on the owner"),
         "Spend $40 on map tiles": ("owner", "waits on the owner"),
         "Ask Kit for the harbour list": ("owner", "waits on the owner"),
+        "Run the dredger": ("owner", "waits on the owner"),
         "Publish the site": ("agent", "requires a"),
         "Draw the logo": ("agent", "ready"),
         "Count the buoys": ("agent", "its status, `simmering`, is not one that Trimtab knows"),

@@ -11,6 +11,8 @@ PHRASE_WORDS = 4
 """Scattered words are shared by chance, so two must lie within this many words of the sentence."""
 LEAST_SHARE = 0.5
 """Of the problem's unusual words."""
+MOST_NEEDED = 6
+"""A long error has more words than a sentence about it would repeat."""
 USUAL_SHARE, USUAL_FROM = 0.03, 10
 """A word in this share of the workspace's sentences, and in at least this many, says nothing."""
 
@@ -55,7 +57,9 @@ class Mentions:
         telling = topic if unusual and topic.issubset(words) else unusual
         phrases = (words[at : at + PHRASE_WORDS] for at, it in enumerate(words) if it in telling)
         has_phrase = any(len(telling.intersection(phrase)) > 1 for phrase in phrases)
-        return len(telling.intersection(words)) / len(telling) if has_phrase else 0
+        return (
+            len(telling.intersection(words)) / min(len(telling), MOST_NEEDED) if has_phrase else 0
+        )
 
 
 def _words(text: str) -> list[str]:

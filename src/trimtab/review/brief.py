@@ -59,6 +59,8 @@ def make_brief(
     """`lists` are the files that hold tasks. `read` has the totals, and comes back filled in."""
     kept_up = dict.fromkeys(_in_turn(_kept_up(material), lists))
     samples = (path for path in _samples(material) if path not in kept_up)
+    on_top = (it for it in material.files if "/" not in it and material_of(it) == "prose")
+    pages = (it for it in on_top if it not in kept_up and it.lower() != "readme.md")
     parts = [
         Part("The README's opening", 1, _readme(material)),
         *facts,
@@ -71,6 +73,7 @@ def make_brief(
         Part("Sessions: the newest, the lowest graded, and a spread", 24, _sessions(material)),
         Part("Lists, and the notes that change most", 24, _files(material, kept_up, FILE_CHARS)),
         Part("Samples of new files", 6, _files(material, samples, SAMPLE_CHARS)),
+        Part("Other pages at the top", 2, _files(material, pages, SAMPLE_CHARS)),
     ]
     room = int(tokens * BYTES_PER_TOKEN) - len(INSTRUCTIONS.encode()) - _RESERVED_BYTES
     chosen = _share_the_space(parts, room - sum(len(part.heading) for part in parts))

@@ -43,16 +43,16 @@ def known_facts(
     def is_shareable(path: str | None) -> bool:
         return not (path and material.reviewable.is_private(path))
 
+    private_tasks = {it.id for it in tasks if not is_shareable(it.path_in(workspace.root))}
     by_rule = (
         listed(it.id, f"by a rule, {plural(it.session_count, 'session')}", it.title)
         for it in problems
-        if material.withheld.isdisjoint(it.session_ids)
-        and all(is_shareable(quote.source.partition(":")[0]) for quote in it.quotes)
+        if private_tasks.isdisjoint(it.tasks)
     )
     open_tasks = (
         listed(it.id, one_line(it.reason, 60), one_line(it.title, 100))
         for it in sorted(tasks, key=lambda it: (not it.ready, it.position, it.id))
-        if it.state not in CLOSED and is_shareable(it.path_in(workspace.root))
+        if it.state not in CLOSED and it.id not in private_tasks
     )
     earlier = (
         listed(it.id, it.section, it.title)
@@ -79,11 +79,14 @@ def _fleet(warehouse: Warehouse, workspace: Workspace, material: Material) -> It
         reasons: list[tuple[str, int]] = Counter(sorted(row["reasons"])).most_common()
         counts = ", ".join(f"{count} {reason}" for reason, count in reasons)
         yield f"Recent commits by {row['name']}, in sessions or else left out and why: {counts}."
+    # An agent's name may come from a journal, so it is sent only if one of its sessions may be.
+    agents = {it.agent for it in material.sessions if it.agent and it.id not in material.withheld}
+    warehouse.as_view("shareable_agents", agent=agents)
     week = f"time > to_timestamp({material.end.timestamp()}) - INTERVAL 7 DAY"
     slices = {
         "'All sessions'": "true",
         "'The last 7 days'": week,
-        "'Agent ' || agent": "agent IS NOT NULL",
+        "'Agent ' || agent": "agent IN (FROM shareable_agents)",
         "'Evidence of ' || kind": "kind IS NOT NULL",
         "'Work on ' || category": "true",
     }

@@ -66,7 +66,9 @@ def join_problems(
             twin = by_rule[twins[0]]
             said = [f"{finding.title.rstrip('.')}. {finding.fix}".strip()]
             quotes = list({it.text: it for it in (*twin.quotes, *finding.quotes)}.values())
-            by_rule[twins[0]] = twin.model_copy(update={"model_says": said, "quotes": quotes})
+            needs = "owner" if finding.needs == "owner" else twin.needs
+            added = {"model_says": said, "quotes": quotes, "needs": needs}
+            by_rule[twins[0]] = twin.model_copy(update=added)
     # The two rankings have no common scale, so they take turns.
     turns = zip_longest(by_rule, (_problem(warehouse, finding) for finding in by_model))
     over = [it for it in stopped if not any(_is_same_problem(f, it) for f in by_model)]

@@ -16,6 +16,7 @@ from trimtab.insights.problem import Quote
 from trimtab.review.material import Material, Passage
 
 MAX_QUOTE_CHARS = 240
+LEAD_CHARS = 120
 FEWEST_TERMS = 3
 FEWEST_LETTER_BYTES = 10
 MAX_HITS_IN_A_PASSAGE = 200
@@ -51,11 +52,13 @@ def find(quotation: str, material: Material, *, any_figures: bool = False) -> li
         return []
     pattern = re.compile(_GAP.join(_pattern(token, any_figures) for token in tokens), re.I)
     longest = [word.lower() for word in sorted(words, key=len)[-3:]]
+    # The words that the model left out may be a "not", so they are shown.
+    with_lead = bool(quotation.partition(piece)[0].strip(" .…"))
     hits = (
         hit
         for passage in material.passages
         if all(word in passage.lowered for word in longest)
-        for hit in _hits(pattern, passage, material)
+        for hit in _hits(pattern, passage, material, with_lead)
     )
     return [hit for hit in hits if count >= FEWEST_TERMS or shape(hit.line) == shape(piece)]
 
@@ -78,7 +81,9 @@ def _pattern(token: re.Match[str], any_figures: bool) -> str:
     return rf"(?<!\d)(?:{_FIGURE if any_figures else token[0]})(?!\d)"
 
 
-def _hits(pattern: re.Pattern[str], passage: Passage, material: Material) -> Iterator[Hit]:
+def _hits(
+    pattern: re.Pattern[str], passage: Passage, material: Material, with_lead: bool
+) -> Iterator[Hit]:
     text = passage.text
     for found in list(pattern.finditer(text))[-MAX_HITS_IN_A_PASSAGE:]:
         # Whole words are shown, or "safe" could be quoted from "unsafe".
@@ -87,6 +92,8 @@ def _hits(pattern: re.Pattern[str], passage: Passage, material: Material) -> Ite
         shown = text[(before or found).start() : (after or found).end()]
         line_start = text.rfind("\n", 0, found.start()) + 1
         line = text[line_start:].partition("\n")[0]
+        if with_lead:
+            shown = text[max(line_start, found.start() - LEAD_CHARS) : (after or found).end()]
         is_a_file = passage.kind == "file"
         number = text.count("\n", 0, line_start) + 1
         source = f"{passage.source}:{number}" if is_a_file else passage.source

@@ -10,6 +10,7 @@ proposals   inputs that the model says were missed
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 
 from trimtab.core.errors import InputError
 from trimtab.core.taxonomy import UNKNOWN
@@ -27,7 +28,8 @@ from trimtab.inputs.loading.activity import read_activity
 from trimtab.inputs.tasks.gathering import reader_for, tasks_of
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.workspace import Workspace
-from trimtab.insights.tables import list_problems
+from trimtab.insights.recurring.ranking import find_problems
+from trimtab.insights.tables import recent_history
 from trimtab.review.brief import estimate_tokens, make_brief
 from trimtab.review.facts import known_facts
 from trimtab.review.findings import as_it_stands, check_claims, followed, work_done
@@ -171,7 +173,10 @@ class _Reviewing:
     def brief(self) -> tuple[Prompt, WhatWasRead]:
         """It is also saved, so that the owner can see what was sent."""
         warehouse, workspace, material = self._warehouse, self._workspace, self._material
-        problems, _ = list_problems(warehouse, workspace)
+        # A problem's title quotes the workspace, so it is sought only in what may be sent.
+        is_private = cache(material.reviewable.is_private)
+        history = recent_history(warehouse, workspace).without(material.withheld, is_private)
+        problems, _ = find_problems(history)
         findings = [as_it_stands(finding, material) for finding in self._findings]
         facts = known_facts(warehouse, workspace, material, problems, self._tasks, findings)
         totals = WhatWasRead(

@@ -67,7 +67,8 @@ def is_named_as_a_report(file: PurePath) -> bool:
 
 def is_named_for_the_owner(file: PurePath) -> bool:
     """Such as `human-requests.md` or `approvals.json`. An `inbox` may run either way."""
-    return bool(_FOR_THE_OWNER.search(file.stem)) and not re.search("(?i)from", file.stem)
+    is_named = _FOR_THE_OWNER.search(file.stem) or file.parent.name.lower() == "approvals"
+    return bool(is_named) and not re.search("(?i)from", file.stem)
 
 
 def is_named_as_state(file: PurePath) -> bool:

@@ -39,12 +39,18 @@ def find_copies(history: History) -> Iterator[Recurrence]:
             yield Recurrence("copies", title, occurrences, _ACTION)
 
 
+def _is_a_record(path: str) -> bool:
+    """Data, or a dated page: a job's runs are meant to leave the same kind each time."""
+    material = material_of(path)
+    return material == "data" or (material == "prose" and _DATE.search(path) is not None)
+
+
 def _new_files(history: History) -> Iterator[_NewFile]:
     for commit in history.commits:
         new = set(commit.added).intersection(commit.work)
         lines: dict[str, list[str]] = defaultdict(list)
         for line in commit.lines:
-            if line.path in new and material_of(line.path) != "data":
+            if line.path in new and not _is_a_record(line.path):
                 lines[line.path].append(line.text)
         for path, own in lines.items():
             # Figures count, as a daily report differs in little else. Dates and its name do not.

@@ -1,7 +1,7 @@
 """The recent sessions, commits and tasks in which problems are sought."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from trimtab.core.evidence import Evidence
@@ -71,6 +71,25 @@ class History:
     sessions: Sequence[SessionEvidence] = ()
     commits: Sequence[CommitEvidence] = ()
     tasks: Sequence[Task] = ()
+
+    def without(self, sessions: Container[str], is_private: Callable[[str], bool]) -> "History":
+        """With nothing that those sessions said, and nothing of those files."""
+
+        def shown(paths: Sequence[str]) -> list[str]:
+            return [path for path in paths if not is_private(path)]
+
+        commits = [
+            replace(
+                commit,
+                by=None if commit.by and commit.by.session.id in sessions else commit.by,
+                work=shown(commit.work),
+                moved_to=shown(commit.moved_to),
+                lines=[line for line in commit.lines if not is_private(line.path)],
+            )
+            for commit in self.commits
+        ]
+        kept = [each for each in self.sessions if each.session.id not in sessions]
+        return History(kept, commits, self.tasks) if kept else History()
 
     @property
     def beyond_chance(self) -> int:

@@ -23,7 +23,7 @@ def find_failing_agents(history: History) -> Iterator[Recurrence]:
             for each in filter(_came_to_nothing, sessions)
         ]
         if recurs(occurrences) and 2 * sum(map(_came_to_nothing, latest)) > len(latest):
-            title = f"Most sessions of {agent} fail"
+            title = f"The agent or job “{agent}” keeps failing"
             yield Recurrence("failing_agent", title, occurrences, _ACTION, needs_owner=True)
 
 

@@ -21,6 +21,7 @@ _STATUS_NOTE = re.compile(r"(?i)\. |\b(?:nothing|still|don't)\b|(?:\S+ ){16}")
 _QUEUE = words(r"queue|approvals?|requests?|inbox|outbox|pending|escalations?|alerts?", "队列|承認")
 _DO_OR_DROP = "Make it the next session's only task, split it, or take it off the list."
 _ANSWER_IT = "Do it or say no, so that sessions stop asking."
+_ANSWER_THEM = "Answer them, and change the rule or setting that keeps raising them."
 _STOP_THE_SOURCE = (
     "Deal with the entry once, and have whatever adds it look for an earlier one first."
 )
@@ -86,11 +87,17 @@ def find_repeated_entries(history: History) -> Iterator[Recurrence]:
     for path, entries in by_file.items():
         group = group_similar(entries, lambda each: each.words, SAME_ENTRY)[0]
         if len(group) >= FEWEST_ENTRIES and recurs(group):
+            needs_owner = is_for_the_owner([path, group[-1].text])
+            lead = (
+                "Requests to you pile up in"
+                if needs_owner
+                else "The same entry keeps being added to"
+            )
             yield Recurrence(
                 "repeated_line",
-                f"The same entry keeps being added to {path}: {in_typical_words(group)}",
+                f"{lead} {path}: {in_typical_words(group)}",
                 group,
-                _STOP_THE_SOURCE,
-                needs_owner=is_for_the_owner([path, group[-1].text]),
+                _ANSWER_THEM if needs_owner else _STOP_THE_SOURCE,
+                needs_owner=needs_owner,
                 topic=usual_words([each.words for each in group]),
             )

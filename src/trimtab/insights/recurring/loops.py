@@ -13,7 +13,9 @@ MOSTLY = 0.65
 SAME_REPORT = 0.7
 SAME_REPORT_WITHOUT_FILES = 0.9
 FEWEST_PHRASES = 3
-_IDLE = "Give the agent new work, or start it less often: `trimtab next --should-run` says when."
+_IDLE = (
+    "Give these sessions new work, or start them less often: `trimtab next --should-run` says when."
+)
 _BUSY = "Find what sends each session back to the same place: its prompt, or a task never closed."
 
 
@@ -84,12 +86,12 @@ def _loop(
     lead: str, family: Sequence[SessionEvidence], said: Callable[[SessionEvidence], str]
 ) -> Recurrence:
     occurrences = [_occurrence(each, said(each)) for each in family]
-    is_idle = family[-1].session.kind == "restraint" or DID_NOTHING.search(occurrences[-1].text)
+    is_idle = family[-1].produced_nothing
     return Recurrence(
         "loop",
         f"{lead}: {in_typical_words(occurrences)}".removesuffix(": "),
         occurrences,
         _IDLE if is_idle else _BUSY,
-        needs_owner=bool(is_idle),
+        needs_owner=is_idle,
         topic=usual_words([subject_of(each.text) for each in occurrences]),
     )

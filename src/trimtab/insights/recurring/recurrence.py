@@ -79,7 +79,7 @@ def merge_into(
                 old,
                 occurrences=[*old.occurrences, *new.occurrences],
                 tasks=old.tasks + new.tasks,
-                needs_owner=old.needs_owner or new.needs_owner,
+                needs_owner=old.needs_owner or (new.needs_owner and new.kind != "loop"),
             )
             return
     kept.append(new)

@@ -1,8 +1,9 @@
 """The same trouble, written down again and again in journals, notes, logs and commit subjects."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.journals.wording import split_sentences
@@ -69,15 +70,19 @@ def _reports(history: History) -> Iterator[Occurrence]:
         session = evidence.session
         # A transcript shows the errors themselves.
         if not (session.tool_calls and session.transcript_path):
-            for text in (*evidence.sentences, *session.blockers):
-                if text != evidence.failure_reason and reports_trouble(text):
+            for text in _troubles_in((*evidence.sentences, *session.blockers)):
+                if text != evidence.failure_reason:
                     yield Occurrence.in_session(evidence, text)
     for commit in history.commits:
         if reports_trouble(commit.subject):
             yield Occurrence.in_commit(commit)
         for line in commit.noted:
-            for text in filter(reports_trouble, split_sentences(line.text)):
+            for text in _troubles_in(split_sentences(line.text)):
                 yield Occurrence.in_commit(commit, line._replace(text=text))
+
+
+def _troubles_in(sentences: Iterable[str]) -> Iterator[str]:
+    return (text for text, then in pairwise([*sentences, ""]) if reports_trouble(text, then))
 
 
 def _first_tellings(group: Sequence[Occurrence]) -> Iterator[Occurrence]:

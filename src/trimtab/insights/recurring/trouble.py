@@ -40,28 +40,43 @@ DID_NOTHING = words(
 _PERSON = words("owner|human|operator|maintainer|creator|approvals?", "人工|人間|承認|审批")
 _SIGNS = (WENT_WRONG, HELD_UP, DID_NOTHING)
 
-# Counts of none, troubles that are over, rules for what to do in case, and work on the trouble.
+# A count of none, a figure in a table, a rule, or a wait that has only begun.
 _NO_REPORT = words(
     r"""
     (?:(?<![\d:.])0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|wait)\w*
     (?:fail|block|error|a?wait|stall)\w*(?: \w+){0,2}\W{1,5}(?:0(?![\d:.])|none|n/a|false|null)
-    (?:fail|block|error|wait)\w*\W{1,4}(?:no\W*$|\[\]|"")
+    (?:fail|block|error|wait)\w*\W{1,4}(?:no\W*$|\[\]|"")|\w+n't (?:fail|block)\w*
+    ^\W*(?:failed|blocked) \w+ ?[:|][\W\d]+$|should|must
     (?:awaiting|waiting (?:on|for)) (?:the )?(?:ci|build)|now a?waiting|opened
-    no longer|previous(?:ly)?|already|initially|fix(?:e[sd])?|resolved|unblocked
-    (?:now|then) pass\w*|passed
-    if|when|unless|rather than|instead of|should|must|never|avoid|\w+n't (?:fail|block)\w*
-    prevents?|handl(?:e[sd]?|ing)|add(?:ed|s)?|implement\w*
     """,
-    r"等待\s?(?:ci|构建)|如果|若|已修复|已解决|修复|无(?:失败|阻塞)|場合|なら|修正|解消|なし|✅|✓|✔",
+    r"等待\s?(?:ci|构建)|无(?:失败|阻塞)|なし",
+)
+_IS_OVER = words(
+    r"""
+    no longer|at first|initially|as expected|(?<!not )(?:fixed|resolved|corrected|unblocked)
+    (?:now|then|all|it|tests) pass\w*|pass\w* now|passed|(?:failed|blocked) once
+    """,
+    "已修复|已解决|修正|解消|✅|✓|✔",
+)
+# Before the word for trouble, these make it a supposition, a memory, or what the work was about.
+_LEADS_AWAY = words(
+    r"""
+    if|when|unless|rather than|instead of|never|avoid|prevents?|handl(?:e[sd]?|ing)
+    previous(?:ly)?|already|earlier|remember|recall|as noted|yesterday|last week
+    fix(?:es)?|(?<!git )add(?:ed|s)?|implement\w*|wrote
+    """,
+    "如果|若|修复|場合",
 )
 _KEY = re.compile(r"""(?i)^\W*(?:status|state|result|outcome|reason|details?)\W*:""")
 
 
-def reports_trouble(text: str) -> bool:
+def reports_trouble(text: str, then: str = "") -> bool:
+    """`then` is the sentence that follows, which may say that it was put right."""
     opening = text[:OPENING_CHARS]
-    if not (WENT_WRONG.search(opening) or HELD_UP.search(opening)):
+    if not (sign := WENT_WRONG.search(opening) or HELD_UP.search(opening)):
         return False
-    return not _NO_REPORT.search(text)
+    is_over = _IS_OVER.search(text) or (sign.re is WENT_WRONG and _IS_OVER.search(then))
+    return not (is_over or _NO_REPORT.search(text) or _LEADS_AWAY.search(text, 0, sign.start()))
 
 
 def is_for_the_owner(texts: Iterable[str]) -> bool:

@@ -24,6 +24,7 @@ from trimtab.inputs.tasks.written.named_fields import known_fields
 from trimtab.inputs.tasks.written.titles import is_placeholder
 
 _ADVICE = re.compile(r"(?i)(?:no|do not|don't|never|avoid|note|reminder)\b[^-]")
+_ANY_WORK = terms("continue pick up take move work next item task story issue backlog queue list")
 _A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \()")
 """Such as "Open requests: 0"."""
 
@@ -59,7 +60,9 @@ def _as_request(item: Item) -> Item:
 
 
 def _is_no_work(item: Item) -> bool:
-    if item.form == "next steps" and (len(terms(item.title)) < 2 or _ADVICE.match(item.title)):
+    words = terms(item.title)
+    names_nothing = len(words) < 2 or words <= _ANY_WORK
+    if item.form == "next steps" and (names_nothing or _ADVICE.match(item.title)):
         return True
     is_a_line = item.form in ("next steps", "board")
     return bool(is_a_line and _A_READING.match(item.title)) or is_placeholder(item.title)
