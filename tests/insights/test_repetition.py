@@ -108,6 +108,7 @@ def test_the_same_entry_in_a_queue_is_a_problem_and_in_a_log_is_not():
         ("Run {n}: git add was denied", [("failure", "owner")]),
         ("| Failed payments | {n} |", []),
         ("Two tests failed after edit {n}. I corrected the import.", []),
+        ("Two tests failed after edit {n}. I moved the fixture. The suite is green.", []),
         ("Test {n} failed at first, and passes now", []),
         ("Suite {n}: 14 passed, 0 failed", []),
         ('"blocked_by": [], "round": {n}', []),

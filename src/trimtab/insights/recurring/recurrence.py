@@ -79,6 +79,7 @@ def merge_into(
                 old,
                 occurrences=[*old.occurrences, *new.occurrences],
                 tasks=old.tasks + new.tasks,
+                # A loop is only a symptom, so it does not decide who can remove the cause.
                 needs_owner=old.needs_owner or (new.needs_owner and new.kind != "loop"),
             )
             return

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.journals.wording import split_sentences
@@ -82,7 +81,8 @@ def _reports(history: History) -> Iterator[Occurrence]:
 
 
 def _troubles_in(sentences: Iterable[str]) -> Iterator[str]:
-    return (text for text, then in pairwise([*sentences, ""]) if reports_trouble(text, then))
+    said = list(sentences)
+    return (it for n, it in enumerate(said, 1) if reports_trouble(it, " ".join(said[n : n + 2])))
 
 
 def _first_tellings(group: Sequence[Occurrence]) -> Iterator[Occurrence]:

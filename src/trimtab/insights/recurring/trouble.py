@@ -54,7 +54,7 @@ _NO_REPORT = words(
 _IS_OVER = words(
     r"""
     no longer|at first|initially|as expected|(?<!not )(?:fixed|resolved|corrected|unblocked)
-    (?:now|then|all|it|tests) pass\w*|pass\w* now|passed|(?:failed|blocked) once
+    (?:now|then|all|it|tests) pass\w*|pass\w* now|passed|(?:is|are|now|all) green|(?:failed|blocked) once
     """,
     "已修复|已解决|修正|解消|✅|✓|✔",
 )
@@ -71,7 +71,7 @@ _KEY = re.compile(r"""(?i)^\W*(?:status|state|result|outcome|reason|details?)\W*
 
 
 def reports_trouble(text: str, then: str = "") -> bool:
-    """`then` is the sentence that follows, which may say that it was put right."""
+    """`then` is what follows it, which may say that it was put right."""
     opening = text[:OPENING_CHARS]
     if not (sign := WENT_WRONG.search(opening) or HELD_UP.search(opening)):
         return False
