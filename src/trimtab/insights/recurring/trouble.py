@@ -54,7 +54,8 @@ _NO_REPORT = words(
 _IS_OVER = words(
     r"""
     no longer|at first|initially|as expected|(?<!not )(?:fixed|resolved|corrected|unblocked)
-    (?:now|then|all|it|tests) pass\w*|pass\w* now|passed|(?:is|are|now|all) green|(?:failed|blocked) once
+    (?:now|then|all|it|tests) pass\w*|pass\w* now|passed|(?:is|are|now|all) green
+    (?:failed|blocked) once
     """,
     "已修复|已解决|修正|解消|✅|✓|✔",
 )
