@@ -40,7 +40,8 @@ def test_an_agents_cli_reviews_in_one_call_with_no_tools_and_leaves_no_session(u
     review = user.trimtab("review", "--judge", agent.name)
     [request] = user.model.requests
     assert "The sync timed out again" in request.text and PRIVATE not in request.text
-    assert set(request.tools) <= {"StructuredOutput"}
+    # For some models Claude Code adds a placeholder, which has no input and does nothing.
+    assert set(request.tools) <= {"StructuredOutput", "DeferredToolPlaceholder"}
     assert review["dropped"] == ["No"]
     [problem] = user.trimtab("problems")
     assert (problem["title"], problem["session_ids"]) == (ITEM["title"], [page])
