@@ -8,15 +8,13 @@ from trimtab.acceptance import Acceptance
 from trimtab.core.session import Session
 from trimtab.core.taxonomy import NOT_LANES
 from trimtab.inputs.tasks.task import Task
-from trimtab.insights.problem import Problem
+from trimtab.insights.problem import OBSTACLES, Problem
 from trimtab.insights.recurring.grouping import SHARED_WORDS, wording
 from trimtab.recommendation import Alert, Blocker
 from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.blocked_tasks import TaskNames
 from trimtab.steering.selector.briefing import BLOCKED_WORK, blocker_text
 from trimtab.steering.selector.friction import had_no_output, newest_first
-
-_OBSTACLES = ("failure", "blocker")
 
 
 def find_blocked_work(
@@ -34,7 +32,7 @@ def find_blocked_work(
     found = (
         _blocker(problem, since.intersection(problem.session_ids), history, tasks, settings)
         for problem in problems
-        if problem.kind in _OBSTACLES
+        if problem.kind in OBSTACLES
     )
     return [blocker for blocker in found if blocker and now < blocker.until]
 

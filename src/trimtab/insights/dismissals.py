@@ -1,17 +1,17 @@
 """The problems and tasks that the owner never wants to see again."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel
 
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.tasks.written.likeness import Titles, is_same_work
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.grouping import Wording, similarity, wording
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log
+from trimtab.storage.logs import read_log_as
 
 SAME_WORDING = 0.7
 
@@ -30,11 +30,7 @@ class Dismissal(BaseModel):
 
 def read_dismissals(state: StateDir, kind: Kind | None = None) -> list[Dismissal]:
     """Those in force, oldest first."""
-    latest: dict[tuple[str, str], Dismissal] = {}
-    for row in read_log(state.dismissals):
-        with suppress(ValidationError):  # A damaged row costs one dismissal, not the run.
-            dismissal = Dismissal.model_validate(row)
-            latest[dismissal.kind, dismissal.id] = dismissal
+    latest = {(it.kind, it.id): it for it in read_log_as(Dismissal, state.dismissals)}
     return [it for it in latest.values() if not it.is_undone and kind in (None, it.kind)]
 
 

@@ -21,6 +21,8 @@ ProblemKind = Literal[
     "failing_agent",
     "review",
 ]
+OBSTACLES = ("failure", "blocker")
+"""The kinds that stand in the way of work, where the others waste it."""
 
 
 class Quote(BaseModel):

@@ -11,7 +11,7 @@ from trimtab.core.taxonomy import NOT_LANES
 from trimtab.core.text import plural
 from trimtab.insights.change import FEW_CHANGES, Change, ProblemOutcome
 from trimtab.insights.mentions import Mentions
-from trimtab.insights.problem import Problem
+from trimtab.insights.problem import OBSTACLES, Problem
 from trimtab.steering.selector.friction import newest_first
 
 FEWEST_OCCURRENCES = 3
@@ -20,7 +20,6 @@ CHANCE_OF_SILENCE = 0.01
 """The silence after a change must be less likely than this, had the problem gone on."""
 CHANCE_OF_PAUSE = 0.1
 """If the silence before it was less likely than this, the problem had stopped already."""
-_OBSTACLES = ("failure", "blocker")
 
 
 class _Split(NamedTuple):
@@ -103,7 +102,7 @@ def _exposed(problem: Problem, sessions: Sequence[Session]) -> list[Session]:
         return []
     workers, lanes = {(s.project, s.agent) for s in met}, {s.category for s in met}
     # An obstacle is met only by trying the work. Needless work is cured by no longer doing it.
-    in_any_lane = problem.kind not in _OBSTACLES or not lanes.isdisjoint(NOT_LANES)
+    in_any_lane = problem.kind not in OBSTACLES or not lanes.isdisjoint(NOT_LANES)
     needs_journal = all(session.journal_path for session in met)
     needs_transcript = all(session.transcript_path for session in met)
     could_meet = ids | {

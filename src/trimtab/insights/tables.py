@@ -29,8 +29,8 @@ SHORTEST_PERIOD = timedelta(days=7)
 FEWEST_REWRITTEN = 5
 """In lines. A file that holds one value is replaced whole by any change."""
 MAX_PROBLEMS = 50
-_RECENT = f"""grades WHERE not_steering IS DISTINCT FROM 'other_project'
-    ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"""
+OWN_SESSIONS = "grades WHERE not_steering IS DISTINCT FROM 'other_project'"
+_RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"
 _RECENT_COMMITS = f"""
     CREATE OR REPLACE TEMP TABLE recent_commits AS
     SELECT id, time, depth, subject, paths, lines, deleted_lines, added, moved_to

@@ -10,9 +10,10 @@ from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.dismissals import read_dismissals
 from trimtab.insights.problem import Problem
+from trimtab.insights.tables import OWN_SESSIONS
 from trimtab.review.brief import Part, known
 from trimtab.review.log import Finding
-from trimtab.review.material import COMMITS, OWN_SESSIONS, Material
+from trimtab.review.material import COMMITS, Material
 from trimtab.storage.warehouse import Warehouse
 
 MOST_NAMED = 8

@@ -17,9 +17,8 @@ from trimtab.inputs.tasks.written.upkeep import checked
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.dismissals import close_dismissed, dismissed_problems, read_dismissals
 from trimtab.insights.problem import Problem
-from trimtab.insights.tables import SESSIONS_READ
+from trimtab.insights.tables import OWN_SESSIONS, SESSIONS_READ
 from trimtab.review.log import Finding, Section, read_reviews
-from trimtab.review.material import OWN_SESSIONS
 from trimtab.review.quotations import says_the_same
 from trimtab.storage.warehouse import Warehouse
 

@@ -1,14 +1,14 @@
 """`reviews.jsonl`: every review, kept so that a rebuild costs nothing and gives the same result."""
 
-from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel
 
 from trimtab.core.text import plural
 from trimtab.insights.problem import Quote
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log
+from trimtab.storage.logs import read_log_as
 
 InputSetting = Literal["journals", "records", "tasks", "git_authors"]
 Section = Literal["problems", "open_work", "done"]
@@ -91,11 +91,7 @@ class Review(BaseModel):
 
 def read_attempts(state: StateDir) -> list[Review]:
     """Oldest first."""
-    attempts = []
-    for row in read_log(state.reviews):
-        with suppress(ValidationError):  # A damaged row costs one review, not the run.
-            attempts.append(Review.model_validate(row))
-    return attempts
+    return read_log_as(Review, state.reviews)
 
 
 def read_reviews(state: StateDir) -> list[Review]:

@@ -22,6 +22,7 @@ from trimtab.inputs.git.blame import line_times
 from trimtab.inputs.git.command import git
 from trimtab.inputs.names import relative_to
 from trimtab.inputs.workspace import Workspace
+from trimtab.insights.tables import OWN_SESSIONS
 from trimtab.review.files import ReviewableFiles
 from trimtab.storage.json_values import Row
 from trimtab.storage.snapshot import select_sessions
@@ -38,7 +39,6 @@ MAX_FILES_BLAMED = 30
 HALF_LIFE_COMMITS = 200
 """A change this far back counts half in a file's churn."""
 _TRAILER = re.compile(r"(?im)^[\w-]{1,30}-by: .*\n?")
-OWN_SESSIONS = "grades WHERE not_steering IS DISTINCT FROM 'other_project'"
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS}"
 _COMMITS = f"""
     SELECT id, time, subject, paths, list_concat(added, moved_to) AS added, session FROM commits

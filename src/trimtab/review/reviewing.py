@@ -29,7 +29,7 @@ from trimtab.inputs.tasks.gathering import reader_for, tasks_of
 from trimtab.inputs.tasks.task import CLOSED, Task
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.recurring.ranking import find_problems
-from trimtab.insights.tables import recent_history
+from trimtab.insights.tables import OWN_SESSIONS, recent_history
 from trimtab.review.brief import estimate_tokens, make_brief
 from trimtab.review.facts import known_facts
 from trimtab.review.findings import as_it_stands, check_claims, followed, work_done
@@ -40,7 +40,7 @@ from trimtab.review.log import (
     read_reviews,
     record_review,
 )
-from trimtab.review.material import OWN_SESSIONS, Material, last_work
+from trimtab.review.material import Material, last_work
 from trimtab.review.prompt import make_prompt
 from trimtab.review.proposals import try_proposals
 from trimtab.review.reply import read_answer

@@ -43,7 +43,7 @@ def load_tasks(
     warehouse: Warehouse,
     workspace: Workspace,
     ask_github: Callable[[str], str],
-    amend: Callable[[list[Task], TaskReader, Activity], list[Task]] = lambda tasks, *_: tasks,
+    amend: Callable[[list[Task], TaskReader, Activity], list[Task]],
 ) -> None:
     """`amend` adds to the tasks that were read, or closes some."""
     classifier = Classifier(workspace.settings, stored_model(warehouse))

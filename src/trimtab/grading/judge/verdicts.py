@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict
 
 from trimtab.core.redaction import redact
 from trimtab.core.session import WorkKind
 from trimtab.grading.judge.rubric import rubric_hash
 from trimtab.settings.base import Share
 from trimtab.settings.judge import JudgeSettings
-from trimtab.state import StateDir, append_log, read_log
+from trimtab.state import StateDir, append_log
+from trimtab.storage.logs import read_log_as
 
 
 class Verdict(BaseModel):
@@ -63,11 +63,7 @@ def read_verdicts(state: StateDir, settings: JudgeSettings) -> dict[str, Verdict
 
 def read_attempts(state: StateDir) -> list[Verdict]:
     """Every attempt by every judge, oldest first."""
-    attempts = []
-    for row in read_log(state.verdicts):
-        with suppress(ValidationError):  # A damaged row costs one verdict, not the run.
-            attempts.append(Verdict.model_validate(row))
-    return attempts
+    return read_log_as(Verdict, state.verdicts)
 
 
 def standing(attempts: Iterable[Verdict], judge: str) -> dict[str, Verdict]:

@@ -11,7 +11,6 @@ from trimtab.insights.recurring.evidence import History, SessionEvidence
 from trimtab.insights.recurring.grouping import Wording, group_similar, usual_words, wording
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words, recurs
 from trimtab.insights.recurring.trouble import is_for_the_owner, subject_of
-from trimtab.steering.selector.blocked_tasks import TaskNames
 
 _CLEAR_IT = "Clear what it waits for, or park the work that waits, so that sessions stop checking."
 _NUMBERED = re.compile(r"#\d+")
@@ -40,8 +39,7 @@ def find_blockers(history: History) -> Iterator[Recurrence]:
 
 
 def wait(occurrences: Sequence[Occurrence], topic: Wording, history: History) -> Recurrence:
-    ready = TaskNames([task for task in history.tasks if task.ready])
-    freed = [each for each in occurrences if ready.called_blocked([each.text])]
+    freed = [each for each in occurrences if history.ready_tasks.called_blocked([each.text])]
     return Recurrence(
         "blocker",
         f"Keeps waiting: {in_typical_words(occurrences)}",

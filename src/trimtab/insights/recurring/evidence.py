@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from trimtab.core.evidence import Evidence
 from trimtab.core.session import Session
@@ -12,6 +13,7 @@ from trimtab.inputs.journals.wording import split_sentences
 from trimtab.inputs.tasks.task import Task
 from trimtab.inputs.transcripts.part import FailedCall
 from trimtab.insights.recurring.added_lines import AddedLine
+from trimtab.steering.selector.blocked_tasks import TaskNames
 from trimtab.steering.selector.friction import came_up_empty, has_failed
 
 FEWEST_TIMES = 3
@@ -64,7 +66,7 @@ class CommitEvidence:
         return [line for line in self.lines if line.path not in self.work]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class History:
     """Oldest first. People's commits are left out."""
 
@@ -90,6 +92,10 @@ class History:
         ]
         kept = [each for each in self.sessions if each.session.id not in sessions]
         return History(kept, commits, self.tasks) if kept else History()
+
+    @cached_property
+    def ready_tasks(self) -> TaskNames:
+        return TaskNames([task for task in self.tasks if task.ready])
 
     @property
     def beyond_chance(self) -> int:

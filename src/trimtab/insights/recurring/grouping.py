@@ -1,4 +1,4 @@
-"""Groups texts that say the same thing, in any language. Every kind of problem uses this."""
+"""Groups texts that say the same thing, in any language."""
 
 import re
 from collections import Counter, defaultdict

@@ -40,11 +40,11 @@ def find_carried_items(history: History) -> Iterator[Recurrence]:
         if task.state in CLOSED or len(name) < FEWEST_WORDS or _STATUS_NOTE.search(task.title):
             continue
         # With its figures, since a line whose figures keep changing reports progress.
+        named, longest = terms(name_of(task.title)), 3 * len(wording(task.title))
         occurrences = [
             each
             for each in planned
-            if covers(terms(each.text), terms(name_of(task.title)))
-            and len(each.words) <= 3 * len(wording(task.title))
+            if covers(terms(each.text), named) and len(each.words) <= longest
         ]
         # Sessions that are about it are working through it, and may rightly take several turns.
         titles = (each.by.session.title for each in occurrences if each.by)

@@ -138,8 +138,7 @@ def _worst_first(found: Sequence[Recurrence], history: Sequence[SessionEvidence]
 
     def loss(recurrence: Recurrence) -> float:
         sessions = [evidence.session for evidence in recurrence.sessions]
-        by_scripts = len(recurrence.events) - len(sessions)
-        return by_scripts * _UNGRADED * usual_cost + sum(
+        return recurrence.times_by_scripts * _UNGRADED * usual_cost + sum(
             max(1 - (_UNGRADED if it.grade is None else it.grade), _LEAST_LOSS)
             * (it.cost_usd or usual_cost)
             for it in sessions
@@ -164,7 +163,7 @@ def _problem(recurrence: Recurrence) -> Problem:
         kind=recurrence.kind,
         title=_short(recurrence.title, TITLE_CHARS),
         session_count=len(sessions),
-        times_by_scripts=len(recurrence.events) - len(sessions),
+        times_by_scripts=recurrence.times_by_scripts,
         session_ids=[session.id for session in sessions],
         cost_usd=round(sum(costs), 4) if costs else None,
         first_seen=min(each.time for each in recurrence.occurrences),

@@ -14,6 +14,7 @@ from trimtab.insights.recurring.evidence import FEWEST_TIMES, CommitEvidence, Se
 from trimtab.insights.recurring.grouping import Wording, similarity, usual_words, wording
 
 _FEW_WORDS, _ENOUGH_WORDS = 2, 5
+_CHARS = 100
 _JSON_VALUE = re.compile(r'": ?"((?:[^"\\]|\\.)*)')
 _MARKER = re.compile(r"^(?:[-+>|\s]|\d+[.)] |\[ \])+|[|\s.,:]+$")
 
@@ -68,6 +69,10 @@ class Recurrence:
         found = {each.event: each.by for each in self.occurrences if each.by}
         return sorted(found.values(), key=lambda each: each.session.time)
 
+    @property
+    def times_by_scripts(self) -> int:
+        return len(self.events) - len(self.sessions)
+
 
 def merge_into(
     kept: list[Recurrence], new: Recurrence, is_same: Callable[[Recurrence, Recurrence], bool]
@@ -90,7 +95,7 @@ def recurs(occurrences: Iterable[Occurrence], fewest: int = FEWEST_TIMES) -> boo
     return len({each.event for each in occurrences}) >= fewest
 
 
-def in_typical_words(occurrences: Sequence[Occurrence], limit: int = 100) -> str:
+def in_typical_words(occurrences: Sequence[Occurrence]) -> str:
     """For a title: the newest of those that are most like the rest."""
     usual = usual_words([each.words for each in occurrences])
 
@@ -102,4 +107,4 @@ def in_typical_words(occurrences: Sequence[Occurrence], limit: int = 100) -> str
     in_words = ", ".join(value for value in values if " " in value or value.isalpha())
     said = _MARKER.sub("", plain(in_words or typical.text))
     needs_context = typical.heading and len(typical.words) <= _FEW_WORDS
-    return one_line(f"{said} (under “{plain(typical.heading)}”)" if needs_context else said, limit)
+    return one_line(f"{said} (under “{plain(typical.heading)}”)" if needs_context else said, _CHARS)
