@@ -11,7 +11,7 @@ from trimtab.inputs.tasks.written.likeness import Titles, is_same_work
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.grouping import Wording, similarity, wording
 from trimtab.state import StateDir, append_log
-from trimtab.storage.logs import read_log_as
+from trimtab.typed_logs import read_log_as
 
 SAME_WORDING = 0.7
 

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel
 from trimtab.core.text import plural
 from trimtab.insights.problem import Quote
 from trimtab.state import StateDir, append_log
-from trimtab.storage.logs import read_log_as
+from trimtab.typed_logs import read_log_as
 
 InputSetting = Literal["journals", "records", "tasks", "git_authors"]
 Section = Literal["problems", "open_work", "done"]

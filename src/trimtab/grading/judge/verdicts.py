@@ -12,7 +12,7 @@ from trimtab.grading.judge.rubric import rubric_hash
 from trimtab.settings.base import Share
 from trimtab.settings.judge import JudgeSettings
 from trimtab.state import StateDir, append_log
-from trimtab.storage.logs import read_log_as
+from trimtab.typed_logs import read_log_as
 
 
 class Verdict(BaseModel):
