@@ -9,6 +9,7 @@ proposals   inputs that the model says were missed
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 
@@ -175,8 +176,8 @@ class _Reviewing:
         warehouse, workspace, material = self._warehouse, self._workspace, self._material
         # A problem's title quotes the workspace, so it is sought only in what may be sent.
         is_private = cache(material.reviewable.is_private)
-        history = recent_history(warehouse, workspace).without(material.withheld, is_private)
-        problems, _ = find_problems(history)
+        history = replace(recent_history(warehouse, workspace), tasks=self._tasks)
+        problems, _ = find_problems(history.without(material.withheld, is_private))
         findings = [as_it_stands(finding, material) for finding in self._findings]
         facts = known_facts(warehouse, workspace, material, problems, self._tasks, findings)
         totals = WhatWasRead(
