@@ -11,12 +11,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from random import Random
 
 import duckdb
+import numpy as np
 
 from trimtab.cli.sample.work import HEALTHY
 from trimtab.core.worker_pool import WorkerPool
@@ -30,6 +32,7 @@ from trimtab.runs.lifecycle import begin_run
 from trimtab.state import StateDir
 from trimtab.storage.schema import Build
 
+ROUNDS = 5
 START = datetime(2020, 1, 1, tzinfo=UTC)
 AGENT = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"
 ASSETS = {
@@ -109,9 +112,9 @@ def repository(scratch, path):
 def first_run(program, workspace, scratch):
     home = Path(tempfile.mkdtemp(dir=scratch))
     command = [program, "run", "-w", workspace, "--state-dir", home / "state"]
-    began = cpu()
+    began, started = cpu(), time.perf_counter()
     subprocess.run(command, env={"PATH": os.defpath, "HOME": home}, capture_output=True, check=True)
-    return cpu() - began
+    return cpu() - began, time.perf_counter() - started
 
 
 def against(scratch, other, paths):
@@ -120,8 +123,11 @@ def against(scratch, other, paths):
     add_commits(generated, range(10_000))
     own = Path(sys.executable).with_name("trimtab")
     for workspace in (generated, *map(Path, paths)):
-        before, now = (first_run(program, workspace, scratch) for program in (other, own))
-        print(f"{workspace.name}: {now:.1f} s against {before:.1f} s, {now / before:.2f} times")
+        # The programs take turns, since a machine's speed wanders.
+        runs = [[first_run(it, workspace, scratch) for it in (other, own)] for _ in range(ROUNDS)]
+        for clock, (before, now) in zip(("CPU", "wall"), np.median(runs, axis=0).T, strict=True):
+            times = f"{now:.1f} s against {before:.1f} s, {now / before:.2f} times"
+            print(f"{workspace.name}, {clock}: {times}")
 
 
 def journal_entry(n):

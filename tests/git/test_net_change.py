@@ -114,6 +114,21 @@ def test_a_clone_without_content_still_knows_a_revert_and_believes_the_rest(proj
     assert reverted.grade < 0.55 < fixed.grade
 
 
+@pytest.mark.parametrize("edits", [3, 100])
+def test_a_copy_is_known_however_far_small_edits_have_taken_its_original(project, edits):
+    old, new = APP.split("\n\n")[2:], NEW.split("\n\n")
+    for n in range(1, edits + 1, 2):
+        text = "\n\n".join(new[:n] + old[n:])
+        project.commit(n - 1000, f"Edit {n}", {"src/app.py": text}, PERSON)
+    [session] = by_commits(project, [{"src/copy.py": f"{text}\nNAME = 'copy'\n"}])
+    assert "copies of other files (src/copy.py)" in session.grade_reasons[1]
+
+
+def test_moving_issues_about_in_beads_is_bookkeeping(project):
+    [session] = by_commits(project, [{".beads/issues.jsonl": prose('{"id": ')}])
+    assert (session.grade, session.kind) == (0.25, "bookkeeping")
+
+
 def test_a_lost_file_does_not_hide_a_copy_of_another(project):
     make(project, [{"src/copy.py": APP, "src/new.py": NEW}])
     blob = project.git("rev-parse", "HEAD:src/total.py")

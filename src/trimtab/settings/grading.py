@@ -75,8 +75,9 @@ class GradingSettings(SettingsTable):
     )  # fmt: skip
     """Folders (ending in `/`) and file names that hold an agent's own journal."""
     state_paths: tuple[str, ...] = (
-        "state/", "tasks/", "memory/", "progress/", "sessions/", "logs/", ".trimtab/", "state.json",
-        "HANDOFF.md", "STATE.md", "STATUS.md", "PROGRESS.md", "MEMORY.md", "TODO.md", "TASKS.md",
+        "state/", "tasks/", "memory/", "progress/", "sessions/", "logs/", ".beads/", ".trimtab/",
+        "state.json", "HANDOFF.md", "STATE.md", "STATUS.md", "PROGRESS.md", "MEMORY.md", "TODO.md",
+        "TASKS.md",
     )  # fmt: skip
     """Folders and file names whose notes and data, but not source code, are bookkeeping."""
     work_paths: tuple[str, ...] = ()

@@ -35,17 +35,16 @@ def split_comments(path: str, text: bytes) -> tuple[bytes, list[bytes]]:
     """The code, and the lines of its comments and docstrings."""
     if not text or material_of(path) != "source":
         return text, []
-    comments: list[bytes] = []
-
-    def take(found: re.Match[bytes]) -> bytes:
-        start = found.start()
-        before = text[max(start - _LONGEST_LINE, 0) : start].rpartition(b"\n")[2]
-        if before.strip() and not _may_follow(before, found[0]):
-            return found[0]
-        comments.append(found[0])
-        return b""
-
-    return _pattern(_language(path)).sub(take, text), b"\n".join(comments).splitlines()
+    pieces = _pattern(_language(path)).split(text)  # Code and comments, in turn.
+    comments, end = [], 0
+    for place in range(1, len(pieces), 2):
+        code, comment = pieces[place - 1], pieces[place]
+        start = end + len(code)
+        end = start + len(comment)
+        if code.rstrip(b" \t").endswith(b"\n") or _opens_a_comment(text, start, comment):
+            comments.append(comment)
+            pieces[place] = b""
+    return b"".join(pieces), b"\n".join(comments).splitlines()
 
 
 def is_code(path: str) -> bool:
@@ -58,11 +57,14 @@ def _language(path: str) -> type[Lexer] | None:
     return _lexer_for(f"file{extension}" if extension else basename(path))
 
 
-def _may_follow(code: bytes, comment: bytes) -> bool:
-    """A mark inside a string, a URL or an expression opens no comment."""
+def _opens_a_comment(text: bytes, start: int, comment: bytes) -> bool:
+    """A mark inside a string, a URL or an expression does not."""
+    code = text[max(start - _LONGEST_LINE, 0) : start].rpartition(b"\n")[2]
+    if not code.strip():
+        return True
     if comment.startswith((b'"""', b"'''")):
         return _OPENS_A_DOCSTRING.fullmatch(code) is not None
-    is_quoted = any(code.count(quote) % 2 for quote in (b'"', b"'", b"`"))
+    is_quoted = code.count(b'"') % 2 or code.count(b"'") % 2 or code.count(b"`") % 2
     return not is_quoted and code[-1] in b" \t;,{})"
 
 
@@ -72,7 +74,7 @@ def _pattern(language: type[Lexer] | None) -> re.Pattern[bytes]:
     # One that is never closed runs to the end, so that no text is searched twice.
     ends = (rf"(?s:.*?)(?:{re.escape(end)}|\Z)" if end else r"[^\r\n]*" for _, end in marks)
     choices = (re.escape(start) + end for (start, _), end in zip(marks, ends, strict=True))
-    return re.compile("|".join(choices).encode())
+    return re.compile(f"({'|'.join(choices)})".encode())
 
 
 def _marks_of(language: type[Lexer]) -> tuple[Marks, ...]:

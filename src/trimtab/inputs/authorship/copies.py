@@ -1,7 +1,8 @@
 """Finds the file that a new one was most likely copied from.
 
 Git's `--find-copies-harder` compares each new file with the whole tree, which takes minutes over a
-long history. Here each version of a file is read once, and indexed by a few of its lines.
+long history. Here a file is indexed by a few of its opening lines, and read again only when enough
+of it has changed.
 """
 
 from collections import Counter, defaultdict
@@ -17,6 +18,8 @@ from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.content import blob_sizes, read_blobs
 
 SKETCH_LINES, SKETCH_BYTES = 12, 8000
+OPENING_LINES = 200
+"""About as many as `SKETCH_BYTES` holds."""
 BOILERPLATE_FROM = 50
 """A line in this many files tells none of them apart."""
 
@@ -28,11 +31,29 @@ class Version(NamedTuple):
     """Empty once it is deleted, or if the clone lacks it."""
     is_merged: bool
     """A draft on a branch is no original of the file that it became."""
+    lines_added: int
+    lines_deleted: int
+
+
+class _File(NamedTuple):
+    blob: str = ""
+    indexed: str = ""
+    """The blob that it is found by, which may be an earlier one."""
+    length: int = 0
+    changed_lines: int = 0
+    """Since `indexed`."""
+
+    def after(self, edit: Version) -> "_File":
+        length = self.length + edit.lines_added - edit.lines_deleted
+        changed = self.changed_lines + edit.lines_added + edit.lines_deleted
+        if edit.blob and self.indexed and 0 < 2 * changed < min(length, OPENING_LINES):
+            return _File(edit.blob, self.indexed, length, changed)
+        return _File(edit.blob, edit.blob, length)
 
 
 class _Step(NamedTuple):
-    changed: dict[str, str]
-    """The blob, by path, of the files of its kind that changed since the step before."""
+    changed: dict[str, _File]
+    """By path, the files of its kind that changed since the step before."""
     new: Version
     is_exact: bool
     """Another file, of any kind, has had this very content."""
@@ -43,30 +64,32 @@ def originals(
 ) -> dict[tuple[str, str], str]:
     """The likeliest blob for each commit and path in `new`. `history` is oldest first."""
     steps = list(_steps(history, new)) if new else []
-    blobs = {blob for step in steps for blob in (step.new.blob, *step.changed.values()) if blob}
+    indexed = (file.indexed for step in steps for file in step.changed.values())
+    blobs = dict.fromkeys(filter(None, [*indexed, *(step.new.blob for step in steps)]))
     sketches = _sketches(repository, blobs)
-    current: dict[str, str] = {}
+    current: defaultdict[str, _File] = defaultdict(_File)
     index: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     found = {}
     for changed, file, is_exact in steps:
         kind = material_of(file.path)
-        for path, blob in changed.items():
-            for line in sketches.get(current.get(path, ""), ()):
+        for path, latest in changed.items():
+            for line in sketches.get(current[path].indexed, ()):
                 index[kind, line].discard(path)
-            current[path] = blob
-            for line in sketches.get(blob, ()):
+            current[path] = latest
+            for line in sketches.get(latest.indexed, ()):
                 index[kind, line].add(path)
         sharers = [index[kind, line] for line in sketches.get(file.blob, ())]
         if is_exact:
             found[file.commit, file.path] = file.blob
         elif likeliest := _likeliest(sharers, file.path):
-            found[file.commit, file.path] = current[likeliest]
+            found[file.commit, file.path] = current[likeliest].blob
     return found
 
 
 def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iterator[_Step]:
     """So that versions which came and went between two new files need not be read."""
-    changed: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    files: defaultdict[str, _File] = defaultdict(_File)
+    changed: defaultdict[str, dict[str, _File]] = defaultdict(dict)
     first_paths: dict[str, str] = {}
     for _, same_commit in groupby(history, attrgetter("commit")):
         versions = list(same_commit)
@@ -75,7 +98,8 @@ def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iter
                 is_exact = bool(file.blob) and first_paths.get(file.blob, file.path) != file.path
                 yield _Step(changed.pop(material_of(file.path), {}), file, is_exact)
         for file in filter(attrgetter("is_merged"), versions):
-            changed[material_of(file.path)][file.path] = file.blob
+            files[file.path] = files[file.path].after(file)
+            changed[material_of(file.path)][file.path] = files[file.path]
             first_paths.setdefault(file.blob, file.path)
 
 

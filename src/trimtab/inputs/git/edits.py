@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from os.path import commonprefix
 
 from trimtab.core.limits import MAX_INSTRUCTION_BYTES
@@ -17,6 +18,7 @@ SENTENCE_CHARS = 200
 LEAD_CHARS = 60
 """Of a long sentence that was reworded, how much is kept before the first difference."""
 
+_BEFORE_A_HEADING = re.compile(rb"\n\r?\n(?=#{2,6} )")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+(?![a-z])|(?<=[。！？])")
 _BOLD = re.compile(r"(?<!/)\*\*(?!/)")
 _MARKUP = re.compile(r"^\s*(?:(?:[-*+>]|#{1,6}|(?:\d{1,3}[.)])+)\s+|```\w*$)")
@@ -40,7 +42,12 @@ def read_edits(repository: Repository, pairs: Sequence[tuple[str, str]]) -> Iter
     small = {blob: size for blob, size in sizes.items() if size <= MAX_INSTRUCTION_BYTES}
     readable = [pair for pair in pairs if all(blob in small for blob in pair if blob)]
     groups = [{blob: small[blob] for blob in pair if blob} for pair in readable]
-    split = lru_cache(maxsize=64)(_sentences)  # One edit's new text is the next one's old.
+    in_section = lru_cache(maxsize=2048)(_sentences)  # An edit leaves most sections as they were.
+
+    def split(content: bytes) -> list[str]:
+        sections = map(in_section, _BEFORE_A_HEADING.split(content))
+        return list(dict.fromkeys(chain.from_iterable(sections)))
+
     for (old, new), texts in zip(readable, read_blobs(repository, groups), strict=True):
         if all(blob in texts for blob in (old, new) if blob):
             before, after = split(texts.get(old, b"")), split(texts.get(new, b""))
@@ -55,7 +62,7 @@ def _sentences(content: bytes) -> list[str]:
     lines = redact(_BOLD.sub("", printable(content.decode(errors="replace")))).splitlines()
     found = (part for line in lines for part in _SENTENCE_END.split(_MARKUP.sub("", line)))
     bare = (" ".join(part.split()) for part in found)
-    return [sentence for sentence in dict.fromkeys(bare) if any(map(str.isalnum, sentence))]
+    return [sentence for sentence in bare if any(map(str.isalnum, sentence))]
 
 
 def _only_in(these: list[str], those: list[str]) -> list[str]:

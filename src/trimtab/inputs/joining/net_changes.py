@@ -33,9 +33,11 @@ _EDITS = """
     WHERE new_blob IS NOT NULL"""
 # The first commit of a shallow clone adds the whole tree.
 _HISTORY = """
-    SELECT id, path, if(has_content, blob, ''), is_merged
+    SELECT id, path, if(has_content, blob, ''), is_merged,
+           coalesce(changed - deleted, 0), coalesce(deleted, 0)
     FROM (SELECT id, time, depth, is_merged, unnest(if(is_opaque, added, paths)) AS path,
-                 unnest(new_blobs) AS blob, len(lines) > 0 OR ? AS has_content
+                 unnest(new_blobs) AS blob, unnest(lines) AS changed,
+                 unnest(deleted_lines) AS deleted, len(lines) > 0 OR ? AS has_content
           FROM commits)
     WHERE blob IS NOT NULL ORDER BY time, depth, id, path"""
 
