@@ -6,7 +6,7 @@ grading    classifications, novelty, ratings, judge_verdicts, grades
 review     review
 steering   alerts, category_means, tasks, steering_weights, diversity, friction, problems, changes
 checks     what holds publishing, and what warns
-outputs    recommendation, report
+outputs    recommendation, search_index, report
 
 Each asset writes its own tables, which `trimtab.tables` declares.
 """

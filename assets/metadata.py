@@ -21,8 +21,13 @@ def schema_of(table: str) -> dict[str, Any]:
     return {"dagster/table_name": table, "dagster/column_schema": schema}
 
 
-def result(db: Warehouse, *, preview: str = "", file: Path | None = None, **figures: Any) -> Result:
-    """`preview` is a query for a few rows to show, and `file` is what the asset published."""
+def result(
+    db: Warehouse, *, preview: str = "", file: Path | None = None, content: str = "", **figures: Any
+) -> Result:
+    """`preview` is a query for a few rows to show, and `file` is what the asset published.
+
+    Its data version is a digest of `content`, or else of that file, or else of its tables.
+    """
     asset = db.build.asset
     metadata = {name: value for name, value in figures.items() if value not in (None, "", [])}
     if asset in db.tables:
@@ -33,7 +38,7 @@ def result(db: Warehouse, *, preview: str = "", file: Path | None = None, **figu
         metadata["preview"] = dg.MetadataValue.table(records, dg.TableSchema(columns))
     if file:
         metadata["path"] = dg.MetadataValue.path(file)
-    content = file.read_text("utf-8") if file else db.checksum(asset)
+    content = content or (file.read_text("utf-8") if file else db.checksum(asset))
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(digest(content)))
 
 

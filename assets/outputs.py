@@ -8,6 +8,7 @@ from trimtab.alerts.blocking.losses import note_published
 from trimtab.alerts.blocking.regrade import adopt_live_grader
 from trimtab.assets.checks import require_blocking_checks
 from trimtab.assets.metadata import Result, result
+from trimtab.assets.sessions import sessions
 from trimtab.assets.steering import (
     changes,
     diversity,
@@ -20,8 +21,10 @@ from trimtab.assets.steering import (
 from trimtab.inputs.workspace import Workspace
 from trimtab.report.render import write_report
 from trimtab.resources.warehouse import WarehouseResource
+from trimtab.resources.workers import WorkersResource
 from trimtab.runs.advice import make_recommendation, publish
 from trimtab.runs.status import record_published
+from trimtab.search.updating import update_index
 
 # The schedule refreshes hourly, and the advice stops steering after a day.
 FRESHNESS = dg.FreshnessPolicy.time_window(timedelta(hours=24), warn_window=timedelta(hours=2))
@@ -58,7 +61,21 @@ def recommendation(
         )
 
 
-@dg.asset(group_name="outputs", deps=[recommendation, problems], kinds={"html"})
+@dg.asset(group_name="outputs", deps=[sessions], kinds={"sqlite"})
+def search_index(
+    context: dg.AssetExecutionContext,
+    workspace: dg.ResourceParam[Workspace],
+    warehouse: WarehouseResource,
+    workers: WorkersResource,
+) -> Result:
+    """The words of every session, which `trimtab search` and the report's search box look in."""
+    with warehouse.writing(context) as db:
+        indexed_now = update_index(db, workspace, workers.pool)
+        file, content = workspace.state.search_index, db.checksum("sessions")
+        return result(db, file=file, content=content, indexed_now=indexed_now)
+
+
+@dg.asset(group_name="outputs", deps=[recommendation, problems, search_index], kinds={"html"})
 def report(
     context: dg.AssetExecutionContext,
     workspace: dg.ResourceParam[Workspace],

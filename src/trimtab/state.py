@@ -33,6 +33,7 @@ class StateDir:
         self.problems = root / "problems.json"
         self.changes = root / "changes.json"
         self.report = root / "report.html"
+        self.search_index = root / "search.sqlite"
         # Append-only: no input could rebuild these.
         self.labels = root / "labels.jsonl"
         self.ratings = root / "ratings.jsonl"

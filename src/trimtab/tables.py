@@ -163,6 +163,7 @@ TABLES: dict[str, dict[str, Table]] = {
         "shifts_seen": Table({"grader": TEXT, **list_of(SliceShift).columns}, retained=True),
         "notices": list_of(Notice, retained=True),
     },
+    "search_index": {},
     "report": {},
 }
 # fmt: on

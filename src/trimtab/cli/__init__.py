@@ -14,7 +14,7 @@ from trimtab.core.text import printable
 COMMANDS = (
     "demo", "init", "run", "up", "next", "end", "tasks", "heartbeat", "sessions", "explain",
     "stats", "health", "report", "classify", "label", "rate", "checks", "regrade", "worker",
-    "refresh", "problems", "changes", "trust", "review", "dismiss",
+    "refresh", "problems", "changes", "trust", "review", "dismiss", "digest", "search", "mcp",
 )  # fmt: skip
 
 

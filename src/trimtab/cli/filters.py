@@ -1,12 +1,13 @@
-"""The filters that `sessions` and `stats` share."""
+"""The filters that `sessions`, `stats` and `search` share."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+from trimtab.runs.options import reading_clock
 from trimtab.settings import load_settings
+from trimtab.state import StateDir
 from trimtab.storage.session_queries import LIST_FILTERS, SessionFilter
 
 
@@ -27,7 +28,11 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def session_filter(
-    workspace: Path, min_tool_failures: int | None, since: str | None, **lists: Sequence[str]
+    workspace: Path,
+    state: StateDir,
+    min_tool_failures: int | None = None,
+    since: str | None = None,
+    **lists: Sequence[str],
 ) -> SessionFilter:
     settings = load_settings(workspace)
-    return SessionFilter.of(settings, datetime.now(UTC), min_tool_failures, since, lists)
+    return SessionFilter.of(settings, reading_clock(state), min_tool_failures, since, lists)

@@ -41,7 +41,7 @@ def command(
     **filters: Any,
 ) -> None:
     """List, filter or export sessions."""
-    chosen = session_filter(workspace, **filters)
+    chosen = session_filter(workspace, state, **filters)
     if limit is None and not export:
         limit = DEFAULT_LIMIT
     with open_snapshot(state.snapshot) as snapshot:
@@ -52,7 +52,7 @@ def command(
             if as_json:
                 return print_json({"path": export, "sessions": count})
             return say(f"Wrote {plural(count, 'session')} to {export}")
-        rows, total = chosen.rows(snapshot, limit), chosen.totals(snapshot)["sessions"]
+        rows, total = chosen.rows(snapshot, limit), chosen.count(snapshot)
         spent = SpendingQueries(snapshot, load_settings(workspace), chosen).total()
     if as_json:
         return print_json(rows)

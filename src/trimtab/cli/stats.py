@@ -47,7 +47,7 @@ def command(
     workspace: Path, state: StateDir, as_json: bool, by: tuple[str, ...], **filters: Any
 ) -> None:
     """Count, average and price sessions by category, agent, model, day and more."""
-    chosen, settings = session_filter(workspace, **filters), load_settings(workspace)
+    chosen, settings = session_filter(workspace, state, **filters), load_settings(workspace)
     status = read_document(state.status) or {}
     with open_snapshot(state.snapshot) as snapshot:
         accounts = SpendingQueries(snapshot, settings, chosen)

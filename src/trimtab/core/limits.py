@@ -17,6 +17,8 @@ MAX_INSTRUCTION_BYTES = MIB // 4  # Past this, an edit is listed without its tex
 MAX_FRONT_MATTER_CHARS = 256 * 1024
 MAX_LIST_BYTES = 2 * MIB  # Of a checklist or queue that is found, and not named.
 MAX_GITHUB_ISSUES = 1000  # The newest, of each repository.
+MAX_SEARCHED_ENTRY_CHARS = 100_000  # The rest of a journal entry cannot be found by a search.
+MAX_QUERY_CHARS = 1000
 MAX_YAML_NESTING = 32
 MAX_YAML_ALIASES = 64
 

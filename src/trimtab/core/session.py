@@ -52,6 +52,10 @@ class Session:
     """The subjects of those that git shows, oldest first."""
     git_lines: int | None = None
     """Their net, authored lines, notes and ledgers aside. Null unless git shows all of them."""
+    main_files: tuple[str, ...] = ()
+    """The five files in which its commits did most work."""
+    main_subjects: tuple[str, ...] = ()
+    """The subjects of the ten commits that did most, unless a template wrote them all."""
     journal_path: str | None = None
     """Its journal, with `#anchor` where the file holds many sessions."""
     journal_digest: str | None = None

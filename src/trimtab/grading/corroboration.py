@@ -35,21 +35,13 @@ def corroborated(session: SessionInputs, source: str) -> Evidence:
     return replace(said, only_bookkeeping=False, shown=True) if worked else said
 
 
-def git_lines(session: SessionInputs) -> int | None:
-    """Lines of work in its commits. None unless git shows them all, and has counted them."""
-    if not (session.git_covers and any(commit.lines for commit in session.commits)):
-        return None
-    files = _shown_by_git(session).files
-    return sum(lines or 1 for lines in files.values())
-
-
 def shows_work(session: SessionInputs) -> bool:
     """Its commits hold more than notes, whether or not that counts."""
-    shown = _shown_by_git(session)
+    shown = shown_by_git(session)
     return bool(shown.commits) or shown.is_hollow
 
 
-def _shown_by_git(session: SessionInputs) -> ChangedFiles:
+def shown_by_git(session: SessionInputs) -> ChangedFiles:
     journal_files = _journal_files(session, Evidence())
     shown = Evidence(session.commits, net=session.net, journal_files=journal_files)
     return changed_files(shown, session.novelty.ledgers, session.grading)

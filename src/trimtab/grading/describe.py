@@ -10,10 +10,12 @@ from trimtab.core.text import one_line
 from trimtab.core.timeline import Stretch, hourly, scaled, spent_until, timeline_of
 from trimtab.core.usage import Cost
 from trimtab.grading.category import Category, apply_judge_category
-from trimtab.grading.corroboration import git_lines
+from trimtab.grading.corroboration import shown_by_git
 from trimtab.grading.precedence import grade_session
 from trimtab.grading.ratings import rated_kind
 from trimtab.grading.session_inputs import SessionInputs
+from trimtab.inputs.bookkeeping import is_upkeep
+from trimtab.inputs.git.subjects import without_run_tag
 from trimtab.inputs.git.work import commit_ids
 from trimtab.inputs.journals.blockers import blockers_in, says_stopped
 from trimtab.inputs.prices import cost_of
@@ -21,6 +23,8 @@ from trimtab.inputs.records.record import Record
 from trimtab.inputs.worktrees import project_name
 from trimtab.settings import Settings
 from trimtab.settings.cost import Price
+
+MAIN_FILES, MAIN_SUBJECTS = 5, 10
 
 
 class Opinion(NamedTuple):
@@ -64,7 +68,6 @@ def describe_session(
         journal_digest=session.journal.digest if session.journal else None,
         transcript_path=session.transcript_path,
         not_steering=session.not_steering,
-        git_lines=git_lines(session),
         commit_ids=commit_ids(session.commits, (c for found in evidence for c in found.commits)),
         commit_subjects=tuple(commit.subject for commit in session.commits),
         grade=grade.value,
@@ -85,11 +88,24 @@ def describe_session(
         unknown_events=transcript.unknown_events if transcript else {},
         **fields_of(category),
         **opinion._asdict(),
+        **_committed_work(session),
         **_circumstances(session),
         **_spending(session, settings),
         **(_from_record(record, settings) if record else {})
         | (fields_of(session.health) if session.health else {}),
     )
+
+
+def _committed_work(session: SessionInputs) -> dict[str, Any]:
+    shown = shown_by_git(session)
+    is_counted = session.git_covers and any(commit.lines for commit in session.commits)
+    worded = shown.commits_by_worth() if session.headline else []
+    subjects = (without_run_tag(it.subject) for it in worded if not is_upkeep(it.subject))
+    return {
+        "git_lines": sum(lines or 1 for lines in shown.files.values()) if is_counted else None,
+        "main_files": tuple(map(redact, shown.by_worth()[:MAIN_FILES])),
+        "main_subjects": tuple(dict.fromkeys(subjects))[:MAIN_SUBJECTS],
+    }
 
 
 def _circumstances(session: SessionInputs) -> dict[str, Any]:

@@ -63,11 +63,21 @@ class ChangedFiles:
         # Git counts no lines in a picture or a recording.
         return (self.files[path] or LINES_ASSUMED) * LINE_WORTH[material_of(path)]
 
+    def by_worth(self) -> list[str]:
+        return sorted(self.files, key=self._worth, reverse=True)
+
+    def commits_by_worth(self) -> list[Commit]:
+        def worth(commit: Commit) -> float:
+            changed = zip(commit.paths, commit.lines, strict=False)
+            return sum(n * LINE_WORTH[material_of(p)] for p, n in changed if p in self.files)
+
+        return sorted(self.commits, key=worth, reverse=True)
+
     def describe(self) -> str:
         """Names the commits, and the files that weigh most."""
         ids = [commit.id[:7] for commit in self.commits if commit.id]
         commits = plural(len(self.commits), "commit") + (f" ({some_of(ids)})" if ids else "")
-        names = some_of(sorted(self.files, key=self._worth, reverse=True))
+        names = some_of(self.by_worth())
         lines = sum(filter(None, self.files.values()))
         files = f"{plural(lines, 'line')} in {names}" if lines else f"changes to {names}"
         return " with ".join([commits] * bool(self.commits) + [files] * bool(self.files))

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +44,18 @@ def last_request(workspace: Path, state: StateDir) -> Request:
 
 def repeated_request(workspace: Path, state: StateDir) -> Request:
     """The last run's inputs and clock, or a plain first run."""
-    as_of = (read_document(state.status) or {}).get("request", {}).get("as_of")
-    return build_request(workspace, state)._replace(as_of=as_of)
+    return build_request(workspace, state)._replace(as_of=_last_as_of(state))
+
+
+def reading_clock(state: StateDir) -> datetime:
+    """The present, unless the last run was given `--as-of`, and so saw nothing after that."""
+    as_of = _last_as_of(state)
+    return datetime.fromisoformat(as_of) if as_of else datetime.now(UTC)
+
+
+def _last_as_of(state: StateDir) -> str | None:
+    as_of: str | None = (read_document(state.status) or {}).get("request", {}).get("as_of")
+    return as_of
 
 
 def standing_request(workspace: Path, state: StateDir) -> Request:

@@ -46,7 +46,7 @@ def in_workers(
     inputs: str,
     make: Callable[[Row], Iterable[Row]],
     key: str = "id",
-) -> Builder:
+) -> Callable[[pd.DataFrame], Iterator[Row]]:
     """The query `inputs` selects from `stale`, and `make` turns each of its results into rows."""
 
     def build(stale: pd.DataFrame) -> Iterator[Row]:

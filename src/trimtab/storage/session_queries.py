@@ -65,11 +65,11 @@ class SessionFilter(NamedTuple):
         conditions: dict[str, object] = {
             _ONE_OF.format(name): _values(name, lists[name], settings)
             for name in LIST_FILTERS
-            if lists[name]
+            if lists.get(name)
         }
         if min_tool_failures is not None:
             conditions["tool_failures >= ?"] = min_tool_failures
-        start = _moment(since, now, settings.inputs.zone) if since else None
+        start = time_or_span(since, now, settings.inputs.zone) if since else None
         return cls(" AND ".join(conditions) or "true", list(conditions.values()), start)
 
     def newest(self, limit: int | None) -> tuple[str, list[object]]:
@@ -81,6 +81,10 @@ class SessionFilter(NamedTuple):
         query, parameters = self.newest(limit)
         rows = fetch_dicts(snapshot, query, *parameters)
         return [row | {"path": row["transcript_path"] or row["journal_path"]} for row in rows]
+
+    def count(self, snapshot: Connection) -> int:
+        query = f"SELECT count(*) FROM sessions WHERE {self.where}"
+        return int(snapshot.execute(query, self.parameters).fetchall()[0][0])
 
     def totals(self, snapshot: Connection) -> Row:
         query = f"SELECT {_FIGURES} FROM sessions WHERE {self.where}"
@@ -108,13 +112,14 @@ def _values(name: str, given: Sequence[str], settings: Settings) -> list[str]:
     return [Path(value).name or value for value in values] if name == "project" else values
 
 
-def _moment(since: str, now: datetime, zone: tzinfo) -> datetime:
+def time_or_span(since: str, now: datetime, zone: tzinfo, option: str = "--since") -> datetime:
+    """A span such as `7d` is counted back from `now`."""
     if ago := _AGO.fullmatch(since):
         return now - timedelta(hours=int(ago[1]) * _HOURS[ago[2].lower()])
     try:
         return parse_time(since, zone)
     except ValueError as error:
-        raise UsageError(f"--since: {error}") from error
+        raise UsageError(f"{option}: {error}") from error
 
 
 def active_since(connection: Connection, table: str, since: datetime) -> list[Session]:

@@ -14,7 +14,7 @@ from trimtab.storage.warehouse import Warehouse
 BlockingCheck = Callable[[Warehouse, Workspace], CheckResult]
 
 _UNDO = "undo or correct the change to the grader, then `trimtab run`"
-_OUTPUTS = ("recommendation", "report")
+_OUTPUTS = ("recommendation", "search_index", "report")
 
 
 def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:

@@ -73,6 +73,8 @@ class Entry:
     model: str | None = None
     duration_seconds: float | None = None
     sections: tuple[Section, ...] = ()
+    text: str = ""
+    """All that it says, redacted, with a line for each paragraph. Only searches read it."""
     deeds: tuple[Deed, ...] = ()
     stances: tuple[Stance, ...] = ()
     """How it says the session went."""

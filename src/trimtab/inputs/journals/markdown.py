@@ -20,6 +20,8 @@ class Block:
     """Of a heading."""
     language: str = ""
     """Of a fence."""
+    written: str = ""
+    """Of a line, its text with the formatting on."""
 
 
 _PARSER = MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline"])
@@ -127,12 +129,12 @@ def _lines(source: list[str]) -> Iterator[Block]:
             continue
         if parts and (text := plain(" ".join(parts))):
             text = _row(text, names_columns) if text[0] == "|" else text
-            yield Block("line", text, starts_after_gap, box)
+            yield Block("line", text, starts_after_gap, box, written=" ".join(parts))
         parts = []
         if is_blank:
             after_gap = after_gap or not line
         elif line[0] == ">":
-            yield Block("quote", plain(line.lstrip("> -")))
+            yield Block("quote", plain(line.lstrip("> -")), written=line)
         else:
             parts = [line[marker.end() :] if marker else line]
             box = _BOXES.get(marker[1] or marker[2]) if marker else None

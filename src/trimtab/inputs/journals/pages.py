@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from trimtab.core.limits import MAX_SEARCHED_ENTRY_CHARS
 from trimtab.inputs.journals.digest import MAX_DEEDS
 from trimtab.inputs.journals.entry import Entry, Section
 from trimtab.inputs.journals.moments import read_path
@@ -42,6 +43,7 @@ def with_pages(first: Entry, others: Sequence[Entry]) -> Entry:
     return replace(
         first,
         sections=tuple(Section(role, "\n".join(parts)) for role, parts in texts.items()),
+        text="\n".join(page.text for page in pages)[:MAX_SEARCHED_ENTRY_CHARS],
         deeds=tuple(dict.fromkeys(deed for page in pages for deed in page.deeds))[:MAX_DEEDS],
         stances=tuple(
             stance

@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 import orjson
 
 from trimtab.core.errors import InputError
-from trimtab.core.redaction import redact
+from trimtab.core.limits import MAX_SEARCHED_ENTRY_CHARS
+from trimtab.core.redaction import excerpt, redact
 from trimtab.core.text import one_line, printable
 from trimtab.core.text_files import read_text
 from trimtab.core.versions import digest as digest_of
@@ -231,6 +232,13 @@ def _counters(title: str) -> list[int]:
     return [int(found[1])] if found and found[1].isdecimal() else []
 
 
+def _whole_text(content: Content) -> str:
+    """Backticks and bold type help to show a secret, so they are removed only afterwards."""
+    lines = [content.front_matter, *(block.written or block.text for block in content.blocks)]
+    text = excerpt("\n".join(lines).strip(), MAX_SEARCHED_ENTRY_CHARS)
+    return text.replace("**", "").replace("`", "")
+
+
 def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo) -> Entry:
     title = _line([title])
     if not (subject_of(title) or content.statements):
@@ -249,6 +257,7 @@ def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo
         model=fields.first_of(content.fields, "model", "llm"),
         duration_seconds=fields.declared_duration(content.fields),
         sections=sections,
+        text=_whole_text(content),
         deeds=deeds,
         stances=read_stances(title, content, deeds),
         blockers=journal_blockers(content.blocks, content.statements),

@@ -77,6 +77,7 @@ class Content:
     """Kept apart, so that adding a status report changes nothing else."""
     blocks: list[Block] = field(default_factory=list)
     """All that it was read from, the ignored sections too."""
+    front_matter: str = ""
     open_tasks: int = 0
     is_unfinished: bool = False
     """It was left saying that its work is in progress."""
@@ -141,7 +142,7 @@ class Content:
 
 
 def read_content(blocks: list[Block], front_matter: str = "") -> Content:
-    content = Content(blocks=blocks)
+    content = Content(blocks=blocks, front_matter=front_matter)
     if front_matter:
         content.add_yaml(front_matter)
     parents: list[_Heading] = []

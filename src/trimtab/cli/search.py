@@ -1,0 +1,84 @@
+"""`trimtab search`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trimtab.cli.filters import filter_options, session_filter
+from trimtab.cli.options import common_options, print_json
+from trimtab.cli.terminal import say
+from trimtab.core.text import one_line, plural
+from trimtab.search.results import Match, Results, search
+from trimtab.state import StateDir
+
+DEFAULT_LIMIT = 20
+
+
+@click.command("search")
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@filter_options
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(0),
+    default=DEFAULT_LIMIT,
+    show_default=True,
+    help="How many, newest first; 0 for all.",
+)
+@common_options
+def command(
+    workspace: Path,
+    state: StateDir,
+    as_json: bool,
+    words: tuple[str, ...],
+    limit: int,
+    **filters: Any,
+) -> None:
+    """Find the sessions that dealt with something, newest first.
+
+    All the words must occur in a session: in its title, commits, file names, journal or
+    transcript. A word also finds the longer words that begin with it. Double quotes make an exact
+    phrase, so the shell must be told to keep them:
+
+    \b
+      trimtab search invoice export --since 30d
+      trimtab search '"rate limit"'
+    """
+    results = search(state, " ".join(words), session_filter(workspace, state, **filters), limit)
+    if as_json:
+        return print_json([match._asdict() for match in results.matches])
+    say(_conclusion(results), "bold")
+    for match in results.matches:
+        _show(match)
+    if len(results.matches) < results.total:
+        say(f"\nThese are the newest {len(results.matches):,}. `--limit 0` lists all.", "dim")
+    if results.matches:
+        say("\n`trimtab explain ID` shows a session.", "dim")
+    return None
+
+
+def _conclusion(results: Results) -> str:
+    searched = plural(results.searched, "session")
+    if not results.matches:
+        return (
+            f"No match in {searched}. Trimtab searched their titles, commit subjects, file names, "
+            "journals and transcript excerpts. Try fewer or shorter words."
+        )
+    newest, work = results.matches[0], results.latest_work
+    found = f"Found in {results.total:,} of {searched}, most recently on {newest.time:%Y-%m-%d}."
+    if not work or work.id == newest.id:
+        return found
+    return (
+        f"{found}\nThe newest only mentions it. The last session to have it in a title, a commit "
+        f"subject or a file name was on {work.time:%Y-%m-%d}: {work.excerpt} ({work.source})"
+    )
+
+
+def _show(match: Match) -> None:
+    agent = f"  [{one_line(match.agent, 40)}]" if match.agent else ""
+    say(f"\n{match.time:%Y-%m-%d %H:%M}  {one_line(match.title, 100)}{agent}", "bold")
+    if match.excerpt != match.title:
+        say(f"  “{match.excerpt}”")
+    source = f" {match.source}" * (match.source != match.id)
+    say(f"  Found in: {match.found_in}{source}. Id: {match.id}", "dim")

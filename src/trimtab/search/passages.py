@@ -1,0 +1,54 @@
+"""The texts of a session that a search can find. This runs in worker processes."""
+
+from collections.abc import Iterable, Iterator
+
+from trimtab.core.redaction import redact
+from trimtab.core.text import printable
+from trimtab.grading.session_inputs import SessionInputs
+from trimtab.grading.tables.rows import session_inputs
+from trimtab.search.index import Kind, Passage
+from trimtab.settings import Settings
+from trimtab.storage.json_values import Row
+
+HASH_CHARS = 10
+
+
+def passage_rows(settings: Settings, row: Row) -> list[Row]:
+    return [{"passages": [it for it in _passages(session_inputs(row, settings)) if it.text]}]
+
+
+def _passages(session: SessionInputs) -> Iterator[Passage]:
+    """In the order in which they make the best excerpt."""
+    journal, transcript, record = session.journal, session.transcript, session.record
+
+    def passage(kind: Kind, source: str | None, *lines: str | None) -> Passage:
+        return Passage(kind, source or session.id, redact(printable(_joined(lines))))
+
+    commits = session.commits or (transcript.evidence.commits if transcript else ())
+    for commit in commits:
+        yield passage("commit", commit.id[:HASH_CHARS], commit.subject)
+    yield passage("title", session.journal_path or session.transcript_path, session.title)
+    for commit in commits:
+        yield passage("files", commit.id[:HASH_CHARS], *commit.paths)
+    if transcript:
+        path = session.transcript_path
+        yield passage("files", path, *transcript.evidence.files)
+        yield passage("request", path, transcript.title, transcript.prompt)
+        yield passage("reply", path, transcript.last_message)
+        yield passage("command", path, *transcript.commands)
+        yield passage("error", path, *(f"{it.call}\n{it.error}" for it in transcript.failures))
+    if journal:
+        # An entry whose file had gone before `text` was kept has only its sections.
+        text = journal.text or _joined(section.text for section in journal.sections)
+        source = session.journal_path or next(iter(session.journal_files), session.id)
+        yield Passage("journal", source, _joined([journal.title, text]))
+    if record:
+        words = record.session_name, *(record.deliverables or ()), record.failure_reason
+        yield passage("record", None, *words, record.error)
+    names = [session.id, session.agent, session.journal_path, session.git_model]
+    names += (it.model for it in (record, transcript, journal) if it)
+    yield passage("names", None, *names, *(commit.id for commit in commits))
+
+
+def _joined(lines: Iterable[str | None]) -> str:
+    return "\n".join(dict.fromkeys(filter(None, lines)))
