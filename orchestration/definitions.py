@@ -11,6 +11,7 @@ from trimtab.assets import checks, grading, ingest, outputs, review, sessions, s
 from trimtab.core.versions import READERS, code_version
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.orchestration.automation import hourly_refresh, refresh, sensor_for
+from trimtab.orchestration.digest import weekly_digest_for
 from trimtab.request import Request
 from trimtab.resources.github import GitHubResource
 from trimtab.resources.model import ModelResource
@@ -41,7 +42,7 @@ def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg
         asset_checks=dg.load_asset_checks_from_modules([checks]),
         jobs=[refresh],
         sensors=[sensor_for(request)],
-        schedules=[hourly_refresh],
+        schedules=[hourly_refresh, weekly_digest_for(request)],
         resources={
             "workspace": workspace,
             "warehouse": WarehouseResource(

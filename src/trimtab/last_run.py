@@ -32,7 +32,13 @@ def remember_run(
 def reason_to_run(request: Request, now: datetime) -> str | None:
     state = request.state
     last, status = read_document(state.last_run), read_document(state.status) or {}
-    outputs = state.recommendation, state.snapshot, state.search_index, state.report, state.warehouse
+    outputs = (
+        state.recommendation,
+        state.snapshot,
+        state.search_index,
+        state.report,
+        state.warehouse,
+    )
     if not last or status.get("state") != "published" or not all(map(os.path.exists, outputs)):
         return "no finished run"
     if last["request"] != _digest_of(request):

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -41,14 +40,27 @@ def notify(
         told = _read_told(state)
         current = Told(alerts=told.alerts if alerts is None else _shortened(alerts), hold=hold)
         if events := _events(told, current):
-            send = _send_as_chat if settings.webhook_is_chat else partial(_post, now)
-            if problem := send(settings.webhook_url, events, settings.webhook_timeout_seconds):
+            text = "\n".join(map(_line, events))
+            if problem := deliver(settings, text, events, now):
                 return [f"The webhook was not told ({problem}). The next run will try again."]
         if current != told:
             write_document(state.notified, current.model_dump(mode="json"))
     except (OSError, TrimtabError) as error:
         return [f"The record of what the webhook was told cannot be kept: {error}"]
     return []
+
+
+def deliver(
+    settings: AlertSettings, text: str, events: list[dict[str, Any]], now: datetime
+) -> str | None:
+    """What went wrong, if anything. Never an error's own text, which can quote the secret URL."""
+    url, timeout = settings.webhook_url or "", settings.webhook_timeout_seconds
+    if settings.webhook_is_chat:
+        return _send_as_chat(url, text, timeout)
+    # Chat services read `<!channel>` and `<url|text>` in this field as markup.
+    text = html.escape(text, quote=False)
+    body = {"schema_version": 1, "time": now.isoformat(), "text": text, "events": events}
+    return _post(url, body, timeout)
 
 
 def _read_told(state: StateDir) -> Told:
@@ -89,7 +101,7 @@ def _line(event: dict[str, Any]) -> str:
     return f"Trimtab {event['event'].replace('_', ' ')}: {event['message']}"
 
 
-def _send_as_chat(url: str, events: list[dict[str, Any]], timeout: float) -> str | None:
+def _send_as_chat(url: str, text: str, timeout: float) -> str | None:
     import apprise
 
     logging.getLogger("apprise").disabled = True  # Its messages can quote the secret URL.
@@ -97,15 +109,13 @@ def _send_as_chat(url: str, events: list[dict[str, Any]], timeout: float) -> str
         return "Apprise does not know this kind of address"
     service.socket_connect_timeout = service.socket_read_timeout = timeout
     service.redirects, service.overflow_mode = False, apprise.OverflowMode.SPLIT
-    text = "\n".join(map(_line, events)).translate(_NO_MENTIONS)
     is_sent = apprise.Apprise(service).notify(
-        text, "Trimtab", body_format=apprise.NotifyFormat.TEXT
+        text.translate(_NO_MENTIONS), "Trimtab", body_format=apprise.NotifyFormat.TEXT
     )
     return None if is_sent else "the service refused it, or did not answer"
 
 
-def _post(now: datetime, url: str, events: list[dict[str, Any]], timeout: float) -> str | None:
-    """What went wrong, if anything. Never an error's own text, which can quote the secret URL."""
+def _post(url: str, body: dict[str, Any], timeout: float) -> str | None:
     import http.client
     import urllib.error
     import urllib.request
@@ -116,9 +126,6 @@ def _post(now: datetime, url: str, events: list[dict[str, Any]], timeout: float)
         def redirect_request(self, *_: Any, **__: Any) -> None:
             return None
 
-    # Chat services read `<!channel>` and `<url|text>` in this field as markup.
-    text = html.escape("\n".join(map(_line, events)), quote=False)
-    body = {"schema_version": 1, "time": now.isoformat(), "text": text, "events": events}
     headers = {"Content-Type": "application/json", "User-Agent": "trimtab"}
     try:
         request = urllib.request.Request(url, json.dumps(body).encode(), headers)

@@ -8,6 +8,7 @@ import click
 
 from trimtab.cli.hooks.dialogue import HARNESS_CHOICE, install_hooks, remove_hooks
 from trimtab.cli.hooks.editing import read_config, refuse_link, save, set_keys
+from trimtab.cli.hooks.mcp_registration import PROGRAM_CHOICE, edit_servers, register_server
 from trimtab.cli.judge_offer import JUDGE_CHOICE, offer_judge, offer_review
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
@@ -28,7 +29,13 @@ from trimtab.trust import agree_also
 @click.option("--judge", type=JUDGE_CHOICE, help="Let this agent's CLI judge sessions.")
 @click.option("--review", is_flag=True, help="Let the judge review the workspace once a day.")
 @click.option(
-    "--remove-hook", multiple=True, type=HARNESS_CHOICE, help="Remove them, and do nothing else."
+    "--mcp", multiple=True, type=PROGRAM_CHOICE, help="Register `trimtab mcp` in this program."
+)
+@click.option(
+    "--remove-hook", multiple=True, type=HARNESS_CHOICE, help="Remove its hooks, and nothing else."
+)
+@click.option(
+    "--remove-mcp", multiple=True, type=PROGRAM_CHOICE, help="Remove the server, and nothing else."
 )
 def command(
     workspace: Path,
@@ -37,18 +44,24 @@ def command(
     hooks: Sequence[str],
     judge: str | None,
     review: bool,
+    mcp: Sequence[str],
     remove_hook: Sequence[str],
+    remove_mcp: Sequence[str],
 ) -> None:
-    """Write trimtab.toml, offer or upgrade the hooks, and offer a judge and reviews."""
-    if remove_hook and (hooks or judge or review):
-        other = "hook" if hooks else "judge" if judge else "review"
-        raise click.UsageError(f"Give --{other} or --remove-hook, not both.")
-    if remove_hook:
+    """Write trimtab.toml, and offer the hooks, the MCP server, a judge and reviews."""
+    if remove_hook or remove_mcp:
+        adding = {"hook": hooks, "judge": judge, "review": review, "mcp": mcp}
+        if other := next(filter(adding.get, adding), None):
+            removing = "hook" if remove_hook else "mcp"
+            raise click.UsageError(f"Give --{other} or --remove-{removing}, not both.")
         done = remove_hooks(workspace, remove_hook, as_json)
+        done["mcp"], errors = edit_servers(workspace, remove_mcp, None, as_json)
     else:
         done = _set_up(workspace, state, as_json) | install_hooks(workspace, state, hooks, as_json)
         done |= offer_judge(workspace, judge, as_json)
         done |= offer_review(workspace, state, review, done["judge"] is not None, as_json)
+        done["mcp"], errors = register_server(workspace, state, mcp, as_json)
+    done["errors"] += errors
     if as_json:
         print_json(done)
     if done["errors"]:

@@ -140,6 +140,7 @@ def _effects(settings: Settings) -> dict[str, str]:
         "review.every_hours": f"send the judge excerpts of your sessions, commits and tracked "
         f"files, every {settings.review.every_hours:g} hours",
         "alerts.webhook_url": f"post alerts, which quote your sessions, to {_shown(host)}",
+        "digest.weekly": "send a digest, which quotes your sessions, to the webhook every week",
         "selector.repositories": f"run gh to ask about {_shown(settings.selector.repositories)}",
         "cluster.shared_dir": f"write in {_shown(settings.cluster.shared_dir)}, and use workers",
     }

@@ -26,10 +26,10 @@ _TALLIES = """
     SELECT agent, count(*) AS sessions, count(*) FILTER (kind = 'restraint') AS idle,
            count(work) AS n, avg(work) AS mean, coalesce(var_pop(work), 0) AS variance,
            max(time) AS last_session
-    FROM (SELECT agent, kind, time,
+    FROM (SELECT {by} AS agent, kind, time,
                  if(kind = 'restraint' OR id IN (SELECT unnest(from_json(?, '["VARCHAR"]'))),
                     NULL, grade) AS work
-          FROM sessions WHERE agent IS NOT NULL AND {where})
+          FROM sessions WHERE {by} IS NOT NULL AND {where})
     GROUP BY agent"""
 
 
@@ -55,10 +55,12 @@ def rank_agents(
     chosen: SessionFilter,
     set_aside: Collection[str],
     settings: SteeringSettings,
+    by: Literal["agent", "category"] = "agent",
 ) -> list[AgentGrade]:
     """The lowest mean comes first, and those with too few sessions to rank come last."""
     withheld = orjson.dumps(list(set_aside)).decode()
-    rows = fetch_dicts(snapshot, _TALLIES.format(where=chosen.where), withheld, *chosen.parameters)
+    query = _TALLIES.format(by=by, where=chosen.where)
+    rows = fetch_dicts(snapshot, query, withheld, *chosen.parameters)
     graded = [row for row in rows if row["n"]]
     count, total = sum(r["n"] for r in graded), sum(r["n"] * r["mean"] for r in graded)
     squares = sum(r["n"] * r["variance"] for r in graded) + _USUAL_WEIGHT * _USUAL_SPREAD**2

@@ -7,17 +7,22 @@ from dataclasses import dataclass, field
 import orjson
 
 from trimtab.core.text import one_line
+from trimtab.core.versions import digest as digest_of
 from trimtab.grading.judge.verdicts import doubt
 from trimtab.insights.problem import Problem
 from trimtab.recommendation import Alert, Recommendation
+from trimtab.report.digest.model import Digest, Item
 from trimtab.report.dollars import session_cost_text
 from trimtab.report.history import Graded
+from trimtab.report.packed_passages import PackedPassages
+from trimtab.report.spending import use_sql
+from trimtab.search.index import SearchIndex
 from trimtab.settings import Settings
 from trimtab.storage.rows import Connection, fetch_dicts
 
 # Together these leave room for the rest of the page under 5 MB, however wordy the sessions.
-NEWEST_BYTES = 3_000_000
-CITED_BYTES = 1_000_000
+NEWEST_BYTES = 3_400_000
+CITED_BYTES = 900_000
 MAX_CITED = 1000
 MAX_COMMITS, MAX_SUBJECT_CHARS = 8, 120
 
@@ -42,6 +47,8 @@ Selections = dict[str, list[str]]
 class Listing:
     json: str = "[]"
     """Newest first, and safe inside a script element."""
+    passages: str = ""
+    """What a search reads: a line of JSON for each of them, deflated and in base64."""
     newest: int = 0
     back_to: str = ""
     cited: int = 0
@@ -51,7 +58,11 @@ class Listing:
 
 
 def list_sessions(
-    connection: Connection, selections: Selections, set_aside: Collection[str], settings: Settings
+    connection: Connection,
+    index: SearchIndex | None,
+    selections: Selections,
+    set_aside: Collection[str],
+    settings: Settings,
 ) -> Listing:
     member_of: dict[str, list[str]] = {}
     for name, ids in selections.items():
@@ -63,7 +74,7 @@ def list_sessions(
     rows = fetch_dicts(
         connection,
         f"""
-        SELECT {_FIELDS} FROM sessions WHERE id IN (
+        SELECT {_FIELDS}, {use_sql(settings)} AS use FROM sessions WHERE id IN (
             (SELECT id FROM sessions ORDER BY time DESC, id DESC LIMIT ?)
             UNION SELECT unnest(from_json(?, '["VARCHAR"]')))
         ORDER BY time DESC, id DESC""",
@@ -73,7 +84,8 @@ def list_sessions(
 
     documents: list[bytes] = []
     sizes: Counter[str] = Counter()
-    newest = size = 0
+    packed = PackedPassages(index)
+    newest = listed_bytes = 0
     for position, row in enumerate(rows):
         row["selections"] = member_of.get(row["id"])
         row["subjects"] = [one_line(text, MAX_SUBJECT_CHARS) for text in row["subjects"]] or None
@@ -83,17 +95,20 @@ def list_sessions(
         row["doubt"] = doubt(row["judge_score"], row["evidence_grade"], row["kind"], settings.judge)
         document = orjson.dumps({name: value for name, value in row.items() if value is not None})
         document = document.replace(b"<", b"\\u003c")  # No text can end the script element.
-        if position == newest < limit and size + len(document) <= NEWEST_BYTES:
+        size = listed_bytes + len(document) + packed.size
+        if position == newest < limit and size <= NEWEST_BYTES:
             newest += 1
-        elif row["id"] not in cited or size + len(document) > NEWEST_BYTES + CITED_BYTES:
+        elif row["id"] not in cited or size > NEWEST_BYTES + CITED_BYTES:
             continue
         documents.append(document)
-        size += len(document)
-        sizes.update(row["selections"] or ())
+        listed_bytes += len(document)
+        packed.add(row["id"])
+        sizes.update([f"use={row['use']}", *(row["selections"] or ())])
         if row["agent"]:
             sizes[f"agent={row['agent']}"] += 1
     return Listing(
         json=f"[{b','.join(documents).decode()}]",
+        passages=packed.finish(),
         newest=newest,
         back_to=rows[newest - 1]["at"] if newest else "",
         cited=len(documents) - newest,
@@ -101,10 +116,26 @@ def list_sessions(
     )
 
 
-def cited_sessions(alerts: Sequence[Alert], problems: Sequence[Problem]) -> Selections:
+def link_name(cause: Alert | Problem | Item) -> str:
+    """By what it is and not by its place, so that a saved link never leads to something else."""
+    if isinstance(cause, Alert):
+        return digest_of(cause.check, *cause.subject.values())[:6]
+    if isinstance(cause, Problem):
+        return cause.id or digest_of(cause.title)[:6]
+    return digest_of(cause.text)[:6]
+
+
+def cited_sessions(
+    alerts: Sequence[Alert], problems: Sequence[Problem], digest: Digest | None
+) -> Selections:
+    items = [item for section in digest.sections() for item in section.items] if digest else []
+    causes: dict[str, Sequence[Alert | Problem | Item]]
+    causes = {"alert": alerts, "problem": problems, "digest": items}
     return {
-        **{f"alert={number}": alert.session_ids for number, alert in enumerate(alerts)},
-        **{f"problem={number}": problem.session_ids for number, problem in enumerate(problems)},
+        f"{kind}={link_name(cause)}": cause.session_ids
+        for kind, listed in causes.items()
+        for cause in listed
+        if cause.session_ids
     }
 
 

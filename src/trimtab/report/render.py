@@ -2,13 +2,11 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import (
     Environment,
@@ -19,18 +17,16 @@ from jinja2 import (
 )
 from jinja2.runtime import Context
 from markupsafe import Markup
-from pydantic import BaseModel, ValidationError
 
 from trimtab import __version__
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
 from trimtab.grading.audit import audit_sentences
-from trimtab.insights.change import published_changes
 from trimtab.insights.change_summary import was_compared, why_not_compared
-from trimtab.insights.problem import nothing_found, published_problems
-from trimtab.recommendation import Alert, Recommendation
+from trimtab.insights.problem import nothing_found
 from trimtab.report import wording
 from trimtab.report.agents import rank_agents, weakest_sentence
+from trimtab.report.digest.making import WEEK, last_active_week
 from trimtab.report.dollars import shares_text
 from trimtab.report.figures import measure
 from trimtab.report.history import (
@@ -40,45 +36,51 @@ from trimtab.report.history import (
     read_graded,
     replay_beats,
 )
-from trimtab.report.listing import Listing, Selections, cited_sessions, lane_sessions, list_sessions
+from trimtab.report.listing import (
+    Listing,
+    Selections,
+    cited_sessions,
+    lane_sessions,
+    link_name,
+    list_sessions,
+)
+from trimtab.report.published import Published
 from trimtab.report.spending import EVERY_SESSION, USES, WASTE, measure_costs
 from trimtab.request import Request
+from trimtab.search.index import open_index
 from trimtab.settings import Settings
-from trimtab.state import StateDir, read_document
+from trimtab.state import StateDir
 from trimtab.storage.files import write_atomically
 from trimtab.storage.formats import NewerStateError
+from trimtab.storage.rows import Connection
 from trimtab.storage.snapshot import open_snapshot
-from trimtab.storage.status import RunStatus
 
 MAX_ALERTS = 100
 MAX_PROBLEMS = 8
 MAX_AGENTS = 15
-
-Model = TypeVar("Model", bound=BaseModel)
+_SCRIPTS = ("search.js", "panel.js", "list.js", "page.js")
+"""They run as one module, in this order."""
 
 
 def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     """Any of the files may be missing or damaged: the page shows what there is, and says so."""
-    damaged: list[str] = []
-    advice = _read(state.recommendation, Recommendation, damaged)
-    status = _read(state.status, RunStatus, damaged)
+    published = Published.read(state)
+    advice, status, problems = published.advice, published.status, published.problems
     request = Request.repeating(status.request, state) if status else None
-    alerts = advice.alerts[:MAX_ALERTS] if advice else []
-    problems = _read_list(published_problems, state, state.problems, damaged)
-    changes = _read_list(published_changes, state, state.changes, damaged)
-    cited = cited_sessions(alerts, problems[:MAX_PROBLEMS])
+    clock = status.as_of if status else advice.as_of if advice else now
     sessions: dict[str, Any] = {
-        "figures": None, "costs": None, "agents": [], "beats": [], "listing": Listing(),
+        "figures": None, "costs": None, "agents": [], "beats": [], "digest": None,
+        "listing": Listing(),
     }  # fmt: skip
     try:
         if state.snapshot.exists():
-            sessions = _read_sessions(state, advice, cited, _set_aside(status, alerts), settings)
+            sessions = _read_sessions(state, published, settings, clock)
     except NewerStateError:
         raise
     except TrimtabError:
-        damaged.append(state.snapshot.name)
+        published.damaged.append(state.snapshot.name)
 
-    script = _asset("report.js")
+    script = "\n".join(map(_asset, _SCRIPTS))
     page = (
         _environment()
         .get_template("page.html.jinja")
@@ -86,17 +88,20 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             **sessions,
             advice=advice,
             status=status,
-            hold=status.hold if status else None,
-            alerts=alerts,
+            hold=published.hold,
+            alerts=advice.alerts[:MAX_ALERTS] if advice else [],
             problems=problems[:MAX_PROBLEMS],
             problem_count=len(problems),
-            problems_sought=state.problems.exists() and state.problems.name not in damaged,
+            problems_sought=state.problems.exists()
+            and state.problems.name not in published.damaged,
             no_problem_found=nothing_found(state),
-            changes=changes,
-            damaged=damaged,
-            pasteable=request.expand_commands if request else str,
+            changes=published.changes,
+            damaged=published.damaged,
+            expand_commands=request.expand_commands if request else str,
+            renewal=request._replace(as_of=None).command("run") if request else "trimtab run",
             settings=settings,
             now=now,
+            clock=clock,
             version=__version__,
             style=_asset("report.css"),
             script=script,
@@ -108,48 +113,41 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
     return state.report
 
 
-def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
-    try:
-        return model.model_validate(read_document(path)) if path.exists() else None
-    except ValidationError:
-        damaged.append(path.name)
-        return None
-
-
-def _read_list(
-    read: Callable[[StateDir], list[Model]], state: StateDir, path: Path, damaged: list[str]
-) -> list[Model]:
-    with suppress(ValidationError):
-        if (found := read(state)) or not path.exists() or read_document(path) is not None:
-            return found
-    damaged.append(path.name)
-    return []
-
-
-def _set_aside(status: RunStatus | None, alerts: list[Alert]) -> set[str]:
-    if status and status.state != "failed":
-        return set(status.set_aside)
-    # A run that failed knows of none, and the last good heartbeat still leaves these out.
-    return {session_id for alert in alerts if alert.set_aside for session_id in alert.session_ids}
-
-
 def _read_sessions(
-    state: StateDir,
-    advice: Recommendation | None,
-    cited: Selections,
-    set_aside: set[str],
-    settings: Settings,
+    state: StateDir, published: Published, settings: Settings, clock: datetime
 ) -> dict[str, Any]:
-    with open_snapshot(state.snapshot) as connection:
-        graded = read_graded(connection, set_aside, settings)
-        lanes = lane_sessions(graded, advice, settings.steering.lane_window) if advice else {}
+    advice, set_aside = published.advice, published.set_aside
+    with open_snapshot(state.snapshot) as snapshot:
+        graded = read_graded(snapshot, set_aside, settings)
+        digest = last_active_week(state, published, snapshot, settings, clock)
+        alerts = advice.alerts[:MAX_ALERTS] if advice else []
+        cited = cited_sessions(alerts, published.problems[:MAX_PROBLEMS], digest)
+        if advice:
+            cited |= lane_sessions(graded, advice, settings.steering.lane_window)
         return {
-            "figures": measure(connection, settings.steering.threshold),
-            "costs": measure_costs(connection, settings),
-            "agents": rank_agents(connection, EVERY_SESSION, set_aside, settings.steering),
+            "figures": measure(snapshot, settings.steering.threshold),
+            "costs": measure_costs(snapshot, settings),
+            "agents": rank_agents(snapshot, EVERY_SESSION, set_aside, settings.steering),
             "beats": replay_beats(graded, settings),
-            "listing": list_sessions(connection, cited | lanes, set_aside, settings),
+            "digest": digest,
+            "listing": _listing(state, snapshot, cited, published, settings),
         }
+
+
+def _listing(
+    state: StateDir,
+    snapshot: Connection,
+    cited: Selections,
+    published: Published,
+    settings: Settings,
+) -> Listing:
+    try:
+        with open_index(state.search_index) as index:
+            return list_sessions(snapshot, index, cited, published.set_aside, settings)
+    except TrimtabError:
+        if state.search_index.exists():
+            published.damaged.append(state.search_index.name)
+        return list_sessions(snapshot, None, cited, published.set_aside, settings)
 
 
 @pass_context
@@ -159,7 +157,7 @@ def _grade(context: Context, value: float | None, digits: int = 2) -> str:
 
 @pass_context
 def _prose(context: Context, text: str) -> Markup:
-    return wording.prose(context.get("pasteable", str)(text))
+    return wording.prose(context.get("expand_commands", str)(text))
 
 
 def _asset(name: str) -> str:
@@ -199,6 +197,8 @@ def _environment() -> Environment:
         audit_sentences=audit_sentences,
         shares_text=shares_text,
         weakest_sentence=weakest_sentence,
+        link_name=link_name,
+        WEEK=WEEK,
         MAX_AGENTS=MAX_AGENTS,
         USES=USES,
         WASTE=WASTE,

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from duckdb import ConstantExpression as Constant
+
 from trimtab.core.session import fields_of
 from trimtab.core.timeline import stamp
 from trimtab.report.dollars import dollars, total_text
@@ -24,18 +26,16 @@ USES = {
 WASTE = ("churn", "failed", "idle")
 EVERY_SESSION = SessionFilter("true", [])
 
-_CLASSED = """
-    SELECT *, CASE
+_USE = """CASE
         WHEN rating = 'failed' THEN 'failed'
         WHEN rating = 'churn' THEN 'churn'
         WHEN kind = 'restraint' THEN 'idle'
-        WHEN grade >= ? THEN 'useful'
+        WHEN grade >= {threshold} THEN 'useful'
         WHEN failed OR kind = 'dead' OR ungraded_reason = 'outage' THEN 'failed'
         WHEN kind = 'ci_watch' THEN 'idle'
         WHEN grade IS NULL THEN 'ungraded'
-        WHEN kind IN ('bookkeeping', 'fruitless') OR grade <= ? THEN 'churn'
-        ELSE 'minor' END AS use
-    FROM sessions"""
+        WHEN kind IN ('bookkeeping', 'fruitless') OR grade <= {restraint} THEN 'churn'
+        ELSE 'minor' END"""
 _COLUMNS = "id, use, cost_source, category, agent, harness, model, project, duration_bucket"
 # What each session paid each model, and when. With no timeline, it was all paid at the start.
 _CHARGES = f"""
@@ -60,6 +60,12 @@ _FIGURES = f"""
 MAX_ROWS = 8
 MAX_DAYS = 30
 _TABLES = {"lane": "category", "model": "model", "project": "project"}
+
+
+def use_sql(settings: Settings) -> str:
+    """SQL for which of `USES` a session counts under."""
+    threshold, restraint = settings.steering.threshold, settings.grading.restraint
+    return _USE.format(threshold=Constant(float(threshold)), restraint=Constant(float(restraint)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +129,12 @@ class SpendingQueries:
         )
         return {row["called"]: row["usd"] for row in rows}
 
+    def sessions_by_use(self) -> dict[str, list[str]]:
+        """Their ids, oldest first."""
+        query = f"""SELECT {use_sql(self.settings)}, list(id ORDER BY time, id) FROM sessions
+                    WHERE {self.chosen.where} GROUP BY 1"""
+        return dict(self.snapshot.execute(query, self.chosen.parameters).fetchall())
+
     def _costs(self, group: str) -> str:
         """A row for each session in each group, with what it paid there."""
         if self.chosen.since or group == _DAY:
@@ -134,12 +146,13 @@ class SpendingQueries:
         chosen = self.chosen
         return fetch_dicts(
             self.snapshot,
-            f"WITH chosen AS NOT MATERIALIZED ({_CLASSED} WHERE {chosen.conditions}), "
-            f"charges AS (FROM ({_CHARGES}) WHERE spent_at >= ?) {query}",
-            self.settings.steering.threshold,
-            self.settings.grading.restraint,
+            f"""WITH chosen AS NOT MATERIALIZED (
+                    SELECT *, {use_sql(self.settings)} AS use
+                    FROM sessions WHERE {chosen.conditions}
+                ), charges AS (FROM ({_CHARGES}) WHERE spent_at BETWEEN ? AND ?) {query}""",
             *chosen.values,
             stamp(chosen.since) if chosen.since else "",
+            stamp(chosen.spent_until) if chosen.spent_until else "9999",
         )
 
 

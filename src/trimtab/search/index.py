@@ -49,7 +49,9 @@ class SearchIndex:
 
     def add(self, session_id: str, fingerprint: str, passages: Sequence[Passage]) -> None:
         run = self.database.execute
-        number = run("INSERT INTO sessions VALUES (NULL, ?, ?)", [session_id, fingerprint]).lastrowid
+        number = run(
+            "INSERT INTO sessions VALUES (NULL, ?, ?)", [session_id, fingerprint]
+        ).lastrowid
         run("INSERT INTO passages VALUES (?, ?)", [number, orjson.dumps(passages, default=tuple)])
         run("INSERT INTO words (rowid, work, rest) VALUES (?, ?, ?)", [number, *_columns(passages)])
 

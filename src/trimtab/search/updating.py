@@ -44,7 +44,9 @@ def _catch_up(
     for session_id, _ in indexed - wanted:
         index.remove(session_id)
     if stale := sorted(wanted - indexed):
-        build = in_workers(warehouse, workers, WITH_INPUTS, partial(passage_rows, workspace.settings))
+        build = in_workers(
+            warehouse, workers, WITH_INPUTS, partial(passage_rows, workspace.settings)
+        )
         for count, row in enumerate(build(pd.DataFrame(stale, columns=["id", "fingerprint"])), 1):
             index.add(row["id"], row["fingerprint"], row["passages"])
             if count % BATCH_ROWS == 0:  # A search waits while a transaction is being written.

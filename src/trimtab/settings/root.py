@@ -16,6 +16,7 @@ from trimtab.settings.categories import CategorySettings
 from trimtab.settings.classifier import ClassifierSettings
 from trimtab.settings.cluster import ClusterSettings
 from trimtab.settings.cost import CostSettings
+from trimtab.settings.digest import DigestSettings
 from trimtab.settings.grading import GradingSettings
 from trimtab.settings.health import HealthSettings
 from trimtab.settings.inputs import ChangeSettings, InputSettings
@@ -45,6 +46,7 @@ class Settings(BaseSettings):
     steering: SteeringSettings = SteeringSettings()
     selector: SelectorSettings = SelectorSettings()
     changes: ChangeSettings = ChangeSettings()
+    digest: DigestSettings = DigestSettings()
     report: ReportSettings = ReportSettings()
     cluster: ClusterSettings = ClusterSettings()
 

@@ -44,6 +44,7 @@ class SessionFilter(NamedTuple):
     values: list[object]
     since: datetime | None = None
     """Sessions count if they began since then, and dollars if they were spent since then."""
+    spent_until: datetime | None = None
 
     @property
     def where(self) -> str:
@@ -71,6 +72,11 @@ class SessionFilter(NamedTuple):
             conditions["tool_failures >= ?"] = min_tool_failures
         start = time_or_span(since, now, settings.inputs.zone) if since else None
         return cls(" AND ".join(conditions) or "true", list(conditions.values()), start)
+
+    def of_this_project(self) -> "SessionFilter":
+        """`--discover` also lists sessions that ran elsewhere."""
+        own = "not_steering IS DISTINCT FROM 'other_project'"
+        return self._replace(conditions=f"{self.conditions} AND {own}")
 
     def newest(self, limit: int | None) -> tuple[str, list[object]]:
         """A query and its parameters. A limit of 0 is none."""

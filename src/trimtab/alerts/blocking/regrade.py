@@ -1,6 +1,7 @@
 """Compares history under the live grader with history under the last accepted one."""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +9,8 @@ from typing import Any
 
 from trimtab import __version__
 from trimtab.alerts.notices import Notice, add_notice
-from trimtab.core.text import one_line, plural
+from trimtab.core.settings_file import SETTINGS_FILE
+from trimtab.core.text import one_line, plural, some_of
 from trimtab.core.versions import GRADER, code_version, digest, is_installed_unchanged
 from trimtab.grading.grader import GRADER_SETTINGS
 from trimtab.inputs.workspace import Workspace
@@ -135,7 +137,7 @@ def changed_settings(warehouse: Warehouse, settings: Settings) -> str:
     chosen = {key: json.loads(it) for key, it in ((earlier and earlier.chosen) or {}).items()}
     before, now = _values(Settings.model_construct()) | chosen, _values(settings)
     return "".join(
-        f"`{key}` changed from {_shown(before.get(key))} to {_shown(now.get(key))}. "
+        f"In {_place_of(key)}, `{key}` {_difference(before.get(key), now.get(key))}. "
         for key in before | now
         if before.get(key) != now.get(key)
     )
@@ -204,6 +206,23 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def _place_of(key: str) -> str:
+    variable = "TRIMTAB_" + key.replace(".", "__").upper()
+    return f"{SETTINGS_FILE} or ${variable}" if variable in os.environ else SETTINGS_FILE
+
+
+def _difference(before: object, now: object) -> str:
+    if not (isinstance(before, list) and isinstance(now, list)):
+        return f"changed from {_shown(before)} to {_shown(now)}"
+    sides = {"gained": (now, before), "lost": (before, now)}
+    changes = (
+        f"{verb} {some_of(only, 8)}"
+        for verb, (these, those) in sides.items()
+        if (only := [_shown(item) for item in these if item not in those])
+    )
+    return " and ".join(changes) or "has the same items in another order"
 
 
 def _shown(value: object) -> str:

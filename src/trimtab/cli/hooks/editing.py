@@ -1,5 +1,6 @@
 """What every installer needs: the command to run, and careful edits to a user's files."""
 
+import json
 import re
 import shlex
 import shutil
@@ -7,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from trimtab.core.errors import InputError, TrimtabError
 from trimtab.core.text_files import read_text
@@ -15,6 +16,7 @@ from trimtab.storage.files import write_atomically
 from trimtab.trust import read_trust
 
 _WORD = r"""(?:[^\s'"\\;|&]|'[^']*'|"[^"]*")+"""
+_INDENT = re.compile(r"\n([ \t]+)\"")
 _CALL = re.compile(r"trimtab(?:\.exe)?\\?['\"]? (?:next|end)\b")
 _STATE_DIR = re.compile(rf"--state-dir[ =]({_WORD})")
 _GENERATED = re.compile(
@@ -89,6 +91,41 @@ def read_config(path: Path) -> str:
         return read_text(path) if path.exists() else ""
     except InputError as error:
         raise HookError(path, error) from error
+
+
+def read_json(path: Path) -> tuple[str, Any]:
+    text = read_config(path)
+    try:
+        return text, json.loads(text) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise HookError(path, f"not valid JSON ({error})") from error
+
+
+def write_json(path: Path, earlier: str, document: Any) -> bool:
+    if earlier.strip() and json.loads(earlier) == document:
+        return False
+    indent = found[1] if (found := _INDENT.search(earlier)) else "  "
+    written = json.dumps(document, indent=indent, ensure_ascii=False)
+    save(path, written.encode(errors="backslashreplace").decode() + "\n")
+    return True
+
+
+def read_toml(path: Path) -> tuple[str, Any]:
+    import tomlkit  # Slow to import.
+
+    text = read_config(path)
+    try:
+        return text, tomlkit.parse(text)
+    except (tomlkit.exceptions.TOMLKitError, RecursionError) as error:
+        raise HookError(path, f"not valid TOML ({error})") from error
+
+
+def write_toml(path: Path, earlier: str, document: Any) -> bool:
+    import tomlkit
+
+    if changed := bool(document.unwrap() != tomlkit.parse(earlier).unwrap()):
+        save(path, tomlkit.dumps(document))
+    return changed
 
 
 def set_keys(path: Path, table: str, values: Mapping[str, object]) -> None:

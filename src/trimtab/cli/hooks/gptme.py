@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
 from trimtab.cli.hooks.editing import (
     Edited,
@@ -19,7 +18,9 @@ from trimtab.cli.hooks.editing import (
     calls_trimtab,
     is_generated,
     read_config,
+    read_toml,
     save,
+    write_toml,
 )
 
 SCRIPT = "scripts/trimtab-context.sh"
@@ -36,8 +37,8 @@ _APPROVAL = (
 
 
 def install(workspace: Path, trimtab: Invocation) -> Edited:
-    path, script = _config_path(workspace), workspace / SCRIPT
-    text, document = _read(path)
+    path, script = config_path(workspace), workspace / SCRIPT
+    text, document = read_toml(path)
     table = _table_of_command(document)
     earlier = table.get("context_cmd", "")
     if not isinstance(earlier, str):
@@ -61,14 +62,14 @@ def install(workspace: Path, trimtab: Invocation) -> Edited:
             table["context_cmd"] = SCRIPT
     if content != written:
         save(script, content, mode=0o755)
-    return Edited(path, _write(path, text, document) or content != written, _APPROVAL)
+    return Edited(path, write_toml(path, text, document) or content != written, _APPROVAL)
 
 
 def remove(workspace: Path) -> Edited:
-    path, script = _config_path(workspace), workspace / SCRIPT
+    path, script = config_path(workspace), workspace / SCRIPT
     if not is_installed(workspace):
         return Edited(path, changed=False)
-    text, document = _read(path)
+    text, document = read_toml(path)
     hooks = _script_hooks(document, path)
     for index in reversed(_our_indexes(hooks)):
         del hooks[index]
@@ -84,7 +85,7 @@ def remove(workspace: Path) -> Edited:
         table["context_cmd"] = earlier
     elif earlier is not None:
         del table["context_cmd"]
-    changed = _write(path, text, document)
+    changed = write_toml(path, text, document)
     if earlier is not None:
         script.unlink()
     elif rest != written:  # The user has built on the script, so only our line goes.
@@ -93,29 +94,15 @@ def remove(workspace: Path) -> Edited:
 
 
 def is_installed(workspace: Path) -> bool:
-    text = read_config(_config_path(workspace))
+    text = read_config(config_path(workspace))
     return calls_trimtab(text) or (
         SCRIPT in text and calls_trimtab(read_config(workspace / SCRIPT))
     )
 
 
-def _config_path(workspace: Path) -> Path:
+def config_path(workspace: Path) -> Path:
     places = (workspace / "gptme.toml", workspace / ".github" / "gptme.toml")
     return next((path for path in places if path.exists()), places[0])
-
-
-def _read(path: Path) -> tuple[str, Any]:
-    text = read_config(path)
-    try:
-        return text, tomlkit.parse(text)
-    except (TOMLKitError, RecursionError) as error:
-        raise HookError(path, f"not valid TOML ({error})") from error
-
-
-def _write(path: Path, earlier: str, document: tomlkit.TOMLDocument) -> bool:
-    if changed := document.unwrap() != tomlkit.parse(earlier).unwrap():
-        save(path, tomlkit.dumps(document))
-    return changed
 
 
 def _table_of_command(document: tomlkit.TOMLDocument) -> MutableMapping[str, object]:

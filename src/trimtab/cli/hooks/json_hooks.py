@@ -1,7 +1,5 @@
 """Claude Code, Codex and Gemini CLI, whose hooks are declared in the same JSON."""
 
-import json
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,10 +13,10 @@ from trimtab.cli.hooks.editing import (
     calls_trimtab,
     is_generated,
     read_config,
-    save,
+    read_json,
+    write_json,
 )
 
-_INDENT = re.compile(r"\n([ \t]+)\"")
 _START_SECONDS = 10
 _END_SECONDS = 3  # Codex warns of more.
 
@@ -35,20 +33,20 @@ class JsonHooks:
 
     def install(self, workspace: Path, trimtab: Invocation) -> Edited:
         path, where = workspace / self.file, self.project_word or _root_word(workspace)
-        text, document = _read(path)
+        text, document = read_json(path)
         starts, ends = (_groups(document, event, path) for event in ("SessionStart", "SessionEnd"))
         trimtab = trimtab.keeping_state_of(handler["command"] for handler in _ours(starts))
         self._set(
             starts, self.start_group, trimtab.hook("next", f"--hook -w {where}"), _START_SECONDS
         )
         self._set(ends, {}, trimtab.hook("end", f"-w {where}"), _END_SECONDS)
-        return Edited(path, _write(path, text, document), self.next_step)
+        return Edited(path, write_json(path, text, document), self.next_step)
 
     def remove(self, workspace: Path) -> Edited:
         path = workspace / self.file
         if not self.is_installed(workspace):
             return Edited(path, changed=False)
-        text, document = _read(path)
+        text, document = read_json(path)
         for event in ("SessionStart", "SessionEnd"):
             groups = _groups(document, event, path)
             for group in [group for group in groups if any(_ours([group]))]:
@@ -60,7 +58,7 @@ class JsonHooks:
                 del document["hooks"][event]
         if not document["hooks"]:
             del document["hooks"]
-        return Edited(path, _write(path, text, document))
+        return Edited(path, write_json(path, text, document))
 
     def is_installed(self, workspace: Path) -> bool:
         return calls_trimtab(read_config(workspace / self.file))
@@ -80,23 +78,6 @@ class JsonHooks:
 def _root_word(workspace: Path) -> str:
     root = '"$(git rev-parse --show-toplevel 2>/dev/null || pwd)"'
     return root if (workspace / ".git").exists() else shlex.quote(str(workspace))
-
-
-def _read(path: Path) -> tuple[str, Any]:
-    text = read_config(path)
-    try:
-        return text, json.loads(text) if text.strip() else {}
-    except (ValueError, RecursionError) as error:
-        raise HookError(path, f"not valid JSON ({error})") from error
-
-
-def _write(path: Path, earlier: str, document: Any) -> bool:
-    if earlier.strip() and json.loads(earlier) == document:
-        return False
-    indent = found[1] if (found := _INDENT.search(earlier)) else "  "
-    written = json.dumps(document, indent=indent, ensure_ascii=False)
-    save(path, written.encode(errors="backslashreplace").decode() + "\n")
-    return True
 
 
 def _groups(document: Any, event: str, path: Path) -> list[Any]:

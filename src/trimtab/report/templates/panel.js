@@ -1,5 +1,4 @@
-// The session list and its panel. Session text enters the page only as text nodes.
-const PAGE = 25;
+// A session's panel. Session text enters the page only as text nodes.
 const LETTER_TONES = { A: "good", B: "good", C: "warn", D: "warn", F: "bad" };
 const OUTCOME_TONES = { completed: "good", abandoned: "warn", errored: "bad" };
 const BAND_TONES = { high: "good", middle: "good", low: "warn", none: "quiet" };
@@ -80,8 +79,6 @@ function healthBadge(session, tag) {
   const text = session.health_grade && `${session.health_grade} ${session.health_score}`;
   return element(tag, { className }, text ?? "unscored");
 }
-
-// The panel
 
 function healthPart(session) {
   if (!session.outcome) {
@@ -176,6 +173,12 @@ function duration(seconds) {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
+function accountPart({ passages = [] }) {
+  const [, , text] = passages.find(([kind]) => ["journal", "reply"].includes(kind)) ?? [];
+  return text && element("details", {}, element("summary", {}, "In its own words"),
+    text.split("\n").slice(0, 200).map((line) => element("p", { className: "excerpt" }, line)));
+}
+
 function panelOf(session, sessions) {
   const concerns = (session.selections ?? []).map((name) => byId(name.replace("=", "-")));
   const notices = [
@@ -190,6 +193,7 @@ function panelOf(session, sessions) {
     element("h2", { id: "panel-title" }, session.title || session.id),
     note(present(circumstances).join(" · ")),
     session.subjects && [element("h3", {}, "What it committed"), subjectsPart(session)],
+    accountPart(session),
     element("h3", {}, "Value grade"), gradePart(session, sessions),
     element("h3", {}, "Health"), healthPart(session),
     element("h3", {}, "Category"), categoryPart(session),
@@ -217,169 +221,3 @@ function missingPanel(id) {
     note("If it is older than the list, trimtab explain shows it in a terminal."),
   ];
 }
-
-// The list
-
-function rowOf(session) {
-  const opening = (badge, what) => Object.assign(badge, {
-    href: linkTo(session),
-    ariaLabel: `${what} ${badge.textContent.replace("▾", "low,")}: ${session.title || session.id}`,
-  });
-  const flag = session.set_aside ? "set aside" : session.doubt && "judge in doubt";
-  return element("tr", {},
-    element("td", {}, opening(gradeBadge(session, "a"), "Grade")),
-    element("td", {}, session.outcome && opening(healthBadge(session, "a"), "Health")),
-    element("td", { className: "title" },
-      element("a", { href: linkTo(session), tabIndex: -1 }, session.title || session.id),
-      session.agent && element("span", { className: "note clipped", title: session.agent }, session.agent),
-      flag && element("span", { className: "note" }, flag)),
-    [session.category, session.harness, session.outcome].map((text) =>
-      element("td", { title: text ?? "" }, text && element("span", { className: "clipped" }, text))),
-    element("td", { className: "number" }, session.cost_usd !== undefined && dollars(session.cost_usd)),
-    element("td", {}, session.at));
-}
-
-// The address holds the whole view, so that a reload, Back and a copied link all restore it.
-function startList(sessions) {
-  const form = byId("filters"), panel = byId("panel"), table = byId("list");
-  const fields = [...form.querySelectorAll("input, select")];
-  const choices = ["agent", "category", "harness", "outcome", "band"].filter((name) => form.elements[name]);
-  let view, drawn;
-
-  for (const session of sessions) {
-    const { grade, title, id, agent, category, harness, model, project } = session;
-    session.band = grade === undefined ? "none"
-      : grade < Number(form.dataset.threshold) ? "low"
-      : grade < Number(form.dataset.high) ? "middle" : "high";
-    session.text = [title, id, agent, category, harness, model, project, session.journal_path,
-      session.transcript_path, ...session.commits, ...session.subjects ?? []].join(" ").toLowerCase();
-    if (agent) (session.selections ??= []).push(`agent=${agent}`);
-  }
-  for (const name of choices.filter((name) => form.elements[name].length === 1)) {
-    const values = present([...new Set(sessions.map((session) => session[name]))]).sort();
-    form.elements[name].append(...values.map((value) => new Option(value, value)));
-  }
-
-  const selection = () => [...view].map((pair) => pair.join("=")).find(linkOf);
-
-  function order() {
-    const [, minus, key] = (view.get("sort") ?? "").match(/^(-?)(\w+)$/) ?? [];
-    return table.querySelector(`[data-sort="${key}"]`) ? [key, minus === "-"] : ["at", true];
-  }
-
-  function matching() {
-    const wanted = Object.fromEntries(new FormData(form)), chosen = selection();
-    const terms = present(wanted.text.toLowerCase().split(/\s+/));
-    return sessions.filter((session) =>
-      (!chosen || session.selections?.includes(chosen)) &&
-      choices.every((name) => !wanted[name] || session[name] === wanted[name]) &&
-      (!wanted.health || wanted.health.includes(session.health_grade)) &&
-      session.at >= wanted.from && (!wanted.to || session.at.slice(0, 10) <= wanted.to) &&
-      terms.every((term) => session.text.includes(term)));
-  }
-
-  function draw(shown = PAGE) {
-    const [key, descending] = order();
-    const found = matching().sort(({ [key]: a }, { [key]: b }) => {
-      if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
-      return (typeof a === "string" ? a.localeCompare(b) : a - b) * (descending ? -1 : 1);
-    });
-    table.tBodies[0].replaceChildren(...found.slice(0, shown).map(rowOf));
-    const caption = linkOf(selection())?.dataset.caption;
-    const filtered = caption || fields.some((field) => field.value);
-    byId("found").textContent = (found.length ? plural(found.length, "session") : "No session") +
-      (filtered ? ` ${caption ?? "found"}` : "");
-    form.querySelector("[type=reset]").hidden = !filtered;
-    byId("more").hidden = found.length <= shown;
-    for (const button of table.querySelectorAll("[data-sort]")) {
-      const direction = descending ? "descending" : "ascending";
-      button.parentNode.ariaSort = button.dataset.sort === key ? direction : null;
-    }
-    drawn = String(view);
-  }
-
-  const addressOf = (parts) => location.href.split("#")[0] + (String(parts) && `#${parts}`);
-
-  function changeView(name, value) {
-    if (value) view.set(name, value);
-    else view.delete(name);
-    draw();
-    history.replaceState(null, "", addressOf(view));
-  }
-
-  function followAddress() {
-    view = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
-    const id = view.get("session");
-    view.delete("session");
-    for (const field of fields) {
-      field.value = view.get(field.name) ?? "";
-      if (field.selectedIndex === -1) field.value = "";
-    }
-    if (String(view) !== drawn) draw();
-    if (id === null) return panel.close();
-    const session = sessions.find((candidate) => candidate.id === id);
-    const body = session ? panelOf(session, sessions) : missingPanel(id);
-    byId("panel-body").replaceChildren(...present(body));
-    if (!panel.open) panel.showModal();
-    panel.scrollTop = 0;
-  }
-
-  function jumpTo(target) {
-    target.tabIndex = -1;
-    target.focus({ preventScroll: true });
-    target.scrollIntoView();
-  }
-
-  form.addEventListener("input", ({ target }) => changeView(target.name, target.value));
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("reset", () => {
-    history.replaceState(null, "", addressOf(""));
-    followAddress();
-    form.elements.text.focus();
-  });
-  table.tHead.addEventListener("click", ({ target: { dataset: { sort } } }) => {
-    if (!sort) return;
-    const [key, descending] = order();
-    const downwards = sort === key ? !descending : ["at", "cost_usd"].includes(sort);
-    changeView("sort", (downwards ? "-" : "") + sort);
-  });
-  byId("more").addEventListener("click", () => {
-    const firstNew = table.tBodies[0].rows.length;
-    draw(firstNew + 4 * PAGE);
-    table.tBodies[0].rows[firstNew].querySelector("a").focus();
-  });
-  // The browser's own jump would drop the filters, do nothing a second time, and take the focus
-  // from the link, where closing the panel should return it.
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    const wanted = link.getAttribute("href").slice(1), section = byId(wanted);
-    if (section && !drawn) return;
-    event.preventDefault();
-    const parts = link.dataset.selection ? [wanted] : [drawn, !section && wanted];
-    const address = addressOf(present(parts).join("&"));
-    if (section || address !== location.href) history.pushState(null, "", address);
-    followAddress();
-    if (section || link.dataset.selection) jumpTo(section ?? byId("sessions"));
-  });
-  panel.addEventListener("click", (event) => event.target === panel && panel.close());
-  panel.addEventListener("close", () => {
-    const isNamed = new URLSearchParams(location.hash.slice(1)).has("session");
-    if (!panel.open && isNamed) history.replaceState(null, "", addressOf(view));
-  });
-  addEventListener("hashchange", followAddress);
-  followAddress();
-  const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  if (drawn && isNewVisit && !panel.open) jumpTo(byId("sessions"));
-}
-
-byId("skipped")?.addEventListener("click", () => (byId("coverage").open = true));
-byId("theme").addEventListener("click", () => {
-  const { style } = document.documentElement;
-  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || usual) === "dark" ? "light" : "dark";
-});
-// The file may be opened long after it was written.
-const expired = byId("expired");
-if (expired && Date.now() > Date.parse(expired.dataset.after)) expired.hidden = false;
-if (byId("list")) startList(JSON.parse(byId("session-data").textContent));

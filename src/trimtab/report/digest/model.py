@@ -1,0 +1,101 @@
+"""What a digest holds."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from trimtab.core.text import one_line, plural
+
+TITLE_CHARS = 140
+
+
+def examples(lead: str, texts: Iterable[str]) -> str:
+    return f"{lead}: " + "; ".join(f"“{one_line(text, 100)}”" for text in texts)
+
+
+class Item(BaseModel):
+    text: str
+    details: list[str] = []
+    source: str | None = None
+    """Where it is written, as `path` or `path:line`."""
+    command: str | None = None
+    """What shows more, or settles it."""
+    session_ids: list[str] = []
+
+
+class Theme(BaseModel):
+    title: str
+    """A review's words, or else those of its best commit or session."""
+    also: list[str] = []
+    """Its next best commits or sessions."""
+    session_ids: list[str]
+    """The best first."""
+    files: list[str] = []
+    """Those that its sessions changed most."""
+    worth: float
+    """Its sessions' grades above 0.5, summed so that each further one adds less."""
+    found_by: Literal["rule", "model"] = "rule"
+
+    def as_item(self) -> Item:
+        by_model = ", in a model's words" * (self.found_by == "model")
+        extent = f"{plural(len(self.session_ids), 'session')}{by_model}"
+        return Item(
+            text=f"{one_line(self.title, 2 * TITLE_CHARS if by_model else TITLE_CHARS)} ({extent})",
+            details=[examples("Also", self.also)] if self.also else [],
+            session_ids=self.session_ids,
+        )
+
+
+class Totals(BaseModel):
+    sessions: int
+    useful: int
+    wasted: int
+    """Those that changed only their notes, had nothing to show, failed, or were idle."""
+    mean_grade: float | None
+    cost_usd: float | None
+    wasted_usd: float | None
+
+
+class Section(NamedTuple):
+    name: str
+    heading: str
+    items: list[Item]
+
+
+class Digest(BaseModel):
+    since: datetime
+    until: datetime
+    summary: str
+    state: str
+    """How the newest sessions are doing, whatever the period."""
+    totals: Totals
+    totals_before: Totals
+    """Of the period of the same length before it."""
+    last_session: datetime | None
+    """The newest up to `until`, even if that was before `since`."""
+    needs_owner: list[Item]
+    done: list[Theme]
+    """The most valuable first."""
+    other_done: Item | None
+    """The useful sessions that are in no theme, or why there is no theme."""
+    wasted: list[Item]
+    agents: list[Item]
+    best_agent: str | None
+    worst_agent: str | None
+    changed: list[Item]
+    next: list[Item]
+
+    def sections(self) -> list[Section]:
+        done = [*(theme.as_item() for theme in self.done), *filter(None, [self.other_done])]
+        nothing = Item(text="Trimtab found no request, alert or problem that waits for you.")
+        sections = [
+            Section("needs_owner", "Needs you", self.needs_owner or [nothing]),
+            Section("done", "What got done", done),
+            Section("wasted", "What was wasted", self.wasted),
+            Section("agents", "Best and worst", self.agents),
+            Section("changed", "What changed", self.changed),
+            Section("next", "What comes next", self.next),
+        ]
+        return [section for section in sections if section.items]

@@ -1,0 +1,126 @@
+"""Groups what was done into a few themes, by shared words and files, in any language."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import log, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from trimtab.core.session import Session
+from trimtab.insights.recurring.grouping import similarity, wording
+from trimtab.report.digest.model import Theme
+
+ALIKE = 0.16
+"""The cosine from which a piece of work joins a theme."""
+GROWTH_STEPS = 3
+MOST_PIECES = 2000
+"""Each is compared with every other, so beyond this only the best are."""
+WORTHLESS = 0.5
+"""Worth is the grade above this, so that a 0.8 outweighs two of 0.6."""
+TELLING_WORDS = 6
+"""A line with fewer rare words, such as "Clean up", says little about the work."""
+EXAMPLES = 2
+_REPEATS = 0.7
+
+
+class _Piece(NamedTuple):
+    """A session's title, or the subject of one of its commits."""
+
+    text: str
+    session: Session
+    words: frozenset[str]
+    worth: float
+    is_telling: bool
+
+    def repeats(self, other: "_Piece") -> bool:
+        texts, session = {self.text, other.text}, self.session
+        is_summary = session is other.session and not texts <= set(session.main_subjects)
+        return is_summary or similarity(self.words, other.words) >= _REPEATS
+
+
+def theme_of(title: str, sessions: Iterable[Session], **fields: object) -> Theme:
+    best = sorted({it.id: it for it in sessions}.values(), key=lambda it: (-_worth(it), it.id))
+    files = Counter(path for session in best for path in session.main_files[:2])
+    return Theme.model_validate(
+        {
+            "title": title,
+            "session_ids": [session.id for session in best],
+            "files": [path for path, _ in files.most_common(3)],
+            "worth": round(_diminishing_sum(map(_worth, best)), 3),
+            **fields,
+        }
+    )
+
+
+def find_themes(sessions: Sequence[Session], most: int) -> list[Theme]:
+    """The best first. A session with several commits may be in several."""
+    pieces = sorted(_pieces(sessions), key=lambda it: -it.worth)[:MOST_PIECES]
+    if not pieces:
+        return []
+    cosines, is_free = _cosines(pieces), np.ones(len(pieces), dtype=bool)
+    worth = np.array([piece.worth for piece in pieces])
+    themes: list[Theme] = []
+    while is_free.any() and len(themes) < most:
+        support = np.sqrt(cosines @ (worth * is_free)) * worth * is_free
+        members = _grown_from(int(support.argmax()), cosines, is_free)
+        is_free &= ~members
+        own = [pieces[place] for place in np.flatnonzero(members)]
+        title, *also = _distinct(own)
+        themes.append(theme_of(title, (piece.session for piece in own), also=also))
+    return sorted(themes, key=lambda theme: -theme.worth)
+
+
+def _grown_from(seed: int, cosines: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+    """The pieces near the seed, and then those near the centre of the pieces found so far."""
+    members = np.zeros_like(is_free)
+    members[seed] = True
+    for _ in range(GROWTH_STEPS):
+        to_centre = cosines[members].sum(axis=0)
+        members |= is_free & (to_centre >= ALIKE * sqrt(to_centre[members].sum()))
+    return members
+
+
+def _worth(session: Session) -> float:
+    return max((session.grade or 0) - WORTHLESS, 0.01)
+
+
+def _diminishing_sum(descending: Iterable[float]) -> float:
+    """So that thirty routine posts do not outweigh a few large features."""
+    return sum(worth / rank for rank, worth in enumerate(descending, 1))
+
+
+def _pieces(sessions: Sequence[Session]) -> Iterator[_Piece]:
+    lines = {
+        it.id: list(filter(None, dict.fromkeys([it.title, *it.main_subjects]))) for it in sessions
+    }
+    uses = Counter(word for own in lines.values() for word in wording(" ".join(own)))
+    rarity = {word: 1 - log(count, len(sessions) + 1) for word, count in uses.items()}
+    for session in sessions:
+        own = sorted(lines[session.id], key=lambda text: text not in session.main_subjects)
+        for rank, text in enumerate(own or [session.id], 1):
+            telling = min((1 + sum(rarity.get(it, 1) for it in wording(text))) / TELLING_WORDS, 1)
+            worth = _worth(session) * telling / sqrt(rank)
+            yield _Piece(text, session, wording(text), worth, is_telling=telling > 0.5)
+
+
+def _cosines(pieces: Sequence[_Piece]) -> np.ndarray:
+    """Between the pieces' words and their sessions' main files. The rarer ones weigh more."""
+    features = [sorted({*it.words, *it.session.main_files[:2], it.session.id}) for it in pieces]
+    uses = Counter(name for names in features for name in names)
+    numbers = {name: number for number, name in enumerate(uses)}
+    weights = [[log(1 + len(pieces) / uses[name]) for name in names] for names in features]
+    data = [w / sqrt(sum(x * x for x in own)) for own in weights for w in own]
+    columns = [numbers[name] for names in features for name in names]
+    vectors = csr_matrix((data, columns, np.cumsum([0, *map(len, features)])))
+    return np.asarray((vectors @ vectors.T).toarray())
+
+
+def _distinct(pieces: Sequence[_Piece]) -> list[str]:
+    """The best, and then those that add something to it."""
+    shown = [pieces[0]]
+    for piece in pieces[1:]:
+        if len(shown) <= EXAMPLES and piece.is_telling and not any(map(piece.repeats, shown)):
+            shown.append(piece)
+    return [piece.text for piece in shown]

@@ -1,0 +1,71 @@
+"""What the last run published. Any of its files may be missing or damaged."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from trimtab.insights.change import Change, published_changes
+from trimtab.insights.problem import Problem, published_problems
+from trimtab.recommendation import Recommendation
+from trimtab.state import StateDir, read_document
+from trimtab.storage.status import Hold, RunStatus
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Published:
+    advice: Recommendation | None
+    status: RunStatus | None
+    problems: list[Problem]
+    stopped: list[Problem]
+    changes: list[Change]
+    damaged: list[str]
+    """The names of the files that could not be read."""
+
+    @classmethod
+    def read(cls, state: StateDir) -> Self:
+        damaged: list[str] = []
+        return cls(
+            _read(state.recommendation, Recommendation, damaged),
+            _read(state.status, RunStatus, damaged),
+            _read_list(published_problems, state, state.problems, damaged),
+            _read_list(partial(published_problems, stopped=True), state, state.problems, []),
+            _read_list(published_changes, state, state.changes, damaged),
+            damaged,
+        )
+
+    @property
+    def hold(self) -> Hold | None:
+        return self.status.hold if self.status else None
+
+    @property
+    def set_aside(self) -> set[str]:
+        if self.status and self.status.state != "failed":
+            return set(self.status.set_aside)
+        # A run that failed knows of none, and the last good heartbeat still leaves these out.
+        alerts = self.advice.alerts if self.advice else []
+        return {id for alert in alerts if alert.set_aside for id in alert.session_ids}
+
+
+def _read(path: Path, model: type[Model], damaged: list[str]) -> Model | None:
+    try:
+        return model.model_validate(read_document(path)) if path.exists() else None
+    except ValidationError:
+        damaged.append(path.name)
+        return None
+
+
+def _read_list(
+    read: Callable[[StateDir], list[Model]], state: StateDir, path: Path, damaged: list[str]
+) -> list[Model]:
+    with suppress(ValidationError):
+        if (found := read(state)) or not path.exists() or read_document(path) is not None:
+            return found
+    damaged.append(path.name)
+    return []
