@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from tests.journals.builders import CODE_SESSION, PATH, entry_of
 from trimtab.core.errors import InputError
+from trimtab.core.limits import MAX_SEARCHED_ENTRY_CHARS
 from trimtab.inputs.journals.parse import Entry, parse_journal, read_journal
 
 
@@ -149,7 +150,8 @@ def test_no_credential_is_stored(line):
 def test_an_entry_stays_small_however_long_the_journal():
     lines = "".join(f"- Fixed {'a' * (n % 90)} in src/m{n}.py\n" for n in range(2000))
     entry = entry_of(f"# Big\n## Work\n{lines}## Deliverables\n- PR #9\n- {'x ' * 50_000}")
-    assert len(orjson.dumps(entry)) < 12_000
+    assert len(entry.text) <= MAX_SEARCHED_ENTRY_CHARS
+    assert len(orjson.dumps(entry)) - len(orjson.dumps(entry.text)) < 12_000
     assert ("pr_opened", "9") in [(deed.kind, deed.name) for deed in entry.deeds]
 
 

@@ -7,6 +7,7 @@ from trimtab.insights.change import Change, FileChange, ProblemOutcome
 from trimtab.insights.problem import Problem, publish_problems
 from trimtab.recommendation import Coverage, Diversity, Friction, Pick, Recommendation
 from trimtab.report.render import write_report
+from trimtab.search.index import Passage, open_index
 from trimtab.settings import Settings
 from trimtab.state import write_document
 from trimtab.steering.heartbeat import measure_heartbeat
@@ -68,8 +69,10 @@ def cells(page, table, heading):
     return page.locator(f"{table} tr", has_text=heading).locator("td").all_inner_texts()
 
 
-def publish(state, sessions, *, status=None, settings=None, problems=(), changes=(), **advice):
-    """Leave what a run would publish, and return the report made of it."""
+def publish(
+    state, sessions, *, status=None, settings=None, problems=(), changes=(), journals=None, **advice
+):
+    """Leave what a run would publish, and return the report made of it. `journals` are by id."""
     settings = settings or Settings()
     now = max((s.time for s in sessions), default=START)
     status = RunStatus(**{"state": "published", "as_of": now} | (status or {}))
@@ -89,11 +92,26 @@ def publish(state, sessions, *, status=None, settings=None, problems=(), changes
     }
     state.create()
     write_snapshot(sessions[::-1], state.snapshot)
+    write_index(sessions, journals or {}, state.search_index)
     write_document(state.status, status.model_dump(mode="json"))
     publish_problems(state, list(problems), [])
     write_document(state.changes, {"changes": [it.model_dump(mode="json") for it in changes]})
     state.recommendation.write_text(Recommendation(**usual | advice).model_dump_json())
     return write_report(state, settings, now)
+
+
+def write_index(sessions, journals, path):
+    path.write_bytes(b"")
+    with open_index(path) as index, index.database:
+        index.start("1")
+        for each in sessions:
+            passages = [
+                *(Passage("commit", "4be91c7", subject) for subject in each.commit_subjects),
+                Passage("title", each.id, each.title),
+                Passage("journal", f"journal/{each.id}.md", journals.get(each.id, "")),
+                Passage("names", each.id, f"{each.id}\n{each.agent or ''}\n{each.harness or ''}"),
+            ]
+            index.add(each.id, "1", passages)
 
 
 def write_snapshot(sessions, path):

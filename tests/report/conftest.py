@@ -55,6 +55,7 @@ def show(browser):
     def open_report(path, fragment=""):
         opened.add(path.as_uri())
         page.goto(path.as_uri() + fragment)
+        page.wait_for_selector("#list[aria-busy=true]", state="detached")
         return page
 
     yield open_report

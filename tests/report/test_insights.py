@@ -31,18 +31,27 @@ def heartbeat(**fields):
     return measure_heartbeat(SESSIONS, Settings().steering, START).model_copy(update=fields)
 
 
-def test_state_pick_top_problem_and_waste_are_on_the_first_screen(show, state):
+def test_the_digest_is_on_the_first_screen(show, state):
     problems = [problem("The token expired", 1, 2, 3, cost_usd=3.75), problem("A lesser one", 4)]
     page = show(publish(state, PRICED, problems=problems))
-    for part in ("h1", "#next .pick", "#top-problem .pick", "#wasted"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    assert page.inner_text("#top-problem .pick") == "The token expired"
-    assert "$2.00 of $8.00 in all, or 25%" in page.inner_text("#waste")
-    assert "leaving out 1 session of unknown cost" in page.inner_text("#waste")
+    for part in ("needs_owner", "done", "wasted", "agents", "changed", "next"):
+        expect(page.locator(f"#digest-{part}")).to_be_in_viewport(ratio=1)
+    assert "The token expired" in page.inner_text("#digest-wasted")
+    page.click("#digest-wasted li:has-text('$0.75') a")
+    assert titles(page) == ["Session 3"]
+
+
+def test_every_use_of_the_dollars_has_a_figure_that_leads_to_its_sessions(show, state):
+    page = show(publish(state, [*PRICED, session(6, 0.45, cost_usd=0.5)]))
+    assert [page.inner_text(f"#usd-{use}") for use in ("useful", "minor")] == ["$6.00", "$0.50"]
+    page.click("#usd-useful a")
+    assert titles(page) == ["Session 0", "Session 1", "Session 5"]
+    page.click("#usd-churn a")
+    assert titles(page) == ["Session 2"]
 
 
 def test_a_problem_says_what_to_try_and_leads_to_its_sessions(show, state):
-    problems = [problem("First", 5), problem("The token expired", 1, 2, 30, cost_usd=3.75)]
+    problems = [problem("First", 5), problem("The token expired", 1, 2, 30, cost_usd=3.75, id="1")]
     settings = Settings(report={"listed_sessions": 5})
     page = show(publish(state, SESSIONS, problems=problems, settings=settings))
     for fact in (
@@ -82,7 +91,7 @@ def test_the_cheapest_are_pooled_and_a_fleet_that_costs_nothing_still_shows(show
     sessions = [session(n, cost_usd=float(n), project=f"p{n}") for n in range(12)]
     page = show(publish(state, sessions))
     assert cells(page, "#cost-by-project", "all others")[1] == "$10.00"
-    assert show(publish(state, [session(0, cost_usd=0.0)])).inner_text("#wasted") == "$0.00"
+    assert show(publish(state, [session(0, cost_usd=0.0)])).inner_text("#usd-useful") == "$0.00"
 
 
 def test_changes_are_judged_in_groups_and_marked_where_they_came(show, state):
@@ -124,7 +133,7 @@ def test_a_dispute_gives_both_means(show, state):
     beat = heartbeat(disputed=True, mean=0.4, status="drift", mean_without_disputed=0.71)
     page = show(publish(state, SESSIONS, heartbeat=beat, alerts=[alert]))
     assert [page.inner_text(name) for name in ("#mean", "#undisputed")] == ["0.400", "0.710"]
-    assert "disputed" in page.inner_text("#alert-0 h3")
+    assert "disputed" in page.inner_text("#alerts h3")
 
 
 def test_an_idle_fleet_with_no_pick_is_not_called_healthy(show, state):

@@ -74,10 +74,10 @@ def test_c_or_worse_is_c_d_and_f_but_not_the_unscored(show, report):
 def test_filters_and_order_survive_reload_back_a_panel_and_a_jump(show, report):
     page = show(report)
     page.select_option("[name=category]", "triage")
-    page.fill("[name=text]", "session 3")
+    page.fill("[name=text]", "sess")
     page.click("[data-sort=title]")
     expected = titles(page)
-    assert expected == [f"Session {n}" for n in (13, 23, 3, 31, 33, 35)]
+    assert expected == sorted(f"Session {n}" for n in range(1, 36, 2))
 
     def leave_and_return():
         page.goto("about:blank")
@@ -117,7 +117,7 @@ def test_filters_and_order_survive_reload_back_a_panel_and_a_jump(show, report):
 
 
 def test_an_address_from_an_older_page_sets_no_filter_that_cannot_be_seen(show, report):
-    page = show(report, "#category=gone&alert=7&sort=%22")
+    page = show(report, "#category=gone&sort=%22")
     assert page.inner_text("#found") == "36 sessions"
 
 

@@ -192,7 +192,7 @@ def test_text_from_sessions_stays_text_everywhere(show, state):
     assert page.inner_text("#found") == f"8 sessions in the lane {text}"
     page.click("#list a.badge")
     assert titles(page)[0] == page.inner_text("#panel-title") == page.inner_text(".pick") == text
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 3)
 
 
 def test_a_journal_with_a_hostile_title_goes_through_a_whole_run_as_text(show, state):

@@ -23,7 +23,7 @@ from trimtab.storage.rows import Connection, fetch_dicts
 # Together these leave room for the rest of the page under 5 MB, however wordy the sessions.
 NEWEST_BYTES = 3_400_000
 CITED_BYTES = 900_000
-MAX_CITED = 1000
+MAX_CITED, CITED_BY_DIGEST = 1000, 5
 MAX_COMMITS, MAX_SUBJECT_CHARS = 8, 120
 
 _FIELDS = f"""
@@ -40,7 +40,7 @@ _FIELDS = f"""
     health_grade, penalties, basis"""
 
 Selections = dict[str, list[str]]
-"""Session ids, oldest first, for each link on the page, such as `lane=code`."""
+"""Session ids for each link on the page, such as `lane=code`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +68,7 @@ def list_sessions(
     for name, ids in selections.items():
         for session_id in ids:
             member_of.setdefault(session_id, []).append(name)
-    each = max(MAX_CITED // max(len(selections), 1), settings.steering.lane_window)
-    cited = {session_id for ids in selections.values() for session_id in ids[-each:]}
+    cited = _worth_listing(selections, settings.steering.lane_window)
     limit = settings.report.listed_sessions
     rows = fetch_dicts(
         connection,
@@ -114,6 +113,16 @@ def list_sessions(
         cited=len(documents) - newest,
         sizes=sizes,
     )
+
+
+def _worth_listing(selections: Selections, lane_window: int) -> set[str]:
+    """Even if they are not among the newest. The digest's mostly are, so it gets only a few."""
+    each = max(MAX_CITED // max(len(selections), 1), lane_window)
+    return {
+        session_id
+        for name, ids in selections.items()
+        for session_id in (ids[:CITED_BY_DIGEST] if name.startswith("digest=") else ids[-each:])
+    }
 
 
 def link_name(cause: Alert | Problem | Item) -> str:

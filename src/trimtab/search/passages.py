@@ -45,8 +45,14 @@ def _passages(session: SessionInputs) -> Iterator[Passage]:
     if record:
         words = record.session_name, *(record.deliverables or ()), record.failure_reason
         yield passage("record", None, *words, record.error)
-    names = [session.id, session.agent, session.journal_path, session.git_model]
-    names += (it.model for it in (record, transcript, journal) if it)
+    names = [
+        session.id,
+        session.agent,
+        session.journal_path,
+        session.git_harness,
+        session.git_model,
+    ]
+    names += (name for it in (record, transcript, journal) if it for name in (it.harness, it.model))
     yield passage("names", None, *names, *(commit.id for commit in commits))
 
 

@@ -40,7 +40,7 @@ def _edit_table(key: str, document: Any, server: Server | None) -> None:
     servers = document.get(key, {})
     if server and NAME in servers:
         servers[NAME].update(server)  # Whatever else the user has set for it stays.
-    elif server and servers:
+    elif server and key in document:
         servers[NAME] = server
     elif server:
         document[key] = {NAME: server}
