@@ -26,6 +26,8 @@ class Heartbeat(Published):
     low: int
     high: int
     threshold: float
+    low_in_a_row: int = 0
+    """How many of the newest grades in the window are all under the threshold."""
     stale: bool = False
     """No recent session: the figures describe the past, and do not steer."""
     idle: bool = False

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.git.builders import AGENT, PERSON, RUNNER, entry
+from tests.git.builders import AGENT, PERSON, RUNNER, at, entry
 from trimtab.inputs.git.subjects import ids_in
 
 WORDS = [
@@ -273,3 +273,20 @@ def test_a_person_who_commits_each_evening_is_no_agent(repo):
     for n in range(14):
         repo.commit(1440 * n + n % 3 * 5, words(n), code(n), PERSON)
     assert repo.read() == {}
+
+
+def test_a_young_logs_headings_name_its_jobs_as_their_commits_do(repo):
+    log, jobs = "", ["planner", "worker-9am", "worker-10am", "worker-11am"]
+    for n, job in enumerate(jobs * 2):
+        minute = n // 4 * 1440 + n % 4 * 60
+        log += entry(
+            f"[{at(minute):%Y-%m-%d %H:%M}] shop-{job} (automated)",
+            f"Sorted shelf {'abcdefgh'[n]} out.",
+        )
+        subject = f"{job}: sort shelf {'abcdefgh'[n]}" if "worker" in job and n != 2 else "Notes"
+        repo.commit(
+            minute + 5, subject, {"journal/LOG.md": log, f"src/{n}.py": f"a = {n}\n"}, AGENT
+        )
+    sessions = repo.grades()
+    assert [it.agent for it in sessions] == ["shop-planner", *["worker"] * 3] * 2
+    assert not any("automated" in it.title for it in sessions)

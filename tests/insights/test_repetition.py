@@ -237,3 +237,20 @@ def test_a_run_reads_added_lines_from_git_and_quotes_them_redacted(fleet):
     assert found["session_count"] == 4
     assert found["quotes"][0]["source"] == f"{git('rev-parse', 'HEAD')[:7]}:STATE.md"
     assert "qw7ht2" not in str(found)
+
+
+def test_a_job_that_only_keeps_notes_is_a_problem_if_little_else_gets_done():
+    def fleet(coders):
+        notes = [committed("Check the inbox again", kind="bookkeeping", agent="fire")] * 12
+        work = [committed(f"Add page {n}", work=[f"{n}.py"], agent="coder") for n in range(coders)]
+        return kinds([*work, *notes])
+
+    assert (fleet(coders=12), fleet(coders=4)) == ([], ["loop"])
+
+
+def test_work_that_is_planned_for_a_later_day_is_not_overdue():
+    title = "Move the tide tables to Postgres"
+    aside = [committed(f"Add {t}", ("STATE.md", f"- {title}", "Next steps")) for t in TOPICS]
+    heading = f"Migration ({START + timedelta(days=20):%B %d})"
+    assert kinds(aside, [Task("tides", title=title, ready=True)]) == ["stuck_task"]
+    assert kinds(aside, [Task("tides", title=title, ready=True, heading=heading)]) == []

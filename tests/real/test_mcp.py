@@ -1,10 +1,11 @@
 """The server that `trimtab init --mcp` registers, inside the real programs."""
 
 import json
+import time
 
 from tests.real.agents import CODEX, GPTME
 from tests.real.model import Call
-from tests.real.user import write
+from tests.real.user import SECONDS, write
 
 QUERY = {"query": "lighthouse"}
 
@@ -32,7 +33,14 @@ def test_codex_searches_past_sessions(user):
     set_up(user, "codex")
     CODEX.trust_project(user)
     call = f"text(await tools.mcp__trimtab__search({json.dumps(QUERY)}))"
-    user.model.script = [Call("exec", call), "Found it."]
+
+    def ask_until_answered(request):
+        """Codex does not wait for a server to start, and offers its tools once it has."""
+        time.sleep(0.5)
+        is_over = "Paint the" in request.text or len(user.model.requests) > SECONDS
+        return "Found it." if is_over else Call("exec", call)
+
+    user.model.reply = ask_until_answered
     user.run("codex", "exec", "What is known?")
     assert_the_model_got_the_result(user)
 

@@ -57,7 +57,7 @@ def test_every_useful_session_can_be_reached_and_it_fits_one_screen(state):
     words = [f"{a}{b}{c}word" for a in "bcd" for b in "aeiou" for c in "klmnp"]
     sessions = [session(0, id=word, title=word) for word in words]
     digest = digest_of(state, sessions)
-    told = [id for item in (*digest.done, digest.other_done) for id in item.session_ids]
+    told = [id for item in (*digest.done, *digest.other_done) for id in item.session_ids]
     assert (len(digest.done), sorted(told)) == (5, sorted(words))
     assert len(as_text(digest).splitlines()) < 40
 
@@ -90,6 +90,25 @@ def test_what_needs_the_owner_comes_first_and_the_next_task_last(state):
     assert (request.text, request.source) == ("Renew the key", "TODO.md:3")
     assert "Make fails" in digest.wasted[-1].text
     assert as_text(digest).endswith("What comes next\n  - Add refunds")
+
+
+def test_a_stall_that_the_average_hides_is_told(state):
+    sessions = [session(n, 0.8 if n < 18 else 0.25) for n in range(20)]
+    asked = [OwnerTask(id="key", title="Renew the key")]
+    told = digest_of(state, sessions, waiting_on_owner=asked).state
+    assert "But the newest 2 in a row did little or nothing, and 1 request waits for you." in told
+
+
+def test_with_no_task_the_next_thing_is_to_mend_a_problem_that_a_review_has_not_doubted(state):
+    problems = [problem("Make fails", 8), problem("Doubtful", 7, unconfirmed=True)]
+    digest = digest_of(state, problems=problems)
+    assert digest.next[0].text == "Mend this problem: Make fails"
+    assert "Doubtful" not in as_text(digest)
+
+
+def test_a_subject_that_only_lists_files_does_not_name_a_theme():
+    subjects = ("src/linear.js,guides/index.html [skip ci]", "Sync entries with the Linear tracker")
+    assert find_themes([session(0, title="", main_subjects=subjects)], 1)[0].title == subjects[1]
 
 
 def test_a_period_can_be_chosen_and_an_empty_one_says_where_the_work_is(state):

@@ -28,11 +28,12 @@ JOURNALS = [
     f"{'Filler words. ' * 40}A needle—here. {'More filler. ' * 40}{HOSTILE}",
 ]
 FOUND = {
-    "security": [0], "SECUR": [0], '"secur"': [], "curity": [], "rate limit": [1, 0],
+    "security": [0], "SECUR": [6, 0], "limits": [1, 0], '"limits"': [],
+    '"secur"': [], "curity": [], "rate limit": [1, 0],
     '"rate limit"': [1], "“rate limit”": [1], '"rate limit': [1], '"limit rate"': [],
     "rate security": [0], "rate absent": [], "billing/invoice": [1], "invoice_export.py": [1],
-    "export": [1], "ci": [1], "安全": [2], "安": [3, 2], "安全漏洞": [2], "登录 漏洞": [2], "漏安": [],
-    "更新api文档": [2], "api": [2], "設定": [4], "セキュリティ": [4], "보안": [5], "sécurité": [6],
+    "export": [1], "ci": [1], "安全": [2], "安": [3, 2], "安全漏洞": [2], "登录 漏洞": [2],
+    "漏安": [], "更新api文档": [2], "api": [2], "設定": [4], "セキュリティ": [4], "보안": [5], "sécurité": [6],
     "CAFE": [6], "безопасност": [7], "οδος": [7], "ปลอดภัย": [8], "أمان": [8], "सुरक्षा": [8],
     "fullwidth": [9], "C++": [9], "NOT near": [9], "city OR rate": [], "#1234": [9], "#123": [],
     "work:city": [], "city*": [9], "needle": [10], "' OR 1=1 --": [], "s004": [4],
@@ -72,12 +73,14 @@ def test_an_excerpt_is_cut_around_the_match_and_names_its_source(show, published
     assert page.locator("img").count() == 0
 
 
-def test_the_last_work_on_a_subject_is_told_from_a_later_mention(state):
+def test_the_last_work_on_a_subject_is_told_from_a_later_mention(show, state):
     sessions = [session(0, commit_subjects=("Rotate the certificates",)), session(1), session(2)]
     publish(state, sessions, journals={"s001": "Certificates: no news."})
     found = find(state, "certificates", limit=1)
     assert (found.total, found.searched, [it.id for it in found.matches]) == (2, 3, ["s001"])
     assert (found.latest_work.id, found.latest_work.source) == ("s000", "4be91c7")
+    told = show(state.report, "#text=certificates").inner_text("#latest-work")
+    assert told.endswith("was on 2026-03-02: Rotate the certificates")
 
 
 @pytest.mark.parametrize("query", ["", '""', "%*?", "x" * 1001])

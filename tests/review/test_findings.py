@@ -221,3 +221,35 @@ def test_with_no_problem_the_list_and_the_report_say_what_was_looked_at(harbour)
         assert "in the last 5 sessions" in text and "trimtab review" in text
     harbour.review()
     assert "a model read excerpts from 5 of 5 sessions" in harbour.fleet.cli("problems").output
+
+
+def test_a_rules_problem_that_the_review_saw_and_left_out_comes_last_and_says_so(harbour):
+    for day in (5, 6, 7):
+        harbour.session(day, f"Ferry {'abc'[day - 5]}", "Blocked: waiting for the ferry account.")
+    harbour.run(8)
+    harbour.review(problems=[problem()])
+    first, *_, last = harbour.fleet.json("problems")
+    assert (first["found_by"], last["unconfirmed"]) == ("model", True)
+    assert "did not confirm it" in harbour.fleet.cli("problems").output
+    assert "ferry account" not in harbour.fleet.cli("digest").output
+
+
+def test_a_review_that_names_a_written_task_sets_the_order_and_one_that_does_not_follows(harbour):
+    todo = ["Paint the lighthouse door red", "Oil the crane hinges well", "Sign the ferry contract"]
+    harbour.session(5, "Plan", "Planned.", {"TODO.md": "".join(f"- [ ] {it}\n" for it in todo)})
+    harbour.review(open_work=[work()])
+    assert list(harbour.tasks()) == [*todo, work()["title"]]
+    named = [work("Oil", todo[1]), work(), work("Sign", todo[2], needs="owner")]
+    harbour.review(open_work=named)
+    assert list(harbour.tasks()) == [todo[1], work()["title"], todo[0], todo[2]]
+    assert harbour.tasks()[todo[2]]["needs"] == "owner"
+
+
+def test_work_done_belongs_to_the_session_that_first_told_of_it(harbour):
+    news = "The buoy lights work again"
+    for day in (5, 6, 7):
+        harbour.session(day, f"Ferry {'abc'[day - 5]}", f"{news}.")
+    harbour.run(8)
+    harbour.review(done=[{"title": "Mended the buoys", "quotes": [news]}])
+    theme = harbour.fleet.json("digest")["done"][0]
+    assert (theme["title"], theme["session_ids"]) == ("Mended the buoys", [harbour.page(5)])

@@ -1,12 +1,14 @@
 """The shapes in which open work is written, each read from one file."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from trimtab.core.errors import InputError
 from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.written.files import read_items
+from trimtab.inputs.tasks.written.later import is_for_later
 from trimtab.inputs.tasks.written.likeness import is_same_work
 
 CHECKLIST = """\
@@ -294,3 +296,63 @@ def test_work_waits_on_the_owner_only_if_it_says_so(text, is_owners):
 )
 def test_two_wordings_of_one_piece_of_work_are_the_same(other, is_same):
     assert is_same_work("Cache the tide tables on disk", other) == is_same
+
+
+FORMAT_THEN_ITEMS = """\
+# {title}
+
+> {opening}
+
+## Format
+
+Each item has:
+
+- [ ] A sample of an item
+
+---
+
+- [in-progress] [P1] Check the export in the viewer
+  - Notes: open it by hand
+- [ ] Cache the tide tables
+- [See the wiki] for more
+"""
+
+
+def test_items_after_a_section_on_their_format_are_read_and_a_box_may_hold_words(read):
+    items = read(FORMAT_THEN_ITEMS.format(title="Queue", opening="Take the top one."), "QUEUE.md")
+    assert {title: item.state for title, item in items.items()} == {
+        "Check the export in the viewer": "active",
+        "Cache the tide tables": "todo",
+    }
+    assert read("# Queue\n\n## Format\n\nEach item:\n\n- one\n- two\n", "QUEUE.md") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "is_owners"),
+    [
+        ("PROPOSED.md", "Changes that need human approval first.", True),
+        ("NEEDS-INPUT.md", "Questions that need human answers.", True),
+        ("PROPOSED.md", "Those marked with a star need human approval.", False),
+        ("TODO.md", "Releases need human approval.", False),
+    ],
+)
+def test_a_list_may_say_at_its_top_that_it_all_waits_on_the_owner(read, name, opening, is_owners):
+    items = read(FORMAT_THEN_ITEMS.format(title="Harbour", opening=opening), name)
+    assert items["Cache the tide tables"].for_owner == is_owners
+
+
+def test_a_sign_off_that_names_no_work_is_no_next_step(read):
+    steps = "## Next steps\n1. Move to next high-priority task\n2. Chart the north channel\n"
+    assert list(filter(None, read(steps, "STATE.md"))) == ["Chart the north channel"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_later"),
+    [
+        ("Launch week (April 20)", True), ("Launch (20 Apr)", True), ("Launch (2026-05-01)", True),
+        ("This week (April 11-17)", False), ("Launch (by April 20)", False),
+        ("Left over (Dec 20)", False), ("Broken (Feb 31)", False), ("Stock (Market 12)", False),
+    ],
+)  # fmt: skip
+def test_work_may_be_written_down_for_a_later_day(text, is_later):
+    assert is_for_later([text], datetime(2026, 4, 11, tzinfo=UTC)) == is_later

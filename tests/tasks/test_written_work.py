@@ -277,3 +277,15 @@ def test_github_issues_take_their_standing_from_their_labels_and_outlast_an_outa
     kept, [skipped] = issues_of(logged_out, tasks)
     assert kept == tasks
     assert "logged out" in skipped.detail
+
+
+def test_a_lists_next_actions_come_before_its_backlog_and_later_plans_come_last(repo):
+    lines = [
+        "## Milestones\n- [ ] Reach a hundred users\n",
+        "## Next actions\n### Launch week (March 30)\n- Announce the launch widely\n",
+        "### This week\n- Chart the north channel\n",
+    ]
+    repo.work({"BACKLOG.md": "# Backlog\n" + "\n".join(lines)})
+    repo.work("src/chart.py")
+    tasks = sorted(repo.tasks(), key=lambda task: task.position)
+    assert [task.title.split()[0] for task in tasks] == ["Chart", "Reach", "Announce"]

@@ -49,6 +49,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, show_all: bool) -> 
         say(f"`--all` lists {plural(hidden, 'older change')}.", "dim")
     if any(change.commit for change in changes):
         say("`git show COMMIT -- FILE` shows a whole edit.", "dim")
+        say("If you instruct the agent in other files, name them in `changes.instructions`.", "dim")
     if findings:
         say("Findings are observations: something else may have changed at the same time.", "dim")
     return None

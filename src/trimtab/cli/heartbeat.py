@@ -8,6 +8,8 @@ from trimtab.cli.options import common_options, print_json
 from trimtab.cli.summary import heartbeat_text, owners_tasks
 from trimtab.cli.terminal import print_table, say
 from trimtab.core.errors import TrimtabError
+from trimtab.report.present import present_state
+from trimtab.report.published import Published
 from trimtab.state import StateDir, read_document
 from trimtab.steering.selector.briefing import blocker_text, lane_state_text
 from trimtab.steering.selector.current_advice import short_time
@@ -32,11 +34,11 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
         steering = {key: published[key] for key in ("as_of", "categories", "avoid", "prefer")}
         news = {"friction": published["friction"], "blockers": blockers, "hold": hold}
         return print_json({**heartbeat, **steering, **news})
-    if incomplete := heartbeat.get("incomplete"):
-        say(incomplete, "red")
+    in_words = present_state(Published.read(state).advice)
+    say(in_words, "red" if heartbeat.get("incomplete") else "bold")
     if hold:
         say(f"Held by {hold['check']}: these are the last good figures.", "red")
-    say(heartbeat_text(heartbeat), "bold")
+    say(heartbeat_text(heartbeat))
     as_of = short_time(published["as_of"])
     say(f"{heartbeat['low']} low, {heartbeat['high']} high, as of {as_of}")
     for warning in published["friction"].get("warnings", []):

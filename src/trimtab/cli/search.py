@@ -13,6 +13,7 @@ from trimtab.search.results import Match, Results, search
 from trimtab.state import StateDir
 
 DEFAULT_LIMIT = 20
+_NOT_SEARCHED = "The lines that commits changed are not searched: `git log -G WORD` does that."
 
 
 @click.command("search")
@@ -54,7 +55,7 @@ def command(
     if len(results.matches) < results.total:
         say(f"\nThese are the newest {len(results.matches):,}. `--limit 0` lists all.", "dim")
     if results.matches:
-        say("\n`trimtab explain ID` shows a session.", "dim")
+        say(f"\n`trimtab explain ID` shows a session. {_NOT_SEARCHED}", "dim")
     return None
 
 
@@ -63,15 +64,15 @@ def _conclusion(results: Results) -> str:
     if not results.matches:
         return (
             f"No match in {searched}. Trimtab searched their titles, commit subjects, file names, "
-            "journals and transcript excerpts. Try fewer or shorter words."
+            "journals and transcript excerpts. Try fewer or shorter words. " + _NOT_SEARCHED
         )
     newest, work = results.matches[0], results.latest_work
     found = f"Found in {results.total:,} of {searched}, most recently on {newest.time:%Y-%m-%d}."
     if not work or work.id == newest.id:
         return found
     return (
-        f"{found}\nThe newest only mentions it. The last session to have it in a title, a commit "
-        f"subject or a file name was on {work.time:%Y-%m-%d}: {work.excerpt} ({work.source})"
+        f"{found}\nThe last session with this in its title, commits or file names was on "
+        f"{work.time:%Y-%m-%d}: {work.excerpt} ({work.source})"
     )
 
 

@@ -22,6 +22,7 @@ from trimtab.settings.grading import GradingSettings
 
 SHORTEST_STATEMENT = 12
 _CHANGED_NOTHING = (None, "looked", "explained")
+_ASIDE = re.compile(r"\([^()]*\)")
 _PLACES_IT = re.compile(rf"{NUMBERED_SESSION.pattern}|\d:\d\d|\d{{4}}-\d\d-\d\d")
 
 
@@ -89,6 +90,8 @@ class SessionInputs:
         given = journal.title if journal else ""
         names_no_work = _PLACES_IT.search(given) or hint_of([given]) == "journal"
         is_stock = self.has_stock_title and bool(self.headline or names_no_work)
+        if self.agent and names_no_work and self.agent in given:  # Such as "09:00 scout (cron)".
+            is_stock |= not subject_of(_ASIDE.sub("", given).replace(self.agent, ""))
         titles = (
             not is_stock and subject_of(given) and given,
             self.transcript and self.transcript.title,

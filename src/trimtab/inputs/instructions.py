@@ -9,7 +9,7 @@ _INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:"
     r"(?:agents?|claude|gemini|soul|identity|skill|copilot-instructions)(?:\.\w+)?\.md"
     rf"|(?:[\w.-]*[-_.])?prompts?(?:[-_.][\w.-]*)?{_PROSE}"
-    rf"|(?:prompts|lessons|skills)/.*{_PROSE}"
+    rf"|(?:prompts|lessons|skills)/.*{_PROSE}|(?:roles|personas)/[^/]*\.md"
     rf"|\.(?:claude|codex|gemini|cursor|opencode|github)/"
     rf"(?:agents?|commands?|rules|instructions)/.*{_PROSE}"
     r"|\.(?:claude|codex|gemini)/(?:settings\.json|config\.toml|hooks\.json)"

@@ -63,6 +63,8 @@ class Problem(BaseModel):
     """With `model`, the title and the fix are a model's words."""
     model_says: list[str] = []
     """What a review made of a problem that a rule had found."""
+    unconfirmed: bool = False
+    """The last review was shown it, and did not list it among the real problems."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -82,7 +84,8 @@ class Problem(BaseModel):
 
     @property
     def whom_it_needs(self) -> str:
-        return "It needs you." if self.needs == "owner" else "An agent can put it right."
+        whom = "It needs you." if self.needs == "owner" else "An agent can put it right."
+        return whom + " A model's review did not confirm it." * self.unconfirmed
 
 
 def publish_problems(

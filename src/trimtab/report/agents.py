@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from math import sqrt
+from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Literal
 
@@ -89,6 +89,11 @@ def _rank(agent: AgentGrade) -> tuple[bool, bool, float, str]:
     return agent.standing == "too_few", not agent.work_sessions, agent.work_grade or 0, agent.agent
 
 
+def are_level(one: AgentGrade, other: AgentGrade) -> bool:
+    gap = abs((one.work_grade or 0) - (other.work_grade or 0))
+    return gap <= hypot(one.margin or 0, other.margin or 0)
+
+
 def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -> str:
     """The answer to "which agent is weakest?", for agents in the order of `rank_agents`."""
 
@@ -107,6 +112,9 @@ def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -
         fewest = plural(settings.lane_min_sessions, "graded session")
         return f"It is too early to say which agent is weakest: none has {fewest} of work."
     if weaker := [agent for agent in ranked if agent.standing == "weaker"]:
+        if (second := next(iter(weaker[1:]), None)) and are_level(weaker[0], second):
+            both = f"{described(weaker[0])}, and {described(second)}"
+            return f"The weakest agents, about level, are {both}."
         lead = "The weakest agent is" if weaker[0] is ranked[0] else "The weakest beyond chance is"
         return f"{lead} {described(weaker[0])}. The others average {weaker[0].others_grade:.2f}."
     if len(ranked) == 1:

@@ -63,7 +63,7 @@ def known_facts(
     return [
         known("The fleet, in Trimtab's figures", 5, _fleet(warehouse, workspace, material)),
         known("Problems that Trimtab has found", 3, by_rule),
-        known("Open work that Trimtab has found, which need not be repeated", 3, open_tasks),
+        known("Open work that Trimtab has found", 3, open_tasks),
         known("What earlier reviews found: repeat what still holds", 6, earlier),
     ]
 

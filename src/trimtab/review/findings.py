@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -86,6 +87,8 @@ def _evidence(section: Section, hits: Sequence[list[Hit]], material: Material) -
     seen = [hit for places in hits for hit in places]
     if section == "problems":  # A problem recurs under other numbers. A piece of work does not.
         seen += (hit for text in quotes for hit in find(text, material, any_figures=True))
+    if section == "done":  # Later sessions only repeat the news.
+        seen = [min(places, key=partial(_first_hand, material.end)) for places in hits]
     seen.sort(key=lambda hit: hit.time)
     in_files = (hit.quote.source.rpartition(":") for hit in best if hit.is_in_a_file)
     file, _, line = next(in_files, (None, None, None))
@@ -97,6 +100,11 @@ def _evidence(section: Section, hits: Sequence[list[Hit]], material: Material) -
         "first_seen": seen[0].time,
         "last_seen": seen[-1].time,
     }
+
+
+def _first_hand(end: datetime, hit: Hit) -> tuple[bool, bool, bool, datetime]:
+    """The first in the last week. A shared file may be committed later, so it is less sure."""
+    return not hit.session_id, end - hit.time > timedelta(days=7), hit.is_in_a_file, hit.time
 
 
 def _shares_a_quotation(one: Finding, other: Finding) -> bool:

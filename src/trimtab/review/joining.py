@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from trimtab.core.text import one_line, plural
-from trimtab.inputs.tasks.task import FROM_A_REVIEW, Task, TaskReader
+from trimtab.inputs.tasks.task import CLOSED, FROM_A_REVIEW, Task, TaskReader
 from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.likeness import Titles, is_same_work, terms
@@ -46,8 +46,10 @@ def join_problems(
     )
     by_rule, hidden = list(current), set(dismissed)
     by_model: list[Finding] = []
+    places: dict[str, int] = {}
     lapsed: list[Finding] = []
-    for finding in findings:
+    for rank, finding in enumerate(findings):
+        places[finding.id] = rank
         known_as = {it.id for it in stopped if _is_same_problem(finding, it)} | {finding.same_as}
         if not known_as.isdisjoint(dismissed):
             continue
@@ -68,12 +70,20 @@ def join_problems(
             needs = "owner" if finding.needs == "owner" else twin.needs
             added = {"model_says": said, "quotes": quotes, "needs": needs}
             by_rule[twins[0]] = twin.model_copy(update=added)
-    # The two rankings have no common scale, so they take turns.
-    turns = zip_longest(by_rule, (_problem(warehouse, finding) for finding in by_model))
+            places[twin.id] = rank
+    shown = {id for review in read_reviews(workspace.state)[-1:] for id in review.read.problems}
+    for problem in by_rule:
+        problem.unconfirmed = problem.id in shown and not problem.model_says
+    confirmed = [it for it in by_rule if it.model_says]
+    confirmed += (_problem(warehouse, finding) for finding in by_model)
+    # Rules and the model have no common scale, so what the review has not seen takes turns with it.
+    unseen = (it for it in by_rule if not (it.model_says or it.unconfirmed))
+    turns = zip_longest(unseen, sorted(confirmed, key=lambda it: places[it.id]))
+    ranked = [*filter(None, chain(*turns)), *(it for it in by_rule if it.unconfirmed)]
     over = [it for it in stopped if not any(_is_same_problem(f, it) for f in by_model)]
     over += (_problem(warehouse, finding) for finding in lapsed[:MAX_STOPPED])
     return (
-        [problem for problem in chain(*turns) if problem and problem.id not in hidden],
+        [problem for problem in ranked if problem.id not in hidden],
         [problem for problem in over if problem.id not in hidden],
     )
 
@@ -85,24 +95,33 @@ def join_tasks(
     reader: TaskReader,
     activity: Activity,
 ) -> list[Task]:
-    """A review's work comes last. Where rules know a task, even as closed, theirs stands."""
+    """Where rules know a task, even as closed, theirs stands.
+
+    If a review names a written task, its order comes first. Otherwise its work comes last.
+    """
     findings, root = stored_findings(warehouse, "open_work"), workspace.root
     titles: Titles[Task] = Titles((task.title, task) for task in tasks if findings)
-    ids, places = {task.id for task in tasks}, set(_places(tasks, root))
+    by_id, places = {task.id: task for task in tasks}, dict(_places(tasks, root))
 
-    def is_known(finding: Finding) -> bool:
-        sources = {quote.source for quote in finding.quotes}
+    def twin_of(finding: Finding) -> Task | None:
+        sources = *(quote.source for quote in finding.quotes), finding.file or ""
         texts = finding.title, *(quote.text for quote in finding.quotes)
-        is_there = {finding.id, finding.same_as} & ids or {*sources, finding.file} & places
-        return bool(is_there) or any(any(titles.like(text)) for text in texts)
+        named = chain(map(by_id.get, (finding.id, finding.same_as)), map(places.get, sources))
+        return next(filter(None, chain(named, *map(titles.like, texts))), None)
 
-    new = (finding for finding in findings if not is_known(finding))
-    first = max((task.position for task in tasks), default=0) + 1
-    added = (
-        replace(_task(finding, root, reader, activity), position=position)
-        for position, finding in enumerate(new, first)
-    )
-    return close_dismissed([*tasks, *added], read_dismissals(workspace.state, "task"))
+    reviewed: dict[str, Task] = {}
+    for finding in findings:
+        if not (twin := twin_of(finding)):
+            reviewed[finding.id] = _task(finding, root, reader, activity)
+        elif twin.position and twin.state not in CLOSED and not finding.lapsed:
+            reviewed.setdefault(twin.id, twin.for_owner() if finding.needs == "owner" else twin)
+    written = sorted((it for it in tasks if it.position), key=lambda it: it.position)
+    others = [task for task in written if task.id not in reviewed]
+    leads = len(others) < len(written)
+    ordered = [*reviewed.values(), *others] if leads else [*others, *reviewed.values()]
+    joined = [task for task in tasks if not task.position]
+    joined += (replace(task, position=position) for position, task in enumerate(ordered, 1))
+    return close_dismissed(joined, read_dismissals(workspace.state, "task"))
 
 
 def what_was_looked_at(warehouse: Warehouse, workspace: Workspace) -> str:
@@ -156,14 +175,14 @@ def _problem(warehouse: Warehouse, finding: Finding) -> Problem:
     )
 
 
-def _places(tasks: Sequence[Task], root: Path) -> Iterator[str]:
+def _places(tasks: Sequence[Task], root: Path) -> Iterator[tuple[str, Task]]:
     """Each task's line, or its file if it has that to itself."""
     sharing = Counter(task.file for task in tasks)
     for task in tasks:
         if (path := task.path_in(root)) and task.line:
-            yield f"{path}:{task.line}"
+            yield f"{path}:{task.line}", task
         if path and sharing[task.file] == 1 and (not task.line or task.system == "page"):
-            yield path
+            yield path, task
 
 
 def _task(finding: Finding, root: Path, reader: TaskReader, activity: Activity) -> Task:

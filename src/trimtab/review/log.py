@@ -56,6 +56,8 @@ class WhatWasRead(BaseModel):
     all_commits: int = 0
     files: list[str] = []
     withheld_sessions: int = 0
+    problems: list[str] = []
+    """The ids of those that rules had found."""
 
     def __str__(self) -> str:
         text = (

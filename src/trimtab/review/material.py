@@ -152,7 +152,7 @@ class Material:
         if any(map(self.reviewable.is_private, paths)):
             self.withheld.add(session.id)
             return
-        # What is stored of an entry lacks its tables and quotations, so its own file is better.
+        # In its own file, a quotation has a line number.
         is_whole_file = paths == [session.journal_path] and not inputs.journal_files
         if page := self.reviewable.text_of(paths[0]) if is_whole_file else "":
             yield Passage("file", paths[0], page, session.time, session.id)
@@ -199,7 +199,7 @@ def last_work(warehouse: Warehouse, workspace: Workspace) -> datetime:
 def _words(inputs: SessionInputs, with_journal: bool) -> Iterator[str | None]:
     if with_journal and (journal := inputs.journal):
         yield journal.title
-        yield from (section.text for section in journal.sections)
+        yield journal.text or "\n".join(section.text for section in journal.sections)
     if record := inputs.record:
         yield from (record.failure_reason, record.error, *(record.deliverables or ()))
     if transcript := inputs.transcript:

@@ -34,7 +34,8 @@ the repository does. Give no totals, since Trimtab counts the sessions, dates an
 problem that you find to be real, and leave out those that are not.
 
 "open_work": up to {MAX_ITEMS} specific pieces of work that the repository says are still to be \
-done, the most pressing first. Each has "title", "needs", "quotes" and "id", as above. Leave out \
+done, the most pressing first. Each has "title", "needs", "quotes" and "id", as above. Include \
+the most pressing of the work that the brief already lists, with its id. Leave out \
 what later text shows to be finished or abandoned, samples, templates and routine duties. Invent \
 no work of your own.
 

@@ -188,6 +188,7 @@ class _Reviewing:
         brief, read = make_brief(material, facts, self._lists, totals, limit)
         prompt = make_prompt(brief)
         text = f"{prompt.system}\n\n{prompt.user}\n"
+        read.problems = [it.id for it in problems if f"id {it.id} " in brief]
         read.tokens = estimate_tokens(text)
         write_document(workspace.state.brief, {"brief": text, "read": read.model_dump()})
         return prompt, read

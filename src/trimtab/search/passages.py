@@ -25,10 +25,12 @@ def _passages(session: SessionInputs) -> Iterator[Passage]:
         return Passage(kind, source or session.id, redact(printable(_joined(lines))))
 
     commits = session.commits or (transcript.evidence.commits if transcript else ())
-    for commit in commits:
+    for commit in reversed(commits):
         yield passage("commit", commit.id[:HASH_CHARS], commit.subject)
-    yield passage("title", session.journal_path or session.transcript_path, session.title)
-    for commit in commits:
+    # A journal with no title of its own is given its first sentence, which is found there.
+    if not (journal and session.title != journal.title and session.title in journal.text):
+        yield passage("title", session.journal_path or session.transcript_path, session.title)
+    for commit in reversed(commits):
         yield passage("files", commit.id[:HASH_CHARS], *commit.paths)
     if transcript:
         path = session.transcript_path

@@ -20,6 +20,7 @@ _PIECES = re.compile(rf"([{_UNSPACED}])(?=([{_UNSPACED}])?)|([^\w{_UNSPACED}])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WORD = re.compile(r"[a-z0-9\x80-\U0010ffff]+")
+_PLURAL = re.compile(r"(?<=[a-z]{3}[a-hj-rtv-z])s$")
 _QUOTED_OR_NOT = re.compile(r'["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+)')
 
 
@@ -40,7 +41,7 @@ def parse_query(query: str) -> list[Term]:
     if len(query) > MAX_QUERY_CHARS:
         raise UsageError(f"A query may have {MAX_QUERY_CHARS:,} characters at most.")
     terms = [
-        Term(words, _is_prefix(words.split()[-1], is_quoted=not bare))
+        Term(_PLURAL.sub("", words) if bare else words, _is_prefix(words.split()[-1], not bare))
         for quoted, bare in _QUOTED_OR_NOT.findall(query)
         if (words := words_of(quoted or bare))
     ]

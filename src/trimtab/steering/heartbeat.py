@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from trimtab.core.session import Session
 from trimtab.grading.drift import replay_heartbeat
@@ -31,6 +32,7 @@ def measure_heartbeat(
         low=sum(grade < settings.threshold for grade in window),
         high=sum(grade >= settings.high for grade in window),
         threshold=settings.threshold,
+        low_in_a_row=len(list(takewhile(lambda grade: grade < settings.threshold, window[::-1]))),
         stale=last_session is not None and now - last_session > timedelta(settings.stale_days),
         last_session=last_session,
         session_ids=[session.id for session in graded[-settings.window :]],

@@ -1,7 +1,7 @@
 -- Gives the rows of `joined` their agents, and marks the titles that session after session has.
 
 CREATE OR REPLACE TEMP MACRO agent_key(name) AS
-    regexp_replace(regexp_replace(lower(name), '[-_ ]+', ' ', 'g'), ' (cycle|session|run)$', '');
+    regexp_replace(regexp_replace(lower(name), '[-_ ]+', ' ', 'g'), ' (cycle|session|run|\d\d?[ap]m)$', '');
 
 CREATE OR REPLACE TEMP TABLE named_agents AS
 WITH listed AS (
@@ -31,9 +31,11 @@ WITH listed AS (
        OR starts_with(own.stem, usual.stem || ' ') AND usual.total >= 4 * own.total
     GROUP BY heading
 ), hints AS (
-    SELECT *, count(*) OVER alike >= getvariable('fewest_uses')
+    SELECT *, count(*) OVER alike >= if(is_young, 2, getvariable('fewest_uses'))
         AND max(time) OVER alike - min(time) OVER alike > INTERVAL 6 HOUR AS recurs
-    FROM (SELECT id, time, rank, place, heading, coalesce(spelling, name) AS name
+    -- In a young log, a few names that head nearly every entry are jobs at their second run.
+    FROM (SELECT id, time, rank, place, heading, coalesce(spelling, name) AS name,
+                 heading <> '' AND count(heading) OVER () < 50 AS is_young
           FROM written LEFT JOIN usual_headings USING (heading))
     -- A job's name heads each entry on one day, and all of its entries on another.
     WINDOW alike AS (PARTITION BY if(heading IS NULL, lower(place), NULL), lower(name))
@@ -49,6 +51,16 @@ FROM hints
 WHERE name <> '' AND if(
     place = 'declared', recurs OR NOT regexp_matches(name, '\d'), recurs AND place IN (FROM rosters))
 GROUP BY id;
+
+-- A heading's `shop-worker` is the `worker` of the commits, where a session has both.
+UPDATE named_agents AS named SET agent = job
+FROM (
+    SELECT named.agent, mode(s.agent ORDER BY s.agent) AS job
+    FROM named_agents AS named JOIN joined AS s USING (id)
+    WHERE NOT is_declared AND ends_with(agent_key(named.agent), ' ' || agent_key(s.agent))
+    GROUP BY named.agent
+) AS same
+WHERE named.agent = same.agent AND NOT is_declared;
 
 -- A declared name comes first, then the job in its commits, a name by its place, and their author.
 UPDATE joined AS s SET agent = named.agent FROM named_agents AS named

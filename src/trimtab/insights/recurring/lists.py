@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from trimtab.inputs.tasks.task import CLOSED
 from trimtab.inputs.tasks.written.labels import label_of, status_of, words
+from trimtab.inputs.tasks.written.later import is_for_later
 from trimtab.inputs.tasks.written.likeness import covers, name_of, terms
 from trimtab.insights.recurring.added_lines import AddedLine
 from trimtab.insights.recurring.evidence import History
@@ -38,6 +39,8 @@ def find_carried_items(history: History) -> Iterator[Recurrence]:
     for task in history.tasks:
         name = wording(name_of(task.title))
         if task.state in CLOSED or len(name) < FEWEST_WORDS or _STATUS_NOTE.search(task.title):
+            continue
+        if is_for_later([task.title, task.heading], history.sessions[-1].session.time):
             continue
         # With its figures, since a line whose figures keep changing reports progress.
         named, longest = terms(name_of(task.title)), 3 * len(wording(task.title))

@@ -23,9 +23,11 @@ def find_loops(history: History) -> Iterator[Recurrence]:
     fewest = max(FEWEST_IN_A_LOOP, history.beyond_chance)
     sessions = [each for each in history.sessions if not _is_a_quiet_watch(each)]
     by_agent = Counter(each.session.agent for each in history.sessions)
+    empty_ones = sum(each.produced_nothing for each in history.sessions)
+    others_produce = empty_ones < MOSTLY * len(history.sessions)
     for said in (_title, _subjects):
         for family in group_similar(sessions, lambda each: wording(said(each))):  # noqa: B023
-            if len(family) < fewest or _is_a_job(family, by_agent):
+            if len(family) < fewest or (others_produce and _is_a_job(family, by_agent)):
                 continue
             empty = [each for each in family if each.produced_nothing]
             if len(empty) >= max(fewest, MOSTLY * len(family)):

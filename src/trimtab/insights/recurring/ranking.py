@@ -82,11 +82,12 @@ def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> 
     """Time is counted in the sessions that could have shown it, so a pause ends no problem."""
     affected = [evidence.session for evidence in recurrence.sessions]
     projects, agents = {it.project for it in affected}, {it.agent for it in affected}
+    is_anyones = len(agents) > 1 or None in agents
     peers = [
         each.session.time
         for each in history
         if not affected
-        or (each.session.project in projects and (len(agents) > 1 or each.session.agent in agents))
+        or (each.session.project in projects and (is_anyones or each.session.agent in agents))
     ]
     times = [each.time for each in recurrence.occurrences]
     first, last = bisect_right(peers, min(times)), bisect_right(peers, max(times))

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from trimtab.core.session import Session
-from trimtab.core.text import beside, one_line, plural
+from trimtab.core.text import one_line, plural, some_of
 from trimtab.inputs.journals.wording import split_sentences
 from trimtab.insights.change_summary import was_compared
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.grouping import group_similar, wording
 from trimtab.recommendation import OwnerTask, Pick
-from trimtab.report.agents import AgentGrade
+from trimtab.report.agents import AgentGrade, are_level
 from trimtab.report.digest.model import TITLE_CHARS, Item, Totals
 from trimtab.report.digest.period import Period
 from trimtab.report.dollars import dollars
@@ -47,30 +47,6 @@ def summary(period: Period, last_session: datetime | None) -> str:
     return f"In {when}, {useful}{f' ({others})' if others else ''}.{cost}"
 
 
-def present_state(published: Published) -> str:
-    if not published.advice:
-        return "No run has published its findings yet."
-    beat = published.advice.heartbeat
-    if beat.incomplete:
-        return beat.incomplete
-    if beat.mean is None or beat.status == "insufficient_data":
-        return "There are too few recent grades to say how the agents are doing now."
-    is_low = beat.mean < beat.threshold
-    if beat.stale:
-        lead = "No agent has run lately"
-    elif beat.idle:
-        lead = "The agents are idle"
-    elif beat.status == "drift":
-        lead = "Too little of the recent work is useful" if is_low else "The work is recovering"
-    else:
-        lead = "The agents often find nothing to do" if is_low else "The recent work is useful"
-    doubt = " The grader may be at fault: see `trimtab checks`." * beat.disputed
-    return (
-        f"{lead}: the last {plural(beat.n, 'session')} average {beside(beat.mean, beat.threshold)}"
-        f". Grades run from 0 to 1, and {beat.threshold:g} or more counts as useful.{doubt}"
-    )
-
-
 def needs_owner(period: Period, published: Published) -> Iterator[Item]:
     if hold := published.hold:
         text = f"Trimtab has stopped publishing advice. {hold.message}"
@@ -86,6 +62,17 @@ def needs_owner(period: Period, published: Published) -> Iterator[Item]:
         which = f"Alert, 1 of {len(alerts)}" if alerts[1:] else "Alert"
         text = f"{which}: {next(split_sentences(alerts[0].message))}"
         yield Item(text=text, command="trimtab checks", session_ids=alerts[0].session_ids)
+
+
+def left_out(period: Period, published: Published) -> Iterator[Item]:
+    """A run counts these for its own last 7 days alone."""
+    if (advice := published.advice) and (advice.as_of, timedelta(days=7)) == (
+        period.until,
+        period.until - period.since,
+    ):
+        counts = advice.coverage.recent_commits_left_out
+        if count := counts.get("person", 0) + counts.get("unexplained", 0):
+            yield Item(text=f"Not counted: {plural(count, 'commit')} with no sign of an agent.")
 
 
 def wasted(period: Period, published: Published) -> Iterator[Item]:
@@ -108,6 +95,9 @@ def best_and_worst(period: Period) -> tuple[str | None, str | None, list[Item]]:
     if len(agents := _comparable(period.agents)) > 1:
         best, worst = agents[-1], agents[0]
         items = [_standing("Best agent", best, period), _standing("Worst agent", worst, period)]
+        level = [it.agent for it in agents[1:-1] if are_level(it, worst)]
+        if level and not are_level(best, worst):
+            items[1].text += f" About level with it: {some_of(level)}."
         return best.agent, worst.agent, items
     if not period.totals.sessions:
         return None, None, []
@@ -136,7 +126,7 @@ def changed(period: Period, before: Totals, published: Published) -> Iterator[It
         yield Item(text=f"No session ran in {earlier}, so there is nothing to compare with.")
     if changes := [it for it in published.changes if period.since <= it.time <= period.until]:
         last = changes[0]
-        effect = last.observation if was_compared(last) else "Its effect cannot be told apart."
+        effect = last.observation if was_compared(last) else "It has no verdict."
         yield Item(
             text=f"The instructions or the model changed {plural(len(changes), 'time')}.",
             details=[f"The latest: “{one_line(last.title, TITLE_CHARS)}”. {effect}"],
@@ -155,7 +145,10 @@ def next_work(published: Published) -> Iterator[Item]:
         yield Item(text=f"Nothing is worth running until {until}: {advice.wait.reason}.")
     picks = advice.fallback_picks if advice.heartbeat.stale else advice.picks
     tasks = [pick for pick in picks if pick.task][:SHOWN]
-    if picks and not picks[0].task:
+    if not tasks and (mendable := _problems_for(published, "agent")):
+        text = f"Mend this problem: {mendable[0].title}"
+        yield Item(text=text, details=[mendable[0].action], command="trimtab problems")
+    elif picks and not picks[0].task:
         text = f"More {picks[0].category} work, with no particular task."
         yield Item(text=text, command="trimtab next")
     yield from (
@@ -170,7 +163,8 @@ def _place(task: OwnerTask | Pick) -> str | None:
 
 
 def _problems_for(published: Published, who: str) -> list[Problem]:
-    return [problem for problem in published.problems if problem.needs == who][: SHOWN - 1]
+    likely = [it for it in published.problems if not it.unconfirmed] or published.problems
+    return [problem for problem in likely if problem.needs == who][: SHOWN - 1]
 
 
 def _problem(problem: Problem) -> Item:

@@ -10,6 +10,7 @@ from trimtab.report.digest import findings
 from trimtab.report.digest.model import Digest, Item, Theme, examples
 from trimtab.report.digest.period import Period, newest_session, read_period
 from trimtab.report.digest.themes import find_themes, theme_of
+from trimtab.report.present import present_state
 from trimtab.report.published import Published
 from trimtab.review.log import Finding, read_reviews
 from trimtab.settings import Settings
@@ -65,13 +66,16 @@ def _make_digest(
         since=since,
         until=until,
         summary=findings.summary(period, last_session),
-        state=findings.present_state(published),
+        state=present_state(published.advice),
         totals=period.totals,
         totals_before=before,
         last_session=last_session,
         needs_owner=list(findings.needs_owner(period, published)),
         done=done,
-        other_done=_other_work(period, done),
+        other_done=[
+            *filter(None, [_other_work(period, done)]),
+            *findings.left_out(period, published),
+        ],
         wasted=list(findings.wasted(period, published)),
         agents=comparison,
         best_agent=best,
@@ -113,6 +117,6 @@ def _other_work(period: Period, done: Sequence[Theme]) -> Item | None:
         return None
     return Item(
         text=f"Other useful work ({plural(len(rest), 'session')})",
-        details=[examples("Such as", (theme.title for theme in find_themes(rest, 2)))],
+        details=[examples("Such as", (theme.title for theme in find_themes(rest, 3)))],
         session_ids=theme_of("", rest).session_ids,
     )

@@ -40,7 +40,8 @@ class Theme(BaseModel):
 
     def as_item(self) -> Item:
         by_model = ", in a model's words" * (self.found_by == "model")
-        extent = f"{plural(len(self.session_ids), 'session')}{by_model}"
+        count = len(self.session_ids)
+        extent = plural(count, "session", "" if by_model else "related sessions") + by_model
         return Item(
             text=f"{one_line(self.title, 2 * TITLE_CHARS if by_model else TITLE_CHARS)} ({extent})",
             details=[examples("Also", self.also)] if self.also else [],
@@ -78,8 +79,8 @@ class Digest(BaseModel):
     needs_owner: list[Item]
     done: list[Theme]
     """The most valuable first."""
-    other_done: Item | None
-    """The useful sessions that are in no theme, or why there is no theme."""
+    other_done: list[Item]
+    """The useful sessions that are in no theme, and what was not counted."""
     wasted: list[Item]
     agents: list[Item]
     best_agent: str | None
@@ -88,7 +89,7 @@ class Digest(BaseModel):
     next: list[Item]
 
     def sections(self) -> list[Section]:
-        done = [*(theme.as_item() for theme in self.done), *filter(None, [self.other_done])]
+        done = [*(theme.as_item() for theme in self.done), *self.other_done]
         nothing = Item(text="Trimtab found no request, alert or problem that waits for you.")
         sections = [
             Section("needs_owner", "Needs you", self.needs_owner or [nothing]),

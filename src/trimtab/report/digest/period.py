@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from trimtab.core.session import Session
 from trimtab.core.text import plural
@@ -40,7 +40,7 @@ class Period:
 
     def earlier_totals(self, snapshot: Connection, settings: Settings) -> Totals:
         """Of the period of the same length before it."""
-        length = min(self.until - self.since, abs(self.since - _EARLIEST))
+        length = min(self.until - self.since, max(self.since - _EARLIEST, timedelta(0)))
         before = SessionFilter("time < ?", [self.since], self.since - length, self.since)
         queries = SpendingQueries(snapshot, settings, before.of_this_project())
         return _totals(queries, queries.sessions_by_use(), queries.total())

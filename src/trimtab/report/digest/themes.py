@@ -1,8 +1,10 @@
 """Groups what was done into a few themes, by shared words and files, in any language."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from math import log, sqrt
+from posixpath import dirname
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from trimtab.core.session import Session
 from trimtab.insights.recurring.grouping import similarity, wording
 from trimtab.report.digest.model import Theme
 
-ALIKE = 0.16
+ALIKE = 0.2
 """The cosine from which a piece of work joins a theme."""
 GROWTH_STEPS = 3
 MOST_PIECES = 2000
@@ -23,6 +25,7 @@ TELLING_WORDS = 6
 """A line with fewer rare words, such as "Clean up", says little about the work."""
 EXAMPLES = 2
 _REPEATS = 0.7
+_FILE_NAME = re.compile(r"(?<![\w/.-])[\w/.-]+\.[a-z]{1,5}\b", re.ASCII)
 
 
 class _Piece(NamedTuple):
@@ -100,21 +103,35 @@ def _pieces(sessions: Sequence[Session]) -> Iterator[_Piece]:
     for session in sessions:
         own = sorted(lines[session.id], key=lambda text: text not in session.main_subjects)
         for rank, text in enumerate(own or [session.id], 1):
-            telling = min((1 + sum(rarity.get(it, 1) for it in wording(text))) / TELLING_WORDS, 1)
+            telling = min(
+                (1 + sum(rarity.get(it, 0) for it in _own_words(text))) / TELLING_WORDS, 1
+            )
             worth = _worth(session) * telling / sqrt(rank)
             yield _Piece(text, session, wording(text), worth, is_telling=telling > 0.5)
 
 
+def _own_words(text: str) -> frozenset[str]:
+    """A runner's subject may only list the files."""
+    return wording(_FILE_NAME.sub(" ", text))
+
+
 def _cosines(pieces: Sequence[_Piece]) -> np.ndarray:
     """Between the pieces' words and their sessions' main files. The rarer ones weigh more."""
-    features = [sorted({*it.words, *it.session.main_files[:2], it.session.id}) for it in pieces]
+    features = [sorted({*it.words, *_places(it.session)}) for it in pieces]
     uses = Counter(name for names in features for name in names)
     numbers = {name: number for number, name in enumerate(uses)}
-    weights = [[log(1 + len(pieces) / uses[name]) for name in names] for names in features]
+    # What only one piece has can match nothing, and would drown out what it shares.
+    weight = {name: log(1 + len(pieces) / n) * (1 if n > 1 else 0.4) for name, n in uses.items()}
+    weights = [[weight[name] for name in names] for names in features]
     data = [w / sqrt(sum(x * x for x in own)) for own in weights for w in own]
     columns = [numbers[name] for names in features for name in names]
     vectors = csr_matrix((data, columns, np.cumsum([0, *map(len, features)])))
     return np.asarray((vectors @ vectors.T).toarray())
+
+
+def _places(session: Session) -> list[str]:
+    folders = (f"{dirname(path)}/" for path in session.main_files[:1] if "/" in path)
+    return [session.id, *session.main_files[:2], *folders]
 
 
 def _distinct(pieces: Sequence[_Piece]) -> list[str]:

@@ -9,6 +9,17 @@ function excerptPart(session, terms) {
   return text !== session.title && element("p", { className: "excerpt" }, element("q", {}, text), ` (${where})`);
 }
 
+// A later session may only mention the subject in its notes.
+function latestWorkPart(found, terms) {
+  const newestFirst = terms.length ? found.toSorted((a, b) => b.at.localeCompare(a.at)) : [];
+  const session = newestFirst.find((candidate) => hasEvery(candidate, terms, OF_ITS_WORK));
+  if (!session || session === newestFirst[0]) return [];
+  return [
+    `The last session with this in its title, commits or file names was on ${session.at.slice(0, 10)}: `,
+    element("a", { href: linkTo(session) }, excerptOf(session, terms).text),
+  ];
+}
+
 function rowOf(session, terms) {
   const opening = (badge, what) => Object.assign(badge, {
     href: linkTo(session),
@@ -84,6 +95,7 @@ function startList(sessions) {
     byId("found").textContent = chosen && !caption && !found.length
       ? `The ${chosen.split("=")[0]} in this link is no longer in the report.`
       : (found.length ? plural(found.length, "session") : "No session") + (filtered ? ` ${caption ?? "found"}` : "");
+    byId("latest-work").replaceChildren(...latestWorkPart(found, terms));
     lastWeek.ariaPressed = view.has("week");
     form.querySelector("[type=reset]").hidden = !filtered;
     byId("more").hidden = found.length <= shown;

@@ -16,7 +16,7 @@ function parseQuery(query) {
   return [...query.matchAll(/["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+)/g)].flatMap(([, quoted, bare]) => {
     const wanted = wordsOf(quoted ?? bare), last = wanted.split(" ").at(-1);
     const isPrefix = IS_UNSPACED.test(last) || (bare && [...last].length >= 3 && !/^\d{1,6}$/.test(last));
-    return wanted ? [` ${wanted}${isPrefix ? "" : " "}`] : [];
+    return wanted ? [` ${bare ? wanted.replace(/(?<=[a-z]{3}[a-hj-rtv-z])s$/, "") : wanted}${isPrefix ? "" : " "}`] : [];
   });
 }
 
@@ -34,8 +34,9 @@ function linesOf(session) {
     text.split("\n").map((line) => ({ kind, source, line, words: ` ${wordsOf(line)} ` })));
 }
 
-const hasEvery = (session, terms) =>
-  terms.every((term) => linesOf(session).some(({ words }) => words.includes(term)));
+const OF_ITS_WORK = ["commit", "title", "files"];
+const hasEvery = (session, terms, kinds) => terms.every((term) =>
+  linesOf(session).some(({ kind, words }) => words.includes(term) && (kinds?.includes(kind) ?? true)));
 
 // From the first of the lines that have the most terms.
 function excerptOf(session, terms) {

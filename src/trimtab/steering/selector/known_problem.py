@@ -18,8 +18,8 @@ def bearing_on(
     own = [problem for problem in problems if task in problem["tasks"]]
     general = [problem for problem in problems if not (task and problem["tasks"])]
     same_work = [problem for problem in general if category in problem["categories"]]
-    chosen = next(iter(own or same_work or general), None)
-    return {name: chosen[name] for name in _SHOWN} if chosen else None
+    ordered = sorted([*own, *same_work, *general], key=lambda it: bool(it.get("unconfirmed")))
+    return {name: ordered[0][name] for name in _SHOWN} if ordered else None
 
 
 def problem_line(problem: Mapping[str, Any]) -> str:

@@ -24,7 +24,10 @@ from trimtab.inputs.tasks.written.named_fields import known_fields
 from trimtab.inputs.tasks.written.titles import is_placeholder
 
 _ADVICE = re.compile(r"(?i)(?:no|do not|don't|never|avoid|note|reminder)\b[^-]")
-_ANY_WORK = terms("continue pick up take move work next item task story issue backlog queue list")
+_ANY_WORK = terms(
+    """continue pick up take move work next item task story issue backlog queue list high highest
+    top priority remaining other"""
+)
 _A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \()")
 """Such as "Open requests: 0"."""
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from trimtab.inputs.journals.markdown import plain
+from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.written.item import Item
-from trimtab.inputs.tasks.written.labels import NOT_WORK, Label, label_of, priority_in
+from trimtab.inputs.tasks.written.labels import FOR_OWNER, NOT_WORK, Label, label_of, priority_in
 from trimtab.inputs.tasks.written.named_fields import (
     Fields,
     field_named,
@@ -24,11 +25,13 @@ _BOXES = {
     "x": "done", "X": "done", "✓": "done", "✔": "done", "☑": "done", "☒": "done",
     "-": "cancelled", "~": "active", "/": "active", ">": "active", "!": "waiting",
 }  # fmt: skip
+_WORDED_BOX = re.compile(r"\[([^\W\d][\w -]{1,14})\] ")
 _CLOSING_NEXT = re.compile(r"[.!?)*] +\**(Next(?: up| steps?| session| time)?)\**:\** +(.+)")
 _ABANDONED = re.compile(
     r"(?i)\W*(?:status\W+|this \w+ (?:is|was|has been) )?"
     r"(?:deprecated|abandoned|superseded|obsolete|archived)(?: by\b|\s*(?:[^\w\s]|$))"
 )
+_ONLY_SOME = re.compile(r"(?i)\b(?:marked|tagged|labell?ed|some|if|unless|no|not|never)\b|[\[`=:]")
 _OPENING = 2
 """A title, and the banner under it."""
 _LONGEST_LABEL = 120
@@ -47,7 +50,11 @@ def markdown_items(text: str, listed_as: Label | None = None) -> list[Item]:
         for it in islice(root.descendants(), _OPENING)
     ):
         return []
-    items = list(_within(root, Section()))
+    is_a_to_do_list = listed_as and listed_as.state == "todo" and not listed_as.is_vague
+    is_for_owner = not is_a_to_do_list and title and _says_it_waits_on_owner(title)
+    items = list(
+        _within(root, Section(label=FOR_OWNER, steps_from_label=FAR) if is_for_owner else Section())
+    )
     kinds = [node.kind for node in root.descendants() if node.kind != "heading"]
     depth = max((node.level for node in root.descendants()), default=0)
     is_bare = depth <= 2 and kinds.count("bullet") >= _BULLETS_IN_A_LIST * len(kinds)
@@ -74,6 +81,14 @@ def _title_of(root: Node) -> Node | None:
     return tops[0] if len(tops) == 1 and tops[0].level == 1 else None
 
 
+def _says_it_waits_on_owner(title: Node) -> bool:
+    """In its first sentence, and of all its items: "Changes that need human approval" does."""
+    opening = next((it.text for it in title.children[:1] if it.kind == "text"), "").partition(". ")[
+        0
+    ]
+    return waits_on_owner([opening]) and not _ONLY_SOME.search(opening)
+
+
 def _within(parent: Node, section: Section) -> Iterator[Item]:
     columns = sum(it.kind == "heading" and _is_column(it.source) for it in parent.children)
     for node in parent.children:
@@ -81,7 +96,7 @@ def _within(parent: Node, section: Section) -> Iterator[Item]:
             yield from _heading(node, section, is_on_a_board=columns > 1)
         elif node.kind == "table":
             yield from table_items(node, section)
-        elif node.box is not None:
+        elif _has_a_box(node):
             yield from _checkbox(node, section)
         else:
             yield from _line(node, section, is_alone=len(parent.children) == 1)
@@ -89,9 +104,14 @@ def _within(parent: Node, section: Section) -> Iterator[Item]:
 
 def _heading(node: Node, section: Section, is_on_a_board: bool) -> Iterator[Item]:
     fields = fields_of(node)
-    if _is_card(node, section, fields):
+    is_no_work = NOT_WORK.search(node.text)
+    if _is_card(node, section, fields) and not (is_no_work and len(node.text.split()) == 1):
         yield item_of(node, section.form, section, fields)
-    elif not NOT_WORK.search(node.text):
+    elif is_no_work:
+        # A list often opens with a section on its format, and a rule where that ends.
+        for child in (it for it in node.children if it.follows_a_rule and _has_a_box(it)):
+            yield from _checkbox(child, section)
+    else:
         inner = section.under(node.source, node.line, is_heading=True)
         if (label := stated_label(fields)) and label.state in ("done", "cancelled", "someday"):
             inner = replace(inner, label=label, steps_from_label=FAR)
@@ -117,6 +137,13 @@ def _is_card(node: Node, section: Section, fields: Fields) -> bool:
         it.kind != "text" or it.children for it in node.children if not it.as_field
     )
     return bool(fields) or not is_a_group or any(it.as_field for it in node.children[:1])
+
+
+def _has_a_box(node: Node) -> bool:
+    """A box may hold a state in words, as in `[in-progress]`."""
+    worded = _WORDED_BOX.match(node.source) if node.kind == "bullet" else None
+    label = label_of(worded[1]) if worded else None
+    return node.box is not None or bool(label and not label.is_vague)
 
 
 def _is_column(source: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -32,6 +32,8 @@ class Node:
     """What is between a checkbox's brackets."""
     cells: Sequence[str] = ()
     """Of a row, or the names of a table's columns."""
+    follows_a_rule: bool = False
+    """A line such as `---` stands between it and its heading."""
 
     @property
     def text(self) -> str:
@@ -71,17 +73,22 @@ def _tidied(text: str) -> str:
 
 def _nodes(blocks: Sequence[SyntaxTreeNode]) -> list[Node]:
     nodes: list[Node] = []
+    is_past_a_rule = False
     for block in blocks:
         line = block.map[0] + 1 if block.map else 1
         match block.type:
+            case "hr":
+                is_past_a_rule = True
             case "heading":
+                is_past_a_rule = False
                 nodes.append(Node("heading", _content(block), line, level=int(block.tag[1])))
             case "paragraph":
                 nodes += _paragraphs(_content(block), line)
             case "blockquote":
                 nodes += _nodes(block.children)
             case "bullet_list" | "ordered_list":
-                _holder(nodes).extend(filter(None, map(_bullet, block.children)))
+                bullets = filter(None, map(_bullet, block.children))
+                _holder(nodes).extend(replace(it, follows_a_rule=is_past_a_rule) for it in bullets)
             case "table":
                 _holder(nodes).append(_table(block, line))
     return nodes

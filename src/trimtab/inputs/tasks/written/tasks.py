@@ -15,6 +15,7 @@ from trimtab.inputs.tasks.written.activity import Activity
 from trimtab.inputs.tasks.written.handover import Listed
 from trimtab.inputs.tasks.written.ids import with_ids
 from trimtab.inputs.tasks.written.item import Item
+from trimtab.inputs.tasks.written.later import is_for_later
 from trimtab.inputs.tasks.written.likeness import SHORTEST_NAME, Titles, terms
 from trimtab.inputs.tasks.written.source import NOTE_LIFE, Source
 from trimtab.inputs.tasks.written.upkeep import checked
@@ -48,8 +49,10 @@ def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
     priority = item.priority or PRIORITIES["medium"]
     kind = 0 if source.is_list else 1 if item.form == "next steps" else 2
     file = kind, -source.changed.timestamp(), source.path
-    standing = item.has_open_parts, item.state != "active"
-    return *standing, is_older, is_an_aside, -priority, *file, item.number
+    is_early = is_for_later([item.title, *item.headings[-1:]], activity.end)
+    standing = item.has_open_parts, item.state != "active", is_early
+    is_up_next = item.is_current or item.form == "next steps"
+    return *standing, is_older, is_an_aside, -priority, *file, not is_up_next, item.number
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
