@@ -13,6 +13,8 @@ from trimtab.storage.rows import unglobbed
 from trimtab.storage.warehouse import Warehouse
 
 _FILE = "read_parquet(?, hive_partitioning = false)"
+# A group is gathered in memory, and one of the usual size may not fit if its rows hold journals.
+_FORMAT = "FORMAT parquet, ROW_GROUP_SIZE 2048"
 
 
 def keep_tables(warehouse: Warehouse, folder: Path) -> None:
@@ -22,7 +24,7 @@ def keep_tables(warehouse: Warehouse, folder: Path) -> None:
         file = folder / f"{name}.parquet"
         if _checksum(warehouse, name) != _checksum_of_copy(warehouse, file):
             with replacing(file) as partial:
-                warehouse.execute(f"COPY {name} TO ? (FORMAT parquet)", str(partial))
+                warehouse.execute(f"COPY {name} TO ? ({_FORMAT})", str(partial))
                 with partial.open("rb") as written:
                     os.fsync(written.fileno())
 
