@@ -152,3 +152,12 @@ def test_a_journal_that_cites_an_old_commit_does_not_get_it(repo):
     own = repo.commit(2900, "Own", "a.py", PERSON)
     write_up(repo, 3000, "a", "## Deliverables", f"- Commit {old[:7]}", f"- Commit {own[:7]}")
     assert repo.subjects() == [["Own", "a"]]
+
+
+def test_a_pull_request_that_the_forge_merges_under_another_name_joins_its_entry(repo):
+    for n, name in enumerate("ab"):
+        page = {f"journal/{name}.md": entry(f"Work {name}")}
+        repo.commit(200 * n, f"Notes on issue #2{n}", page, RUNNER)
+        repo.commit(200 * n + 2, f"Close #2{2 * n} (#9{n}){ASSISTED}", f"{name}.py", PERSON)
+    first, second, *_ = repo.subjects()
+    assert (first, second) == (["Notes on issue #20", "Close #20 (#90)"], ["Notes on issue #21"])

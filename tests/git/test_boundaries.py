@@ -290,3 +290,10 @@ def test_a_young_logs_headings_name_its_jobs_as_their_commits_do(repo):
     sessions = repo.grades()
     assert [it.agent for it in sessions] == ["shop-planner", *["worker"] * 3] * 2
     assert not any("automated" in it.title for it in sessions)
+
+
+def test_a_prefix_names_a_persona_that_has_a_page_of_its_own(repo):
+    repo.commit(-9000, "Begin", {".crew/bolt.md": "Be quick.\n"}, PERSON)
+    for n in range(12):
+        repo.commit(n * 997, "⚡ Bolt: " * (n % 4 == 0) + words(n), code(n), AGENT)
+    assert [it == "Bolt" for it in agents(repo)] == [True, False, False, False] * 3

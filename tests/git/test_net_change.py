@@ -177,3 +177,10 @@ def test_a_generated_picture_is_work_and_generated_code_is_not():
     assert not is_named_as_generated("assets/generated/tiles.png")
     assert is_named_as_generated("src/generated/client.ts")
     assert is_named_as_generated("vendor/icons/tiles.png")
+
+
+@pytest.mark.parametrize(("text", "is_work"), [("203\n", False), ("timeout = 203\n", True)])
+def test_moving_a_counter_on_is_no_work(project, text, is_work):
+    project.commit(-500, "Begin to count", {"DAY_COUNT": text.replace("203", "202")}, PERSON)
+    [session] = by_commits(project, [{"DAY_COUNT": text}])
+    assert (session.grade >= 0.55) == is_work

@@ -36,7 +36,8 @@ def found(fleet, *words):
 def test_every_kind_of_input_is_searched_and_names_its_source(fleet):
     commit = Repo(fleet.root)
     commit.git("init", "-qb", "main")
-    made = commit.commit(0, "Close a security hole", {"src/gateway/auth.py": "a = 1\n"}, AGENT)
+    message = f"Close a security hole\n\nIt let walruses in, with {TOKEN}.\n\nReviewed-by: Quill"
+    made = commit.commit(0, message, {"src/gateway/auth.py": "a = 1\n"}, AGENT)
     fleet.write("journal/2026-03-03.md", journal(work=f"{LONG}\n## Next\n\n```\nzeppelin\n```"))
     fleet.append(record(50, deliverables=["Migrated the ledger"]))
     steps = [Shell("make lighthouse", "ok")]
@@ -45,6 +46,9 @@ def test_every_kind_of_input_is_searched_and_names_its_source(fleet):
     fleet.run()
 
     assert [source for _, source in found(fleet, "security", "gateway")] == [made[:10]]
+    [body] = fleet.json("search", "walruses")
+    assert (body["source"], body["found_in"]) == (made[:10], "message")
+    assert TOKEN not in body["excerpt"] and found(fleet, "Quill") == []
     assert found(fleet, "zeppelin") == [("journal/2026-03-03.md",) * 2]
     assert found(fleet, "ledger") == [("s050", "s050")]
     for word in ("hedges", "leaves", "lighthouse"):

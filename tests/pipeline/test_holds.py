@@ -225,3 +225,10 @@ def test_a_run_that_fails_on_its_settings_shows_in_the_report(fleet, good):
     fleet.configure()
     fleet.run()
     assert "windwo" not in fleet.state.report.read_text()
+
+
+def test_a_hold_says_what_a_list_gained_and_lost_and_where_it_is_set(fleet, good):
+    fleet.configure(f"{SHIFTED}\nwork_paths = ['essays/']")
+    message = fleet.run(expect=1)
+    assert "trimtab.toml" in message and "`grading.work_paths` gained" in message
+    assert "essays/" in message and "[" not in message.partition("gained")[2].partition("\n")[0]

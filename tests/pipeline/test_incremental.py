@@ -106,5 +106,5 @@ def test_worker_processes_give_the_same_result_as_one_process(fleet, tmp_path, m
     monkeypatch.setattr(pool, "submit", lambda *task: shards.append(task) or submit(*task))
     fleet.run()
     assert fleet.result() == alone
-    assert len(shards) == (3 * 12 + 2 * 36) / 3
+    assert len(shards) == (3 * 12 + 3 * 36) / 3
     assert not multiprocessing.active_children()

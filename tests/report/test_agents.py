@@ -46,10 +46,13 @@ def test_the_weakest_agent_is_named_first_and_neither_idling_nor_one_bad_session
     [
         ([(None, [0.6] * 5)], "No agent is known for these sessions."),
         ([("a", [0.2, 0.2]), ("b", [0.8, None, None])], "too early to say"),
-        ([("a", [0.6] * 5), ("b", [0.1])], 'Only one agent has enough graded work to rank: "a"'),
+        (
+            [("a", [0.6] * 5), ("b", [0.1])],
+            'Only one active agent has enough graded work to rank: "a"',
+        ),
         (
             [("a", [0.6] * 3), ("b", [0.7] * 3)],
-            'No agent is clearly the weakest. The lowest is "a"',
+            'No active agent is clearly the weakest. The lowest is "a"',
         ),
         (
             [("a", [0.1, 0.1, 0.9]), ("b", [0.4] * 40), ("c", [0.8] * 40)],
@@ -67,12 +70,15 @@ def test_the_unluckiest_of_many_equal_agents_is_not_called_weaker(fleet):
     groups = [(f"job-{n}", [gauss(0.6, 0.15) for _ in range(4)]) for n in range(45)]
     publish(fleet.state, staffed(*groups))
     printed = fleet.cli("stats").output
-    assert "No agent is clearly the weakest" in printed and "The first 10 of 45 agents" in printed
+    assert (
+        "No active agent is clearly the weakest" in printed
+        and "The first 10 of 45 agents" in printed
+    )
 
 
 def test_grades_that_are_set_aside_do_not_make_an_agent_the_weakest(fleet):
     publish(fleet.state, TEAM, status={"set_aside": [s.id for s in TEAM if s.agent == "scribe"]})
-    assert "No agent is clearly the weakest" in fleet.cli("stats", "--by", "agent").output
+    assert "No active agent is clearly the weakest" in fleet.cli("stats", "--by", "agent").output
 
 
 def test_the_filter_takes_a_list_in_any_case_and_dollars_follow_it(fleet):
@@ -130,3 +136,8 @@ def test_a_panel_shows_the_first_commit_subjects_and_search_finds_them(show, sta
     assert titles(page) == ["Session 1"]
     page.click("#list td.title a")
     assert page.locator("#subjects li").all_inner_texts() == [*subjects[:8], "and 2 more"]
+
+
+def test_an_agent_that_stopped_weeks_ago_is_not_named_as_the_weakest(fleet):
+    publish(fleet.state, staffed(("gone", [0.2] * 9), ("a", [0.7] * 40), ("b", [0.7] * 40)))
+    assert "No active agent is clearly the weakest" in fleet.cli("stats", "--by", "agent").output

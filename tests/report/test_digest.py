@@ -102,7 +102,7 @@ def test_a_stall_that_the_average_hides_is_told(state):
 def test_with_no_task_the_next_thing_is_to_mend_a_problem_that_a_review_has_not_doubted(state):
     problems = [problem("Make fails", 8), problem("Doubtful", 7, unconfirmed=True)]
     digest = digest_of(state, problems=problems)
-    assert digest.next[0].text == "Mend this problem: Make fails"
+    assert digest.next[0].text == "Fix this problem: Make fails."
     assert "Doubtful" not in as_text(digest)
 
 
@@ -148,3 +148,12 @@ def test_in_markdown_the_workspaces_words_format_link_and_ping_nothing(state):
     assert "<a" not in html and "<img" not in html and "<h1" not in html
     assert html.count("<strong>") == 1 and "**b**" in html and "&amp;lt;" in html
     assert not any(it in markdown for it in ("@everyone", "#12", "http://", "www.e"))
+
+
+def test_an_obstacle_in_session_after_session_comes_before_a_ready_task(state):
+    picks = [Pick(tier=2, task="t", title="Add refunds", category="code", score=1, reasons=[])]
+    said = "The Makefile lost its test rule. Restore it."
+    stuck = problem("Make fails", *range(30), model_says=[said])
+    first, second = digest_of(state, picks=picks, problems=[stuck]).next
+    assert (first.text, second.text) == ("Fix this problem: Make fails.", "Add refunds")
+    assert first.details == [f"A model's review says: {said}"]

@@ -63,7 +63,7 @@ def _conclusion(results: Results) -> str:
     searched = plural(results.searched, "session")
     if not results.matches:
         return (
-            f"No match in {searched}. Trimtab searched their titles, commit subjects, file names, "
+            f"No match in {searched}. Trimtab searched their titles, commit messages, file names, "
             "journals and transcript excerpts. Try fewer or shorter words. " + _NOT_SEARCHED
         )
     newest, work = results.matches[0], results.latest_work

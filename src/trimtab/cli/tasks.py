@@ -11,6 +11,7 @@ from trimtab.cli.terminal import print_table, say
 from trimtab.core.text import one_line, plural
 from trimtab.inputs.names import relative_to
 from trimtab.inputs.task_list import task_list
+from trimtab.insights.problem import published_problems
 from trimtab.state import StateDir
 
 NOTES_SHOWN = 5
@@ -37,6 +38,9 @@ def command(workspace: Path, state: StateDir, as_json: bool, with_closed: bool) 
         )
         print_table(["id", "title", "where", "ready", "reason"], rows)
     say(_summary(tasks, len(owners), len(tasks) - len(shown)), "dim")
+    if not any(task["ready"] for task in tasks):
+        for problem in [it for it in published_problems(state) if it.needs == "agent"][:1]:
+            say(f"With no task ready, an agent could fix this problem: {problem.title}")
     for note in notes if with_closed else notes[:NOTES_SHOWN]:
         say(note, "dim")
     if not with_closed and len(notes) > NOTES_SHOWN:

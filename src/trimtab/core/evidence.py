@@ -8,7 +8,7 @@ MAX_FILES = 200
 
 Uncounted = Literal[
     "generated", "copied", "near_identical", "repeated", "comments", "deleted_tests", "undone",
-    "layout",
+    "layout", "counter",
 ]  # fmt: skip
 """Why changed lines are not authored work."""
 

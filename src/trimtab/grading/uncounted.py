@@ -18,6 +18,7 @@ _WORDS: dict[Uncounted, str] = {
     "deleted_tests": "deleted or skipped tests",
     "undone": "changes that it undid",
     "layout": "spacing, moves and rework",
+    "counter": "a file that holds only a number",
 }
 
 
@@ -40,7 +41,7 @@ class NotCounted:
     @property
     def leaves_something(self) -> bool:
         """A tidier file or a fresh lock file is of some use."""
-        return self.lines.keys().isdisjoint(("undone", "deleted_tests"))
+        return self.lines.keys().isdisjoint(("undone", "deleted_tests", "counter"))
 
     def describe(self) -> list[str]:
         parts = [self._describe(reason, lines) for reason, lines in self.lines.most_common()]

@@ -83,6 +83,12 @@ class Problem(BaseModel):
         return " and ".join(seen[::-1]) or "Seen only in commits or files"
 
     @property
+    def best_advice(self) -> str:
+        """A review has read the cause, where a rule knows only the kind of problem."""
+        said = self.model_says
+        return f"A model's review says: {said[0]}" if said else f"Fix: {self.action}"
+
+    @property
     def whom_it_needs(self) -> str:
         whom = "It needs you." if self.needs == "owner" else "An agent can put it right."
         return whom + " A model's review did not confirm it." * self.unconfirmed

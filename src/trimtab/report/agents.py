@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Literal
@@ -16,6 +16,8 @@ from trimtab.storage.session_queries import SessionFilter
 
 Standing = Literal["weaker", "stronger", "unclear", "too_few"]
 
+RETIRED_AFTER = timedelta(days=14)
+"""An agent that has not run for this long, while others have, is not named as the weakest."""
 _CHANCE = 0.05
 """How often any of a fleet of equal agents may be called weaker."""
 _USUAL_SPREAD, _USUAL_WEIGHT = 0.15, 4
@@ -102,12 +104,15 @@ def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -
         sessions = plural(agent.work_sessions, "session")
         return f"{quoted(agent.agent, 60)}, at {grade} over {sessions}"
 
-    ranked = [agent for agent in agents if agent.standing != "too_few"]
     if not agents:
         return (
             "No agent is known for these sessions. Trimtab takes an agent's name from a journal's "
-            "folder or file name, a commit's prefix, or a session record."
+            "folder or file name, a commit's prefix, or a session record. "
+            "`trimtab stats --by category` compares kinds of work instead."
         )
+    ranked = [agent for agent in agents if agent.standing != "too_few"]
+    since = max(agent.last_session for agent in agents) - RETIRED_AFTER
+    ranked = [agent for agent in ranked if agent.last_session >= since] or ranked
     if not ranked:
         fewest = plural(settings.lane_min_sessions, "graded session")
         return f"It is too early to say which agent is weakest: none has {fewest} of work."
@@ -118,8 +123,8 @@ def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -
         lead = "The weakest agent is" if weaker[0] is ranked[0] else "The weakest beyond chance is"
         return f"{lead} {described(weaker[0])}. The others average {weaker[0].others_grade:.2f}."
     if len(ranked) == 1:
-        return f"Only one agent has enough graded work to rank: {described(ranked[0])}."
+        return f"Only one active agent has enough graded work to rank: {described(ranked[0])}."
     return (
-        f"No agent is clearly the weakest. The lowest is {described(ranked[0])}, "
+        f"No active agent is clearly the weakest. The lowest is {described(ranked[0])}, "
         "which may be chance."
     )

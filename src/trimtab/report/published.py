@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from trimtab.insights.change import Change, published_changes
-from trimtab.insights.problem import Problem, published_problems
+from trimtab.insights.problem import OBSTACLES, Problem, published_problems
 from trimtab.recommendation import Recommendation
 from trimtab.state import StateDir, read_document
 from trimtab.storage.status import Hold, RunStatus
@@ -43,6 +43,17 @@ class Published:
     @property
     def hold(self) -> Hold | None:
         return self.status.hold if self.status else None
+
+    def problem_to_fix_first(self) -> Problem | None:
+        """One that an agent can fix, if no task is ready or it keeps stopping the work."""
+        if not (advice := self.advice):
+            return None
+        has_a_task = any(pick.task for pick in advice.picks)
+        for problem in self.problems:
+            is_urgent = problem.kind in OBSTACLES and problem.session_count > advice.heartbeat.n
+            if problem.needs == "agent" and not problem.unconfirmed:
+                return problem if is_urgent or not has_a_task else None
+        return None
 
     @property
     def set_aside(self) -> set[str]:

@@ -91,6 +91,7 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
             hold=published.hold,
             alerts=advice.alerts[:MAX_ALERTS] if advice else [],
             problems=problems[:MAX_PROBLEMS],
+            fix_first=published.problem_to_fix_first(),
             problem_count=len(problems),
             problems_sought=state.problems.exists()
             and state.problems.name not in published.damaged,

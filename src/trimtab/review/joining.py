@@ -118,7 +118,10 @@ def join_tasks(
     written = sorted((it for it in tasks if it.position), key=lambda it: it.position)
     others = [task for task in written if task.id not in reviewed]
     leads = len(others) < len(written)
-    ordered = [*reviewed.values(), *others] if leads else [*others, *reviewed.values()]
+    # What the workspace itself asks of its owner is surer than what a model would ask.
+    first = [task for task in others if not leads or task.needs == "owner"]
+    last = [task for task in others if leads and task.needs != "owner"]
+    ordered = [*first, *reviewed.values(), *last]
     joined = [task for task in tasks if not task.position]
     joined += (replace(task, position=position) for position, task in enumerate(ordered, 1))
     return close_dismissed(joined, read_dismissals(workspace.state, "task"))

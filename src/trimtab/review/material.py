@@ -3,7 +3,6 @@
 Nothing that Trimtab wrote is among them, so a model cannot support a finding by quoting Trimtab.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.grading.tables.rows import session_inputs
 from trimtab.inputs.bookkeeping import is_named_as_generated
 from trimtab.inputs.git.blame import line_times
-from trimtab.inputs.git.command import git
+from trimtab.inputs.git.messages import read_messages
 from trimtab.inputs.names import relative_to
 from trimtab.inputs.workspace import Workspace
 from trimtab.insights.tables import OWN_SESSIONS
@@ -33,12 +32,10 @@ COMMITS = 1000
 FILES = 150
 """Of the most changed, and again of the newest."""
 OTHER_NOTES = 30
-MAX_MESSAGE_CHARS = 2000
 MAX_FILE_CHARS_IN_ALL = 6_000_000
 MAX_FILES_BLAMED = 30
 HALF_LIFE_COMMITS = 200
 """A change this far back counts half in a file's churn."""
-_TRAILER = re.compile(r"(?im)^[\w-]{1,30}-by: .*\n?")
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS}"
 _COMMITS = f"""
     SELECT id, time, subject, paths, list_concat(added, moved_to) AS added, session FROM commits
@@ -127,18 +124,12 @@ class Material:
         return min(time, self.end), next(sessions, None)
 
     def _commits(self, log: Sequence[Row]) -> list[Passage]:
-        messages = {}
-        if log and (repository := self._workspace.inventory.repository):
-            listing = ("rev-list", "--stdin", "--no-walk", "--ignore-missing", "--encoding=UTF-8")
-            ids = (row["id"] for row in log)
-            words = git(repository, *listing, "--format=%x00%H%x00%B%x00", commits=ids).split("\0")
-            texts = (_TRAILER.sub("", message) for message in words[2::3])
-            messages = dict(zip(words[1::3], texts, strict=False))
+        messages = read_messages(self._workspace.inventory.repository, [it["id"] for it in log])
         return [
             Passage(
                 "commit",
                 row["id"][:10],
-                excerpt(messages.get(row["id"], "").strip() or row["subject"], MAX_MESSAGE_CHARS),
+                messages.get(row["id"]) or row["subject"],
                 row["time"],
                 row["session"],
             )

@@ -12,8 +12,9 @@ from trimtab.core.errors import TrimtabError
 from trimtab.search.words import LINE_END, Term, simplified
 
 Kind = Literal[
-    "commit", "title", "files", "request", "journal", "reply", "record", "command", "error", "names"
-]
+    "commit", "title", "files", "message", "request", "journal", "reply", "record", "command",
+    "error", "names",
+]  # fmt: skip
 OF_ITS_WORK: tuple[Kind, ...] = ("commit", "title", "files")
 """A match in these shows that a session worked on a subject. Elsewhere it may only mention it."""
 

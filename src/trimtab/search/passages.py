@@ -1,11 +1,15 @@
 """The texts of a session that a search can find. This runs in worker processes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
+from trimtab.core.errors import InputError
 from trimtab.core.redaction import redact
+from trimtab.core.repository import Repository
 from trimtab.core.text import printable
 from trimtab.grading.session_inputs import SessionInputs
 from trimtab.grading.tables.rows import session_inputs
+from trimtab.inputs.git.messages import read_messages
 from trimtab.search.index import Kind, Passage
 from trimtab.settings import Settings
 from trimtab.storage.json_values import Row
@@ -13,11 +17,20 @@ from trimtab.storage.json_values import Row
 HASH_CHARS = 10
 
 
-def passage_rows(settings: Settings, row: Row) -> list[Row]:
-    return [{"passages": [it for it in _passages(session_inputs(row, settings)) if it.text]}]
+def passages_of(
+    settings: Settings, repository: Repository | None, rows: Sequence[Row]
+) -> list[tuple[str, str, list[Passage]]]:
+    """Each session's id, fingerprint and passages."""
+    sessions, messages = [session_inputs(row, settings) for row in rows], {}
+    with suppress(InputError):  # The `commits` asset reports a repository that git cannot read.
+        messages = read_messages(repository, {c.id for it in sessions for c in it.commits})
+    return [
+        (row["id"], row["fingerprint"], [it for it in _passages(session, messages) if it.text])
+        for row, session in zip(rows, sessions, strict=True)
+    ]
 
 
-def _passages(session: SessionInputs) -> Iterator[Passage]:
+def _passages(session: SessionInputs, messages: Mapping[str, str]) -> Iterator[Passage]:
     """In the order in which they make the best excerpt."""
     journal, transcript, record = session.journal, session.transcript, session.record
 
@@ -27,11 +40,12 @@ def _passages(session: SessionInputs) -> Iterator[Passage]:
     commits = session.commits or (transcript.evidence.commits if transcript else ())
     for commit in reversed(commits):
         yield passage("commit", commit.id[:HASH_CHARS], commit.subject)
-    # A journal with no title of its own is given its first sentence, which is found there.
-    if not (journal and session.title != journal.title and session.title in journal.text):
-        yield passage("title", session.journal_path or session.transcript_path, session.title)
+    yield passage("title", session.journal_path or session.transcript_path, session.title)
     for commit in reversed(commits):
         yield passage("files", commit.id[:HASH_CHARS], *commit.paths)
+    for commit in reversed(commits):
+        body = messages.get(commit.id, "").partition("\n")[2]
+        yield Passage("message", commit.id[:HASH_CHARS], body.strip())
     if transcript:
         path = session.transcript_path
         yield passage("files", path, *transcript.evidence.files)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +12,8 @@ from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.inputs.workspace import Workspace
 from trimtab.search.index import SearchIndex, open_index
-from trimtab.search.passages import passage_rows
+from trimtab.search.passages import passages_of
 from trimtab.storage.files import replacing
-from trimtab.storage.incremental import in_workers
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
 
@@ -44,11 +44,12 @@ def _catch_up(
     for session_id, _ in indexed - wanted:
         index.remove(session_id)
     if stale := sorted(wanted - indexed):
-        build = in_workers(
-            warehouse, workers, WITH_INPUTS, partial(passage_rows, workspace.settings)
-        )
-        for count, row in enumerate(build(pd.DataFrame(stale, columns=["id", "fingerprint"])), 1):
-            index.add(row["id"], row["fingerprint"], row["passages"])
+        keys = pd.DataFrame(stale, columns=["id", "fingerprint"])
+        shards = warehouse.stream(WITH_INPUTS, workers.shard_size(len(stale)), stale=keys)
+        read = partial(passages_of, workspace.settings, workspace.inventory.repository)
+        batches = workers.map(read, ([shard] for shard in shards))  # One call of git for each.
+        for count, session in enumerate(chain.from_iterable(batches), 1):
+            index.add(*session)
             if count % BATCH_ROWS == 0:  # A search waits while a transaction is being written.
                 index.database.commit()
     index.database.commit()

@@ -25,6 +25,7 @@ REPEATS_TO_A_LINE = 3
 _SAMPLE = 8
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _WRAPPING = b'\r\n(){}\\"`'
+_ONLY_A_NUMBER = re.compile(rb"\d[\d\sTZ:+-]{0,40}")  # A count or a time, but not a version.
 _IDLE_SPACE = re.compile(rb"""("[^"\n]*"|'[^'\n]*'|^[ \t]++(?=\S))|[ \t\r]+""", re.MULTILINE)
 
 
@@ -135,6 +136,8 @@ def _drop_deleted_tests(diff: FileDiff) -> None:
 
 
 def _net_change(diff: FileDiff, is_small: bool) -> NetChange:
+    if _ONLY_A_NUMBER.fullmatch(diff.after):
+        return NetChange(diff.path, uncounted={"counter": diff.lines})
     added = _with_repeats(len(diff.added), diff.repeats)
     removed = _with_repeats(len(diff.removed), -diff.repeats)
     diff.note("repeated", diff.repeats - (added - len(diff.added)))

@@ -1,5 +1,6 @@
 """Decides whose each commit is. The surest sign goes first, and a doubt attaches nothing."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -28,6 +29,7 @@ from trimtab.inputs.git.subjects import LONG_IDS
 
 NEW_IN_A_MOVE = 0.25
 """The share of its lines that an archive may add, such as a heading."""
+_ISSUE = re.compile(r"#\d+")
 
 
 class Attribution:
@@ -67,6 +69,7 @@ class Attribution:
             self._by_same_files,
             self._by_time,
             self._by_going_on,
+            self._by_same_issue,
             lambda: written_up_on_head(self.work, self.entries),
         ):
             claims: defaultdict[Revision, dict[Clues, None]] = defaultdict(dict)
@@ -319,6 +322,16 @@ class Attribution:
                 last, marks = commit, marks | commit.marks
                 if commit.is_agents and commit not in self.running:
                     yield commit, session
+
+    def _by_same_issue(self) -> Iterator[tuple[Revision, Clues]]:
+        """A forge merges a session's pull request under another name, soon after its entry."""
+        rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
+        for session, entry in self.entries.items():
+            if issues := set(_ISSUE.findall(entry.subject)):
+                for commit in self.unowned(entry.time - WRAPPING_UP, entry.time + SHORT_PAUSE):
+                    if could_be(session, commit) and issues & set(_ISSUE.findall(commit.subject)):
+                        rivals[commit].append(session)
+        return _unrivalled(rivals)
 
     def _is_apart(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
         """Its marks or trailer say so, or one is a squash, which is a whole piece of work."""

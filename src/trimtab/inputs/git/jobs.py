@@ -21,13 +21,16 @@ _KIND_OF_CHANGE = re.compile(
     r"|(?:update|add|remove|fix)\b.*"
 )
 _SAYS_JOB = re.compile(r"(?i)(?<![a-z])(?:agent|worker|bot|cron|job)(?![a-z])")
-_DEFINITION = re.compile(r"(?:^|[/.])(?:agents|personas|workers|roles|jobs|skills)/([\w-]+)")
+_DEFINITION = re.compile(
+    r"(?:(?:^|[/.])(?:agents|personas|workers|roles|jobs|skills)/|^\.[\w-]+/(?=[\w-]+\.md$))"
+    r"([\w-]+)"
+)
 
 Labels = Mapping[Revision, str | None]
 
 
 def defined_jobs(work: Sequence[Revision]) -> set[str]:
-    """Names that have a file or folder under `agents/`, `skills/` or the like."""
+    """Names with a file under `agents/`, `skills/` or the like, or a page as `.jules/bolt.md`."""
     paths = {path for commit in work for path in commit.paths}
     return {name.casefold() for path in paths for name in _DEFINITION.findall(path)}
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 from trimtab.core.session import Session
 from trimtab.core.text import one_line, plural, some_of
@@ -71,8 +72,12 @@ def left_out(period: Period, published: Published) -> Iterator[Item]:
         period.until - period.since,
     ):
         counts = advice.coverage.recent_commits_left_out
-        if count := counts.get("person", 0) + counts.get("unexplained", 0):
-            yield Item(text=f"Not counted: {plural(count, 'commit')} with no sign of an agent.")
+        reasons = {
+            "with no sign of an agent": counts.get("person", 0) + counts.get("unexplained", 0),
+            "by agents that could not be placed in a session": counts.get("doubtful", 0),
+        }
+        if parts := [f"{plural(n, 'commit')} {why}" for why, n in reasons.items() if n]:
+            yield Item(text=f"Not counted: {', and '.join(parts)}.")
 
 
 def wasted(period: Period, published: Published) -> Iterator[Item]:
@@ -101,7 +106,7 @@ def best_and_worst(period: Period) -> tuple[str | None, str | None, list[Item]]:
         return best.agent, worst.agent, items
     if not period.totals.sessions:
         return None, None, []
-    known = f"Only one agent is named ({agents[0].agent})" if agents else "No agent is named"
+    known = f"Only one agent ran ({agents[0].agent})" if agents else "No agent is named"
     kinds = _comparable([it for it in period.categories if it.agent != "unknown"])
     if len(kinds) < 2:
         return None, None, [Item(text=f"{known}, so there is nothing to compare.")]
@@ -132,7 +137,9 @@ def changed(period: Period, before: Totals, published: Published) -> Iterator[It
             details=[f"The latest: “{one_line(last.title, TITLE_CHARS)}”. {effect}"],
             command="trimtab changes",
         )
-    for problem in [it for it in published.stopped if it.last_seen >= period.since][:1]:
+    # A run of like sessions also ends when their wording changes, so its end proves nothing.
+    over = (it for it in published.stopped if it.last_seen >= period.since and it.kind != "loop")
+    for problem in islice(over, 1):
         text = f"This problem has stopped: “{problem.title}”."
         yield Item(text=text, command="trimtab problems --stopped")
 
@@ -145,9 +152,9 @@ def next_work(published: Published) -> Iterator[Item]:
         yield Item(text=f"Nothing is worth running until {until}: {advice.wait.reason}.")
     picks = advice.fallback_picks if advice.heartbeat.stale else advice.picks
     tasks = [pick for pick in picks if pick.task][:SHOWN]
-    if not tasks and (mendable := _problems_for(published, "agent")):
-        text = f"Mend this problem: {mendable[0].title}"
-        yield Item(text=text, details=[mendable[0].action], command="trimtab problems")
+    if first := published.problem_to_fix_first():
+        text = f"Fix this problem: {first.title.rstrip('.')}."
+        yield Item(text=text, details=[first.best_advice], command="trimtab problems")
     elif picks and not picks[0].task:
         text = f"More {picks[0].category} work, with no particular task."
         yield Item(text=text, command="trimtab next")
@@ -170,7 +177,7 @@ def _problems_for(published: Published, who: str) -> list[Problem]:
 def _problem(problem: Problem) -> Item:
     return Item(
         text=f"{problem.title.rstrip('.')} ({problem.extent.lower()}).",
-        details=[f"Fix: {problem.action}"],
+        details=[problem.best_advice],
         command="trimtab problems",
         session_ids=problem.session_ids,
     )

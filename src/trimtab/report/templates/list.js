@@ -173,6 +173,7 @@ function startList(sessions) {
     const link = event.target.closest("a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     const wanted = link.getAttribute("href").slice(1), section = byId(wanted);
+    if (section instanceof HTMLDetailsElement) section.open = true;
     if (section && !drawn) return;
     event.preventDefault();
     const parts = link.dataset.selection ? [wanted] : [drawn, !section && wanted];
