@@ -24,7 +24,7 @@ def classifications(
     warehouse: WarehouseResource,
     workers: WorkersResource,
 ) -> Result:
-    """Each session's category: from a label, its record, the trained model or the rules."""
+    """Each session's category, which is its kind of work, such as code or research."""
     with warehouse.writing(context) as db:
         return result(
             db,
@@ -63,7 +63,7 @@ def ratings(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The sessions that the operator has rated with `trimtab rate`."""
+    """The sessions that you have rated with `trimtab rate`."""
     with warehouse.writing(context) as db:
         rated = latest_overrides(db, workspace, "rating", read_ratings(workspace.state), WITHDRAWN)
         db.replace(

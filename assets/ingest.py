@@ -22,7 +22,7 @@ def raw_journals(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The files in the journal folders, each with a stamp that shows when it changes."""
+    """The journal files, with each one's size and time so that only changed ones are read again."""
     with warehouse.writing(context) as db:
         list_journals(db, workspace)
         return result(db, looked_in=", ".join(workspace.inventory.sources.journals))
@@ -52,7 +52,7 @@ def commits(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """Each commit that touches the workspace, with its files and any agent's mark."""
+    """Each commit in the workspace, with its files and any sign that an agent made it."""
     with warehouse.writing(context) as db:
         repository = workspace.inventory.repository
         return result(
@@ -69,7 +69,7 @@ def session_records(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """Session records, and the rows of a log of runs. The preview shows any bad line."""
+    """One row for each line of the JSONL or CSV files in which a runner logs its sessions."""
     with warehouse.writing(context) as db:
         skipped = "skipped WHERE asset = 'session_records'"
         return result(
@@ -90,7 +90,7 @@ def entry_commits(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The commit that added each journal entry or logged run, through any later move or edit."""
+    """The commit that first added each journal entry or logged run. It dates the session."""
     with warehouse.writing(context) as db:
         trace_entries(db, workspace)
         return result(db, preview="SELECT key, id FROM entry_commits ORDER BY key DESC LIMIT 5")
@@ -103,7 +103,7 @@ def transcripts(
     warehouse: WarehouseResource,
     workers: WorkersResource,
 ) -> Result:
-    """The tool calls, costs and other signals of each transcript. They outlive its file."""
+    """The tool calls, errors and cost in each transcript, kept even if the file is deleted."""
     with warehouse.writing(context) as db:
         parse = partial(workers.parse_transcripts, warn=db.build.warnings.append)
         return result(

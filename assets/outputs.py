@@ -81,7 +81,7 @@ def report(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The fleet report, as one self-contained page. A run that is held refreshes it too."""
+    """`report.html`, one page with all the results. It is updated even when advice is on hold."""
     with warehouse.writing(context) as db:
         page = write_report(workspace.state, workspace.settings, workspace.now)
         return result(db, file=page, kilobytes=page.stat().st_size // 1024)

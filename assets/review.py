@@ -18,7 +18,7 @@ def review(
     warehouse: WarehouseResource,
     model: ModelResource,
 ) -> Result:
-    """A model's problems, open work and work done, each kept only if its quotations are found."""
+    """The problems, open work and finished work that a model found. Empty until you ask for one."""
     with warehouse.writing(context) as db:
         update_review(db, workspace, None if model.offline else model.ask)
         return result(

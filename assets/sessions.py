@@ -25,7 +25,7 @@ def session_health(
     warehouse: WarehouseResource,
     workers: WorkersResource,
 ) -> Result:
-    """Transcript files gathered into sessions, each scored A to F on how smoothly it ran."""
+    """How smoothly each session with a transcript ran, from A to F. This is not its grade."""
     with warehouse.writing(context) as db:
         return result(
             db,

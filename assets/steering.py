@@ -43,7 +43,7 @@ def alerts(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """What looks wrong in the data. A faulty grader's grades are set aside, and do not steer."""
+    """What looks wrong in the sessions or their grades. Grades shown to be wrong are left out."""
     with warehouse.writing(context) as db:
         sessions = steering_sessions(db, workspace.settings)
         found = watch(
@@ -64,7 +64,7 @@ def category_means(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """The rolling mean grade of each category, and of the whole fleet (its heartbeat)."""
+    """The average grade of recent sessions, for each category and overall (the heartbeat)."""
     with warehouse.writing(context) as db:
         settings = workspace.settings
         lanes = measure_lanes(trusted_sessions(db, settings), settings.steering)
@@ -147,7 +147,7 @@ def steering_weights(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """In drift, the categories to avoid and to prefer. At any time, the work that is blocked."""
+    """The categories to avoid and prefer while the heartbeat is low, and any blocked work."""
     with warehouse.writing(context) as db:
         settings = workspace.settings
         sessions = steering_sessions(db, settings)
@@ -215,7 +215,7 @@ def pr_queue(
     warehouse: WarehouseResource,
     github: GitHubResource,
 ) -> Result:
-    """How many pull requests wait for review: green, yellow, red or unknown."""
+    """How many pull requests wait for review. A long queue makes the advice favour other work."""
     with warehouse.writing(context) as db:
         settings = workspace.settings.selector
         ask = partial(github.open_pull_requests, settings=settings)

@@ -54,7 +54,7 @@ class GitHubResource(dg.ConfigurableResource[None]):
         except (OSError, ValueError) as error:
             raise GitHubError(f"gh could not be started: {error}") from error
         if done.returncode == _LOGGED_OUT:
-            raise GitHubError("gh is logged out; `gh auth login` mends that")
+            raise GitHubError("gh is logged out; run `gh auth login`")
         if done.returncode:
             raise GitHubError(f"gh failed for {repository}: {done.stderr or done.returncode}")
         return done.stdout

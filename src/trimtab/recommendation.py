@@ -59,7 +59,7 @@ class Lane(Published):
     """Sessions that looked, found nothing to do and stopped."""
     idle_rate: float = Field(0.0, ge=0, le=1)
     no_output: int = 0
-    """Those of its `n` sessions that had no output beyond bookkeeping."""
+    """Those of its `n` sessions that changed nothing but notes and status files."""
     falling: bool = False
     """Its mean is no drag, but `w7` is. It is not preferred, whatever its `state`."""
     unsure: bool = False

@@ -8,7 +8,8 @@ from tests.fleet import Fleet
 THEIRS = {
     ".mcp.json": '{\n    "mcpServers": {\n        "db": {\n            "command": "db"\n        }\n    }\n}\n',  # noqa: E501
     ".codex/config.toml": '# Mine\nmodel = "large"\n\n[mcp_servers.db]\ncommand = "db"\n',
-    "gptme.toml": '# Mine\nfiles = ["A.md"]\n\n[mcp]\nenabled = true\n\n[[mcp.servers]]\nname = "db"\n',  # noqa: E501
+    "gptme.toml": '# Mine\nfiles = ["A.md"]\n\n[mcp]\nenabled = true\n\n[[mcp.servers]]\nname = '
+    '"db"\n',
 }
 
 

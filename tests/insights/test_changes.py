@@ -238,7 +238,7 @@ def test_a_problem_that_stops_at_a_lone_change_is_named_with_its_counts():
     assert (number, outcome.stopped, outcome.mention) == (100, True, None)
     assert outcome.observation == (
         "It was in 10 of 20 similar sessions before this change, and in none of the 100 since. "
-        "Only the timing links them."
+        "The change may not be the cause."
     )
 
 

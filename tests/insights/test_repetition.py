@@ -78,7 +78,7 @@ def test_files_that_keep_being_put_aside_are_a_problem_and_those_sent_are_not():
         return [committed("Post", by_script=True, moved_to=[f"{folder}/{t}.txt"]) for t in TOPICS]
 
     [found] = problems([*WORK, *moved("out/skipped"), *moved("out/sent")])
-    assert found.title == "Finished work keeps being put aside in out/skipped/"
+    assert found.title == "Finished work keeps being moved to out/skipped/"
     assert len({it.id for it in problems([*WORK, *moved("a/failed"), *moved("b/failed")])}) == 2
 
 

@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.alerts.test_webhook import hook as hook
 from tests.fleet import AS_OF, journal, record, script
-from tests.git.builders import AGENT, Repo
+from tests.git.builders import AGENT, PERSON, Repo
 from trimtab.inputs.transcripts.scripted import Shell
 from trimtab.orchestration.definitions import build_definitions
 from trimtab.request import Request
@@ -181,3 +181,15 @@ def test_the_mcp_tools_answer_as_the_commands_do_within_bounds_and_write_nothing
 def test_before_a_run_the_mcp_tools_say_so(fleet):
     _, results = ask(fleet, ("problems", {}), ("digest", {}), ("search", {"query": "parser"}))
     assert all(it.is_error and "trimtab run" in it.content[0].text for it in results)
+
+
+def test_a_persons_commit_is_named_beside_the_sessions_and_never_among_them(fleet):
+    repo = Repo(fleet.root)
+    repo.git("init", "-qb", "main")
+    repo.commit(0, "Add the parser", "parser.py", AGENT)
+    for minute, subject in [(900, "Try the walrus provider"), (1900, "Drop the walrus provider")]:
+        made = repo.commit(minute, subject, "config.py", PERSON)
+        fleet.run()
+        printed = fleet.cli("search", "walrus").output
+        assert f"no session ({made[:10]}, 2026-03-0" in printed and subject in printed
+    assert "Try the" not in printed and found(fleet, "walrus") == []

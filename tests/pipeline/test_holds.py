@@ -32,7 +32,9 @@ def good(fleet):
 
 def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
     fleet.configure(BROKEN)
-    assert "a clean monitoring scan (0.14) must grade above" in fleet.run(expect=1)
+    assert "a monitoring session that found nothing wrong (0.14) must grade above" in fleet.run(
+        expect=1
+    )
     assert fleet.state.recommendation.read_bytes() == good
     assert (fleet.status["state"], fleet.status["hold"]["check"]) == ("held", "reference_cases")
     assert "must grade above" in fleet.state.report.read_text()

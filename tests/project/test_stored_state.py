@@ -124,7 +124,7 @@ def test_a_grader_that_was_changed_along_with_the_upgrade_is_held(fleet, monkeyp
     unpacked("state-0.2.0.tar.gz", fleet)
     monkeypatch.setenv("TRIMTAB_JUDGE__MAX_PER_RUN", "0")
     monkeypatch.setenv("TRIMTAB_GRADING__WEIGHTS__ALIGNMENT", "0")
-    assert "$TRIMTAB_…, `grading.weights.alignment` changed" in fleet.run(expect=1)
+    assert "__ALIGNMENT, `grading.weights.alignment` changed" in fleet.run(expect=1)
 
 
 def test_version_1_keeps_the_records_of_a_file_that_went_before_the_upgrade(version_1):

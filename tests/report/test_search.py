@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from tests.report.builders import HOSTILE, publish, session, titles
+from tests.report.builders import HOSTILE, problem, publish, session, titles
 from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.report.render import write_report
 from trimtab.report.spending import EVERY_SESSION
@@ -109,3 +109,12 @@ def test_long_journals_cost_the_page_sessions_and_not_its_size_limit(show, state
     assert report.stat().st_size < 5_000_000
     page = show(report, "#text=ends050")
     assert "of 80 sessions" in page.inner_text("#reach") and titles(page) == ["Session 50"]
+
+
+def test_a_problem_that_has_the_words_is_named_though_no_session_has_them(show, state):
+    problems = [problem("The build keeps failing", 0, 1)]
+    publish(state, [session(0), session(1)], problems=problems)
+    [place] = search(state, "no rule", EVERY_SESSION, 0, problems).elsewhere
+    assert (place.text, place.source) == ("The build keeps failing", "last seen 2026-03-02")
+    told = show(state.report, "#text=no rule").inner_text("#elsewhere")
+    assert f"({place.source}): {place.text}" in told and "git log -G" in told

@@ -125,7 +125,7 @@ def test_variety_does_not_lead_into_a_lane_that_the_heartbeat_shows_as_a_drag(sh
 def test_the_best_of_poor_lanes_is_called_poor():
     reasons = advise(rounds(6, code=0.45, content=0.2)).picks[0].reasons
     assert "Recent code sessions went poorly (average 0.45)" in reasons
-    assert "No lane that has work is doing well" in reasons
+    assert "No kind of work that is available is going well" in reasons
 
 
 GRADED = st.builds(did, st.sampled_from(["code", "content", "social"]), st.floats(0.2, 0.9))
@@ -141,7 +141,7 @@ def test_only_a_probe_puts_a_poor_lane_before_a_better_one(sessions):
 
 def test_the_heartbeat_shows_the_sessions_that_next_says_had_no_output(shown):
     advice, heartbeat = shown(advise(HEALTHY + [did("content", 0.25, kind="bookkeeping")] * 6))
-    warning = "30% of the last 20 sessions had no output beyond bookkeeping"
+    warning = "30% of the last 20 sessions changed nothing but notes and status files"
     assert warning in advice
     assert warning in heartbeat
     assert row_of("content", heartbeat)[4:7] == ["6", "6", "0"]  # Low, no output, idle.
@@ -177,7 +177,10 @@ def test_a_lane_that_only_leads_of_late_is_not_called_the_main_work():
     guessed = {"category_source": "rules"}
     sessions = [did("code", **guessed)] * 50 + [did("research", **guessed)] * 40
     reasons = advise(sessions, [task("survey", "research")]).picks[0].reasons
-    assert "Although research is much used, it has produced the most lately" in reasons
+    assert (
+        "Although research work has been done a lot lately, it has produced the most lately"
+        in reasons
+    )
 
 
 @pytest.mark.parametrize(

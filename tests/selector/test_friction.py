@@ -16,7 +16,9 @@ def test_rates_are_shares_of_the_last_twenty_sessions():
         [*old, *recent, did("code", 0.2, kind="fruitless", failed=True), *HEALTHY[:13]]
     )
     assert (result.noop_rate, result.blocked_rate, result.failure_rate) == (0.2, 0.1, 0.05)
-    assert result.warnings == ["20% of the last 20 sessions had no output beyond bookkeeping"]
+    assert result.warnings == [
+        "20% of the last 20 sessions changed nothing but notes and status files"
+    ]
 
 
 def test_a_session_that_shipped_is_not_a_blocked_one():
@@ -27,7 +29,7 @@ def test_idle_scans_are_neither_noops_nor_a_way_to_dilute_them():
     result = friction([did("noop", 0.1, kind="dead"), *HEALTHY[:9], *[idle()] * 40])
     assert (result.noop_rate, result.idle_rate, result.n) == (0.1, 1, 10)
     [warning] = friction([*[did("code", 0.1, kind="dead")] * 5, idle()]).warnings
-    assert warning.startswith("100% of the last 5 sessions, monitoring aside,")
+    assert warning.startswith("100% of the last 5 sessions (not counting monitoring)")
 
 
 def test_a_refused_launch_is_not_a_failure():

@@ -159,7 +159,7 @@ def test_a_score_is_the_sum_of_its_terms_and_its_reasons_are_plain_sentences():
         "The task is ready",
         "Its priority is medium",
         "It unblocks 2 tasks",
-        "The lane is preferred during drift",
+        "This kind of work is preferred while the heartbeat is low",
         "Recent code sessions went well (average 0.65)",
         "It would add to a red queue of 30 pull requests",
     ]

@@ -13,8 +13,12 @@ MANY_BAD_LINES = 8
 
 # The assets that read the inputs raise these. Each has the table that shows whether it applies.
 _INPUT_CHECKS = (
-    (MISSING_INPUT, "An input that earlier runs read has gone.", "sessions"),
-    ("skipped_records", "Many lines of a records file cannot be read.", "session_records"),
+    (MISSING_INPUT, "Alerts if an input that earlier runs read has gone.", "sessions"),
+    (
+        "skipped_records",
+        "Alerts if many lines of a records file cannot be read.",
+        "session_records",
+    ),
 )
 DESCRIPTIONS = {check.name: check.description for check in CHECKS} | {
     name: about for name, about, _ in _INPUT_CHECKS
@@ -95,7 +99,7 @@ def skipped_records_alerts(warehouse: Warehouse) -> list[Alert]:
             message=f"{file['bad']:,} of {file['lines']:,} lines of {file['path']} could not be "
             "read, so the figures may miss a kind of session. "
             f"Line {file['line']}: {file['detail']}",
-            action="Mend what writes them. status.json lists the lines.",
+            action="Fix the program that writes them. status.json lists the lines.",
         )
         for file in files
     ]

@@ -16,6 +16,7 @@ from trimtab.alerts.settling import Ruling, sample, settle
 from trimtab.alerts.statistics import Mask, mean
 from trimtab.alerts.witnesses import change
 from trimtab.core.session import Session
+from trimtab.core.taxonomy import UNKNOWN
 from trimtab.core.text import one_line, plural
 from trimtab.grading.drift import DIGITS
 from trimtab.recommendation import Alert, AlertKind
@@ -91,7 +92,7 @@ def _findings(fleet: Fleet, check: WarningCheck, rule: Rule, among: Mask) -> Ite
         elif effect != Effect.DISPUTE:
             yield finding
         elif answer:
-            yield _withhold(finding, "The operator set these grades aside.")
+            yield _withhold(finding, "You set these grades aside.")
         elif (ruling := settle(fleet, finding)) == Ruling.GRADER:
             yield _withhold(finding, "Trimtab's judge read a sample, and saw no such difference.")
         elif ruling == Ruling.OPEN:
@@ -230,7 +231,8 @@ def _narrow_subject(fleet: Fleet, rule: Rule, hit: Hit) -> Hit:
 
 
 def _format(fleet: Fleet, rule: Rule, hit: Hit, template: str) -> str:
-    named = ", ".join(f"{key} {one_line(name, 60)}" for key, name in hit.subject.items())
+    known = {key: name for key, name in hit.subject.items() if name != UNKNOWN}
+    named = ", ".join(f"{key}: {one_line(name, 60)}" for key, name in known.items())
     where = f" ({named})" if named else ""
     facts = {
         "where": where,

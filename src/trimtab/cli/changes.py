@@ -20,7 +20,7 @@ _STYLES = {"better": "bold green", "worse": "bold red", "unclear": "bold"}
 
 @click.command("changes")
 @common_options
-@click.option("--all", "show_all", is_flag=True, help="Also list older changes with no finding.")
+@click.option("--all", "show_all", is_flag=True, help="Also list older changes with no result.")
 def command(workspace: Path, state: StateDir, as_json: bool, show_all: bool) -> None:
     """Show each change to the agent's instructions or model, and what followed it."""
     if state.recommendation.exists() and not state.changes.exists():
@@ -39,7 +39,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, show_all: bool) -> 
     findings = list(filter(has_finding, entries))
     others = [entry for entry in entries if not has_finding(entry)]
     shown = len(others) if show_all else LATEST_SHOWN
-    _show_section("Changes with a finding", findings)
+    _show_section("Changes with a result", findings)
     _show_section("Other changes" if findings else "Latest changes", others[:shown])
     if not any(problem.stopped for change in changes for problem in change.problems):
         say("No problem is known to have stopped after a change.")
@@ -51,7 +51,10 @@ def command(workspace: Path, state: StateDir, as_json: bool, show_all: bool) -> 
         say("`git show COMMIT -- FILE` shows a whole edit.", "dim")
         say("If you instruct the agent in other files, name them in `changes.instructions`.", "dim")
     if findings:
-        say("Findings are observations: something else may have changed at the same time.", "dim")
+        say(
+            "These results do not prove cause: something else may have changed at the same time.",
+            "dim",
+        )
     return None
 
 

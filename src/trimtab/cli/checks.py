@@ -13,6 +13,7 @@ from trimtab.core.errors import UsageError
 from trimtab.core.text import plural
 from trimtab.grading.audit import audit_sentences
 from trimtab.recommendation import Alert
+from trimtab.report.check_results import check_counts, result_of
 from trimtab.state import StateDir, last_status
 from trimtab.steering.selector.current_advice import short_time
 from trimtab.storage.status import GradeAudit
@@ -25,18 +26,28 @@ _SHOWN_IDS = 3
     "--accept",
     "accepted",
     metavar="CHECK",
-    help="Take this check's current alerts as the new baseline, from the next run on.",
+    help="Treat what this check found as normal, and stop alerting on it.",
 )
 @click.option(
     "--set-aside",
     metavar="CHECK",
-    help="Settle this check's disputes against the grader: those grades stop steering.",
+    help="Say that the grades which this check doubts are wrong, and leave them out of the advice.",
 )
+@click.option("-v", "--verbose", is_flag=True, help="Also list every check, with its result.")
 @common_options
 def command(
-    workspace: Path, state: StateDir, as_json: bool, accepted: str | None, set_aside: str | None
+    workspace: Path,
+    state: StateDir,
+    as_json: bool,
+    accepted: str | None,
+    set_aside: str | None,
+    verbose: bool,
 ) -> None:
-    """List the checks and alerts of the last run. Exits 1 if it was held or failed."""
+    """Show the alerts of the last run, and what to do about each.
+
+    Every run checks the sessions for trouble, and the grading for faults. This exits with 1 if the
+    last run failed, or if a failed check put new advice on hold.
+    """
     if accepted is not None and set_aside is not None:
         raise UsageError("Give either --accept or --set-aside.")
     if accepted is not None:
@@ -49,6 +60,10 @@ def command(
         print_json({**status, "alerts": [alert.model_dump(mode="json") for alert in alerts]})
     else:
         _show(status, alerts)
+        if verbose:
+            _show_every_check(status)
+        else:
+            say("\n`--verbose` lists every check.", "dim")
     if status.get("state") != "published":
         raise SystemExit(1)
     return None
@@ -60,24 +75,21 @@ def _show_answered(answer: str, chosen: list[Alert], as_json: bool) -> None:
         return
     for alert in chosen:
         say(f"{answer.replace('_', ' ').capitalize()}: {alert.message}")
-    say("This holds from the next `trimtab run` on.")
+    say("The next `trimtab run` applies this.")
 
 
 def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
     checks = status.get("checks", [])
-    print_table(
-        ("Check", "Result", "Looks for"),
-        ((check["name"], _result(check), check["description"]) for check in checks),
-        title=f"Checks as of {short_time(status['as_of'])}",
+    say(
+        f"{check_counts(checks)} The last run was as of {short_time(status['as_of'])}.".strip(),
+        "bold",
     )
-    if audited := status.get("grade_audit"):
-        say("\n" + " ".join(audit_sentences(GradeAudit.model_validate(audited))))
     hold = status.get("hold") or {}
     for check in checks:
         if check["blocking"] and not check["passed"] and check["name"] != hold.get("check"):
             say(f"\n{check['name']} failed: {check['message']}", "red")
     if hold:
-        say(f"\nPublishing is held by {hold['check']}: {hold['message']}", "bold red")
+        say(f"\nNew advice is on hold, as `{hold['check']}` failed: {hold['message']}", "bold red")
         say(f"To end the hold: {hold['command']}")
     elif status.get("state") != "published":
         say("\nThe last run failed. `trimtab run` will show why.", "bold red")
@@ -89,19 +101,25 @@ def _show(status: dict[str, Any], alerts: list[Alert]) -> None:
         say("\nNo alerts.", "green")
 
 
-def _result(check: dict[str, Any]) -> str:
-    if not check.get("applicable", True):
-        return "not applicable"
-    return "passed" if check["passed"] else "FAILED" if check["blocking"] else "ALERT"
+def _show_every_check(status: dict[str, Any]) -> None:
+    rows = ((it["name"], result_of(it), it["description"]) for it in status.get("checks", []))
+    say()
+    print_table(("Check", "Result", "What it does"), rows)
+    if audited := status.get("grade_audit"):
+        say("\n" + " ".join(audit_sentences(GradeAudit.model_validate(audited))))
 
 
 def _show_alert(alert: Alert) -> None:
-    say(f"\n{alert.check} ({alert.kind})", "bold yellow")
+    say(f"\nAlert from the check `{alert.check}`", "bold yellow")
     say(f"  {alert.message}")
     if alert.session_ids:
         count = plural(alert.session_count or len(alert.session_ids), "session")
         since = f" since {alert.first_seen:%Y-%m-%d %H:%M} UTC" if alert.first_seen else ""
-        aside = ", set aside" if alert.set_aside else ", disputed" if alert.disputed else ""
-        say(f"  {count}{since}{aside}. Newest: {', '.join(alert.session_ids[::-1][:_SHOWN_IDS])}")
+        newest = ", ".join(alert.session_ids[::-1][:_SHOWN_IDS])
+        say(f"  It concerns {count}{since}. Newest: {newest}")
+    if alert.set_aside:
+        say("  Their grades are set aside: the advice does not use them.")
+    elif alert.disputed:
+        say("  Their grades are disputed: they may be wrong, but still count until you decide.")
     if alert.action:
         say(f"  {alert.action}")

@@ -32,7 +32,7 @@ from trimtab.steering.selector.briefing import brief
 def command(
     workspace: Path, state: StateDir, as_json: bool, folder: Path | None, regression: bool
 ) -> None:
-    """Build a sample fleet that drifts, run the pipeline on it, and show the advice."""
+    """Make up some agent sessions in a new folder, grade them, and show the advice."""
     folder = folder or (workspace if is_free_for_demo(workspace) else workspace / "trimtab-demo")
     place = f"-w {shlex.quote(min(os.path.relpath(folder), str(folder), key=len))}"
     if state.root == StateDir.of(workspace).root:
@@ -49,7 +49,9 @@ def command(
             click.secho(f"\n{heading}\n", bold=True)
             print_summary(run_document(state, ran=True), state)
 
-    run_and_show("A made-up fleet: one edit to AGENTS.md helped, and the next led to busywork.")
+    run_and_show(
+        "These sessions are made up. One edit to AGENTS.md helped, and the next led to busywork."
+    )
     if not as_json:
         _print_findings(state)
     if regression:
@@ -80,4 +82,4 @@ def _print_findings(state: StateDir) -> None:
     for change in judged:
         click.echo(f"“{change.title}”: {change.verdict}. {change.observation}")
     if not judged:
-        click.echo("This needs the fleet's history, and so git, which is not installed.")
+        click.echo("This needs git, which is not installed.")

@@ -12,7 +12,10 @@ from trimtab.runs.sending import send_digest
 from trimtab.settings import load_settings
 from trimtab.state import StateDir
 
-_HINT = "In [brackets] is each theme's best session, for `trimtab explain`. `--verbose` lists all."
+_HINT = (
+    "`trimtab explain ID` shows the session whose id is in [brackets]. `--verbose` lists every "
+    "session."
+)
 
 
 @click.command("digest")

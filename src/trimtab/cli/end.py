@@ -26,7 +26,7 @@ CLAIMS_WAIT_SECONDS = 0.3
 def command(
     workspace: Path, state: StateDir, as_json: bool, claim: str | None, gptme: bool
 ) -> None:
-    """The end hook: release a session's claim, and refresh in the background."""
+    """Record that a session has ended, and start a run in the background. Hooks call this."""
     workspace, state = locate(workspace, state)
     is_ours = not is_judges_run() and is_workspace(workspace, state)
     if is_ours:

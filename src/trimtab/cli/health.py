@@ -15,15 +15,15 @@ from trimtab.state import StateDir
 from trimtab.storage.json_values import Row
 
 _COLUMNS = {
-    "Harness": "harness", "Grade": "health_grade", "Score": "health_score", "Outcome": "outcome",
+    "Harness": "harness", "Health": "health_grade", "Score": "health_score", "Outcome": "outcome",
     "Calls": "tool_calls", "Failed": "tool_failures", "Cost $": "cost_usd",
 }  # fmt: skip
 _DETAILS = {
     "Harness": "harness", "Model": "model", "Project": "project", "Tokens": "tokens",
     "Seconds": "duration_seconds", "Tool calls": "tool_calls", "Failures": "tool_failures",
     "Longest failure streak": "max_failure_streak", "Retries": "retries",
-    "Files churned": "edit_churn", "Compactions": "compactions",
-    "Mid-task compactions": "mid_task_compactions", "Context pressure": "context_pressure_max",
+    "Files edited repeatedly": "edit_churn", "Compactions": "compactions",
+    "Mid-task compactions": "mid_task_compactions", "Most context used": "context_pressure_max",
 }  # fmt: skip
 
 
@@ -40,7 +40,7 @@ _DETAILS = {
 def command(
     targets: tuple[str, ...], limit: int, workspace: Path, state: StateDir, as_json: bool
 ) -> None:
-    """Show sessions' outcomes and health scores.
+    """Show how smoothly sessions ran: failed tool calls, retries, and how each ended.
 
     With no argument, lists the most recent. An id, or the start of one, shows that session in
     detail. Transcript files and folders are read directly, each file alone, and need no run.
@@ -75,6 +75,7 @@ def _print_list(rows: Sequence[Row]) -> None:
             for row in rows
         ),
     )
+    say("Health is how smoothly a session ran, from 0 to 100. It is not its grade.", "dim")
     if costs := [row["cost_usd"] for row in rows if row["cost_usd"] is not None]:
         partial = sum(row["cost_source"] == "partial" for row in rows)
         say(total_text(sum(costs), len(costs), len(rows) - len(costs), partial), "dim")

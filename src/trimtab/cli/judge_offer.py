@@ -18,7 +18,8 @@ from trimtab.trust import agree_also
 _PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 JUDGE_CHOICE = click.Choice(list(_PROGRAMS))
 _TERMS = (
-    "A judge grades more truly, and your agent's CLI can be one, with no API key. Its provider is "
+    "A judge is a model that grades each session, which is more accurate than rules. Your agent's "
+    "CLI can be the judge, with no API key. Its provider is "
     "sent each session's journal, request, commands, commit subjects and file names, and the "
     "opening of your README, with known credentials removed. That is about 3,000 tokens a session "
     "(1 to 5 cents at list prices, or that much of a subscription), for at most {} sessions a day."

@@ -44,7 +44,7 @@ def command(
     gptme: bool,
     as_of: datetime | None,
 ) -> None:
-    """Print the short block that an agent reads at its start."""
+    """Show what the next session should do. Agents read this when they start."""
     now = as_of or datetime.now(UTC)
     workspace, state = locate(workspace, state)
     if release:

@@ -29,12 +29,14 @@ def command(workspace: Path, state: StateDir, as_json: bool, stopped: bool) -> N
     problems = published_problems(state, stopped=stopped)
     if as_json:
         return print_json([problem.model_dump(mode="json") for problem in problems])
+    if stopped and problems:
+        say("These have not been seen lately. One may have gone on in other words.\n", "dim")
     for number, problem in enumerate(problems, 1):
         _show(number, problem)
     if not problems:
         say("No problem has stopped lately." if stopped else nothing_found(state))
     elif not stopped:
-        say("If one is not worth mending, `trimtab dismiss ID` removes it for good.", "dim")
+        say("If one is not worth fixing, `trimtab dismiss ID` removes it for good.", "dim")
     if not stopped and (over := published_problems(state, stopped=True)):
         say(f"{plural(len(over), 'earlier problem')} stopped; see `--stopped`.", "dim")
     return None

@@ -29,7 +29,11 @@ _FIELDS = ("id", "time", "title", "category", "grade", "grade_reasons", "journal
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Read ratings from the columns `path` (or `id`) and `value`.",
 )
-@click.option("--review", is_flag=True, help="Walk through the sessions that would teach most.")
+@click.option(
+    "--review",
+    is_flag=True,
+    help="Go through the sessions whose rating would improve the grades most.",
+)
 @click.option(
     "--limit", type=click.IntRange(1), default=10, show_default=True, help="Sessions to review."
 )

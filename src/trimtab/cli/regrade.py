@@ -18,7 +18,7 @@ from trimtab.state import StateDir, last_status
 @click.option("--accept", is_flag=True, help="Take the new grades, and publish.")
 @common_options
 def command(workspace: Path, state: StateDir, as_json: bool, accept: bool) -> None:
-    """Show how a change to the grader moves past grades, with the last run's inputs."""
+    """Show how your change to the grading settings or code moves past grades."""
     request = last_request(workspace, state)
     refresh(request)
     status = last_status(state)

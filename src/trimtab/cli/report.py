@@ -20,7 +20,7 @@ from trimtab.state import StateDir
 @common_options
 @click.option("--no-open", is_flag=True, help="Print the path, and open no browser.")
 def command(workspace: Path, state: StateDir, as_json: bool, no_open: bool) -> None:
-    """Open the fleet report, made afresh from the last run."""
+    """Open the report of the last run in a browser."""
     if not any(path.exists() for path in (state.status, state.recommendation, state.snapshot)):
         raise TrimtabError(f"No run has published in {state.root} yet. Run `trimtab run`.")
     try:

@@ -26,7 +26,11 @@ _HEADINGS = {"problems": "Problems", "open_work": "Open work", "done": "Done lat
 
 
 @click.command("review")
-@click.option("--dry-run", is_flag=True, help="Print the brief and its size, and send nothing.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Print the text that would be sent to the model, and send nothing.",
+)
 @click.option("--judge", type=JUDGE_CHOICE, help="Ask this agent's CLI, for this review alone.")
 @click.option(
     "--apply", is_flag=True, help="Add the inputs that the last review proposed, and ask nothing."
@@ -35,7 +39,7 @@ _HEADINGS = {"problems": "Problems", "open_work": "Open work", "done": "Done lat
 def command(
     workspace: Path, state: StateDir, as_json: bool, dry_run: bool, judge: str | None, apply: bool
 ) -> None:
-    """Ask the judge's model, once, what keeps going wrong and what is left to do."""
+    """Ask a model to read the workspace, and say what keeps going wrong and what is left to do."""
     if apply and (dry_run or judge):
         raise click.UsageError("--apply asks no model, so give it alone.")
     request = repeated_request(workspace, state)
@@ -59,7 +63,8 @@ def _review(request: Request, provider: str) -> Review:
     if not (provider or trusted_settings(request).settings.judge.enabled):
         raise UsageError(
             "A review needs a model. Add `--judge claude-code` or `--judge codex` to ask your "
-            "agent's CLI, or name one under [judge] in trimtab.toml. `--dry-run` shows the brief."
+            "agent's CLI, or name one under [judge] in trimtab.toml. `--dry-run` shows what would "
+            "be sent."
         )
     before = len(read_attempts(request.state))
     refresh(request._replace(review="now", reviewer=provider))

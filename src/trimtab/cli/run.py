@@ -14,10 +14,18 @@ from trimtab.state import StateDir
 
 @click.command("run")
 @input_options
-@click.option("--as-of", metavar="TIME", help="Set the clock, and hide later sessions.")
+@click.option(
+    "--as-of", metavar="TIME", help="Run as if it were this time, ignoring later sessions."
+)
 @click.option("--force", is_flag=True, help="Read and grade everything again.")
+@click.option("-v", "--verbose", is_flag=True, help="Say why each input was chosen.")
 @common_options
-def command(workspace: Path, state: StateDir, as_json: bool, force: bool, **options: Any) -> None:
-    """Read what is new, grade it, and publish the recommendation."""
+def command(
+    workspace: Path, state: StateDir, as_json: bool, force: bool, verbose: bool, **options: Any
+) -> None:
+    """Read and grade the new sessions, and publish advice for the next one.
+
+    The other commands show what the last run found, so run this first.
+    """
     ran = refresh(build_request(workspace, state, **options)._replace(force=force))
-    finish(state, ran, as_json)
+    finish(state, ran, as_json, verbose=verbose)

@@ -30,7 +30,10 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
             help="Session records.  [default: state/sessions/session-records.jsonl]",
         ),
         click.option(
-            "--transcripts", multiple=True, metavar="DIR", help="Transcripts of any harness."
+            "--transcripts",
+            multiple=True,
+            metavar="DIR",
+            help="A folder or file of transcripts, from any supported agent program.",
         ),
         click.option(
             "--tasks",
@@ -38,12 +41,18 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
             metavar="PATH",
             help="A file or folder of tasks.  [default: those found]",
         ),
-        click.option("--discover", is_flag=True, help="Also read the harnesses' own folders."),
+        click.option(
+            "--discover",
+            is_flag=True,
+            help="Also read the logs that agent programs keep in your home folder.",
+        ),
         click.option(
             "--project", metavar="DIR", help="Discover only this project, by folder or name."
         ),
         click.option(
-            "--forget-options", is_flag=True, help="Drop those of these options that runs remember."
+            "--forget-options",
+            is_flag=True,
+            help="Forget the input options above, which later runs otherwise reuse.",
         ),
     ]
     for option in reversed(options):

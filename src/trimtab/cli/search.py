@@ -9,10 +9,15 @@ from trimtab.cli.filters import filter_options, session_filter
 from trimtab.cli.options import common_options, print_json
 from trimtab.cli.terminal import say
 from trimtab.core.text import one_line, plural
+from trimtab.insights.problem import published_problems
 from trimtab.search.results import Match, Results, search
 from trimtab.state import StateDir
 
 DEFAULT_LIMIT = 20
+_ELSEWHERE = {
+    "problem": "It is part of a recurring problem",
+    "commit": "It is in a commit that belongs to no session",
+}
 _NOT_SEARCHED = "The lines that commits changed are not searched: `git log -G WORD` does that."
 
 
@@ -46,10 +51,13 @@ def command(
       trimtab search invoice export --since 30d
       trimtab search '"rate limit"'
     """
-    results = search(state, " ".join(words), session_filter(workspace, state, **filters), limit)
+    chosen = session_filter(workspace, state, **filters)
+    results = search(state, " ".join(words), chosen, limit, published_problems(state))
     if as_json:
         return print_json([match._asdict() for match in results.matches])
     say(_conclusion(results), "bold")
+    for place in results.elsewhere:
+        say(f"{_ELSEWHERE[place.kind]} ({place.source}): {place.text}")
     for match in results.matches:
         _show(match)
     if len(results.matches) < results.total:

@@ -17,6 +17,11 @@ from trimtab.storage.snapshot import open_snapshot
 
 DEFAULT_LIMIT = 20
 
+_NOTE = (
+    "The grade, from 0 to 1, is what the work was worth. Health, from A to F, is how smoothly it "
+    "ran. `trimtab explain ID` gives the reasons."
+)
+
 
 @click.command("sessions")
 @filter_options
@@ -62,6 +67,8 @@ def command(
         print_table(columns, ([cells[name] for name in columns] for cells in map(_cells, rows)))
     more = " `--limit 0` lists all." if len(rows) < total else ""
     say(f"{len(rows):,} of {plural(total, 'matching session')}.{more}", "dim")
+    if rows:
+        say(_NOTE, "dim")
     if spent.priced:
         say(total_text(spent.cost_usd, spent.priced, spent.unpriced, spent.partly_priced), "dim")
     return None
@@ -73,7 +80,7 @@ def _cells(row: dict[str, Any]) -> dict[str, object]:
         "id": row["id"] if len(row["id"]) <= 36 else "…" + row["id"][-35:],
         "agent": row["agent"] and one_line(row["agent"], 24),
         "category": row["category"] + (f"+{row['secondary']}" if row["secondary"] else ""),
-        "grade": row["ungraded_reason"] or row["grade"],
+        "grade": row["grade"],
         "cost $": row["cost_usd"],
         "health": " ".join(filter(None, (row["health_grade"], row["outcome"]))) or None,
         "title": one_line(row["title"], 50),

@@ -11,7 +11,7 @@ from trimtab.cli.terminal import print_table, say
 from trimtab.core.session import fields_of
 from trimtab.core.text import one_line, plural
 from trimtab.grading.audit import audit_sentences
-from trimtab.report.agents import AgentGrade, rank_agents, weakest_sentence
+from trimtab.report.agents import AGENTS_NOTE, AgentGrade, rank_agents, weakest_sentence
 from trimtab.report.dollars import shares_text
 from trimtab.report.spending import SpendingQueries
 from trimtab.settings import load_settings
@@ -23,17 +23,21 @@ from trimtab.storage.snapshot import open_snapshot
 from trimtab.storage.status import GradeAudit
 
 DAYS_SHOWN, AGENTS_SHOWN = 14, 10
+_NOTE = (
+    "The average is of grades, from 0 to 1. An idle session found nothing to do. Health, from 0 to "
+    "100, is how smoothly sessions ran, whatever they were worth, and needs transcripts."
+)
 _COUNTS = {
-    "sessions": "sessions", "graded": "graded", "mean grade": "mean_grade", "idle": "idle",
-    "mean health": "mean_health",
+    "sessions": "sessions", "graded": "graded", "average": "mean_grade", "idle": "idle",
+    "health": "mean_health",
 }  # fmt: skip
 _AGENTS = {
-    "agent": "agent", "vs rest": "standing", "mean grade": "work_grade", "±": "margin",
-    "graded": "work_sessions", "idle": "idle", "sessions": "sessions", "last": "last_session",
+    "agent": "agent", "vs others": "standing", "average": "work_grade", "±": "margin",
+    "graded": "work_sessions", "idle": "idle", "sessions": "sessions", "last ran": "last_session",
 }  # fmt: skip
 _COSTS = {
     "cost $": "cost_usd", "$ per useful": "usd_per_useful", "wasted $": "wasted_usd",
-    "unpriced": "unpriced",
+    "no cost": "unpriced",
 }  # fmt: skip
 
 
@@ -46,7 +50,7 @@ _COSTS = {
 def command(
     workspace: Path, state: StateDir, as_json: bool, by: tuple[str, ...], **filters: Any
 ) -> None:
-    """Count, average and price sessions by category, agent, model, day and more."""
+    """Compare grades and costs by category, agent, model, day and more."""
     chosen, settings = session_filter(workspace, state, **filters), load_settings(workspace)
     status = read_document(state.status) or {}
     with open_snapshot(state.snapshot) as snapshot:
@@ -63,12 +67,16 @@ def command(
             {**total, **fields_of(spent), "cost_by_model": called, **named}
             | {"grade_audit": audited}
         )
-    mean = "" if total["mean_grade"] is None else f", mean grade {total['mean_grade']:.2f}"
+    mean = (
+        ""
+        if total["mean_grade"] is None
+        else f", with an average grade of {total['mean_grade']:.2f} out of 1"
+    )
     say(f"Sessions: {total['sessions']:,}, of which {total['graded']:,} graded{mean}", "bold")
     for sentence in spent.sentences():
         say(sentence)
     if len(called) > 1:
-        say(f"By the model called, sub-agents too: {shares_text(called)}")
+        say(f"Cost by model, including sub-agents: {shares_text(called)}")
     costs = _COSTS if spent.priced else {}
     for name, rows in tables.items():
         if name == "agent":
@@ -79,7 +87,9 @@ def command(
         _print(shown, {name: name} | _COUNTS | costs, name)
         if len(shown) < len(rows):
             say(f"The last {DAYS_SHOWN} of {len(rows):,} days. `--by day` lists all.", "dim")
-    if audited:
+    if tables.keys() - {"agent"}:
+        say(f"\n{_NOTE}", "dim")
+    if audited and not by:
         say()
         for sentence in audit_sentences(GradeAudit.model_validate(audited)):
             say(sentence)
@@ -114,7 +124,7 @@ def _print_agents(
         for row, agent in zip(rows, agents[:limit], strict=False)
     ]
     _print(shown, _AGENTS | costs, "agent")
-    say("Means leave out idle sessions and grades set aside; ± is two standard errors.", "dim")
+    say(AGENTS_NOTE, "dim")
     if len(shown) < len(agents):
         say(f"The first {len(shown)} of {len(agents):,} agents. `--by agent` lists all.", "dim")
     if unnamed := sum(row["sessions"] for row in rows if row["agent"] is None):

@@ -7,26 +7,27 @@ import click
 
 from trimtab.cli.options import print_json
 from trimtab.core.errors import Skipped
-from trimtab.core.text import beside, one_line, plural, printable
+from trimtab.core.text import one_line, printable
+from trimtab.core.ungraded import why_ungraded
 from trimtab.inputs.finding.search import last_search
 from trimtab.request import option_words
 from trimtab.state import StateDir, read_document
-from trimtab.steering.selector.briefing import dispute_text, status_text, why_no_verdict
 from trimtab.steering.selector.current_advice import short_time
+from trimtab.steering.selector.wording import present_state
 
 SHOWN = 5
 _WHY_NOT_STEERING = {
-    "interactive": "a person drove them; set `steering.include_interactive` to count them",
+    "interactive": "a person was at the keyboard. `steering.include_interactive` counts them",
     "other_project": "they ran outside this workspace",
 }
 _WHY_LEFT_OUT = {
-    "merge": "merging branches",
+    "merge": "merges",
     "empty": "empty",
-    "duplicate": "repeating another commit",
+    "duplicate": "duplicates",
     "automatic": "by scripts",
     "person": "by people",
-    "doubtful": "near a session, but not surely its own",
-    "unexplained": "unexplained (`inputs.git_authors` names agents)",
+    "doubtful": "by agents but in no certain session",
+    "unexplained": "by unknown authors (list any agents in `inputs.git_authors`)",
 }
 
 Document = dict[str, Any]
@@ -50,52 +51,71 @@ def run_document(state: StateDir, ran: bool) -> Document:
     }
 
 
-def finish(state: StateDir, ran: bool, as_json: bool) -> None:
+def finish(state: StateDir, ran: bool, as_json: bool, *, verbose: bool = False) -> None:
     """Print how the run ended, and exit with 1 if it is held."""
     document = run_document(state, ran)
     if as_json:
         print_json(document)
     else:
-        print_summary(document, state)
+        print_summary(document, state, verbose=verbose)
+        if not document["hold"] and document["recommendation"]["coverage"]["sessions"]:
+            click.echo(f"\n{_what_to_look_at(document['recommendation'])}")
     if document["hold"]:
         raise SystemExit(1)
 
 
-def print_summary(document: Document, state: StateDir) -> None:
+def print_summary(document: Document, state: StateDir, *, verbose: bool = False) -> None:
+    """The conclusion and what to do come first, and then what was read."""
     if hold := document["hold"]:
-        _line("Held", f"{hold['check']}: {hold['message']}", "red")
-        _line("To end it", hold["command"])
-        kept = document["recommendation"]
-        advice = kept and f"the recommendation of {short_time(kept['as_of'])}"
-        _line("Kept", advice or "nothing: none yet")
+        _print_hold(hold, document["recommendation"])
         return
     published = document["recommendation"]
-    if incomplete := published["heartbeat"].get("incomplete"):
-        _line("Incomplete", incomplete, "red")
+    if published["coverage"]["sessions"] or published["heartbeat"].get("incomplete"):
+        click.secho(printable(present_state(published)) + "\n", bold=True)
+    _print_advice(published)
+    for warning in document["warnings"]:
+        _line("Warning", warning, "yellow")
     if options := shlex.join(option_words(document["options"])):
         _line("Options", f"{options} (later runs use these too, until --forget-options)")
-    _print_found(document["found"])
+    _print_found(document["found"], verbose)
     _print_coverage(published["coverage"], document)
     if trust := (document["grade_audit"] or {}).get("trust"):
         _line("Grades", trust)
-    _line("Heartbeat", heartbeat_text(published["heartbeat"]))
-    for name in ("avoid", "prefer"):
-        if published[name]:
-            _line(name.title(), ", ".join(published[name]))
+    _line("Published" if document["ran"] else "Up to date", str(state.recommendation), "green")
+
+
+def _print_hold(hold: Document, kept: Document | None) -> None:
+    _line("Held", f"The check `{hold['check']}` failed, so no new advice was published.", "red")
+    _line("Why", hold["message"])
+    _line("To end it", hold["command"])
+    advice = kept and f"Agents still read the advice of {short_time(kept['as_of'])}."
+    _line("Meanwhile", advice or "Agents get no advice, as none was published before.")
+
+
+def _print_advice(published: Document) -> None:
     for index, text in enumerate(owners_tasks(published)):
         _line("" if index else "For you", text, "yellow")
     if wait := published["wait"]:
-        _line("Wait", f"until {short_time(wait['until'])}: {wait['reason']}")
+        _line("Wait", f"Run nothing until {short_time(wait['until'])}: {wait['reason']}.")
     for pick in published["picks"][:1]:
-        task = f": {pick['title']}{_place(pick)}" if pick["task"] else ""
-        _line("Next", pick["category"] + task + (" (a probe)" if pick["probe"] else ""))
+        work = f"More {pick['category']} work, with no particular task"
+        _line("Next", pick["title"] + _place(pick) if pick["task"] else work)
+    for name in ("avoid", "prefer"):
+        if published[name]:
+            _line(name.title(), f"These kinds of work: {', '.join(published[name])}")
     for alert in published["alerts"][:SHOWN]:
-        _line("Alert", f"{alert['kind']}: {alert['message']}", "yellow")
+        _line("Alert", alert["message"], "yellow")
     if len(published["alerts"]) > SHOWN:
         _line("", f"and {len(published['alerts']) - SHOWN} more: see `trimtab checks`")
-    for warning in document["warnings"]:
-        _line("Warning", warning, "yellow")
-    _line("Published" if document["ran"] else "Up to date", str(state.recommendation), "green")
+
+
+def _what_to_look_at(published: Document) -> str:
+    digest = "`trimtab digest` shows the last week, and `trimtab report` opens it all in a browser."
+    if published["heartbeat"]["status"] == "drift":
+        return f"Now run `trimtab problems` to see what keeps going wrong. {digest}"
+    if published["alerts"]:
+        return f"Now run `trimtab checks` to see what to do about each alert. {digest}"
+    return digest
 
 
 def owners_tasks(published: Document) -> list[str]:
@@ -109,21 +129,9 @@ def _place(task: Document) -> str:
     return place + " (found by a model)" * (task.get("found_by") == "model")
 
 
-def heartbeat_text(heartbeat: Document) -> str:
-    if heartbeat["status"] == "insufficient_data":
-        return f"insufficient_data: {why_no_verdict(heartbeat)}"
-    stale = f"; stale, since the last session was on {heartbeat['last_session'][:10]}"
-    mean = beside(heartbeat["mean"], heartbeat["threshold"], 3)
-    return (
-        f"{status_text(heartbeat)}: mean {mean} over {heartbeat['n']} sessions, "
-        f"latest few {heartbeat['w7']:.3f}, threshold {heartbeat['threshold']}"
-        f"{dispute_text(heartbeat)}"
-    ) + (stale if heartbeat["stale"] else "")
-
-
-def _print_found(found: list[Document]) -> None:
+def _print_found(found: list[Document], verbose: bool) -> None:
     for kind in ("journals", "records", "tasks"):
-        places = [f"{it['path']} ({it['why']})" for it in found if it["kind"] == kind]
+        places = [it["path"] + f" ({it['why']})" * verbose for it in found if it["kind"] == kind]
         more = [f"and {len(places) - SHOWN} more: see found.json"] * (len(places) > SHOWN)
         for index, text in enumerate(places[:SHOWN] + more):
             _line("" if index else kind.title(), text)
@@ -131,7 +139,7 @@ def _print_found(found: list[Document]) -> None:
 
 def _print_coverage(coverage: Document, document: Document) -> None:
     if coverage["sessions"]:
-        ungraded = f"; ungraded: {_counts(coverage['ungraded'])}" if coverage["ungraded"] else ""
+        ungraded = f" (no grade: {why})" if (why := why_ungraded(coverage["ungraded"])) else ""
         _line(
             "Sessions",
             f"{coverage['sessions']:,}, of which {coverage['graded']:,} graded{ungraded}",
@@ -141,14 +149,14 @@ def _print_coverage(coverage: Document, document: Document) -> None:
         for place in document["looked_in"]:
             _line("", f"  {place}")
         if document["searched_in_vain"]:
-            _line("", "  and the rest of the workspace, where nothing has the shape of a journal")
+            _line("", "  and the rest of the workspace, where nothing looks like a journal")
         _line("", "Point to yours with --journals, --records, --transcripts or --discover.")
     for reason, count in coverage["not_steering"].items():
-        _line(
-            "", f"{plural(count, 'session')} listed but not steering: {_WHY_NOT_STEERING[reason]}"
-        )
+        _line("", f"{count:,} left out of the advice, as {_WHY_NOT_STEERING[reason]}")
     if coverage["set_aside"]:
-        _line("", f"{plural(coverage['set_aside'], 'session')} set aside by an alert")
+        _line(
+            "", f"{coverage['set_aside']:,} left out of the advice, as an alert doubts their grades"
+        )
     if commits := coverage.get("recent_commits"):
         left_out = coverage["recent_commits_left_out"]
         counts = [f"{commits - sum(left_out.values()):,} in sessions"]

@@ -25,7 +25,7 @@ FIRST_PORT = 3000
 def command(
     workspace: Path, state: StateDir, as_json: bool, port: int | None, **options: Any
 ) -> None:
-    """Start the Dagster UI and daemon, and keep the recommendation fresh."""
+    """Run again whenever the inputs change, and serve Dagster's web UI for the pipeline."""
     from trimtab.inputs.permissions import trusted_settings
 
     request = build_request(workspace, state, **options)

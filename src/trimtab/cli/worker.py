@@ -8,5 +8,5 @@ from trimtab.cli.launcher import launcher
 @click.command("worker")
 @click.option("-c", "--concurrency", type=click.IntRange(1), help="[default: one for each core]")
 def command(concurrency: int | None) -> None:
-    """Parse transcript shards for a pipeline on another machine."""
+    """Parse transcripts for a pipeline that runs on another machine."""
     launcher().work(concurrency)

@@ -70,7 +70,7 @@ class Evidence:
     """None where the input does not say, as in a journal."""
     tool_failures: int = 0
     active: bool | None = None
-    """Whether it did anything at all. False is a dead session; None is not known."""
+    """Whether it did anything at all. False is a session that did nothing; None is not known."""
     verified: bool = False
     """The tests passed after its change."""
     found_nothing: bool = False

@@ -33,6 +33,13 @@ def one_line(text: str, limit: int = 120) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def whole_sentences(text: str, limit: int) -> str:
+    """As many of its opening sentences as fit, which may be none."""
+    if len(text) <= limit:
+        return text
+    return text[: max(text.rfind(stop, 0, limit + 1) for stop in (". ", "! ", "? ")) + 1]
+
+
 def beside(value: float, threshold: float, digits: int = 2) -> str:
     """With as many digits as show which side of the threshold it is on."""
     while (round(value, digits) < threshold) != (value < threshold):
@@ -52,6 +59,11 @@ def quoted(text: str, limit: int = 120) -> str:
 def without_tags(text: str) -> str:
     """Agent programs wrap a hook's output in tags, which it must not be able to close."""
     return text.translate(_NO_TAGS)
+
+
+def listed(parts: list[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def some_of(names: list[str], most: int = 2) -> str:

@@ -66,7 +66,7 @@ def contrary_own_grade(sessions: Sequence[Session]) -> Fault | None:
         for name, found in agreements(sessions).items()
         if 0.5 - found.auc >= CONTRARY_FROM * _standard_error(found)
     ]
-    message = f"Trimtab's own grade runs against {' and '.join(against)}."
+    message = f"Trimtab's own grade disagrees with {' and '.join(against)}."
     return Fault(own, message) if own and against else None
 
 
@@ -75,15 +75,17 @@ def audit_sentences(audited: GradeAudit) -> list[str]:
     said = audited.agreement
     agrees = ", ".join(_described(name, said[name]) for name in _WITNESSES if name in said)
     return [
-        f"Trimtab's own grade agrees, on which of two sessions is better, {agrees}. Chance is 50%."
+        f"On which of two sessions is better, Trimtab's own grade agrees {agrees}. Guessing would "
+        "give 50%."
         if agrees
-        else "Too few ratings or verdicts to audit Trimtab's own grade.",
-        *(f"As a correction: {lesson}." for lesson in audited.lessons),
+        else "Trimtab's own grades have not been checked here, as too few sessions have your "
+        "rating or a judge's score.",
+        *(f"Learning from {lesson}." for lesson in audited.lessons),
     ]
 
 
 def _described(name: str, found: Agreement) -> str:
-    return f"{found.auc:.0%} with {_WITNESSES[name]} (n={found.better + found.worse:,})"
+    return f"{found.auc:.0%} with {_WITNESSES[name]} ({found.better + found.worse:,} sessions)"
 
 
 def _own_rows(sessions: Sequence[Session]) -> list[int]:
@@ -120,11 +122,11 @@ def _standard_error(found: Agreement) -> float:
 
 
 def _trust(own: int, graded: int, agreement: dict[str, Agreement]) -> str:
-    checked = "unchecked here"
-    if found := agreement.get("ratings"):
-        checked = f"agreeing {_described('ratings', found)}"
     which = "All" if own == graded else f"{own:,} of {graded:,}"
+    checked = "can misjudge a single session, so trust the trend"
+    if found := agreement.get("ratings"):
+        checked = f"agree {_described('ratings', found)}"
     return (
-        f"{which} by Trimtab's own rules, {checked}: trust a trend, not any one grade. "
-        "For better, see `trimtab init` (a judge) and `trimtab rate`."
+        f"{which} come from Trimtab's own rules, which {checked}. To improve them, add a model as "
+        "a judge with `trimtab init`, or rate some sessions with `trimtab rate`."
     )

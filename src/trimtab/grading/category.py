@@ -30,14 +30,16 @@ def decide_category(
     """
     canonical = settings.categories.canonical
     if labelled := canonical(label):
-        return Category(labelled, None, "label", 1.0, ("Labelled by the operator",))
+        return Category(labelled, None, "label", 1.0, ("Labelled by you",))
 
     record, journal = session.record, session.journal
     by_record = canonical(record.category) if record else None
     declared = by_record or (canonical(journal.category) if journal else None)
     sent_to = canonical(record.recommended_category) if record else None
     if sent_to and declared in (None, NOOP) and not _has_output(session, settings):
-        return Category(sent_to, None, "intent", 1.0, ("Sent to do this, and made no output",))
+        return Category(
+            sent_to, None, "intent", 1.0, ("It was asked to do this, and produced nothing",)
+        )
 
     if declared:
         reason = f"Declared in its {'record' if by_record else 'journal'}"

@@ -55,8 +55,9 @@ class Lesson(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{plural(self.examples, self.teacher)} {'in use' if self.is_a_gain else 'not in use'}"
-            f": cross-validated error {self.error_after:.3f}, against {self.error_before:.3f}"
+            f"{plural(self.examples, self.teacher)} takes the typical error of a grade from "
+            f"{self.error_before:.3f} to {self.error_after:.3f}, so it is "
+            f"{'used' if self.is_a_gain else 'not used'}"
         )
 
 

@@ -43,20 +43,20 @@ def grade_evidence(
         left_something = output.changes.not_counted.leaves_something
         kind = "output" if left_something else "fruitless"
         value = settings.small_output if left_something else settings.fruitless
-        reason = "Changed files, but wrote next to nothing"
+        reason = "It changed files, but almost none of the lines are new work"
     elif evidence.outage:
         return ungraded("outage", f"It never got to work: {evidence.outage}")
     elif evidence.answered:
         return ungraded("answered", "A question was asked and answered")
     elif _is_a_write_up(evidence, output, novelty):
         kind, value = "output", _unshipped_grade(1, category, settings)
-        reason = "Output: a write-up"
+        reason = "Output: a written report in its journal"
     elif without_output := _kind_without_output(evidence, output, novelty, category, settings):
         kind, reason = without_output
         value = getattr(settings, kind)
     elif evidence.is_account and novelty.share < WRITE_UP_SHARE:
         kind, value = "bookkeeping", settings.bookkeeping
-        reason = f"Only repeats earlier sessions, above all {novelty.closest}"
+        reason = f"It only repeats earlier sessions, most of all {novelty.closest}"
     else:
         return ungraded("no_evidence", "Nothing shows what the session did or did not do")
 
@@ -154,10 +154,10 @@ def _kind_without_output(
 ) -> tuple[WorkKind, str] | None:
     notes = output.changes.notes
     if evidence.watched_ci:
-        return "ci_watch", "Only watched CI and restated task status"
+        return "ci_watch", "It only watched CI and repeated the status of tasks"
     if _kept_state(evidence, output):
         state = some_of([name for name, role in notes.items() if role == "state"])
-        return "bookkeeping", f"Only bookkeeping{state and ': '}{state}"
+        return "bookkeeping", f"Only bookkeeping, such as updating notes{state and ': '}{state}"
     looked = bool(evidence.active or evidence.tool_calls or evidence.found_nothing)
     may_rest = (
         evidence.stood_down
@@ -165,14 +165,14 @@ def _kind_without_output(
         or (evidence.found_nothing and category in NOT_LANES)
     )
     if looked and may_rest and _ended_cleanly(evidence, settings):
-        return "restraint", "Restraint: looked, found nothing to do, and stopped"
+        return "restraint", "Restraint: it looked, found nothing to do, and stopped"
     if notes and not (evidence.failed or evidence.cut_short):
         return "bookkeeping", "Only wrote its journal"
     if looked or (evidence.failed and evidence.active is None):
-        why = "ended in errors" if may_rest or evidence.failed else "shipped nothing"
+        why = "ended in errors" if may_rest or evidence.failed else "produced nothing"
         return "fruitless", f"Worked, but {'was stopped' if evidence.cut_short else why}"
     if evidence.active is False or evidence.tool_calls == 0:
-        return "dead", "Dead: no tool calls and no output"
+        return "dead", "It made no tool calls and produced nothing"
     return None
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import exp
 
 from trimtab.core.evidence import Evidence
-from trimtab.core.text import plural, some_of
+from trimtab.core.text import some_of
 from trimtab.grading.blanks import is_blank
 from trimtab.grading.corroboration import corroborated, shows_work
 from trimtab.grading.ladder import BaseGrade, grade_evidence, ungraded
@@ -45,7 +45,7 @@ def _base_grade(
     grades = {source: _grade_of(session, source, category, settings) for source in session.evidence}
     if not any(grade.kind == "output" for grade in grades.values()):
         if record and record.exit_code in settings.refusal_exit_codes:
-            return None, ungraded("refused", f"The launch stood down (exit {record.exit_code})")
+            return None, ungraded("refused", f"It refused to start (exit code {record.exit_code})")
         if outage := next((g for g in grades.values() if g.ungraded_reason == "outage"), None):
             return None, outage
         if session.unreadable:
@@ -81,7 +81,9 @@ def _weigh_bare_record(
     record: Record, base: BaseGrade, category: str, settings: GradingSettings
 ) -> BaseGrade:
     if _is_doubtful_restraint(record, base, category, settings):
-        return ungraded("no_evidence", "The record does not show that it was a clean scan")
+        return ungraded(
+            "no_evidence", "The record does not show whether it found nothing to do, or failed"
+        )
     # Many runners call any scan that ran to its end `productive`.
     scanned = record.trajectory_grade == settings.restraint or (
         record.deliverables == () and record.tool_calls
@@ -139,8 +141,9 @@ def _weigh_novelty(
     # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
     loss = at_stake * sureness * repeated**2
     moves = {
-        f"Its account has {plural(novelty.new_phrases, 'new phrase')}": gain,
-        f"{repeated:.0%} of it repeats earlier sessions, above all {novelty.closest}": -loss,
+        "Its journal describes things that earlier sessions did not": gain,
+        f"{repeated:.0%} of its text repeats earlier sessions, most of all "
+        f"{novelty.closest}": -loss,
     }
     made = {why: move for why, move in moves.items() if abs(move) >= _SMALLEST_MOVE}
     reasons = (*grade.reasons, *(f"{why} ({move:+.2f})" for why, move in made.items()))

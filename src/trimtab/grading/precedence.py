@@ -49,7 +49,7 @@ def grade_session(
 ) -> Grade:
     source, base = own_grade(session, category, settings)
     if rating:
-        reasons = (f"Rated {rating} by the operator", *_cross_checks(base))
+        reasons = (f"Rated {rating} by you", *_cross_checks(base))
         unrated = grade_session(session, category, verdict, None, settings).value
         return Grade(base, rated_grade(rating, settings), reasons, "rating", unrated=unrated)
     record = session.record
@@ -91,10 +91,10 @@ def _judged_grade(
     reasons = [f"The judge's verdict decides ({verdict:.2f})"]
     top, why = ceiling(base.kind), "the evidence shows no work"
     if top == 1 and _may_be_talked_up(session, base, verdict, settings):
-        top, why = EMPTY_CEILING, "top marks need more than the journal's own word"
+        top, why = EMPTY_CEILING, "a high grade needs more evidence than the journal alone"
     value = held_under(top, verdict)
     if verdict > top:
-        reasons.append(f"Held to {top:.2f}, since {why}")
+        reasons.append(f"Limited to {top:.2f}, since {why}")
     if parts.get("harm", 1) < value:
         value = _weighted_mean({"alignment": value, "harm": parts["harm"]}, settings) or 0.0
         reasons.append(f"Lowered by its record's harm grade of {parts['harm']:.2f}")
@@ -126,7 +126,7 @@ def _recorded_grade(record: Record, base: BaseGrade, settings: GradingSettings) 
         reason = f"Its recorded grade {wild[0]:g} is not between 0 and 1"
         return Grade(base, None, (reason,), ungraded_reason="bad_grade")
     how = "" if recomputed is None else f", as the weighted mean of {_listed(parts)}"
-    reasons = (f"The record's own grade stands{how}", *_cross_checks(base))
+    reasons = (f"The grade in its record is used{how}", *_cross_checks(base))
     return Grade(base, value, reasons, "recorded", parts)
 
 

@@ -13,11 +13,11 @@ _WORDS: dict[Uncounted, str] = {
     "generated": "generated, vendored or lock files",
     "copied": "copies of other files",
     "near_identical": "near-identical new files",
-    "repeated": "repeats",
+    "repeated": "repeated text",
     "comments": "comments",
     "deleted_tests": "deleted or skipped tests",
     "undone": "changes that it undid",
-    "layout": "spacing, moves and rework",
+    "layout": "formatting, moved lines and repeated edits",
     "counter": "a file that holds only a number",
 }
 

@@ -13,8 +13,9 @@ from trimtab.insights.recurring.grouping import SHARED_WORDS, wording
 from trimtab.recommendation import Alert, Blocker
 from trimtab.settings.selector import SelectorSettings
 from trimtab.steering.selector.blocked_tasks import TaskNames
-from trimtab.steering.selector.briefing import BLOCKED_WORK, blocker_text
+from trimtab.steering.selector.briefing import BLOCKED_WORK
 from trimtab.steering.selector.friction import had_no_output, newest_first
+from trimtab.steering.selector.wording import blocker_text
 
 
 def find_blocked_work(

@@ -114,7 +114,7 @@ def _assess(group: list[Change], before: list[Session], after: list[Session]) ->
 
 
 def _observation(grade: Difference, is_clear: bool, cost: Difference | None, changes: int) -> str:
-    span = f"{grade.low:+z.2f} to {grade.high:+z.2f}"
+    span = f"probably between {grade.low:+z.2f} and {grade.high:+z.2f}"
     after = "after this change" if changes == 1 else f"after these {changes} changes"
     text = f"Similar sessions showed no clear difference {after} ({span})."
     if is_clear:

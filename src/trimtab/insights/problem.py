@@ -90,7 +90,7 @@ class Problem(BaseModel):
 
     @property
     def whom_it_needs(self) -> str:
-        whom = "It needs you." if self.needs == "owner" else "An agent can put it right."
+        whom = "Only you can fix it." if self.needs == "owner" else "An agent can fix it."
         return whom + " A model's review did not confirm it." * self.unconfirmed
 
 

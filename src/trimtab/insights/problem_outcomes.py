@@ -140,7 +140,7 @@ def _stopped(problem: Problem, candidate: _Candidate, rivals: int) -> ProblemOut
     before, after = candidate.split
     text = f"{_rate(before)} before this change, and in none of the {len(after):,} since."
     if not candidate.mention:
-        text += " Only the timing links them."
+        text += " The change may not be the cause."
     if rivals:
         text += f" {plural(rivals, 'other change')} came at about the same time."
     return _outcome(problem, candidate, f"It was in {text}")

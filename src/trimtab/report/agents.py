@@ -16,6 +16,10 @@ from trimtab.storage.session_queries import SessionFilter
 
 Standing = Literal["weaker", "stronger", "unclear", "too_few"]
 
+AGENTS_NOTE = (
+    "Averages are grades from 0 to 1, and ± is the margin of error. They leave out idle sessions, "
+    "which found nothing to do. “Unclear” means that the gap to the other agents may be chance."
+)
 RETIRED_AFTER = timedelta(days=14)
 """An agent that has not run for this long, while others have, is not named as the weakest."""
 _CHANCE = 0.05
@@ -98,33 +102,40 @@ def are_level(one: AgentGrade, other: AgentGrade) -> bool:
 
 def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -> str:
     """The answer to "which agent is weakest?", for agents in the order of `rank_agents`."""
-
-    def described(agent: AgentGrade) -> str:
-        grade = beside(agent.work_grade or 0, settings.threshold)
-        sessions = plural(agent.work_sessions, "session")
-        return f"{quoted(agent.agent, 60)}, at {grade} over {sessions}"
-
     if not agents:
         return (
             "No agent is known for these sessions. Trimtab takes an agent's name from a journal's "
             "folder or file name, a commit's prefix, or a session record. "
             "`trimtab stats --by category` compares kinds of work instead."
         )
-    ranked = [agent for agent in agents if agent.standing != "too_few"]
-    since = max(agent.last_session for agent in agents) - RETIRED_AFTER
-    ranked = [agent for agent in ranked if agent.last_session >= since] or ranked
-    if not ranked:
+    if not (ranked := [agent for agent in agents if agent.standing != "too_few"]):
         fewest = plural(settings.lane_min_sessions, "graded session")
         return f"It is too early to say which agent is weakest: none has {fewest} of work."
+    since = max(agent.last_session for agent in agents) - RETIRED_AFTER
+    active = [agent for agent in ranked if agent.last_session >= since] or ranked
+    note = f" Agents that stopped over {RETIRED_AFTER.days} days ago are not considered."
+    return _weakest(active, settings) + note * (active[0] is not ranked[0])
+
+
+def _weakest(ranked: Sequence[AgentGrade], settings: SteeringSettings) -> str:
+    def described(agent: AgentGrade) -> str:
+        grade = beside(agent.work_grade or 0, settings.threshold)
+        sessions = plural(agent.work_sessions, "session")
+        return f"{quoted(agent.agent, 60)}, which averages {grade} over {sessions}"
+
     if weaker := [agent for agent in ranked if agent.standing == "weaker"]:
         if (second := next(iter(weaker[1:]), None)) and are_level(weaker[0], second):
             both = f"{described(weaker[0])}, and {described(second)}"
             return f"The weakest agents, about level, are {both}."
-        lead = "The weakest agent is" if weaker[0] is ranked[0] else "The weakest beyond chance is"
+        lead = (
+            "The weakest agent is"
+            if weaker[0] is ranked[0]
+            else "The weakest agent whose gap is too large to be chance is"
+        )
         return f"{lead} {described(weaker[0])}. The others average {weaker[0].others_grade:.2f}."
     if len(ranked) == 1:
         return f"Only one active agent has enough graded work to rank: {described(ranked[0])}."
     return (
         f"No active agent is clearly the weakest. The lowest is {described(ranked[0])}, "
-        "which may be chance."
+        "but the gap may be chance."
     )

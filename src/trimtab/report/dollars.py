@@ -5,7 +5,7 @@ from typing import Any
 
 from trimtab.core.text import plural
 
-LIST_PRICES = "These are list prices, which a subscriber does not pay."
+LIST_PRICES = "These are list prices, which you do not pay on a subscription."
 _SOURCES = {"logged": "as logged", "list": "by its tokens", "setting": "by `cost.prices`"}
 
 

@@ -60,6 +60,7 @@ class Listing:
 def list_sessions(
     connection: Connection,
     index: SearchIndex | None,
+    problems: Sequence[Problem],
     selections: Selections,
     set_aside: Collection[str],
     settings: Settings,
@@ -83,7 +84,7 @@ def list_sessions(
 
     documents: list[bytes] = []
     sizes: Counter[str] = Counter()
-    packed = PackedPassages(index)
+    packed = PackedPassages(index, problems)
     newest = listed_bytes = 0
     for position, row in enumerate(rows):
         row["selections"] = member_of.get(row["id"])

@@ -2,17 +2,21 @@
 
 import base64
 import zlib
+from collections.abc import Sequence
 
 import orjson
 
-from trimtab.search.index import SearchIndex
+from trimtab.insights.problem import Problem
+from trimtab.search.elsewhere import places_elsewhere
+from trimtab.search.index import Passage, SearchIndex
 
 
 class PackedPassages:
-    """A line of JSON for each session that is added."""
+    """A line of JSON for what is outside the sessions, then one for each session that is added."""
 
-    def __init__(self, index: SearchIndex | None) -> None:
+    def __init__(self, index: SearchIndex | None, problems: Sequence[Problem]) -> None:
         self._index, self._compressor, self._packed = index, zlib.compressobj(4), bytearray()
+        self._write(places_elsewhere(index, problems))
 
     @property
     def size(self) -> int:
@@ -20,7 +24,9 @@ class PackedPassages:
         return len(self._packed) * 4 // 3
 
     def add(self, session_id: str) -> None:
-        passages = self._index.passages(session_id) if self._index else []
+        self._write(self._index.passages(session_id) if self._index else [])
+
+    def _write(self, passages: Sequence[Passage]) -> None:
         self._packed += self._compressor.compress(orjson.dumps(passages, default=tuple) + b"\n")
         self._packed += self._compressor.flush(zlib.Z_SYNC_FLUSH)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -39,6 +39,11 @@ class Published:
             _read_list(published_changes, state, state.changes, damaged),
             damaged,
         )
+
+    @property
+    def document(self) -> dict[str, Any] | None:
+        """The advice as plain JSON."""
+        return self.advice.model_dump(mode="json") if self.advice else None
 
     @property
     def hold(self) -> Hold | None:

@@ -21,11 +21,13 @@ from markupsafe import Markup
 from trimtab import __version__
 from trimtab.core.errors import TrimtabError
 from trimtab.core.text import plural, printable
+from trimtab.core.ungraded import why_ungraded
 from trimtab.grading.audit import audit_sentences
 from trimtab.insights.change_summary import was_compared, why_not_compared
 from trimtab.insights.problem import nothing_found
 from trimtab.report import wording
-from trimtab.report.agents import rank_agents, weakest_sentence
+from trimtab.report.agents import AGENTS_NOTE, rank_agents, weakest_sentence
+from trimtab.report.check_results import check_counts
 from trimtab.report.digest.making import WEEK, last_active_week
 from trimtab.report.dollars import shares_text
 from trimtab.report.figures import measure
@@ -50,6 +52,13 @@ from trimtab.request import Request
 from trimtab.search.index import open_index
 from trimtab.settings import Settings
 from trimtab.state import StateDir
+from trimtab.steering.selector.wording import (
+    QUEUE_SIZES,
+    category_state,
+    neglected_categories,
+    scale,
+    what_goes_well,
+)
 from trimtab.storage.files import write_atomically
 from trimtab.storage.formats import NewerStateError
 from trimtab.storage.rows import Connection
@@ -87,11 +96,13 @@ def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
         .render(
             **sessions,
             advice=advice,
+            document=published.document,
             status=status,
             hold=published.hold,
             alerts=advice.alerts[:MAX_ALERTS] if advice else [],
             problems=problems[:MAX_PROBLEMS],
             fix_first=published.problem_to_fix_first(),
+            stopped=published.stopped[:MAX_PROBLEMS],
             problem_count=len(problems),
             problems_sought=state.problems.exists()
             and state.problems.name not in published.damaged,
@@ -144,11 +155,15 @@ def _listing(
 ) -> Listing:
     try:
         with open_index(state.search_index) as index:
-            return list_sessions(snapshot, index, cited, published.set_aside, settings)
+            return list_sessions(
+                snapshot, index, published.problems, cited, published.set_aside, settings
+            )
     except TrimtabError:
         if state.search_index.exists():
             published.damaged.append(state.search_index.name)
-        return list_sessions(snapshot, None, cited, published.set_aside, settings)
+        return list_sessions(
+            snapshot, None, published.problems, cited, published.set_aside, settings
+        )
 
 
 @pass_context
@@ -199,6 +214,14 @@ def _environment() -> Environment:
         shares_text=shares_text,
         weakest_sentence=weakest_sentence,
         link_name=link_name,
+        scale=scale,
+        what_goes_well=what_goes_well,
+        category_state=category_state,
+        neglected_categories=neglected_categories,
+        check_counts=check_counts,
+        why_ungraded=why_ungraded,
+        QUEUE_SIZES=QUEUE_SIZES,
+        AGENTS_NOTE=AGENTS_NOTE,
         WEEK=WEEK,
         MAX_AGENTS=MAX_AGENTS,
         USES=USES,

@@ -17,9 +17,9 @@ from trimtab.storage.session_queries import GROUPINGS, NO_SESSIONS, SessionFilte
 USES = {
     "useful": "useful work",
     "minor": "minor work",
-    "churn": "churn",
+    "churn": "busywork",
     "failed": "failures",
-    "idle": "idling",
+    "idle": "idle sessions",
     "ungraded": "ungraded sessions",
 }
 """Each session counts under one."""
@@ -89,7 +89,10 @@ class Spending:
             yield f"That is {dollars(self.usd_per_useful)} for each useful session."
         spent = (f"{dollars(usd)} on {USES[use]}" for use, usd in self.usd_by_use.items() if usd)
         share = (self.wasted_usd or 0) / self.cost_usd
-        yield f"Spent: {', '.join(spent)}. Churn, failures and idling are {share:.0%} of it."
+        yield (
+            f"Spent: {', '.join(spent)}. Busywork, failures and idle sessions wasted {share:.0%} "
+            "of it."
+        )
 
 
 _NO_SPENDING = Spending(None, 0, 0, 0, None, None, dict.fromkeys(USES))

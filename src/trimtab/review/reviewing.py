@@ -55,7 +55,9 @@ from trimtab.storage.warehouse import Warehouse
 Ask = Callable[[Prompt, JudgeSettings], Reply]
 
 QUOTES_CHECK = "review_quotations"
-QUOTES_CHECK_DESCRIPTION = "The last review's quotations are in the workspace."
+QUOTES_CHECK_DESCRIPTION = (
+    "Alerts if many of the last review's quotations cannot be found in the workspace."
+)
 RETRY_AFTER = timedelta(hours=1)
 """After a failure that cost nothing. One that was paid for waits the whole period."""
 _NOT_ASKED = "not_asked"

@@ -13,7 +13,7 @@ from trimtab.search.words import LINE_END, Term, simplified
 
 Kind = Literal[
     "commit", "title", "files", "message", "request", "journal", "reply", "record", "command",
-    "error", "names",
+    "error", "names", "problem",
 ]  # fmt: skip
 OF_ITS_WORK: tuple[Kind, ...] = ("commit", "title", "files")
 """A match in these shows that a session worked on a subject. Elsewhere it may only mention it."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from trimtab.insights.problem import Problem
+from trimtab.search.elsewhere import first_of_each_kind, places_elsewhere
 from trimtab.search.index import Kind, Passage, SearchIndex, open_index
 from trimtab.search.words import Term, parse_query
 from trimtab.state import StateDir
@@ -34,9 +36,13 @@ class Results(NamedTuple):
     """The newest that has the words in its title, its commits' subjects or its files' names."""
     searched: int
     """How many sessions passed the filters."""
+    elsewhere: list[Passage]
+    """The worst problem that matches, and the newest such commit that is in no session."""
 
 
-def search(state: StateDir, query: str, chosen: SessionFilter, limit: int) -> Results:
+def search(
+    state: StateDir, query: str, chosen: SessionFilter, limit: int, problems: Sequence[Problem] = ()
+) -> Results:
     """A limit of 0 is none."""
     terms = parse_query(query)
     with open_snapshot(state.snapshot) as snapshot, open_index(state.search_index) as index:
@@ -47,6 +53,7 @@ def search(state: StateDir, query: str, chosen: SessionFilter, limit: int) -> Re
             total=total,
             latest_work=_match(index, terms, worked[0]) if worked else None,
             searched=chosen.count(snapshot),
+            elsewhere=first_of_each_kind(places_elsewhere(index, problems), terms),
         )
 
 

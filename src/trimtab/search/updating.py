@@ -11,6 +11,7 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.inputs.workspace import Workspace
+from trimtab.search.elsewhere import NO_SESSION, other_commits
 from trimtab.search.index import SearchIndex, open_index
 from trimtab.search.passages import passages_of
 from trimtab.storage.files import replacing
@@ -41,8 +42,9 @@ def _catch_up(
 ) -> int:
     wanted = warehouse.pairs("SELECT id, fingerprint::VARCHAR FROM sessions").items()
     indexed = index.fingerprints().items()
-    for session_id, _ in indexed - wanted:
+    for session_id, _ in indexed - wanted:  # `NO_SESSION` is among them, and is written anew.
         index.remove(session_id)
+    index.add(NO_SESSION, "", other_commits(warehouse))
     if stale := sorted(wanted - indexed):
         keys = pd.DataFrame(stale, columns=["id", "fingerprint"])
         shards = warehouse.stream(WITH_INPUTS, workers.shard_size(len(stale)), stale=keys)

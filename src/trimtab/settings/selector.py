@@ -23,7 +23,7 @@ _A_YEAR_OF_MINUTES = 365 * 24 * 60
 
 def _lane(name: str) -> str:
     if (lane := canonical(name, {})) is None or lane in NOT_LANES:
-        raise ValueError(f"{name!r} is not a lane that can be picked")
+        raise ValueError(f"{name!r} is not a category that can be picked")
     return lane
 
 

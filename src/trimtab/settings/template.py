@@ -15,13 +15,36 @@ from trimtab.settings.root import Settings
 _PREAMBLE = """\
 ## Trimtab's settings. A line that starts with one `#` shows a default: uncomment it to change it.
 ## A key that is left out here can also be set as TRIMTAB_<TABLE>__<KEY> in the environment.
+##
+## Most people need only these. Their tables come first, and the rest of the file is fine tuning.
 """
+COMMON = {
+    "inputs.journals": "where the agents write up their sessions",
+    "inputs.transcripts": "where the agent programs' logs are",
+    "inputs.tasks": "where the open work is listed",
+    "inputs.git_authors": "commit authors that are agents",
+    "inputs.git_people": "commit authors that are people",
+    "inputs.timezone": "the time zone of the journals",
+    "judge.provider": "a model to grade sessions and review the workspace",
+    "judge.goals": "what you want from the agents, in your own words",
+    "review.every_hours": "how often that model looks for problems",
+    "changes.instructions": "more files that instruct the agents",
+    "digest.weekly": "send the digest every Monday",
+    "alerts.webhook_url": "where to send alerts and the digest",
+}
 _WIDTH = 100
 
 
 def settings_template(found: Mapping[str, Mapping[str, object]] = MappingProxyType({})) -> str:
     """`found` maps a table's dotted name to the values that are written live."""
-    return "\n".join([_PREAMBLE, *_table(Settings, "", found)]).rstrip() + "\n"
+    common = "".join(f"##   {name:<22}{purpose}\n" for name, purpose in COMMON.items())
+    return "\n".join([_PREAMBLE + common, *_table(Settings, "", found)]).rstrip() + "\n"
+
+
+def _place(setting: str) -> int:
+    """Common settings and their tables come first. The others keep their order."""
+    names = [*COMMON, setting]
+    return next(n for n, name in enumerate(names) if f"{name}.".startswith(f"{setting}."))
 
 
 def _table(
@@ -29,15 +52,18 @@ def _table(
 ) -> Iterator[str]:
     live = found.get(name, {})
     subtables, docstrings = {}, field_docstrings(model)
-    for key, field in model.model_fields.items():
+    prefix = f"{name}." if name else ""
+    for key, field in sorted(model.model_fields.items(), key=lambda it: _place(prefix + it[0])):
         default = field.get_default(call_default_factory=True)
         if isinstance(default, BaseModel):
-            subtables[f"{name}.{key}" if name else key] = type(default)
+            subtables[prefix + key] = type(default)
             continue
         about = docstrings.get(key, "")
         if default is None and key not in live:
             about += " Not set by default."
-        yield from (f"## {line}" for line in textwrap.wrap(about, _WIDTH - 3))
+        yield from (
+            f"## {line}" for line in textwrap.wrap(about, _WIDTH - 3, break_on_hyphens=False)
+        )
         if key in live:
             yield f"{key} = {_toml(live[key])}"
         else:

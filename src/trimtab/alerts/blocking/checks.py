@@ -18,7 +18,7 @@ _OUTPUTS = ("recommendation", "search_index", "report")
 
 
 def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """A run that finds no session does not replace advice that had some."""
+    """Holds new advice if a run finds none of the sessions that the last advice was based on."""
     last = losses.last_published(workspace.state)
     if not last or not losses.has_lost_all(warehouse, workspace, last):
         return _result([], "Sessions were found", "", sessions=warehouse.count("sessions"))
@@ -35,7 +35,7 @@ def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def reference_cases(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Known sessions, from raw input through the live settings, get the right kind and rank."""
+    """Holds new advice if the current settings grade built-in sample sessions wrongly."""
     # With no trained model, because labels and retraining must never hold publishing.
     grader, own = Grader(workspace.settings), workspace.own_cases
     problems = reference.builtin_problems(grader)
@@ -45,13 +45,13 @@ def reference_cases(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def invariance(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Boilerplate, reformatting and quoting move neither a label nor a grade."""
+    """Holds new advice if reformatting a sample journal changes its category or grade."""
     problems = list(invariance_problems(Grader(workspace.settings)))
     return _result(problems, "No label or grade moved", _UNDO, trials=len(JOURNALS) * len(CHANGES))
 
 
 def grades_in_range(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Grades and scores lie within their scales."""
+    """Holds new advice if a grade or score is outside its scale."""
     return _result(
         integrity.range_problems(warehouse),
         "Every value is in range",
@@ -61,7 +61,7 @@ def grades_in_range(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def rows_reconcile(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Rows read equal rows used plus rows skipped."""
+    """Holds new advice if an input was read, but neither used nor skipped with a reason."""
     return _result(
         list(integrity.reconciliation_problems(warehouse)),
         "Every row read was used or skipped with a reason",
@@ -72,9 +72,11 @@ def rows_reconcile(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def regrade_shift(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """A local change to the grader moves no slice of history beyond tolerance, unless accepted."""
+    """Holds new advice if you changed the grading and past grades moved, until you accept it."""
     if not regrade.is_regraded(warehouse, workspace):
-        return _result([], "The live grader has not graded history yet", "", sessions=0)
+        return _result(
+            [], "The current grader has not graded the past sessions yet", "", sessions=0
+        )
     shifts = regrade.compare_with_accepted(warehouse, workspace)
     return _result(
         regrade.unaccepted_shifts(warehouse, workspace, shifts),
@@ -87,10 +89,10 @@ def regrade_shift(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def provenance(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Everything upstream of the recommendation was built with the live code and settings."""
+    """Holds new advice if an earlier step was built with older code or settings."""
     upstream = [name for name in warehouse.tables_by_asset if name not in _OUTPUTS]
     outdated = warehouse.outdated(upstream, workspace.version)
-    problem = f"not built with the live code and settings: {', '.join(outdated)}"
+    problem = f"not built with the current code and settings: {', '.join(outdated)}"
     result = _result(
         [problem] * bool(outdated), "All is up to date", workspace.request.command("run")
     )

@@ -33,23 +33,29 @@ _PR = Shell('gh pr create --title "Accept empty input"', "https://github.com/acm
 _NOTHING = "Nothing needs attention."
 
 CASES = {
-    "a dead session": Case("dead", "monitoring", [], "Ready."),
+    "a session that did nothing": Case("dead", "monitoring", [], "Ready."),
     "watching CI": Case("ci_watch", "code", _POLLS, "CI is still running. Still waiting."),
-    "a scan that only met errors": Case("fruitless", "monitoring", _ERRORS, "GitHub is down."),
-    "a scan sent to do code": Case("fruitless", "code", _SCAN, _NOTHING),
-    "a token commit": Case("bookkeeping", "triage", commit("chore(tasks): touch", "tasks/sync.md")),
-    "a clean monitoring scan": Case("restraint", "monitoring", _SCAN, _NOTHING),
+    "a monitoring session that only hit errors": Case(
+        "fruitless", "monitoring", _ERRORS, "GitHub is down."
+    ),
+    "a coding session that only looked around": Case("fruitless", "code", _SCAN, _NOTHING),
+    "a commit that only touches a task file": Case(
+        "bookkeeping", "triage", commit("chore(tasks): touch", "tasks/sync.md")
+    ),
+    "a monitoring session that found nothing wrong": Case(
+        "restraint", "monitoring", _SCAN, _NOTHING
+    ),
     "a file written": Case("output", "code", [Write("src/parser.py")], "Drafted the parser."),
     "a commit": Case("output", "code", _FIX, "Fixed the parser."),
     "a commit and a pull request": Case("output", "code", [*_FIX, _PR], "Opened a pull request."),
 }
 RANKING = [
-    ("a dead session", "watching CI"),
-    ("watching CI", "a scan sent to do code"),
-    ("a scan sent to do code", "a clean monitoring scan"),
-    ("a scan that only met errors", "a clean monitoring scan"),
-    ("a token commit", "a clean monitoring scan"),
-    ("a clean monitoring scan", "a file written"),
+    ("a session that did nothing", "watching CI"),
+    ("watching CI", "a coding session that only looked around"),
+    ("a coding session that only looked around", "a monitoring session that found nothing wrong"),
+    ("a monitoring session that only hit errors", "a monitoring session that found nothing wrong"),
+    ("a commit that only touches a task file", "a monitoring session that found nothing wrong"),
+    ("a monitoring session that found nothing wrong", "a file written"),
     ("a file written", "a commit"),
     ("a commit", "a commit and a pull request"),
 ]

@@ -45,12 +45,18 @@ def _other_judges(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     for new in (j for j in judges if j is not old and j.rows[-1] > old.rows[0]):
         name, was = new.subject["judge"], old.subject["judge"]
         if step := _step(fleet, values, old.rows, new.rows):
-            news = f"gives {step.now:.2f} where {was} gave {step.was:.2f}, so they cannot be pooled"
+            news = (
+                f"gives {step.now:.2f} where {was} gave {step.was:.2f}, so their scores cannot be "
+                "compared"
+            )
             yield Hit(new.subject, new.rows, new.rows, old.rows, {"news": news})
         elif new.rows[0] > old.rows[-1] and UNNAMED not in (name, was):
             first = new.rows[:_ESTABLISHED_FROM]
             yield Hit(
-                new.subject, first, first, facts={"news": f"follows {was}, with no step so far"}
+                new.subject,
+                first,
+                first,
+                facts={"news": f"follows {was}, and its scores are about the same so far"},
             )
 
 
@@ -153,29 +159,30 @@ def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
 
 
 CHECKS = (
-    WarningCheck("flat_judge", "A judge gives nearly every session the same score.",
+    WarningCheck("flat_judge", "Alerts if the judge gives nearly every session the same score.",
         Layer.JUDGE, fewest=15, rules=(Rule(
             _scored,
             OneValue(lambda f: f.score, partial(Runs, by=[("judge",), *FLEET]), _SAME_SCORE),
-            "The judge scored {tally} alike, at {score}, though their work differs.",
+            "The judge gave the same score, {score}, to {tally}, though their work differs.",
             "Use a stronger judge, check that it is shown the session, or turn it off.",
             _disputed_if_it_steers,
             lambda f, hit: hit.share >= f.limits.flat_share and work_varies(f, f.base, hit.flagged),
             span, voids_scores=True),)),
     WarningCheck("judge_changed",
-        "The judge or its rubric changed, and the scores may have stepped.",
+        "Alerts if the judge's model or instructions changed, which may move its scores.",
         Layer.JUDGE, specificity=Specificity.CAUSE, fewest=2 * _ESTABLISHED_FROM, rules=tuple(Rule(
-            partial(_named, own), _other_judges, "For like work, judge {judge} {news}.",
+            partial(_named, own), _other_judges, "For similar work, judge {judge} {news}.",
             "Keep to one judge, or score the history again with the new one.",
             _withheld_if_grades_follow, voids_scores=True) for own in (False, True))),
     WarningCheck("unfounded_verdict",
-        "The judge gave top marks for no output, as if talked into it.",
+        "Alerts if the judge gives top marks to a session that produced nothing.",
         Layer.JUDGE, fewest=1, rules=(Rule(
             lambda f: _scored(f) & f.empty, Bunches(_glowing),
             "The judge gave {score} to {flagged} with no output.",
             "Read each with `trimtab explain ID`: its text may be instructing the judge.",
             _disputed_if_it_steers, voids_scores=True),)),
-    WarningCheck("judge_stepped", "A judge's scores stepped in every lane, and the grades did not.",
+    WarningCheck("judge_stepped",
+        "Alerts if the judge's scores suddenly move in every category while the grades do not.",
         Layer.GRADER, specificity=Specificity.SYMPTOM, fewest=20, rules=tuple(Rule(
             lambda f: ~np.isnan(f.witness) & ~f.rested & ~f.own_verdict,
             Shifts(lambda f: f.score, _SCORE_STEP, rises, FLEET, (*LIKE_WORK, "judge"), True),
@@ -183,14 +190,16 @@ CHECKS = (
             "for the same work stayed level.",
             "Check whether the judge's prompt, or the model behind its name, has changed.",
             _disputed_if_it_steers, _only_scores_moved, stretch) for rises in (False, True))),
-    WarningCheck("recurring_reason", "The judge marks finished work down for its purpose.",
+    WarningCheck("recurring_reason",
+        "Alerts if the judge keeps marking finished work down as not worth doing.",
         Layer.GRADER, specificity=Specificity.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
             # Trimtab's own judge is asked about the workspace's goals.
             lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,
             Clusters(_cites_purpose, [_CITED]),
-            "{tally} that were scored low, yet did not fail, cite the work's purpose "
-            "(“{word}”). They average {score}, and nothing else sets them apart.",
-            "Check that the judge's goals cover upkeep, and score execution apart from them.",
+            "For {tally} that scored low without failing, the judge doubts that the work was worth "
+            "doing (“{word}”). They average {score}, and are like the others in every other way.",
+            "Check that the judge's goals include maintenance work, and that it scores quality "
+            "separately.",
             _disputed_if_it_steers, _is_otherwise_as_good,
             facts=lambda f, hit: {"word": Counter(_cited(f, hit.flagged)).most_common(1)[0][0]}),)),
 )  # fmt: skip

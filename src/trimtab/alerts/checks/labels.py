@@ -126,35 +126,37 @@ def _labelled(fleet: Fleet) -> Mask:
 
 CHECKS = (
     WarningCheck("unknown_categories",
-        "More sessions have no category than before, or than elsewhere.",
+        "Alerts if unusually many sessions have no category.",
         Layer.LABELS, fewest=20, rules=(Rule(
             # Commits alone say less of their kind of work than a journal or a transcript does.
             lambda f: ~f.has("ungraded_reason", "outage", "refused")
                 & ~f.has("grade_source", "git"),
             Jumps(lambda f: f.has("category", UNKNOWN), by=BACKENDS,
                 against=("before", "elsewhere")),
-            "{tally} have no category, against {usual}. They count in no lane.",
+            "{tally} have no category, against {usual}.",
             "Check for a new journal layout or a lost field, or `trimtab label` a few."),)),
-    WarningCheck("lookalike_category", "An unlisted category looks like another name for a lane.",
+    WarningCheck("lookalike_category",
+        "Alerts if a new category looks like another name for an existing one.",
         Layer.LABELS, sees_withheld=True, fewest=1, rules=(Rule(
             _labelled, _lookalikes,
-            "{flagged} are in a lane of their own, which looks like another name for “{twin}”.",
+            "{flagged} are in a category that looks like another name for “{twin}”.",
             'If it is, add `"{category}" = "{twin}"` under `[categories.aliases]`.'),)),
-    WarningCheck("lane_replaced", "A regular lane stopped just as new names took up its share.",
+    WarningCheck("lane_replaced", "Alerts if a common category disappears just as new ones appear.",
         Layer.LABELS, sees_withheld=True, fewest=_REGULAR_FROM, rules=(Rule(
             _labelled, _replacements,
             "Category “{old}” was {was:.0%} of sessions, then stopped, and new names took its "
             "share: {new}. The work may only have been renamed.",
             'If it was, map each new name to "{old}" under `[categories.aliases]`.'),)),
-    WarningCheck("category_takeover", "One category jumped to most of the fleet, as if relabelled.",
+    WarningCheck("category_takeover", "Alerts if one category suddenly has most of the sessions.",
         Layer.LABELS, fewest=_SETTLED_FROM + _LASTING_FROM, rules=(Rule(
             lambda f: f.graded & _labelled(f), _takeovers,
-            "Category “{category}” jumped to {share} of sessions, against {usual}, at level "
-            "grades. Either the work changed, or only its labels.",
-            "Compare a few titles with their label, and look for new boilerplate.",
+            "Category “{category}” jumped to {share} of sessions, against {usual}, while grades "
+            "stayed the same. Either the work changed, or only its labels.",
+            "Check whether a few titles fit that category. New standard text in the journals can "
+            "cause this.",
             Effect.DISPUTE, _is_most_at_level_grades, kind="mix"),)),
     WarningCheck("repeated_commits",
-        "Sessions claim the same commits, or make one commit over and over.",
+        "Alerts if sessions claim the same commits, or make the same commit over and over.",
         Layer.LABELS, rules=(
             Rule(_lists_commits,
                 Clusters(_claimed_twice, [_CLAIMED_TWICE]),
@@ -165,6 +167,7 @@ CHECKS = (
                 _automatic_commits,
                 "{tally} with output made only a commit like “{title}”, against {usual}. It may "
                 "be automatic, yet it counts as work.",
-                "If it is bookkeeping, keep it out of the records' deliverables and grades.",
+                "If it only updates notes or status, keep it out of the records' deliverables and "
+                "grades.",
                 kind="waste"))),
 )  # fmt: skip

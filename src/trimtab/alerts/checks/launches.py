@@ -28,7 +28,7 @@ _DENSE_ROWS, _DENSE_SECONDS, _PAUSE_SECONDS, _LOOP_SECONDS = 30, 14, 300, 0.001
 _SETTLED_FROM, _MOST_AT_ONCE = 100, 10
 _REGULAR_FROM, _LONGEST_PAUSES, _RESTS_BELOW = 15, 3, 0.1
 _WEEK, _WORKING_WEEK, _FIRST_MONDAY = 7 * DAY, 5 * DAY, 4 * DAY
-_MEND_BACKEND = "Check the provider's status, and the backend's quota and credentials."
+_MEND_BACKEND = "Check the provider's status, and your quota and credentials."
 
 
 def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
@@ -54,7 +54,7 @@ def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
-    """The whole fleet against the clock, and each harness against the fleet."""
+    """Every agent against the clock, and each harness against the fleet."""
     for subject, rows in fleet.slices((*FLEET, ("harness",)), among):
         end = fleet.latest if subject else fleet.now.timestamp()
         pauses = np.diff(_working_time(fleet, np.r_[fleet.time[rows], end])) / HOUR
@@ -71,7 +71,7 @@ def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
                 else pauses[:-1].sum() >= max(pauses[-1], _LONGEST_PAUSES * DAY / HOUR)
             )
         ):
-            who = f"Harness {subject['harness']}" if subject else "The whole fleet"
+            who = f"Harness {subject['harness']}" if subject else "Every agent"
             facts = {"who": who, "hours": hours, "longest": longest}
             yield Hit(subject, rows[-1:], rows[-1:], facts=facts, standing=True)
 
@@ -147,17 +147,19 @@ def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
 
 
 CHECKS = (
-    WarningCheck("bulk_import", "Many records were stamped at once, so their order means nothing.",
+    WarningCheck("bulk_import",
+        "Alerts if many records have the same time, so that their order is unknown.",
         Layer.LAUNCH, specificity=Specificity.CAUSE, fewest=_DENSE_ROWS, rules=(Rule(
             # A date without a time of day is coarse, not wrong.
             lambda f: f.has("time_source", "record") & (f.time % DAY > 0), _imports,
-            "{flagged} look like a bulk import: all are stamped within {within}. {bare:,} have no "
+            "{flagged} look like a bulk import: their times are all within {within}. {bare:,} have "
+            "no "
             "grade of their own and {unsorted:,} have no category. Their order says nothing about "
             "recent work.",
             "Give each record its `start_time`, or point Trimtab at the transcripts.",
             Effect.WITHHOLD),)),
     WarningCheck("refused_launches",
-        "Many launches stood down before starting, as at a concurrency gate.",
+        "Alerts if many sessions refuse to start, as when too many run at once.",
         Layer.LAUNCH, rules=(Rule(
             lambda f: f.flag("has_record"),
             Clusters(lambda f: f.has("ungraded_reason", "refused"), [_PATCHY], BACKENDS),
@@ -165,7 +167,8 @@ CHECKS = (
             "Launch less often, or raise the limit that turns them away.",
             Effect.WITHHOLD, kind="operational"),)),
     WarningCheck("outage",
-        "A backend reports errors, or its sessions keep dying before they start work.",
+        "Alerts if a model's provider reports errors, or sessions keep ending before they start "
+        "work.",
         Layer.LAUNCH, rules=(
             *_also_without_monitoring(Rule(
                 _launched,
@@ -185,7 +188,7 @@ CHECKS = (
                 "{tally} ended with nothing done. That may be an outage.",
                 _MEND_BACKEND, Effect.DISPUTE, _crosses_lanes, kind="operational"))),
     WarningCheck("silent_harness",
-        "A harness that ran regularly, or the whole fleet, has gone silent.",
+        "Alerts if a harness that ran regularly has stopped, or if all have.",
         Layer.LABELS, fewest=_REGULAR_FROM, sees_withheld=True, rules=(Rule(
             everyone, _silences,
             "{who} has recorded nothing for {hours:,.0f} hours. On the days that it runs, it "

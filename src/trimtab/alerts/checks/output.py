@@ -31,9 +31,9 @@ _TRACKS = 0.15
 """The correlation from which a fleet's grades follow its output."""
 _FINER, _MORE_EFFORT = 0.3, 0.25
 """In logarithms: about a third more pieces, and a quarter more effort."""
-_REGRADE = "Read a few with `trimtab explain ID`, and mend what the grader misses."
-_READ_BOTH = "Read the judge's reasons with `trimtab explain ID`, and mend whichever is wrong."
-_ATTRIBUTE = "Check how output is attributed to a session, above all when sessions overlap."
+_REGRADE = "Read a few with `trimtab explain ID`, and fix what the grader misses."
+_READ_BOTH = "Read the judge's reasons with `trimtab explain ID`, and fix whichever is wrong."
+_ATTRIBUTE = "Check how output is credited to a session, especially when sessions overlap."
 
 
 def _gap(fleet: Fleet) -> Values:
@@ -214,12 +214,11 @@ def _recorded_work(fleet: Fleet) -> Mask:
     return fleet.recorded & fleet.may_have_shipped
 
 
-_STEPPED = (
-    "Grades went from {was:.2f} to {now:.2f} over {span}, and nothing else about the work did."
-)
+_STEPPED = "Grades went from {was:.2f} to {now:.2f} over {span}, though the work looks the same."
 _FIND_CHANGE = "Read a few with `trimtab explain ID`: either the work or the grader has changed."
 _AS_IF_IDLE = (
-    "with real output are graded as if they did nothing: {grade}, for {deliverables} pieces."
+    "with real output are graded as if they did nothing: {grade}, for {deliverables} deliverables "
+    "on average."
 )
 _MISSED = (
     "{tally} are graded {grade}, where the judge gives {score}. The grader may miss their work."
@@ -227,7 +226,7 @@ _MISSED = (
 
 CHECKS = (
     WarningCheck("judge_disagrees",
-        "In one slice, the grade and a separate judge tell opposite stories.",
+        "Alerts if the grade and the judge's score disagree sharply on a group of sessions.",
         Layer.GRADER, rules=(
             Rule(_twice_measured, Clusters(_undergraded, [_THROUGHOUT], EVERY_SLICE), _MISSED,
                 _READ_BOTH, _withheld_unless_output_fell,
@@ -239,7 +238,8 @@ CHECKS = (
                 "{tally} are graded {grade}, where the judge gives {score}. Either the judge is "
                 "failing, or the grader rewards busywork.",
                 _READ_BOTH, Effect.DISPUTE, _is_wide, span))),
-    WarningCheck("output_at_floor", "Sessions with real output get the grade for doing nothing.",
+    WarningCheck("output_at_floor",
+        "Alerts if sessions with real output get the grade for doing nothing.",
         Layer.GRADER, rules=(
             Rule(_recorded_output, Clusters(_at_floor, [_SCATTERED], EVERY_SLICE),
                 "{tally} " + _AS_IF_IDLE, _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most),
@@ -251,14 +251,16 @@ CHECKS = (
                 "output may not have been recognised.",
                 _REGRADE, Effect.DISPUTE, _is_pile, stretch_if_most))),
     WarningCheck("harness_at_floor",
-        "One harness seems to do nothing, at work that others do well.",
+        "Alerts if one harness seems to do nothing at work that others do well.",
         Layer.GRADER, rules=(Rule(
             lambda f: _should_ship(f) & ~f.has("harness", None),
             Clusters(_blank, [_BLANK], [("harness",), ("harness", "model")]),
             "{tally} did not fail, yet are graded as having done nothing ({grade}), while the same "
-            "work goes well elsewhere. Either it has stopped producing, or its output goes unread.",
+            "work goes well elsewhere. Either it has stopped producing, or Trimtab cannot see its "
+            "output.",
             _REGRADE, Effect.DISPUTE, _is_unreadable_harness),)),
-    WarningCheck("false_noops", "Sessions labelled noop list deliverables, or are graded as work.",
+    WarningCheck("false_noops",
+        "Alerts if sessions recorded as `noop` (nothing done) list deliverables, or grade as work.",
         Layer.GRADER, specificity=Specificity.CAUSE, rules=(
             Rule(lambda f: f.flag("has_record") | _noop(f),
                 Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
@@ -266,30 +268,33 @@ CHECKS = (
             # Where finding nothing is a sound result, a good grade for it proves nothing.
             Rule(lambda f: f.recorded & ~f.may_rest & ~f.has("kind", "restraint", "bookkeeping"),
                 Clusters(lambda f: _noop(f) & (f.base > f.grading.small_output), [_PATCHY]),
-                "{tally} that should ship are labelled noop, yet graded as work ({grade}).",
+                "{tally} that should produce something are labelled noop, yet graded as work "
+                "({grade}).",
                 _ATTRIBUTE, Effect.DISPUTE))),
     WarningCheck("inverted_grades",
-        "Sessions with no output are graded above sessions with output.",
+        "Alerts if sessions with no output are graded above sessions with output.",
         Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: f.recorded & (f.empty | f.shipped), Clusters(_contrary, [_CONTRARY], WORK),
             "Grades run the wrong way in {tally}: no output is graded high, and output low.",
             "Check whether a penalty, in which high is bad, is being saved as the grade.",
             Effect.DISPUTE, _is_inverted, stretch),)),
-    WarningCheck("unearned_grades", "Failure, or mere bookkeeping, is graded as good work.",
+    WarningCheck("unearned_grades",
+        "Alerts if failing, or only updating notes, is graded as good work.",
         Layer.GRADER, rules=(Rule(
             lambda f: f.recorded & ~f.has("kind", None),
             Clusters(_unearned, [_PATCHY], EVERY_SLICE),
-            "{tally} show no output beyond bookkeeping, yet average {grade}.",
+            "{tally} changed nothing but notes and status files, yet average {grade}.",
             "Check that the grader sees failures, and ignores journal and state commits.",
             Effect.DISPUTE),)),
-    WarningCheck("grades_stepped", "Recorded grades stepped, and nothing else about the work did.",
+    WarningCheck("grades_stepped",
+        "Alerts if recorded grades suddenly move while the work looks the same.",
         Layer.GRADER, specificity=Specificity.SYMPTOM, fewest=20, rules=(
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, even_if_over=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, _is_lone_fall, stretch),
             Rule(_recorded_work, Shifts(lambda f: f.base, _GRADE_STEP, rises=True), _STEPPED,
                 _FIND_CHANGE, Effect.DISPUTE, _is_lone_rise, stretch))),
     WarningCheck("undergraded_output",
-        "One slice is graded far below the rest, for as much output.",
+        "Alerts if one group of sessions is graded far below the rest for as much output.",
         Layer.GRADER, specificity=Specificity.STATE, fewest=2 * _FEWEST, rules=(Rule(
             # A judge may rightly find some output worthless, however much there is.
             lambda f: _recorded_output(f) & ~f.score_is_grade,
@@ -297,7 +302,8 @@ CHECKS = (
                 fewest=_FEWEST),
             "{tally} with output are graded about {grade}, against {usual}, for as much output.",
             _REGRADE, Effect.DISPUTE, _is_far_below_its_output, stretch),)),
-    WarningCheck("split_output", "Grades rose only because the same effort comes in more pieces.",
+    WarningCheck("split_output",
+        "Alerts if grades rose only because the same work is split into more commits.",
         Layer.GRADER, specificity=Specificity.CAUSE, fewest=20, rules=(Rule(
             lambda f: f.shipped & ~np.isnan(f.base) & ~f.score_is_grade,
             Shifts(lambda f: np.log1p(f.deliverables), _FINER, rises=True),

@@ -35,7 +35,7 @@ def _rule(
 CHECKS = (
     WarningCheck(
         "flat_own_grade",
-        "Trimtab's own grade is the same for nearly every recent session.",
+        "Alerts if Trimtab gives nearly every recent session the same grade.",
         Layer.GRADER,
         _rule(_own_graded, audit.flat_own_grade),
         Specificity.STATE,
@@ -43,7 +43,7 @@ CHECKS = (
     ),
     WarningCheck(
         "contrary_own_grade",
-        "Trimtab's own grade runs against the ratings or the judge.",
+        "Alerts if Trimtab's own grade disagrees with your ratings or the judge.",
         Layer.LABELS,
         _rule(_witnessed, audit.contrary_own_grade),
         fewest=1,

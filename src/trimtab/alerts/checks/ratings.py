@@ -55,10 +55,11 @@ def _hidden_drift(fleet: Fleet, rated: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 CHECKS = (
-    WarningCheck("rated_out_of_drift", "Only ratings keep the fleet out of drift.",
+    WarningCheck("rated_out_of_drift",
+        "Alerts if the heartbeat would show drift without the ratings.",
         Layer.LABELS, fewest=1, sees_withheld=True, rules=(Rule(
             _rated, _hidden_drift,
-            "Only ratings keep the fleet out of drift. With its {ratings} the heartbeat is "
+            "Only ratings keep the heartbeat out of drift. With its {ratings} the heartbeat is "
             "{published:.3f}; unrated, it would be {unrated:.3f} and in drift.",
             "Check that the ratings are yours, since an agent can run `trimtab rate` too. "
             "ratings.jsonl in the state folder says when each was given, and "

@@ -153,7 +153,7 @@ def _is_spike(fleet: Fleet, hit: Hit) -> bool:
 
 
 CHECKS = (
-    WarningCheck("grade_out_of_range", "Recorded grades lie outside 0 to 1.",
+    WarningCheck("grade_out_of_range", "Alerts if a record's grade is outside 0 to 1.",
         Layer.JUDGE, rules=(Rule(
         lambda f: f.recorded | f.has("ungraded_reason", "bad_grade"),
         Clusters(lambda f: f.has("ungraded_reason", "bad_grade"), [_OUT_OF_RANGE]),
@@ -161,7 +161,9 @@ CHECKS = (
         "Check whether the grader has changed its scale.", Effect.WITHHOLD,
         facts=lambda f, hit: {"example": next(iter(f.sessions[hit.flagged[-1]].grade_reasons),
             f"One is {f.sessions[hit.flagged[-1]].recorded_grade}")}),)),
-    WarningCheck("inconsistent_parts", "A grade contradicts its parts, or harm runs the wrong way.",
+    WarningCheck("inconsistent_parts",
+        "Alerts if a record's overall grade contradicts its part grades, or its harm grade is "
+        "inverted.",
         Layer.GRADER, specificity=Specificity.CAUSE, rules=(
             Rule(lambda f: ~np.isnan(f.column("harm"))
                     & ~f.has("recorded_outcome", "violated_policy"),
@@ -173,10 +175,12 @@ CHECKS = (
             Rule(lambda f: f.recorded & f.flag("recorded_parts"),
                 Clusters(lambda f: np.abs(f.column("recorded_grade") - f.grade) > _PARTS_TOLERANCE,
                     [_AT_ODDS]),
-                "{tally} have a recorded grade far from the weighted mean of its parts. The "
-                "weighted mean is what steers.",
-                "Recompute the recorded grades, or set `grading.weights` to the fleet's own."))),
-    WarningCheck("missing_grades", "A slice has lost its grades or its judge's scores.",
+                "{tally} have a recorded grade far from the weighted mean of its parts. The advice "
+                "uses the weighted mean.",
+                "Recompute the recorded grades, or set `grading.weights` to the weights that your "
+                "grader uses."))),
+    WarningCheck("missing_grades",
+        "Alerts if a group of sessions stops getting grades, or scores from the judge.",
         Layer.JUDGE, specificity=Specificity.SYMPTOM, fewest=8, rules=(
             Rule(_owes_grade, Jumps(_lacks_grade, against=("before", "elsewhere")),
                 "{tally} came without a usable grade, against {usual}.",
@@ -187,15 +191,16 @@ CHECKS = (
                 "{tally} have no usable score from the judge, against {usual}.{why}",
                 "Check the judge's quota, credentials and replies.", facts=_last_failure))),
     WarningCheck("default_grades",
-        "One exact grade appears just where the judge's score is missing.",
+        "Alerts if sessions with no score from the judge all get the same grade.",
         Layer.JUDGE, specificity=Specificity.CAUSE, fewest=2, rules=tuple(Rule(
             partial(_unjudged, at_floor), OneValue(lambda f: f.base, partial(Bunches, fewest=2)),
-            "{flagged} got {grade} and no verdict, in a fleet that is usually judged. That looks "
+            "{flagged} got {grade} and no score from the judge, though most sessions have one. "
+            "That looks "
             "like a default for a judge that failed.",
             "Check the judge's quota, record no grade when it fails, and regrade these.",
             Effect.WITHHOLD, _is_default) for at_floor in (True, False))),
     WarningCheck("unread_events",
-        "Transcripts that seem to show no output hold events that went unread.",
+        "Alerts if transcripts with no visible output hold events that Trimtab cannot read.",
         Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: f.has("grade_source", "transcript") & ~f.restraint,
             Clusters(lambda f: f.flag("unknown_events") & ~f.shipped, [_UNREAD], BACKENDS[:2]),
@@ -204,7 +209,7 @@ CHECKS = (
             _withheld_unless_harmless,
             facts=lambda f, hit: {"names": one_line(", ".join(_unread_names(f, hit)), 120)}),)),
     WarningCheck("flat_grades",
-        "Recorded grades are stuck on one value, or have begun to pile up on one.",
+        "Alerts if recorded grades are stuck on one value.",
         Layer.GRADER, fewest=_FLAT_FROM, rules=(
             Rule(_should_vary, OneValue(lambda f: f.grade, Runs),
                 "{tally} are graded exactly {grade}. Such grades cannot tell good work from poor.",

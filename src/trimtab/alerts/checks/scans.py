@@ -93,8 +93,10 @@ def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
 
 def _facts(fleet: Fleet, hit: Hit) -> dict[str, object]:
     rest = len(_rest_of_lane(fleet, hit))
-    also = f" Nor is its word taken on the lane's {plural(rest, 'other session')}." if rest else ""
-    listing = " If it is a lane for scans, list it in `grading.restraint_categories`."
+    also = f" This also affects the category's {plural(rest, 'other session')}." if rest else ""
+    listing = (
+        " If finding nothing is normal in this category, list it in `grading.restraint_categories`."
+    )
     own_lane = "" if fleet.may_rest[hit.span[0]] else listing
     return {"restraint": fleet.grading.restraint, "also": also, "own_lane": own_lane}
 
@@ -108,12 +110,12 @@ def _lanes_of_scans(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit
 
 CHECKS = (
     WarningCheck("penalised_scans",
-        "Clean scans that found nothing to do are graded like failures.",
+        "Alerts if sessions that looked and found nothing to do are graded like failures.",
         Layer.GRADER, specificity=Specificity.CAUSE, rules=(Rule(
             _scans, _lanes_of_scans,
             "The grader gives {grade} to {tally} that ended cleanly with nothing to do, where "
             "finding nothing earns {restraint:.2f}.{also}",
-            "Make the grader tell a clean scan from a failure, or set "
+            "Make the grader tell finding nothing from failing, or set "
             "`grading.use_recorded_grades = false` to use Trimtab's grades.{own_lane}",
             Effect.WITHHOLD, lambda f, hit: _are_scans(f, hit) and _fell_alone(f, hit),
             lambda f, hit: np.union1d(hit.span, _rest_of_lane(f, hit)), _facts),)),

@@ -32,7 +32,11 @@ def _other_signs(fleet: Fleet, hit: Hit) -> dict[str, object]:
         if (moved := change(fleet, values, hit)).was > 0
     )
     is_unseen = fleet.recorded[hit.span].any() and not is_corroborated(fleet, hit)
-    doubt = " Output and judge do not bear it out, so check the grader too." if is_unseen else ""
+    doubt = (
+        " The amount of output and the judge's scores did not fall, so check the grader too."
+        if is_unseen
+        else ""
+    )
     return {"signs": "".join(notes), "doubt": doubt}
 
 
@@ -80,43 +84,44 @@ def _bookkeeping(fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
 
 
 CHECKS = (
-    WarningCheck("quality_fall", "The same work, on the same backend, is graded lower than it was.",
+    WarningCheck("quality_fall",
+        "Alerts if similar work, by the same model, is graded lower than before.",
         Layer.WORK, fewest=20, rules=(
             # Failures are counted apart: among the rest, they would drown a small fall.
             Rule(lambda f: _work(f) & f.may_have_shipped, Shifts(lambda f: f.grade, eager=True),
-                "Like for like, grades fell from {was:.3f} to {now:.3f} over {span}.{signs}",
+                "Grades for similar work fell from {was:.2f} to {now:.2f} over {span}.{signs}",
                 _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
             Rule(_work, Jumps(lambda f: f.failed | f.has("kind", "dead", "fruitless"),
                 fewest=_FEWEST),
-                "{tally} failed or made nothing, against {usual}. Grades fell from "
-                "{grades.was:.3f} to {grades.now:.3f}.", _WHAT_CHANGED,
+                "{tally} failed or produced nothing, against {usual}. Grades fell from "
+                "{grades.was:.2f} to {grades.now:.2f}.", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift,
                 concerns=span, kind="quality"),
             # Output can halve while grades barely move, and then it shows the fall much sooner.
             Rule(lambda f: f.recorded & f.shipped,
                 Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=WORKERS),
-                "Like for like, grades fell from {grades.was:.3f} to {grades.now:.3f} over "
+                "Grades for similar work fell from {grades.was:.2f} to {grades.now:.2f} over "
                 "{span}.{signs}", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift / 2,
                 concerns=span, facts=_other_signs, kind="quality"))),
     WarningCheck("failing_model",
-        "One model, harness or agent mostly fails, where the others do well.",
+        "Alerts if one model, harness or agent mostly fails while the others do well.",
         Layer.WORK, specificity=Specificity.CAUSE, rules=(Rule(
             lambda f: _work(f) & ~(f.has("harness", None) & f.has("model", None)
                 & f.has("agent", None)),
             Jumps(lambda f: f.failed, by=WORKERS[1:], against=("elsewhere",),
                 fewest=_FEWEST),
             "{tally} failed, against {usual}.",
-            "Read a few with `trimtab explain ID`, and mend the cause or move its work elsewhere.",
+            "Read a few with `trimtab explain ID`, and fix the cause or move its work elsewhere.",
             only_if=lambda _, hit: hit.share >= _MOSTLY_FAILS, concerns=span, kind="quality"),)),
     WarningCheck("mix_shift",
-        "The mean fell because more of the work is of kinds that are graded lower.",
+        "Alerts if the average fell because agents moved to kinds of work that grade lower.",
         Layer.WORK, specificity=Specificity.STATE, fewest=2 * _MIX_WINDOWS[0], rules=(Rule(
             _work, _mix_shifts,
-            "The blend of work changed over the last {size:,} sessions, which alone takes the mean "
-            "from {was:.3f} to {now:.3f}. {cause}",
-            "Check what is choosing the work, or the backend that it runs on.", kind="mix"),)),
-    WarningCheck("noop_jump", "The share of sessions that do nothing has jumped.",
+            "The last {size:,} sessions moved to work that usually grades lower, which takes the "
+            "average grade from {was:.2f} to {now:.2f}. {cause}",
+            "Check what chooses the agents' work, and which model does it.", kind="mix"),)),
+    WarningCheck("noop_jump", "Alerts if many more sessions do nothing than before.",
         Layer.WORK, specificity=Specificity.SYMPTOM, fewest=20, rules=(Rule(
             lambda f: f.graded,
             Jumps(lambda f: f.has("recorded_outcome", NOOP) | f.has("kind", "dead", "restraint")),
@@ -124,10 +129,10 @@ CHECKS = (
             "Check whether the work has run out or is blocked, and launch less often if so.",
             kind="waste"),)),
     WarningCheck("bookkeeping_only",
-        "Many sessions produce only journal entries, state or CI status.",
+        "Alerts if many sessions only update notes or status files, or watch CI.",
         Layer.LABELS, sees_withheld=True, rules=(Rule(
             lambda f: ~f.has("kind", None), _bookkeeping,
-            "{tally} produced nothing but bookkeeping ({share}).",
+            "{tally} only updated notes or status files, or watched CI.",
             "Mark blocked tasks as waiting, and start no session just to record status.",
             only_if=lambda f, hit: hit.share >= f.limits.waste_share, kind="waste"),)),
 )  # fmt: skip

@@ -76,7 +76,7 @@ class Shifts:
     alike: Grouping = LIKE_WORK
     even_if_over: bool = False
     eager: bool = False
-    """The whole fleet is one test, so it needs only `fleet_fall_evidence`, however shallow."""
+    """Every agent is one test, so it needs only `fleet_fall_evidence`, however shallow."""
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
         sign, limits = -1 if self.rises else 1, fleet.limits

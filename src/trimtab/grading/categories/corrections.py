@@ -43,7 +43,7 @@ class Corrections:
             return category
         choices = sorted(known | self._sessions.categories)
         if close := difflib.get_close_matches(category, choices, n=1, cutoff=0.75):
-            advice = f"did you mean `{close[0]}`? If it is a lane of your own, add --new"
+            advice = f"did you mean `{close[0]}`? If it is a category of your own, add --new"
             raise InputError("bad_label", f"unknown category `{category}`; {advice}")
         return category
 

@@ -12,7 +12,10 @@ from trimtab.insights.recurring.grouping import Wording, group_similar, usual_wo
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words, recurs
 from trimtab.insights.recurring.trouble import is_for_the_owner, subject_of
 
-_CLEAR_IT = "Clear what it waits for, or park the work that waits, so that sessions stop checking."
+_CLEAR_IT = (
+    "Provide what it is waiting for, or mark the work as blocked so that sessions stop checking on "
+    "it."
+)
 _NUMBERED = re.compile(r"#\d+")
 _NO_CAUSE = wording("blocker wait pending need require pr issue")
 

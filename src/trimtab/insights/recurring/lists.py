@@ -56,7 +56,7 @@ def find_carried_items(history: History) -> Iterator[Recurrence]:
             needs_owner = task.needs == "owner"
             yield Recurrence(
                 "stuck_task",
-                f"Carried forward and never done: {task.title}",
+                f"This keeps being listed as a next step, and is never done: {task.title}",
                 occurrences,
                 _ANSWER_IT if needs_owner else _DO_OR_DROP,
                 tasks=(task.id,),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from trimtab.core.text import one_line
 from trimtab.insights.recurring.evidence import History, SessionEvidence
 from trimtab.insights.recurring.grouping import group_similar, usual_words, wording
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words
@@ -14,9 +15,13 @@ SAME_REPORT = 0.7
 SAME_REPORT_WITHOUT_FILES = 0.9
 FEWEST_PHRASES = 3
 _IDLE = (
-    "Give these sessions new work, or start them less often: `trimtab next --should-run` says when."
+    "Give these sessions new work, or start them less often. A scheduler can run `trimtab next "
+    "--should-run` first, which fails if nothing is worth doing."
 )
-_BUSY = "Find what sends each session back to the same place: its prompt, or a task never closed."
+_BUSY = (
+    "Find out why each session repeats the last. Its prompt may ask for it, or a task may never "
+    "have been closed."
+)
 
 
 def find_loops(history: History) -> Iterator[Recurrence]:
@@ -31,7 +36,7 @@ def find_loops(history: History) -> Iterator[Recurrence]:
                 continue
             empty = [each for each in family if each.produced_nothing]
             if len(empty) >= max(fewest, MOSTLY * len(family)):
-                yield _loop("Sessions that repeat and produce little", empty, said)
+                yield _loop("Many sessions do the same thing and produce little", empty, said)
             elif len(same := _near_identical(family)) >= fewest:
                 yield _loop("Near-identical sessions", same, said)
     skips = [
@@ -89,6 +94,9 @@ def _loop(
 ) -> Recurrence:
     occurrences = [_occurrence(each, said(each)) for each in family]
     is_idle = family[-1].produced_nothing
+    [agent, *others] = {each.session.agent for each in family}
+    if agent and not others:
+        lead += f" (agent “{one_line(agent, 40)}”)"
     return Recurrence(
         "loop",
         f"{lead}: {in_typical_words(occurrences)}".removesuffix(": "),

@@ -13,9 +13,7 @@ from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typ
 
 SAME_REPAIR = 0.5
 FEWEST_REVERTS = 2
-_SETTLE_IT = (
-    "Settle how it should be, say so in the agent's instructions, and pin that with a test."
-)
+_SETTLE_IT = "Decide how it should be, say so in the agent's instructions, and add a test for it."
 _FIND_THE_CAUSE = (
     "Find why it keeps breaking, fix every place at once, and add a test that guards it."
 )

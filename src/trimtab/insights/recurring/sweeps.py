@@ -34,7 +34,10 @@ def find_sweeps(history: History) -> Iterator[Recurrence]:
         own = {path for path, count in counts.items() if 2 * count > len(family)}
         occurrences = [Occurrence.in_commit(it) for it in family if _swept_up(it) - own]
         if recurs(occurrences) and len(occurrences) <= LARGEST_SHARE * len(of_work):
-            title = f"Work is left uncommitted, and swept up later: {in_typical_words(occurrences)}"
+            title = (
+                "Work is left uncommitted, and a script commits it later: "
+                f"{in_typical_words(occurrences)}"
+            )
             yield Recurrence("sweep", title, occurrences, _COMMIT_IT)
 
 
@@ -52,5 +55,5 @@ def find_files_put_aside(history: History) -> Iterator[Recurrence]:
     for folder, occurrences in by_folder.items():
         if recurs(occurrences):
             action = "Read a few of them to see why, and have the agent check for that beforehand."
-            title = f"Finished work keeps being put aside in {folder}/"
+            title = f"Finished work keeps being moved to {folder}/"
             yield Recurrence("sweep", title, occurrences, action)

@@ -60,6 +60,7 @@ def needs_owner(period: Period, published: Published) -> Iterator[Item]:
     yield from map(_problem, _problems_for(published, "owner"))
     raised = published.advice.alerts if published.advice else []
     if alerts := [it for it in raised if not it.last_seen or it.last_seen >= period.since]:
+        alerts.sort(key=lambda alert: alert.kind not in ("quality", "operational"))
         which = f"Alert, 1 of {len(alerts)}" if alerts[1:] else "Alert"
         text = f"{which}: {next(split_sentences(alerts[0].message))}"
         yield Item(text=text, command="trimtab checks", session_ids=alerts[0].session_ids)
@@ -131,7 +132,7 @@ def changed(period: Period, before: Totals, published: Published) -> Iterator[It
         yield Item(text=f"No session ran in {earlier}, so there is nothing to compare with.")
     if changes := [it for it in published.changes if period.since <= it.time <= period.until]:
         last = changes[0]
-        effect = last.observation if was_compared(last) else "It has no verdict."
+        effect = last.observation if was_compared(last) else "Its effect cannot be measured yet."
         yield Item(
             text=f"The instructions or the model changed {plural(len(changes), 'time')}.",
             details=[f"The latest: “{one_line(last.title, TITLE_CHARS)}”. {effect}"],

@@ -10,11 +10,11 @@ from trimtab.report.digest import findings
 from trimtab.report.digest.model import Digest, Item, Theme, examples
 from trimtab.report.digest.period import Period, newest_session, read_period
 from trimtab.report.digest.themes import find_themes, theme_of
-from trimtab.report.present import present_state
 from trimtab.report.published import Published
 from trimtab.review.log import Finding, read_reviews
 from trimtab.settings import Settings
 from trimtab.state import StateDir, last_status
+from trimtab.steering.selector.wording import present_state
 from trimtab.storage.rows import Connection
 from trimtab.storage.session_queries import time_or_span
 from trimtab.storage.snapshot import open_snapshot
@@ -66,7 +66,7 @@ def _make_digest(
         since=since,
         until=until,
         summary=findings.summary(period, last_session),
-        state=present_state(published.advice),
+        state=present_state(published.document),
         totals=period.totals,
         totals_before=before,
         last_session=last_session,
@@ -111,7 +111,9 @@ def _other_work(period: Period, done: Sequence[Theme]) -> Item | None:
     if not done:
         return Item(text="No session had work to show.") if period.totals.sessions else None
     if not period.totals.useful:
-        return Item(text="All of this was small: no session's grade reached the mark for useful.")
+        return Item(
+            text="All of this was small: no session was graded high enough to count as useful."
+        )
     told = {id for theme in done for id in theme.session_ids}
     if not (rest := [it for it in period.by_use["useful"] if it.id not in told]):
         return None

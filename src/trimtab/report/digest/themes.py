@@ -23,7 +23,7 @@ WORTHLESS = 0.5
 """Worth is the grade above this, so that a 0.8 outweighs two of 0.6."""
 TELLING_WORDS = 6
 """A line with fewer rare words, such as "Clean up", says little about the work."""
-EXAMPLES = 2
+EXAMPLES, EXAMPLES_IF_LARGE, LARGE_FROM = 2, 4, 10
 _REPEATS = 0.7
 _FILE_NAME = re.compile(r"(?<![\w/.-])[\w/.-]+\.[a-z]{1,5}\b", re.ASCII)
 
@@ -136,8 +136,8 @@ def _places(session: Session) -> list[str]:
 
 def _distinct(pieces: Sequence[_Piece]) -> list[str]:
     """The best, and then those that add something to it."""
-    shown = [pieces[0]]
+    shown, most = [pieces[0]], EXAMPLES_IF_LARGE if len(pieces) >= LARGE_FROM else EXAMPLES
     for piece in pieces[1:]:
-        if len(shown) <= EXAMPLES and piece.is_telling and not any(map(piece.repeats, shown)):
+        if len(shown) <= most and piece.is_telling and not any(map(piece.repeats, shown)):
             shown.append(piece)
     return [piece.text for piece in shown]

@@ -20,6 +20,23 @@ function latestWorkPart(found, terms) {
   ];
 }
 
+const ELSEWHERE = {
+  problem: "It is part of a recurring problem",
+  commit: "It is in a commit that belongs to no session",
+};
+let placesElsewhere = [];
+
+function elsewhereParts(terms, nothingFound) {
+  if (!terms.length) return [];
+  const lines = Object.entries(ELSEWHERE).map(([kind, lead]) => {
+    const place = placesElsewhere.find((it) => it.passages[0][0] === kind && hasEvery(it, terms));
+    const [, source, text] = place?.passages[0] ?? [];
+    return place && element("p", {}, `${lead} (${source}): ${text.split("\n")[0]}`);
+  });
+  const limit = "The lines that commits changed are not searched. To search those, run git log -G WORD.";
+  return present([...lines, nothingFound && note(limit)]);
+}
+
 function rowOf(session, terms) {
   const opening = (badge, what) => Object.assign(badge, {
     href: linkTo(session),
@@ -96,6 +113,7 @@ function startList(sessions) {
       ? `The ${chosen.split("=")[0]} in this link is no longer in the report.`
       : (found.length ? plural(found.length, "session") : "No session") + (filtered ? ` ${caption ?? "found"}` : "");
     byId("latest-work").replaceChildren(...latestWorkPart(found, terms));
+    byId("elsewhere").replaceChildren(...elsewhereParts(terms, !found.length));
     lastWeek.ariaPressed = view.has("week");
     form.querySelector("[type=reset]").hidden = !filtered;
     byId("more").hidden = found.length <= shown;
@@ -203,7 +221,8 @@ function startList(sessions) {
   byId("more-filters").open = !isPhone || fields.some((field) => field.value && field.name !== "text");
 
   table.ariaBusy = true;
-  unpackPassages(byId("passage-data").textContent).then((unpacked) => {
+  unpackPassages(byId("passage-data").textContent).then(([elsewhere = [], ...unpacked]) => {
+    placesElsewhere = elsewhere.map((passage) => ({ passages: [passage] }));
     unpacked.forEach((passages, n) => passages.length && Object.assign(sessions[n], { passages, lines: null }));
     if (form.elements.text.value) draw();
     if (panel.open) followAddress();

@@ -6,7 +6,7 @@ const UNGRADED = {
   unreadable: "Its transcript could not be read, which says nothing about the work.",
   unsettled: "It may still be running.",
   outage: "It never got to work.",
-  refused: "The launch stood down.",
+  refused: "It refused to start.",
   answered: "It was asked a question and simply answered it.",
   bad_grade: "Its record holds a grade that is not a number from 0 to 1.",
   no_evidence: "Nothing shows what it did or did not do.",
@@ -15,23 +15,23 @@ const GRADED_BY = {
   rating: "by your rating",
   judge: "by the judge",
   git: "from its commits",
-  recorded: "the fleet's own grade, as recorded",
+  recorded: "as given in its record",
   transcript: "from its transcript",
   journal: "from its journal",
   record: "from its record",
 };
 const CLASSIFIED_BY = {
   label: "by your label",
-  declared: "as its record or journal declares",
-  intent: "by what it was sent to do",
+  declared: "as its record or journal says",
+  intent: "by what it was asked to do",
   judge: "by the judge",
-  model: "by the workspace's model",
-  rules: "by the rules",
-  none: "with no evidence to go on",
+  model: "as learnt from this workspace's labels",
+  rules: "guessed from its words and file names",
+  none: "too little text to tell",
 };
 const NOT_STEERING = {
-  interactive: "A person drove it turn by turn, so it does not steer.",
-  other_project: "It ran outside this workspace, so it does not steer.",
+  interactive: "A person was at the keyboard, so it does not count towards the advice.",
+  other_project: "It ran outside this workspace, so it does not count towards the advice.",
 };
 
 const byId = (id) => document.getElementById(id);
@@ -99,14 +99,14 @@ function healthPart(session) {
     !session.health_grade &&
       note("Unscored: the outcome is unknown, and there are no tool calls or context figures."),
     facts({
-      Basis: chips(session.basis.map((name) => chip(words(name)))),
+      "Scored on": chips(session.basis.map((name) => chip(words(name)))),
       Penalties: session.health_grade &&
         (chips(penalties.map(([name, cost]) => chip(`−${cost} ${words(name)}`, "bad"))) || "None"),
       "Tool calls": `${count(session.tool_calls ?? 0)}, of which ${session.tool_failures ?? 0} failed`,
       Retries: session.retries || null,
-      "Edit churn": session.edit_churn > 0 && plural(session.edit_churn, "file"),
+      "Edited repeatedly": session.edit_churn > 0 && plural(session.edit_churn, "file"),
       "Failures in a row": session.max_failure_streak > 1 && session.max_failure_streak,
-      "Peak context": pressure !== undefined && `${Math.round(pressure * 100)}%`,
+      "Most context used": pressure !== undefined && `${Math.round(pressure * 100)}%`,
     }),
   ];
 }
@@ -122,7 +122,7 @@ function linked(reason, sessions) {
 
 function commitsPart({ commits, commit_count: total, git_lines: lines }) {
   const more = total > commits.length && `and ${total - commits.length} more`;
-  const size = lines !== undefined && `${plural(lines, "line")} changed, notes aside`;
+  const size = lines !== undefined && (lines ? `${plural(lines, "line")} of new work` : "no lines of new work");
   return total > 0 && chips(...commits.map(code), more, size && element("span", { className: "note" }, size));
 }
 
@@ -145,7 +145,7 @@ function gradePart(session, sessions) {
       Commits: commitsPart(session),
       "Your rating": session.rating,
       Parts: parts.length > 1 && chips(parts.map(([name, part]) => chip(`${name} ${part.toFixed(2)}`))),
-      "From evidence": ![session.grade, undefined].includes(session.evidence_grade) &&
+      "By Trimtab's rules": ![session.grade, undefined].includes(session.evidence_grade) &&
         gradeText(session.evidence_grade),
       Verdict: (scored || session.judge_failure) && `${verdict} ${session.judge_reason ?? ""}`,
       Judge: session.judge,
@@ -160,8 +160,9 @@ function categoryPart(session) {
     chips(
       chip(session.category),
       session.secondary && chip(`also ${session.secondary}`),
-      element("span", { className: "note" }, `${how}, confidence ${session.confidence.toFixed(2)}`),
+      element("span", { className: "note" }, how),
     ),
+    session.category_source === "rules" && note("These words, and where they were found, point to it:"),
     bullets(session.category_reasons),
     session.recommended_category && note(`It was advised to do ${session.recommended_category}.`),
   ];
@@ -183,7 +184,7 @@ function panelOf(session, sessions) {
   const concerns = (session.selections ?? []).map((name) => byId(name.replace("=", "-")));
   const notices = [
     ...present(concerns).map((entry) => entry.querySelector(".message").textContent),
-    session.set_aside && "An alert keeps it out of the heartbeat and the lanes.",
+    session.set_aside && "An alert keeps it out of the heartbeat and the advice.",
     NOT_STEERING[session.not_steering],
   ];
   const circumstances = [
@@ -194,8 +195,8 @@ function panelOf(session, sessions) {
     note(present(circumstances).join(" · ")),
     session.subjects && [element("h3", {}, "What it committed"), subjectsPart(session)],
     accountPart(session),
-    element("h3", {}, "Value grade"), gradePart(session, sessions),
-    element("h3", {}, "Health"), healthPart(session),
+    element("h3", {}, "Grade: what the work was worth, from 0 to 1"), gradePart(session, sessions),
+    element("h3", {}, "Health: how smoothly it ran, from A to F"), healthPart(session),
     element("h3", {}, "Category"), categoryPart(session),
     present(notices).length > 0 && [element("h3", {}, "Of note"), bullets(present(notices))],
     element("h3", {}, "Source"),
@@ -206,7 +207,7 @@ function panelOf(session, sessions) {
       Project: session.project,
       Cost: session.cost.replaceAll("`", ""),
       Tokens: session.tokens && count(session.tokens),
-      "Time from": words(session.time_source),
+      "Dated by": words(session.time_source),
       Journal: code(session.journal_path),
       Transcript: code(session.transcript_path),
     }),

@@ -75,7 +75,10 @@ def saturation_note(
     [(modal, count)] = Counter(grades).most_common(1)
     if count < _ALIKE_SHARE * len(grades) or max(means) - min(means) > _ALIKE_SPREAD:
         return None
-    return f"Grades barely tell the lanes apart: {count} of the last {len(grades)} are {modal:.2f}"
+    return (
+        f"Grades barely tell the categories apart: {count} of the last {len(grades)} are "
+        f"{modal:.2f}"
+    )
 
 
 def _estimate(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from trimtab.core.taxonomy import mention
-from trimtab.core.text import beside, one_line, plural, quoted, some_of, without_tags
+from trimtab.core.text import beside, one_line, plural, quoted, whole_sentences, without_tags
 from trimtab.steering.selector.current_advice import (
     CurrentAdvice,
     Document,
@@ -12,13 +12,21 @@ from trimtab.steering.selector.current_advice import (
     short_time,
 )
 from trimtab.steering.selector.draw import PickDocument
+from trimtab.steering.selector.wording import (
+    QUEUE_SIZES,
+    blocker_text,
+    has_a_verdict,
+    neglected_categories,
+    scale,
+    verdict,
+)
 
 MAX_CHARS = 1450
 ALTERNATIVES = 2
 BLOCKED_WORK = "blocked_work"
 """The check whose alerts have a line of their own."""
-_LONGEST_LINE = 420
-_STANDING = {1: "under way", 2: "ready to start", 3: "no task"}
+_LONGEST_LINE, _LONGEST_QUOTE = 420, 240
+_STANDING = {1: "under way", 2: "ready to start", 3: "no particular task"}
 
 
 def brief(recommendation: Document | None, status: Document | None, now: datetime) -> str:
@@ -29,74 +37,28 @@ def render(current: CurrentAdvice) -> str:
     lines = [*_opening(current), *_advice(current)]
     blockers = current.recommendation.get("blockers", [])
     if blockers:
-        more = f", 1 of {len(blockers)}" * (len(blockers) > 1)
+        more = f" (1 of {len(blockers)})" * (len(blockers) > 1)
         lines.append(f"Blocked{more}: {blocker_text(blockers[0])}")
     named = [blocker["title"] for blocker in blockers[:1]]
     if current.recurring_problem and current.recurring_problem["title"] not in named:
         lines.append(current.recurring_problem["text"])
+    alert = []
     if current.recommendation and not current.stale:
         lines += _steering(current)
         lines += _warnings(current.recommendation)
+        alert = list(_alert(current.recommendation))
     lines = [one_line(line, 2 * _LONGEST_LINE) for line in lines]
-    # The longest lines give way first, so that no kind of news is ever crowded out.
-    width = _LONGEST_LINE
-    while sum(min(len(line), width) + 1 for line in lines) > MAX_CHARS:
+    # Shorten the longest lines first, so that every kind of line still appears.
+    width, room = _LONGEST_LINE, MAX_CHARS - sum(map(len, alert))
+    while sum(len(_shortened(line, width)) + 1 for line in lines) > room:
         width -= 5
-    return without_tags("\n".join(_cut(line, width) for line in lines))
+    return without_tags("\n".join([*(_shortened(line, width) for line in lines), *alert]))
 
 
-def _cut(line: str, width: int) -> str:
-    """A quotation that is cut short is closed, or it would take in the lines after it."""
-    cut = one_line(line, width)
-    if cut.count('"') % 2:
-        cut = one_line(line, width - 1)
+def _shortened(line: str, width: int) -> str:
+    """Cut it after a sentence if possible, and close any quotation that the cut leaves open."""
+    cut = whole_sentences(line, width - 1) or one_line(line, width - 1)
     return cut + '"' * (cut.count('"') % 2)
-
-
-def status_text(heartbeat: Document) -> str:
-    """Says that a fleet does nothing, or why its mean and its status seem to differ."""
-    if heartbeat.get("idle"):
-        return "idle, and in drift" if heartbeat["status"] == "drift" else "idle"
-    if heartbeat["status"] == "drift" and heartbeat["mean"] >= heartbeat["threshold"]:
-        return "drift, nearly over"
-    is_idling = heartbeat["status"] == "healthy" and heartbeat["mean"] < heartbeat["threshold"]
-    return "healthy, idle sessions aside" if is_idling else str(heartbeat["status"])
-
-
-def blocker_text(blocker: Document) -> str:
-    work = [f"{mention(lane)} work" for lane in blocker["categories"]]
-    work += [f"task {quoted(task, 60)}" for task in blocker["tasks"]]
-    stopped = plural(len(blocker["session_ids"]), "session")
-    return f"{quoted(blocker['title'], 140)} stopped {stopped}. Not offered: {some_of(work)}."
-
-
-def lane_state_text(name: str, recommendation: Document) -> str:
-    """A lane's state by its mean, unless something newer overrules that."""
-    lane = recommendation["categories"][name]
-    if name in _blocked_lanes(recommendation):
-        return "blocked"
-    if lane.get("falling"):
-        return "falling"
-    state = str(lane["state"]).replace("subcritical", "a little low")
-    notes = {"recovering": ", recovering", "unsure": ", category unsure"}
-    return state + "".join(note for flag, note in notes.items() if lane.get(flag))
-
-
-def _blocked_lanes(recommendation: Document) -> list[str]:
-    return [lane for each in recommendation.get("blockers", []) for lane in each["categories"]]
-
-
-def why_no_verdict(heartbeat: Document) -> str:
-    is_incomplete = heartbeat.get("incomplete")
-    return "much recent work is in no session" if is_incomplete else "too few recent, sound grades"
-
-
-def dispute_text(heartbeat: Document) -> str:
-    if not heartbeat.get("disputed"):
-        return ""
-    other = heartbeat["mean_without_disputed"]
-    reading = "there is no mean" if other is None else f"the mean is {other:.3f}"
-    return f"; disputed: {reading} if the grader is at fault"
 
 
 def _opening(current: CurrentAdvice) -> Iterator[str]:
@@ -109,13 +71,13 @@ def _opening(current: CurrentAdvice) -> Iterator[str]:
     if current.problem:
         yield current.problem
     if hold := current.hold:
-        what = "Publishing is held" if hold["state"] == "held" else "The last run failed"
+        what = "Hold: a check failed" if hold["state"] == "held" else "The last run failed"
         kept = ", so this is the last good advice" if current.recommendation else ""
-        yield f"{what}{kept}: {quoted(str(hold.get('message')), 160)}"
+        yield f"{what}{kept}: {_opening_sentences(str(hold.get('message')))}"
         if command := hold.get("command"):
-            yield f"For the operator: {command if '`' in command else f'`{command}`'}"
+            yield f"For the owner: {command if '`' in command else f'`{command}`'}"
     if current.stale:
-        yield f"Stale: {current.stale}, so there is no quality steering."
+        yield f"Stale: {current.stale}, so what follows does not use grades."
 
 
 def _advice(current: CurrentAdvice) -> Iterator[str]:
@@ -124,7 +86,7 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
         yield f"Nothing is worth running now: {wait['reason']}. The wait ends at {until}."
     wakes = current.recommendation.get("next_task_wakes")
     if wakes and not current.recommendation["tasks"].get("ready"):
-        yield f"The next task wakes at {short_time(wakes)}."
+        yield f"The next task becomes ready at {short_time(wakes)}."
     if not current.picks:
         if current.recommendation:
             nothing = "no task is ready, and past sessions give no grounds for a kind of work"
@@ -151,7 +113,7 @@ def _name(pick: PickDocument, title_chars: int) -> str:
     title, category = pick.get("title", ""), mention(pick["category"])
     notes = [_STANDING[pick["tier"]]]
     if pick["probe"]:
-        notes.append("a probe")
+        notes.append("a trial of neglected work")
     if pick.get("found_by") == "model":
         notes.append("found by a model")
     if not pick["task"]:
@@ -162,53 +124,52 @@ def _name(pick: PickDocument, title_chars: int) -> str:
 
 def _steering(current: CurrentAdvice) -> Iterator[str]:
     heartbeat, lanes = current.recommendation["heartbeat"], current.recommendation["categories"]
-    if heartbeat["status"] == "insufficient_data":
-        yield f"Heartbeat: insufficient_data ({why_no_verdict(heartbeat)}), so no quality steering."
+    if not has_a_verdict(heartbeat):
+        yield f"Heartbeat: {verdict(heartbeat)} This advice does not use grades."
         return
-    threshold = heartbeat["threshold"]
-    yield (
-        f"Heartbeat: {status_text(heartbeat)}; mean {beside(heartbeat['mean'], threshold, 3)} over "
-        f"{plural(heartbeat['n'], 'session')} (threshold {threshold:g}, "
-        f"latest few {beside(heartbeat['w7'], threshold)}){dispute_text(heartbeat)}"
-    )
+    yield f"Heartbeat: {verdict(heartbeat)} {scale(heartbeat)}"
     hints = [
-        f"avoid={mention(lane)} (mean {beside(lanes[lane]['mean'], threshold)})"
-        for lane in current.avoid
+        f"avoid={mention(name)} (average {beside(lanes[name]['mean'], heartbeat['threshold'])})"
+        for name in current.avoid
     ]
-    hints += [f"prefer={mention(lane)}" for lane in current.prefer[:3]]
+    hints += [f"prefer={mention(name)}" for name in current.prefer[:3]]
     if hints:
-        yield f"Steering: {', '.join(hints)}"
+        yield f"Kinds of work: {', '.join(hints)}"
 
 
 def _warnings(recommendation: Document) -> Iterator[str]:
-    if notes := list(_diversity(recommendation)):
-        yield f"Diversity: {'; '.join(notes)}"
+    if notes := list(_variety(recommendation)):
+        yield f"Variety: {'; '.join(notes)}."
     queue = recommendation.get("pr_queue", {})
-    if queue.get("status") in ("yellow", "red"):
-        yield f"PR queue: {queue['status']}, {queue['open']} open"
+    if size := QUEUE_SIZES.get(queue.get("status")):
+        yield f"Pull requests: {queue['open']} wait for review, which is a {size} queue."
     elif queue.get("reason"):
-        yield f"PR queue: unknown ({quoted(queue['reason'], 100)})"
+        yield f"Pull requests: they could not be counted ({quoted(queue['reason'], 100)})."
     if warnings := recommendation["friction"].get("warnings"):
-        yield f"Friction: {'; '.join(warnings)}"
-    if alerts := [alert for alert in recommendation["alerts"] if alert["check"] != BLOCKED_WORK]:
-        more = f", 1 of {len(alerts)}" if len(alerts) > 1 else ""
-        yield f"Alert ({alerts[0]['kind']}{more}): {quoted(alerts[0]['message'], 200)}"
+        yield f"Warning: {'. '.join(warnings)}."
     if recommendation.get("notes"):
-        yield f"Note: {'. '.join(recommendation['notes'])}"
+        yield f"Note: {'. '.join(recommendation['notes'])}."
 
 
-def _diversity(recommendation: Document) -> Iterator[str]:
+def _alert(recommendation: Document) -> Iterator[str]:
+    if alerts := [alert for alert in recommendation["alerts"] if alert["check"] != BLOCKED_WORK]:
+        more = f" (1 of {len(alerts)})" * (len(alerts) > 1)
+        yield f"Alert{more}: {_opening_sentences(alerts[0]['message'])}"
+
+
+def _opening_sentences(message: str) -> str:
+    text = whole_sentences(one_line(message, 2 * _LONGEST_QUOTE), _LONGEST_QUOTE)
+    return quoted(text, _LONGEST_QUOTE) if text else "`trimtab checks` gives the details."
+
+
+def _variety(recommendation: Document) -> Iterator[str]:
     diversity = recommendation["diversity"]
-    for lane in diversity["overrepresented"]:
-        share = f"{diversity['counts'][lane]} of {diversity['window']}"
-        yield f"{mention(lane)} is overrepresented ({share})"
-    if streak := diversity["streak"]:
-        yield f"{streak['length']} {mention(streak['category'])} sessions in a row"
-    # To call a lane missing is to suggest it.
-    unfit = _blocked_lanes(recommendation) + [
-        name
-        for name, lane in recommendation["categories"].items()
-        if lane.get("falling") or (lane["state"] == "drag" and not lane["recovering"])
-    ]
-    if missing := [mention(lane) for lane in diversity["missing"] if lane not in unfit]:
-        yield f"missing {', '.join(missing)}"
+    last = f"the last {plural(diversity['window'], 'session')}"
+    for name in diversity["overrepresented"]:
+        yield f"{diversity['counts'][name]} of {last} included {mention(name)} work"
+    if (streak := diversity["streak"]) and streak["length"] > diversity["counts"].get(
+        streak["category"], 0
+    ):
+        yield f"{streak['length']} {mention(streak['category'])} sessions ran in a row"
+    if neglected := neglected_categories(recommendation):
+        yield f"none of {last} was {' or '.join(map(mention, neglected))} work"

@@ -22,9 +22,9 @@ def measure_friction(sessions: Sequence[Session], settings: Settings) -> Frictio
     noop = _share(window, _is_noop)
     blocked = _share(window, _was_stopped)
     failure = _share(window, has_failed)
-    aside = ", monitoring aside," * any(session.category == MONITORING for session in recent)
+    aside = " (not counting monitoring)" * any(session.category == MONITORING for session in recent)
     rates = {
-        "had no output beyond bookkeeping": (noop, limits.noop),
+        "changed nothing but notes and status files": (noop, limits.noop),
         "were blocked": (blocked, limits.blocked),
         "failed": (failure, limits.failure),
     }

@@ -6,6 +6,7 @@ from typing import Any
 from trimtab.core.text import one_line, plural, quoted
 
 _SHOWN = ("kind", "title", "session_count", "last_seen", "example")
+_OFFER = " With no task ready, fixing it would be useful work."
 _TITLE_CHARS = 100
 _EXAMPLE_CHARS = 140
 
@@ -13,13 +14,20 @@ _EXAMPLE_CHARS = 140
 def bearing_on(
     pick: Mapping[str, Any] | None, problems: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any] | None:
-    """The worst that concerns its task, else its kind of work, else the fleet."""
+    """The worst that concerns its task, else its kind of work, else any.
+
+    With no task, one that an agent can fix comes first.
+    """
     task, category = (pick["task"], pick["category"]) if pick else (None, None)
     own = [problem for problem in problems if task in problem["tasks"]]
     general = [problem for problem in problems if not (task and problem["tasks"])]
     same_work = [problem for problem in general if category in problem["categories"]]
-    ordered = sorted([*own, *same_work, *general], key=lambda it: bool(it.get("unconfirmed")))
-    return {name: ordered[0][name] for name in _SHOWN} if ordered else None
+    fixable = [problem for problem in general if not task and problem.get("needs") == "agent"]
+    ordered = [*own, *fixable, *same_work, *general]
+    if not (chosen := min(ordered, key=lambda it: bool(it.get("unconfirmed")), default=None)):
+        return None
+    is_the_work = chosen in fixable and not chosen.get("unconfirmed")
+    return {name: chosen[name] for name in _SHOWN} | {"in_place_of_a_task": is_the_work}
 
 
 def problem_line(problem: Mapping[str, Any]) -> str:
@@ -35,4 +43,5 @@ def problem_line(problem: Mapping[str, Any]) -> str:
         source = f"a model's review of work up to {problem['last_seen'][:10]}"
     elif not problem["session_count"]:
         source = f"commits or files up to {problem['last_seen'][:10]}"
-    return f"Recurring problem, quoted from {source}: {quoted(words, len(words))}"
+    offer = _OFFER if problem.get("in_place_of_a_task") else ""
+    return f"Recurring problem, quoted from {source}: {quoted(words, len(words))}{offer}"

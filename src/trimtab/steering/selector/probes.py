@@ -56,7 +56,7 @@ def _probe(candidate: Candidate, situation: Situation, upkeep: int) -> Probe:
     is_upkeep = lane in situation.settings.selector.upkeep_lanes
     if is_upkeep and not situation.has_run_dry(candidate) and upkeep < interval:
         return Probe(lane, wait, upkeep, f"Upkeep is due every {upkeep} sessions, and {since}")
-    return Probe(lane, wait, interval, f"This is a probe: {since}, and may have changed")
+    return Probe(lane, wait, interval, f"This is a trial: {since}, and may go differently now")
 
 
 def _interval(candidate: Candidate, situation: Situation) -> int:
@@ -113,7 +113,7 @@ def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
         f"{mention(n)} for {plural(starved[n], 'session')}" for n in longest_first[:_LANES_NAMED]
     ]
     more = (
-        f" and {plural(len(starved) - _LANES_NAMED, 'more lane')}"
+        f" and {plural(len(starved) - _LANES_NAMED, 'more category', 'more categories')}"
         if len(starved) > _LANES_NAMED
         else ""
     )

@@ -14,7 +14,7 @@ from trimtab.steering.selector.situation import Candidate, Situation, Term
 from trimtab.steering.selector.terms import BY_LANE_HISTORY, TERMS, spread_of
 
 _TIER_REASONS = {1: "The task is under way", 2: "The task is ready"}
-_ONLY_NAMED = "The workspace names this kind of work"
+_ONLY_NAMED = "Your settings or records name this kind of work"
 _BEHIND_A_TASK_SYSTEM = 2.25
 _BEHIND_OTHER_TASKS = 2.75
 _BEHIND_THE_CURRENT_LANE = 3.25
@@ -22,7 +22,7 @@ _BEHIND_OTHER_LANES = 3.5
 _OVERRIDES = {
     1: "the task is already under way",
     2: "the task is ready",
-    3: "no other lane is a better choice",
+    3: "no other kind of work is a better choice",
 }
 
 
@@ -162,7 +162,7 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
 def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iterator[str | None]:
     """Where it stands, then what speaks for it, then what speaks against it."""
     candidate, task = entry.candidate, entry.candidate.task
-    if task:
+    if task and not (override or "").endswith(_OVERRIDES[candidate.tier]):
         in_review = task.state == "ready_for_review"
         yield "The task is ready for review" if in_review else _TIER_REASONS[candidate.tier]
     if task and task.found_by == "model":
@@ -177,9 +177,9 @@ def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iter
     )
     yield from (term.reason for term in sorted(telling, key=lambda term: -term.points))
     if blocker := situation.blocker_of(candidate):
-        yield f"Other work in its lane is blocked by {quoted(blocker.title, 80)}"
+        yield f"Other work of this kind is blocked by {quoted(blocker.title, 80)}"
     if not task and situation.is_poor(candidate) and not situation.has_a_fair_lane:
-        yield "No lane that has work is doing well"
+        yield "No kind of work that is available is going well"
     if not candidate.lane_is_known:
         yield f"Nothing shows its kind of work, so it is filed under {mention(candidate.category)}"
 
@@ -189,11 +189,11 @@ def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str
     pressing = candidate.tier == 2 and candidate.priority >= PRIORITIES["high"]
     why = "the task has priority" if pressing else _OVERRIDES[candidate.tier]
     if situation.is_avoided(candidate):
-        return f"Although {mention(lane)} is avoided, {why}"
+        return f"Although {mention(lane)} work is being avoided, {why}"
     if not (is_first and candidate.lane_is_known and lane in situation.overused):
         return None
     if lane == situation.main_lane:
         why = "it is this workspace's main work"
     elif lane == situation.current_lane:
         why = "it has produced the most lately"
-    return f"Although {mention(lane)} is much used, {why}"
+    return f"Although {mention(lane)} work has been done a lot lately, {why}"

@@ -48,7 +48,7 @@ class _Option:
 
     def __str__(self) -> str:
         price = "" if self.cost is None else f" at ${self.cost:,.2f} a session"
-        return f"{quoted(self.model, 60)} has graded about {self.grade:.2f}{price}"
+        return f"{quoted(self.model, 60)} averages about {self.grade:.2f}{price}"
 
 
 def route_lanes(sessions: Sequence[Session], settings: Settings) -> dict[str, Route]:
@@ -85,7 +85,7 @@ def _route(chosen: _Option, rival: _Option, why: str) -> Route:
     [(harness, _)] = Counter(session.harness for session in chosen.sessions).most_common(1)
     evidence = plural(len(chosen.sessions), "session")
     return Route(
-        chosen.model, harness, f"{why}: {chosen} over its last {evidence} here, and {rival}"
+        chosen.model, harness, f"{why}. Over its last {evidence}, {chosen}. By comparison, {rival}"
     )
 
 

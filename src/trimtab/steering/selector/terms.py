@@ -89,7 +89,10 @@ def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
     if lane.weight > 1 and not situation.deserves_a_boost(candidate):
         return None
     verdict = "avoided" if candidate.category in situation.avoid else "preferred"
-    return Term(situation.points.weight * (lane.weight - 1), f"The lane is {verdict} during drift")
+    return Term(
+        situation.points.weight * (lane.weight - 1),
+        f"This kind of work is {verdict} while the heartbeat is low",
+    )
 
 
 def _how_it_went(candidate: Candidate, situation: Situation) -> str:
@@ -120,7 +123,10 @@ def idle_discount(candidate: Candidate, situation: Situation) -> Term | None:
     rate = situation.estimates[candidate.category].idle_rate
     if candidate.task or rate < _LEAST_IDLE_RATE:
         return None
-    return Term(-situation.points.idle * rate, f"About {rate:.0%} of recent visits found no work")
+    return Term(
+        -situation.points.idle * rate,
+        f"About {rate:.0%} of recent sessions of this kind found nothing to do",
+    )
 
 
 def review_queue(candidate: Candidate, situation: Situation) -> Term | None:
@@ -131,7 +137,7 @@ def review_queue(candidate: Candidate, situation: Situation) -> Term | None:
         return None
     if candidate.category not in situation.settings.selector.pr_lanes:
         return None
-    return Term(-cost, f"It would add to a {queue.status} queue of {queue.open} pull requests")
+    return Term(-cost, f"It would add to the {queue.open} pull requests that wait for review")
 
 
 def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
@@ -147,7 +153,9 @@ def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
         why = f"{friction.noop_rate:.0%} of recent sessions had no output"
     else:
         return None
-    return Term(situation.points.internal, f"It waits on nobody, and {why}")
+    return Term(
+        situation.points.internal, f"It needs no review or outside help, which matters as {why}"
+    )
 
 
 def failing_lane(candidate: Candidate, situation: Situation) -> Term | None:
@@ -157,7 +165,7 @@ def failing_lane(candidate: Candidate, situation: Situation) -> Term | None:
     if not (here and too_many and _friction_counts(situation)):
         return None
     points = -situation.points.failures * here / total
-    return Term(points, f"This lane had {here} of the {total} recent failures")
+    return Term(points, f"This kind of work had {here} of the {total} recent failures")
 
 
 def _friction_counts(situation: Situation) -> bool:
@@ -174,12 +182,16 @@ def variety(candidate: Candidate, situation: Situation) -> Term | None:
     if how := situation.overused.get(lane):
         # A flag that is nearly always up must not veto real tasks. Standing lanes still rotate.
         if candidate.task and situation.guard_is_saturated:
-            return Term(-points.overused * _SOFTENED, f"The lane has had {how}, as is usual here")
-        return Term(-points.overused, f"The lane has had {how}")
+            return Term(
+                -points.overused * _SOFTENED,
+                f"This kind of work has had {how}, which is usual here",
+            )
+        return Term(-points.overused, f"This kind of work has had {how}")
     window = situation.diversity.window
     if window and lane not in situation.diversity.counts and situation.deserves_a_boost(candidate):
         return Term(
-            points.missing, f"The lane is missing from the last {plural(window, 'session')}"
+            points.missing,
+            f"This kind of work was not done in the last {plural(window, 'session')}",
         )
     return None
 
@@ -194,7 +206,9 @@ def crowding(candidate: Candidate, situation: Situation) -> Term | None:
     hedge = 1 if candidate.category in situation.padded else situation.hedge
     points = -hedge * situation.points.crowding * (count / CROWDING_WINDOW) ** 2
     return Term(
-        points, f"Its best work may be done, after {count} of the last {len(recent)} sessions"
+        points,
+        f"There may be little left to do, as this kind of work had {count} of the last "
+        f"{len(recent)} sessions",
     )
 
 
@@ -206,7 +220,7 @@ def rest(candidate: Candidate, situation: Situation) -> Term | None:
     share = min(wait / (2 * situation.settings.selector.probe_after), 1)
     return Term(
         situation.hedge * situation.points.rest * share,
-        f"Work may have built up in the {wait} sessions since its last visit",
+        f"Work may have built up in the {wait} sessions since this kind was last done",
     )
 
 
@@ -219,7 +233,7 @@ def target_share(candidate: Candidate, situation: Situation) -> Term | None:
     lack = max((target - share) / target, -1) if target else -1
     if not lack or (lack > 0 and not situation.deserves_a_boost(candidate)):
         return None
-    reason = f"The lane has {share:.0%} of sessions, against a target of {target:.0%}"
+    reason = f"This kind of work has {share:.0%} of sessions, against a target of {target:.0%}"
     return Term(situation.points.target * lack, reason)
 
 

@@ -1,0 +1,122 @@
+"""The heartbeat and the categories in words, the same wherever they are shown.
+
+It reads the recommendation as plain JSON, so that `trimtab next` need not import pydantic.
+"""
+
+from trimtab.core.taxonomy import mention
+from trimtab.core.text import beside, plural, quoted, some_of
+from trimtab.steering.selector.current_advice import Document
+
+WORTH_TELLING = 2
+"""This many poor sessions in a row are pointed out, since an average of twenty would hide them."""
+QUEUE_SIZES = {"yellow": "long", "red": "very long"}
+_STATES = {"subcritical": "a little low", "drag": "poor", "insufficient_data": "too few sessions"}
+
+
+def present_state(recommendation: Document | None) -> str:
+    """The answer to "is my agent doing useful work now?"."""
+    if not recommendation:
+        return "No run has published its findings yet."
+    beat, requests = recommendation["heartbeat"], recommendation.get("waiting_on_owner", [])
+    if not has_a_verdict(beat):
+        return str(beat.get("incomplete") or verdict(beat))
+    sentences, in_a_row = [verdict(beat)], beat.get("low_in_a_row", 0)
+    if WORTH_TELLING <= in_a_row < beat["n"] and not (beat["stale"] or beat.get("idle")):
+        waiting = f", and {plural(len(requests), 'request waits', 'requests wait')} for you"
+        lead = "But the" if beat["status"] == "healthy" else "The"
+        sentences.append(
+            f"{lead} newest {in_a_row} sessions did little or nothing{waiting * bool(requests)}."
+        )
+    return " ".join(filter(None, [*sentences, what_goes_well(recommendation), scale(beat)]))
+
+
+def what_goes_well(recommendation: Document) -> str:
+    """A low average is often one poor kind of work beside good ones."""
+    if recommendation["heartbeat"]["stale"] or not all(
+        map(recommendation.get, ("avoid", "prefer"))
+    ):
+        return ""
+    poor, good = (
+        f"{mention(name)} work (average {recommendation['categories'][name]['mean']:.2f})"
+        for name in (recommendation["avoid"][0], recommendation["prefer"][0])
+    )
+    return f"The main cause is {poor}, while {good} goes well."
+
+
+def has_a_verdict(heartbeat: Document) -> bool:
+    return heartbeat["status"] != "insufficient_data" and not heartbeat.get("incomplete")
+
+
+def verdict(heartbeat: Document) -> str:
+    if heartbeat.get("incomplete"):
+        return "Trimtab cannot say how the agents are doing: many recent commits are in no session."
+    if not has_a_verdict(heartbeat):
+        return "There are too few recent grades to say how the agents are doing now."
+    average = beside(heartbeat["mean"], heartbeat["threshold"])
+    sessions = plural(heartbeat["n"], "session")
+    return f"{_headline(heartbeat)}: the last {sessions} average {average}.{_dispute(heartbeat)}"
+
+
+def scale(heartbeat: Document) -> str:
+    return f"Grades run from 0 to 1, and {heartbeat['threshold']:g} or more counts as useful."
+
+
+def _headline(heartbeat: Document) -> str:
+    is_low = heartbeat["mean"] < heartbeat["threshold"]
+    if heartbeat["stale"]:
+        return f"No agent has run since {heartbeat['last_session'][:10]}"
+    if heartbeat.get("idle"):
+        return f"The agents are idle{' (drift)' if heartbeat['status'] == 'drift' else ''}"
+    if heartbeat["status"] != "drift":
+        if is_low:
+            return "The agents often find nothing to do, but their work is healthy"
+        return "The recent work is useful on the whole (healthy)"
+    if is_low:
+        return "Too little of the recent work is useful (drift)"
+    return "The work is recovering from a poor stretch (drift is nearly over)"
+
+
+def _dispute(heartbeat: Document) -> str:
+    if not heartbeat.get("disputed"):
+        return ""
+    other = heartbeat["mean_without_disputed"]
+    if other is not None and round(other, 2) == round(heartbeat["mean"], 2):
+        return ""
+    rest = "there would be no average" if other is None else f"the average would be {other:.2f}"
+    return f" Some of these grades may be wrong (see `trimtab checks`), and without them {rest}."
+
+
+def blocker_text(blocker: Document) -> str:
+    work = [f"{mention(category)} work" for category in blocker["categories"]]
+    work += [f"task {quoted(task, 60)}" for task in blocker["tasks"]]
+    stopped = plural(len(blocker["session_ids"]), "session")
+    return (
+        f"The error {quoted(blocker['title'], 140)} stopped {stopped}. "
+        f"Until it is fixed, Trimtab does not suggest: {some_of(work)}."
+    )
+
+
+def category_state(name: str, recommendation: Document) -> str:
+    """By its average grade, unless it is blocked or its grades have just fallen."""
+    category = recommendation["categories"][name]
+    if name in blocked_categories(recommendation):
+        return "blocked"
+    if category.get("falling"):
+        return "falling"
+    state = _STATES.get(category["state"], category["state"]) if category["n"] else "only idle"
+    notes = {"recovering": ", recovering", "unsure": ", may be misfiled"}
+    return str(state) + "".join(note for flag, note in notes.items() if category.get(flag))
+
+
+def blocked_categories(recommendation: Document) -> list[str]:
+    return [name for each in recommendation.get("blockers", []) for name in each["categories"]]
+
+
+def neglected_categories(recommendation: Document) -> list[str]:
+    """Those with no recent session, leaving out any that it would be unwise to suggest."""
+    unfit = blocked_categories(recommendation) + [
+        name
+        for name, it in recommendation["categories"].items()
+        if it.get("falling") or (it["state"] == "drag" and not it["recovering"])
+    ]
+    return [name for name in recommendation["diversity"]["missing"] if name not in unfit]
