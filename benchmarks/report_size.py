@@ -17,6 +17,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from trimtab.search.index import open_index
 from trimtab.state import StateDir
 from trimtab.storage.snapshot import export_snapshot, open_snapshot
 
@@ -43,11 +44,18 @@ def grow(demo: StateDir, state: StateDir, size: int) -> None:
             SELECT sessions.* REPLACE (
                 if(range = 0, id, md5(id || range)) AS id, title || ' #' || range AS title,
                 time - to_hours(range * 48) AS time, journal_path || range AS journal_path,
-                transcript_path || range AS transcript_path)
+                transcript_path || range AS transcript_path), sessions.id AS original
             FROM sessions, range($1 // 100 + 1) ORDER BY range, id LIMIT $1""",
             [size],
         )
-        export_snapshot(connection, "(FROM fleet ORDER BY hash(id))", state.snapshot)
+        shuffled = "(SELECT * EXCLUDE (original) FROM fleet ORDER BY hash(id))"
+        export_snapshot(connection, shuffled, state.snapshot)
+        originals = connection.execute("SELECT id, original FROM fleet").fetchall()
+    state.search_index.touch()
+    with open_index(demo.search_index) as old, open_index(state.search_index) as new, new.database:
+        new.start(old.version())
+        for session_id, original in originals:
+            new.add(session_id, "", old.passages(original))
 
 
 def seconds_to_write(state: StateDir) -> list[float]:
