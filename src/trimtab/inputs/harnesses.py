@@ -1,7 +1,7 @@
-"""The harnesses that Trimtab reads. To add one, write its reader and list it in `HARNESSES`.
+"""The harnesses (agent programs, such as Claude Code) whose transcripts Trimtab reads.
 
-A run with nothing to do imports this module, so readers are named here and imported only when a
-transcript is parsed.
+To add one, write its reader and list it in `HARNESSES`. Even a run with nothing to do imports this
+module, so readers are only named here, and are imported when a transcript is parsed.
 """
 
 import os
@@ -20,7 +20,7 @@ ToolKind = Literal[
 
 
 class Environment(NamedTuple):
-    """The user's folders, as environment variables place them."""
+    """Finds the user's folders from environment variables."""
 
     variables: Mapping[str, str]
 
@@ -33,7 +33,7 @@ class Environment(NamedTuple):
         return self.folder("XDG_DATA_HOME", ".local/share")
 
     def folder(self, variable: str, default: str | Path) -> Path:
-        """The folder that the variable names. A default given as text lies in the home folder."""
+        """The folder in this variable, or else `default`. A `str` default is relative to home."""
         value = self.variables.get(variable, "")
         if value == "~" or value.startswith("~/"):
             return self.home / value[2:]
@@ -53,11 +53,11 @@ class Harness(NamedTuple):
     companions: Callable[[str], Iterable[str]] = lambda _: ()
     """The other files or folders that its reader opens, given the path of any transcript."""
     tools: Mapping[ToolKind, str] = {}
-    """The names of its tools, in lower case with spaces between, besides `COMMON_TOOLS`."""
+    """Its tools besides `COMMON_TOOLS`, by kind, as lower-case names separated by spaces."""
     scratch_folders: tuple[str, ...] = ()
     """Folders for its own use. A file that the agent writes there is not output."""
     workspace_files: tuple[str, ...] = ()
-    """Files or folders that show that it works in a repository."""
+    """Files or folders whose presence in a repository shows that this harness is used there."""
     commit_mark: str = ""
     """A regular expression for its `Name <address>` as a commit's author or co-author."""
 
@@ -91,14 +91,17 @@ def _gemini_folders(env: Environment) -> list[Path]:
 def _opencode_stores(env: Environment) -> list[Path]:
     folder, name = env.data / "opencode", env.variables.get("OPENCODE_DB") or "opencode.db"
     databases = list(dict.fromkeys([folder / name, *sorted(folder.glob("opencode-*.db"))]))
-    if any(map(os.path.exists, databases)):  # An upgrade copied the older folders into it.
+    if any(map(os.path.exists, databases)):  # An upgrade copied the older folders into a database.
         return databases
     older = [*folder.glob("storage/session"), *folder.glob("project/*/storage/session/info")]
     return databases + sorted(older)
 
 
 def _opencode_companions(path: str) -> list[str]:
-    """Watching the messages is enough: OpenCode rewrites a message once its parts are whole."""
+    """The folder of a session's messages, if `path` is a session file.
+
+    The parts need no watching, because OpenCode rewrites a message once its parts are complete.
+    """
     if not (path.endswith(".json") and os.path.basename(path).startswith("ses_")):
         return []
     messages, _ = opencode_folders(Path(path), Path(path).stem)
@@ -108,7 +111,7 @@ def _opencode_companions(path: str) -> list[str]:
 def opencode_folders(session_file: Path, session_id: str) -> tuple[Path, Path]:
     """The folder of a stored session's messages, and the folder that holds their parts."""
     folder = session_file.absolute().parent
-    if folder.name == "info":  # The first layout.
+    if folder.name == "info":  # OpenCode's oldest storage layout.
         return folder.parent / "message" / session_id, folder.parent / "part" / session_id
     storage = folder.parent.parent
     return storage / "message" / session_id, storage / "part"
@@ -244,11 +247,11 @@ HARNESSES = [
         },
     ),
 ]  # fmt: skip
-"""The first reader that recognises a record reads its file."""
+"""The order matters: a file is read by the first reader that recognises a record in it."""
 
 
 def tool_names(kind: ToolKind) -> frozenset[str]:
-    """Those of every harness together, since a converted log keeps its original's names."""
+    """Every harness's tool names of this kind, since a converted log keeps its original names."""
     tables = (COMMON_TOOLS, *(harness.tools for harness in HARNESSES))
     return frozenset(name for tools in tables for name in tools.get(kind, "").split())
 

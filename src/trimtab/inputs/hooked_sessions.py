@@ -1,4 +1,4 @@
-"""Sessions as their harness's hooks describe them, and the logs of their starts and ends."""
+"""Logs the session starts and ends that a harness's hooks report, and reads them back."""
 
 import os
 from contextlib import suppress
@@ -12,18 +12,18 @@ from trimtab.state import StateDir, append_log, read_log
 LAST_WORDS = timedelta(seconds=10)
 """A harness may go on writing its transcript for this long after the end hook."""
 SUBAGENTS = f"{os.sep}subagents"
-_READ_BYTES = 256 * 1024  # An end matters only until its session would have settled anyway.
+_READ_BYTES = 256 * 1024  # Only recent ends matter: older sessions count as finished anyway.
 
 
 class HookedSession(NamedTuple):
     id: str
     transcript: str | None = None
     continues: bool = False
-    """It is resuming or compacting, so it may be in the middle of its pick."""
+    """Whether the session is resuming or compacting, and so may be partway through its work."""
 
 
 def log_start(state: StateDir, session: HookedSession, workspace: Path, now: datetime) -> None:
-    """A session that is killed fires no end hook, and is known only by this."""
+    """Logs a session's start. A killed session fires no end hook, so it leaves only this row."""
     append_log(state.starts, [_row(session, workspace, now)])
 
 
@@ -32,7 +32,7 @@ def log_end(state: StateDir, session: HookedSession, workspace: Path, now: datet
 
 
 def hooked_transcripts(state: StateDir, workspace: Path) -> list[str]:
-    """Each file that a hook handed over, and the folder where its sub-agents' would be."""
+    """The transcripts that hooks reported, each with the folder for its sub-agents' transcripts."""
     files = {
         after_move(file, str(row.get("workspace", workspace)), workspace)
         for row in (*read_log(state.starts), *read_log(state.ends))
@@ -43,10 +43,13 @@ def hooked_transcripts(state: StateDir, workspace: Path) -> list[str]:
 
 
 def recent_ends(state: StateDir, now: datetime) -> dict[str, datetime]:
-    """By session id and by transcript path: activity after this time means it was resumed."""
+    """When recent sessions ended, by session id and by transcript path.
+
+    Each time includes `LAST_WORDS`. Activity after it means that the session was resumed.
+    """
     ends = {}
     for row in read_log(state.ends, _READ_BYTES):
-        with suppress(ValueError, KeyError, TypeError):  # One odd row costs only itself.
+        with suppress(ValueError, KeyError, TypeError):  # Skip a malformed row.
             if (time := datetime.fromisoformat(row["time"])) <= now:
                 for name in filter(None, (row["session"], row["transcript"])):
                     ends[str(name)] = time + LAST_WORDS

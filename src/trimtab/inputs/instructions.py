@@ -17,7 +17,7 @@ _INSTRUCTIONS = re.compile(
     r")$",
     re.IGNORECASE,
 )
-# A prompt in here belongs to what the agent builds, or to its report of a session.
+# A prompt at such a path is part of what the agent builds, or of its report on a session.
 _NOT_ITS_OWN = re.compile(
     r"(?:^|/)(?:src|lib|tests?|fixtures|examples?|node_modules|vendor|archive|journal|tasks)/"
     r"|\d{4}-\d\d-\d\d"

@@ -38,11 +38,11 @@ class Sources(NamedTuple):
     named: Sequence[str] = ()
     """Transcripts in the workspace that only a record points to."""
     in_git: str | None = None
-    """The folder whose commits are read."""
+    """The folder whose git history is read."""
     journal_patterns: Sequence[str] = ()
-    """Such as `memory/20*`. Of these folders among `journals`, only what matches is read."""
+    """Globs such as `memory/20*`. In a journal folder that has one, only the matches are read."""
     hooked: Sequence[str] = ()
-    """Transcripts that a hook handed over, and the folders of their sub-agents' transcripts."""
+    """Transcripts that a hook reported, and the folders of their sub-agents' transcripts."""
     reach: Reach = Reach()
 
     @classmethod
@@ -53,12 +53,12 @@ class Sources(NamedTuple):
 
 class FileList(NamedTuple):
     stamps: dict[str, str]
-    """By path, a text that changes whenever the file does."""
+    """Each file's stamp, by path. A stamp is a string that changes whenever the file does."""
     skipped: list[Skipped]
 
 
 class Inventory:
-    """Each kind of input is listed when it is first asked for, and only once."""
+    """The lists of input files. Each kind is listed once, when it is first asked for."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
@@ -114,7 +114,7 @@ class Inventory:
             vars(self).pop("transcripts", None)
 
     def digests(self) -> Iterator[str]:
-        """One for each kind, the quickest first, so that a search for a change can stop early."""
+        """A digest of each kind of input, quickest first, so a check for changes can stop early."""
         yield digest(self.head)
         for kind in ("others", "records", "transcripts", "journals"):
             yield digest(_listing_text(getattr(self, kind)))
@@ -144,7 +144,7 @@ def stamp_of(path: str) -> str:
 
 
 def is_failed_read(detail: str | None) -> bool:
-    """Whether a fault is the system's, such as "Permission denied", and not the content's."""
+    """Whether an error came from the OS, such as "Permission denied", and not from the content."""
     return detail in _SYSTEM_ERRORS
 
 
@@ -160,12 +160,15 @@ def can_be_read(file: str) -> bool:
 
 
 def _archive_prefix(records: str) -> str:
-    """gptme-sessions moves old rows to `session-records-archive-YYYY-MM.jsonl`."""
+    """The path prefix of a records file's archives.
+
+    gptme-sessions moves old rows to `session-records-archive-YYYY-MM.jsonl`.
+    """
     return os.path.splitext(records)[0] + _ARCHIVE
 
 
 def _matches(pattern: str) -> list[str]:
-    """Markdown files and folders, and other files if the pattern spells out their extension."""
+    """The paths that match a glob. One that ends in `*` matches only Markdown files and folders."""
     folder, name = os.path.split(pattern)
     paths = (os.path.join(folder, match) for match in sorted(glob.glob(name, root_dir=folder)))
     return [it for it in paths if not name.endswith("*") or _is_markdown(it) or os.path.isdir(it)]
@@ -175,7 +178,7 @@ def _walk(
     root: str, wanted: Callable[[str], bool], listing: FileList, visited: set[str], reach: Reach
 ) -> None:
     folders, links = [root], list[str]()
-    # Links come last, so that a folder reached both ways goes by its real name.
+    # Links are followed last, so that a folder reachable both ways is listed by its real name.
     while folders or links:
         folder = folders.pop() if folders else links.pop(links.index(min(links)))
         real = os.path.realpath(folder)
@@ -189,7 +192,8 @@ def _walk(
                         if entry.name not in NEVER_ENTERED:
                             folders.append(entry.path)
                     elif not entry.is_symlink():
-                        if wanted(entry.path) and not entry.name.startswith("._"):  # macOS's.
+                        # Skip macOS's `._` metadata files.
+                        if wanted(entry.path) and not entry.name.startswith("._"):
                             _note(entry.path, listing)
                     elif not _leads_to_more(entry.path, root, real, wanted):
                         continue
@@ -204,13 +208,17 @@ def _walk(
 
 
 def _is_gptme_project(folder: str) -> bool:
-    """gptme keeps a link to the whole project beside each log."""
+    """Whether this is the link to the whole project that gptme keeps beside each log."""
     parent, name = os.path.split(folder)
     return name == "workspace" and os.path.exists(os.path.join(parent, "conversation.jsonl"))
 
 
 def _leads_to_more(link: str, root: str, folder: str, wanted: Callable[[str], bool]) -> bool:
-    """A link to a parent is a loop, and one such as `latest.md` leads to what is listed anyway."""
+    """Whether a symbolic link is worth following.
+
+    A link to a parent folder is a loop, and one such as `latest.md` points to a file that is listed
+    anyway.
+    """
     target = os.path.realpath(link)
     if os.path.isdir(target):
         return not root_of(folder, [target])

@@ -1,4 +1,4 @@
-"""What a workspace asks for that needs its user's agreement, and the settings that may be used."""
+"""Finds the settings and links that need the user's consent, and removes those that are denied."""
 
 import hashlib
 import json
@@ -21,7 +21,8 @@ from trimtab.settings.own_cases import OwnCase, read_own_cases
 from trimtab.settings.root import settings_from
 from trimtab.trust import read_trust
 
-# One answer covers them all: without its `base_url`, a local model's name goes to OpenAI.
+# These are approved or denied together: without its `base_url`, a local model's name would be sent
+# to OpenAI.
 _JUDGE_KEYS = ("provider", "model", "command", "base_url", "api_key_env")
 _PATH_SETTINGS = (
     "inputs.journals", "inputs.records", "inputs.transcripts", "inputs.tasks",
@@ -31,9 +32,9 @@ _PATH_SETTINGS = (
 
 class Permission(NamedTuple):
     name: str
-    """The setting or the link that asks."""
+    """The setting or link that needs the permission."""
     key: str
-    """What the answer is kept under: a real path, or a digest of the settings."""
+    """The key that the user's answer is stored under: a real path, or a digest of the settings."""
     effect: str
     settings: Mapping[str, object] = {}
     """By dotted key, the values that a denial takes out of the settings."""
@@ -46,7 +47,7 @@ class Trusted(NamedTuple):
 
 
 def trusted_settings(request: Request) -> Trusted:
-    """Raises if something awaits an answer. What the user has denied is left out."""
+    """The settings, without what the user has denied. Raises if a permission is unanswered."""
     trust, written = read_trust(request.workspace), read_settings_file(request.workspace)
     asked = permissions_asked(request, written)
     if waiting := [each.name for each in asked if not trust.has_answered(each.key)]:
@@ -75,7 +76,8 @@ def without(
         if _is_users_own(key, settings, own)
         for path in _paths(settings, key)
     )
-    # A path in the workspace is not the user's to vouch for: a pull could make a link of it.
+    # The user's own options do not make a path inside the workspace trusted, because a `git pull`
+    # could replace it with a link to somewhere else.
     others = [os.path.realpath(path) for path in named if not root_of(path, [str(workspace)])]
     reach = reach._replace(others=[*reach.others, *others])
     file = workspace / settings.grading.reference_cases
@@ -85,7 +87,10 @@ def without(
 
 
 def permissions_asked(request: Request, written: dict[str, Any]) -> list[Permission]:
-    """Options and environment variables are the user's own words, so they ask for nothing."""
+    """The permissions that the workspace needs.
+
+    Command-line options and environment variables come from the user, so they need none.
+    """
     workspace = request.workspace
     settings = settings_from(written, workspace, request.inputs)
     asked = [*outside(workspace, SETTINGS_FILE, SETTINGS_FILE)]
@@ -105,7 +110,11 @@ def permissions_asked(request: Request, written: dict[str, Any]) -> list[Permiss
 
 
 def outside(workspace: Path, name: str, path: str) -> Iterator[Permission]:
-    """After a link, `..` leads one way for the system and another in a tidied path."""
+    """Yields a permission for each place outside the workspace that `path` may lead to.
+
+    After a symbolic link, the OS resolves `..` differently from a normalised path, so both are
+    checked.
+    """
     places = (absolute_path(workspace, path), os.path.join(workspace, os.path.expanduser(path)))
     for place in dict.fromkeys(map(os.path.realpath, places)):
         if not Reach(os.path.realpath(workspace)).allows(place):
@@ -132,7 +141,8 @@ def judge_permission(judge: JudgeSettings, own: JudgeSettings) -> Iterator[Permi
 def _effects(settings: Settings) -> dict[str, str]:
     """The other settings that need agreement whenever they are set."""
     hook = urlsplit(settings.alerts.webhook_url or "")
-    # The rest of the address is a secret, and for chat services so is what stands as the host.
+    # Show only the host, since the rest of the URL is secret. In a chat service's URL, so is the
+    # host.
     host = hook.hostname if hook.scheme.startswith("http") else f"{hook.scheme}://…"
     return {
         "inputs.discover": "read your agent programs' logs, of every project",
@@ -155,7 +165,7 @@ def _users_own(request: Request) -> Settings:
     """What the options and the environment set. Whatever differs from it came from the file."""
     try:
         return settings_from({}, request.workspace, request.inputs)
-    except UsageError:  # They are whole only with the file.
+    except UsageError:  # The options are valid only together with the file.
         return Settings.model_construct(inputs=InputSettings(**request.inputs))
 
 
@@ -185,5 +195,5 @@ def _paths(settings: Settings, key: str) -> tuple[str, ...]:
 
 
 def _shown(value: object) -> str:
-    """Whole, and with no character that could hide a part of it."""
+    """The value in full, escaped so that no control character can hide part of it."""
     return json.dumps(value)

@@ -18,11 +18,11 @@ _BEDROCK_ID = re.compile(
 _TOKEN_RATES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _MILLION = 1_000_000
 _SLOT_SECONDS = 1800
-"""Prices change on a date, or by the time of day on the half hour."""
+"""Rates are cached per half hour, since prices change only on a date or on the half hour."""
 
 
 class Rates(NamedTuple):
-    """Dollars for a million tokens, in a response whose input is longer than `above`."""
+    """Dollars per million tokens, for a response with more than `above` tokens of input."""
 
     above: int
     input: float
@@ -31,7 +31,7 @@ class Rates(NamedTuple):
     cache_write: float
     cache_write_1h: float
     request: float = 0
-    """Dollars for one, like `web_search`."""
+    """Dollars per request. Likewise, `web_search` is dollars per search."""
     web_search: float = 0
 
     @classmethod
@@ -53,7 +53,7 @@ class Rates(NamedTuple):
 
 
 def list_rates(usage: Usage) -> Rates | None:
-    """As they stood at the usage's time."""
+    """The list prices that applied at the time of this usage, or None if there are none."""
     if (listed := _listed_as(usage.provider, usage.model)) is None:
         return None
     by_length = _rates(*listed, usage.at // _SLOT_SECONDS, usage.tier, usage.is_fast)
@@ -79,7 +79,7 @@ def _listed_as(provider: str, model: str) -> tuple[str | None, str] | None:
 
 
 def _spellings(name: str) -> Iterator[tuple[str | None, str]]:
-    """Providers and models that a name may mean: whoever sends the bill first, its maker last."""
+    """The (provider, model) pairs that a name may mean: the billing provider first, maker last."""
     *route, bare = _ROUTING_SUFFIX.sub("", name).split("/")
     for index, provider in enumerate(route):  # The start of an ARN names Bedrock too.
         yield provider, "/".join([*route[index + 1 :], bare])
@@ -99,10 +99,13 @@ def _spellings(name: str) -> Iterator[tuple[str | None, str]]:
 def _rates(
     provider: str | None, model: str, slot: float, tier: str, is_fast: bool
 ) -> tuple[Rates, ...]:
-    """The longest inputs' first. Cached, since `calc_price` on each response outlasts the parse."""
+    """The model's rates for each band of input length, longest first.
+
+    They are cached, because calling `calc_price` for every response takes longer than the parsing.
+    """
     import genai_prices
 
-    # Providers differ in what they call a tier, and the list passes over the keys they do not use.
+    # Providers use different keys for the tier, and genai-prices ignores those that do not apply.
     context = {"service_tier": tier, "processing": tier, "speed": "fast" if is_fast else tier}
     listed = genai_prices.calc_price(
         genai_prices.Usage(input_tokens=0),

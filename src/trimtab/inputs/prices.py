@@ -1,4 +1,4 @@
-"""What usage cost: the dollars that were logged, else the workspace's prices, else list prices."""
+"""Prices token usage: by the logged dollars, else the workspace's prices, else list prices."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ _USUAL_RATIOS = Rates(0, input=1, output=5, cache_read=0.1, cache_write=1.25, ca
 def cost_of(
     usage: Sequence[Usage], prices: Mapping[str, Price], totals: Iterable[Usage] = ()
 ) -> Cost:
-    """A model with no price is charged at the rate that it had in the harness's own `totals`."""
+    """The cost of the usage. An unpriced model gets the rate implied by the harness's `totals`."""
     charges: list[tuple[str, float, float]] = []
     sources: set[str] = set()
     unpriced = 0
@@ -46,7 +46,7 @@ def _tokens_by_model(usage: Sequence[Usage]) -> dict[str, dict[str, int]]:
 
 
 def share_out(usd: float, usage: Sequence[Usage], prices: Mapping[str, Price]) -> list[Usage]:
-    """The usage, with a logged total for all of it divided by what each part would cost."""
+    """Splits a logged total, `usd`, among the usage in proportion to each item's estimated cost."""
     pricing = _Pricing(prices, ())
     shares = [pricing.price(each)[0] for each in usage]
     if not all(shares):
@@ -59,7 +59,7 @@ def share_out(usd: float, usage: Sequence[Usage], prices: Mapping[str, Price]) -
 
 
 def weight(usage: Usage) -> float:
-    """Its cost relative to other usage of the same model, whose prices need not be known."""
+    """A relative cost, for comparing usage of one model without knowing its prices."""
     return _USUAL_RATIOS.price(
         usage._replace(input=usage.input + usage.other) if usage.other else usage
     )
@@ -72,10 +72,11 @@ class _Pricing:
         self._logged = {each.model: each for each in totals if each.usd and each.tokens}
 
     def price(self, usage: Usage) -> tuple[float, str | None]:
-        """Its dollars and their source, which is None if it has no price."""
+        """The cost in dollars and the price's source, which is None if there is no price."""
         if usage.usd:
             return usage.usd, "logged"
-        if usage.other or not usage.context:  # Output alone would be passed off as the whole.
+        # Incomplete token counts would give a misleading cost.
+        if usage.other or not usage.context:
             return 0, None
         for name, rates in self._own.items():
             if name in usage.model.lower():

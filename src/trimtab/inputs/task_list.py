@@ -1,4 +1,4 @@
-"""`tasks.json`: the tasks as the last run saw them, readable while another holds the warehouse."""
+"""`tasks.json`: the last run's tasks, which can be read while a run has the warehouse locked."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +17,7 @@ from trimtab.state import StateDir, read_document, write_document
 
 class TaskList(NamedTuple):
     tasks: list[dict[str, Any]]
-    """The best first."""
+    """The tasks, with those that should be done next at the top."""
     notes: list[str]
     """What could not be read, and what was left out."""
 
@@ -27,7 +27,7 @@ def write_task_list(workspace: Workspace, tasks: Iterable[Task], reader: TaskRea
 
 
 def task_list(root: Path, state: StateDir) -> TaskList:
-    """Before the first run, they come straight from their files."""
+    """The tasks that the last run stored. Before the first run, they are read from their files."""
     if stored := read_document(state.tasks):
         return TaskList(stored["tasks"], stored.get("notes", []))
     workspace = Workspace.load(Request(root, state, {}))

@@ -1,4 +1,8 @@
-"""A session that only adds to a day's page has no entry. What it added is its account."""
+"""Reads the text that a session appended to a shared journal file, such as `2026-01-05.md`.
+
+Such a session has no journal entry of its own, so the lines that its commits added are used as its
+*account*: its own description of what it did. A *page* is one journal file.
+"""
 
 import re
 from collections import Counter
@@ -35,7 +39,7 @@ _VERSIONS = """
     SEMI JOIN adding USING (id, path) WHERE new_blob <> ''"""
 
 Versions = dict[str, tuple[str, str]]
-"""By page, its blob before the session and after it."""
+"""For each page's path, the ids of its git blobs before and after the session."""
 
 
 def with_appended_text(
@@ -78,7 +82,7 @@ def _versions(
     pages: dict[int, Versions] = {}
     for place, commit_id, path in edits:
         old, new = blobs.get((commit_id, path), ("", ""))
-        # A new page that is no journal, such as a dated post, is output and no account.
+        # A new file that is not a journal, such as a dated blog post, is output, not an account.
         if old or (new and path in journals):
             own = pages.setdefault(place, {})
             own[path] = own.get(path, (old,))[0], new

@@ -1,4 +1,4 @@
-"""Leaves out one side of the work that is both on a branch and, squashed or rebased, on HEAD."""
+"""Drops one copy of work that is both on a branch and, squashed or rebased, on HEAD."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,8 @@ from trimtab.inputs.git.branches import duplicates
 from trimtab.inputs.git.clues import Clues, Revision
 from trimtab.storage.warehouse import Warehouse
 
-# The first commit on HEAD, from then on, that left most of its files just as it left them.
+# For each unmerged commit, the first commit on HEAD that is no older and gives most of its files
+# the same content.
 _SAME_CONTENT = """
     WITH versions AS (
         FROM (SELECT id, time, is_merged, len(paths) AS files, unnest(paths) AS path,

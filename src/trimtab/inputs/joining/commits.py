@@ -1,4 +1,4 @@
-"""The last step of `sessions`: gives the rows of `joined` their commits, and adds git's own."""
+"""Attaches commits to the sessions in `joined`, and adds the sessions that only git shows."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -118,7 +118,8 @@ def _clues(row: Row) -> Clues:
     if row["entry"]:
         _add_journal(clues, row)
     if row["record"]:
-        # It was validated when it was stored, and doing so again would be most of this step's time.
+        # The record was validated when it was stored. Doing so again would dominate this step's
+        # time.
         record = orjson.loads(row["record"])
         evidence = record_evidence(_NO_RECORD.model_copy(update=record))
         clues.harness = record.get("harness")

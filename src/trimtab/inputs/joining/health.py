@@ -1,4 +1,8 @@
-"""Gathers transcript files into sessions, and scores their health."""
+"""Gathers transcript files into sessions, and scores their health.
+
+A *part* is what one file holds of one session, and a *family* is a group of linked parts that are
+scored together. A session is *settled* once it has finished or has been quiet for long enough.
+"""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -35,7 +39,8 @@ def score_health(
     settle = timedelta(minutes=workspace.settings.health.settle_minutes)
     ends = recent_ends(workspace.state, workspace.now)
     warehouse.as_view("ends", name=ends, until=map(str, ends.values()))
-    # Time or an end hook alone changes these, and `--as-of` can turn them back.
+    # Delete the families whose `settled` flag is out of date, so that they are scored again. Time,
+    # an end hook or `--as-of` can change the flag although no file has changed.
     warehouse.execute(
         """DELETE FROM session_health WHERE family IN (
             SELECT family FROM session_health
@@ -45,7 +50,7 @@ def score_health(
                 ?, by_id.until::TIMESTAMPTZ, by_path.until::TIMESTAMPTZ)))""",
         workspace.now - settle,
     )
-    # Signals from folders that this run was not asked to read are kept, but take no part.
+    # Transcripts from folders that this run was not asked to read stay stored, but are not used.
     sources = workspace.inventory.sources
     warehouse.execute(
         "CREATE OR REPLACE TEMP TABLE parts AS SELECT key, links, modified, source, fingerprint "
@@ -69,7 +74,7 @@ def score_health(
 
 
 def _show_families(warehouse: Warehouse) -> None:
-    """The view `related` names each part's family: the first of those that links connect it to."""
+    """Creates the view `related`, which names each linked part's family by its smallest key."""
     links = warehouse.connection.sql("""
         FROM (SELECT key, unnest(links) AS link FROM parts)
         QUALIFY count(*) OVER (PARTITION BY link) > 1""").df()

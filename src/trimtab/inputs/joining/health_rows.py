@@ -1,4 +1,4 @@
-"""Turns one family of transcript files into scored sessions. This runs in worker processes."""
+"""Turns a family (a group of linked transcript files) into scored sessions. Runs in workers."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -67,7 +67,7 @@ def _identity(transcript: Transcript, is_judges: bool) -> Row:
         "session_id": transcript.id,
         "file": transcript.path,
         "harness": transcript.harness,
-        # Not every harness notes its folder, by which the judge's own runs are left out.
+        # The judge's own runs are excluded by their folder, which not every harness logs.
         "cwd": names.JUDGE_FOLDER if is_judges else transcript.cwd,
         "worktree_of": worktree_of(transcript.cwd or ""),
         "started": transcript.start,
@@ -79,7 +79,10 @@ def _identity(transcript: Transcript, is_judges: bool) -> Row:
 
 
 def _unreadable(family: Row, cause: str) -> Row:
-    """A session all the same, so that it is counted, and its record is not graded as dead."""
+    """A placeholder session for a transcript that cannot be read.
+
+    With it the session is still counted, and its record is not graded as a run that did nothing.
+    """
     file = family["file"]
     return {
         "key": file,

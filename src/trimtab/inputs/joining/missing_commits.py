@@ -1,4 +1,4 @@
-"""Finds the journals that give only ids of commits that do not exist."""
+"""Finds the journal entries that cite commit ids, none of which exist in the repository."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,11 @@ _REPOSITORY = re.compile(
 def with_missing_commits(
     workspace: Workspace, found: Sequence[Found], sessions: Sequence[Clues]
 ) -> list[Found]:
-    """Nothing is missing from a shallow clone, or for a journal that names another repository."""
+    """Adds `missing_commits` to each session whose journal cites only commits that do not exist.
+
+    Shallow clones and journals that name another repository are exempt, since the commits may exist
+    elsewhere.
+    """
     repository = workspace.inventory.repository
     if not repository or repository.cut_off():
         return list(found)

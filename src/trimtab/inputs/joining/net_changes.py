@@ -1,4 +1,4 @@
-"""Gives each session the net change of its commits. It is kept, so only new work is compared."""
+"""Computes the net change of each session's commits. Results are stored, so each is diffed once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

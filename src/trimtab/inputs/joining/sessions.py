@@ -1,4 +1,4 @@
-"""The record, journal, transcript and commits of one session become one row."""
+"""Joins each session's record, journal entry, transcript and commits into one row."""
 
 import os
 from datetime import timedelta
@@ -65,7 +65,10 @@ def join_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPoo
 
 
 def _workspace_folders(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
-    """Its place and its worktrees, and those that it had `until` it moved or they were removed."""
+    """The workspace's folder and worktrees, past and present.
+
+    For one that has moved or been removed, `until` is when that was first noticed.
+    """
     repository = find_repository(workspace.root)
     current = [str(workspace.root), *(repository.in_other_checkouts() if repository else ())]
     warehouse.as_view("current_folders", folder=current)
@@ -82,7 +85,10 @@ def _workspace_folders(warehouse: Warehouse, workspace: Workspace) -> list[Row]:
 
 
 def _discovered_store(workspace: Workspace) -> str | None:
-    """How the paths of its files begin, unless the settings name it too."""
+    """The path prefix of the files in gptme-sessions' default records store.
+
+    None if the store is inside the workspace, or the settings name it.
+    """
     store = absolute_path(workspace.root, records_store(os.environ))
     named = [absolute_path(workspace.root, path) for path in workspace.settings.inputs.records]
     is_own = root_of(store, [*named, str(workspace.root)])

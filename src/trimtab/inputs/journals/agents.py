@@ -1,4 +1,4 @@
-"""The places in a journal's header, path and heading that may name who wrote it."""
+"""Collects candidates for the name of a journal's agent from its header, path and headings."""
 
 import re
 from collections.abc import Iterator
@@ -18,9 +18,11 @@ _BREAK = re.compile(r"__|--|[:(),（：|\[\]—–]| - ")
 
 
 def agent_hints(entry: Entry, path: str) -> list[str]:
-    """Each as `place`, a tab and a name, the surest first. `names.sql` chooses among them.
+    """The candidate names, most reliable first. `names.sql` chooses among them.
 
-    A place that gives no name has an empty one, which tells its entries from those that do.
+    Each is a place (where the name was found, such as `file` or `heading`), a tab and the name. If
+    a place gives no name, the name is empty, which sets the entry apart from those that have one
+    there.
     """
     file = PurePosixPath(path)
     hints = [(DECLARED, name) for name in declared_names(entry.agent)]
@@ -34,7 +36,12 @@ def agent_hints(entry: Entry, path: str) -> list[str]:
 
 
 def _in_folders(folders: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Folders are compared where the rest of the path is alike, as in `agents/*/journal`."""
+    """Yields (place, name) for each folder that could be an agent's name, deepest first.
+
+    The place is a pattern such as `team/*/journal`, so that only folders in similar paths are
+    compared. A name directly under a folder such as `agents` counts as declared, unless it is the
+    last folder.
+    """
     names = [without_run_id(folder) for folder in folders]
     for depth, folder in reversed(list(enumerate(folders))):
         if is_a_name(folder):

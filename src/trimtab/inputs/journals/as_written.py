@@ -1,4 +1,4 @@
-"""An entry's whole text, with the quotations, tables and results that are not stored."""
+"""Re-reads an entry from its file, including the quotations and tables that its sections omit."""
 
 from trimtab.core.redaction import redact
 from trimtab.core.text import printable
@@ -8,7 +8,7 @@ from trimtab.inputs.journals.splitting import split_sessions
 
 
 def as_written(entry: Entry, file_text: str) -> str:
-    """Empty if the file no longer holds the entry."""
+    """The entry's full text, redacted. It is empty if the file no longer contains the entry."""
     blocks = read_blocks(redact("\n".join(printable(file_text).splitlines())))
     if not entry.anchor:
         return _shown(blocks)
@@ -18,7 +18,8 @@ def as_written(entry: Entry, file_text: str) -> str:
         for piece in split_sessions(blocks)
         if piece.title.startswith(entry.title.removesuffix("…"))
     ]
-    # Of those that hold all of its lines, a later one may only have added to them.
+    # Among entries with this title, take the one with most of the stored lines. On a tie take the
+    # shortest, since a later entry may repeat this one and add to it.
     return max(namesakes, key=lambda t: (sum(line in t for line in stored), -len(t)), default="")
 
 

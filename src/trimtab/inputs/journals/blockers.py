@@ -1,4 +1,4 @@
-"""Reads what a session says about blocked work: whether it is blocked, in what, and by what."""
+"""Reads what a session says about blocked work: whether it is blocked, in which task, and why."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,7 @@ _TITLED_BLOCKED = re.compile(r"(?i)(?<![\w-])blocked(?: (?:session|cycle|run)\b|
 
 
 def says_stopped(text: str) -> bool:
-    """Whether work has stopped. Waiting for a review does not count, as any good session does."""
+    """Whether the text says work has stopped. A routine wait for a review does not count."""
     return _STOPPED.search(_OVER.sub("", text)) is not None
 
 
@@ -72,7 +72,7 @@ def blockers_in(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def journal_blockers(blocks: Sequence[Block], statements: Sequence[Statement]) -> tuple[str, ...]:
-    """Next steps and status reports count here, though they are no part of the session's work."""
+    """A journal entry's blockers, including those in its next steps and status reports."""
     listed = _listed(statements)
     said = (block.text for block in blocks if block.kind == "line")
     # An item is stored without its heading, so it may need a prefix.
@@ -81,7 +81,7 @@ def journal_blockers(blocks: Sequence[Block], statements: Sequence[Statement]) -
 
 
 def ends_blocked(conclusion: Iterable[str], statements: Sequence[Statement]) -> bool:
-    """Whether a journal lists a blocker, or its `conclusion`, in lower case, reports one."""
+    """Whether a journal lists a blocker, or its `conclusion` (lower-case lines) reports one."""
     return any(map(_ENDS_BLOCKED.search, conclusion)) or any(
         not text.lower().startswith("no") for text in _listed(statements)
     )
@@ -110,7 +110,7 @@ def without_cause(text: str) -> str:
 
 
 def _listed(statements: Sequence[Statement]) -> list[str]:
-    """The items under a heading such as "Blockers". After "None", the rest are only remarks."""
+    """The items under a heading such as "Blockers", or nothing if the first item is "None"."""
     listed = [statement.text for statement in statements if statement.part == "blockers"]
     return [] if listed and _NONE.match(listed[0]) else listed
 

@@ -1,4 +1,4 @@
-"""Lines that recur through a workspace's journals say nothing about any one session."""
+"""Finds boilerplate: lines that recur in many journal entries, and so describe no one session."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,7 +12,8 @@ RECURRING_FROM = 5
 """A line is boilerplate once this many entries hold it."""
 MAX_LINE_HASHES = 60
 
-# Counts change from day to day in a routine line, but each PR or commit is a new one.
+# Numbers are normally ignored, since the counts in a routine line change from day to day. In a line
+# with one of these words they are kept, since they identify a new PR or commit.
 _NAMES_OUTPUT = frozenset(
     {"opened", "merged", "closed", "filed", "commit", "committed", "submitted", "created"}
 )
@@ -20,7 +21,7 @@ _NAMES_OUTPUT = frozenset(
 
 @lru_cache(maxsize=16384)
 def line_hash(line: str, *, exact: bool = False) -> int:
-    """Blind to case, punctuation and, unless `exact`, figures."""
+    """A hash that ignores case and punctuation, and digits unless `exact` or they name output."""
     words = bare_words(line.casefold())
     if exact or not _NAMES_OUTPUT.isdisjoint(words):
         words = bare_words(line.casefold(), numbers=True)

@@ -1,4 +1,4 @@
-"""Dates for journals that give none, and that lie outside the workspace's own history."""
+"""Finds dates in git for undated journals that are outside the workspace's own git history."""
 
 import os
 from collections import defaultdict
@@ -12,7 +12,10 @@ from trimtab.inputs.git.history import list_commits, read_commits
 
 
 def first_committed(files: Iterable[str], workspace: str) -> dict[str, datetime]:
-    """For those in another repository, or behind a link. `entry_commits` dates the rest."""
+    """When each file was first committed, for files in another repository or behind a link.
+
+    The other files get their dates from the `entry_commits` table.
+    """
     home = find_repository(workspace)
     folders = defaultdict(list)
     for file in files:

@@ -1,4 +1,8 @@
-"""What one statement says the session did. Plans, denials and others' work are not deeds."""
+"""Extracts deeds from one statement (a sentence or list item) of a journal.
+
+A *deed* is something that the session says it did: "Opened PR #7" gives `Deed("pr_opened", "7")`.
+Plans, denials and other people's work are not deeds.
+"""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +28,7 @@ def deeds_in(statement: Statement) -> Iterator[Deed]:
     if statement.part == "background":
         return
     is_listed = statement.part == "deliverables"
-    # Most statements report no deed, and their words show it at a glance.
+    # Most statements report no deed, so check for cue words before the slower parsing.
     if (
         is_listed
         or statement.is_done
@@ -43,7 +47,7 @@ def deeds_in(statement: Statement) -> Iterator[Deed]:
 def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Iterator[Deed]:
     text, label = statement.text[:_MAX_LENGTH], statement.label.lower()
     lowered = text.lower()
-    if len(lowered) != len(text):  # Places in one must be places in the other.
+    if len(lowered) != len(text):  # An index into one string must be valid in the other.
         text = lowered
     if ": " in text and (tally := says.TALLY.match(lowered)) and tally[2] in _SENDING:
         text = lowered = f"{tally[2]} {tally[3]} {tally[1]}"
@@ -63,7 +67,7 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         deeds = [deed for deed in deeds if deed.name[:1] not in ("", "?")]
     if actions:
         if actions[0][1] and (path := says.PATH.match(text)):
-            # In "`a.md`: added a table", the change is the file, and is worth what the file is.
+            # In "`a.md`: added a table", count the file as the deed, and not a separate result.
             is_change = statement.is_done or is_listed or any(d.kind == "result" for d in deeds)
             deeds = [deed for deed in deeds if deed.kind != "result"]
             deeds += [Deed("file", path[0])] * is_change
@@ -87,7 +91,7 @@ def _reported(statement: Statement, is_listed: bool, *, has_verb: bool) -> Itera
         return
     if commit:
         yield commit
-    # The rest of a listed commit is its subject, not more work.
+    # For a commit listed as a deliverable, the rest of the line is its subject, not more work.
     yield from [d for d in deeds if d.kind.startswith("pr_")] if commit and is_listed else deeds
 
 
@@ -104,7 +108,7 @@ def _other_deed(text: str) -> Iterator[Deed]:
 
 
 def _told_indirectly(text: str) -> Iterator[Deed]:
-    """Work reported as "200 new lines", "a cache was added" or "the pager now wraps"."""
+    """The deed in an indirect report: "200 new lines", "a cache was added", "it now wraps"."""
     if says.SIZE_OF_WORK.search(text) and not says.DENIED.search(text):
         yield Deed("result")
     elif says.NEW_STATE.search(text) and not (says.NOTHING.match(text) or says.UPKEEP.search(text)):
@@ -112,7 +116,7 @@ def _told_indirectly(text: str) -> Iterator[Deed]:
 
 
 def _actions(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each verb of finished work that heads a clause, with the span that it governs."""
+    """Yields (verb, start, end) for each clause that is led by a verb of finished work."""
     starts = [0, *(found.end() for found in says.CLAUSE_BREAK.finditer(text))]
     verbs: list[tuple[str, int]] = []
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
@@ -165,7 +169,7 @@ def _commit(text: str, lowered: str, label: str, is_listed: bool, verbs: list[st
 
 
 def _listed(text: str, lowered: str, label: str) -> Iterator[Deed]:
-    """An item under "Deliverables" needs no verb; its heading may supply one."""
+    """The deeds in an item under "Deliverables". The verb, if any, may come from its heading."""
     verb = next((word for word in label.split() if word in says.VERBS), "")
     if says.PULL_REQUEST.search(f"{label} {lowered[:20]}") and (
         number := says.NUMBER.search(lowered)
@@ -185,7 +189,7 @@ def _listed(text: str, lowered: str, label: str) -> Iterator[Deed]:
 
 
 def _item(text: str, lowered: str) -> Iterator[Deed]:
-    """An item under "Changes" or "Accomplished" that does not open with a verb."""
+    """The deed in an item under "Changes" or "Accomplished" that does not open with a verb."""
     if says.ONLY_LOOKED.match(lowered) or says.UPKEEP.search(lowered):
         return
     if (says.PATH.match(text) or lowered.startswith(("new ", "a new "))) and (
@@ -203,7 +207,7 @@ def _deeds_of(verb: str, text: str, lowered: str, whole: str) -> Iterator[Deed]:
     elif verb == "left" and not says.ANSWER.match(near):
         return
     elif says.UPKEEP.search(near) and not _is_engineering(verb, text):
-        # Naming the number keeps a list of merged PRs from counting it again.
+        # Keep the PR's number, so that it is not counted again if a list of merged PRs repeats it.
         number = says.NUMBER.search(lowered) if verb == "merged" else None
         yield Deed("upkeep", number[1] if number else _upkeep_name(near))
     elif kind := _kind_of(verb, near):
@@ -252,7 +256,7 @@ def _kind_of(verb: str, near: str) -> DeedKind | None:
 
 
 def _is_engineering(verb: str, text: str) -> bool:
-    """Work on a program that keeps journals or counters is not journal-keeping."""
+    """Whether this is real work, as on a program that writes journals, and not note-keeping."""
     return verb in says.BUILDING_VERBS or any(
         not path.endswith(says.NOTE_SUFFIXES)
         for path in _paths(text)
@@ -267,14 +271,17 @@ def _upkeep_name(text: str) -> str:
 
 
 def _unnamed(near: str) -> list[str]:
-    """One name for each of "3 PRs", the same names wherever the journal repeats the count."""
+    """Placeholder names for items that have no number: "3 PRs" gives `?0`, `?1` and `?2`.
+
+    A repeated mention gets the same names, so the items are counted once.
+    """
     found = says.COUNT.match(near)
     count = (says.NUMBER_WORDS.get(found[1]) or int(found[1])) if found else 1
     return [f"?{index}" for index in range(min(count, _MAX_COUNT))]
 
 
 def _paths(text: str) -> list[str]:
-    """The first file named and those listed with it. Later ones are what it is about."""
+    """The first file named, and those listed with it. Files named later are only its topic."""
     if "." not in text and "file" not in text:
         return []
     paths: list[str] = []

@@ -18,7 +18,7 @@ _ROLES: dict[Part, Role] = {role: role for role in _CHARACTERS} | {
     "narration": "body",
 }
 _TURNS: dict[Part, int] = {"outcome": 0, "deliverables": 0, "background": 2, "plan": 2}
-"""Room goes first to what matters most, wherever in the journal it was written."""
+"""The order in which statements use up the size limits: lowest first, and 1 if not listed."""
 _INTENTIONS = ("goal", "plan", "narration")
 _VAGUE = ("result", "item", "finding", "verified", "interaction", "upkeep")
 
@@ -29,7 +29,7 @@ def digest(
     lines: dict[Role, list[str]] = {role: [] for role in _CHARACTERS}
     room = dict(_CHARACTERS)
     if not any(statement.part == "execution" for statement in statements):
-        room["body"] += room["execution"]  # The story is told under headings of its own.
+        room["body"] += room["execution"]  # The work is described under custom headings.
     deeds: list[Deed] = []
     hashes: dict[int, None] = {}
     for statement in sorted(statements, key=_turn):
@@ -65,7 +65,7 @@ def _turn(statement: Statement) -> int:
 
 
 def _is_data(statement: Statement) -> bool:
-    """A wide table mostly holds what was seen, not what was done."""
+    """Whether this is a row of a wide table, which usually holds observations and not work."""
     return statement.part != "deliverables" and statement.text.count(" | ") >= 2
 
 

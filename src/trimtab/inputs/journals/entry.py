@@ -1,4 +1,4 @@
-"""What is kept of one session's journal."""
+"""`Entry`, the parsed and stored form of one session's journal."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,23 +11,30 @@ DeedKind = Literal[
     "commit", "file", "pr_opened", "pr_merged", "ci_fix", "issue_closed", "published",
     "pr_linked", "issue_filed", "interaction", "result", "item", "finding", "verified", "upkeep",
 ]  # fmt: skip
-"""A `result` is finished work with no artefact named. An `item` only stands in a list of such work.
-`upkeep` is the agent's care of its own notes. `pr_linked` is a bare `PR: #7`, perhaps its own."""
+"""The kinds of thing that a journal can say its session did.
+
+A `result` is finished work that names no artefact. An `item` is weaker evidence, such as a line in
+a list of finished work. `upkeep` is the agent maintaining its own notes. `pr_linked` is a bare `PR:
+#7`, which may or may not be the session's own.
+"""
 Stance = Literal[
     "idle", "found_nothing", "watched_ci", "blocked", "failed", "dead", "looked",
     "rechecked", "notice", "outage",
 ]  # fmt: skip
-"""`idle` is `found_nothing` said in the title or the first words, as the session's conclusion.
-One that `rechecked` set out to verify what had been verified or finished before.
-A `notice` is titled as no more than an acknowledgement or a status update.
-An `outage` reports a provider's error, and no work."""
+"""What a journal can say about how its session went.
+
+`idle` is a stronger `found_nothing`: the title or opening lines give it as the conclusion.
+`rechecked` means that the session set out to verify something already verified or finished.
+`notice` means that the title is only an acknowledgement or a status update. `outage` means that the
+entry reports a model provider's error and no work.
+"""
 
 SUPPORTING = ("item", "finding", "verified", "pr_linked")
 """Deeds that add to other output, or count only in a session that ran to its end."""
 STATE_FILE = "state"
-"""The name of `upkeep` that wrote a file other than the journal."""
+"""The `Deed.name` of an `upkeep` deed that wrote a file other than the journal."""
 BUILT = "built"
-"""The name of a `result` that was implemented, mended or written, rather than updated."""
+"""The `Deed.name` of a `result` that was implemented, fixed or written, rather than updated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,34 +54,34 @@ class Deed:
     subject: str = ""
     """A commit's subject."""
     line: int = 0
-    """The hash of its statement, or 0 where that could not be boilerplate."""
+    """The hash of the statement that reports it, or 0 if that is never treated as boilerplate."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
     anchor: str = ""
-    """Tells the entry from others in its file. Empty if it is the only one."""
+    """Identifies the entry within its file. Empty if it is the only one."""
     title: str = ""
     under: str = ""
-    """The heading above its own, in a file of many."""
+    """The parent of the entry's heading, in a file with several entries."""
     topic: str = ""
     """The words of the file's name, where they add to the title."""
     time: datetime | None = None
     time_source: str | None = None
-    """name, folder or header."""
+    """Where `time` came from: `name` (the file's), `folder` or `header`."""
     has_clock_time: bool = False
     position: int = 0
     """Its place in its file, oldest first, for ordering entries that have no date."""
     session_id: str | None = None
     category: str | None = None
     agent: str | None = None
-    """As its header declares it."""
+    """The agent's name, as the entry's header declares it."""
     harness: str | None = None
     model: str | None = None
     duration_seconds: float | None = None
     sections: tuple[Section, ...] = ()
     text: str = ""
-    """All that it says, redacted, with a line for each paragraph. Only searches read it."""
+    """The entry's full text, redacted, with one paragraph per line. Only searches read it."""
     deeds: tuple[Deed, ...] = ()
     stances: tuple[Stance, ...] = ()
     """How it says the session went."""
@@ -86,7 +93,7 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        """Of what it says, wherever it stands in its file."""
+        """A hash of the entry's content, which does not depend on its position in the file."""
         return digest(repr((self.title, self.category, self.sections, self.deeds, self.stances)))
 
     def text_of(self, role: Role) -> str:

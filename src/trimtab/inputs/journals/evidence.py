@@ -1,4 +1,7 @@
-"""What a journal shows that its session did."""
+"""Turns a journal entry into the `Evidence` that its session is graded on.
+
+It uses the entry's *deeds* (what it says was done) and *stances* (how it says the session went).
+"""
 
 from collections import Counter
 from collections.abc import Collection
@@ -37,7 +40,7 @@ def journal_evidence(
     work = [d for d in deeds if d.kind not in SUPPORTING and not _is_chore(d, settings)]
     if marked_time := _marked_time(work, chores, stances):
         deeds, work = chores, []
-    # Stopping because all work waits on someone else is restraint too.
+    # Stopping because all work waits on someone else is restraint, like finding nothing to do.
     stood_down = "found_nothing" in stances or stances & _HALTS == {"blocked"}
     only_journal = "journal" in upkeep and "looked" not in stances and not stood_down
     results, findings = _results([d for d in deeds if not _is_chore(d, settings)], stances)
@@ -61,7 +64,7 @@ def journal_evidence(
         found_nothing="found_nothing" in stances,
         stood_down=stood_down,
         watched_ci="watched_ci" in stances,
-        # Noting down that there was nothing to do is part of looking.
+        # A note that there was nothing to do does not count as bookkeeping.
         only_bookkeeping=kept_state
         and not (work or results or findings)
         and (STATE_FILE in upkeep or not stood_down),
@@ -72,26 +75,30 @@ def journal_evidence(
 
 
 def is_english(entry: Entry) -> bool:
-    """Other languages share a word or so, such as "to" or "has"."""
+    """Whether the entry has two common English words. Other languages may share one, like "to"."""
     opening = " ".join([entry.title, *(section.text[:400] for section in entry.sections)])
     return len(_ENGLISH.intersection(bare_words(opening.lower()))) >= 2
 
 
 def own_deeds(entry: Entry, recurring: Collection[int]) -> list[Deed]:
-    """Deeds outside boilerplate. Where every journal is alike, they are all it has to say."""
+    """The entry's deeds, except those on boilerplate lines (the hashes in `recurring`).
+
+    If that leaves none, and the entry does not say that it stopped or failed, all are kept: an
+    agent's journals may all be worded alike.
+    """
     fresh = [deed for deed in entry.deeds if deed.line not in recurring]
     has_conclusion = not _HALTS.isdisjoint(entry.stances)
     return fresh if fresh or has_conclusion else list(entry.deeds)
 
 
 def _standing(deeds: list[Deed], stances: set[Stance]) -> list[Deed]:
-    """Less those that its own conclusion takes back."""
+    """The deeds, without those that the entry's own conclusion contradicts."""
     if not stances.isdisjoint(_CAME_TO_NOTHING):
         # "Added" and "changed" then describe attempts or other people's work.
         deeds = [deed for deed in deeds if deed.kind not in ("result", *SUPPORTING)]
     if "failed" in stances and not commits_in(deeds):  # Its edits were never kept.
         deeds = [deed for deed in deeds if deed.kind != "file"]
-    if "idle" in stances:  # What it wrote down was that it had nothing to do.
+    if "idle" in stances:  # Its notes only record that it had nothing to do.
         deeds = [d for d in deeds if not (d.kind == "file" and d.name.endswith(NOTE_SUFFIXES))]
     return deeds
 
@@ -111,7 +118,7 @@ def _is_built(deed: Deed) -> bool:
 
 
 def _marked_time(work: list[Deed], chores: list[Deed], stances: set[Stance]) -> bool:
-    """Whether what looks like work is only how its notes were described, committed and sent."""
+    """Whether the apparent work is only the session describing, committing or sending its notes."""
     vague = [
         deed
         for deed in work
@@ -128,7 +135,7 @@ def _marked_time(work: list[Deed], chores: list[Deed], stances: set[Stance]) -> 
 
 
 def _results(deeds: list[Deed], stances: set[Stance]) -> tuple[int, int]:
-    """Finished work that names no artefact, and what an investigation found out."""
+    """Counts (results, findings): finished work that names no artefact, and things discovered."""
     kinds = Counter(deed.kind for deed in deeds)
     results, findings = kinds["result"], 0
     if results or kinds["file"] or kinds["item"] >= _MAX_ITEMS or stances.isdisjoint(_HALTS):
@@ -138,7 +145,7 @@ def _results(deeds: list[Deed], stances: set[Stance]) -> tuple[int, int]:
 
 
 def commits_in(deeds: list[Deed]) -> tuple[Commit, ...]:
-    """Each once, though a journal names it in its story, its summary and its list."""
+    """The distinct commits among the deeds. A journal often mentions one commit several times."""
     subjects: dict[str, str] = {}
     commits = [deed for deed in deeds if deed.kind == "commit"]
     for deed in commits:
@@ -151,7 +158,7 @@ def commits_in(deeds: list[Deed]) -> tuple[Commit, ...]:
 
 
 def files_in(deeds: list[Deed]) -> tuple[str, ...]:
-    """Each once, by the fullest path given for it."""
+    """The distinct files among the deeds, each under the fullest path given for it."""
     paths = list(dict.fromkeys(deed.name for deed in deeds if deed.kind == "file"))
     return tuple(path for path in paths if not any(other.endswith(f"/{path}") for other in paths))
 

@@ -19,7 +19,7 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
 def time_texts(fields: Mapping[str, str], title: str) -> list[str]:
-    """Where a header may say when it ran, the most trusted first."""
+    """The header texts that may say when the session ran, most reliable first."""
     texts = [fields[key] for key in _TIME_KEYS if key in fields]
     return [*texts, title, *(fields.get(key, "") for key in ("session", "timezone", "time zone"))]
 
@@ -39,7 +39,7 @@ def declared_id(fields: Mapping[str, str], title: str) -> str | None:
 
 
 def declared_category(fields: Mapping[str, str]) -> str | None:
-    """`Type: autonomous` and the like describe the run, so only these keys declare a category."""
+    """The category that the header declares. `Type:` is ignored, since it describes the run."""
     value = first_of(fields, "category", "work category", "session category", "lane") or ""
     name = re.split(r"[(,+/|;]| [-—–] ", value)[0].strip(" .[]\"'")
     is_name = 0 < len(name.split()) <= 3 and name[0].isalpha()

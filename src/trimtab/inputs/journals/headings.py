@@ -1,4 +1,7 @@
-"""What a heading or a field's label says about the text under it."""
+"""Classifies the text under a journal's heading or field label, from the heading's words.
+
+The result is a `Part`. For example, "Summary" gives `outcome` and "Next steps" gives `ignored`.
+"""
 
 import re
 from functools import lru_cache
@@ -8,7 +11,7 @@ from trimtab.inputs.journals.entry import Role
 from trimtab.inputs.journals.wording import alternatives, any_of
 
 Part = Role | Literal["details", "background", "plan", "narration", "blockers", "status", "ignored"]
-"""`details` holds metadata. `background` is the topic, but not this session's work."""
+"""A kind of section. `details` is metadata. `background` is context, not this session's work."""
 
 _NUMBERING = re.compile(
     r"^(?:(?:step|phase|part|stage|task) ?[\d.]+[a-z]?\b|\d+(?:\.\d+)*[a-z]?\b)\W*"
@@ -108,7 +111,7 @@ _BACKGROUND = r"""
     (?:\w+ )?verification(?: \w+)?|validation|testing|tests?(?: results)?
     impact|benefits?|recommendations?|risks?|known \w+|ideas(?: and \w+)?
 """
-# The first that matches the whole heading wins.
+# A heading gets the first part whose pattern matches all of it.
 _NAMES: dict[Part, str] = {
     "ignored": _FUTURE.rstrip() + _NOT_ITS_OWN.rstrip() + _ROUTINE,
     "status": _STATUS,
@@ -122,7 +125,7 @@ _NAMES: dict[Part, str] = {
     "background": _BACKGROUND,
 }
 _ANY_NAME = re.compile("|".join(f"(?P<{p}>{alternatives(names)})" for p, names in _NAMES.items()))
-# "Fixed the release checklist" reports work, whatever it goes on to name.
+# "Fixed the release checklist" reports work, although "checklist" headings are normally ignored.
 _REPORTS_WORK = re.compile(r"(?:fix|add|implement|updat|improv|refactor|creat|buil[dt])(?:e|ed)? ")
 _OWN_WORK = re.compile(r"(?i)\bthis (?:session|cycle|run)\b|^step 3\b")
 _FINISHED = re.compile(r"(?i)^(?:work )?(?:completed|done|accomplished|execution|deliverables)$")
@@ -166,7 +169,7 @@ def _part_called(name: str) -> Part | None:
 
 
 def part_under(parent: Part | None, heading: str) -> Part:
-    """A section includes its subsections, unless they say that they are something else."""
+    """The part of a subsection, which is its parent's unless its own heading names another."""
     own = part_named(heading)
     if parent in ("ignored", "status", "plan"):
         return parent
@@ -176,7 +179,7 @@ def part_under(parent: Part | None, heading: str) -> Part:
 
 
 def part_of_heading(parent: Part | None, heading: str) -> Part:
-    """Work that is filed under "Status" or "Session end" is work all the same."""
+    """Like `part_under`, but the session's own work counts even under "Status" or "Session end"."""
     own = part_named(heading)
     if own in ("execution", "deliverables", "outcome") and (
         _OWN_WORK.search(heading) or (parent == "status" and _FINISHED.search(heading))

@@ -1,4 +1,4 @@
-"""Markdown as a flat run of headings and plain lines, with the formatting taken off."""
+"""Parses Markdown into a flat list of headings, lines, quotes and fences, without formatting."""
 
 import re
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ class Block:
     kind: Literal["heading", "line", "quote", "fence"]
     text: str
     after_gap: bool = False
-    """A line that opens a new paragraph, rather than going on with a list."""
+    """Whether this line opens a new paragraph, rather than continuing a list."""
     box: Literal["open", "ticked"] | None = None
-    """Of an item in a task list."""
+    """The state of the checkbox, if this is an item in a task list."""
     level: int = 0
-    """Of a heading."""
+    """A heading's level, from 1."""
     language: str = ""
-    """Of a fence."""
+    """A code fence's language."""
     written: str = ""
-    """Of a line, its text with the formatting on."""
+    """The original text of a line or quote, with its formatting."""
 
 
 _PARSER = MarkdownIt("zero").enable(["heading", "lheading", "fence"]).disable(["inline"])
@@ -40,7 +40,7 @@ _UNDERSCORES = re.compile(r"(?<![\w/.])(__?)(?=[^\W_])(.{1,300}?)\1(?![\w/]|\.\w
 _PLAIN_SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "：": ":"}
 _SIGNS = re.compile("[‘’“”：\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]")
 STAMPED = re.compile(r"\[?(20\d\d-\d\d-\d\d)[ T]\d\d:\d\d")
-"""The start of a line that stands by itself in a log."""
+"""Matches the timestamp that opens a log line. Such a line never continues the one before."""
 _MAX_LINE = 4000
 _WRAPPED_FROM = 50
 
@@ -71,7 +71,7 @@ def read_blocks(text: str) -> list[Block]:
 
 
 def _outline(source: list[str]) -> Iterator[int]:
-    """The lines that could be headings or fences. Parsing the rest would triple the time."""
+    """The indexes of lines that may be headings or fences. Parsing all would triple the time."""
     for number, line in enumerate(source):
         start = line.lstrip()[:3]
         if start in ("```", "~~~") or (start[:1] == "#" and not line.startswith(("    ", "\t"))):
@@ -106,7 +106,7 @@ def _link_text(link: re.Match[str]) -> str:
 
 
 def _could_be_heading(text: str, underline: str) -> bool:
-    """Writers put a rule straight under a list, a field or a sentence, and mean no heading."""
+    """Whether underlined text is a heading, and not a list item, field or sentence above a rule."""
     is_field = underline[0] == "-" and ":" in text
     return text[:1].isalnum() and not (is_field or text.endswith(".") or _MARKER.match(text))
 
@@ -150,7 +150,7 @@ def _continues(previous: str, raw: str, line: str) -> bool:
 
 
 def _row(text: str, is_header: bool) -> str:
-    """A table row of two cells reads as `key: value`, unless it only names the columns."""
+    """A table row as plain text. Two cells become `key: value`, unless they are column names."""
     cells = [cell for cell in map(str.strip, text.split("|")) if cell]
     is_field = len(cells) == 2 and (not is_header or any(map(str.isdigit, text)))
     return (": " if is_field else " | ").join(cells)

@@ -34,7 +34,7 @@ _REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Lo
 
 
 class PartialTime(NamedTuple):
-    """As much of a moment as one place gives."""
+    """The parts of a date and time that one source, such as a file name or a header, gives."""
 
     day: date | None = None
     clock: time | None = None
@@ -82,7 +82,7 @@ def read_header(texts: Iterable[str]) -> PartialTime:
 
 
 def reconcile(path: PartialTime, header: PartialTime, zone: tzinfo) -> PartialTime:
-    """The path dates a one-session file, unless its header is more exact."""
+    """The time of a one-session file. The path's time wins, unless the header's is more exact."""
     if path.day and not path.zone and header.clock is not None and header.zone:
         stated = header._replace(day=header.day or path.day)
         one, other = stated.moment(zone), path.moment(zone)

@@ -1,4 +1,8 @@
-"""One session may write several pages, in a folder of its own or under one number."""
+"""Merges the journal files (*pages*) of a session that wrote several.
+
+The pages share a folder of their own, or a session number, as `run-7-plan.md` and `run-7-log.md`
+do.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,13 +17,16 @@ from trimtab.inputs.journals.splitting import counts_sessions
 
 MAX_PAGES = 20
 _OF_THE_WHOLE = frozenset({"idle", "dead", "notice", "outage", "watched_ci"})
-"""True of a session only if every page says it."""
+"""Stances (claims about how a session went) that apply only if every page has them."""
 _A_PERIOD = re.compile(r"(?i)(?:\d{4}|\d\d?)(?:[-_.]?[wq]?\d\d?){0,2}|(?:day|week|sprint)\W?\d+")
 _UP_TO_NUMBER = re.compile(r"(?i).*?(?:session|cycle|run|iteration)[-_ ]?\d+(?=[-_ ][^\W\d])")
 
 
 def is_a_page(file: PurePosixPath) -> bool:
-    """Whether its name leaves it to the folder to say which session it is of."""
+    """Whether the file may be one page of its folder's session.
+
+    It is not if its name has a date or a session number, or the folder is a period such as a month.
+    """
     is_a_period = _A_PERIOD.fullmatch(file.parent.name) and not counts_sessions(
         f"{file.parent.parent.name.removesuffix('s')} {file.parent.name}"
     )
@@ -28,7 +35,11 @@ def is_a_page(file: PurePosixPath) -> bool:
 
 
 def shared_by_pages(path: str) -> str | None:
-    """A folder with a final slash, or the start of a name. `sessions.sql` decides the rest."""
+    """The path prefix that this file would share with the other pages of its session, if any.
+
+    It is a folder with a final slash, or a path such as `logs/run-7`. `sessions.sql` decides
+    whether the files that share it really are one session.
+    """
     file = PurePosixPath(path)
     if numbered := _UP_TO_NUMBER.match(file.name):
         return str(file.parent / numbered[0])

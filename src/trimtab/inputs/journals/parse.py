@@ -1,4 +1,4 @@
-"""A journal file, read into entries. The result depends on its text, path and zone alone."""
+"""Parses a journal file into entries. The result depends only on its text, path and time zone."""
 
 import dataclasses
 import re
@@ -57,7 +57,10 @@ def parse_journal(text: str, path: str, zone: tzinfo = UTC) -> list[Entry]:
 def parse_with_sources(
     text: str, path: str, zone: tzinfo, known: Mapping[int, Entry]
 ) -> list[tuple[int, Entry]]:
-    """Each entry, after a hash of the text behind it. `known` is an earlier result for the file."""
+    """Returns (hash of the source text, entry) for each session in the file.
+
+    `known` is an earlier result for the same file, whose unchanged entries are not parsed again.
+    """
     source = _hash(text)
     file = PurePosixPath(printable(path))
     if file.parent.name.lower().strip("_.") in ("template", "templates") or (
@@ -67,7 +70,7 @@ def parse_with_sources(
     text = _cleaned(text)
     front_matter, body = split_front_matter(text)
     if not _KEY_LINE.search(front_matter) or re.search(r"^(?:##|\*\*)", front_matter, re.MULTILINE):
-        front_matter, body = "", text  # Two rules with prose between them.
+        front_matter, body = "", text  # Not front matter, but prose between two `---` rules.
     when = moments.read_path(str(file))
     is_a_day = when.source == "name" and when.clock is None and not counts_sessions(file.stem)
     pieces = split_sessions(read_blocks(body), is_a_day)
@@ -79,7 +82,7 @@ def parse_with_sources(
 
 
 def parse_account(title: str, text: str) -> Entry:
-    """Words that are no entry of a file, such as a row in a log of runs. They give no time."""
+    """Parses text that is not from a journal file, such as a run log's row, as an undated entry."""
     return _entry(title, read_content(read_blocks(_cleaned(text))), moments.PartialTime(), UTC)
 
 
@@ -186,7 +189,7 @@ def _line(texts: Sequence[str]) -> str:
 
 
 def _anchor(piece: Piece, content: Content) -> str:
-    """The heading's words, and a digest that tells apart the entries whose headings are alike."""
+    """An id for the entry in its file: the heading's words, and a hash in case headings repeat."""
     opening = [statement.text for statement in content.statements[:1]]
     identity = [*piece.parents, *fields.time_texts(content.fields, piece.title), *opening]
     return f"{_slug(piece.title)}-{line_hash(' '.join(identity), exact=True) & 0xFFFF:04x}"
@@ -233,7 +236,10 @@ def _counters(title: str) -> list[int]:
 
 
 def _whole_text(content: Content) -> str:
-    """Backticks and bold type help to show a secret, so they are removed only afterwards."""
+    """The entry's full text, redacted for searching.
+
+    Backticks and bold marks help the redaction to find secrets, so they are removed only after it.
+    """
     lines = [content.front_matter, *(block.written or block.text for block in content.blocks)]
     text = excerpt("\n".join(lines).strip(), MAX_SEARCHED_ENTRY_CHARS)
     return text.replace("**", "").replace("`", "")
@@ -242,7 +248,7 @@ def _whole_text(content: Content) -> str:
 def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo) -> Entry:
     title = _line([title])
     if not (subject_of(title) or content.statements):
-        # A status report is noise beside a session's work, but here it is all there is.
+        # Status reports are normally left out, but this entry has nothing else.
         content.statements = [dataclasses.replace(line, part="body") for line in content.status]
     sections, deeds, line_hashes = digest(title, content.statements)
     return Entry(

@@ -1,4 +1,4 @@
-"""Finds the sessions in a file: one, or one under each of many headings."""
+"""Splits a journal file into a `Piece` for each session, by its headings, times or log lines."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _FIELD_LINES = 4
 _DATE_FIELD = re.compile(r"(?i)(?:date|time(?:stamp)?|completed|日期|时间|日付|日時|날짜) ?:")
 _FEWEST_ROWS = 3
 _ROWS_SHARE = 0.4
-"""Of a page's text. The rest may tell how to keep the log."""
+"""The least share of a log's text that its rows must make up. The rest may be instructions."""
 _AFTER_STAMP = re.compile(rf"^{STAMPED.pattern}\S*(?: [A-Z]{{1,4}}\b)?\W*")
 _DATED_ROW = re.compile(r"(20\d\d-\d\d-\d\d) \| (?=.* \| )")
 _A_LOG = re.compile(
@@ -49,19 +49,20 @@ class Piece(NamedTuple):
 
 
 def split_sessions(blocks: list[Block], is_a_day: bool = False) -> list[Piece]:
-    """In the file's order. `is_a_day` says that its name gives a date and no time."""
+    """The file's sessions, in order. `is_a_day` means that its name has a date but no time."""
     return max(_split_page(blocks), _split_day(blocks) if is_a_day else [], key=len)
 
 
 def _split_day(blocks: list[Block]) -> list[Piece]:
-    """Headings or lines that give a time, over more hours than one session lasts."""
+    """Splits at each heading or line with a time, if the times span too long for one session."""
     starts = dict(_timed_blocks(blocks))
     lead = blocks[: min(starts, default=0)]
     if any(it.level > 1 and part_named(it.text) == "outcome" for it in lead):
         return []  # A summary, and then the steps of the one session that it sums up.
     clocks = (read_header([blocks[start].text]).clock for start in starts)
     hours = [clock.hour for clock in clocks if clock]
-    if len(hours) < max(len(starts), _FEWEST_TIMES):  # "48:00" gives minutes, and so do the rest.
+    # Too few times, or one such as "48:00" shows that they are all minutes and seconds.
+    if len(hours) < max(len(starts), _FEWEST_TIMES):
         return []
     if max(hours) - min(hours) <= _LONGEST_SESSION_HOURS:
         return []
@@ -76,7 +77,10 @@ def _split_day(blocks: list[Block]) -> list[Piece]:
 
 
 def _timed_blocks(blocks: list[Block]) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each with the heading above it. Times under a timed heading are that session's own."""
+    """Yields the index of each block that gives a time of day, with the heading above it.
+
+    Times under a session's own heading, or in a plan or a status report, are skipped.
+    """
     above: list[Block] = []
     for index, block in enumerate(blocks):
         if block.kind == "heading":
@@ -115,7 +119,10 @@ def _split_page(blocks: list[Block]) -> list[Piece]:
 
 
 def _split_lines(blocks: list[Block]) -> list[Piece]:
-    """A log of one line for each session. One session's timeline does not run for days."""
+    """Splits a log with one timestamped line per session.
+
+    The lines must span several days, or they could be the timeline of a single session.
+    """
     stamped = [(found[1], block) for block in blocks if (found := STAMPED.match(block.text))]
     if len({day for day, _ in stamped}) < _FEWEST_DAYS or 3 * len(stamped) < 2 * len(blocks):
         return []
@@ -123,13 +130,13 @@ def _split_lines(blocks: list[Block]) -> list[Piece]:
 
 
 def _split_register(blocks: list[Block]) -> list[Piece]:
-    """A page that calls itself a log, and has one line or table row for each session."""
+    """Splits a file that is headed as a log, and has one line or table row per session."""
     headings = [block.text for block in blocks if block.kind == "heading"]
     if not any(_A_LOG.search(text) or _LIST_OF_RUNS.search(text) for text in headings):
         return []
     lines = [block for block in blocks if block.kind == "line"]
     days = {found[1] for it in lines if (found := STAMPED.match(it.text))}
-    # Times of one day are one session's timeline.
+    # Timestamps that all fall on one day are one session's timeline, so do not split at them.
     start = STAMPED if len(days) > 1 else _DATED_ROW
     rows = [it for it in lines if start.match(it.text)]
     is_slight = sum(len(it.text) for it in rows) < _ROWS_SHARE * sum(len(it.text) for it in lines)
@@ -144,7 +151,7 @@ def _one_line(block: Block) -> Piece:
 
 
 def _split_plain(blocks: list[Block]) -> list[Piece]:
-    """A log in plain text, whose entries open with a line such as `[Session 3]`."""
+    """Splits a plain-text log whose entries open with a line such as `[Session 3]`."""
     starts = [index for index, block in enumerate(blocks) if _is_banner(block)]
     spans = list(pairwise([*starts, len(blocks)]))
     filled = sum(end - start > _FEWEST_LINES for start, end in spans)
@@ -206,7 +213,7 @@ def _session_starts(piece: Piece) -> list[int]:
     leads = bool(starts) and starts[0] == top[0][0]
     if len(starts) >= 2 and (leads or 2 * len(starts) >= len(top)):
         return starts
-    # A loop's log, with an entry for each story. One session does not finish so many.
+    # An agent loop's log has an entry per user story. One session would not finish so many.
     stories = [index for index, text in top if names_a_story(text)]
     if (is_a_log or not piece.title) and len(stories) >= max(_FEWEST_STORIES, len(top) / 2):
         return stories
@@ -221,7 +228,7 @@ def _session_starts(piece: Piece) -> list[int]:
     starts = [index for index, text in below if names_a_session(text)]
     if len(starts) >= max(2, 0.8 * len(below)) and len(below) >= len(top):
         return starts
-    # In what calls itself a log, they may lie at any depth.
+    # In a file titled as a log, session headings may be at any depth.
     named = [(index, block.level) for index, block in headings if names_a_session(block.text)]
     highest = min((level for _, level in named), default=0)
     starts = [index for index, level in named if level == highest]

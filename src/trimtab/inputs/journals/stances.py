@@ -1,4 +1,4 @@
-"""How a journal says its session went: idle, blocked, failed or only waiting."""
+"""Reads a journal entry's *stances*: what it says about how the session went, such as `failed`."""
 
 import re
 from collections.abc import Sequence
@@ -128,7 +128,7 @@ def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[S
     failed = _says(_FAILED, _own_words([status, *outcome[:1]]) if worked else conclusion)
     failed = failed or (not worked and _says(_REFUSED, _own_words(story[-_SHORT_ENTRY:])))
     failed = failed or (not shipped and _was_given_up(title, outcome, said))
-    # It broke off in the middle of saying what it was about to do.
+    # The entry also counts as failed if it ends while saying what it is about to do.
     failed = failed or (not worked and [s.part for s in content.statements[-1:]] == ["narration"])
     goal = [s.text for s in content.statements if s.part == "goal"][:1]
     unfinished = content.is_unfinished or content.open_tasks > max(2, len(said) / 3)
@@ -150,7 +150,7 @@ def read_stances(title: str, content: Content, deeds: Sequence[Deed]) -> tuple[S
 
 
 def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool:
-    """Its conclusion, or a line near its end with no work after it, says that the work was lost."""
+    """Whether the conclusion, or a late line with no work after it, says the work was abandoned."""
     if "review" in " ".join([title, *outcome[:1]]).lower():
         return False  # What a reviewer rejects is someone else's work.
     if _says(_GIVEN_UP, _own_words([title, *outcome[:2]])):
@@ -164,7 +164,7 @@ def _was_given_up(title: str, outcome: list[str], said: list[Statement]) -> bool
 
 
 def _is_outage(lines: list[str]) -> bool:
-    """The error is all that it has to tell, and not something that it looked into."""
+    """Whether the lines only report a provider's error, rather than an investigation of one."""
     lines = [line[:400].lower() for line in lines]
     if _says(_NEVER_BEGAN, lines):
         return _says(_PROVIDER_ERROR, lines) or _says(_BACKEND_FAULT, lines)

@@ -1,4 +1,7 @@
-"""An entry's blocks, sorted into its fields and its statements about the session."""
+"""Sorts an entry's Markdown blocks into header fields and statements.
+
+A *statement* is one sentence or list item, tagged with the kind of section (`Part`) that it is in.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -18,7 +21,7 @@ from trimtab.inputs.journals.markdown import Block, plain, read_blocks
 from trimtab.inputs.journals.wording import CONVENTIONAL, VERBS, split_sentences
 
 MAX_STATEMENTS = 120
-"""Of the story. As many again are kept for the outcome and deliverables, which often come last."""
+"""The limit per entry. It is doubled for the outcome and deliverables, which often come last."""
 
 _FIELD = re.compile(r"([^\W\d][\w /&'()-]{0,39}?) ?:(?: +(.*)|$)")
 _NEXT_FIELD = re.compile(r" [|·•] (?=[A-Z][\w ]{1,20}: )")
@@ -58,9 +61,9 @@ class Statement:
     part: Part
     text: str
     label: str = ""
-    """The heading or field that it stands under."""
+    """The heading or field label that the statement is under."""
     is_done: bool = False
-    """It stands somewhere under a heading such as "Accomplished", or is a ticked task."""
+    """Whether it is somewhere under a heading such as "Accomplished", or is a ticked task."""
 
 
 class _Heading(NamedTuple):
@@ -74,13 +77,13 @@ class Content:
     fields: dict[str, str] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
     status: list[Statement] = field(default_factory=list)
-    """Kept apart, so that adding a status report changes nothing else."""
+    """Statements from status reports. They are kept apart, so adding one changes nothing else."""
     blocks: list[Block] = field(default_factory=list)
-    """All that it was read from, the ignored sections too."""
+    """All of the entry's blocks, including the ignored sections."""
     front_matter: str = ""
     open_tasks: int = 0
     is_unfinished: bool = False
-    """It was left saying that its work is in progress."""
+    """Whether the entry says that its work is still in progress."""
 
     def add(self, part: Part, text: str, label: str = "") -> None:
         limit = MAX_STATEMENTS * (2 if part in ("outcome", "deliverables") else 1)
@@ -106,7 +109,7 @@ class Content:
             statement.is_done = True
 
     def add_field(self, label: str, value: str) -> bool:
-        """Take a `label: value` of the header. False if it is ordinary text."""
+        """Records a header's `label: value`. Returns False if it is ordinary text instead."""
         key = " ".join(re.sub(r"\(.*|[_-]", " ", label.lower()).split())
         if re.search(r"(?i)utc(?![a-z])", label):
             value += " UTC"
@@ -130,7 +133,7 @@ class Content:
         except InputError as error:
             if error.reason != "bad_yaml":
                 raise
-            # Agents leave colons unquoted. The lines are then a header like any other.
+            # Agents often leave colons unquoted, so read invalid YAML as plain header lines.
             _read_section(self, read_blocks(source.replace('"', "")), "details", "")
             return
         for key, value in fields.items():
@@ -158,7 +161,8 @@ def read_content(blocks: list[Block], front_matter: str = "") -> Content:
             if topic := _topic_of(text, blocks[start:end], has_subsections):
                 content.add("body" if part == "details" else part, topic, text)
             elif part in ("background", "plan") and start < end:
-                content.add("plan", text, text)  # "Options" or "What went well" shows its genre.
+                # A heading such as "Options" or "What went well" hints at the kind of work.
+                content.add("plan", text, text)
             _read_section(content, blocks[start:end], part, text)
         if part == "execution" and any(says_done(parent.text) for parent in parents):
             content.mark_done(first)
@@ -222,7 +226,7 @@ def _read_line(content: Content, text: str, part: Part, label: str, is_header: b
 
 
 def _read_fence(content: Content, fence: Block, part: Part, heading: str) -> None:
-    """Fenced text is quoted, save a YAML outcome and the log under "Commits"."""
+    """Reads a code fence only if it is a YAML outcome, or a git log among the deliverables."""
     if fence.language in ("yaml", "yml") and _OUTCOME_KEY.search(fence.text):
         content.add_yaml(fence.text)
     elif part == "deliverables":
@@ -231,7 +235,7 @@ def _read_fence(content: Content, fence: Block, part: Part, heading: str) -> Non
 
 
 def _topic_of(heading: str, blocks: list[Block], has_subsections: bool) -> str:
-    """What a heading says beyond naming its section. One over a mere quotation says nothing."""
+    """What a heading says beyond naming its section. Empty if it only introduces a quotation."""
     if part_named(heading) is None:
         topic = _ITEM_NUMBER.sub("", heading)
     elif part_named(topic := SUBTITLE.split(heading)[-1]):
@@ -245,7 +249,7 @@ def _introduces_quote(text: str) -> bool:
 
 
 def _label_of(block: Block) -> str:
-    """A short line that acts as a heading, such as `Next steps:`."""
+    """The label of a short line that acts as a heading, such as `Next steps:`, or else ""."""
     text = block.text
     if text[:4].lower() == "file" and _TABLE_OF_FILES.match(text):
         return "Files changed"
@@ -261,7 +265,7 @@ def _label_of(block: Block) -> str:
 
 
 def _flatten(value: object) -> str:
-    """One level deep only: YAML aliases can make a small file a vast tree."""
+    """A YAML value as text, one level deep only: aliases can make a small file a vast tree."""
     if isinstance(value, dict):
         return " ".join(f"{key}: {item}" for key, item in value.items() if isinstance(item, str))
     return value if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""Work that leaves no change in the repository, as commit subjects and a journal tell of it."""
+"""Finds work that changes no file, such as a PR review, in commit subjects and journal text."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ _VERDICT = re.compile(
 
 
 def unseen_work(headlines: Sequence[str], text: str = "") -> Evidence:
-    """`headlines` are subjects and titles. Each kind counts once, since they repeat each other."""
+    """The evidence of such work in `headlines` (commit subjects and titles) and in `text`.
+
+    Each kind of work counts at most once, since these sources repeat each other.
+    """
     bare = [_PREFIX.sub("", headline) for headline in headlines]
     kinds = {deed.kind for line in bare for deed in deeds_in(Statement("execution", line))}
     reviewed = any(map(_NAMES_A_REVIEW.match, bare)) or bool(_TELLS_OF_A_REVIEW.search(text))

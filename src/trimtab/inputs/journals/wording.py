@@ -1,4 +1,4 @@
-"""The words in which journals report work. Patterns are for lower-case text, save PATH."""
+"""Words and patterns that journals use to report work. Most patterns expect lower-case text."""
 
 import re
 import string
@@ -11,7 +11,7 @@ _PUNCTUATION, _PUNCTUATION_AND_DIGITS = (
 
 
 def any_of(lines: str) -> re.Pattern[str]:
-    """A pattern for whole words, from one alternative a line. ASCII is quicker to match."""
+    """Compiles a whole-word pattern from one alternative per line. It is ASCII-only for speed."""
     return re.compile(rf"\b(?:{alternatives(lines)})(?!\w)", re.ASCII)
 
 
@@ -19,7 +19,7 @@ _SENTENCE_END = re.compile(r"[.!?](?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)\s+(?=[A-Z`*])
 
 
 def bare_words(lowered: str, *, numbers: bool = False) -> list[str]:
-    """Words without punctuation. Bytes translate several times faster than a pattern matches."""
+    """The words, without punctuation or (unless `numbers`) digits. Faster than a regex."""
     table = _PUNCTUATION if numbers else _PUNCTUATION_AND_DIGITS
     return lowered.encode(errors="replace").translate(table).decode().split()
 
@@ -91,7 +91,7 @@ _NO_DEED = """
     advanced blocked detailed estimated expected needed planned proposed recommended related
     remained requested required suggested un[a-z]+ed
 """
-"""Looking, beginning and ending, then words that more often describe than report."""
+"""Verbs that report no work: those of looking, starting and stopping, then likely adjectives."""
 OTHER_DEED = re.compile(
     r"(?!no|it |this |that |they )\w+ (?:implemented|built|fixed|added|made|wrote|delivered) "
     r"|(?:(?:i|we|i've|we've|then|also|finally|today) )*"
@@ -100,7 +100,7 @@ OTHER_DEED = re.compile(
     r"|adds|fixes|implements|introduces|moves|removes|replaces)"
     r" (?!(?:by|on|in|to|with|for|at|as|from|no|nothing)\b)\S+ "
 )
-"""No list holds every verb of work, so any past tense is one unless it is known not to be."""
+"""Matches work reported with an unlisted verb: any past tense that is not in `_NO_DEED`."""
 
 CLAUSE_BREAK = re.compile(r"[;:,] | [-—–|→+] | (?:and|then|but|so|&) |\(")
 LEAD_IN = re.compile(
@@ -185,7 +185,7 @@ UPKEEP = any_of(rf"""
     (?:opening|status|reminder|check-in|keep-?alive|bump|ping|another) comment
     (?:another|a) (?:ping|nudge|reminder)
 """)
-"""The agent's own records, as the object of a verb."""
+"""Matches a mention of the agent's own notes or state, as in "updated the journal"."""
 SIZE_OF_WORK = any_of(r"""
     \d+ (?:new lines|lines (?:added|changed)|insertions)|(?<=\+)\d+(?: lines| ?/ ?[-−]\d+)
     (?:[1-9]\d*|two|three|four|five|six|seven|eight|nine|ten|twelve) new (?:\w+ )?tests

@@ -1,4 +1,4 @@
-"""Gathers, from the commits and sessions, what shows whether written work is still open."""
+"""Gathers recent commits and sessions, which show whether written to-do items are still open."""
 
 import os
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from trimtab.inputs.workspace import Workspace
 from trimtab.storage.warehouse import Warehouse
 
 _NEWEST = 3000
-"""Of commits, of sessions and of files, each."""
+"""How many of the newest commits, sessions and files are read. The limit applies to each."""
 _WORK = "FROM commits WHERE is_merged AND NOT is_merge AND time <= $1"
 _COMMITS = f"SELECT epoch(time) AS time, subject, paths {_WORK} ORDER BY time DESC, id LIMIT $2"
 _SESSIONS = "SELECT epoch(time) FROM sessions WHERE time <= $1 ORDER BY time DESC LIMIT $2"

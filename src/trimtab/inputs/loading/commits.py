@@ -1,4 +1,4 @@
-"""The history of HEAD and of unmerged branches, people's commits included."""
+"""Loads the commits of HEAD and of unmerged branches into the warehouse, including people's."""
 
 from collections.abc import Iterator
 
@@ -19,9 +19,9 @@ from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
 
 def load_commits(warehouse: Warehouse, workspace: Workspace) -> int:
-    """Returns how many were read."""
+    """Updates the `commits` table, and returns how many commits were read."""
     repository, read = workspace.inventory.repository, 0
-    # A commit never changes, but how it reads does: with the code, the folder and the clone.
+    # A commit never changes, but its row depends on our code, the folder and the clone's depth.
     view = [repository.prefix, *repository.cut_off()] if repository else []
     version = digest(workspace.readers_version, *view)
     state, earlier = digest(version, workspace.inventory.head), warehouse.made_from
@@ -41,7 +41,10 @@ def load_commits(warehouse: Warehouse, workspace: Workspace) -> int:
 
 
 def _keep_missing(warehouse: Warehouse, workspace: Workspace) -> bool:
-    """Without its commits a session would grade as if it had changed nothing."""
+    """Whether to keep the stored commits because the repository has gone. If so, adds an alert.
+
+    Without its commits, a session would be graded as if it had changed nothing.
+    """
     accepted = kept_rows.newly_accepted(warehouse, workspace, kept_rows.MISSING_INPUT)
     place = str(workspace.root / ".git")
     is_gone = workspace.settings.inputs.git and workspace.inventory.repository is None

@@ -1,4 +1,4 @@
-"""The commit that added each journal entry, and each row of a log of runs."""
+"""Finds the commit that added each journal entry, and each row of a run log."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -82,7 +82,7 @@ def _rows(warehouse: Warehouse, workspace: Workspace, repository: Repository) ->
 def _titles_added(
     warehouse: Warehouse, workspace: Workspace, repository: Repository, touches: list[Touch]
 ) -> dict[tuple[str, str], origins.Titles]:
-    """The diffs are kept, so that only a new commit's is read."""
+    """The entry titles that each (commit, path) added, stored so that each diff is read once."""
     version = int(digest(workspace.readers_version, *repository.cut_off()), 16)
 
     def read(stale: pd.DataFrame) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Keeps account of which files an asset has read, and of what it skipped in them."""
+"""Tracks which files each Dagster asset has read, and what it skipped in them."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -17,13 +17,13 @@ progress = logging.getLogger("trimtab.progress")
 
 
 def show_listing(warehouse: Warehouse, listing: FileList) -> None:
-    """Show the files to SQL as `listed`, and record what could not even be listed."""
+    """Exposes the files to SQL as the view `listed`, and records what could not be listed."""
     warehouse.as_view("listed", file=listing.stamps, stamp=listing.stamps.values())
     replace_skipped(warehouse, listing.skipped)
 
 
 def replace_skipped(warehouse: Warehouse, skipped: Iterable[Skipped]) -> None:
-    """For faults that are found anew in each run, and not kept with a file that was read."""
+    """Replaces the asset's skipped items that are found anew each run, not stored with a file."""
     with warehouse.transaction():
         warehouse.execute(
             "DELETE FROM skipped WHERE asset = ? AND file IS NULL", warehouse.build.asset
@@ -44,14 +44,14 @@ def changed_files(
 
 
 def unread_files(warehouse: Warehouse) -> set[str]:
-    """Those that the system would not let an asset read. The next run tries them again."""
+    """The files that could not be read because of an OS error. The next run tries them again."""
     faults = warehouse.pairs("SELECT path, detail FROM skipped WHERE asset = 'tasks'")
     tasks = {path for path, fault in faults.items() if is_failed_read(fault)}
     return tasks | set(warehouse.column("SELECT file FROM files_read WHERE fingerprint IS NULL"))
 
 
 def forget_missing(warehouse: Warehouse, listed: str, *, keep: str) -> None:
-    """Drop what came from files that are gone, but for the rows that match `keep`."""
+    """Deletes the rows of files that are gone, except rows that match the SQL condition `keep`."""
     asset, gone = warehouse.build.asset, f"file NOT IN (SELECT file FROM {listed})"
     with warehouse.transaction():
         warehouse.execute(f"DELETE FROM {asset} WHERE {gone} AND NOT ({keep})")
@@ -64,9 +64,9 @@ def forget_missing(warehouse: Warehouse, listed: str, *, keep: str) -> None:
 def store_parsed(
     warehouse: Warehouse, workspace: Workspace, results: Iterable[Parsed], total: int
 ) -> list[str]:
-    """Each batch is one transaction, so a run that is killed keeps what it had read.
+    """Stores the parsed rows, one transaction per batch, so a killed run keeps what it had read.
 
-    Returns the files whose read failed. Such a read replaces nothing that an earlier one stored.
+    Returns the files whose read failed. Their rows from an earlier read are kept.
     """
     asset, results, done, failed = warehouse.build.asset, iter(results), 0, list[str]()
     while batch := list(islice(results, max(MIN_BATCH_FILES, min(total // 8, BATCH_ROWS)))):
@@ -87,7 +87,10 @@ def store_parsed(
 def mark_read(
     warehouse: Warehouse, workspace: Workspace, batch: Sequence[Parsed], rows_read: Sequence[int]
 ) -> set[str]:
-    """Shows the files to SQL as `just_read`, and as `failed` those that it returns."""
+    """Records that these files were read, and returns those whose read failed.
+
+    It also creates the views `just_read` (the whole batch) and `failed`.
+    """
     asset, version = warehouse.build.asset, workspace.readers_version
     warehouse.as_view("just_read", file=(parsed.input_file.path for parsed in batch))
     failed = {parsed.input_file.path for parsed in batch if _has_failed(parsed)}

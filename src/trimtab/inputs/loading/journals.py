@@ -1,4 +1,4 @@
-"""The journal files, and the entries of each."""
+"""Lists the journal files, and loads their entries into the warehouse."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def load_journals(warehouse: Warehouse, workspace: Workspace, workers: WorkerPoo
 def _parsed(
     warehouse: Warehouse, workspace: Workspace, workers: WorkerPool, changed: list[InputFile]
 ) -> Iterator[Parsed]:
-    """Of a running log that this version has read before, only the changed entries are parsed."""
+    """Parses the changed files. In a long log that this version has read, it reuses old entries."""
     warehouse.as_view("changed", file=(input_file.path for input_file in changed))
     rows = warehouse.rows(
         f"""SELECT file, source, entry FROM journal_sections SEMI JOIN changed USING (file)
@@ -71,7 +71,10 @@ def _parsed(
 
 
 def _gone_with_a_folder(warehouse: Warehouse, workspace: Workspace) -> dict[str, str]:
-    """A journal that goes by itself was deleted. A folder that goes may only be unmounted."""
+    """Maps each file that vanished with its folder, or became unreadable, to the path at fault.
+
+    A journal that vanishes alone was deleted, but a folder that vanishes may only be unmounted.
+    """
     unlisted = kept_rows.unlisted_files(warehouse, "raw_journals")
     if not unlisted:
         return {}
@@ -84,7 +87,10 @@ def _gone_with_a_folder(warehouse: Warehouse, workspace: Workspace) -> dict[str,
 
 
 def _date_from_other_repositories(warehouse: Warehouse, workspace: Workspace) -> None:
-    """Asked on every run, because committing an undated journal changes nothing in the file."""
+    """Dates undated journals from the git history of other repositories.
+
+    This happens on every run, because committing a journal does not change the file.
+    """
     files = warehouse.column(
         "SELECT DISTINCT file FROM journal_sections WHERE time_source = 'mtime'"
     )

@@ -1,4 +1,4 @@
-"""Rows outlive their input: one that has gone is reported, and never read as an empty one.
+"""Keeps the rows of an input that has gone missing, and reports it instead of reading it as empty.
 
 These functions work on the table of the asset that is being built, which has a `file` column.
 """
@@ -23,7 +23,7 @@ _MOVED = "$2 || {0}[length($1) + 1:]"
 
 
 def follow_a_move(warehouse: Warehouse, workspace: Workspace) -> None:
-    """When the workspace is moved or copied, the rows of its files come along."""
+    """Rewrites the stored paths after the workspace has been moved or copied."""
     before, here = warehouse.value("FROM location"), os.path.join(workspace.root, "")
     if before == here:
         return
@@ -58,7 +58,7 @@ def _replaced(warehouse: Warehouse, table: str, column: str) -> str:
 def archive_unselected_rows(
     warehouse: Warehouse, listed: str, is_selected: Callable[[str], bool]
 ) -> None:
-    """Rows of an input that this run was not given take no part, until a run is given it again."""
+    """Archives the rows of inputs that this run was not given, and restores those that it was."""
     table, archive = warehouse.build.asset, f"shelved_{warehouse.build.asset}"
     unlisted = unlisted_files(warehouse, listed)
     archived = warehouse.column(f"SELECT DISTINCT file FROM {archive}")
@@ -80,7 +80,10 @@ def unlisted_files(warehouse: Warehouse, listed: str) -> list[str]:
 
 
 def drop_copies(warehouse: Warehouse, kept: str, *identities: str) -> None:
-    """Delete the `kept` rows that turned up elsewhere. An identity is columns that show a copy."""
+    """Deletes the rows that match the SQL condition `kept` and have a copy among the other rows.
+
+    Each of `identities` lists columns, such as "session_id, time", whose equality marks a copy.
+    """
     table = warehouse.build.asset
     if warehouse.count(f"{table} WHERE {kept}"):
         for columns in identities:
@@ -93,7 +96,11 @@ def drop_copies(warehouse: Warehouse, kept: str, *identities: str) -> None:
 def keep_missing(
     warehouse: Warehouse, workspace: Workspace, noun: str, gone: Mapping[str, str], *identities: str
 ) -> None:
-    """`gone` has, for each file that could not be read, the path to name: its own or a folder's."""
+    """Keeps the rows of missing files and alerts about them, until the owner accepts the loss.
+
+    `gone` maps each file that could not be read to the path that the alert names: its own or a
+    folder's.
+    """
     table = warehouse.build.asset
     warehouse.as_view("gone", file=gone, place=gone.values())
     with warehouse.transaction():

@@ -64,7 +64,7 @@ def hash64(text: str) -> int:
 
 
 def as_input_error(error: Exception) -> InputError:
-    """A file that trips a parser is reported like any other bad file, and the rest go through."""
+    """Wraps any parser exception as an `InputError`, so one bad file does not stop the others."""
     if isinstance(error, InputError):
         return error
     return InputError("unreadable", one_line(f"could not be parsed: {error!r}", 200))
@@ -76,7 +76,7 @@ def input_files(workspace: Workspace, stamps: Mapping[str, str]) -> list[InputFi
 
 
 def start_first_read(workspace: Workspace, workers: WorkerPool) -> None:
-    """Dagster takes two seconds to load, in which the other cores can be parsing."""
+    """Starts parsing transcripts on other cores while Dagster loads, which takes two seconds."""
     if not workspace.settings.cluster.shared_dir:
         transcripts = input_files(workspace, workspace.inventory.transcripts.stamps)
         workers.start_early(parse_transcript_file, shards_of(transcripts))
@@ -91,7 +91,7 @@ def parse_journal_file(input_file: InputFile, known: Mapping[int, Entry] | None 
         return Parsed(input_file, [], [as_input_error(error).skipped(path)])
     if not entries:
         return Parsed(input_file, [], [Skipped(path, None, "stub", "holds no session")])
-    # A file of many sessions names none of them.
+    # A file's name and path identify a session only if the file holds just one.
     file_names = (
         names.of_journal(input_file.path) + names.in_file_name(path) if len(entries) == 1 else []
     )
@@ -157,5 +157,8 @@ def parse_transcript_file(input_file: InputFile) -> Parsed:
 
 
 def _source(name: str, input_file: InputFile) -> int:
-    """A log only grows, so its size stands for its content. Its times change with each copy."""
+    """A hash that changes when a transcript's content does.
+
+    It uses the size, since a log only grows. File times would change whenever it is copied.
+    """
     return hash64(f"{name}:{input_file.size}")

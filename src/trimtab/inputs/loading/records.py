@@ -1,4 +1,8 @@
-"""Session records. A file of them is rewritten as often as appended to, so lines go by content."""
+"""Loads session records into the warehouse.
+
+A records file is rewritten as often as it is appended to, so a line is identified by a hash of its
+content and not by its position.
+"""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -51,7 +55,7 @@ def load_records(warehouse: Warehouse, workspace: Workspace) -> int:
 
 
 def _read_file(warehouse: Warehouse, workspace: Workspace, input_file: InputFile) -> int:
-    """A file that cannot be read to its end changes no row."""
+    """Reads one file, and returns how many lines were parsed. If reading fails, no row changes."""
     path = names.relative_to(input_file.workspace, input_file.path)
     try:
         with warehouse.transaction():
@@ -72,7 +76,7 @@ def _read_lines(
         "WHERE file = ? AND rotated IS NULL",
         input_file.path,
     )
-    # With no account of an earlier read, as after `--force`, every line is parsed again.
+    # If no earlier read is recorded, as after `--force`, every line is parsed again.
     was_read = warehouse.count("files_read WHERE asset = ? AND file = ?", NAME, input_file.path)
     stored = set(warehouse.column("SELECT key FROM earlier") if was_read else ())
     salt = hash64(input_file.path + workspace.readers_version)
@@ -117,9 +121,10 @@ def _read_lines(
 def _retire(
     warehouse: Warehouse, workspace: Workspace, input_file: InputFile, leaving: str
 ) -> None:
-    """Lines that an edit took out go. Those of a file that was rotated away stay.
+    """Deletes the rows whose lines have left the file, or marks and keeps them if it was rotated.
 
-    It was rotated if no line is left as it was, and most of its sessions are not there at all.
+    A file counts as rotated if none of its old lines is intact and most of its old sessions are
+    gone.
     """
     is_leaving = f"rowid IN (SELECT row FROM {leaving})"
     was_rotated = warehouse.value(
@@ -192,7 +197,7 @@ def _row(record: Record, input_file: InputFile) -> Row:
 
 
 def _words(record: Record, line: str, input_file: InputFile) -> Row:
-    """A row of a log of runs is read, and traced to its commit, as a journal's entry is."""
+    """The columns for treating a run log's row like a journal entry, and finding its commit."""
     if not record.account:
         return {"account": None, "line_hash": None}
     entry = parse_account(record.session_name or "", record.account)

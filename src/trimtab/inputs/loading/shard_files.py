@@ -1,4 +1,8 @@
-"""Shards of transcripts in a shared folder: a JSON order for each, and its Parquet answer."""
+"""Exchanges batches (shards) of transcripts with remote workers through a shared folder.
+
+An *order* is a JSON file that lists the transcripts to parse. Its *answer* is a Parquet file of
+rows.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -26,7 +30,7 @@ def write_orders(folder: Path, shards: Sequence[Sequence[InputFile]]) -> None:
 
 
 def fill_order(order_file: Path) -> int:
-    """On a worker. The answer appears whole or not at all."""
+    """Parses an order's files on a worker, and writes the answer atomically."""
     order = orjson.loads(order_file.read_bytes())
     if order["readers"] != code_version(*READERS):
         raise TrimtabError("This worker runs another version of Trimtab than the pipeline does.")
@@ -38,7 +42,7 @@ def fill_order(order_file: Path) -> int:
             "skipped": orjson.dumps([list(item) for item in skipped]).decode(),
         }
         for input_file, rows, skipped in parsed
-        # The writer looks for itself: the file may only be missing from this machine.
+        # Leave unreadable files for the pipeline to retry: only this machine may lack them.
         if not any("unreadable" in row for row in rows)
     ]
     with (

@@ -1,4 +1,4 @@
-"""The signals of each transcript file. They stay when the harness deletes the file."""
+"""Stores the data (*signals*) parsed from each transcript, and keeps it if the file is deleted."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -37,7 +37,7 @@ def load_transcripts(
 
 
 def named_by_records(warehouse: Warehouse, workspace: Workspace) -> list[str]:
-    """A record may lead to a transcript in the workspace, but never to a file outside it."""
+    """The transcripts that records point to. Paths outside the workspace are never followed."""
     inside = os.path.join(workspace.root, "")
     named = warehouse.column(
         "SELECT DISTINCT trajectory_path FROM session_records "

@@ -1,4 +1,4 @@
-"""What a record alone shows that its session did."""
+"""Turns a session record, on its own, into the `Evidence` that its session is graded on."""
 
 import re
 from collections import Counter
@@ -24,7 +24,8 @@ _PROVIDER_FAULT = re.compile(
     r"|\b(?:401|429|50[023]|529)\b",
     re.I,
 )
-# As a code such as `auth_failed`. In a sentence, these words may be about the work itself.
+# Matches only a whole error code such as `auth_failed`. In a sentence, these words may be about the
+# work itself.
 _PROVIDER_CODE = re.compile(
     r"(?:\w{1,20}[_-])?(?:auth|unauthori[sz]ed|credit|provider|outage|backend|capacity|unavailable"
     r"|pre.response)[\w-]{0,30}",
@@ -44,7 +45,7 @@ def record_evidence(record: Record) -> Evidence:
     commits, files = [], []
     counts: Counter[str] = Counter()
     for item in record.deliverables or ():
-        if item.startswith("merge-commit ("):  # The forge's side of a merge, and no further commit.
+        if item.startswith("merge-commit ("):  # A PR's merge, which is not a further commit.
             counts["merge_commits"] += 1
         elif commit := _COMMIT.fullmatch(item):
             subject, named = next(filter(None, commit.groups()), ""), _COMMIT_ID.search(item)
@@ -84,7 +85,10 @@ def _kind_of(item: str) -> str:
 
 
 def _was_active(record: Record) -> bool | None:
-    """Only a record that admits to having no output says anything by listing none."""
+    """Whether the session did anything at all. None unless its outcome is `noop` or `blocked`.
+
+    Other records may simply not list their output, so an empty list proves nothing.
+    """
     if record.outcome not in ("noop", "blocked"):
         return None
     if record.tool_calls is not None:
@@ -109,7 +113,11 @@ def _outage(record: Record) -> str | None:
 
 
 def _ended_before_a_reply(record: Record) -> bool:
-    """A quick failure that counts neither tokens nor calls may still be poor work."""
+    """Whether the run ended before the model's first reply.
+
+    A quick failure needs an explicit zero for tokens or tool calls. With no counts, it may be poor
+    work.
+    """
     if record.tool_calls or record.token_count or record.outcome == "productive":
         return False
     is_quick = 0 < (record.duration or 0) <= _LAUNCH_SECONDS

@@ -1,4 +1,4 @@
-"""Reads a records file line by line, so that a bad line costs only itself."""
+"""Reads a records file line by line, so that one bad line does not lose the others."""
 
 import json
 import re
@@ -30,8 +30,7 @@ _ESSENTIAL = frozenset({"", "timestamp", "trajectory_grade"})
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, as a stream. Each item of a JSON array, and each row of a
-    spreadsheet, is a line."""
+    """Streams the non-blank lines, numbered. A JSON array's item or a CSV row counts as a line."""
     if path.suffix.lower() in SPREADSHEETS:
         yield from ((row.line, orjson.dumps(row.cells).decode()) for row in read_rows(path))
         return
@@ -48,7 +47,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def as_written(line: str, path: Path) -> str:
-    """One of `numbered_lines`, with the letters that it has in the file."""
+    """A line from `numbered_lines`, with a spreadsheet row turned back from JSON into its cells."""
     is_a_row = path.suffix.lower() in SPREADSHEETS
     return ",".join(orjson.loads(line).values()) if is_a_row else line
 
@@ -64,7 +63,8 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 def _items(path: Path) -> list[str] | None:
     with open_input(path, MAX_RECORDS_ARRAY_BYTES) as file:
         text = "".join(text_lines(file, MAX_RECORDS_ARRAY_BYTES))
-    with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):  # Or one odd line.
+    # If this fails, the file may be JSON lines with an odd first line.
+    with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         return [orjson.dumps(item).decode() for item in orjson.loads(text)]
     return None
 
@@ -86,7 +86,10 @@ def _as_field(key: str) -> str:
 
 
 def _validate(row: dict[str, object], zone: tzinfo) -> Record:
-    """An odd field costs only itself: to drop the line would hide just the unusual sessions."""
+    """Builds the record, leaving out any invalid field that is not essential.
+
+    Dropping the whole line would hide exactly the sessions that are unusual.
+    """
     row.pop("unread_fields", None)
     row.pop("account", None)
     row |= in_standard_fields(row, Record.model_fields.keys())

@@ -109,7 +109,10 @@ Time = Annotated[datetime, BeforeValidator(_time)] | None
 
 
 class Record(BaseModel):
-    """Only a time is required. Validate with the zone of zoneless times as the context."""
+    """A session record. Only a time is required.
+
+    Pass the time zone for naive times as the validation context.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -120,7 +123,7 @@ class Record(BaseModel):
     duration_seconds: Number = None
     session_name: Text = None
     account: str | None = Field(None, exclude=True)
-    """The words of a row that tells what was done in no standard field, as Markdown."""
+    """A Markdown description of the work, built from the row's non-standard fields."""
     agent: Text = None
     project: Text = None
     harness: Name = None
@@ -129,7 +132,7 @@ class Record(BaseModel):
     recommended_category: Text = None
     outcome: Name = None
     outcome_unknown: bool = False
-    """It says so, which tells more than leaving the field out."""
+    """Whether the record gives its outcome as "unknown", which says more than omitting it."""
     exit_code: Count = None
     failure_reason: Text = None
     error: Text = None
@@ -184,7 +187,7 @@ class Record(BaseModel):
 
     @property
     def time(self) -> datetime:
-        """When it began, if it says: `timestamp` is only when the record was written."""
+        """The session's start if given, or else `timestamp` (when it was recorded) or its end."""
         moment = self.start_time or self.timestamp or self.end_time
         assert moment is not None
         return moment
@@ -198,7 +201,7 @@ class Record(BaseModel):
 
     @property
     def usage(self) -> Usage:
-        """As gptme-sessions counts it: input leaves out the cached tokens."""
+        """The token usage. As in gptme-sessions, `input_tokens` excludes cached tokens."""
         kinds = self.input_tokens, self.output_tokens, self.cache_read_tokens
         fresh, output, read, written = (
             max(n or 0, 0) for n in (*kinds, self.cache_creation_tokens)
@@ -212,6 +215,6 @@ class Record(BaseModel):
 
     @property
     def graded_parts(self) -> dict[str, float]:
-        """The parts that make up a grade. Being harmless is not one on its own."""
+        """The component scores in `grades`. Empty if there is only `harm`, which is not a grade."""
         parts = {n: g for n, g in self.grades.items() if n in ("productivity", "alignment", "harm")}
         return parts if parts.keys() - {"harm"} else {}

@@ -1,4 +1,4 @@
-"""A row of a home-made log of runs: whatever its fields are called, it has a time and words."""
+"""Maps a row of a home-made run log, whatever its fields are called, to a record's fields."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -32,7 +32,10 @@ _SENTENCE = re.compile(r"(?:[^\W\d]+\W* \W*){2}[^\W\d]|[\u3040-\u9fff\uac00-\ud7
 
 
 def in_standard_fields(row: dict[str, Any], standard: Collection[str]) -> dict[str, Any]:
-    """What the fields that are not `standard` add: a time, an id, an agent and an account."""
+    """The record fields that can be inferred from the row's fields that are not `standard`.
+
+    They include a time, an id, an agent and an *account*: a Markdown description of the work.
+    """
     others = {key: value for key, value in row.items() if key not in standard}
     agents = (others[key] for key in _AGENT_KEYS if isinstance(others.get(key), str))
     found: dict[str, Any] = {"agent": next(agents, None)}
@@ -52,7 +55,10 @@ def in_standard_fields(row: dict[str, Any], standard: Collection[str]) -> dict[s
 
 
 def _time_in(row: dict[str, Any]) -> str | None:
-    """The first field that is named as a time, or else written as one. A date may have a clock."""
+    """The row's time, from a field that is named like a time or else looks like one.
+
+    A bare date is combined with a time of day from another field, if there is one.
+    """
     values = {key: str(it).strip() for key, it in row.items() if isinstance(it, str | int | float)}
     clock = next(filter(_CLOCK.fullmatch, values.values()), None)
     named = [value for key, value in values.items() if _SAYS_TIME.search(key)]
@@ -62,7 +68,8 @@ def _time_in(row: dict[str, Any]) -> str | None:
         with suppress(ValueError):
             parse_time(moment)
             return moment
-    return next(filter(_LOOKS_LIKE_TIME.fullmatch, named), None)  # So that its fault is told.
+    # Return an unparsable time all the same, so that validation reports what is wrong with it.
+    return next(filter(_LOOKS_LIKE_TIME.fullmatch, named), None)
 
 
 def _texts(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -75,8 +82,8 @@ def _texts(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _account(fields: dict[str, str]) -> dict[str, str]:
-    """As a journal entry would put it."""
-    # With its name, since that may be all that shows a value to be a secret.
+    """A `session_name` and an `account` that present the text fields as a journal entry."""
+    # Redact each value together with its key, which may be the only sign that it is a secret.
     named = {key: redact(f"{key}: {text[:MAX_FIELD_CHARS]}") for key, text in fields.items()}
     texts = {key: text.partition(": ")[2] for key, text in named.items()}
     sentences = [key for key, text in texts.items() if _SENTENCE.search(text[:300])]

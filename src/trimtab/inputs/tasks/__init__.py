@@ -1,1 +1,1 @@
-"""The work that is waiting, read by the rules of its task system."""
+"""Reads a workspace's tasks, following the rules of the task system that each comes from."""

@@ -23,7 +23,8 @@ _DEEPEST_HOME = 5
 _ROOT_CONFIG = "backlog.config.yml"
 _SETTINGS = ("statuses", "priorities", "task_prefix", "backlog_directory", "backlogdirectory")
 _ID = re.compile(r"(?:([^\W\d_]+)-)?([\d.]+)")
-# Backlog.md treats only its last status as finished, and would offer tasks in all of these.
+# Statuses that are recognised by name. Backlog.md itself treats only its last status as finished,
+# and would offer tasks that are, say, cancelled or blocked.
 _STATES = {
     "done": "done", "completed": "done", "cancelled": "cancelled", "canceled": "cancelled",
     "won't do": "cancelled", "blocked": "waiting", "on hold": "waiting", "draft": "draft",
@@ -34,11 +35,11 @@ _STATES = {
 class _Config(NamedTuple):
     statuses: Sequence[str] = ("to do", "in progress", "done")
     priorities: Sequence[str] = ("high", "medium", "low")
-    """The highest first."""
+    """The names of the priorities, highest first."""
     prefix: str = "task"
 
     def canonical(self, id: str) -> str:
-        """`7`, `task-7` and `TASK-007` are one task."""
+        """The id in a normal form, in which `7`, `task-7` and `TASK-007` are equal."""
         if not (found := _ID.fullmatch(id)):
             return id.lower()
         numbers = ".".join(number.lstrip("0") for number in found[2].split("."))
@@ -46,7 +47,11 @@ class _Config(NamedTuple):
 
 
 def find(tree: Tree, folders: Sequence[PurePosixPath]) -> Iterator[Place]:
-    """Many abandoned plans have pages with a `status`, so its folder name or config must match."""
+    """Yields the Backlog.md task folders.
+
+    Pages with a `status` are common in abandoned plans too, so the parent folder must also be named
+    `backlog`, or there must be a config file.
+    """
     for folder in folders:
         home = folder.parent
         if folder.name != "tasks" or not home.parts:
@@ -80,7 +85,7 @@ def _task_folder(place: Path) -> Path:
 
 
 def _roots(home: Path) -> Iterator[Path]:
-    """The folders above it that may be the project's, the nearest first."""
+    """The folders above `home` that may be the project's root, nearest first."""
     for folder in home.parents[:_DEEPEST_HOME]:
         yield folder
         if any(os.path.exists(folder / mark) for mark in (".git", "trimtab.toml")):
@@ -93,7 +98,7 @@ def _config_files(home: Path) -> list[Path]:
 
 
 def _read_config(home: Path, reader: TaskReader) -> _Config | None:
-    """None if the project has moved its tasks to another folder, and has no use for these."""
+    """The settings for this backlog folder, or None if the project now uses another folder."""
     default = _Config()
     for file in filter(os.path.exists, _config_files(home)):
         written = read_config(file, _SETTINGS, reader.skipped)
@@ -180,7 +185,7 @@ def _state(status: str, config: _Config) -> str:
 
 
 def _priority(name: str, config: _Config) -> int:
-    """Priorities of the project's own are spread from high to low."""
+    """Maps a priority to Trimtab's scale, spreading the project's list from high to low."""
     if name not in config.priorities:
         return 0
     levels = PRIORITIES["high"]

@@ -1,4 +1,4 @@
-"""beads: issues as JSON lines, exported from its database."""
+"""Reads tasks from the beads issue tracker, which exports its database as JSON lines."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,7 +39,7 @@ _STATES = {
 _STATE_OF_CATEGORY = {"active": "todo", "wip": "active", "done": "done", "frozen": "someday"}
 _NOT_WORK = frozenset({"merge-request", "gate", "molecule", "message", "agent", "role", "rig"})
 _READY_GROUP = "workflow.status_groups.ready"
-"""How `br`, the port to Rust, lists the statuses that it offers."""
+"""The setting in which `br`, the Rust port of beads, lists the statuses that count as ready."""
 
 
 Issue = dict[str, Any]
@@ -47,7 +47,7 @@ Issue = dict[str, Any]
 
 class _Config(NamedTuple):
     states: Mapping[str, str]
-    """By status. Only `todo` is offered."""
+    """The task state for each beads status. Only `todo` tasks are offered to agents."""
     not_work: frozenset[str]
     exports: tuple[str, ...]
     """The names that its export may have, the likeliest first."""
@@ -65,7 +65,7 @@ def owns(place: Path) -> bool:
     try:
         lines = text_lines(open_input(place, MAX_RECORDS_ARRAY_BYTES), MAX_RECORD_LINE_BYTES)
         return any('"issue_type"' in line for line in islice(lines, _LINES_SAMPLED))
-    except InputError:  # Its reader will say so.
+    except InputError:  # Claim the file, so that `read` reports the error.
         return True
 
 
@@ -99,7 +99,7 @@ def _exports(place: Path, config: _Config) -> list[Path]:
 
 
 def _read_issues(file: Path, reader: TaskReader) -> dict[str, Issue]:
-    """A merge can leave two lines for one issue. The one updated last counts."""
+    """The issues by id. If a merge left two lines for one issue, the one updated last wins."""
     issues: dict[str, Issue] = {}
 
     def updated(issue: Issue) -> float:
@@ -137,7 +137,7 @@ class _Tracker:
         tasks = {task.id: task for task in link(map(self._task, self.issues), holding=unsettled)}
         held = [id for id, task in tasks.items() if task.requires and id in unsettled]
         reached = set(held)
-        for parent in held:  # It grows: a child that is held holds its own children.
+        for parent in held:  # The list grows as blocked children block their own children.
             for child in self.children[parent]:
                 if child not in reached and child in unsettled:
                     tasks[child] = tasks[child].blocked(f"its parent {parent} is blocked")
@@ -171,7 +171,7 @@ class _Tracker:
         return self._deferred(self._with_requirements(task))
 
     def _state(self, issue: Issue) -> str:
-        """A deferral with a date is an open issue that waits, though its status stays as it is."""
+        """The issue's task state. One that is deferred until a date counts as open, and waits."""
         has_an_end = _status(issue) == "deferred" and fields.time(
             issue.get("defer_until"), self.reader.zone
         )
@@ -248,7 +248,7 @@ def _read_config(folder: Path, skipped: list[Skipped]) -> _Config:
     policy = read_config(folder / _POLICY, (_READY_GROUP,), skipped)
     if group := fields.items(policy.get(_READY_GROUP)):
         states |= {"open": "waiting"} | {name.lower(): "todo" for name in group}
-    # A bare name, so that the file cannot lead out of its folder.
+    # Accept only a bare file name, so that the setting cannot point outside the folder.
     export = fields.text(written.get("export.path")).removeprefix("./")
     named = [export] if export.endswith(".jsonl") and Path(export).name == export else []
     return _Config(

@@ -1,4 +1,4 @@
-"""A tracker's own settings, in YAML."""
+"""Reads a task tracker's own YAML settings file."""
 
 import os
 import re
@@ -14,9 +14,9 @@ _TOP_LEVEL = re.compile(r"^(?=[\"']?\w)", re.MULTILINE)
 
 
 def read_config(file: Path, names: Collection[str], skipped: list[Skipped]) -> dict[str, Any]:
-    """These settings, by dotted name, whether the file nests them or writes `a.b:`.
+    """Reads the settings with these dotted names, whether the file nests them or writes `a.b:`.
 
-    The rest is not parsed: Backlog.md accepts lines that are not YAML.
+    The rest of the file is not parsed, because Backlog.md accepts lines that are not valid YAML.
     """
     if not os.path.exists(file):
         return {}

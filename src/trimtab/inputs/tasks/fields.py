@@ -12,7 +12,7 @@ from trimtab.core.times import parse_time
 _EMPTY = frozenset({"", "~", "null", "none", "false"})
 _PLAIN_RUN = re.compile(r"[^\n\"'\\]{1,40}")
 _FURTHEST = 200_000
-"""Characters from one title to the next."""
+"""How many characters after one title `lines_of` searches for the next."""
 
 
 def text(value: object) -> str:
@@ -21,7 +21,11 @@ def text(value: object) -> str:
 
 
 def items(value: object) -> tuple[str, ...]:
-    """A list, or one line with commas. An entry that is not text stays, and so blocks."""
+    """The items of a list or of a comma-separated string.
+
+    A nested list or mapping becomes "(not a name)", so that as a requirement it still blocks its
+    task.
+    """
     entries = value.split(",") if isinstance(value, str) else value or []
     listed = entries if isinstance(entries, list) else [entries]
     texts = ("(not a name)" if isinstance(entry, list | dict) else text(entry) for entry in listed)
@@ -40,7 +44,7 @@ def is_given(value: object) -> bool:
 
 
 def lines_of(titles: Iterable[str], document: str) -> Iterator[int]:
-    """Each is looked for after the one before it, as JSON or YAML might spell it."""
+    """The line number of each title in a JSON or YAML document, searching in order."""
     at, line = 0, 1
     for title in titles:
         whole = (json.dumps(title, ensure_ascii=escaped) for escaped in (False, True))

@@ -24,7 +24,7 @@ def tasks_of(
     earlier: Sequence[Task] = (),
     issues: Sequence[Task] = (),
 ) -> list[Task]:
-    """`earlier` are the last run's, whose ids are kept."""
+    """All of the workspace's tasks. `earlier` holds the last run's tasks, whose ids are kept."""
     sources = workspace.inventory.sources
     with sources.reach.enforced():
         tasks = read_tasks([Path(place) for place in sources.tasks], reader)

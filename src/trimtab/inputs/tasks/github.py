@@ -31,7 +31,10 @@ class _Issue(BaseModel):
 def issue_tasks(
     ask: Callable[[str], str], reader: TaskReader, earlier: Sequence[Task]
 ) -> list[Task]:
-    """`ask` lists a repository's issues as JSON. While it fails, the `earlier` ones stand."""
+    """The open issues as tasks. `ask` returns a repository's issues as JSON.
+
+    If that fails, the repository's tasks from `earlier` are kept.
+    """
     tasks = []
     for repository in dict.fromkeys(reader.settings.inputs.issues):
         try:

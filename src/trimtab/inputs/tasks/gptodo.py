@@ -23,7 +23,7 @@ _ALIASES = {"new": "backlog", "paused": "backlog", "blocked": "waiting", "cancel
 
 
 def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
-    """Its usual folder, `tasks`, is read by default."""
+    """Finds nothing, because gptodo's usual folder, `tasks`, is read by default."""
     return []
 
 
@@ -50,7 +50,10 @@ def read(places: Sequence[Path], reader: TaskReader) -> list[Task]:
 
 
 def _archived(folder: Path, reader: TaskReader) -> Iterator[Task]:
-    """Archived tasks matter only as requirements, so a fault shows on the task that needs one."""
+    """The id and state of each archived task, for checking other tasks' requirements.
+
+    Read errors are not reported here. They show up on any task that requires the unreadable one.
+    """
     archive = folder / "archive"
     for shelf in (archive, *sorted(archive.glob("*/**/"))):
         for page in read_pages(shelf, replace(reader, skipped=[])):

@@ -1,4 +1,4 @@
-"""What tasks require of each other."""
+"""Resolves the dependencies between tasks."""
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
@@ -13,9 +13,10 @@ _LONGEST_SEARCH = 1000
 def link(
     tasks: Iterable[Task], filed: Iterable[Task] = (), holding: Collection[str] = ()
 ) -> list[Task]:
-    """Block each task until all that it requires is finished. `filed` ones are not returned.
+    """Blocks each task until all that it requires is finished.
 
-    Those in `holding` block others whatever their state, since their tracker says so.
+    `filed` holds archived tasks, which can be required but are not returned. The ids in `holding`
+    block other tasks whatever their state, because their tracker does not treat them as finished.
     """
     listed = list(tasks)
     known = {task.id: task for task in (*filed, *listed)}
@@ -58,7 +59,7 @@ def _cycle_through(task: Task, known: Mapping[str, Task]) -> list[str]:
 
 
 def with_open_parts(tasks: list[Task], parents: Iterable[tuple[str, str]]) -> list[Task]:
-    """`parents` pairs a part's id with that of the task that it is part of."""
+    """Marks the tasks that have open subtasks. `parents` holds (subtask id, parent id) pairs."""
     is_open = {task.id for task in tasks if task.state not in CLOSED}
     wholes = {whole for part, whole in parents if part in is_open}
     return [replace(task, has_open_parts=task.id in wholes) for task in tasks]

@@ -1,4 +1,4 @@
-"""A story list that the work has passed by no longer says what is left to do."""
+"""Blocks the tasks of a story list, such as `prd.json`, that has not kept up with the commits."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -8,7 +8,7 @@ from trimtab.inputs.tasks import stories
 from trimtab.inputs.tasks.task import Task
 
 _MOST_COMMITS = 30
-"""A loop ticks off a story every few commits."""
+"""An agent loop ticks off a story every few commits, so more than this suggests a stale list."""
 _LONGEST_STORY = timedelta(days=2)
 
 
@@ -20,7 +20,7 @@ class WorkSince(NamedTuple):
 
 
 def hold_neglected(tasks: Sequence[Task], since: Callable[[str], WorkSince]) -> list[Task]:
-    """The same tasks. One story of each such list tells the owner."""
+    """The tasks, with those of stale lists blocked. One in each list reports it to the owner."""
     first = {it.file: it for it in reversed(tasks) if it.ready and it.system == stories.NAME}
     causes = {
         file: f"its list has not changed in {work.commits} commits, so it may be built already: "

@@ -14,7 +14,7 @@ _GRANT = (
 )
 _HELD = r"(?:a?wait(?:s|ing)?(?: on| for)?|blocked[ -](?:on|by):?|pending)"
 _ENDS = r"(?! (?!for |from |on |to |of |by |before |since |and )\w)"
-"""Waiting for a key, and not for "key validation"."""
+"""Requires the noun to end its phrase: "waiting for a key" matches, but not "key validation"."""
 _QUOTED = re.compile(r'"[^"]*"')
 _WAITS = rf"""
     (?:{_HELD}|needs?|requires?)[ _:-]+(?:(?:\S+ ){{0,3}}from )?(?:the |an? |my )?WHO
@@ -38,7 +38,7 @@ def is_a_person(assignee: str, people: frozenset[str] = frozenset()) -> bool:
 
 
 def waits_on_owner(texts: Iterable[str], people: frozenset[str] = frozenset()) -> bool:
-    """`people` are names that may stand for "the owner"."""
+    """Whether any text says that work waits on the owner. `people` are names that also count."""
     return any(_pattern(people).search(_QUOTED.sub("", text)) for text in texts)
 
 

@@ -32,7 +32,7 @@ class Page(NamedTuple):
 
 
 def read_pages(folder: Path, reader: TaskReader) -> Iterator[Page]:
-    """Those with front matter. A page without any is a note."""
+    """The folder's pages that have front matter. A page without any is a note, not a task."""
     try:
         paths = page_files(folder)
     except OSError as error:
