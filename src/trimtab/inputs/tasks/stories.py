@@ -21,9 +21,9 @@ _NAMED_PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "low": 
 _TITLES = ("title", "name", "description", "story")
 _DEEPEST = 4
 _RALPHS_LIST = "prd.json"
-"""The only one in its folder that the loop reads."""
+"""The Ralph agent loop reads only this file, so other lists in its folder are ignored."""
 _CROWDED = 20
-"""A folder of more JSON files than this holds data."""
+"""A subfolder with more JSON files than this is taken to hold data, not story lists."""
 _OPENING_BYTES = 32_000
 
 Story = dict[str, Any]
@@ -31,7 +31,8 @@ Story = dict[str, Any]
 
 def find(tree: Tree, folders: Sequence[PurePosixPath]) -> list[Place]:
     lists = [file for folder in folders for file in _lists_in(folder, tree)]
-    # A loop works on the list beside its log. Those kept elsewhere are past or not yet begun.
+    # An agent loop works on the list at the root or beside its progress log. Lists kept elsewhere
+    # are old or not yet begun.
     worked = [it for it in lists if not it.parent.parts or _has_a_log(tree.files[it.parent])]
     return [Place(str(file), "stories with a `passes` flag") for file in worked or lists]
 
@@ -41,7 +42,7 @@ def owns(place: Path) -> bool:
         return False
     try:
         return place.name == _RALPHS_LIST or '"passes"' in read_text(place)
-    except InputError:  # Its reader will say so.
+    except InputError:  # Claim the file, so that `read` reports the error.
         return True
 
 
@@ -75,7 +76,7 @@ def _is_story_list(file: PurePosixPath, tree: Tree) -> bool:
         return False
     try:
         return bool(_read_stories(tree.root / file))
-    except InputError:  # Half written or badly merged: its reader will say so.
+    except InputError:  # Half written or badly merged. If it is kept, `read` reports the error.
         return _has_a_log(tree.files[file.parent]) or file.name == _RALPHS_LIST
 
 
@@ -87,7 +88,7 @@ def _read_stories(file: Path) -> list[Story]:
 
 
 def _stories_in(value: object, depth: int = 0) -> list[Story]:
-    """Lists differ in their keys, and some group their stories by phase."""
+    """The stories at any depth in a JSON value, since keys vary and some lists have phases."""
     if depth > _DEEPEST or not isinstance(value, list | dict):
         return []
     if isinstance(value, list):

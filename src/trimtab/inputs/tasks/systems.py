@@ -14,23 +14,23 @@ class System(Protocol):
     NAME: str
 
     def find(self, tree: Tree, folders: Sequence[PurePosixPath], /) -> Iterable[Place]:
-        """Its places in these folders of a workspace, when no setting names any."""
+        """The system's files and folders within `folders`. Used when no setting names any."""
 
     def owns(self, place: Path) -> bool:
         """Whether a file or folder, found or named in a setting, is this system's."""
 
     def companions(self, place: Path) -> list[Path]:
-        """What it reads besides the place itself and the Markdown files in it."""
+        """The other files that the system reads, besides `place` and its Markdown files."""
 
     def read(self, places: Sequence[Path], reader: TaskReader, /) -> list[Task]: ...
 
 
 SYSTEMS: list[System] = [beads, stories, backlog, gptodo]
-"""The first that owns a place reads it. gptodo owns every folder, so it stays last."""
+"""A path is read by the first system that owns it. gptodo owns every folder, so it stays last."""
 
 
 def find_tasks(tree: Tree) -> list[Place]:
-    """Folders come first, the shallowest leading, and then files."""
+    """The folders and files of every task system: folders first, shallowest first, then files."""
     folders = [folder for folder in tree.files if seems_in_use(str(folder))]
     order = {str(folder): index for index, folder in enumerate(folders)}
     places = (place for system in SYSTEMS for place in system.find(tree, folders))
@@ -54,7 +54,10 @@ def read_tasks(places: Sequence[Path], reader: TaskReader) -> list[Task]:
 
 
 def _one_for_each_id(tasks: Sequence[Task]) -> list[Task]:
-    """Picks and claims need unique ids, but two story lists may both count from US-001."""
+    """Keep one task for each id, preferring an open one.
+
+    Tasks are picked and claimed by id, but two story lists may both count from US-001.
+    """
     chosen: dict[str, Task] = {}
     for task in sorted(tasks, key=lambda task: task.state in CLOSED):
         first = chosen.setdefault(task.id, task)

@@ -1,4 +1,4 @@
-"""A task, in the same terms whichever system it came from."""
+"""A task, in the same terms whichever system it came from. A "lane" is a category of work."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,13 +19,13 @@ UNDER_WAY = frozenset({"active", "ready_for_review"})
 FINISHED = frozenset({"done", "cancelled"})
 CLOSED = FINISHED | {"expired"}
 FROM_A_REVIEW = "review"
-"""The `system` of work that a model found."""
+"""The `Task.system` of a task that a model found during `trimtab review`."""
 TITLE_CHARS = 200
 BODY_CHARS = 4000
 _OWNERS_TAG = re.compile(r"(?:needs\W*)?(?:human|owner)(?:\W*only)?|needs\W*approval")
 
 Categorise = Callable[[str, str, Sequence[str]], str]
-"""The category of a task with this title, body and tags."""
+"""A function that returns a task's category, given its title, body and tags."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,38 +33,38 @@ class Task:
     id: str
     title: str = ""
     state: str = "backlog"
-    """One of gptodo's, or `unknown`."""
+    """One of the gptodo task system's states, such as `todo` or `done`, or else `unknown`."""
     category: str = UNKNOWN
     category_assumed: bool = False
     ready: bool = False
     blocked_by: str | None = None
     wait_until: datetime | None = None
-    """When it becomes ready by the clock alone."""
+    """When the task becomes ready. Set only if nothing but the time blocks it."""
     priority: int = 0
     created: datetime | None = None
     tags: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     unblocks: int = 0
-    """Open tasks that require it."""
+    """The number of open tasks that require this one."""
     file: str = ""
     system: str = "gptodo"
     problem: str | None = None
-    """What its owner should fix."""
+    """What is wrong with the task's definition, for the owner to fix."""
     rank: int = 0
-    """Its place, from 1, in a list that is to be worked in order."""
+    """The task's position, from 1, in a list that must be done in order."""
     has_open_parts: bool = False
     line: int | None = None
-    """In `file`, from 1."""
+    """The task's line number in `file`, from 1."""
     needs: str = "agent"
-    """Or `owner`, for what only a person can do. No agent is given such a task."""
+    """`agent`, or `owner` if only a person can do the task. No agent is given an `owner` task."""
     heading: str = ""
-    """What it stands under, which tells two items of one wording apart."""
+    """The heading above the task, which distinguishes two tasks with the same title."""
     position: int = 0
-    """Its place, from 1, among all the work that is written down outside a task system."""
+    """The task's position, from 1, among all the tasks found outside a task system."""
 
     @property
     def reason(self) -> str:
-        """Why it is ready or not, and what is wrong with it."""
+        """Why the task is ready or not, followed by any problems with its definition."""
         if self.state in CLOSED:
             return self.blocked_by or ("finished" if self.state == "done" else self.state)
         standing = self.blocked_by or ("under way" if self.state in UNDER_WAY else "ready")
@@ -79,11 +79,11 @@ class Task:
         return self.problem.split("; ") if self.problem else []
 
     def path_in(self, root: Path | None) -> str | None:
-        """Its file, relative to this folder if it is inside."""
+        """The path of the task's file, relative to `root` if it is inside that folder."""
         return (relative_to(str(root), self.file) if root else self.file) or None
 
     def blocked(self, cause: str) -> "Task":
-        """The first cause stands, unless it was only the clock."""
+        """A copy blocked by `cause`. An earlier cause is kept, unless it was a timed wait."""
         if not (self.ready or self.wait_until):
             return self
         return replace(self, ready=False, blocked_by=cause, wait_until=None)
@@ -120,13 +120,16 @@ class TaskReader:
     settings: Settings
     skipped: list[Skipped] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
-    """Lists that have open items but are no longer kept up, each with the reason."""
+    """Maps the path of each stale list that still has open items to why it was left out."""
 
     def skip(self, path: Path, error: InputError) -> None:
         self.skipped.append(error.skipped(path))
 
     def admit(self, task: Task, body: str, declared_category: str = "") -> Task:
-        """Make its text safe to show. Unless closed, it gets a lane and is ready until blocked."""
+        """Return the task with its title redacted and shortened, and its tags normalised.
+
+        An open task also gets a category, and is marked ready unless a tag assigns it to the owner.
+        """
         task = replace(
             task,
             title=one_line(excerpt(task.title or task.id, 400), TITLE_CHARS),

@@ -1,1 +1,1 @@
-"""Transcripts of every harness, read into signals and evidence."""
+"""Reads the logs of each harness (an agent program, such as Codex) into counts and evidence."""

@@ -1,4 +1,4 @@
-"""An agent's calls, each followed to its end: a result may come long after the call returns."""
+"""Matches an agent's tool calls to their results, which for a background job come much later."""
 
 import zlib
 from collections.abc import Callable
@@ -38,12 +38,12 @@ class Call:
 
 @dataclass(slots=True)
 class BackgroundJob:
-    """A command that outlived its call. What it proves is written into that call's step."""
+    """A command still running after its call returned. Its effects go into that call's step."""
 
     call: Call
     output: str
     is_typed: bool = False
-    """It was typed into an open shell, so no exit code is its own."""
+    """Whether the command was typed into an open shell, and so has no exit code of its own."""
     end: Result | None = None
 
 
@@ -53,7 +53,7 @@ class CallLog:
         self.waiting: dict[str, Call] = {}
         self.seen: set[int] = set()
         self._uses: dict[str, int] = {}
-        """A gateway may give every call one short id, and the same call may be made again."""
+        """How often each call was made. An API gateway may give every call the same short id."""
         self.commands: dict[str, None] = {}
         self.failures = Failures()
         self._jobs: dict[str, BackgroundJob] = {}
@@ -61,7 +61,7 @@ class CallLog:
     def open(
         self, call_id: str, tool: str, arguments: object, cwd: str, may_repeat: bool
     ) -> int | None:
-        """The call's key, if it is a new one."""
+        """Record the start of a call. Returns its key, or None if it was already recorded."""
         signature, steps = _checksum(arguments), self._steps
         call_id = call_id or f"#{len(self.seen)}"
         is_unique = len(call_id) >= UNIQUE_ID_CHARS
@@ -107,10 +107,10 @@ class CallLog:
             status = status_of(result, job.call.request.command) if _is_open(job) else "ok"
             step = Step("call", call.key, call.tool, call.signature, status, request.purpose)
             self._steps[call.index] = step
-            if status == "failed":  # With no exit code, it is the poll that failed.
+            if status == "failed":  # With no exit code, the poll failed, not the job.
                 self._tally(job.call if result.exit_code else call, status, result)
             self._follow(job, result, cwd)
-            if result.running:  # A script's cell may hand over to the process that it started.
+            if result.running:  # A script may return the id of a process that it started.
                 self._jobs.setdefault(result.running, job)
         else:
             self._record(call, result, cwd)
@@ -120,7 +120,7 @@ class CallLog:
                 )
 
     def update_job(self, process: str, result: Result, cwd: str) -> None:
-        """Take a notice that no call asked for. Some harnesses give only the start of the id."""
+        """Apply a harness's own notice about a background job. `process` may be an id's prefix."""
         job = self._jobs.get(process) or next(
             (job for name, job in self._jobs.items() if process and name.startswith(process)), None
         )
@@ -159,7 +159,7 @@ class CallLog:
                 self._tally(call, "ok", update)
         if not (result_is_new or update.output):
             return
-        # A terminal echoes what is typed, which must not pass for a receipt.
+        # A terminal echoes what is typed, and the echo must not be read as proof of success.
         output = (
             update.output.replace(call.request.typed.strip(), "") if job.is_typed else update.output
         )
@@ -177,7 +177,7 @@ def _is_open(job: BackgroundJob) -> bool:
 
 
 def _takes_commands(job: BackgroundJob) -> bool:
-    """Otherwise what is typed answers a question of the running program's."""
+    """Whether text typed into the job is a shell command, not input to a running program."""
     return job.end is not None or opens_a_shell(job.call.request.command)
 
 

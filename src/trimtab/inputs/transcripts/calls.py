@@ -1,4 +1,4 @@
-"""What a tool call asks for, whatever its harness calls the tool."""
+"""Parses a tool call into a `ToolRequest`, which is the same whichever harness made the call."""
 
 import re
 import shlex
@@ -22,11 +22,11 @@ _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
 _PROCESS_KEYS = ("session_id", "cell_id", "sessionId", "shellId", "task_id", "bash_id", "pid")
-_JOB_CONTROL = re.compile(r"(?:wait|output) (\d{1,5})(?: [\w-]{1,10})?")  # gptme's.
-_JOB_LOG = re.compile(r"tasks[/\\]([\w-]+)\.output$")  # Claude Code's.
+_JOB_CONTROL = re.compile(r"(?:wait|output) (\d{1,5})(?: [\w-]{1,10})?")  # gptme's job commands.
+_JOB_LOG = re.compile(r"tasks[/\\]([\w-]+)\.output$")  # A background job's output in Claude Code.
 _PATCH_KEYS = ("input", "patch", "patchText")
 
-# Tools of forge servers, which each harness prefixes in its own way.
+# Tools of MCP servers for GitHub and the like. Each harness adds its own prefix to these names.
 _FORGE_DEEDS: dict[str, Deed] = {
     "create_pull_request": "prs_opened",
     "create_merge_request": "prs_opened",
@@ -60,10 +60,10 @@ class ToolRequest:
     edits: tuple[str, ...] = ()
     deed: Deed | None = None
     process: str = ""
-    """The running command that it waits for or types into."""
+    """The id of the running process that the call waits for or types into."""
     typed: str = ""
     commands: int = 1
-    """How many a script runs apart, each with an exit code of its own."""
+    """How many separate commands a script runs, each with its own exit code."""
 
 
 def parse_call(tool: str, arguments: object) -> ToolRequest:
@@ -112,7 +112,7 @@ def _into_process(process: str, typed: str) -> ToolRequest:
 
 
 def _into_pane(line: str) -> ToolRequest:
-    """gptme's `tmux` tool, whose results show the screen."""
+    """The request made by a call to gptme's `tmux` tool, treated as typing into one process."""
     words = [word for command in split_commands(line) for word in command.arguments]
     return ToolRequest(process="tmux", typed="\n".join(word for word in words if " " in word))
 

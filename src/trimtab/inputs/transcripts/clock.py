@@ -25,7 +25,10 @@ class Clock:
         self._pauses: dict[Span, None] = {}
 
     def set(self, timestamp: object) -> bool:
-        """Whether it ends a long silence. Timestamps may step backwards, or be nonsense."""
+        """Move the clock to `timestamp`, and return whether that ends a gap longer than `PAUSE`.
+
+        Timestamps may go backwards. Invalid ones are ignored.
+        """
         if not timestamp or timestamp == self._last_timestamp:
             return False
         self._last_timestamp = timestamp
@@ -51,7 +54,7 @@ class Clock:
         return False
 
     def was_waiting(self) -> None:
-        """A silence that has just ended was no work."""
+        """If a long gap has just ended, count it as a pause and not as working time."""
         if self._silence and self.now and self.now - self._silence[1] < timedelta(minutes=1):
             self._pauses[self._silence] = None
 
@@ -63,7 +66,7 @@ class Clock:
 
 
 def stretches_of(spans: Iterable[Span], since: datetime) -> list[Stretch]:
-    """In order, and at least one. Where spans overlap, the time counts once."""
+    """The time after `since` that the spans cover, in order and without overlaps. Never empty."""
     found, reached = [], since
     for start, end in sorted(spans):
         if end > reached:

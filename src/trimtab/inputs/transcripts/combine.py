@@ -1,4 +1,8 @@
-"""Combines related parts into sessions, counting every call once."""
+"""Combines related parts into sessions, counting every call once.
+
+A *part* is one agent's log in one file. A *team* is a main agent followed by its sub-agents.
+*Stated* usage is a total that the harness reported, as opposed to the usage of each response.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -23,7 +27,10 @@ from trimtab.settings.cost import Price
 def combine(
     parts: Sequence[Part], prices: Mapping[str, Price] = MappingProxyType({})
 ) -> list[Transcript]:
-    """Sub-agents join their parent. A resumed or forked session keeps only what it added."""
+    """The sessions that the parts make up.
+
+    Sub-agents join their parent's session. A resumed or forked session keeps only what it added.
+    """
     copies: dict[str, list[Part]] = defaultdict(list)
     for part in _with_own_ids(parts):
         copies[part.session_id].append(part)
@@ -45,7 +52,7 @@ def combine(
         # A converted log has its sub-agents' calls inside it, under ids of its own.
         team = [agent for agent in team if agent.is_conversion == team[0].is_conversion]
         own = [_unseen(agent, agents, counted_steps, counted_usage) for agent in team]
-        if sessions and not any(agent.steps for agent in own):  # Nothing but a copy.
+        if sessions and not any(agent.steps for agent in own):  # It only repeats earlier logs.
             sessions[-1] = replace(sessions[-1], paths=tuple(sorted({*sessions[-1].paths, *paths})))
         else:
             stated = _own_totals(team[0], own[0], totals)
@@ -56,7 +63,7 @@ def combine(
 
 
 def _with_own_ids(parts: Sequence[Part]) -> Iterator[Part]:
-    """A sub-agent may write its log under its parent's id, and not say that it is one."""
+    """The parts, with a new id for each unmarked sub-agent that logged under its parent's id."""
     by_id: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         if part.is_timed and not part.is_conversion:
@@ -70,7 +77,7 @@ def _with_own_ids(parts: Sequence[Part]) -> Iterator[Part]:
 
 
 def _was_started_by(parent: Part, part: Part) -> bool:
-    """It has a prompt and steps of its own, and began while the other was at work."""
+    """Whether `part` has its own prompt and steps, and began while `parent` was working."""
     if part.is_conversion or not (parent.prompt and part.prompt) or parent.prompt == part.prompt:
         return False
     is_during = any(start < part.start < end for start, end in parent.working_spans)
@@ -78,9 +85,9 @@ def _was_started_by(parent: Part, part: Part) -> bool:
 
 
 def _precedence(agent: Part, agents: dict[str, Part]) -> tuple[object, ...]:
-    """Parents before sub-agents, and originals before the sessions that copied them."""
+    """A sort key: parents before sub-agents, and originals before the sessions that copied them."""
     copied = len(_ancestors(agent, agents))
-    # An original may be resumed after it was forked, but it stated a total before.
+    # An original that is resumed may end after its fork, so use the time of its first total.
     stated = (each.at for total in agent.running_totals for each in total.usage if each.at)
     first_end = next(stated, agent.end.timestamp())
     return bool(agent.parent_id), copied, agent.start, first_end, agent.session_id
@@ -105,7 +112,7 @@ def _root(agent: Part, agents: dict[str, Part]) -> str:
 
 
 def _merged(copies: list[Part]) -> Part:
-    """Logs of one agent: a moved file, its stream beside its session file, a later stretch."""
+    """Merge one agent's logs, such as a moved file, an output stream or a later continuation."""
     copies = [part for part in copies if not part.is_conversion] or copies
     main = min(copies, key=lambda part: (-len(part.steps), not part.prompt, part.path))
     if main.is_conversion:  # Two conversions of one run give its calls different ids.
@@ -153,7 +160,7 @@ def _merged(copies: list[Part]) -> Part:
 
 
 def _merged_usage(copies: list[Part]) -> tuple[Usage, ...]:
-    """The fullest copy of each response, in the order of the first."""
+    """Each response's usage, from the copy with the most tokens, in time order."""
     found: dict[int, Usage] = {}
     for each in (each for part in copies for each in part.usage):
         first = found.setdefault(each.key, each)
@@ -163,7 +170,7 @@ def _merged_usage(copies: list[Part]) -> tuple[Usage, ...]:
 
 
 def _merged_stated(copies: list[Part]) -> tuple[Usage, ...]:
-    """Totals that were stated at different times add up."""
+    """The largest stated usage: that of one copy, or all the copies' dated totals together."""
     dated: Counter[Usage] = Counter()
     for part in copies:
         dated |= Counter(each for each in part.stated_usage if each.at)
@@ -171,7 +178,7 @@ def _merged_stated(copies: list[Part]) -> tuple[Usage, ...]:
 
 
 def _merged_running_totals(copies: list[Part]) -> tuple[RunningTotal, ...]:
-    """A stream and a session file state theirs after the same response. The larger holds."""
+    """The running totals of all the copies. Of two after the same response, the larger is kept."""
     found: dict[object, RunningTotal] = {}
     for total in (total for part in copies for total in part.running_totals):
         first = found.setdefault(place := total.last or total, total)
@@ -193,7 +200,10 @@ def _merged_peaks(copies: list[Part]) -> tuple[ContextPeak, ...]:
 def _unseen(
     agent: Part, agents: dict[str, Part], counted_steps: set[int], counted_usage: set[int]
 ) -> Part:
-    """The agent's log, less what an earlier one of the family already holds."""
+    """The agent's log without the steps and usage already counted in a related log.
+
+    What remains is added to `counted_steps` and `counted_usage`.
+    """
     copied_usage = counted_usage
     if agent.usage_keys_recur and (ancestors := _ancestors(agent, agents)) <= agents.keys():
         sources = (ancestors | {agent.parent_id or ""}) & agents.keys()
@@ -242,8 +252,8 @@ def _session(
     at_work = stretches_of(spans, start) if timed[0].is_timed else []
     seconds = round(sum(until - since for since, until in at_work), 3) if at_work else None
     if not seconds and any(step.kind == "call" for step in lead.steps):
-        seconds = None  # Only its header has a time.
-    if lead.stated_seconds:  # A stream stamps few of its lines, if any.
+        seconds = None  # Only the log's header has a timestamp, so the duration is unknown.
+    if lead.stated_seconds:  # An output stream has few timestamps, if any.
         seconds = max(seconds or 0, lead.stated_seconds)
     signals = measure(team)
     unknown: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""The commits that a shell line made. One that is only mentioned or shown is not among them."""
+"""Finds the commits that a shell line made, ignoring those that it only mentions or shows."""
 
 import posixpath
 import re
@@ -28,7 +28,7 @@ def makes_commits(command: Command) -> bool:
     if command.program == "git":
         verbs = (["commit"], ["cherry-pick"], ["revert"])
         return command.arguments[:1] in verbs and not command.has("--dry-run", "--help", "-h")
-    # A wrapper or a script, which only git's own report vouches for.
+    # A wrapper or script may commit too. That counts only if git's own report is in the output.
     program, first = command.program, next(iter(command.arguments), "")
     script = first if program in SHELLS else program
     if "commit" in program or (script.endswith(".sh") and "test" not in script):
@@ -69,7 +69,7 @@ def reported_commits(commands: list[Command], output: str) -> list[MadeCommit]:
 
 
 def quiet_commit(command: Command, output: str) -> MadeCommit:
-    """A commit whose report was silenced. It has an id if `git log --oneline` then shows it."""
+    """A commit for which git printed no report. It has an id if `git log --oneline` shows it."""
     subject = subject_of(command)
     shown = (found[1] for found in _LOG_LINE.finditer(output) if found[2] == subject)
     return MadeCommit(
@@ -91,7 +91,7 @@ def subject_of(command: Command) -> str:
 
 
 def named_paths(command: Command) -> list[str]:
-    """What `git add` or `git commit` was told to take."""
+    """The paths given to `git add` or `git commit`, or `EVERYTHING` for an option such as `-a`."""
     if command.verb(1) not in ("git add", "git commit"):
         return []
     paths, is_value = [], False

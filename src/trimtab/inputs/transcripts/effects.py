@@ -1,4 +1,4 @@
-"""What a call is shown to have done. A result that is not recognised proves nothing."""
+"""Works out a tool call's status and effects. A result that is not recognised proves nothing."""
 
 from collections import Counter
 from dataclasses import replace
@@ -20,7 +20,7 @@ def appraise(
         return status, purpose, _nested_effects(result, cwd)
     if request.command:
         if result.exit_code == 0 and result.exit_codes < request.commands:
-            result = replace(result, exit_code=None)  # It does not say whose that was.
+            result = replace(result, exit_code=None)  # The 0 does not cover every command.
         purpose, effects = shell_effects(request.command, result, request.folder, cwd)
     if request.edits or request.deed:
         if status == "ok" and not tool_succeeded(result, request.deed):
@@ -42,7 +42,10 @@ def _edited(request: ToolRequest, cwd: str) -> tuple[str, ...]:
 
 
 def _nested_effects(result: Result, cwd: str) -> Effects | None:
-    """A script's calls share its output, so that each may see the receipts of the others."""
+    """The combined effects of the calls that a script made.
+
+    The calls share one output, so each may see the others' success messages. Those count once.
+    """
     found: list[Effects] = []
     for request, went_well in result.nested:
         output = result.output if request.command else ""

@@ -16,7 +16,7 @@ MAX_TRACKED = 100
 EXAMPLE_CHARS = 160
 
 _MARKUP = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|</?(?:tool_use_)?error>|^`{3,}\w*$", re.MULTILINE)
-# A line that names the cause, and failing that, one that at least says that there is one.
+# The error line shown is one that names the cause, or else one that at least mentions a failure.
 _CAUSE = re.compile(
     r"(?i)(?:error|exception|fatal|panic)(?:\[\w+\]| \w{1,3}\d+)?: \S|no such file|not found"
     r"|permission denied|not recognized|no module named|timed out"
@@ -45,7 +45,7 @@ Failure = TypeVar("Failure", FailedCall, _Failing)
 
 
 class Failures:
-    """By what was asked for: the command, or the tool and its file."""
+    """An agent's failed calls, grouped by tool and by command, edited files or input."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, object], _Failing] = {}
@@ -73,7 +73,7 @@ def _identity(tool: str, request: ToolRequest, signature: int) -> tuple[str, obj
 
 
 def worst(failures: Iterable[Failure]) -> tuple[Failure, ...]:
-    """The most repeated first, and among equals, those that never succeeded."""
+    """The top `MAX_EXAMPLES` failures: most repeated first, then those that never succeeded."""
     return tuple(sorted(failures, key=lambda each: (-each.count, each.recovered))[:MAX_EXAMPLES])
 
 
@@ -82,7 +82,7 @@ def _lines(output: str) -> list[str]:
 
 
 def _opening(message: str) -> str:
-    """A tool gives its reason first, and may go on to quote its input."""
+    """The start of a tool's error message, which gives the reason. The rest may quote the input."""
     lines = _lines(message)
     return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
 

@@ -1,4 +1,4 @@
-"""Values taken from JSON whose types differ between harness versions."""
+"""Reads values from JSON without trusting their types, which differ between harness versions."""
 
 from typing import Any
 
@@ -38,8 +38,8 @@ def total(record: Record, *keys: str) -> int:
 
 
 def count(value: object) -> int:
-    """Anything but a sane number is nothing."""
-    if type(value) is int:  # Nearly always, and asked several times for each response.
+    """The value as a count, or 0 if it is not a positive number of a plausible size."""
+    if type(value) is int:  # A fast path, since this runs several times for each response.
         return value if 0 < value < _MAX_COUNT else 0
     return int(value) if isinstance(value, float) and 0 < value < _MAX_COUNT else 0
 

@@ -1,4 +1,4 @@
-"""Which files may be transcripts. A run with nothing to do imports this, so it stays light."""
+"""Which files may be transcripts. Keep imports light: even a run with nothing to do loads this."""
 
 import os
 import re

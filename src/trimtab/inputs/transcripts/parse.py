@@ -1,4 +1,4 @@
-"""Reads one transcript file into parts. The content decides which reader gets it."""
+"""Reads a transcript file into parts, one for each agent's log. Its content picks the reader."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class TranscriptFile:
 
 
 def read_transcript(path: Path, zone: tzinfo = UTC) -> TranscriptFile:
-    """Raises InputError: `not_a_transcript`, or else `unreadable` or `too_large`."""
+    """Read one file. Raises InputError: `not_a_transcript`, `unreadable` or `too_large`."""
     try:
         with open_input(path, limits.MAX_TRANSCRIPT_BYTES) as file:
             origin = Origin(
@@ -126,7 +126,10 @@ def _has_a_speaker(value: object, depth: int = 2) -> bool:
 
 
 def _require_understood(parts: list[Part], skipped: list[Skipped], *, mostly_bad: bool) -> None:
-    """Refuse a log in which the agent seems idle, unless all of the log was understood."""
+    """Raise InputError if most lines are bad, or if unread lines may hide the agent's work.
+
+    An agent that seems to have done nothing is believed only if its whole log was understood.
+    """
     agent_acted = any(map(_acted, parts))
     if skipped and (mostly_bad or not agent_acted):
         first = skipped[0]

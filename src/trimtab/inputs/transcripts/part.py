@@ -8,20 +8,20 @@ from trimtab.core.usage import Usage
 from trimtab.inputs.transcripts.clock import Span
 
 StepKind = Literal["prompt", "reply", "call", "compaction", "interrupt", "outage", "error"]
-"""An outage is the provider's error; an error is any other that stopped the harness."""
+"""An `outage` is an error from the model's provider. An `error` is any other that stopped a run."""
 
 Status = Literal["ok", "failed", "no_match", "refused", "unanswered", "unconfirmed"]
-"""An edit, or an act on a forge, is unconfirmed if its result shows neither success nor failure."""
+"""`unconfirmed` is an edit or forge (e.g. GitHub) action that shows neither success nor failure."""
 
 Purpose = Literal[
     "work",
-    "control",  # Plans, to-do lists and `complete`: the harness's own levers.
+    "control",  # Plans, to-do lists and `complete`: tools that only control the harness.
     "poll",  # Waiting for a process, a sub-agent or the clock.
     "status",  # A glance at the agent's own tasks or working tree.
     "survey",  # Listing pull requests, issues or notifications.
     "ci_list",
     "ci_check",  # The state of one run or pull request.
-    "ci_wait",  # The same, blocking or after a sleep.
+    "ci_wait",  # A CI check that blocks, or that comes with a sleep.
     "ci_log",  # Reading why a run failed.
     "tests_passed",
     "tests_failed",
@@ -35,7 +35,7 @@ Deed = Literal["prs_opened", "prs_merged", "issues_closed", "published", "intera
 class MadeCommit:
     subject: str
     paths: tuple[str, ...] = ()
-    """The files that the command or its output names. They may be only some."""
+    """The files that the command or its output names. The list may be incomplete."""
     files_changed: int | None = None
     amends: bool = False
     id: str = ""
@@ -48,22 +48,25 @@ class Effects:
     """What one call did to the world."""
 
     edited: tuple[str, ...] = ()
-    """Files that an edit tool aimed at. The call's status says whether it wrote them."""
+    """Files that an edit tool tried to change. The call's status says whether it succeeded."""
     written: tuple[str, ...] = ()
     """Files that a shell command wrote."""
     staged: tuple[str, ...] = ()
-    """What `git add` was given. A dot is everything."""
+    """The paths given to `git add`. "." means everything."""
     commits: tuple[MadeCommit, ...] = ()
     deeds: tuple[Deed, ...] = ()
     deleted: tuple[str, ...] = ()
 
 
 class Step(NamedTuple):
-    """Stored as an array, since a log has so many. A new field goes last, with a default."""
+    """One event in a log, such as a prompt, a reply or a tool call.
+
+    Steps are stored as arrays, since there are so many. Add a new field last, with a default.
+    """
 
     kind: StepKind
     key: int
-    """The same in every copy of the log, so that a step counts once."""
+    """An id that is the same in every copy of the log, so that the step counts once."""
     tool: str = ""
     signature: int = 0
     """A checksum of the call's input."""
@@ -71,7 +74,7 @@ class Step(NamedTuple):
     purpose: Purpose = "work"
     effects: Effects | None = None
     at: datetime | None = None
-    """Kept for prompts, since a resumed session starts at its first new one."""
+    """The time, kept only for prompts, since a resumed session starts at its first new prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,13 +83,13 @@ class FailedCall:
     call: str
     """The command, or the files of an edit. Empty for other tools."""
     error: str
-    """The line of its first failure that says most."""
+    """The most informative line of output from the call's first failure."""
     count: int = 1
     """How often this same call failed."""
     recovered: bool = False
-    """The same call succeeded after its last failure."""
+    """Whether the same call succeeded after its last failure."""
     key: int = 0
-    """That of the step in which it first failed."""
+    """The key of the step in which the call first failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,14 +104,14 @@ class RunningTotal(NamedTuple):
     """What a harness says that it has used so far. Stored as an array, like `Step`."""
 
     usage: tuple[Usage, ...]
-    """One for each model."""
+    """The usage of each model."""
     usd: float
     last: int = 0
-    """The key of the last response before it."""
+    """The key of the last response before this total."""
     turns: tuple[int, ...] = ()
-    """The keys of the responses that opened a turn since the total before."""
+    """The keys of the responses that opened a turn since the previous total."""
     delegated: int = 0
-    """Input tokens of the sub-agents in the same file since then."""
+    """The input tokens that sub-agents in the same file used since the previous total."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +122,7 @@ class Part:
     harness: str
     session_id: str
     links: tuple[str, ...]
-    """Parts that share a link, directly or through others, are combined together."""
+    """Ids that relate this part to others. Parts linked directly or indirectly are combined."""
     start: datetime
     end: datetime
     is_timed: bool = True
@@ -127,13 +130,13 @@ class Part:
     parent_id: str | None = None
     """The session that this sub-agent worked for."""
     children: tuple[str, ...] = ()
-    """Its sub-agents, where only the parent's log names the other."""
+    """The session ids of this agent's sub-agents, where only the parent's log names them."""
     is_helper: bool = False
-    """The harness started it for its own ends, such as to review a request for approval."""
+    """Whether the harness started this agent for itself, such as to review an approval request."""
     resumes: tuple[str, ...] = ()
-    """Sessions whose history this log opens with."""
+    """The earlier sessions whose history is copied at the start of this log."""
     is_conversion: bool = False
-    """Made from a native log, which is preferred where both are found."""
+    """Whether this is a converted form of a harness's own log, which is preferred if found."""
     headless: bool = False
     finished: bool = False
     model: str | None = None
@@ -146,18 +149,18 @@ class Part:
     steps: tuple[Step, ...] = ()
     failures: tuple[FailedCall, ...] = ()
     usage: tuple[Usage, ...] = ()
-    """That of each model response."""
+    """The usage of each model response."""
     usage_keys_recur: bool = False
-    """Its responses have no ids, so that only a log that it copied can hold the same ones."""
+    """Whether responses lack unique ids. If so, equal keys match only in a log that this copied."""
     stated_usage: tuple[Usage, ...] = ()
     """The harness's own totals, which may cover more than the log shows."""
     stated_tokens: int = 0
     """A total that is not split by kind."""
     stated_usd: float = 0
     running_totals: tuple[RunningTotal, ...] = ()
-    """Totals that may include those before them. They take the place of the stated ones."""
+    """Totals that may include earlier ones. If present, they replace the `stated_` totals."""
     spans: tuple[Span, ...] = ()
-    """When it was at work. Empty means from start to end."""
+    """When the agent was working. Empty means the whole time from `start` to `end`."""
     stated_seconds: float | None = None
     peaks: tuple[ContextPeak, ...] = ()
     unknown_events: dict[str, int] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The files that a call names, as the project sees them."""
+"""Finds the files that a tool call names, and makes their paths relative to the project."""
 
 import posixpath
 import re
@@ -31,7 +31,7 @@ def within(folder: str, path: str) -> str:
 
 @lru_cache(maxsize=1024)
 def project_path(path: str, cwd: str) -> str | None:
-    """Relative to `cwd` if it lies there. None for scratch files and the harness's own."""
+    """The path, relative to `cwd` if inside it. None for temporary files and the harness's own."""
     root = cwd.replace("\\", "/").rstrip("/")
     full = posixpath.normpath(within(root, path))
     if root and full.lower().startswith(root.lower() + "/"):

@@ -1,4 +1,4 @@
-"""The evidence in a session's steps: only what a result shows to have happened."""
+"""Builds a session's `Evidence` from its steps, counting only what a tool's result proves."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +17,7 @@ _REPEATS_THAT_POLL = 3
 
 
 def evidence_of(team: Sequence[Part], signals: Signals, *, interactive: bool) -> Evidence:
-    """`team` is the main agent, then its sub-agents."""
+    """The evidence of one session. `team` is its main agent, followed by its sub-agents."""
     lead = team[0]
     calls = [
         step
@@ -96,10 +96,11 @@ def _commits(effects: list[tuple[Step, Effects]]) -> list[Commit]:
         staged += effect.staged
         written += _files(call, effect)
         for made in effect.commits:
-            if made.id and made.id in seen:  # Its report was read twice.
+            if made.id and made.id in seen:  # Git's report of this commit was read twice.
                 continue
             seen.add(made.id)
-            # One line that stages and commits several times does not say which went where.
+            # If one shell line commits several times, the staged files cannot be matched to
+            # commits.
             paths = _paths(made, staged if len(effect.commits) == 1 else [], written)
             if made.amends and commits:
                 earlier = commits.pop()
@@ -113,7 +114,10 @@ def _commits(effects: list[tuple[Step, Effects]]) -> list[Commit]:
 
 
 def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[str, ...]:
-    """All that a commit changed, or nothing: a partial list could pass work off as bookkeeping."""
+    """All the paths that a commit changed, or none if they are not all known.
+
+    A partial list could make real work look like bookkeeping.
+    """
     named = list(dict.fromkeys([*commit.paths, *staged]))
     if staged and EVERYTHING not in named:
         known = [*commit.paths, *written]
@@ -132,7 +136,7 @@ def _paths(commit: MadeCommit, staged: list[str], written: list[str]) -> tuple[s
 def _written_and_deleted(
     effects: list[tuple[Step, Effects]],
 ) -> tuple[Collection[str], Collection[str]]:
-    """The files that it wrote, and those that it deleted for good."""
+    """The files that the session wrote, and those that it deleted and did not write again."""
     written: dict[str, None] = {}
     deleted: dict[str, None] = {}
     for call, effect in effects:
@@ -149,7 +153,10 @@ def _not_counted(
     written: Collection[str],
     deleted: Collection[str],
 ) -> Iterator[NetChange]:
-    """What a transcript alone can show: tests that were cut, and files that came and went."""
+    """The changes that earn no credit, as far as a transcript shows them.
+
+    They are deleted tests, and files that were written, committed and then deleted.
+    """
     cuts = {made.id for _, effect in effects for made in effect.commits if made.only_deletes}
     grown = {path for commit in commits if commit.id not in cuts for path in commit.paths}
     cut = [path for commit in commits for path in commit.paths if path not in grown]
@@ -161,7 +168,10 @@ def _not_counted(
 
 
 def _failures_then_fixed(calls: list[Step]) -> int:
-    """Tests that failed and later passed, and other calls that worked once a file had changed."""
+    """Count the failed calls that the session went on to fix.
+
+    They are test runs that later passed, and other calls that worked after a file had changed.
+    """
     fixed, tests_pass = 0, False
     works_later, works_after_a_change = set[int](), set[int]()
     for call in reversed(calls):
@@ -183,7 +193,7 @@ def _was_stopped(call: Step) -> bool:
 
 
 def _tests_passed(calls: list[Step]) -> bool:
-    """The last run of the tests passed, and came after a change."""
+    """Whether the last test run passed, and came after a change to a file."""
     changed = passed = False
     for call in calls:
         changed = changed or bool(call.effects and _files(call, call.effects))
@@ -202,7 +212,7 @@ def _committed_after_ci_failed(calls: list[Step]) -> bool:
 
 
 def _only_watched_ci(calls: list[Step], found_nothing: bool) -> bool:
-    """A scan looks once at what is open. Watching waits on work that was already sent."""
+    """Whether the session mostly waited on CI, as opposed to checking once for open work."""
     purposes = Counter(call.purpose for call in calls)
     queries = Counter(call.signature for call in calls if call.purpose in _CI_QUERIES)
     if not queries or purposes["ci_log"]:

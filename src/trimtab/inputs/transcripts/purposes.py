@@ -28,7 +28,7 @@ _RUNS_TESTS = re.compile(
     r"|zig build|node)(?: run| -\w)? (?:--)?(?:test|nextest|check))\b"
 )
 _TEST_WORDS = ("test", "check", "tox", "nox", "jest", "mocha", "rspec", "phpunit", "bats")
-# A pipe into `tail` hides the exit status, so the output is read as well.
+# A pipe into `tail` hides the exit status, so the tests' output is read as well.
 _FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
 _PASS = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b", re.MULTILINE)
 

@@ -1,4 +1,8 @@
-"""Whether an edit, or an act on a forge or a registry, did what it was asked."""
+"""Decides from its output whether an edit or a deed succeeded.
+
+A *deed* is an action on a forge (such as GitHub) or a registry, such as opening a pull request. A
+*receipt* is output that proves it, such as the new pull request's URL.
+"""
 
 import re
 
@@ -6,7 +10,7 @@ from trimtab.inputs.transcripts.part import Deed
 from trimtab.inputs.transcripts.results import Result, edges, shows_trouble
 from trimtab.inputs.transcripts.shell import Command
 
-# Printed once for each deed, and so they hold even if a later command fails.
+# A receipt is printed once for each deed, so it counts even if a later command fails.
 _RECEIPTS: dict[Deed, re.Pattern[str]] = {
     "prs_opened": re.compile(r"^`?https://\S{1,300}/(?:pull|merge_requests)/\d+`?$"),
     "prs_merged": re.compile(r"(?i)✓ (?:\w+ and )?merged pull request"),
@@ -41,7 +45,7 @@ _EDIT_NOT_MADE = re.compile(r"(?i)\W*(?:error|failed|could not|no changes? (?:ma
 
 
 def tool_succeeded(result: Result, deed: Deed | None) -> bool:
-    """For an edit tool, or a forge's: by the harness's word, or else by the tool's own."""
+    """Whether an edit tool or forge tool succeeded, going by the harness, or else by its output."""
     opening = result.output[:300]
     if result.running or _EDIT_NOT_MADE.match(opening):
         return False
@@ -70,10 +74,14 @@ def count_proven(deed: Deed, succeeded: bool, output: str, so_far: int) -> int:
 
 
 def kept_silent(command: Command, output: str, *, shares_output: bool) -> bool:
-    """For a command that ran, but whose exit code was lost. `shares_output` if others print too."""
+    """Whether the lack of an error message shows that a command with no exit code succeeded.
+
+    `shares_output` means that other commands printed to the same output.
+    """
     text = edges(output)
     if shows_trouble(text) or _REFUSAL.search(text):
         return False
-    # These programs never fail without a word, so silence is proof if the word could be heard.
+    # These programs always print an error when they fail, so silence is proof unless errors are
+    # hidden.
     prints_nothing = command.verb(2) in _SILENT_IN_A_SCRIPT or bool(command.targets)
     return not command.hides_errors and (not text.strip() or (prints_nothing and shares_output))

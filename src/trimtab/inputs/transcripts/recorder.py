@@ -1,4 +1,4 @@
-"""Readers report events to a `Recorder`, which keeps the signals and lets the text go."""
+"""Readers report a log's events to a `Recorder`, which keeps steps, counts and short excerpts."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -45,11 +45,11 @@ class Recorder:
         """Something unique to the first message, which a fork keeps under its new id."""
         self.has_unique_id = True
         self.places: list[Path] = []
-        """Where ids may recur, a parent and its sub-agents are linked by a path that both know."""
+        """Paths that link a parent with its sub-agents, for logs whose ids are not unique."""
         self.headless = self.finished = self.is_conversion = self.is_helper = False
         self.usage_keys_recur = False
         self.repeats_calls = False
-        """The log writes a call again after its result, so a short id seen twice is one call."""
+        """Whether the log repeats a call after its result, so a short id seen twice is one call."""
         self.stated_usd = 0.0
         self.stated_seconds: float | None = None
         self.windows: dict[str, int] = {}
@@ -79,7 +79,7 @@ class Recorder:
                 self._clock.was_waiting()
 
     def prompt(self, text: str, *, by_a_person: bool = True) -> None:
-        """A message in the user's role. A timer or another agent may set the task, but no more."""
+        """Record a user message. One from a timer or another agent counts only as the first."""
         text = without_preamble(text)
         if is_automatic(text) or (self._prompt and not by_a_person):
             return
@@ -91,7 +91,7 @@ class Recorder:
         self.new_turn()
 
     def new_turn(self) -> None:
-        """A point at which another process may have taken the session up."""
+        """Mark the start of a turn, where a new process may have resumed the session."""
         self._opens_turn = True
 
     def reply(self, text: str) -> None:
@@ -112,11 +112,14 @@ class Recorder:
         self._calls.close(call_id, result, self.cwd)
 
     def job_update(self, process: str, result: Result) -> None:
-        """The harness reports on a command that was left running."""
+        """Record the harness's report on a command that was left running."""
         self._calls.update_job(process, result, self.cwd)
 
     def usage(self, response_id: str, usage: Usage, *, context: int | None = None) -> None:
-        """The largest copy of a response is kept. Give a `context` of 0 for a side request."""
+        """Record a response's usage. If the response is logged twice, the larger usage is kept.
+
+        Pass `context=0` for a request outside the conversation, so that it sets no context peak.
+        """
         context = usage.context if context is None else context
         if not (context or usage.tokens or usage.usd):
             return
@@ -134,11 +137,11 @@ class Recorder:
             self.context(context)
 
     def total(self, usage: Usage, *, is_dated: bool = True) -> None:
-        """What the harness says that it used since its last total."""
+        """Record the usage that the harness reports since its previous total."""
         self._stated.append(self._stored(0, usage, "", self._seconds if is_dated else 0))
 
     def running_total(self, usage: Iterable[Usage], usd: float = 0, delegated: int = 0) -> None:
-        """What the harness says that it has used so far."""
+        """Record the cumulative usage that the harness reports so far."""
         by_model: dict[str, Usage] = {}
         for each in (self._stored(0, each, "", self._seconds) for each in usage if each.tokens):
             by_model[each.model] = each.plus(by_model.get(each.model, Usage()))
@@ -151,7 +154,7 @@ class Recorder:
         return sum(each.context for each in self._usage.values())
 
     def context(self, tokens: int) -> None:
-        """The size of one request's input."""
+        """Record the size of one request's input, keeping the largest for each model."""
         if tokens > self._peaks.get(self.model, 0):
             self._peaks[self.model] = tokens
 
@@ -226,7 +229,7 @@ class Recorder:
         )
 
     def _add(self, kind: StepKind, text: str = "") -> None:
-        # Chained to the step before, because some copies are given new timestamps.
+        # The key comes from the previous key, not the time, as copies may get new timestamps.
         self._last_key = fingerprint(f"{self._last_key} {kind} {text}")
         self._steps.append(Step(kind, self._last_key, at=self.now if kind == "prompt" else None))
 
@@ -242,7 +245,7 @@ class Recorder:
 
 
 def _both_ends(message: str) -> str:
-    """A closing message gives its conclusion first or last."""
+    """A closing message, shortened to its start and end, where its conclusion usually is."""
     text, half = excerpt(message, 4 * EXCERPT_CHARS).strip(), EXCERPT_CHARS // 2
     return text if len(text) <= EXCERPT_CHARS else f"{text[:half]} … {text[-half:]}"
 

@@ -29,15 +29,15 @@ class Result:
     """What the tool printed, without the harness's own framing."""
     failed: bool = False
     exit_code: int | None = None
-    """Nought only if the harness says, in whatever way, that the command ended well."""
+    """Zero only if the harness says, in whatever way, that the command succeeded."""
     refused: bool = False
-    """A person declined or interrupted it."""
+    """Whether a person declined or interrupted the call."""
     running: str = ""
     """The id of the process, if it had not ended when the call returned."""
     confirmed: bool = False
-    """The harness says that the tool did as asked. For a command, that is not enough."""
+    """Whether the harness says that the tool worked. That does not prove a command succeeded."""
     exit_codes: int = 1
-    """How many of a script's commands `exit_code` speaks for."""
+    """How many of a script's commands `exit_code` covers."""
     nested: tuple[tuple[ToolRequest, bool], ...] = ()
     """The calls that a script made, where the harness lists them, and whether each went well."""
 
@@ -51,7 +51,7 @@ def status_of(result: Result, command: str) -> Status:
 
 
 def edges(output: str) -> str:
-    """Both ends of an output, which is where programs say how they fared."""
+    """The start and end of an output, which is where programs report success or failure."""
     if len(output) <= 2 * EDGE_CHARS:
         return output
     return f"{output[:EDGE_CHARS]}\n{output[-EDGE_CHARS:]}"

@@ -1,4 +1,4 @@
-"""What the sessions and git know that shows whether written work is still open."""
+"""The history of commits and sessions, used to decide whether a listed item is still open."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ class Commit(NamedTuple):
 
 
 class Edits(NamedTuple):
-    """The commits to one file."""
+    """How many commits changed one file, and when the last one did."""
 
     commits: int
     last: datetime
@@ -25,10 +25,10 @@ class Edits(NamedTuple):
 
 @dataclass(frozen=True)
 class Activity:
-    """Paths are relative to the workspace. Lists run from the oldest to the newest."""
+    """A workspace's history. Paths are relative to the workspace, and lists are oldest first."""
 
     end: datetime
-    """Of the last work. Ages are measured to here, so nothing goes stale while the agents rest."""
+    """When the last work ended. Ages are measured to here, so nothing ages while no agent runs."""
     commits: Sequence[Commit] = ()
     sessions: Sequence[datetime] = ()
     edits: Mapping[str, Edits] = field(default_factory=dict)
@@ -45,9 +45,9 @@ class Activity:
         return len(self.sessions) - bisect_right(self.sessions, time)
 
     def has_moved_on(self, time: datetime, days: float, steps: int) -> bool:
-        """Whether so many days, and so many commits or sessions, have passed since.
+        """Whether over `days` days and over `steps` commits or sessions have passed since `time`.
 
-        A fleet that is far faster than that leaves things behind in a part of the days.
+        If there were far more steps than that, a fraction of the days is enough.
         """
         since = max(len(self.commits_after(time)), self.sessions_after(time))
         limit = timedelta(days) / (_SOONER if since > _FAR_FASTER * steps else 1)

@@ -26,13 +26,16 @@ def yaml_items(text: str) -> list[Item]:
 
 
 def json_items(text: str, may_be_one: bool) -> list[Item]:
-    """`may_be_one` says that the whole document may be a single entry."""
+    """The items in a JSON document. If `may_be_one`, the whole document may be a single item."""
     document = _parsed(text)
     return _in_order(_with_lines(_within([document] if may_be_one else document, (), None), text))
 
 
 def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
-    """A later line with the same id updates the earlier one. A bad line spoils only itself."""
+    """The items in a JSONL file. A later line with the same id updates the earlier one.
+
+    A bad line is passed to `report` and skipped.
+    """
     entries: dict[str, dict[str, Any]] = {}
     lines: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -51,7 +54,11 @@ def jsonl_items(text: str, report: Callable[[InputError], None]) -> list[Item]:
 
 
 def _in_order(items: list[Item]) -> list[Item]:
-    """Beside a list of "tasks", one of epics or of agents is not work."""
+    """Drop the lists that are not work, and sort the remaining items by priority number.
+
+    A list is dropped if none of its states is recognised, or if only other lists are labelled as
+    work, as with "epics" or "agents" beside "tasks".
+    """
     understood = {item.headings for item in items if item.state != "unknown"}
     items = [item for item in items if item.headings in understood]
     lists = {item.headings[:1] for item in items if item.is_labelled}
@@ -68,7 +75,7 @@ def _parsed(text: str, first_line: int = 1) -> object:
 
 
 def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> Iterator[Item]:
-    """`label` is what the list's own key says, as in `{"todo": […], "done": […]}`."""
+    """The items nested in `value`. `label` is the state that its key implies, such as "todo"."""
     if depth > _DEEPEST or not isinstance(value, list | dict):
         return
     entries = value.items() if isinstance(value, dict) else (("", it) for it in value)
@@ -85,7 +92,10 @@ def _within(value: object, keys: Keys, label: Label | None, depth: int = 0) -> I
 
 
 def _with_parts(whole: Item, parts: list[Item]) -> Iterator[Item]:
-    """Parts are often numbered afresh in each task, so part 2 of task 4 becomes `4.2`."""
+    """An item followed by its subtasks (parts).
+
+    Subtask numbers often restart in each task, so subtask 2 of task 4 gets the id `4.2`.
+    """
     names = {it.id: f"{whole.id}.{it.id}" for it in parts if it.id.isdecimal() and whole.id}
     yield replace(whole, has_open_parts=any(part.is_open for part in parts))
     for part in parts:
@@ -123,7 +133,7 @@ def _fields(entry: dict[str, Any]) -> dict[str, str]:
 
 
 def _as_text(value: object) -> str:
-    """A list of names or of objects with names, as one line with commas."""
+    """A field's value as text. A list is joined with commas; an object gives its id or name."""
     if isinstance(value, list):
         return ", ".join(_as_text(it) for it in value if not isinstance(it, list))
     if isinstance(value, dict):

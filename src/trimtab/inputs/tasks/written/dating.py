@@ -1,4 +1,4 @@
-"""When each item was written, and when its list was last tended."""
+"""Finds when each item was written, and when its section was last edited ("tended")."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -18,7 +18,10 @@ from trimtab.inputs.workspace import Workspace
 def with_times(
     source: Source, items: Sequence[Item], workspace: Workspace, end: datetime
 ) -> Iterator[Listed]:
-    """A line that git has not seen is as new as its file."""
+    """The items, with `written` and `tended` set from `git blame`.
+
+    An uncommitted line gets the time at which its file last changed.
+    """
     repository = workspace.inventory.repository
     since = end - timedelta(LIST_LIFE.days)
     is_needed = source.edits > 1 and any(it.is_open or it.form == "next steps" for it in items)
@@ -26,7 +29,8 @@ def with_times(
     lines = read_text(workspace.root / source.path).split("\n") if blamed else [""]
     times = [min((blamed or {}).get(it.strip(), source.changed), source.changed) for it in lines]
     starts = [0, *(index for index, line in enumerate(lines) if index and line.startswith("#"))]
-    # Blank lines and stock fields recur, so their times say nothing of any one section.
+    # Times are looked up by a line's text, so repeated lines, such as blanks, cannot date a
+    # section.
     counts = Counter(lines)
     tended = [
         max((times[it] for it in range(start, end) if counts[lines[it]] == 1), default=times[start])

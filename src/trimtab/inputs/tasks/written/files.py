@@ -29,15 +29,15 @@ _ANY_WORK = terms(
     top priority remaining other"""
 )
 _A_READING = re.compile(r"(?i)[^:]{1,40}: (?:no|yes|none|n/a|[\d.,/%-]+)(?:$| \()")
-"""Such as "Open requests: 0"."""
+"""Matches a line that reports a value and is not a task, such as "Open requests: 0"."""
 
 
 def read_items(
     file: Path, report: Callable[[InputError], None], named: Path | None = None
 ) -> list[Item]:
-    """Raises InputError. `report` is given the faults that spoil only one line.
+    """The items in a file. Raises InputError, but passes an error in a single line to `report`.
 
-    `named` is the file or folder in a setting that led here.
+    `named` is the configured file or folder through which this file was found, if any.
     """
     text = printable(read_text(file))
     may_be_one = bool(named or is_in_a_task_folder(file)) and not is_named_as_list(file)
@@ -52,7 +52,7 @@ def read_items(
             items = _in_markdown(text, file, may_be_one, is_named=file == named)
     if is_named_for_the_owner(file):
         items = list(map(_as_request, items))
-    # "Next: nothing" stays, closed, as it replaces the last session's note.
+    # "Next: nothing" is kept as a closed item, so that it replaces the last session's next steps.
     items = [replace(it, title="", state="done") if _is_no_work(it) else it for it in items]
     return [item for item in items if item.title or item.form == "next steps"]
 
@@ -75,7 +75,7 @@ def _in_markdown(text: str, file: Path, may_be_one: bool, is_named: bool) -> lis
     front_matter, body = split_front_matter(text)
     try:
         stated = load_yaml(front_matter)
-    except InputError:  # Two rules with a list between them.
+    except InputError:  # Not front matter, but two `---` lines with a list between them.
         stated, body = {}, text
     body = "\n" * (text.count("\n") - body.count("\n")) + body
     listed_as = label_of(file.stem)

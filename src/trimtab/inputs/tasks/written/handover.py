@@ -1,4 +1,7 @@
-"""Of the notes that sessions leave for the next one, only the newest still hold."""
+"""Keeps only the newest of the notes, such as "Next steps", that sessions leave for the next one.
+
+An *entry* is one session's write-up: a whole file, or a section under a dated or numbered heading.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -14,13 +17,13 @@ from trimtab.inputs.tasks.written.source import Source
 Listed = tuple[Source, Item]
 Naming = Callable[[Source, Item], str]
 _ENTRIES_READ = 2
-"""The newest entry may have nothing to hand over."""
+"""How many entries to read in each folder. More than one, as the newest may list no next steps."""
 _LETTERS = re.compile(r"[^\W\d_]+")
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-/]?([01]\d)[-/]?([0-3]\d)(?!\d)")
 
 
 def latest_entries(newest_first: Iterable[Source]) -> Iterator[Source]:
-    """Drop the entries that have been followed by others in their folder."""
+    """Keep the newest `_ENTRIES_READ` entries in each folder, and all other files."""
     seen = Counter[str]()
     for source in newest_first:
         seen[_folder_of(source)] += source.is_entry
@@ -29,7 +32,7 @@ def latest_entries(newest_first: Iterable[Source]) -> Iterator[Source]:
 
 
 def _folder_of(source: Source) -> str:
-    """Without figures, so that folders for each day count as one."""
+    """The file's folder with its digits removed, so that per-day folders count as one."""
     return re.sub(r"\d+", "", f"{source.file.parent}/")
 
 
@@ -41,7 +44,10 @@ def newest_notes(listed: Sequence[Listed]) -> list[Listed]:
 
 
 def _newest(listed: Sequence[Listed], series_of: Naming, part_of: Naming) -> list[Listed]:
-    """Of each series, its newest part. What is in no series stays."""
+    """Group the items into series and those into parts, and keep each series' newest part.
+
+    An item for which `series_of` returns "" is always kept.
+    """
     series: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
     for pair in listed:
         series[series_of(*pair)][part_of(*pair)].append(pair)
@@ -66,7 +72,7 @@ def _repeated_label(source: Source, item: Item) -> str:
 
 
 def dated(source: Source, item: Item) -> datetime | None:
-    """The end of the day that its entry is dated, which git may have learned of much later."""
+    """The end of the day named in the entry's path or headings. Its commit may be much later."""
     with suppress(ValueError):
         if found := _DATE.findall(_entry_of(source, item)):
             year, month, day = map(int, found[-1])
@@ -75,7 +81,10 @@ def dated(source: Source, item: Item) -> datetime | None:
 
 
 def _entry_of(source: Source, item: Item) -> str:
-    """Its file and its dated or numbered headings. Empty if it is not one session's note."""
+    """A name for the item's entry: its path and its dated or numbered headings.
+
+    Empty if the item is not in an entry.
+    """
     stamps = [it for it in item.headings if _DATE.search(it) or NUMBERED_SESSION.search(it)]
     if _is_a_note(source, item) or (stamps and (item.form == "next steps" or not source.is_list)):
         return " ".join([source.path, *stamps])
@@ -83,7 +92,7 @@ def _entry_of(source: Source, item: Item) -> str:
 
 
 def _order(part: tuple[str, Sequence[Listed]]) -> tuple[datetime, list[int]]:
-    """By git's time, and then by the numbers in its name."""
+    """A sort key for a part: when it was last written, and then the numbers in its name."""
     name, listed = part
     written = max(item.written or source.changed for source, item in listed)
     return written, [int(number) for number in re.findall(r"\d{1,18}", name)]

@@ -1,4 +1,4 @@
-"""Ids that outlast edits to the file, so that claims hold."""
+"""Gives tasks ids that survive edits to their file, so that an agent's claim on one stays valid."""
 
 import re
 import textwrap
@@ -15,11 +15,15 @@ _LIKENESSES: tuple[Callable[[Task], object], ...] = (
     lambda task: task.title,
     lambda task: None,
 )
-"""The closest matches are made first."""
+"""What must be equal to match a similarly titled task of the last run, strictest test first."""
 
 
 def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[str]) -> list[Task]:
-    """The id that the file gives, else that of the same work in the last run, else a new one."""
+    """The tasks, each with a unique id that is not in `taken`.
+
+    A task gets the id that its file gives, else its id from the last run (`earlier`), else a new
+    one made from its title.
+    """
     before: Titles[Task] = Titles((task.title, task) for task in earlier)
     ids: dict[int, str] = {}
     used = set(taken)
@@ -36,7 +40,7 @@ def with_ids(tasks: Sequence[Task], earlier: Sequence[Task], taken: Collection[s
         for index, task in open_first:
             like = () if index in ids else before.like(task.title)
             assign(index, (it.id for it in like if same(it) == same(task)))
-    used |= {task.id for task in earlier}  # A claim on what has gone must not pass to other work.
+    used |= {task.id for task in earlier}  # So a new task cannot inherit an old task's claim.
     for index, task in open_first:
         name = task.id or _slug(task.title)
         assign(index, chain([name], (f"{name}-{number}" for number in count(2))))

@@ -1,4 +1,4 @@
-"""One piece of work as a file gives it, before history has said whether it is still open."""
+"""An item is one piece of work as a file lists it, before it is checked against history."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ class Item:
     form: Form
     state: str = "todo"
     id: str = ""
-    """Only if the file gives one."""
+    """Empty unless the file gives the item an id."""
     priority: int = 0
     number: int = 0
     """Orders one file's items of the same priority, the lowest first."""
@@ -26,34 +26,34 @@ class Item:
     category: str = ""
     details: str = ""
     status: str = ""
-    """In the file's own words."""
+    """The item's state, in the file's own words."""
     next_action: str = ""
     waits_for: str = ""
     for_owner: bool = False
-    """Its heading, its state or its file says so."""
+    """Whether the item's heading, state or file says that it waits on the owner."""
     assignee: str = ""
     not_before: str = ""
     is_current: bool = False
-    """It is listed as the work of the moment, so it goes out of date sooner."""
+    """Whether the item is listed as current work, as under "Now", and so goes stale sooner."""
     is_labelled: bool = True
-    """A label such as "To do" marks it as work. A bare box or an "active" row could be anything."""
+    """Whether a label such as "To do" marks the item as work. A bare checkbox could be anything."""
     has_open_parts: bool = False
     headings: tuple[str, ...] = ()
-    """What it stands under, outermost first."""
+    """The headings above the item, outermost first."""
     list_line: int = 0
-    """Where the innermost of those is."""
+    """The line number of the innermost heading."""
     written: datetime | None = None
     stale: str | None = None
-    """Why history says that it is no longer open."""
+    """Why the item counts as closed although its file lists it as open."""
     tended: datetime | None = None
-    """When any line of its section last changed."""
+    """When any line of the item's section last changed."""
 
     @property
     def is_open(self) -> bool:
         return self.state not in CLOSED
 
     def is_owners(self, people: frozenset[str]) -> bool:
-        """`people` are names that may stand for "the owner"."""
+        """Whether the item waits on the owner. Any name in `people` counts as the owner."""
         own = self.title, self.status, self.next_action, *self.tags, *self.headings[-1:]
         causes = (f"blocked by {cause}" for cause in (self.waits_for, *self.requires))
         is_assigned = self.for_owner or is_a_person(self.assignee, people)

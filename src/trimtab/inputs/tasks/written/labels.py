@@ -1,4 +1,7 @@
-"""What a heading, a status or a field's name says about the work under it."""
+"""Reads the state and priority that a heading, a status or a key gives to the work under it.
+
+The result is a `Label`. For example, the heading "In progress" has the state `active`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,11 +17,11 @@ class Label(NamedTuple):
     state: str
     priority: int = 0
     is_next: bool = False
-    """One session's note to the next."""
+    """Whether the label marks next steps that one session left for the next."""
     is_current: bool = False
     for_owner: bool = False
     is_vague: bool = False
-    """Things other than work are "active" or "open" too."""
+    """Whether the word, such as "active" or "open", can also describe things that are not work."""
 
 
 NEXT = Label("todo", is_next=True)
@@ -26,7 +29,11 @@ FOR_OWNER = Label("waiting", for_owner=True)
 
 
 def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
-    """One alternative a line. Chinese, Japanese and Korean words need no gap around them."""
+    """A pattern that matches any of the given regexes, which are written one to a line.
+
+    `spaced` ones match only whole words. `unspaced` ones, for Chinese, Japanese and Korean, match
+    anywhere.
+    """
     return re.compile(
         rf"(?<![a-zà-я])(?:{alternatives(spaced)})(?![a-zà-я])|{alternatives(unspaced)}", re.I
     )
@@ -34,7 +41,7 @@ def words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
 
 _WORK = r"(?:tasks?|work|items?|issues?|bugs?|tickets?|actions?|stories|threads?|loops|requests?)"
 _ENDS = r"(?! (?!for |when |of )\w)"
-"""The word is what a heading is about: "Rules", but not "Rules engine"."""
+"""Requires the word before it to be the heading's subject: "Rules", but not "Rules engine"."""
 OWNER = r"(?:owner|human|operator|maintainer|creator|founder|boss|user|you)"
 
 WORK = words(
@@ -53,9 +60,9 @@ NOT_WORK = words(
     """,
     "模板|示例|规则|原则|验收|テンプレ|フォーマット|ルール|手順|完了条件|毎回|凡例",
 )
-"""Headings whose boxes and bullets tell how to work, not what to work on."""
+"""Matches headings whose checkboxes and bullets say how to work, not what to work on."""
 
-# The first that matches the start of a label wins.
+# Order matters: the first pattern that matches the start of the text wins.
 _LABELS = {
     FOR_OWNER: words(
         rf"""
@@ -163,7 +170,7 @@ _JOINS = re.compile(r"(?<=\w)[_-](?=\w)|(?<=[a-z])(?=[A-Z][a-z])")
 
 @lru_cache(maxsize=4096)
 def label_of(name: str) -> Label | None:
-    """Of a heading or a key. "Partial results" and "Next month's costs" are no labels."""
+    """The label of a heading or a key. "Partial results" and "Next month's costs" have none."""
     for label, rest in _opening_labels(name):
         if (label.state in CLOSED and len(rest.split()) < 2) or _ONLY_QUALIFIES.match(rest):
             return label
@@ -172,7 +179,7 @@ def label_of(name: str) -> Label | None:
 
 @lru_cache(maxsize=4096)
 def status_of(value: str) -> Label | None:
-    """Of a status, by its opening words, or else by a sign such as a tick."""
+    """The label of a status value, from its opening words, or else from a symbol such as a tick."""
     worded = (label for label, _ in _opening_labels(value))
     sign = value.lstrip("*_ ").replace("[ ]", "☐").replace("[x]", "☑")[:1]
     signed = (label for signs, label in _SIGNS.items() if sign in set(signs))
@@ -180,7 +187,7 @@ def status_of(value: str) -> Label | None:
 
 
 def _opening_labels(source: str) -> Iterator[tuple[Label, str]]:
-    """Each with the words that follow it."""
+    """Each label that matches the start of the text, paired with the rest of the text."""
     name = _JOINS.sub(" ", _NUMBERING.sub("", plain(source[:200])))
     for label, pattern in _LABELS.items():
         if found := pattern.match(name):
@@ -188,7 +195,7 @@ def _opening_labels(source: str) -> Iterator[tuple[Label, str]]:
 
 
 def priority_of(value: str) -> int:
-    """Of a field that holds nothing else. Of numbers, the lowest comes first."""
+    """The priority in a priority field, or 0. For a number, the lowest is the most urgent."""
     value = re.sub(r"^\W*(\d)\b", r"p\1", value)[:30]
     found = (
         (it.start(), name) for name, names in _PRIORITIES.items() if (it := names.search(value))
@@ -197,6 +204,6 @@ def priority_of(value: str) -> int:
 
 
 def priority_in(text: str) -> int:
-    """Of a heading or a title, where "high" alone could mean anything."""
+    """The priority that a heading or title states, or 0. A "high" in a sentence does not count."""
     found = _SAYS_PRIORITY.search(text)
     return priority_of(found[0]) if found else 0

@@ -1,4 +1,8 @@
-"""Whether two short texts are about the same piece of work."""
+"""Decides whether two short texts are about the same piece of work.
+
+A title's *name* is its main part: that of "Fix the login page (urgent)" is "Fix the login page".
+Names are compared by their *terms*, which are their stemmed words.
+"""
 
 import re
 import unicodedata
@@ -35,7 +39,10 @@ class Titles(Generic[T]):
                 self._by_term[term].append(index)
 
     def like(self, title: str) -> Iterator[T]:
-        """The same work shares at least one of a title's rarer terms."""
+        """The things whose titles describe the same work as `title`.
+
+        Only titles that share one of its rarest terms are compared.
+        """
         holders = (self._by_term.get(term) for term in sorted(terms(name_of(title))))
         rarest = sorted(filter(None, holders), key=len)[:SHORTEST_NAME]
         for index in sorted({index for it in rarest for index in it[:_MOST_COMPARED]}):
@@ -46,7 +53,7 @@ class Titles(Generic[T]):
 
 @lru_cache(maxsize=16384)
 def terms(text: str) -> frozenset[str]:
-    """Words without their endings, and pairs of Chinese or Japanese characters."""
+    """The text's stemmed words, except stop words. Chinese and Japanese give character pairs."""
     found = _WORD.finditer(unicodedata.normalize("NFKC", text).casefold())
     words = {word[0] + (word[1] or "") for word in found} - _SMALL_WORDS
     return frozenset(_ENDING.sub("", word) for word in words)
@@ -54,14 +61,14 @@ def terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=16384)
 def name_of(title: str) -> str:
-    """The title without its asides, and without any explanation that follows a dash or a colon."""
+    """The title without bracketed text, and without any explanation after a dash or a colon."""
     title = " ".join(_ASIDE.sub("", title).split()) or title
     leads = (title[: end.start()] for end in _EXPLANATION.finditer(title))
     return next((lead for lead in leads if len(terms(lead)) >= SHORTEST_NAME), title)
 
 
 def is_same_work(one: str, other: str) -> bool:
-    """One's name is nearly all in the other, and makes up most of the other's name."""
+    """Whether the shorter name is nearly all in the longer one, and makes up over half of it."""
     short, long = sorted((terms(name_of(one)), terms(name_of(other))), key=len)
     if short == long:
         return bool(short)
@@ -70,7 +77,7 @@ def is_same_work(one: str, other: str) -> bool:
 
 
 def covers(said: frozenset[str], name: frozenset[str]) -> bool:
-    """Numbers must all be there: "step 2" is not "step 3"."""
+    """Whether `said` has nearly all terms of `name`, and all its numbers: step 2 is not step 3."""
     missing = name - said
     return len(missing) <= (1 - _SHARED) * len(name) and not any(map(_has_digit, missing))
 

@@ -1,4 +1,8 @@
-"""The items in a Markdown file: checkboxes, the cards and rows of a board, and next steps."""
+"""Reads the items in a Markdown file: checkboxes, the cards and rows of a board, and next steps.
+
+A *board* lists work under *columns*, which are headings such as "To do" and "Done". A *card* is one
+piece of work on it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -33,18 +37,21 @@ _ABANDONED = re.compile(
 )
 _ONLY_SOME = re.compile(r"(?i)\b(?:marked|tagged|labell?ed|some|if|unless|no|not|never)\b|[\[`=:]")
 _OPENING = 2
-"""A title, and the banner under it."""
+"""How many opening nodes to search for a "deprecated" notice: the title and the line under it."""
 _LONGEST_LABEL = 120
 _BULLETS_IN_A_LIST = 0.6
-"""Their least share of a file that is a bare list, and not a manual about one."""
+"""The minimum share of bullets for a file to count as a bare list, not a document about one."""
 
 
 def markdown_items(text: str, listed_as: Label | None = None) -> list[Item]:
-    """`listed_as` is the state of plain bullets in a file that marks no item in any other way."""
+    """The items in a Markdown text.
+
+    `listed_as` is the state to give plain bullets if the file marks no item in any other way.
+    """
     root = read_outline(text)
     title = _title_of(root)
     if title and (label := label_of(title.source)) and not (label.is_next or label.for_owner):
-        listed_as, title.source = listed_as or label, ""  # It says nothing of any one section.
+        listed_as, title.source = listed_as or label, ""  # It labels the file, not a section.
     if any(
         it.kind == "text" and _ABANDONED.match(it.text)
         for it in islice(root.descendants(), _OPENING)
@@ -82,7 +89,10 @@ def _title_of(root: Node) -> Node | None:
 
 
 def _says_it_waits_on_owner(title: Node) -> bool:
-    """In its first sentence, and of all its items: "Changes that need human approval" does."""
+    """Whether the first sentence under the title says that all the items wait on the owner.
+
+    "Changes that need human approval" is an example.
+    """
     opening = next((it.text for it in title.children[:1] if it.kind == "text"), "").partition(". ")[
         0
     ]
@@ -108,7 +118,7 @@ def _heading(node: Node, section: Section, is_on_a_board: bool) -> Iterator[Item
     if _is_card(node, section, fields) and not (is_no_work and len(node.text.split()) == 1):
         yield item_of(node, section.form, section, fields)
     elif is_no_work:
-        # A list often opens with a section on its format, and a rule where that ends.
+        # A list often opens with a section on its format. Checkboxes after a `---` are real work.
         for child in (it for it in node.children if it.follows_a_rule and _has_a_box(it)):
             yield from _checkbox(child, section)
     else:
@@ -116,7 +126,7 @@ def _heading(node: Node, section: Section, is_on_a_board: bool) -> Iterator[Item
         if (label := stated_label(fields)) and label.state in ("done", "cancelled", "someday"):
             inner = replace(inner, label=label, steps_from_label=FAR)
         elif inner.label and inner.label.is_vague and not (section.label or is_on_a_board):
-            inner = replace(inner, steps_from_label=FAR)  # One "Current" makes no board.
+            inner = replace(inner, steps_from_label=FAR)  # A lone "Current" is not a board.
         elif (
             is_on_a_board and inner.label and not (inner.steps_from_label or inner.label.is_current)
         ):
@@ -125,7 +135,7 @@ def _heading(node: Node, section: Section, is_on_a_board: bool) -> Iterator[Item
 
 
 def _is_card(node: Node, section: Section, fields: Fields) -> bool:
-    """A heading that is itself one piece of work, and not a group of several."""
+    """Whether a heading is itself one piece of work, and not a group of several."""
     if node.level == 1 or any(fields_of(it) for it in node.children if it.kind == "heading"):
         return False
     has_boxes = any(it.box is not None for it in node.descendants())
@@ -140,7 +150,7 @@ def _is_card(node: Node, section: Section, fields: Fields) -> bool:
 
 
 def _has_a_box(node: Node) -> bool:
-    """A box may hold a state in words, as in `[in-progress]`."""
+    """Whether the node has a checkbox, including one that holds a state: `[in-progress]`."""
     worded = _WORDED_BOX.match(node.source) if node.kind == "bullet" else None
     label = label_of(worded[1]) if worded else None
     return node.box is not None or bool(label and not label.is_vague)
@@ -156,7 +166,7 @@ def _checkbox(node: Node, section: Section) -> Iterator[Item]:
     if state := _BOXES.get(node.box or ""):
         item = with_label(item, Label(state, is_current=state == "active"))
     elif item.state == "active" and not item.status:
-        item = replace(item, state="todo")  # Its section is under way, but not every box in it.
+        item = replace(item, state="todo")  # An active section does not make each box active.
     inner = replace(section, headings=(*section.headings, item.title), priority=item.priority)
     if item.state not in ("todo", "active"):
         inner = replace(inner, label=Label(item.state, for_owner=item.for_owner))
@@ -167,7 +177,7 @@ def _checkbox(node: Node, section: Section) -> Iterator[Item]:
 
 
 def _line(node: Node, section: Section, is_alone: bool) -> Iterator[Item]:
-    """A paragraph, or a bullet with no box."""
+    """The items in a paragraph, or in a bullet with no checkbox."""
     name, value = node.as_field or ("", "")
     label, fields = label_of(name), fields_of(node)
     is_listed = section.lists_work and (node.kind == "bullet" or (is_alone and not node.children))
@@ -182,7 +192,7 @@ def _line(node: Node, section: Section, is_alone: bool) -> Iterator[Item]:
     elif label and value and (label.is_next or label.for_owner):
         yield _next_step(node, name, value, section)
     elif closing := _CLOSING_NEXT.search(node.source):
-        # In passing, so it comes after any list of next steps.
+        # A "Next:" at the end of a paragraph sorts after any real list of next steps.
         yield replace(_next_step(node, closing[1], closing[2], section), number=1)
     else:
         yield from _within(node, replace(section, steps_from_label=FAR))

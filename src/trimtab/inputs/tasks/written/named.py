@@ -1,4 +1,4 @@
-"""Reads the files and folders that a setting names."""
+"""Reads the items in the files and folders named by `--tasks` or `inputs.tasks`."""
 
 import os
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ _NO_TASKS = (
 def named_items(
     places: Sequence[Path], workspace: Workspace, activity: Activity, reader: TaskReader
 ) -> list[Listed]:
-    """The owner vouches for these, so none is left out for its age. One with no work is a fault."""
+    """The items in `places`. The owner chose these, so no file is left out for its age.
+
+    A place that gives no items is reported as an error, unless it is an empty folder.
+    """
     listed: list[Listed] = []
     for place in filter(Path.exists, places):
         read = len(listed), len(reader.skipped)

@@ -1,4 +1,7 @@
-"""An item's fields, by the names that they have in bullets, table columns, JSON and YAML."""
+"""Maps the field names used in bullets, tables, JSON and YAML to an item's fields.
+
+For example, "Depends on" and `blocked_by` both mean `requires`.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,7 +11,7 @@ from trimtab.inputs.journals.markdown import plain
 from trimtab.inputs.tasks.written.item import Item
 from trimtab.inputs.tasks.written.labels import Label, priority_of, status_of
 
-# Of several names for one field, the earlier is the better.
+# If an item uses several names for one field, the one listed first here wins.
 _NAMES = {
     "title": (
         "title", "task", "item", "issue", "action", "work", "subject", "summary", "feature", "name",
@@ -46,7 +49,7 @@ def field_named(name: str) -> str | None:
 
 
 def known_fields(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Those that have a value, under Trimtab's names."""
+    """The recognised fields that have a value, keyed by Trimtab's names for them."""
     given = ((_FIELDS[key], value) for name, value in pairs if (key := _key(name)) in _FIELDS)
     found: dict[str, str] = {}
     for (field, _), value in sorted(given, key=lambda pair: pair[0]):
@@ -73,7 +76,7 @@ def with_label(item: Item, label: Label) -> Item:
 
 
 def with_fields(item: Item, fields: Fields) -> Item:
-    """An item's own fields override what its heading says."""
+    """The item with its fields applied. They override what its heading says."""
     if item.is_open and (label := stated_label(fields)):
         item = with_label(item, label)
     cause = fields.get("waits_for") or (fields.get("state", "") if item.state == "waiting" else "")

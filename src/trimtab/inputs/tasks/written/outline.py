@@ -1,4 +1,4 @@
-"""Markdown as a tree, in which a heading or a label holds what comes under it."""
+"""Parses Markdown into a tree, where a heading or a label ("To do:") holds what follows it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from trimtab.inputs.journals.markdown import plain
 
-# People indent lists by eye, so indented text is not code.
+# People indent lists loosely, so indented text is not parsed as a code block.
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "code", "html_block"])
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)|<!--.*?-->", re.MULTILINE | re.DOTALL)
 _UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=[^\W\d])", re.MULTILINE)
@@ -27,13 +27,13 @@ class Node:
     line: int
     children: list["Node"] = field(default_factory=list)
     level: int = 0
-    """Of a heading."""
+    """A heading's level, such as 2 for `##`."""
     box: str | None = None
     """What is between a checkbox's brackets."""
     cells: Sequence[str] = ()
-    """Of a row, or the names of a table's columns."""
+    """A row's cells, or a table's column names."""
     follows_a_rule: bool = False
-    """A line such as `---` stands between it and its heading."""
+    """Whether a horizontal rule (`---`) lies between this bullet and its heading."""
 
     @property
     def text(self) -> str:
@@ -52,7 +52,7 @@ class Node:
 
 
 def read_outline(text: str) -> Node:
-    """The root is a heading with no text. Code and comments are left out."""
+    """The text as a tree, without code blocks or comments. The root is a heading with no text."""
     root = Node("heading", "", 1)
     above = [root]
     for node in _nodes(SyntaxTreeNode(_PARSER.parse(_tidied(text))).children):
@@ -65,7 +65,7 @@ def read_outline(text: str) -> Node:
 
 
 def _tidied(text: str) -> str:
-    """What people type for Markdown, as Markdown. Every line keeps its number."""
+    """Fix loose Markdown, such as `•` bullets, and remove comments. Line numbers do not change."""
     text = text.replace("\xa0", " ").replace("\u3000", " ")
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     return _TYPED_BULLET.sub(r"\1- ", _UNSPACED_HEADING.sub(r"\1 ", text))
@@ -99,7 +99,10 @@ def _content(block: SyntaxTreeNode) -> str:
 
 
 def _holder(nodes: list[Node]) -> list[Node]:
-    """A list that follows a label, such as "**Next steps**" or "To do:", belongs to it."""
+    """The list to add bullets or a table to: the children of a preceding label, else `nodes`.
+
+    A label is a line such as "**Next steps**" or "To do:".
+    """
     last = nodes[-1] if nodes and nodes[-1].kind == "text" and not nodes[-1].children else None
     if last and (last.text.endswith(":") or _BOLD_LEAD.fullmatch(last.source)):
         return last.children
@@ -107,7 +110,7 @@ def _holder(nodes: list[Node]) -> list[Node]:
 
 
 def _paragraphs(content: str, first_line: int) -> list[Node]:
-    """Wrapped lines are joined, but a field starts afresh."""
+    """A paragraph's text nodes. Lines are joined, but a field or bold text starts a new node."""
     nodes: list[Node] = []
     for line, source in enumerate(map(str.strip, content.split("\n")), first_line):
         node = Node("text", source, line)

@@ -23,13 +23,13 @@ from trimtab.inputs.workspace import Workspace
 def found_items(
     workspace: Workspace, activity: Activity, reader: TaskReader, taken: Sequence[str]
 ) -> list[Listed]:
-    """`taken` are the files and folders that a task system has read."""
+    """The items found by searching the workspace, except in `taken`, which task systems read."""
     paths = dict.fromkeys([*workspace.search.lists, *activity.journals, *activity.edits])
     free = (
         it for it in paths if may_hold_work(it) and not root_of(str(workspace.root / it), taken)
     )
     sources = (_source(path, workspace, activity) for path in free)
-    silent = replace(reader, skipped=[])  # Other files were never meant as lists.
+    silent = replace(reader, skipped=[])  # Drops the errors of files that are not lists.
     listed: list[Listed] = []
     for source in _worth_reading([it for it in sources if it], activity):
         file = workspace.root / source.path
@@ -53,7 +53,7 @@ def _source(path: str, workspace: Workspace, activity: Activity) -> Source | Non
         status = os.lstat(workspace.root / path)
     except OSError:
         return None
-    # A checkout resets every file's time, so that counts only for a file that git has not seen.
+    # A checkout resets modification times, so they are used only for files with no commits.
     saved = min(datetime.fromtimestamp(status.st_mtime, UTC), activity.end)
     count, changed = activity.edits.get(path, (0, saved))
     entry = activity.journals.get(path)
@@ -64,7 +64,10 @@ def _source(path: str, workspace: Workspace, activity: Activity) -> Source | Non
 
 
 def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source]:
-    """A list that has lapsed is read too, to tell its owner."""
+    """The files to read, the likeliest to hold open work first.
+
+    A stale list is read too, so that the owner can be told that it was left out.
+    """
     wanted = (it for it in _with_folders_times(sources) if it.is_list or is_kept_up(it, activity))
     newest = sorted(
         wanted,
@@ -78,7 +81,10 @@ def _worth_reading(sources: Sequence[Source], activity: Activity) -> list[Source
 
 
 def _with_folders_times(sources: Sequence[Source]) -> Iterator[Source]:
-    """Where each task has a file, it is the folder that is kept up."""
+    """The sources with `folder_changed` set.
+
+    In a folder with a file for each task, a change to any file shows that all are still in use.
+    """
     pages = sorted((it for it in sources if it.may_be_a_task), key=lambda it: it.changed)
     newest = {os.path.dirname(page.path): page.changed for page in pages}
     for source in sources:

@@ -1,4 +1,4 @@
-"""What the headings above a line say about it, and the item that the two make."""
+"""Builds an item from a line of Markdown and from what the headings above it say."""
 
 import re
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from trimtab.inputs.tasks.written.outline import Node
 from trimtab.inputs.tasks.written.titles import read_title, says_closed
 
 FAR = 2
-"""So many headings below a label, plain bullets are no longer its items."""
+"""At this many heading levels below a label such as "To do", plain bullets are not its items."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Section:
     headings: tuple[str, ...] = ()
     label: Label | None = None
     steps_from_label: int = 0
-    """Headings since the one that gave the label."""
+    """How many levels this section is below the heading that gave the label."""
     priority: int = 0
     line: int = 0
 
@@ -39,7 +39,7 @@ class Section:
         own = own or self._implied_by(text, is_heading)
         priority = priority_in(text)
         if self.label and (self.label.for_owner or self.label.state in ("done", "cancelled")):
-            own = own if own and own.state == "done" else None  # Its "Next" is not an agent's.
+            own = own if own and own.state == "done" else None  # A "Next" here is not for an agent.
         if priority and not (own or self.label):
             own = Label("todo", is_vague=True)
         steps = 0 if own else self.steps_from_label + 1
@@ -54,7 +54,10 @@ class Section:
         return None
 
     def _is_followed_by(self, label: str) -> bool:
-        """Within the account of cycle 65, what is said of cycle 66 is its plan."""
+        """Whether `label` names the session after this section's, as "Cycle 66" under "Cycle 65".
+
+        What is written under such a label is a plan for the next session.
+        """
         own, later = (NUMBERED_SESSION.findall(it) for it in (" ".join(self.headings), label))
         return bool(own and later and own[-1].isdecimal()) and later[0] == str(int(own[-1]) + 1)
 
@@ -70,7 +73,7 @@ class Section:
 
 def fields_of(node: Node) -> dict[str, str]:
     lines = (child for child in node.children if child.kind != "heading")
-    # Several may share a line: "Status: open | Priority: high".
+    # Several fields may share a line: "Status: open | Priority: high".
     parts = (replace(it, source=part) for it in lines for part in re.split(" [|·] ", it.source))
     return known_fields(filter(None, (part.as_field for part in parts)))
 

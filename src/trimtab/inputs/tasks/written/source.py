@@ -1,4 +1,4 @@
-"""A file that may hold open work: what kind it is, and how long it stays true unchanged."""
+"""A source is a file that may hold open work. Its kind decides how soon it goes stale."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,22 +17,25 @@ from trimtab.inputs.finding.lists import (
 
 
 class Life(NamedTuple):
-    """How long something stays true unchanged. Both have to pass, as fleets differ in pace."""
+    """How long something may go unchanged before it is stale.
+
+    Both limits must be passed, because some fleets work much faster than others.
+    """
 
     days: float
     steps: int
-    """Commits or sessions."""
+    """A number of commits or sessions."""
 
 
 REQUESTS_LIFE = Life(60, 10)
-"""Agents cannot tend a list that waits on its owner."""
+"""Long, because agents cannot update a list that waits on the owner."""
 LIST_LIFE = Life(14, 10)
 NEXT_STEPS_LIFE = Life(7, 10)
 CURRENT_WORK_LIFE = Life(3, 50)
 NOTE_LIFE = Life(3, 5)
 ENTRY_LIFE = Life(0.5, 3)
 _OFTEN = 3
-"""Commits to a file that show it to be kept up, and not written once."""
+"""A file with this many commits counts as maintained, and not as written once and left."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,9 @@ class Source:
     edits: int = 0
     is_journal: bool = False
     folder_changed: datetime | None = None
-    """Of a folder that has a file for each task."""
+    """When the file's folder last changed, if that folder has a file for each task."""
     is_named: bool = False
-    """By the owner, in a setting."""
+    """Whether the owner named the file, or its folder, in a setting."""
 
     @cached_property
     def file(self) -> PurePosixPath:
@@ -61,7 +64,7 @@ class Source:
 
     @cached_property
     def is_entry(self) -> bool:
-        """A session's own account, which the next session's takes the place of."""
+        """Whether the file is one session's write-up, which the next session's replaces."""
         is_dated = is_one_of_a_series(self.file) and self.edits < _OFTEN and not self.may_be_a_task
         return (self.is_journal or is_dated or self._is_a_report) and not self.is_list
 

@@ -48,7 +48,10 @@ def _rows(table: Node, columns: Sequence[str], section: Section) -> Iterator[Ite
 
 
 def _with_title(cells: Sequence[tuple[str, str]]) -> Fields:
-    """If no column is named as the title, or that one holds an id, the first with words serves."""
+    """A row's fields, including a title.
+
+    If the title column is missing or holds an id, the first unrecognised column with text is used.
+    """
     fields = known_fields(cells)
     others = (cell for name, cell in cells if not field_named(name) and re.search(r"\D\D", cell))
     title = fields.get("title") or next(others, "")
@@ -58,7 +61,7 @@ def _with_title(cells: Sequence[tuple[str, str]]) -> Fields:
 
 
 def _cards(table: Node, section: Section) -> Iterator[Item]:
-    """A board drawn as a table, with a column for each state."""
+    """The items of a table that has a column for each state, such as "To do" and "Done"."""
     for index, name in enumerate(table.cells):
         for row in table.children:
             card = replace(row, source=row.cells[index])

@@ -1,4 +1,4 @@
-"""Turns written items into tasks: the best first, and each once."""
+"""Turns the items read from files into tasks, sorted best first and without duplicates."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,10 @@ def written_tasks(
     in_systems: Sequence[Task],
     earlier: Sequence[Task],
 ) -> list[Task]:
-    """`in_systems` are a task system's, and are not repeated. `earlier` are the last run's."""
+    """The tasks for the listed items, except those that a task system has (`in_systems`).
+
+    `earlier` are the last run's tasks, whose ids are reused.
+    """
     judged = [(source, checked(item, source, activity)) for source, item in listed]
     ordered = _each_once(sorted(judged, key=lambda pair: _order(pair, activity)), in_systems)
     tasks = [
@@ -42,7 +45,7 @@ def written_tasks(
 
 
 def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
-    """Work under way, then the lists and notes that changed lately, by priority and as written."""
+    """A sort key: work under way first, then recently changed files, then higher priority."""
     source, item = listed
     is_older = activity.has_moved_on(source.changed, *NOTE_LIFE)
     is_an_aside = not (source.is_list or source.is_state or item.form in ("next steps", "page"))
@@ -56,7 +59,10 @@ def _order(listed: Listed, activity: Activity) -> tuple[object, ...]:
 
 
 def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Listed]:
-    """A copy that is closed closes the others, unless they were written after it."""
+    """Drop open items that duplicate an item before them, or a task in `in_systems`.
+
+    An item is closed if it has a finished duplicate, unless the item was written after that.
+    """
     tracked: Titles[Task] = Titles((task.title, task) for task in in_systems)
     tracked_ids = {task.id for task in in_systems}
     copies: Titles[Listed] = Titles((pair[1].title, pair) for pair in ordered)
@@ -81,7 +87,11 @@ def _each_once(ordered: Sequence[Listed], in_systems: Sequence[Task]) -> list[Li
 
 
 def _is_a_copy(one: Listed, other: Listed) -> bool:
-    """Under two headings, or in two packages, "Add tests" may well mean two things."""
+    """Whether two items with similar titles are the same work.
+
+    A short title such as "Add tests" may mean different things under two headings or in two
+    packages.
+    """
     (source, item), (other_source, other_item) = one, other
     if item is other_item or (item.id and other_item.id and item.id != other_item.id):
         return False
@@ -132,7 +142,10 @@ def _task(item: Item, source: Source, root: Path, reader: TaskReader, activity: 
 
 
 def _linked(as_read: Sequence[Task], tasks: Sequence[Task], others: Sequence[Task]) -> list[Task]:
-    """A requirement is an id or a title in the same file, else an id anywhere, else a remark."""
+    """Resolve each task's requirements, and block the tasks that have unfinished ones.
+
+    A requirement is an id or title in the same file, else an id anywhere, else free text.
+    """
     names: dict[str, dict[str, str]] = defaultdict(dict)
     for read, task in zip(as_read, tasks, strict=True):
         names[task.file] |= {read.title: task.id, read.id: task.id}
@@ -140,7 +153,7 @@ def _linked(as_read: Sequence[Task], tasks: Sequence[Task], others: Sequence[Tas
 
     def resolved(task: Task) -> Task:
         required = [names[task.file].get(name.lstrip("#"), name) for name in task.requires]
-        # Lists drop what is finished, so an id that has gone holds nothing up.
+        # Finished items get deleted from lists, so an unknown id does not block the task.
         remarks = [name for name in required if name not in known and " " in name]
         task = replace(task, requires=tuple(name for name in required if name in known))
         return task.blocked(f"waiting: {one_line(remarks[0], 60)}") if remarks else task

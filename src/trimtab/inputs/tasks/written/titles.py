@@ -1,4 +1,4 @@
-"""What the one line of an item holds besides its title: an id, tags, a priority, a state."""
+"""Splits an item's line into its title and any id, tags, priority and state."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _REQUIRES = re.compile(
 _STATE_FIRST = re.compile(r"(?i)(?:blocked|on hold|waiting|wip|in progress|parked)(?=:| [-—–] |$)")
 _CODE = re.compile(r"`[^`]*`")
 _STAR = "\ue000"
-"""Stands for an asterisk in code, which is no emphasis."""
+"""A placeholder for an asterisk in inline code, so that it is not stripped as emphasis."""
 _CLOSED = r"(?:done|completed?|resolved|fixed|shipped|merged|closed|cancell?ed|已?完成|完了)"
 _CLOSED_ASIDE = rf"(?i:(?:[—–(\[（→]| -) *\**{_CLOSED}\**(?:[)\]）]|[ ,]*[\d-]*\)?$))"
 _SAYS_CLOSED = re.compile(
@@ -62,7 +62,7 @@ def read_title(source: str) -> Title:
 
 
 def _noted_fields(text: str, tags: Sequence[str]) -> Fields:
-    """What its tags, its asides and any remark after a dash say."""
+    """The fields given in a title's tags, in its parentheses, or in a remark after a dash."""
     notes = [*tags, *_ASIDE.findall(text), *re.split(" [—–] ", text)[1:]]
     pairs = [(key, value) for key, _, value in (note.partition(":") for note in notes)]
     pairs += [("state", tag) for tag in tags if label_of(tag)]
@@ -73,7 +73,10 @@ def _noted_fields(text: str, tags: Sequence[str]) -> Fields:
 
 
 def _without_tags(text: str) -> str:
-    """What the sentence needs is no tag, as in "Add @dataclass" and "Paint it in #fff"."""
+    """The text without leading and trailing tags, unless they are part of the sentence.
+
+    "Add @dataclass" and "Paint it in #fff" are left whole.
+    """
     bare = re.sub(rf"^(?:{_TAG.pattern} *)+|(?: +{_TAG.pattern})+$", "", text)
     is_whole = len(terms(bare)) > 1 and terms(bare.split()[-1])
     return bare if is_whole else text
@@ -84,10 +87,13 @@ def is_an_id(source: str) -> bool:
 
 
 def says_closed(source: str, has_box: bool = False) -> bool:
-    """By a tick, a strike or a "done". An empty box outweighs a tick later in the line."""
+    """Whether a tick, a strikethrough or a word such as "done" marks the line as closed.
+
+    If the line has a checkbox, a tick later in the line does not count.
+    """
     return bool((_OVERRIDES_A_BOX.search if has_box else _SAYS_CLOSED.search)(source[:400]))
 
 
 def is_placeholder(title: str) -> bool:
-    """Such as "None", "[Task title]" or "Example: …"."""
+    """Whether the title is filler, such as "None", "[Task title]" or "Example: …"."""
     return _PLACEHOLDER.match(title) is not None

@@ -1,4 +1,4 @@
-"""Which files and items are still kept up, by what git and the sessions show."""
+"""Decides from commits and sessions which files and items are still maintained ("kept up")."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,10 @@ def is_kept_up(source: Source, activity: Activity) -> bool:
 
 
 def work_in(source: Source, items: Sequence[Item], people: frozenset[str]) -> list[Item]:
-    """Outside a list of work, an item needs a label, or a sign that the list is worked through."""
+    """The items of a file that count as work. In a file that is a list of work, all do.
+
+    Elsewhere an item needs a label such as "To do", or ticked checkboxes in the same file.
+    """
     if source.is_list:
         return list(items)
     if not (source.is_entry or source.is_rewritten or source.edits > 1):
@@ -43,19 +46,19 @@ def work_in(source: Source, items: Sequence[Item], people: frozenset[str]) -> li
     ticked = {item.form for item in items if is_worked and not item.is_open} & {"checklist"}
     marked = (item for item in items if item.is_labelled or item.form in {*ticked, "page"})
     kept = (item for item in marked if not _is_a_remark(item, source, people))
-    # Only a list of work keeps track of what has been started.
+    # Only a list of work is trusted to say what has been started.
     return [replace(it, state="todo") if it.state == "active" else it for it in kept]
 
 
 def _is_a_remark(item: Item, source: Source, people: frozenset[str]) -> bool:
-    """A blocker that is not the owner's to clear, or the status of something in a report."""
+    """Whether the item only reports a status, or a blocker that the owner need not clear."""
     if item.form != "board" or item.is_owners(people):
         return False
     return source.is_entry if item.status else item.state == "waiting"
 
 
 def checked(item: Item, source: Source, activity: Activity) -> Item:
-    """The item, closed if a later commit did it or if nobody tends it any more."""
+    """The item, marked done if a later commit did the work, or expired if it has gone stale."""
     if not (item.is_open and item.written and item.tended):
         return item
     if subject := next(_commits_that_did(item, item.written, source, activity), None):
@@ -67,7 +70,7 @@ def checked(item: Item, source: Source, activity: Activity) -> Item:
 
 
 def _life_of(item: Item, source: Source) -> Life | None:
-    """None for the backlog of a list that is kept up, which may wait for as long as it likes."""
+    """How long the item may go unchanged. None for a list's backlog, which never expires."""
     if source.is_entry:
         return ENTRY_LIFE
     if item.is_current:
@@ -88,7 +91,10 @@ def age_of(time: datetime, activity: Activity) -> str:
 def _commits_that_did(
     item: Item, written: datetime, source: Source, activity: Activity
 ) -> Iterator[str]:
-    """A commit that changed the list too would have closed the item, had it finished it."""
+    """The subjects of later commits that seem to have done the item.
+
+    A commit that also changed the item's file is ignored: it would have ticked off finished work.
+    """
     name, to_create = terms(name_of(item.title)), _TO_CREATE.match(item.title)
     later = activity.commits_after(written) if item.state == "todo" else ()
     reverts = " ".join(it.subject for it in later if it.subject.startswith("Revert"))
@@ -100,7 +106,7 @@ def _commits_that_did(
 
 
 def _is_partial(subject: str, item: Item) -> bool:
-    """It only plans or prepares the work, unless to do so is the work."""
+    """Whether the commit only plans or prepares the work, and the item asks for more than that."""
     return not terms(" ".join(_PLANS.findall(subject))) <= terms(item.title)
 
 

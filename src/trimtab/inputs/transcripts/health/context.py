@@ -9,7 +9,7 @@ STEPS_BEFORE = 10
 STEPS_AFTER = 5
 
 _CLAUDE_LONG_WINDOW = 1_000_000
-# A model that is not listed has no pressure, which is better than a guessed one.
+# Context window sizes. For an unlisted model, no pressure (share of the window used) is guessed.
 _KNOWN_WINDOWS = {
     r"claude-(?:3|(?:opus|sonnet|haiku)-4(?:[.-][015])?(?![.-]?\d{1,2}\b))": 200_000,
     r"gemini-(?:2\.[05]|3(?:\.\d)?)-(?:pro|flash)": 1_048_576,
@@ -20,7 +20,7 @@ _KNOWN_WINDOWS = {
 
 
 def count_mid_task(steps: Sequence[Step]) -> int:
-    """Compactions within a turn, after which the agent went on with a tool it had been using."""
+    """Count the compactions within a turn after which the agent kept using one of its tools."""
     return sum(
         bool(
             _tools_in_turn(reversed(steps[max(index - STEPS_BEFORE, 0) : index]))
@@ -54,5 +54,5 @@ def _window(peak: ContextPeak, configured: Mapping[str, int]) -> int | None:
         return configured[max(names, key=len)]
     usual = next((size for name, size in _KNOWN_WINDOWS.items() if re.search(name, model)), None)
     if "claude" in model and 200_000 < peak.tokens <= _CLAUDE_LONG_WINDOW:
-        return _CLAUDE_LONG_WINDOW  # Nothing smaller could have held it.
+        return _CLAUDE_LONG_WINDOW  # The usual window could not have held this many tokens.
     return usual if usual and peak.tokens <= usual else None

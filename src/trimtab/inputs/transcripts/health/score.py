@@ -1,4 +1,4 @@
-"""The health score: 100, less a penalty for each sign of trouble."""
+"""The health score: 100, minus a penalty for each sign of trouble."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -29,14 +29,17 @@ class Health:
     mid_task_compactions: int
     context_pressure_max: float | None
     health_score: int | None
-    """None where there is nothing to judge by."""
+    """None if the session has no known outcome, no tool calls and no context data."""
     health_grade: str | None
     penalties: dict[str, int]
     basis: tuple[str, ...]
 
 
 def last_active(transcript: Transcript, modified: datetime) -> datetime:
-    """A log with no zone, written east of UTC, seems to end in the future. Its file cannot."""
+    """When the session was last active: its end, but no later than its file was modified.
+
+    A log with no time zone, written east of UTC, can seem to end in the future.
+    """
     return min(transcript.end, modified)
 
 

@@ -14,7 +14,7 @@ class Signals:
     messages: int = 0
     """The main agent's prompts, calls and closing replies."""
     ending: str = "nothing"
-    """The kind of its last step; or `unanswered`, for a call that never returned."""
+    """The kind of the main agent's last step, or `unanswered` for a call that never returned."""
     gave_up: bool = False
     tool_calls: int = 0
     tool_failures: int = 0
@@ -30,7 +30,10 @@ class Signals:
 
 
 def measure(team: Sequence[Part]) -> Signals:
-    """Counts cover the sub-agents too. The ending and the context are the main agent's."""
+    """The signals of a main agent (`team[0]`) and its sub-agents.
+
+    Tool calls and compactions are counted for all. The rest describes the main agent only.
+    """
     lead = team[0]
     calls = [[step for step in agent.steps if step.kind == "call"] for agent in team]
     statuses = [call.status for own in calls for call in own]
@@ -59,6 +62,6 @@ def _ending(steps: Sequence[Step]) -> str:
         return "nothing"
     if last.status == "refused":
         return "interrupt"
-    if last.purpose == "control":  # `complete` closes a turn as a reply does.
+    if last.purpose == "control":  # A call such as `complete` ends a turn as a reply does.
         return "reply"
     return "unanswered" if last.status == "unanswered" else last.kind

@@ -15,14 +15,14 @@ _POLLING = frozenset({"poll", "ci_list", "ci_check", "ci_wait"})
 
 
 def count_retries(calls: Sequence[Step]) -> int:
-    """A run of three or more identical calls counts all but its first. Polling is no retry."""
+    """Count the repeats in each run of three or more identical calls, except for polling."""
     runs = groupby(calls, key=lambda call: (call.tool, call.signature, call.purpose in _POLLING))
     lengths = (len(list(run)) for (_, _, is_polling), run in runs if not is_polling)
     return sum(length - 1 for length in lengths if length >= RETRY_RUN)
 
 
 def churned_files(steps: Sequence[Step]) -> set[str]:
-    """Files that an edit tool was aimed at three times within ten steps."""
+    """The files that an edit tool tried to change three times within ten steps."""
     positions = defaultdict(list)
     for position, step in enumerate(steps):
         if step.effects and step.status != "refused":
@@ -39,7 +39,10 @@ def churned_files(steps: Sequence[Step]) -> set[str]:
 
 
 def failure_streaks(calls: Sequence[Step]) -> tuple[int, int]:
-    """The longest run of failures and the run at the end. Signing off does not end a run."""
+    """The lengths of the longest run of failed calls and of the run at the end.
+
+    A control call, such as `complete`, or a call with no result does not end a run.
+    """
     longest = current = 0
     for call in calls:
         if call.status == "failed":

@@ -1,1 +1,1 @@
-"""One reader for each format. `transcripts/reading.py` lists them."""
+"""One reader for each transcript format. `HARNESSES` in `inputs/harnesses.py` lists them."""

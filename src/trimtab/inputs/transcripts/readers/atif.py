@@ -23,11 +23,11 @@ from trimtab.inputs.transcripts.results import Result
 _REAL_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|ses_\w{20}|[0-9a-f]{32}")
 _SUMMARISER = re.compile(r"(.+)-summarization-\d+-\w+")
 _CONTINUATION = re.compile(r"-cont-\d+$")
-# The format has no failure flag, so converters keep each agent's own marks.
+# ATIF has no failure flag, so exit codes are read from the text that each agent printed.
 _EXIT_CODE = re.compile(
     r"^Exit code (\d{1,3})\n?|<returncode>(-?\d{1,3})<|\[exit_code\] (-?\d{1,3})"
 )
-# Those of Copilot CLI, Pi, OpenHands, Gemini CLI and mini-swe-agent.
+# How Copilot CLI, Pi, OpenHands, Gemini CLI and mini-swe-agent print an exit code.
 _SHELL_EXIT_CODE = re.compile(
     r"^(?:<[^<>\n]{0,80}?|\(?Command |\[(?:The c|C)ommand )(?:exited|completed|finished) with "
     r"(?:exit )?code (-?\d{1,3})[.>\])]{0,2}$|^Exit Code: (-?\d{1,3})$"
@@ -129,7 +129,8 @@ def _read_calls(step: Record, results: list[Record], log: Recorder) -> None:
         if given_id and given_id in by_id:
             log.result(call_id, _result(by_id[given_id], step, is_shell))
         elif unnamed:
-            # By order. One observation of a whole batch may hold the receipt of any of its calls.
+            # Results with no id are matched by order. If there are fewer results than calls, the
+            # earlier calls share the first one, since it may show the success of any of them.
             is_due = len(unnamed) >= len(calls) - index
             shared = Result(text_of(unnamed[0].get("content")), running="?")
             result = _result(unnamed.pop(0), step, is_shell) if is_due else shared

@@ -1,4 +1,4 @@
-"""What a reader must provide."""
+"""The base classes of readers. A reader parses one harness's log format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ class Reader(ABC):
 
     harness: ClassVar[str]
     databases: ClassVar[Mapping[str, DatabaseQuery]] = {}
-    """How to get its records out of SQLite, by the name of a table that marks the database."""
+    """Queries that read records from SQLite, keyed by a table name that identifies the database."""
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
@@ -23,11 +23,11 @@ class Reader(ABC):
     @staticmethod
     @abstractmethod
     def recognises(record: Record) -> bool:
-        """Whether only this format would hold this record."""
+        """Whether the record identifies the file as being in this reader's format."""
 
     @abstractmethod
     def read(self, record: Record) -> None:
-        """Take the next record. One whose shape raises an error is reported and passed over."""
+        """Read the next record. If an unexpected shape raises an error, the caller skips it."""
 
     def logs(self) -> list[Recorder]:
         """Called once, at the end: a recorder for each session and sub-agent in the file."""
@@ -35,7 +35,7 @@ class Reader(ABC):
 
 
 class ManySessionsReader(Reader):
-    """For a file that names the session before its events, and may come back to an earlier one."""
+    """A reader for files that hold several sessions, and may switch back to an earlier one."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

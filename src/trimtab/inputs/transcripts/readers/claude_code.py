@@ -93,12 +93,12 @@ class ClaudeCodeReader(Reader):
             self.log.unknown(kind)
 
     def logs(self) -> list[Recorder]:
-        if self._retrying:  # It was killed before it could give up.
+        if self._retrying:  # The harness was killed while it was still retrying.
             self.log.error(self._retrying)
         return [*self._earlier_runs, self.log, *self._subagents.values()]
 
     def _is_repeat(self, record: Record) -> bool:
-        """Compaction and resuming can write the same line again."""
+        """Whether this line was already read. Compaction and resuming can write a line again."""
         uuid = record.get("uuid")
         if not isinstance(uuid, str) or len(uuid) < UNIQUE_ID_CHARS:
             return False
@@ -144,7 +144,8 @@ class ClaudeCodeReader(Reader):
             if record.get("isApiErrorMessage") or record.get("error") or "API Error" in text[:20]:
                 log.error(text)
             return
-        if self._slash_command and log is self.log:  # Unlike `/exit`, it set the agent to work.
+        if self._slash_command and log is self.log:
+            # The model replied, so this slash command was a prompt, unlike `/exit`.
             log.prompt(self._slash_command)
             self._slash_command = ""
         log.model = as_text(model) or log.model
@@ -161,7 +162,7 @@ class ClaudeCodeReader(Reader):
         self._responses.read(record, message, log)
 
     def _read_attachment(self, record: Record, attachment: Record) -> None:
-        """What arrives while a tool runs is queued, and attached to its result."""
+        """Read a prompt or job notice that was queued while a tool ran."""
         if attachment.get("type") != "queued_command" or self._is_repeat(record):
             return
         log, text = self._log_for(record), without_preamble(text_of(attachment.get("prompt")))
@@ -186,7 +187,8 @@ class ClaudeCodeReader(Reader):
             return
         text, origin = without_preamble(text_of(content)), as_record(record.get("origin"))
         if record.get("isCompactSummary"):
-            # Early versions write no boundary. One that opens a file is an earlier session's.
+            # Early versions write no `compact_boundary`, so the summary marks the compaction. A
+            # summary at the start of a file belongs to an earlier session.
             if log.model and not self._has_boundaries:
                 log.compaction()
         elif origin.get("kind") == "channel":  # A person, writing from a chat application.
@@ -210,7 +212,7 @@ class ClaudeCodeReader(Reader):
             self._log_for(record).compaction()
         elif subtype in ("api_error", "api_retry") and self._log_for(record) is self.log:
             self._retrying = error_text(record.get("error")) or "API Error"
-        elif subtype == "task_notification":  # A stream's form of the notice.
+        elif subtype == "task_notification":  # How stream-json reports on a background job.
             result = job_result(as_text(record.get("status")), as_text(record.get("summary")))
             self._log_for(record).job_update(as_id(record.get("task_id")), result)
         elif subtype == "init":
@@ -248,7 +250,7 @@ def _is_a_persons(text: str, origin: Record) -> bool:
 
 
 def _say(text: str, log: Recorder) -> None:
-    """Some versions pass a provider's error off as the model's own words."""
+    """Record a reply, or an error: some versions log a provider's error as the model's text."""
     if text.startswith("API Error:"):
         log.error(text)
     else:

@@ -1,4 +1,4 @@
-"""What a Claude Code tool result says: `is_error` covers failures and refusals alike."""
+"""Parses Claude Code's tool results, where `is_error` marks both failures and a user's refusals."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def claude_result(block: Record, line: Record, request: ToolRequest) -> Result:
             return Result(running=process)
         if found := _BACKGROUNDED.match(output):
             return Result(running=found[1] or "?")
-        # Some non-zero exits are explained instead of being flagged.
+        # Some non-zero exits get a `returnCodeInterpretation` instead of `is_error`.
         is_doubtful = details.get("interrupted") or details.get("returnCodeInterpretation")
         return Result(output, exit_code=None if is_doubtful else 0)
     if is_refusal(output) or line.get("toolDenialKind") in ("user-rejected", "interrupted"):
@@ -71,6 +71,6 @@ def _polled(output: str, process: str) -> Result:
 
 
 def is_refusal(output: str) -> bool:
-    """A command that a person stopped is reported with the exit code of its kill."""
+    """Whether a person declined or stopped the call. An exit code may precede the message."""
     found = _EXIT_CODE.match(output)
     return output.startswith(_REFUSALS, found.end() if found else 0)

@@ -1,4 +1,4 @@
-"""Claude Code's usage: that of each response, and its running totals."""
+"""Reads Claude Code's token usage: for each response, and as running totals."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -22,11 +22,15 @@ class _Response(NamedTuple):
     request_id: str
     usage: Record
     inputs: int
-    """How many user lines its agent had been sent."""
+    """How many `user` records the agent had received before this response."""
 
 
 class Responses:
-    """Each block of a response has a line of its own, and a gateway may give all of them one id."""
+    """Records the usage of each response once.
+
+    A response is logged as one line for each block, and an API gateway may give different responses
+    the same id.
+    """
 
     def __init__(self) -> None:
         self._latest: dict[tuple[Recorder, str], _Response] = {}
@@ -43,7 +47,8 @@ class Responses:
             if usage == last.usage:
                 return
             now = now._replace(name=last.name)
-        elif last or len(message_id) < UNIQUE_ID_CHARS:  # Copies keep the id of its first line.
+        elif last or len(message_id) < UNIQUE_ID_CHARS:
+            # The id is not unique, so add that of the response's first line, which copies keep.
             line = as_id(record.get("uuid")) or f"{now.request_id} {_input_of(usage)}"
             now = now._replace(name=message_id and f"{message_id} {line}")
         if message_id:
@@ -52,7 +57,10 @@ class Responses:
 
 
 def _goes_on(last: _Response, now: _Response) -> bool:
-    """A result may come between two blocks of one response, but the input then stays the same."""
+    """Whether `now` is another block of the same response as `last`.
+
+    A tool result may come between two blocks, but their input token counts are then equal.
+    """
     if last.request_id and now.request_id:
         return last.request_id == now.request_id
     if last.inputs == now.inputs:
@@ -66,7 +74,7 @@ def _input_of(usage: Record) -> int:
 
 
 def _read_usage(response_id: str, usage: Record, usd: float, log: Recorder) -> None:
-    """A response that consulted an adviser, or was compacted on the way, is several requests."""
+    """Record a response's usage. One that used an adviser or was compacted has several requests."""
     is_fast, requests = usage.get("speed") == "fast", usage.get("iterations")
     searches = count(as_record(usage.get("server_tool_use")).get("web_search_requests"))
     log.tier = as_text(usage.get("service_tier"))
@@ -95,9 +103,9 @@ def _request(
 
 
 def read_totals(record: Record, log: Recorder, delegated: int) -> None:
-    """From a stream's `result`, or a session file's `cost-state`."""
+    """Record the running total in a stream's `result` or a session file's `cost-state`."""
     by_model = {name: as_record(own) for name, own in as_record(record.get("modelUsage")).items()}
-    # It bills a model that it does not know at its default model's prices.
+    # Claude Code prices an unknown model as its default model, so that cost is ignored.
     guessed = {name for name, counts in by_model.items() if counts.get("costBasis") == "unknown"}
     if record.get("hasUnknownModelCost"):
         guessed = guessed or {"", *by_model}

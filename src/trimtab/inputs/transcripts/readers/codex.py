@@ -1,4 +1,4 @@
-"""Codex rollouts, from the bare items of the first versions to `{type, payload}` lines."""
+"""Codex's session files ("rollouts"), from early bare items to `{type, payload}` lines."""
 
 import re
 
@@ -62,11 +62,11 @@ class CodexReader(Reader):
         self._last_prompt = ""
         self._inherits_tokens = False
         self._searches = 0
-        """Those of the response whose tokens are still to come."""
+        """The web searches made since the last token count."""
         self._script = ""
         """The id of the call whose script is running."""
         self._exit_codes: dict[str, list[int]] = {}
-        """By call, those that events report and the call's output may not."""
+        """The exit codes that events reported, by call id. The call's own output may lack them."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -150,7 +150,7 @@ class CodexReader(Reader):
             log.unknown(f"response_item/{kind}")
 
     def _read_message(self, message: Record) -> None:
-        """Most messages come twice, as an item and as an event."""
+        """Record a prompt or a reply once, although most come twice: as an item and as an event."""
         role, log = message.get("role"), self.log
         if role == "assistant":
             log.reply(text_of(message.get("content")))
@@ -199,7 +199,10 @@ class CodexReader(Reader):
             log.unknown(f"event_msg/{kind}")
 
     def _note_exit(self, call_id: object, code: int) -> None:
-        """A script need not print how its calls fared, and a server's error has no mark."""
+        """Save an exit code for its call, or else for the running script.
+
+        A script need not print its calls' exit codes, and an MCP error is not marked in the output.
+        """
         owner = as_id(call_id) if self.log.awaited(as_id(call_id)) else self._script
         if self.log.awaited(owner):
             self._exit_codes.setdefault(owner, []).append(code)
@@ -214,7 +217,7 @@ class CodexReader(Reader):
         so_far, before = _tokens(totals), self._so_far
         if not (totals or latest) or (any(so_far) and so_far == before):
             return
-        # A full window is marked by a total with no input or output, and counting starts again.
+        # Codex marks a full context window by a total with no input or output, then counts from 0.
         self._so_far, last = so_far, _tokens(latest)
         spent = tuple(now - then for now, then in zip(so_far, before, strict=True))
         # A fork's totals start at its parent's.
@@ -226,7 +229,7 @@ class CodexReader(Reader):
             usage = Usage(other=count(latest.get("total_tokens")))
         if self._searches:
             usage, self._searches = usage._replace(web_searches=self._searches), 0
-        # Where readings were missed, what was spent is more than one request held.
+        # If token counts were missed, `spent` covers several requests, so is not the context size.
         self.log.usage(response_id, usage, context=last[0])
 
 
@@ -257,7 +260,7 @@ def _own_words(message: Record) -> str:
 
 
 def _stated_folder(message: Record) -> str:
-    """Early rollouts name the working directory only in the context that they give the model."""
+    """The working directory in an `<environment_context>` message, early rollouts' only source."""
     text = text_of(message.get("content"))
     found = text.startswith("<environment_context>") and _CWD.search(text)
     return found[1].strip() if found else ""

@@ -53,7 +53,7 @@ class CodexExecReader(ManySessionsReader):
 
     def _read_item(self, item: Record) -> None:
         kind, log = item.get("type") or item.get("item_type"), self.log
-        # A resumed thread numbers its items from nought again.
+        # A resumed thread numbers its items from zero again.
         call_id, status = f"{self._launches} {item.get('id')}", item.get("status")
         if kind in ("agent_message", "assistant_message"):
             log.reply(as_text(item.get("text")))

@@ -1,4 +1,4 @@
-"""Codex has no failure flag: each version frames a tool's output in its own way."""
+"""Parses Codex's tool output, which has no failure flag and a different format in each version."""
 
 import re
 
@@ -70,7 +70,10 @@ def _framed(text: str) -> Result:
 
 
 def script_result(printed: str) -> Result:
-    """A tool that fails stops the script. A command that fails shows only if it is printed."""
+    """The result of a script that completed, from the JSON results that it printed.
+
+    A failed tool would have stopped the script, but a failed command shows only if it is printed.
+    """
     found = (_from_json(decoded(line)) for line in printed.split("\n") if line.startswith("{"))
     if not (results := [result for result in found if result]):
         return Result(printed, confirmed=True)

@@ -55,7 +55,7 @@ class CopilotReader(Reader):
         super().__init__(origin)
         self._has_receipts = False
         self._output_since_total: Counter[str] = Counter()
-        """By model. A run that is killed states no total, and its replies only their output."""
+        """Output tokens by model since the last total. A killed run logs only these, no total."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -138,7 +138,7 @@ class CopilotReader(Reader):
             _usage(as_record(as_record(metrics).get("usage")), model)
             for model, metrics in by_model.items()
         ]
-        if self._has_receipts:  # Versions that write them state a running total.
+        if self._has_receipts:  # Versions that write usage records give a running total here.
             self.log.running_total(usage)
             return
         for each in usage:

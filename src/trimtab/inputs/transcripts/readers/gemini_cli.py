@@ -57,11 +57,11 @@ class GeminiReader(Reader):
             self._read_message(record)
         elif "$set" in record or "sessionId" in record:
             self._read_header(record.get("$set", record))
-        elif "$rewindTo" not in record:  # What was rewound had still been done.
+        elif "$rewindTo" not in record:  # Rewinds are ignored: the rewound work still happened.
             self.log.unknown(next(iter(record), "an empty record"))
 
     def logs(self) -> list[Recorder]:
-        # Newer versions name the project beside its `chats` folder.
+        # Newer versions write the project's path to a file beside the `chats` folder.
         for folder in self.origin.path.parents[:_SUBAGENT_FOLDER_DEPTH]:
             if folder.name == "chats" and is_plain_file(marker := folder.parent / ".project_root"):
                 self.log.cwd = marker.read_text("utf-8", "replace").strip()
@@ -142,7 +142,10 @@ def _result(call: Record, request: ToolRequest) -> Result:
 
 
 def _shell_result(output: str, failed: bool) -> Result:
-    """The status is `success` whatever became of the command, even if it was never run."""
+    """A shell command's result, read from its output.
+
+    Gemini's own status is `success` even if the command failed or never ran.
+    """
     tail = max(len(output) - _TAIL_CHARS, 0)
     opening, closing = _SHELL_OPENING.search(output), _SHELL_CLOSING.search(output, tail)
     body = output[opening.end() if opening else 0 : closing.start() if closing else None]
@@ -156,7 +159,7 @@ def _shell_result(output: str, failed: bool) -> Result:
         not opening and _BLOCKED.search(start)
     ):
         return Result(output, failed=True)
-    # Newer versions state the exit code only if it is not nought.
+    # Newer versions state the exit code only if it is not zero.
     is_clean = opening and not (
         failed or _KILLED.search(output, tail) or body.startswith("\nError: ")
     )

@@ -13,7 +13,7 @@ class GeminiStreamReader(ManySessionsReader):
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
         self._reply: list[str] = []
-        """A reply comes a few words at a time."""
+        """The pieces of the current reply, which is streamed a few words at a time."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -41,7 +41,7 @@ class GeminiStreamReader(ManySessionsReader):
         if kind == "init":
             log = self.turn_to(as_id(event.get("session_id")))
             log.model, log.finished = as_text(event.get("model")), False
-            log.headless = log.is_conversion = True  # The chat file has the exit codes too.
+            log.headless = log.is_conversion = True  # Prefer the chat file, which has exit codes.
         elif kind == "message":
             log.prompt(as_text(event.get("content")))
         elif kind == "tool_use":
@@ -60,7 +60,7 @@ class GeminiStreamReader(ManySessionsReader):
             if failed:
                 message = error_text(event.get("error"))
                 log.error(message, provider="API Error" in message[:40])
-        elif kind != "error":  # The result says if one was fatal.
+        elif kind != "error":  # The `result` event says whether an error was fatal.
             log.unknown(kind)
 
 

@@ -94,7 +94,8 @@ class GptmeReader(Reader):
             log.unknown(f"role/{role}")
         elif not record.get("hide") and not re.match(r"/[a-z-]+(?:\s|$)", content):
             log.prompt(content)
-            if not log.opening and log.now:  # Whole seconds would join runs launched together.
+            if not log.opening and log.now:
+                # Runs launched together can share a whole-second time, so add the name to it.
                 name = "" if log.now.microsecond else log.session_id or self.origin.path.name
                 log.opening = f"{name} {log.now} {content[:200]}"
 
@@ -151,7 +152,7 @@ class GptmeReader(Reader):
             self.log.cwd = self.log.cwd or found[1].strip()
 
     def _take(self, given_id: str, content: str) -> tuple[str, str, str] | None:
-        """The call that a message answers: by id, or else the first that could have said this."""
+        """Remove and return the call that a message answers: by id, else the first that fits."""
         for index, (_, own_id, tool) in enumerate(self._waiting):
             if own_id == given_id if own_id and given_id else _could_say(tool, content):
                 return self._waiting.pop(index)
@@ -175,7 +176,7 @@ def _result(content: str, tool: str) -> Result:
     if content.startswith(_REFUSALS):
         return Result(refused=True)
     failed = content.startswith(_FAILURES)
-    if tool in EDIT_TOOLS:  # Each says so when it has written, and has many ways to say why not.
+    if tool in EDIT_TOOLS:  # Edit tools have known success messages, but many kinds of error.
         is_written = content.startswith(_EDITED)
         return Result(content, not is_written, confirmed=is_written)
     if job := _JOB_STARTED.match(content) or _JOB_NEWS.match(content):
@@ -184,7 +185,7 @@ def _result(content: str, tool: str) -> Result:
         return Result(_printed(content, ""), exit_code=int(code) if code else None, running=running)
     if not content.startswith(_SHELL_RESULTS):
         raised = content.startswith("Executed code") and "Exception during execution" in content
-        # Its `gh` tool turns any non-zero exit into an error.
+        # gptme's `gh` tool reports any non-zero exit as an error, so no error means exit code 0.
         return Result(content, failed or raised, 0 if tool == "gh" and not failed else None)
     stated = _RETURN_CODE.search(content, max(len(content) - 60, 0))
     body = content[: stated.start()] if stated else content
@@ -194,13 +195,13 @@ def _result(content: str, tool: str) -> Result:
 
 
 def _printed(message: str, otherwise: str) -> str:
-    """The command is echoed first, and nothing in it may pass for output."""
+    """The command's output, without the echo of the command before it, or else `otherwise`."""
     fence = _OUTPUT_FENCE.search(message)
     return message[fence.end() :] if fence else otherwise
 
 
 def _parent_name(folder: Path) -> str:
-    """A sub-agent's folder lies beside its parent's, and names it in a file."""
+    """The name of a sub-agent's parent folder, from `subagent-meta.json`. Empty if none."""
     path = folder / "subagent-meta.json"
     if not (folder.name.startswith("subagent-") and is_plain_file(path)):
         return ""
@@ -209,7 +210,7 @@ def _parent_name(folder: Path) -> str:
 
 
 def _compaction_times(origin: Origin) -> list[datetime]:
-    """Compaction leaves the conversation whole, and is noted in a file beside it."""
+    """The times of compactions, which gptme logs in a file beside the conversation."""
     path = origin.path.with_name("compaction.jsonl")
     times = []
     for event in parse(path.read_bytes()) if is_plain_file(path) else ():

@@ -1,4 +1,4 @@
-"""The calls inside a gptme reply, in any of its three formats."""
+"""Parses the tool calls in a gptme reply: code fences, `@tool(id): {…}` lines or XML."""
 
 import html
 import json
@@ -64,7 +64,7 @@ def _written_call(tool: str, argument: str, body: str) -> GptmeCall:
 
 
 def _fenced(content: str, start: int, ticks: str) -> tuple[str, int]:
-    """A fence's body and end. A saved Markdown file holds fences of its own."""
+    """A code fence's body and end position. Fences can nest, as when a Markdown file is saved."""
     depth = 1
     for fence in _FENCE.finditer(content, start):
         if fence[1] == ticks:
@@ -80,7 +80,7 @@ def _until(content: str, start: int, closing: str) -> tuple[str, int]:
 
 
 def _json_at(content: str, start: int) -> tuple[object, int]:
-    text, end = _until(content, start, "\n@")  # A broken call must not cost a pass over the rest.
+    text, end = _until(content, start, "\n@")  # So that a broken call does not scan all the rest.
     try:
         arguments, length = _JSON.raw_decode(text)
     except (ValueError, RecursionError):

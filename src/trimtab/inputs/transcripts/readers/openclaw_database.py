@@ -1,4 +1,4 @@
-"""Rows of `openclaw-agent.sqlite`, in the shape of a session file."""
+"""Reads the rows of `openclaw-agent.sqlite` as the records that a session file would hold."""
 
 import io
 import sqlite3
@@ -11,7 +11,8 @@ from trimtab.core.errors import InputError
 from trimtab.inputs.transcripts.fields import as_record
 from trimtab.inputs.transcripts.source import Damage, first_value
 
-# A key outlives its sessions, so the parent is the one that held it when the child began.
+# Successive sessions reuse a session key, so the parent is the one that had it when the child
+# began.
 _PARENTS = """
     SELECT child.session_id, parent.session_id
     FROM session_windows AS child JOIN session_windows AS parent

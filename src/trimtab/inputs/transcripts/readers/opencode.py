@@ -1,4 +1,4 @@
-"""OpenCode: exports, `run --format json`, and its stores, which are given an export's shape."""
+"""OpenCode's exports, `run --format json` output, and stores (see `opencode_stores.py`)."""
 
 from collections.abc import Iterable
 
@@ -46,7 +46,7 @@ class OpenCodeReader(ManySessionsReader):
         return _is_streamed(record) or is_stored_session(record)
 
     def read(self, record: Record) -> None:
-        """A session with its messages, or one more message of the last session."""
+        """Read a whole session, a streamed event, or one more message of the current session."""
         if "messages" in record:
             self._read_session(record["info"], as_records(record["messages"]))
         elif _is_streamed(record):
@@ -74,7 +74,7 @@ class OpenCodeReader(ManySessionsReader):
             self._read_parts([part], speaks=True)
 
     def _read_message(self, message: Record) -> None:
-        """Version 1 gives `info` and `parts`; version 2, one object with a `type`."""
+        """Read a message: `info` and `parts` in version 1, or one object with a `type` in 2."""
         log, info = self.log, as_record(message.get("info", message))
         role, times = info.get("role") or info.get("type"), as_record(info.get("time"))
         parts = message.get("parts") or info.get("content") or []
@@ -96,7 +96,7 @@ class OpenCodeReader(ManySessionsReader):
             log.unknown(f"message/{role or 'damaged'}")
 
     def _read_parts(self, parts: Iterable[object], *, speaks: bool) -> str:
-        """Returns the text that is not the agent's reply."""
+        """Record a message's parts. Their text is a reply if `speaks`, and is returned if not."""
         log, texts = self.log, []
         for part in map(as_record, parts):
             kind = part.get("type")
@@ -118,7 +118,7 @@ class OpenCodeReader(ManySessionsReader):
     def _read_call(self, call_id: str, tool: str, state: Record) -> None:
         log = self.log
         log.call(call_id, tool, state.get("input"))
-        if tool == "invalid":  # It stands for an unknown tool, or arguments that did not fit.
+        if tool == "invalid":  # OpenCode's name for an unknown tool or invalid arguments.
             log.result(call_id, Result(as_text(state.get("output")), failed=True))
         elif state.get("status") in ("completed", "error"):
             log.result(call_id, _result(state))
@@ -139,8 +139,8 @@ class OpenCodeReader(ManySessionsReader):
             usd=dollars(info.get("cost")),
         )
         if usage.context < (stated := total(tokens, "total")) < usage.tokens:
-            usage = usage._replace(output=stated - usage.context)  # Its output held the reasoning.
-        if log.headless:  # Stated, so that a stream and the store are not added together.
+            usage = usage._replace(output=stated - usage.context)  # Reasoning was counted twice.
+        if log.headless:  # As a total, so that the stream's usage is not added to the store's.
             log.total(usage)
             log.context(usage.context)
         else:

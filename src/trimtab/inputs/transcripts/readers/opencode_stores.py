@@ -51,7 +51,7 @@ def _in_parts(database: sqlite3.Connection, session: object) -> Iterator[Any]:
 
 
 def _whole(database: sqlite3.Connection, session: object) -> Iterator[Any]:
-    """Version 2 keeps a message and its parts in one row."""
+    """A session's messages in version 2, which keeps a message and its parts in one row."""
     columns = {column["name"] for column in database.execute("PRAGMA table_info(session_message)")}
     order = "seq" if "seq" in columns else "time_created, id"
     rows = database.execute(
@@ -68,7 +68,7 @@ def is_stored_session(record: Record) -> bool:
 
 
 def stored_messages(session_file: Path, session_id: str) -> Iterator[Record]:
-    """From `storage/`, which has a file for each session, message and part."""
+    """A session's messages from `storage/`, which has a file for each session, message and part."""
     messages, parts = opencode_folders(session_file, session_id)
     found = [(path.stem, _load(path)) for path in _files(messages)]
     for name, info in sorted(found, key=lambda pair: _created(pair[1])):

@@ -1,4 +1,4 @@
-"""Pi's session files and `--mode json`; and OpenClaw, which keeps the same entries."""
+"""Pi's session files and `--mode json` output, and OpenClaw's logs, which use the same format."""
 
 import re
 from pathlib import PurePosixPath
@@ -128,7 +128,7 @@ class PiReader(Reader):
 
     def _read_message(self, message: Record) -> None:
         role, log = message.get("role"), self.log
-        if log.headless:  # A stream stamps only its messages.
+        if log.headless:  # In a stream, only messages have timestamps.
             log.at(message.get("timestamp"))
         if message.get("provider") == "openclaw":  # The gateway's own notices, and echoes.
             log.harness = "openclaw"
@@ -152,14 +152,14 @@ class PiReader(Reader):
             log.unknown(f"message/{role}")
 
     def _read_notices(self, text: str) -> None:
-        """OpenClaw tells the agent, in the user's role, that a job or a sub-agent has ended."""
+        """Read OpenClaw's notices, sent as user messages, that a job or a sub-agent has ended."""
         if "subagent" in text:
             self.log.children += [old or new for old, new in _CHILD.findall(text)]
         for process, code, output in _JOB_ENDED.findall(text):
             self.log.job_update(process, Result(output, exit_code=int(code)))
 
     def _read_aside(self, entry: Record) -> None:
-        """Model work outside the conversation: a summary, a tool's own, or warming the cache."""
+        """Record usage outside the conversation, as for a summary, a tool or cache warming."""
         usage = _usage(entry)
         name = entry.get("toolCallId") or entry.get("id")
         self.log.usage(f"{name} {entry.get('timestamp')} {usage.tokens}", usage, context=0)
@@ -206,7 +206,7 @@ def _script(message: Record, output: str, failed: bool) -> Result:
     nested = as_record(message.get("nestedCalls"))
     calls = as_records(nested.get("calls"))
     result.failed = failed
-    # Long arguments are left out of the list, and then only the script says what was asked.
+    # An incomplete list omits long arguments, so the calls are then read from the script instead.
     if nested.get("complete") is not False:
         result.nested = tuple(
             (
