@@ -1,4 +1,8 @@
-"""Blocking checks test the grader, and hold publishing. Warning checks watch the data."""
+"""The Dagster asset checks.
+
+Blocking checks test the grader, and a failure stops new advice from being published (a hold).
+Warning checks look for trouble in the sessions, and only raise alerts.
+"""
 
 from collections.abc import Iterator
 from inspect import getdoc
@@ -90,7 +94,10 @@ def provenance(
 def warning_checks(
     context: dg.AssetCheckExecutionContext, warehouse: WarehouseResource
 ) -> Iterator[dg.AssetCheckResult]:
-    """They examine the sessions together, in `alerts`, so that one cause gives one alert."""
+    """Reports each warning check's result.
+
+    The `alerts` asset runs these checks together, so that one cause gives one alert.
+    """
     selected = {key.name for key in context.selected_asset_check_keys}
     with warehouse.reading() as db:
         results = warning_results(db)
@@ -105,7 +112,10 @@ def review_quotations(workspace: dg.ResourceParam[Workspace]) -> dg.AssetCheckRe
 def require_blocking_checks(
     context: dg.AssetExecutionContext, db: Warehouse, workspace: Workspace
 ) -> None:
-    """Dagster skips the checks that a run leaves out, so whoever publishes runs the rest."""
+    """Run any blocking check that this run has not run yet, and raise if any has failed.
+
+    Dagster skips the checks that are not selected for a run, so publishing cannot rely on it.
+    """
     assets = {"lost_sessions": sessions, "provenance": steering_weights}
     done = {result.name for result in checks.check_results(db)}
     for check in (check for check in checks.BLOCKING_CHECKS if check.__name__ not in done):

@@ -1,4 +1,4 @@
-"""What kind of work each session was, and what it was worth."""
+"""The assets that give each session a category (its kind of work) and a grade."""
 
 import dagster as dg
 
@@ -80,7 +80,7 @@ def judge_verdicts(
     workers: WorkersResource,
     model: ModelResource,
 ) -> Result:
-    """A language model's score for each session, paid for once. Empty without a judge."""
+    """The judge model's score for each session, cached between runs. Empty without a judge."""
     with warehouse.writing(context) as db:
         outcome = collect_verdicts(db, workspace, workers.pool, model.judge)
         return result(db, judged_now=outcome.judged, failed_now=outcome.failed)

@@ -1,4 +1,4 @@
-"""What the agents left behind. Only the files and commits that have changed are read."""
+"""The assets that read the inputs. Only the files and commits that have changed are read."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""What the Dagster UI shows of an asset."""
+"""Builds the metadata that the Dagster UI shows for an asset."""
 
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,10 @@ def schema_of(table: str) -> dict[str, Any]:
 def result(
     db: Warehouse, *, preview: str = "", file: Path | None = None, content: str = "", **figures: Any
 ) -> Result:
-    """`preview` is a query for a few rows to show, and `file` is what the asset published.
+    """The asset's result for Dagster, with `figures` as metadata.
 
-    Its data version is a digest of `content`, or else of that file, or else of its tables.
+    `preview` is a query for a few rows to show, and `file` is the file that the asset published.
+    The data version is a hash of `content`, or else of that file, or else of the asset's tables.
     """
     asset = db.build.asset
     metadata = {name: value for name, value in figures.items() if value not in (None, "", [])}

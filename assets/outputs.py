@@ -1,4 +1,4 @@
-"""What the next session and the operator read."""
+"""The assets that agents and the owner read: the recommendation, search index and report."""
 
 from datetime import timedelta
 
@@ -26,7 +26,7 @@ from trimtab.runs.advice import make_recommendation, publish
 from trimtab.runs.status import record_published
 from trimtab.search.updating import update_index
 
-# The schedule refreshes hourly, and the advice stops steering after a day.
+# The schedule refreshes hourly, and the advice expires after a day.
 FRESHNESS = dg.FreshnessPolicy.time_window(timedelta(hours=24), warn_window=timedelta(hours=2))
 
 

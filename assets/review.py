@@ -1,4 +1,4 @@
-"""What a model makes of the workspace, if the owner asks."""
+"""The asset that holds a language model's review of the workspace, if the owner asks for one."""
 
 import dagster as dg
 
@@ -18,7 +18,7 @@ def review(
     warehouse: WarehouseResource,
     model: ModelResource,
 ) -> Result:
-    """The problems, open work and finished work that a model found. Empty until you ask for one."""
+    """The problems, open work and finished work that a model found. Empty until a review is run."""
     with warehouse.writing(context) as db:
         update_review(db, workspace, None if model.offline else model.ask)
         return result(

@@ -1,4 +1,4 @@
-"""The inputs become sessions."""
+"""The assets that join the inputs into sessions. A session is one run of an agent."""
 
 import dagster as dg
 

@@ -1,4 +1,4 @@
-"""What the grades say about the fleet, and about what it should do next."""
+"""The assets that turn grades into alerts and advice. In names here, a lane is a category."""
 
 from datetime import timedelta
 from functools import partial
@@ -43,7 +43,7 @@ def alerts(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """What looks wrong in the sessions or their grades. Grades shown to be wrong are left out."""
+    """Alerts about the sessions or their grades. Grades shown to be wrong stop counting."""
     with warehouse.writing(context) as db:
         sessions = steering_sessions(db, workspace.settings)
         found = watch(
@@ -125,7 +125,7 @@ def problems(
     workspace: dg.ResourceParam[Workspace],
     warehouse: WarehouseResource,
 ) -> Result:
-    """What repeats and gets nowhere in recent sessions and commits, the worst first."""
+    """The problems that keep recurring in recent sessions and commits, the worst first."""
     with warehouse.writing(context) as db:
         current, stopped = join_problems(db, workspace, *list_problems(db, workspace))
         db.store("problems", current)

@@ -1,4 +1,4 @@
-"""The one job, and when it runs by itself."""
+"""The `refresh` job, and the sensor and schedule that start it automatically."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -28,8 +28,8 @@ def sensor_for(request: Request) -> dg.SensorDefinition:
         job=refresh, minimum_interval_seconds=1, default_status=dg.DefaultSensorStatus.RUNNING
     )
     def input_sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Runs when an input or a setting changes, or when a transcript has settled."""
-        # A burst of changes during a run becomes the one run after it.
+        """Runs when an input or a setting changes, or when a transcript has stopped growing."""
+        # However many changes arrive during a run, they cause just one run after it.
         if live_runs(context.instance):
             return dg.SkipReason("A run is in progress.")
         open_state(request.state)
@@ -37,12 +37,14 @@ def sensor_for(request: Request) -> dg.SensorDefinition:
             context.update_cursor(None)
             return dg.SkipReason("Nothing has changed.")
 
-        # The cursor stands in for a run key, which would be spent even on a run that failed.
+        # The cursor tracks attempts. A run key would be used up by a failed run, preventing a
+        # retry.
         seen, last = _inputs_digest(request), json.loads(context.cursor or "{}")
         attempts = last["attempts"] if last.get("seen") == seen else 0
         status = request.state.status
         told_at = status.stat().st_mtime_ns if status.exists() else None
-        # A run that was killed has left the status of an earlier one.
+        # Trust the status file only if the last attempt rewrote it: a killed run leaves the old
+        # one.
         if attempts and told_at != last.get("told_at") and (hold := _needs_the_operator(request)):
             return dg.SkipReason(f"Nothing has changed since the last run stopped. {hold}")
         if attempts and now < datetime.fromisoformat(last["retry_at"]):
@@ -62,7 +64,7 @@ def sensor_for(request: Request) -> dg.SensorDefinition:
     default_status=dg.DefaultScheduleStatus.RUNNING,
 )
 def hourly_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-    """Keeps the recommendation valid when nothing changes."""
+    """Runs every hour, so that the recommendation does not expire when no input changes."""
     return (
         dg.SkipReason("A run is in progress.") if live_runs(context.instance) else dg.RunRequest()
     )
@@ -77,7 +79,7 @@ def _inputs_digest(request: Request) -> str:
 
 
 def _needs_the_operator(request: Request) -> str | None:
-    """Why, if the last run stopped in a way that trying again cannot mend."""
+    """The reason why the last run stopped, if only the owner can fix it and a retry cannot."""
     status = read_document(request.state.status) or {}
     hold = status.get("hold") or {}
     is_held = status.get("state") == "held" and hold.get("check") != "provenance"

@@ -1,4 +1,4 @@
-"""One factory of definitions serves the command line, the daemon, the UI and the tests."""
+"""Builds the Dagster definitions that the command line, daemon, UI and tests all use."""
 
 import json
 import os
@@ -25,8 +25,8 @@ from trimtab.storage.opening import WAREHOUSE_CONFIG
 
 
 def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg.Definitions:
-    """`workers` is a pool that the caller has started already, and will close."""
-    # Configured at launch, because Dagster then gives the other resources the same one.
+    """The definitions for one workspace. If `workers` is given, the caller must close that pool."""
+    # Configured at launch, so that Dagster shares one workspace among all the other resources.
     workspace: Any = WorkspaceResource.configure_at_launch(
         root=str(request.workspace),
         state_dir=str(request.state.root),
@@ -56,7 +56,7 @@ def build_definitions(request: Request, workers: WorkerPool | None = None) -> dg
                 workspace=workspace, started=workers, job_module="trimtab.orchestration.sharding"
             ),
         },
-        # A process for each step would take a minute where this takes seconds.
+        # Starting a process for each step would make a run take a minute instead of seconds.
         executor=dg.in_process_executor,
     )
 

@@ -10,7 +10,10 @@ from trimtab.runs.sending import send_digest
 
 
 def weekly_digest_for(request: Request) -> dg.ScheduleDefinition:
-    """Its job reads only published files, so it takes no lock and can run beside a refresh."""
+    """The schedule that sends the weekly digest.
+
+    Its job reads only published files, so it takes no lock and can run during a refresh.
+    """
 
     @dg.op(retry_policy=dg.RetryPolicy(max_retries=2, delay=60))
     def post_to_webhook() -> str:

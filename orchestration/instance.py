@@ -32,7 +32,10 @@ _HEADER = "# Trimtab rewrites this file at each start.\n"
 
 
 def open_instance(state: StateDir) -> dg.DagsterInstance:
-    """The caller holds the run lock: two processes cannot create its databases at once."""
+    """Open the Dagster instance, creating it if needed.
+
+    The caller must hold the run lock, because two processes cannot create its databases at once.
+    """
     home = state.dagster_home
     # A first start that was killed leaves half-made databases, which Dagster never repairs.
     unfinished = state.root / "dagster.unfinished"

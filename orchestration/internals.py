@@ -1,4 +1,4 @@
-"""All that Trimtab takes from Dagster's private modules. Check it with each new Dagster."""
+"""All code that uses Dagster's private modules. Check it whenever Dagster is upgraded."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,12 +52,18 @@ class PooledEventLog(SqliteEventLogStorage):
         return cls(inst_data=inst_data, **config_value)
 
     def store_event(self, event: dg.EventLogEntry) -> None:
-        """The UI shows a check as failed if it was planned in a run that was held before it."""
+        """Store an event, unless it only says that an asset check is planned.
+
+        If a run stops before a planned check has run, the UI would show that check as failed.
+        """
         if event.dagster_event_type != dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED:
             super().store_event(event)
 
     def has_table(self, table_name: str) -> bool:
-        """Asked for most events, each time on a new connection. A table never goes away."""
+        """Whether the table exists. A yes is cached, because tables are never dropped.
+
+        Dagster asks this for most events, and opens a new connection each time.
+        """
         if table_name not in self._tables and super().has_table(table_name):
             self._tables.add(table_name)
         return table_name in self._tables
@@ -80,7 +86,10 @@ class PooledEventLog(SqliteEventLogStorage):
                 yield connection
 
     def _close_all_but(self, count: int) -> None:
-        """Only closing a database removes its write-ahead log, which is megabytes for each run."""
+        """Close all but the `count` most recently used databases.
+
+        Each run's write-ahead log takes megabytes, and is removed only when its database closes.
+        """
         while len(self._engines) > count:
             self._engines.pop(next(iter(self._engines))).dispose()
 
@@ -90,7 +99,7 @@ def _engine(url: str) -> sqlalchemy.Engine:
 
     @sqlalchemy.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        # In WAL mode a power cut can then cost the last events, but never the file.
+        # In WAL mode, a power cut may then lose the last events but cannot corrupt the file.
         connection.execute("PRAGMA synchronous = NORMAL")
         # A process that exits without closing leaves its log behind, so keep that small.
         connection.execute("PRAGMA wal_autocheckpoint = 200")

@@ -27,12 +27,12 @@ from trimtab.storage.opening import examine_warehouse, is_marked_damaged
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _LOCATION = definitions.__name__
-"""What `dagster dev -m` calls the code location."""
+"""The name that `dagster dev -m` gives to the code location."""
 _HOLDS = ("DagsterAssetCheckFailedError", "Failure")
 
 
 def run_job(request: Request, workers: WorkerPool | None = None) -> None:
-    """Returns when the run has published or is held. Any other end raises."""
+    """Run the `refresh` job. Raises unless it publishes or is stopped by a blocking check."""
     _heed_interrupts()
     with run_lock(request.state), _history_errors(request):
         examine_warehouse(request.state.warehouse)
@@ -48,7 +48,7 @@ def run_job(request: Request, workers: WorkerPool | None = None) -> None:
 
 
 def serve(request: Request, port: int) -> NoReturn:
-    """Become `dagster dev`, so that signals reach it and nothing is left behind."""
+    """Replace this process with `dagster dev`, so signals reach it and no process is orphaned."""
     state = request.state
     with run_lock(state), _history_errors(request):
         examine_warehouse(state.warehouse)
@@ -76,7 +76,7 @@ def serve(request: Request, port: int) -> NoReturn:
 
 
 def work(concurrency: int | None) -> None:
-    """Become a Celery worker."""
+    """Run this process as a Celery worker."""
     require_cluster()
 
     from dagster_celery.make_app import make_app
@@ -84,7 +84,7 @@ def work(concurrency: int | None) -> None:
 
     broker = os.environ[BROKER_URL]
     app = make_app({"broker": broker, "backend": broker})
-    # A worker that dies then takes just one shard with it.
+    # Fetch one shard at a time, so that a worker that dies loses only that one.
     app.conf.worker_prefetch_multiplier = 1
     create_task(app, acks_late=True)
     size = [f"--concurrency={concurrency}"] if concurrency else []
@@ -92,7 +92,10 @@ def work(concurrency: int | None) -> None:
 
 
 def _heed_interrupts() -> None:
-    """A shell starts `trimtab … &` with SIGINT ignored, and Dagster would ignore SIGTERM too."""
+    """Restore Python's SIGINT handler if the signal is being ignored.
+
+    A shell starts `trimtab … &` with SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    """
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -110,7 +113,10 @@ def _history_errors(request: Request) -> Iterator[None]:
 
 
 def _cause_of_failure(result: dg.JobExecutionResult) -> str | None:
-    """None if the run published or was held. A resource can fail after a run has succeeded."""
+    """Why the run failed, or None if it published or was stopped by a blocking check.
+
+    Every event is examined, because a resource can still fail after the run has succeeded.
+    """
     is_held = False
     for event in result.all_events:
         if error := getattr(event.event_specific_data, "error", None):

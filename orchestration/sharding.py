@@ -1,4 +1,7 @@
-"""The job that Celery workers run. They write Parquet, and never touch the warehouse."""
+"""The job in which Celery workers parse transcripts, one shard (a batch of files) per step.
+
+Workers write their results as Parquet files, and never touch the warehouse.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +17,7 @@ class ShardFolder(dg.Config):
 
 
 class NoOutputs(dg.IOManager):
-    """A step finds its shard by its mapping key, so nothing passes between steps."""
+    """An I/O manager that stores nothing, because each step finds its shard by its mapping key."""
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         return None

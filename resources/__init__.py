@@ -1,1 +1,1 @@
-"""What assets use to reach the world: the workspace, the warehouse, the judge and GitHub."""
+"""The Dagster resources that assets use, such as the workspace, warehouse, judge and GitHub."""

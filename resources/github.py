@@ -1,4 +1,4 @@
-"""GitHub, through the `gh` command."""
+"""Reads pull requests and issues from GitHub through the `gh` command."""
 
 import os
 import subprocess
@@ -22,13 +22,13 @@ class GitHubResource(dg.ConfigurableResource[None]):
     program: str = Field(default="gh", description="The name or path of GitHub's command.")
 
     def open_pull_requests(self, repository: str, settings: SelectorSettings) -> str:
-        """As JSON."""
+        """The repository's open pull requests, as JSON."""
         options = ["--limit", _ALL_PAGES, "--json", "number,createdAt,isDraft"]
         options += ["--author", settings.pr_author] if settings.pr_author else []
         return self._list_open("pr", repository, options, settings.gh_timeout_seconds)
 
     def open_issues(self, repository: str, settings: Settings) -> str:
-        """As JSON, the newest first."""
+        """The repository's open issues as JSON, the newest first."""
         options = ["--limit", str(MAX_GITHUB_ISSUES), "--json", ",".join(ISSUE_FIELDS)]
         options += [f"--label={label}" for label in settings.inputs.issue_labels]
         return self._list_open("issue", repository, options, settings.selector.gh_timeout_seconds)

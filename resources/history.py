@@ -1,4 +1,4 @@
-"""Keeps Dagster's own record of runs true and small."""
+"""Maintains Dagster's run history: marks killed runs as failed, and deletes old runs."""
 
 import os
 import shutil
@@ -37,11 +37,11 @@ def run_tags() -> dict[str, str]:
 
 
 def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLOWANCE) -> int:
-    """Count the runs in progress, having failed those whose process is gone."""
+    """Count the runs in progress. A run whose process is gone is marked as failed instead."""
     live = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run = record.dagster_run
-        # A re-execution starts with its parent's tags, and so with a process that has ended.
+        # A re-executed run inherits its parent's tags, which name a process that has ended.
         is_inherited = run.parent_run_id and run.tags.get(_TAGGED_RUN) != run.run_id
         if (process := run.tags.get(PROCESS_TAG)) and not is_inherited:
             alive = _is_alive(process)
@@ -59,7 +59,7 @@ def live_runs(instance: dg.DagsterInstance, allowance: timedelta = START_UP_ALLO
 
 
 def tidy_history(instance: dg.DagsterInstance, home: Path) -> None:
-    """Only in Trimtab's own instance: one that the operator runs may hold other projects."""
+    """Delete old runs, but only in Trimtab's own instance: another may hold other projects."""
     if instance.is_ephemeral or Path(instance.root_directory).resolve() != home:
         return
     live_runs(instance)
@@ -77,7 +77,7 @@ def tidy_history(instance: dg.DagsterInstance, home: Path) -> None:
 
 
 def _compact(index: Path, expired: list[str]) -> None:
-    """Dagster also keeps each check's result for ever, and has no call that removes one."""
+    """Delete the expired runs' check results with SQL, since Dagster has no call for that."""
     if not index.exists():
         return
     with suppress(sqlite3.OperationalError), closing(sqlite3.connect(index)) as database:
@@ -91,7 +91,8 @@ def _compact(index: Path, expired: list[str]) -> None:
 def _is_alive(process: str) -> bool:
     host, _, pid = process.rpartition(":")
     if host != socket.gethostname():
-        return False  # The warehouse has one writing machine, so that was an earlier container.
+        # Only one machine writes the warehouse, so another host must be an earlier container.
+        return False
     try:
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

@@ -34,7 +34,10 @@ class ModelResource(dg.ConfigurableResource[None]):
             return model.ask(prompt)
 
     def judge(self, digests: Iterable[Digest]) -> Round:
-        """Budgets and rate limits follow the real clock, whatever `--as-of` says."""
+        """Ask the judge about these sessions.
+
+        Budgets and rate limits use real time, not `--as-of`.
+        """
         if self.offline or self.workspace.request.review == "dry run":
             return Round()
         settings, state = self.workspace.settings, self.workspace.state

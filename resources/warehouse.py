@@ -22,7 +22,7 @@ progress = logging.getLogger("trimtab.progress")
 
 
 class WarehouseResource(DuckDBResource):
-    """One connection for a whole run. It migrates the tables first, and copies them afterwards."""
+    """One connection for a whole run. Tables are migrated before the run and backed up after it."""
 
     workspace: dg.ResourceDependency[Workspace]
 
@@ -31,7 +31,10 @@ class WarehouseResource(DuckDBResource):
 
     @contextmanager
     def writing(self, context: dg.AssetExecutionContext) -> Iterator[Warehouse]:
-        """For an asset. Afterwards, `builds` has the version of the code and settings it used."""
+        """The warehouse, for an asset to write to.
+
+        Afterwards, the `builds` table records which version of the code and settings it used.
+        """
         name, workspace = context.asset_key.to_user_string(), self.workspace
         with self.reading(name) as warehouse:
             chosen = {
@@ -40,7 +43,7 @@ class WarehouseResource(DuckDBResource):
             is_whole_run = chosen >= warehouse.tables_by_asset.keys()
             if is_whole_run:
                 workspace.state.last_run.unlink(missing_ok=True)
-            # Whoever picks some of the assets, as in the UI, means them to be computed again.
+            # A user who selects only some assets, as in the UI, wants them recomputed from scratch.
             if workspace.request.force or not is_whole_run:
                 warehouse.discard(name)
             build = warehouse.build = Build(name, workspace.now, context.run.run_id)
@@ -57,11 +60,15 @@ class WarehouseResource(DuckDBResource):
 
     @contextmanager
     def reading(self, step: str = "checks") -> Iterator[Warehouse]:
-        """For a check. What goes wrong inside is told to the next session when the run ends."""
+        """The warehouse, for a check to read.
+
+        An error inside the block is saved in the status when the run ends, so that the next agent
+        session learns of it.
+        """
         progress.info(step)
         try:
             yield self._warehouse
-        except dg.Failure:  # A hold, which its check has recorded.
+        except dg.Failure:  # A blocking check failed, and has already recorded that.
             raise
         except Exception as error:
             self._note_damage(error)
@@ -70,7 +77,7 @@ class WarehouseResource(DuckDBResource):
 
     @contextmanager
     def get_connection(self) -> Iterator[Connection]:
-        """The run's own connection, for assets that an operator adds."""
+        """The run's own connection, for custom assets that the owner adds."""
         yield self._warehouse.connection
 
     @contextmanager

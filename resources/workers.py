@@ -39,7 +39,7 @@ class WorkersResource(dg.ConfigurableResource["WorkersResource"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with closing(WorkerPool(self.processes)) as own:  # It costs nothing until it is used.
+        with closing(WorkerPool(self.processes)) as own:  # An unused pool costs nothing.
             self._pool = self.started or own
             yield self
 
@@ -67,7 +67,10 @@ class WorkersResource(dg.ConfigurableResource["WorkersResource"]):
         yield from self.pool.map(parse_transcript_file, shards_of(changed))
 
     def _await_workers(self, folder: Path, patience: float) -> None:
-        """In a process of its own, since Celery would wait for ever on a worker that died."""
+        """Run the Celery job until it ends, or no shard has finished for `patience` seconds.
+
+        It runs in a child process that can be killed, since Celery waits for ever on a dead worker.
+        """
         instance = self.get_resource_context().instance
         assert instance is not None
         arguments = (self.job_module, str(folder), instance.root_directory)

@@ -1,4 +1,4 @@
-"""The agent's workspace."""
+"""The Dagster resource that loads the agent's workspace for a run."""
 
 import json
 from collections.abc import Iterator

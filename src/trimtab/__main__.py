@@ -18,7 +18,11 @@ def load_launcher() -> "Launcher":
 
 
 def main() -> None:
-    """Python takes half a second to unload Dagster. Once all else is tidied, that is skipped."""
+    """Run the command line.
+
+    Python takes half a second to unload Dagster, so if Dagster was imported, the process exits
+    directly once the other `atexit` handlers have run.
+    """
     status: object = None
 
     @atexit.register  # The first to be registered is the last to run.

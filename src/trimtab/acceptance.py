@@ -1,4 +1,8 @@
-"""The operator's answers: changes accepted as the new baseline, and grades set aside."""
+"""Stores the owner's answers to alerts and to changes of the grader.
+
+To accept a change makes it the new normal. To set grades aside says that they are wrong, so they
+stop counting towards the advice. A dispute is an alert whose grades may or may not be wrong.
+"""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -14,26 +18,29 @@ from trimtab.recommendation import Alert
 from trimtab.state import StateDir, append_log, last_status, read_document, read_log
 
 LOST_SESSIONS = "lost_sessions"
-"""The one hold that is accepted as an alert is."""
+"""The only blocking check that `trimtab checks --accept` can accept."""
 
 
 @dataclass(frozen=True, slots=True)
 class Acceptance:
-    """Covers the episode that was under way. One that starts later raises a new alert."""
+    """The owner's answer to one alert. If the trouble starts again later, a new alert is raised."""
 
     check: str
     subject: dict[str, str]
     since: datetime
-    """The alert's first session."""
+    """The time of the alert's first session."""
     until: datetime
-    """Its last session, when it was accepted."""
+    """The time of the alert's last session when the owner answered."""
     moves_grades: bool = False
-    """Grades from before `since` are no baseline for later ones."""
+    """Whether grades changed level, so that those before `since` are no longer a baseline."""
     sets_aside: bool = False
-    """The operator found against the grader, and not for it."""
+    """True if the owner said that the grades are wrong, and false if the owner accepted them."""
 
     def concerns(self, check: str, subject: Mapping[str, str]) -> bool:
-        """A slice is named more or less narrowly as evidence grows, so only a conflict counts."""
+        """Whether this answer applies to an alert from `check` about the group named by `subject`.
+
+        An alert's subject can gain or lose keys as evidence grows, so only shared keys must match.
+        """
         return check == self.check and all(
             subject.get(key, value) == value for key, value in self.subject.items()
         )
@@ -48,7 +55,7 @@ def published_alerts(state: StateDir) -> list[Alert]:
 
 
 def set_check_aside(state: StateDir, check: str, now: datetime) -> list[Alert]:
-    """Settle a check's disputes against the grader, and return them."""
+    """Record that the grades which `check` disputes are wrong, and return those alerts."""
     disputes = [alert for alert in published_alerts(state) if alert.disputed]
     chosen = _raised_by(check, disputes, "dispute")
     accept(state, chosen, now, sets_aside=True)
@@ -122,5 +129,5 @@ def read_acceptances(state: StateDir) -> list[Acceptance]:
             moves_grades = bool(row.get("moves_grades")) and not aside
             accepted.append(Acceptance(row["check"], subject, since, until, moves_grades, aside))
         except (KeyError, ValueError, AttributeError):
-            continue  # A damaged row accepts nothing, so its alert comes back and says so.
+            continue  # Ignore a damaged row. The alert that it answered will then reappear.
     return accepted

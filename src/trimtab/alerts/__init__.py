@@ -1,1 +1,1 @@
-"""Warning checks: is a change in the grades a fault of measurement, or a change in the work?"""
+"""The checks. They ask whether a change in grades comes from the grader or from the work."""

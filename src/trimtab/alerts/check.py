@@ -1,4 +1,9 @@
-"""What a check is: rules that say which sessions to examine, how, and what follows."""
+"""The types that define a warning check.
+
+A check is a list of rules. A rule selects sessions and runs a detector on them. The detector
+returns hits, and a hit that the rule confirms becomes a finding. A hit's subject names the group of
+sessions concerned, such as `{"model": "opus"}`, and is empty for the whole fleet.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +17,10 @@ from trimtab.recommendation import AlertKind
 
 
 class Layer(IntEnum):
-    """What a check suspects. It sees nothing that a lower layer has withheld."""
+    """Where a check looks for a fault.
+
+    Layers run in order, and a check normally skips sessions whose grades a lower layer withheld.
+    """
 
     LAUNCH = 0
     JUDGE = 1
@@ -25,9 +33,12 @@ class Layer(IntEnum):
 class Effect(IntEnum):
     NOTE = 0
     DISPUTE = 1
-    """A broken grader and a real change both fit. The grades steer until that is settled."""
+    """Either the grader broke or the work changed. The grades still count until that is settled."""
     WITHHOLD = 2
-    """Needs positive evidence that the grading is broken. A count of output is not enough."""
+    """The grades stop counting towards the advice.
+
+    This needs positive evidence that the grading is broken. A count of output is not enough.
+    """
 
 
 class Specificity(IntEnum):
@@ -41,19 +52,19 @@ class Specificity(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """Where a detector found something."""
+    """A group of sessions in which a detector found a problem."""
 
     subject: dict[str, str]
     flagged: Rows
-    """The sessions that show it, in order. Never empty."""
+    """The sessions that show the problem, in order. Never empty."""
     span: Rows
-    """All that were examined in that slice while it lasted."""
+    """All of the group's sessions that were examined while the problem lasted."""
     control: Rows = field(default_factory=lambda: np.empty(0, dtype=np.intp))
-    """The sessions that these stand out from, if the detector compared."""
+    """The sessions that the detector compared these with, if any."""
     facts: Mapping[str, object] = field(default_factory=dict)
-    """Further fields for the rule's wording."""
+    """Extra values for the rule's message."""
     standing: bool = False
-    """It is current, however old its sessions are."""
+    """Whether to keep showing the alert however old its sessions are."""
 
     @property
     def share(self) -> float:
@@ -83,7 +94,7 @@ class Rule:
     """The sessions to examine."""
     detect: Detector
     says: str
-    """A format string over the hit's facts, and the fields that `watch._format` adds."""
+    """The alert's message: a format string using the hit's facts and those of `watch._format`."""
     action: str
     effect: Effect | Callable[[Fleet, Hit], Effect] = Effect.NOTE
     only_if: Callable[[Fleet, Hit], bool] = lambda _fleet, _hit: True
@@ -91,7 +102,7 @@ class Rule:
     facts: Callable[[Fleet, Hit], Mapping[str, object]] = lambda _fleet, _hit: {}
     kind: AlertKind = "measurement"
     voids_scores: bool = False
-    """Checks in higher layers ignore the judge's scores for these sessions."""
+    """Whether checks in higher layers should ignore the judge's scores for these sessions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,9 +113,9 @@ class WarningCheck:
     rules: tuple[Rule, ...]
     specificity: Specificity = Specificity.PATTERN
     fewest: int = 3
-    """With fewer sessions to examine, it is not applicable."""
+    """The fewest sessions that a rule needs to examine. With fewer, the rule is skipped."""
     sees_withheld: bool = False
-    """It examines what sessions did, so it includes those whose grades are withheld."""
+    """Whether to include sessions with withheld grades, for a check on what sessions did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,4 +129,4 @@ class Finding:
     message: str
     accepted: bool = False
     settled: bool = False
-    """It was a dispute, and the operator or the judge found against the grader."""
+    """Whether this was a dispute in which the owner or the judge found the grades to be wrong."""

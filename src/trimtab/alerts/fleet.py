@@ -1,4 +1,8 @@
-"""The sessions as a table, and the slices of it that the checks look at."""
+"""The sessions as a table, with the columns and groups that the warning checks use.
+
+A slice is a group of sessions, named by a subject such as `{"model": "opus"}`. A grouping lists the
+columns to group by, and the empty grouping is the whole fleet. A lane is a category.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -29,7 +33,7 @@ UNNAMED = "(unnamed)"
 HOUR, DAY = 3600, 86_400
 _SMALLEST_SLICE = 3
 _OWN_BASELINE_FROM = 10
-"""The sessions of one kind from which an agent is compared with itself alone."""
+"""An agent with this many similar sessions gets its own baseline. Others share one."""
 
 # The fields of `Session` that the checks read as columns. A flag is true if the field is set.
 _LABELS = (
@@ -53,7 +57,7 @@ class Slice(NamedTuple):
 
 
 def session_table(sessions: Sequence[Session]) -> pd.DataFrame:
-    """A row for each session. Categories are listed in the order in which they first appear."""
+    """A row for each session. Each label column's values are coded in order of first appearance."""
     fields = (*_LABELS, *_NUMBERS, *_FLAGS)
     cells = pd.DataFrame(map(attrgetter(*fields), sessions), columns=fields, dtype=object)
     # In a fleet whose judges have names, a score without a name may come from another judge.
@@ -102,7 +106,7 @@ class Fleet:
         self.failed = self.flag("failed") | self.has(
             "recorded_outcome", "failed", "violated_policy"
         )
-        # A row of a log of runs has words of its own, as a journal's entry does.
+        # A row in a log of runs has text, like a journal entry, but no journal file.
         self.is_a_logged_run = self.flag("journal_digest") & ~self.flag("journal_path")
         self.may_rest = self.has("category", *self.grading.restraint_categories)
         self.restraint = self.has("kind", "restraint")
@@ -122,7 +126,7 @@ class Fleet:
         self.grade = self.column("grade")
         self.graded = ~np.isnan(self.grade)
         self.own_verdict = self.flag("own_verdict")
-        # A score is ignored if the judge had only a sparse record to read.
+        # Ignore a score from Trimtab's judge if it had only a sparse record to read.
         is_bare = unreported & ~self.flag("journal_path") & ~self.flag("transcript_path")
         self.score = np.where(self.own_verdict & is_bare, np.nan, self.column("judge_score"))
         productivity, alignment = self.column("productivity"), self.column("alignment")
@@ -132,9 +136,10 @@ class Fleet:
         self.base[~self.graded | self.has("grade_source", "rating", "judge")] = np.nan
         self.score_is_grade = np.isclose(self.base, self.score) | self.has("grade_source", "judge")
         self.score_in_grade = self.score_is_grade | np.isclose(alignment, self.score)
-        # Grades from different sources, or with and without a judge's part, do not compare.
+        # Grades are comparable only if they share a source, and all have or lack a judge's part.
         self.table["scale"] = 2 * self.labels("grade_source").codes + ~np.isnan(alignment)
-        # Restraint is graded low on purpose, but one graded like a failure may be misread work.
+        # Restraint (finding nothing to do) is graded low on purpose. But if it is graded as low as
+        # a failure, it may be real work that the grader misread, so it does not count as `rested`.
         self.rested = self.restraint & (self.grade > self.grading.fruitless)
         self.trusted = np.ones(self.size, dtype=bool)
 
@@ -146,7 +151,7 @@ class Fleet:
 
     @property
     def witness(self) -> Values:
-        """The judge's score, where it is not simply the grade."""
+        """The judge's score as a second opinion on the grade. NaN where the score is the grade."""
         return np.where(self.score_is_grade, np.nan, self.score)
 
     def column(self, name: str) -> Values:
@@ -161,7 +166,7 @@ class Fleet:
     def has(self, name: str, *labels: str | None) -> Mask:
         """Which sessions have one of these labels. It is several times quicker than `isin`."""
         column = self.labels(name)
-        # A missing label has the code -1, and so takes the last place.
+        # A missing label has the code -1, which indexes the last item.
         wanted = [label in labels for label in (*column.categories.tolist(), None)]
         return np.array(wanted, dtype=bool).take(column.codes)
 
@@ -177,7 +182,7 @@ class Fleet:
         return np.isin(self.lane, self.lane[rows])
 
     def compare(self, values: Values, control: Rows, rows: Rows) -> Comparison:
-        """The mean of `rows` against that of `control`, at the same mix of lanes."""
+        """Compare the mean of `rows` with that of `control`, weighted to the same categories."""
         return compare(values, self.lane, control, rows)
 
     def matching(self, subject: Mapping[str, str]) -> Mask:
@@ -220,7 +225,7 @@ class Fleet:
         return found
 
     def _split(self, grouping: Grouping) -> list[Slice]:
-        """A session that lacks one of these labels is in no slice."""
+        """One slice for each combination of these labels. A session that lacks one is left out."""
         found = []
         for key, rows in self.table.groupby(list(grouping)).indices.items():
             names = key if isinstance(key, tuple) else (key,)

@@ -31,7 +31,10 @@ def current_notices(warehouse: Warehouse, now: datetime) -> list[Alert]:
 
 
 def rebuilt_notice(lost: dict[str, str], was_restored: bool, now: datetime) -> Notice:
-    """`lost` has the transcript path of each session that only the old warehouse knew."""
+    """The notice that the warehouse was rebuilt.
+
+    `lost` maps the id of each session that could not be recovered to its transcript's path.
+    """
     message = "The warehouse was damaged or missing, and was rebuilt from the inputs. "
     if lost:
         message += (

@@ -1,4 +1,4 @@
-"""Every warning check. Their order is only that in which they are listed."""
+"""Every warning check. The order here affects only the order in which results are listed."""
 
 from trimtab.alerts.checks import (
     judges,

@@ -1,4 +1,4 @@
-"""The alerts in the warehouse, and what they say of each warning check."""
+"""Stores alerts in the warehouse, and turns them into a result for each warning check."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from trimtab.storage.warehouse import Warehouse
 RECENT_LINES = 40
 MANY_BAD_LINES = 8
 
-# The assets that read the inputs raise these. Each has the table that shows whether it applies.
+# Checks on reading the inputs, as (name, description, table). Each applies if its table has rows.
 _INPUT_CHECKS = (
     (MISSING_INPUT, "Alerts if an input that earlier runs read has gone.", "sessions"),
     (
@@ -41,7 +41,7 @@ def store_findings(
 
 
 def set_aside(warehouse: Warehouse) -> list[str]:
-    """The sessions whose grades do not steer."""
+    """The ids of the sessions whose grades do not count towards the advice."""
     return warehouse.column("SELECT id FROM doubted_grades WHERE effect = 'set_aside' ORDER BY id")
 
 
@@ -80,7 +80,7 @@ def _result(name: str, description: str, applied: bool, raised: Sequence[Alert])
 
 
 def skipped_records_alerts(warehouse: Warehouse) -> list[Alert]:
-    """One bad line is an accident. Many mean that the figures describe only the survivors."""
+    """An alert for each records file with so many bad lines that the figures may be biased."""
     files = warehouse.rows(
         """SELECT path, count(*) AS bad, any_value(rows_read) AS lines,
                   count(*) FILTER (line > rows_read - $1) AS bad_at_the_end,

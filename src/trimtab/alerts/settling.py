@@ -1,4 +1,8 @@
-"""Settles a dispute by Trimtab's own judge: does it see the gap that the grades show?"""
+"""Uses Trimtab's own judge to settle a dispute: an alert whose grades may or may not be wrong.
+
+The judge scores some disputed sessions and some control sessions. If its scores show the gap that
+the grades show, the change is real. If they clearly do not, the grader is at fault.
+"""
 
 from enum import Enum, auto
 from itertools import chain, zip_longest
@@ -11,9 +15,9 @@ from trimtab.alerts.statistics import SURE, Rows
 from trimtab.alerts.witnesses import SEEN_FROM
 
 _FIRST_SAMPLE, _FULL_SAMPLE, _FEWEST = 12, 36, 8
-"""Verdicts on each side."""
+"""Sample sizes, in verdicts for each side (disputed and control)."""
 _LEAST_GAP = 0.1
-"""No sample of that size could show that a smaller gap is not there."""
+"""The smallest gap in grades that can be settled. These samples cannot rule out a smaller one."""
 
 
 class Ruling(Enum):
@@ -33,14 +37,14 @@ def settle(fleet: Fleet, finding: Finding) -> Ruling:
         return Ruling.OPEN
     if seen.fell_by(SEEN_FROM * abs(gap)):
         return Ruling.REAL
-    # Withholding needs more: even at its most, the judge saw clearly less than the grades did.
+    # Blame the grader only if even the upper bound of the judge's gap is well below the grades'.
     at_most = seen.fall + SURE * seen.error
     is_refuted = seen.fall < SEEN_FROM * abs(gap) and at_most < (1 - SEEN_FROM) * abs(gap)
     return Ruling.GRADER if is_refuted else Ruling.OPEN
 
 
 def sample(fleet: Fleet, finding: Finding) -> list[str]:
-    """The sessions whose verdicts are still wanted, taken from each side in turn."""
+    """The ids of the sessions still to be judged, alternating between disputed and control."""
     rows, control = _sides(fleet, finding)
     if not abs(fleet.compare(fleet.grade, control, rows).fall) >= _LEAST_GAP:
         return []
@@ -55,7 +59,11 @@ def sample(fleet: Fleet, finding: Finding) -> list[str]:
 
 
 def _sides(fleet: Fleet, finding: Finding) -> tuple[Rows, Rows]:
-    """The disputed work, and its control: its own past, else its lanes, else all other work."""
+    """The disputed sessions, and the control sessions to compare them with.
+
+    The control is the group's earlier work. If there is too little, it is other work in the same
+    categories, or failing that, all other work.
+    """
     work = fleet.trusted & ~np.isnan(fleet.base) & ~fleet.rested
     others = work & ~fleet.mask(finding.rows)
     subject = {key: name for key, name in finding.hit.subject.items() if key != "judge"}

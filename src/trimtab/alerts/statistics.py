@@ -1,4 +1,4 @@
-"""The few tests that the checks share. Evidence is always a log-likelihood ratio."""
+"""The statistical tests that the checks share. Evidence is always a log-likelihood ratio."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ Rows = NDArray[np.intp]
 Values = NDArray[np.float64]
 
 LEAST_SPREAD = 0.03
-"""Identical grades would make any difference infinitely significant."""
+"""The minimum standard deviation. Without it, identical grades make any difference significant."""
 SURE = 2.0
 """A difference counts once it exceeds this many standard errors."""
 
@@ -24,10 +24,10 @@ class Episode(NamedTuple):
 
 
 def episodes(steps: Values, threshold: float) -> list[Episode]:
-    """The stretches in which evidence for a fault piles up: a CUSUM that also finds the end.
+    """The periods in which evidence for a fault builds up: a CUSUM that also finds the end.
 
-    An episode is called once the steps add up to `threshold`, and is over once they have lost as
-    much again. The gap between the two keeps an alert from flickering.
+    An episode is detected once the steps add up to `threshold`, and is over once the sum has fallen
+    that far from its peak. The margin keeps an alert from turning on and off.
     """
     found: list[Episode] = []
     total = np.concatenate(([0.0], np.cumsum(steps)))
@@ -77,7 +77,10 @@ def difference_evidence(one: Values, other: Values) -> float:
 
 
 class Comparison(NamedTuple):
-    """NaN throughout where a side has no values, so that nothing follows from it."""
+    """Two means and the standard error of their difference.
+
+    All are NaN if either side has no values, so `fell_by` and `rose_by` are then false.
+    """
 
     was: float
     now: float
@@ -95,7 +98,10 @@ class Comparison(NamedTuple):
 
 
 def compare(values: Values, kinds: Rows, control: Rows, rows: Rows) -> Comparison:
-    """The mean of `rows`, and that of `control` at the same mix of kinds, as far as it has them."""
+    """Compare the mean of `rows` with that of `control`, weighted to the same mix of `kinds`.
+
+    For a kind that `control` lacks, its overall mean is used.
+    """
     control, rows = control[~np.isnan(values[control])], rows[~np.isnan(values[rows])]
     if not len(control) or not len(rows):
         return Comparison(math.nan, math.nan, math.nan)

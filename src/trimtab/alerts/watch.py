@@ -1,4 +1,4 @@
-"""Runs the warning checks layer by layer, and makes one alert of each cause."""
+"""Runs the warning checks layer by layer, and merges their findings into one alert per cause."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,10 +24,16 @@ from trimtab.settings import Settings
 
 MAX_SESSION_IDS = 1000
 _EXPLAINED_FROM = 0.5
-"""The share of one finding's sessions that others must hold, beyond their share of its control."""
+"""Other findings explain a finding if they cover this share of its flagged sessions.
+
+The share that they cover of its control sessions is subtracted first.
+"""
 _QUIET_SPACINGS, _SPACING_KNOWN_FROM, _MOST_WINDOWS = 8, 10, 5
 _OUTSET = 0.1
-"""History is a sliding window: an episode in this first share of it may have begun before it."""
+"""An episode that starts within this first share of the history may really be older.
+
+The history holds only the newest sessions, so the true start may have dropped out of it.
+"""
 
 _COINCIDENCE = 1e-4
 
@@ -35,11 +41,11 @@ _COINCIDENCE = 1e-4
 @dataclass(frozen=True, slots=True)
 class Findings:
     alerts: list[Alert] = field(default_factory=list)
-    """Those that set grades aside come first, then those that dispute them."""
+    """Alerts that set grades aside come first, then those that dispute grades, then the rest."""
     set_aside: frozenset[str] = frozenset()
-    """Sessions whose grades do not steer. An alert accounts for each."""
+    """Sessions whose grades do not count towards the advice. An alert explains each one."""
     disputed: frozenset[str] = frozenset()
-    """Sessions whose grades steer, though they may be a grader's fault."""
+    """Sessions whose grades may be wrong, but still count towards the advice."""
     to_judge: list[str] = field(default_factory=list)
     """Sessions whose verdicts would settle the disputes, the most wanted first."""
     applied: frozenset[str] = frozenset()
@@ -53,7 +59,10 @@ def watch(
     accepted: Sequence[Acceptance] = (),
     checks: Sequence[WarningCheck] = CHECKS,
 ) -> Findings:
-    """Check `sessions`, oldest first. One stamped later than `now` steers, so it is checked too."""
+    """Run the checks on `sessions`, which must be sorted oldest first.
+
+    A session dated after `now` counts towards the advice, so it is checked too.
+    """
     if not sessions:
         return Findings()
     fleet, found, applied = Fleet(sessions, settings, now, accepted), list[Finding](), set()
@@ -117,7 +126,10 @@ def _acceptance_for(fleet: Fleet, finding: Finding) -> Acceptance | None:
 
 
 def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]:
-    """Drop findings that a stronger one explains. An accepted one explains, but is not shown."""
+    """Drop findings that a stronger one explains.
+
+    A finding that the owner accepted can still explain others, but is not returned.
+    """
 
     def precedence(f: Finding) -> tuple[object, ...]:
         strength = -f.effect, not f.accepted, not f.settled, f.check.layer, -f.check.specificity
@@ -130,7 +142,7 @@ def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]
         if mean(covered[hit.flagged]) - np.nan_to_num(mean(covered[hit.control])) < _EXPLAINED_FROM:
             kept.append(finding)
         elif finding.effect == Effect.WITHHOLD and not finding.accepted:
-            # The evidence against its other grades stands, so the cause takes them over.
+            # This finding's grades must stay withheld, so add them to the one that explains it.
             at = max(causes, key=lambda at: np.isin(hit.flagged, kept[at].rows).sum())
             kept[at] = replace(kept[at], rows=np.union1d(kept[at].rows, finding.rows))
     shown = [finding for finding in kept if not finding.accepted]
@@ -138,7 +150,7 @@ def _one_for_each_cause(fleet: Fleet, found: Iterable[Finding]) -> list[Finding]
 
 
 def _is_tail(part: Finding, whole: Finding) -> bool:
-    """The lowest grades of a wider fall can look like a fault of their own."""
+    """Whether `part` is just the lowest grades of the wider fall `whole`, and no separate fault."""
     return bool(
         (part.effect, part.check.layer) == (Effect.DISPUTE, Layer.GRADER)
         and (whole.effect > Effect.NOTE or whole.rule.kind == "quality")
@@ -161,7 +173,7 @@ def _covered(fleet: Fleet, found: Iterable[Finding], even_accepted: bool = False
 
 
 def _ids(fleet: Fleet, mask: Mask) -> frozenset[str]:
-    """Rated sessions are left out, because no check overrules the operator."""
+    """The ids of the sessions in `mask`, except rated ones: no check overrules the owner."""
     rows = np.flatnonzero(mask & ~fleet.has("grade_source", "rating"))
     return frozenset(fleet.sessions[row].id for row in rows.tolist())
 
@@ -172,7 +184,7 @@ def _is_current(fleet: Fleet, finding: Finding) -> bool:
     reach = steering[-window] if len(steering) >= window else 0
     if finding.hit.standing or (finding.effect and fleet.graded[rows[rows >= reach]].any()):
         return True
-    # A slice that seldom runs gets longer to show that its fault has stopped.
+    # A group that seldom runs must be quiet for longer before its alert ends.
     spacing = np.median(np.diff(rows)) if len(rows) >= _SPACING_KNOWN_FROM else 0
     quiet = np.clip(_QUIET_SPACINGS * spacing, window, _MOST_WINDOWS * window)
     return bool(fleet.size - rows[-1] <= quiet)

@@ -16,11 +16,14 @@ from trimtab.state import StateDir, read_document, write_document
 
 _REMEMBERED_IDS = 50
 _NO_MENTIONS = str.maketrans("<>@", "\uff1c\uff1e\uff20")
-"""Their wide forms. Apprise would turn `<!channel>` or `@everyone` in a title into a mention."""
+"""Maps `<`, `>` and `@` to their full-width forms.
+
+Otherwise Apprise would turn `<!channel>` or `@everyone` in a title into a mention.
+"""
 
 
 class Told(BaseModel):
-    """What the webhook believes to be going on."""
+    """The alerts and hold that the webhook was last told are active."""
 
     alerts: list[Alert] = []
     hold: str | None = None
@@ -53,7 +56,10 @@ def notify(
 def deliver(
     settings: AlertSettings, text: str, events: list[dict[str, Any]], now: datetime
 ) -> str | None:
-    """What went wrong, if anything. Never an error's own text, which can quote the secret URL."""
+    """Send the message, and return what went wrong, or None on success.
+
+    The result never includes an exception's text, which could quote the secret URL.
+    """
     url, timeout = settings.webhook_url or "", settings.webhook_timeout_seconds
     if settings.webhook_is_chat:
         return _send_as_chat(url, text, timeout)
@@ -92,7 +98,7 @@ def _events(told: Told, current: Told) -> list[dict[str, Any]]:
 
 
 def _is_same(one: Alert, other: Alert) -> bool:
-    """An alert stays the same one when more evidence renames its slice."""
+    """Whether two alerts are the same one, even if new evidence has changed its subject."""
     shared = set(one.session_ids) & set(other.session_ids)
     return one.check == other.check and (one.subject == other.subject or bool(shared))
 
@@ -121,7 +127,7 @@ def _post(url: str, body: dict[str, Any], timeout: float) -> str | None:
     import urllib.request
 
     class NoRedirects(urllib.request.HTTPRedirectHandler):
-        """A redirected POST would be repeated as a GET, and its success would mean nothing."""
+        """Refuses redirects, which would turn the POST into a GET that only seems to succeed."""
 
         def redirect_request(self, *_: Any, **__: Any) -> None:
             return None

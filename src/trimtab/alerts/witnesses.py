@@ -1,4 +1,8 @@
-"""What else is known of a hit's sessions, besides their grades."""
+"""Tests whether other measures confirm a change in grades.
+
+A witness is such a measure: the judge's score, the amount of output or the rate of tool errors. A
+hit is a group of sessions that a detector found. In names here, a lane is a category.
+"""
 
 import numpy as np
 
@@ -7,14 +11,14 @@ from trimtab.alerts.fleet import Fleet
 from trimtab.alerts.statistics import Comparison, Rows, Values, mean, spread
 
 SEEN_FROM = 1 / 3
-"""The share of a gap in grades that a witness must see. It may use less of the scale."""
+"""A witness confirms a gap in grades if it shows this share of it. Its range may be narrower."""
 _LESS_OUTPUT, _MANY_FAILURES = 0.2, 0.3
 _VARIED_OUTPUT, _VARIED_MARKS = 0.7, 0.05
 _FEWEST_LANES, _NEARLY_ALL = 3, 0.75
 
 
 def change(fleet: Fleet, values: Values, hit: Hit) -> Comparison:
-    """The hit's sessions against its control, lane for lane."""
+    """Compare the hit's sessions with its control sessions, weighted to the same categories."""
     return fleet.compare(values, hit.control, hit.span)
 
 
@@ -30,7 +34,7 @@ def is_corroborated(fleet: Fleet, hit: Hit) -> bool:
 
 
 def spans_lanes(fleet: Fleet, values: Values, hit: Hit) -> bool:
-    """Whether `values` moved in nearly every lane. Work seldom changes in all at once."""
+    """Whether `values` moved in nearly every category, which real changes in work seldom do."""
     codes, gap = fleet.lane, change(fleet, values, hit).fall
     moved = [
         fleet.compare(values, hit.control, hit.span[codes[hit.span] == lane]).fall / gap > SEEN_FROM
@@ -41,7 +45,7 @@ def spans_lanes(fleet: Fleet, values: Values, hit: Hit) -> bool:
 
 
 def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
-    """The same work may well get the same mark, so sameness is a fault only where it differs."""
+    """Whether these sessions differ in output, `marks` or kind, and so should not score alike."""
     return (
         spread(fleet.deliverables[rows]) >= _VARIED_OUTPUT
         or spread(marks[rows]) >= _VARIED_MARKS
@@ -50,7 +54,11 @@ def work_varies(fleet: Fleet, marks: Values, rows: Rows) -> bool:
 
 
 def stretch(fleet: Fleet, hit: Hit) -> Rows:
-    """The whole slice during the hit. Otherwise its scans and few failures alone would steer."""
+    """All of the group's graded sessions during the hit, except failures if there are many.
+
+    If only the examined sessions were withheld, the group's idle sessions and few failures would be
+    all that counted towards the advice.
+    """
     whole = fleet.graded & fleet.trusted & fleet.matching(hit.subject) & fleet.during(hit.span)
     if mean(fleet.failed[whole]) > _MANY_FAILURES:
         whole &= ~fleet.failed

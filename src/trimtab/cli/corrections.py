@@ -1,4 +1,4 @@
-"""What `label` and `rate` share: the operator's word on one session, or on those in a CSV."""
+"""Code shared by `label` and `rate`, which correct one session or those listed in a CSV file."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -27,7 +27,10 @@ def report(
     skipped: Sequence[Skipped],
     as_json: bool,
 ) -> None:
-    """`verb` is also the JSON key. `describe` words a single target and its value."""
+    """Print the corrections that were saved, and those that were skipped.
+
+    `verb` is also the JSON key. `describe` returns the sentence for one target and its value.
+    """
     for problem in skipped:
         say(f"Skipped {problem}", "yellow", stderr=True)
     if as_json:

@@ -1,4 +1,4 @@
-"""`trimtab end`. A harness allows it a second, so the work is left to a detached process."""
+"""`trimtab end`. A harness gives this hook about a second, so a detached process does the work."""
 
 import subprocess
 from datetime import UTC, datetime
@@ -46,7 +46,10 @@ def command(
 
 
 def _detach(workspace: Path, state: StateDir, *words: str) -> None:
-    """With none of the harness's pipes, which it would wait for, and out of its process group."""
+    """Start a Trimtab command in the background, outside the harness's process group.
+
+    It inherits none of the harness's pipes, because the harness would wait for them to close.
+    """
     with state.refresh_errors.open("ab") as errors:
         subprocess.Popen(
             trimtab_command(workspace, state, *words),

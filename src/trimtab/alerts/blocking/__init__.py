@@ -1,1 +1,1 @@
-"""The checks that hold publishing. They test the instrument, so a bad row of input fails none."""
+"""The checks that stop new advice. They test Trimtab itself, so a bad input row fails none."""

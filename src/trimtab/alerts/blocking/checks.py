@@ -1,4 +1,7 @@
-"""Each check's docstring is its description, in `trimtab checks` and in the Dagster UI."""
+"""The blocking checks. If one fails, no new advice is published, which is called a hold.
+
+Each check's docstring is its description, in `trimtab checks` and in the Dagster UI.
+"""
 
 from collections.abc import Callable
 from inspect import getdoc
@@ -36,7 +39,7 @@ def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 def reference_cases(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
     """Holds new advice if the current settings grade built-in sample sessions wrongly."""
-    # With no trained model, because labels and retraining must never hold publishing.
+    # This grader has no trained classifier, because labels and retraining must never cause a hold.
     grader, own = Grader(workspace.settings), workspace.own_cases
     problems = reference.builtin_problems(grader)
     problems += [it for case in own for it in reference.case_problems(case, grader, workspace.root)]
@@ -82,7 +85,7 @@ def regrade_shift(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
         regrade.unaccepted_shifts(warehouse, workspace, shifts),
         "No unaccepted shift in past grades" if shifts else "No change to the grader to compare",
         "undo the change, or see it with `trimtab regrade` and then `trimtab regrade --accept`",
-        sessions=shifts[0].n if shifts else 0,  # The first slice is the whole fleet.
+        sessions=shifts[0].n if shifts else 0,  # The first group is the whole fleet.
         largest_shift=max((shift.shift for shift in shifts), default=0),
         tolerance=workspace.settings.grading.regrade_tolerance,
     )
@@ -103,7 +106,7 @@ BLOCKING_CHECKS: tuple[BlockingCheck, ...] = (
     reference_cases, invariance, grades_in_range, rows_reconcile, regrade_shift, provenance,
     lost_sessions,
 )  # fmt: skip
-"""Of several that fail, the first gives the reason for the hold."""
+"""If several checks fail, the first in this order is given as the reason for the hold."""
 
 
 def evaluate(check: BlockingCheck, warehouse: Warehouse, workspace: Workspace) -> CheckResult:
@@ -117,7 +120,7 @@ def evaluate(check: BlockingCheck, warehouse: Warehouse, workspace: Workspace) -
 
 
 def check_results(warehouse: Warehouse) -> list[CheckResult]:
-    """Those of this run so far."""
+    """The results of the blocking checks that have run so far in this run."""
     return warehouse.load("check_results", CheckResult)
 
 

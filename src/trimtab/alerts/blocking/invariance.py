@@ -1,4 +1,4 @@
-"""Boilerplate, reformatting and quoting must move neither a label nor a grade."""
+"""Checks that boilerplate, reformatting and quotations change no journal's category or grade."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""Compares the sessions with those last published, so that none goes unnoticed."""
+"""Finds sessions that the last published advice was based on, but that this run did not find."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from trimtab.storage.warehouse import Warehouse
 
 _SESSION_INPUTS = {"journals", "records", "transcripts", "discover", "project"}
 _SHOWN = 3
-# A session that was joined to another, moved, edited or hidden by the clock is not lost.
+# A session is not lost if it was merged with another, moved, edited or hidden by `--as-of`.
 _LOST = """
     SELECT id FROM published_sessions
     ANTI JOIN sessions USING (id)
@@ -47,12 +47,12 @@ _LATER_IN_GIT = """
 
 
 class LastPublished(NamedTuple):
-    """What the advice that now stands was made from."""
+    """The inputs that the currently published advice was made from."""
 
     options: dict[str, Any]
     """The input options of its run."""
     inputs: dict[str, Any]
-    """Where it read sessions, by option or setting."""
+    """The `[inputs]` values that said where to read sessions, whether from options or settings."""
     sessions: int
     acceptances: int
     """How many alerts had been accepted by then."""
@@ -70,7 +70,7 @@ def has_lost_all(warehouse: Warehouse, workspace: Workspace, last: LastPublished
 
 
 def note_published(warehouse: Warehouse, workspace: Workspace) -> None:
-    """Warn of the sessions that are lost, and make these the ones to compare with."""
+    """Warn about lost sessions, and save the current sessions for the next run to compare with."""
     last = last_published(workspace.state)
     if last and (lost := _lost(warehouse, last)):
         restore = restoring_command(last, workspace)
@@ -91,7 +91,7 @@ def _lost(warehouse: Warehouse, last: LastPublished) -> str | None:
     split = set(_split_anew(warehouse, ids)) if ids else set()
     ids = [id for id in ids if id not in split]
     count = len(ids)
-    if not warehouse.count("published_sessions"):  # A new warehouse can only compare numbers.
+    if not warehouse.count("published_sessions"):  # A new warehouse has no ids, so compare counts.
         count = last.sessions - _sessions_found(warehouse)
     if count <= 0:
         return None
@@ -100,7 +100,7 @@ def _lost(warehouse: Warehouse, last: LastPublished) -> str | None:
 
 
 def _split_anew(warehouse: Warehouse, ids: list[str]) -> Iterator[str]:
-    """Those whose page, or heading, is still there, and is now read as other entries."""
+    """The `ids` whose journal page or heading still exists, but is now split up differently."""
     warehouse.as_view("lost", id=ids)
     for file, entries in warehouse.pairs(_ON_PAGES_WITH_NEW_ENTRIES).items():
         with suppress(InputError):
@@ -118,7 +118,7 @@ def _is_accepted(last: LastPublished, workspace: Workspace) -> bool:
 
 
 def restoring_command(last: LastPublished, workspace: Workspace) -> str | None:
-    """The run that reads what the last advice did, if options alone can bring that about."""
+    """A command that reads the same inputs as the last advice, or None if options cannot do so."""
     reads = workspace.settings.inputs.model_dump(mode="json")
     inputs = dict(workspace.request.inputs)
     for name, earlier in (last.inputs | last.options).items():
@@ -127,7 +127,8 @@ def restoring_command(last: LastPublished, workspace: Workspace) -> str | None:
         inputs[name] = earlier
         if isinstance(earlier, list):
             paths = [absolute_path(workspace.root, path) for path in earlier]
-            known = name in last.options  # Such an option is taken even if its path has gone.
+            # A path that was given as an option is accepted even if it no longer exists.
+            known = name in last.options
             inputs[name] = [path for path in paths if known or os.path.exists(path)]
     inputs = {name: value for name, value in inputs.items() if value}
     if inputs == workspace.request.inputs:

@@ -1,6 +1,7 @@
-"""Reference cases, built in and the operator's own. They pin what each kind of session is.
+"""Grades sample sessions whose right result is known: built-in ones and the owner's own.
 
-The grades themselves are settings, so the built-in cases test only their order.
+The grade for each kind of session is a setting, so the built-in cases test only each session's kind
+and the order of the grades.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Compares history under the live grader with history under the last accepted one."""
+"""Measures how far a change to the grader's code or settings moves past sessions' grades.
+
+The live grader is the one in use now. The accepted grader is the one that last published advice. A
+shift is the average change per session in a slice, which is a group such as one category.
+"""
 
 import json
 import os
@@ -38,7 +42,8 @@ _SHIFTS = f"""
 _MOST_LOOK_CHANGED = """
     SELECT 2 * count(*) FILTER (old.source = new.source) < count(*)
     FROM grades AS new JOIN accepted_grades AS old USING (id)"""
-# If the accepted grades were lost, the published sessions show that there were some.
+# How many sessions should be comparable. If the accepted grades were lost, the count of published
+# sessions is used instead.
 _TO_COMPARE = """
     SELECT least((SELECT count(grade) FROM grades), if(
         count(*) > 0, count(grade), (SELECT count(*) FROM published_sessions)))
@@ -50,7 +55,7 @@ class GraderVersion:
     release: str
     code: str
     settings: str
-    """A digest of those that the operator set: a release's new defaults are no local change."""
+    """A hash of only the settings that the owner changed, so new defaults do not alter it."""
     chosen: dict[str, str] | None = field(default=None, compare=False)
     """Those settings by dotted key, as JSON. Release 0.1.0 did not keep them."""
 
@@ -76,10 +81,11 @@ class GraderVersion:
 
 
 def compare_with_accepted(warehouse: Warehouse, workspace: Workspace) -> list[SliceShift]:
-    """Only the grader is compared: not what an input, label, rating or verdict has changed.
+    """How far the live grader moves each group's grades from those of the accepted grader.
 
-    A change may read the same inputs differently. So after an upgrade, or if most sessions look
-    changed as well as the grader, any session counts.
+    Sessions whose input, label, rating or verdict changed are normally left out. But a new grader
+    may read the same inputs differently, so they are included (unless rated) after an upgrade, or
+    if the grader changed and most sessions look changed too.
     """
     if not is_regraded(warehouse, workspace):
         return []
@@ -96,7 +102,7 @@ def compare_with_accepted(warehouse: Warehouse, workspace: Workspace) -> list[Sl
         )
         for row in warehouse.rows(_SHIFTS, live, by_id_alone)
     ]
-    # A shift once seen stands, even if a later run happens not to read those sessions.
+    # Remember a large shift, so that it still counts if a later run does not read those sessions.
     if any(shift.beyond_tolerance for shift in shifts):
         warehouse.store("shifts_seen", ({"grader": live, **dict(shift)} for shift in shifts))
     seen = warehouse.rows("FROM shifts_seen WHERE grader = ? ORDER BY position", live)
@@ -104,7 +110,10 @@ def compare_with_accepted(warehouse: Warehouse, workspace: Workspace) -> list[Sl
 
 
 def is_regraded(warehouse: Warehouse, workspace: Workspace) -> bool:
-    """If not, the grades say nothing of the live grader, and `provenance` holds publishing."""
+    """Whether the stored grades were made with the current code and settings.
+
+    If not, they say nothing about the live grader, and the `provenance` check stops publishing.
+    """
     return not warehouse.outdated(["grades"], workspace.version)
 
 
@@ -125,13 +134,13 @@ def _has_changed(warehouse: Warehouse, workspace: Workspace) -> bool:
 
 
 def grader_change(warehouse: Warehouse, workspace: Workspace) -> dict[str, str]:
-    """What an acceptance names, so that it covers this change and no later one."""
+    """The ids of the accepted and live graders, so that an acceptance covers only this change."""
     earlier = GraderVersion.accepted(warehouse)
     return {"from": earlier.id, "to": GraderVersion.live(workspace).id} if earlier else {}
 
 
 def changed_settings(warehouse: Warehouse, settings: Settings) -> str:
-    """A sentence for each of the grader's that has changed since it last published."""
+    """A sentence for each grader setting that has changed since advice was last published."""
     if (earlier := GraderVersion.accepted(warehouse)) and earlier.chosen is None:
         return ""
     chosen = {key: json.loads(it) for key, it in ((earlier and earlier.chosen) or {}).items()}
@@ -144,7 +153,7 @@ def changed_settings(warehouse: Warehouse, settings: Settings) -> str:
 
 
 def adopt_live_grader(warehouse: Warehouse, workspace: Workspace) -> list[SliceShift]:
-    """Make these grades the ones to compare with, and return how far they have moved."""
+    """Save the current grades as the accepted ones, and return how far they have moved."""
     shifts = compare_with_accepted(warehouse, workspace)
     live, earlier = GraderVersion.live(workspace), GraderVersion.accepted(warehouse)
     with warehouse.transaction():

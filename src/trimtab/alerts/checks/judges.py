@@ -1,4 +1,8 @@
-"""Whether the judge's scores can be trusted: as grades, and as a witness for other checks."""
+"""Checks on whether the judge (a model that scores sessions) can be trusted.
+
+Its scores may be part of the grades, and other checks use them as a second opinion. A step is a
+sudden change in the average score. In names here, a lane is a category.
+"""
 
 import re
 from collections import Counter
@@ -17,7 +21,10 @@ from trimtab.alerts.witnesses import SEEN_FROM, spans_lanes, stretch, work_varie
 _SAME_SCORE = 0.025
 _ESTABLISHED_FROM, _LEAST_SHARE_OF_BUSIEST = 8, 0.1
 _SURE_OF_STEP, _FOLLOWS_FROM = 3.75, 0.25
-"""Standard errors for one comparison at a known moment; the share of it that grades must show."""
+"""A step between two judges' scores must be `_SURE_OF_STEP` standard errors.
+
+The grades follow the step if they move by at least the share `_FOLLOWS_FROM` of it.
+"""
 _GLOWING, _GLOWING_SPREADS, _USUAL_KNOWN_FROM = 0.9, 3.5, 5
 _SCORE_STEP = 0.1
 _CITED, _LEAST_COST, _FEWEST_CITING = (0.2, 0.6), 0.1, 12
@@ -39,7 +46,7 @@ def _other_judges(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     judges = [j for j in fleet.slices([("judge",)], among) if len(j.rows) >= _ESTABLISHED_FROM]
     if len(judges) < 2:
         return
-    # A record that names its judge but keeps no score has only its grade to show for it.
+    # If a judge is named in records but has no scores there, compare grades instead.
     values = fleet.score if all(_scored(fleet)[j.rows].any() for j in judges) else fleet.grade
     old = _baseline(fleet, judges, values)
     for new in (j for j in judges if j is not old and j.rows[-1] > old.rows[0]):
@@ -61,7 +68,10 @@ def _other_judges(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | None:
-    """A step that came with the judge. One that came later is a change in the work."""
+    """The difference between the old and new judges' values, if it is clear from the start.
+
+    A difference that appears only later is a change in the work, so the result is then None.
+    """
     window = fleet.settings.steering.lane_window
     for rows in (new[:window], new):
         step = fleet.compare(values, old[old <= rows[-1]], rows)
@@ -71,7 +81,10 @@ def _step(fleet: Fleet, values: Values, old: Rows, new: Rows) -> Comparison | No
 
 
 def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
-    """The middle one of the first judges, until one that has taken over from it is accepted."""
+    """The judge to compare the others with: the earliest judges' median by score.
+
+    A later judge replaces it once the owner has accepted the change.
+    """
     steering = fleet.settings.steering
     established = min(judge.rows[_ESTABLISHED_FROM - 1] for judge in judges)
     busiest = max((j.rows for j in judges if j.rows[0] <= established), key=len)
@@ -84,7 +97,7 @@ def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
     ]
     alongside.sort(key=lambda j: -fleet.compare(values, busiest, j.rows).fall)
     middle = alongside[(len(alongside) - 1) // 2 : len(alongside) // 2 + 1]
-    # Of two, the busier steers, unless the other contradicts the drift that it alone would cause.
+    # Of two middle judges, take the busier, unless it alone averages under the drift threshold.
     baseline = max(middle, key=lambda j: (mean(values[j.rows]) >= steering.threshold, len(j.rows)))
     for answer in fleet.accepted:
         for judge in judges:
@@ -95,7 +108,10 @@ def _baseline(fleet: Fleet, judges: list[Slice], values: Values) -> Slice:
 
 
 def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
-    """Where the score is no part of the grade, a real fall may have come at the same time."""
+    """Withhold grades that include the new judge's score.
+
+    Other grades that moved with the scores are only disputed, as the work may have changed too.
+    """
     rows = hit.flagged
     if len(hit.control) and (fleet.score_in_grade | ~_scored(fleet))[rows].mean() > 0.5:
         return Effect.WITHHOLD
@@ -105,7 +121,10 @@ def _withheld_if_grades_follow(fleet: Fleet, hit: Hit) -> Effect:
 
 
 def _named(own: bool, fleet: Fleet) -> Mask:
-    """Trimtab's judge is compared only with its own past: it is not meant to match the fleet's."""
+    """The sessions judged by Trimtab's judge if `own`, or else by the fleet's own judges.
+
+    The two are checked separately, because their scores are not meant to match.
+    """
     judges = fleet.labels("judge")
     only_named = (
         fleet.recorded & ~judges.isna() & ~np.isin(judges.codes, judges.codes[_scored(fleet)])
@@ -145,7 +164,7 @@ def _cites_purpose(fleet: Fleet) -> Mask:
 def _is_otherwise_as_good(fleet: Fleet, hit: Hit) -> bool:
     others = np.flatnonzero(fleet.may_have_shipped & _scored(fleet) & ~fleet.mask(hit.flagged))
     separate = np.where(fleet.score_is_grade, np.nan, fleet.base)
-    # Not lane for lane: a lane that is marked down leaves only its very best to compare with.
+    # Compare across categories: a marked-down category has only its best sessions among `others`.
     scores, grades, output = (
         compare(values, np.zeros_like(fleet.lane), others, hit.flagged)
         for values in (fleet.score, separate, fleet.deliverables)
@@ -193,7 +212,7 @@ CHECKS = (
     WarningCheck("recurring_reason",
         "Alerts if the judge keeps marking finished work down as not worth doing.",
         Layer.GRADER, specificity=Specificity.CAUSE, fewest=_FEWEST_CITING, rules=(Rule(
-            # Trimtab's own judge is asked about the workspace's goals.
+            # Skip Trimtab's own judge, which is asked to consider the workspace's goals.
             lambda f: _marked_down(f) & f.flag("judge_reason") & ~f.own_verdict,
             Clusters(_cites_purpose, [_CITED]),
             "For {tally} that scored low without failing, the judge doubts that the work was worth "

@@ -1,4 +1,7 @@
-"""Labels and credit that changed, where the work may not have."""
+"""Checks for changes in how sessions are categorised, or in which commits they get credit for.
+
+In names here, a lane is a category.
+"""
 
 import re
 from collections import Counter
@@ -34,7 +37,7 @@ def _alike(name: str, known: str) -> bool:
 
 
 def _lanes(fleet: Fleet, among: Mask) -> Iterator[tuple[str, Mask]]:
-    """The busiest first."""
+    """Each category's name and a mask of its sessions, the most common category first."""
     counts = np.bincount(fleet.lane[among])
     for code in np.argsort(-counts, kind="stable")[: min(_MOST_NAMES, np.count_nonzero(counts))]:
         yield fleet.lane_names[code], fleet.lane == code
@@ -51,7 +54,7 @@ def _lookalikes(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
     meaning = {name: name for name in (*LANES, *configured)} | ALIASES | settings.aliases
     for name, lane in _lanes(fleet, among & ~_listed(fleet)):
         if name not in meaning.values():
-            # Of the user's own lanes, the commoner spelling stands.
+            # Of two similar custom categories, the more common spelling is taken as correct.
             twin = next((lane for known, lane in meaning.items() if _alike(name, known)), name)
             meaning[name], rows = twin, np.flatnonzero(lane)
             if twin != name:
@@ -95,7 +98,10 @@ def _lists_commits(fleet: Fleet) -> Mask:
 
 
 def _claimed_twice(fleet: Fleet) -> Mask:
-    """Among records only: a batch of journal entries rightly shares one commit."""
+    """The sessions whose record lists a commit that another record also lists.
+
+    Journals are not checked, because several entries may rightly share one commit.
+    """
     claimants: dict[str, int] = {}
     twice = np.zeros(fleet.size, dtype=bool)
     for row in np.flatnonzero(_lists_commits(fleet)).tolist():
@@ -106,7 +112,11 @@ def _claimed_twice(fleet: Fleet) -> Mask:
 
 
 def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
-    """A session that is known only by its record or its commits is titled with the first."""
+    """Find a jump in sessions whose only output is a commit with the same subject each time.
+
+    Titles are compared, because a session with no journal or transcript is titled with the subject
+    of its first commit.
+    """
     rows = np.flatnonzero(among & (fleet.deliverables == 1))
     titles = [
         _VARIABLE.sub(lambda part: "N" * bool(part[1]), fleet.sessions[r].title)
@@ -114,7 +124,8 @@ def _automatic_commits(fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[
     ]
     counts = Counter(filter(None, titles))
     for title, count in counts.most_common(1):
-        if len(counts) >= (counts.total() - count) / 2:  # Or all its subjects come from templates.
+        # Require the other subjects to vary. If they do not, the fleet uses templates for all.
+        if len(counts) >= (counts.total() - count) / 2:
             alone = fixed(fleet.mask(rows[np.array(titles) == title]))
             for hit in Jumps(alone, ceiling=_MINORITY)(fleet, among, confirm):
                 yield replace(hit, facts={**hit.facts, "title": one_line(title, 80)})
@@ -128,7 +139,7 @@ CHECKS = (
     WarningCheck("unknown_categories",
         "Alerts if unusually many sessions have no category.",
         Layer.LABELS, fewest=20, rules=(Rule(
-            # Commits alone say less of their kind of work than a journal or a transcript does.
+            # Skip sessions known only from commits, which are harder to categorise.
             lambda f: ~f.has("ungraded_reason", "outage", "refused")
                 & ~f.has("grade_source", "git"),
             Jumps(lambda f: f.has("category", UNKNOWN), by=BACKENDS,

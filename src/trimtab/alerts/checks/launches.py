@@ -1,4 +1,7 @@
-"""Sessions that never got to work, never ran, or carry the wrong time."""
+"""Checks for sessions that failed to start, stopped being launched, or have the wrong time.
+
+A scan is a session that looks for something to do. In names here, a lane is a category.
+"""
 
 import math
 from collections.abc import Iterator
@@ -42,7 +45,8 @@ def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
         bare = np.isnan(fleet.column("recorded_grade")[rows]).sum()
         unsorted = fleet.has("category", *NOT_LANES)[rows].sum()
         in_a_loop = 0 < np.median(np.diff(fleet.time[rows])) < _LOOP_SECONDS
-        # Parallel launches are as dense, but fewer, complete, slower than a loop, and a habit.
+        # Rule out parallel launches, which are also close together. They come in smaller batches,
+        # have complete records, are slower than an import loop, and happen regularly.
         if (
             len(rows) >= fleet.limits.import_rows
             or (len(groups) == 1 and rows[0] >= _SETTLED_FROM and seconds > 0)
@@ -54,7 +58,7 @@ def _imports(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
-    """Every agent against the clock, and each harness against the fleet."""
+    """Find the whole fleet silent up to now, or one harness silent while others kept running."""
     for subject, rows in fleet.slices((*FLEET, ("harness",)), among):
         end = fleet.latest if subject else fleet.now.timestamp()
         pauses = np.diff(_working_time(fleet, np.r_[fleet.time[rows], end])) / HOUR
@@ -67,7 +71,7 @@ def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
             and (
                 -others_since * math.log1p(-share) >= fleet.limits.evidence
                 if subject
-                # A fleet has no habit to break until it has run for longer than it was silent.
+                # The fleet must have run for longer than it has now been silent.
                 else pauses[:-1].sum() >= max(pauses[-1], _LONGEST_PAUSES * DAY / HOUR)
             )
         ):
@@ -77,7 +81,7 @@ def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
 
 
 def _working_time(fleet: Fleet, times: Values) -> Values:
-    """A clock that stops at weekends, unless these sessions run then."""
+    """`times` on a clock that skips weekends, or unchanged if these sessions run at weekends."""
     offset = fleet.now.astimezone(fleet.settings.inputs.zone).utcoffset()
     weeks, into = np.divmod(
         times + (offset.total_seconds() if offset else 0) - _FIRST_MONDAY, _WEEK
@@ -88,7 +92,7 @@ def _working_time(fleet: Fleet, times: Values) -> Values:
 
 
 def _launched(fleet: Fleet) -> Mask:
-    """Only records and transcripts can show a failed launch. Cancelled ones are left out."""
+    """The sessions that could show a failed launch: uncancelled, with a record or transcript."""
     cancelled = [
         bool(s.ungraded_reason) and "cancelled before" in "".join(s.grade_reasons)
         for s in fleet.sessions
@@ -106,12 +110,15 @@ def _idle(fleet: Fleet) -> Mask:
 def _instant(fleet: Fleet) -> Mask:
     limit = fleet.limits.instant_seconds
     instant = fleet.duration <= np.where(fleet.failed, limit, _EMPTY_SHARE_OF_INSTANT * limit)
-    # Where real work is as quick, speed shows nothing.
+    # If most real work is just as quick, a short duration is no evidence of failure.
     return instant & (not mean(instant[~_idle(fleet) & fleet.graded]) > 0.5)
 
 
 def _may_have_died(fleet: Fleet) -> Mask:
-    """Ended at once, or failed with no sign of work: a harness may retry, or hang."""
+    """The sessions that did no work and ended at once, or that failed with no sign of work.
+
+    A failed launch need not be quick, because a harness may retry or hang.
+    """
     was_no_scan = fleet.failed | fleet.has("kind", "dead") | ~fleet.may_rest
     early = (fleet.duration <= mean(fleet.duration[fleet.shipped]) / 2) & np.isnan(fleet.calls)
     gave_up = fleet.failed & (early | (fleet.calls == 0))
@@ -121,14 +128,17 @@ def _may_have_died(fleet: Fleet) -> Mask:
 
 
 def _died(fleet: Fleet) -> Mask:
-    """Of those, the failures in which nothing shows that the model ever replied."""
+    """The failed sessions from `_may_have_died` with no sign that the model ever replied."""
     replied = (fleet.calls > 0) | (fleet.column("tokens") > 0)
     is_plain = _instant(fleet) | (fleet.calls == 0)
     return np.asarray(_may_have_died(fleet) & fleet.failed & is_plain & ~replied)
 
 
 def _crosses_lanes(fleet: Fleet, hit: Hit) -> bool:
-    """An outage affects every category, so failures in just one of several are not an outage."""
+    """Whether the failures are spread across categories, as they would be in an outage.
+
+    One category is enough if the hit names a harness or model that ran no other.
+    """
     lanes = fleet.count_lanes
     return lanes(hit.flagged) > 1 or (lanes(hit.span) == 1 and bool(hit.subject))
 
@@ -139,7 +149,10 @@ def _with_ragged_edges(fleet: Fleet, hit: Hit) -> Rows:
 
 
 def _also_without_monitoring(rule: Rule) -> tuple[Rule, Rule]:
-    """A busy lane of scans that still run would outnumber the launches that fail."""
+    """The rule, and a copy of it that ignores monitoring sessions.
+
+    Frequent monitoring sessions that still succeed could otherwise hide the launches that fail.
+    """
     says = rule.says.replace("{tally}", "{tally} outside monitoring")
     return rule, replace(
         rule, among=lambda f: rule.among(f) & ~f.has("category", "monitoring"), says=says
@@ -182,7 +195,7 @@ CHECKS = (
                 _MEND_BACKEND, Effect.WITHHOLD, _crosses_lanes, _with_ragged_edges,
                 kind="operational")),
             Rule(
-                # A quick empty scan may be either, so it is no evidence for or against.
+                # Skip quick, empty scans: each could be a healthy session or a failed launch.
                 lambda f: (f.duration >= 0) & (_may_have_died(f) | ~(_idle(f) & _instant(f))),
                 Clusters(_may_have_died, [_UNMARKED], BACKENDS),
                 "{tally} ended with nothing done. That may be an outage.",

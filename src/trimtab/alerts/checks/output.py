@@ -1,4 +1,9 @@
-"""Grades against what the sessions made. Only a separate judge can make more than a dispute."""
+"""Checks that compare grades with what the sessions produced.
+
+Most can only dispute grades. Withholding them needs a judge whose score is separate from the grade.
+The floor is the grade for doing nothing. `fleet.base` is the grade without the judge's part, and
+`fleet.witness` is the judge's separate score. In names here, a lane is a category.
+"""
 
 from dataclasses import replace
 
@@ -22,15 +27,18 @@ from trimtab.core.taxonomy import NOOP
 _THROUGHOUT, _PATCHY, _SCATTERED = (0.15, 0.75), (0.03, 0.25), (0.004, 0.15)
 _UNLISTED, _BLANK, _CONTRARY = (0.03, 0.4), (0.25, 0.85), (0.25, 0.75)
 _SHOULDER, _TIGHT, _ONE_VALUE, _PILE, _PILE_ON_ONE_VALUE = 0.2, 0.045, 0.8, 4.0, 1.5
-"""Real failure spreads over the low grades. A blind grader leaves those above its floor empty."""
+"""Limits for detecting a pile: many grades at the floor, and few just above it (the shoulder).
+
+Real failures spread over the low grades. A grader that misses output puts them all at the floor.
+"""
 _FAR_BELOW = 3.3
-"""In standard deviations of the other grades for output."""
+"""How far below the other sessions with output an outlier is graded, in standard deviations."""
 _FEWEST = 15
 _GRADE_STEP, _LONE_RISE, _STANDING_GAP, _INVERTED_GAP = 0.1, 0.18, 0.25, 0.2
 _TRACKS = 0.15
-"""The correlation from which a fleet's grades follow its output."""
+"""The lowest correlation at which a fleet's grades are taken to follow its amount of output."""
 _FINER, _MORE_EFFORT = 0.3, 0.25
-"""In logarithms: about a third more pieces, and a quarter more effort."""
+"""Rises on a log scale: about a third more deliverables, and about a quarter more effort."""
 _REGRADE = "Read a few with `trimtab explain ID`, and fix what the grader misses."
 _READ_BOTH = "Read the judge's reasons with `trimtab explain ID`, and fix whichever is wrong."
 _ATTRIBUTE = "Check how output is credited to a session, especially when sessions overlap."
@@ -59,7 +67,10 @@ def _is_wide(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _judge_saw_none_of_it(fleet: Fleet, hit: Hit) -> bool:
-    """A kind judge stays far above a real fall too, but its scores do fall."""
+    """Whether the judge's scores show no real part of the drop in these sessions' grades.
+
+    A lenient judge also scores far above the grades in a real fall, but then its scores drop too.
+    """
     others = np.flatnonzero(_twice_measured(fleet) & ~_undergraded(fleet))
     apart = replace(hit, span=hit.flagged, control=others)
     gap = change(fleet, fleet.base, apart).fall
@@ -67,7 +78,10 @@ def _judge_saw_none_of_it(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _stands_apart(fleet: Fleet, hit: Hit) -> bool:
-    """The two agree on the rest, so these are not the tail of a loose relation."""
+    """Whether the grader and judge agree on the group's other sessions.
+
+    If they do, the flagged sessions are not just the extremes of a generally weak agreement.
+    """
     rest = np.setdiff1d(hit.span, hit.flagged)
     return (
         min(len(hit.flagged), len(rest)) >= _FEWEST
@@ -79,7 +93,7 @@ def _stands_apart(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _withheld_unless_output_fell(fleet: Fleet, hit: Hit) -> Effect:
-    """Where a slice's listed output shrank too, it may be the judge that is blind."""
+    """Withhold the grades, or only dispute them if output fell too, as the judge may be wrong."""
     before = np.flatnonzero((_twice_measured(fleet) & fleet.matching(hit.subject))[: hit.span[0]])
     listed = np.where(fleet.shipped, fleet.deliverables, np.nan)
     output = fleet.compare(listed, before, hit.flagged)
@@ -87,7 +101,7 @@ def _withheld_unless_output_fell(fleet: Fleet, hit: Hit) -> Effect:
 
 
 def _unopposed(fleet: Fleet) -> Mask:
-    """Neither a failure nor the judge's score confirms a low grade."""
+    """The sessions in which neither a failure nor the judge's score confirms a low grade."""
     return ~fleet.failed & ~(fleet.score - fleet.base < fleet.limits.judge_gap)
 
 
@@ -101,13 +115,13 @@ def _is_pile(fleet: Fleet, hit: Hit) -> bool:
     rows, level = hit.flagged, mean(fleet.base[hit.flagged])
     shoulder = near & fleet.may_have_shipped & ~_at_floor(fleet) & (fleet.base <= level + _SHOULDER)
     ratio = _PILE_ON_ONE_VALUE if modal_share(fleet.base[rows]) >= _ONE_VALUE else _PILE
-    # Above the floor lies a ladder's lowest rung, which poor work reaches now and then.
+    # The grade for fruitless work is just above the floor, and a few poor sessions earn it.
     is_tail = level > fleet.limits.floor and (len(rows) < _FEWEST / 2 or hit.share < _PATCHY[1])
     return bool(len(rows) >= ratio * max(shoulder.sum(), 1)) and not is_tail
 
 
 def _are_outliers(fleet: Fleet, hit: Hit) -> bool:
-    """Two are enough, if they share one grade that is no tail of the others."""
+    """Whether the flagged sessions all share one grade, far below other sessions with output."""
     rows = hit.flagged
     usual = fleet.base[fleet.recorded & fleet.shipped & ~fleet.mask(rows)]
     return (
@@ -119,7 +133,7 @@ def _are_outliers(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _unlisted(fleet: Fleet) -> Mask:
-    # An empty list means little in a fleet that never fills one in.
+    # An empty list of deliverables means little if no session in the fleet lists any.
     low = fleet.base <= (fleet.grading.fruitless if fleet.shipped.any() else fleet.grading.dead)
     return np.asarray(low & _at_floor(fleet) & (fleet.deliverables == 0) & fleet.has("kind", None))
 
@@ -164,13 +178,20 @@ def _is_inverted(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _is_lone_fall(fleet: Fleet, hit: Hit) -> bool:
-    """A fall that may be no more than a slide is left to `quality_fall`."""
+    """Whether grades clearly fell by a large step that no other measure confirms.
+
+    Smaller falls are left to the `quality_fall` check.
+    """
     grades = change(fleet, fleet.base, hit)
     return grades.fall - SURE * grades.error >= _GRADE_STEP and not is_corroborated(fleet, hit)
 
 
 def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
-    """Work does improve, so a rise is suspect only if a judge saw none, or it is everywhere."""
+    """Whether a rise in grades is suspect, and not confirmed by any other measure.
+
+    Work can really improve, so a rise is suspect only if the judge saw little of it, or if it is
+    large and appears in nearly every category.
+    """
     rise, judge = -change(fleet, fleet.base, hit).fall, change(fleet, fleet.witness, hit)
     is_denied = SURE * judge.error - judge.fall < SEEN_FROM * rise
     is_everywhere = not hit.subject and rise >= _LONE_RISE and spans_lanes(fleet, fleet.base, hit)
@@ -178,7 +199,10 @@ def _is_lone_rise(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _is_far_below_its_output(fleet: Fleet, hit: Hit) -> bool:
-    """Output is a witness only where grades follow it: a grader may weigh what no count shows."""
+    """Whether the group is graded far below other sessions that have as much output.
+
+    This applies only if grades follow output elsewhere, as a grader may value other things.
+    """
     grades, output = fleet.base[hit.control], fleet.deliverables[hit.control]
     return bool(
         change(fleet, fleet.base, hit).fell_by(_STANDING_GAP)
@@ -206,7 +230,10 @@ def _recorded_output(fleet: Fleet) -> Mask:
 
 
 def _solid_output(fleet: Fleet) -> Mask:
-    """A stray file or comment may deserve little. A commit or a pull request does not."""
+    """The sessions with a recorded grade and more than minor output, such as a commit.
+
+    Minor output, such as a stray file or comment, may deserve a low grade.
+    """
     return _recorded_output(fleet) & ~(fleet.column("evidence_grade") <= fleet.grading.small_output)
 
 
@@ -265,7 +292,7 @@ CHECKS = (
             Rule(lambda f: f.flag("has_record") | _noop(f),
                 Clusters(lambda f: _noop(f) & f.shipped, [_PATCHY], EVERY_SLICE),
                 "{tally} are labelled noop, yet list deliverables.", _ATTRIBUTE, Effect.DISPUTE),
-            # Where finding nothing is a sound result, a good grade for it proves nothing.
+            # Skip sessions in which finding nothing is a valid result, and may be graded well.
             Rule(lambda f: f.recorded & ~f.may_rest & ~f.has("kind", "restraint", "bookkeeping"),
                 Clusters(lambda f: _noop(f) & (f.base > f.grading.small_output), [_PATCHY]),
                 "{tally} that should produce something are labelled noop, yet graded as work "

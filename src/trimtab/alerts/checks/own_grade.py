@@ -1,4 +1,4 @@
-"""Trimtab's own grade, where it steers and cannot be shown to tell good work from poor."""
+"""Checks that Trimtab's own grades vary, and agree with the owner's ratings and the judge."""
 
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,4 +1,7 @@
-"""Ratings overrule every other grade, and an agent that can run commands can rate its own work."""
+"""Checks whether ratings alone are hiding drift (a low average of recent grades).
+
+Ratings override every other grade, and an agent that can run commands can rate its own work.
+"""
 
 from collections.abc import Iterator
 
@@ -19,7 +22,8 @@ def _rated(fleet: Fleet) -> Mask:
 def _without_ratings(fleet: Fleet) -> tuple[Values, Mask]:
     """Each session's grade, and whether it would count as restraint, had nothing been rated."""
     rated = _rated(fleet)
-    # Where verdicts teach too, the ratings' share of a correction is not known.
+    # Undo the correction learnt from ratings. If the judge's verdicts also contributed to it, the
+    # ratings' share is unknown, so leave it in.
     taught = 0 if fleet.has("grade_source", "judge").any() else fleet.column("correction")
     grades = np.where(rated, fleet.column("unrated_grade"), fleet.grade - taught)
     rested = np.isclose(fleet.column("evidence_grade"), fleet.grading.restraint)
@@ -27,7 +31,7 @@ def _without_ratings(fleet: Fleet) -> tuple[Values, Mask]:
 
 
 def _heartbeats(fleet: Fleet, grades: Values, restraint: Mask) -> pd.DataFrame:
-    """A row for each session whose grade steers, indexed by its place in the fleet."""
+    """The heartbeat after each session that counts towards the advice, indexed by fleet row."""
     rows = np.flatnonzero(~np.isnan(grades) & (fleet.trusted | _rated(fleet)))
     beats = replay_heartbeat(
         grades[rows].tolist(), restraint[rows].tolist(), fleet.settings.steering

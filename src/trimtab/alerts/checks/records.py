@@ -1,4 +1,7 @@
-"""Grades that are missing, made up, or at odds with their own record."""
+"""Checks for grades that are missing, look like defaults, or contradict their own record.
+
+The floor is the grade for doing nothing. In names here, a lane is a category.
+"""
 
 from collections import Counter
 from functools import partial
@@ -16,16 +19,19 @@ from trimtab.core.text import one_line
 _OUT_OF_RANGE, _HARMFUL, _AT_ODDS, _UNREAD = (0.0005, 0.1), (0.1, 0.8), (0.05, 0.5), (0.3, 0.9)
 _LOW_HARM_GRADE, _PARTS_TOLERANCE = 0.35, 0.1
 _ALWAYS_AWAITED = 0.25
-"""The share of `grade_delay_hours` for which a grade may be late though later ones have come."""
+"""The share of `grade_delay_hours` to wait for a grade when most later sessions have theirs."""
 _USUALLY_JUDGED, _MOSTLY_UNJUDGED = 0.8, 2 / 3
 _FLAT_FROM, _SATURATED_SHARE, _SOME_FAIL = 40, 0.75, 0.02
 _SPIKE_FROM, _FINE_SCALE, _NEARBY, _MANY_LANES = 12, 0.15, 0.1, 3
 _LEAST_WORK = 0.1
-"""The quantile of productive sessions' tokens from which a session was busy."""
+"""A session was busy if its tokens reach this quantile of the sessions with output."""
 
 
 def _is_due(fleet: Fleet, lacking: Mask) -> Mask:
-    """Grades often come later, in a batch. The newest are not missed while most are awaited."""
+    """The sessions that should have their grade by now.
+
+    Grades often arrive late in a batch, so recent sessions get time while the newest lack theirs.
+    """
     later_lacking = np.cumsum(lacking[::-1])[::-1] / np.arange(fleet.size, 0, -1)
     patience = fleet.limits.grade_delay_hours * np.where(later_lacking > 0.5, 1, _ALWAYS_AWAITED)
     is_batched = (lacking & (fleet.time > fleet.time[~lacking].max(initial=0))).any()
@@ -35,7 +41,7 @@ def _is_due(fleet: Fleet, lacking: Mask) -> Mask:
 def _lacks_grade(fleet: Fleet) -> Mask:
     if not fleet.recorded.any():
         return ~fleet.graded
-    # Trimtab's own grade fills the gap, but on a scale that is not the fleet's.
+    # A grade that Trimtab filled in counts as missing, since it is not on the fleet's own scale.
     filled_in = fleet.flag("has_record") & ~fleet.has("grade_source", "recorded", "rating")
     return ~fleet.graded | filled_in
 
@@ -44,7 +50,7 @@ def _owes_grade(fleet: Fleet) -> Mask:
     excused = fleet.has(
         "ungraded_reason", "outage", "refused", "answered", "unsettled", "bad_grade"
     )
-    # Many fleets do not grade what did nothing.
+    # Many fleets do not grade sessions that did nothing.
     return ~excused & ~fleet.has("category", NOOP) & _is_due(fleet, _lacks_grade(fleet))
 
 
@@ -53,7 +59,10 @@ def _fleet_scored(fleet: Fleet) -> Mask:
 
 
 def _lacks_score(fleet: Fleet) -> Mask:
-    """Trimtab's own judge skips sessions to keep its budget, so only its failures count."""
+    """The sessions on which a judge failed, or that the fleet's own judge left unscored.
+
+    Trimtab's judge skips sessions to stay within its budget, so only its failures count.
+    """
     unscored = np.isnan(fleet.score) & fleet.recorded & _fleet_scored(fleet).any()
     return np.asarray(fleet.flag("judge_failure") | unscored)
 
@@ -79,7 +88,11 @@ def _unjudged(at_floor: bool, fleet: Fleet) -> Mask:
 
 
 def _is_default(fleet: Fleet, hit: Hit) -> bool:
-    """At the floor two are enough. Higher up, it may be chance, or a lane that is never judged."""
+    """Whether the grade that these unjudged sessions share looks like a fallback value.
+
+    At the floor, two sessions are enough. A higher grade needs more evidence, because it may be
+    shared by chance or belong to a category that is never judged.
+    """
     work, value = _recorded_work(fleet) & ~fleet.own_verdict, fleet.base[hit.flagged[0]]
     unjudged, alike = np.isnan(fleet.score), work & np.isclose(fleet.base, value)
     if not (
@@ -88,7 +101,7 @@ def _is_default(fleet: Fleet, hit: Hit) -> bool:
     ):
         return False
     if value <= fleet.limits.floor:
-        # In a collapse, the judge scores most of what is at the floor.
+        # If quality had really collapsed, the judge would have scored most sessions at the floor.
         near = work & fleet.during(hit.span, fleet.settings.steering.window)
         return mean(unjudged[near & (fleet.base <= fleet.limits.floor)]) >= _MOSTLY_UNJUDGED
     return (
@@ -104,7 +117,10 @@ def _unread_names(fleet: Fleet, hit: Hit) -> list[str]:
 
 
 def _withheld_unless_harmless(fleet: Fleet, hit: Hit) -> Effect:
-    """Events that went just as unread while output was seen may not be what hides it now."""
+    """Withhold the grades, or only dispute them if the unread events may be harmless.
+
+    They may be harmless if most of the group's sessions with visible output have them too.
+    """
     names, seen = set(_unread_names(fleet, hit)), fleet.shipped & fleet.matching(hit.subject)
     had = [
         names <= fleet.sessions[row].unknown_events.keys() for row in np.flatnonzero(seen).tolist()
@@ -113,7 +129,11 @@ def _withheld_unless_harmless(fleet: Fleet, hit: Hit) -> Effect:
 
 
 def _should_vary(fleet: Fleet) -> Mask:
-    """Empty sessions rightly share a rung, unless they spent what real work does."""
+    """The sessions whose recorded grades should differ from one another.
+
+    Sessions with no output rightly share a low grade. They are left out, unless they have the
+    lowest grade despite using as many tokens as real work.
+    """
     rightly_low = ~fleet.has("kind", "output", None) & (fleet.grade < fleet.grading.small_output)
     tokens = fleet.column("tokens")
     usual = known(tokens[fleet.shipped])
@@ -133,7 +153,10 @@ def _is_stuck(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _disputed_unless_coarse(fleet: Fleet, hit: Hit) -> Effect:
-    """One lane can be uniform by nature, and pass-or-fail grades are coarse but true."""
+    """Dispute the grades, unless they are pass-or-fail or all from one category.
+
+    Pass-or-fail grades are coarse but true, and one category's work can be uniform by nature.
+    """
     alongside = fleet.grade[fleet.matching(hit.subject) & fleet.during(hit.span)]
     pass_or_fail = fleet.grade[hit.flagged[0]] == 1 and mean(alongside < 1) > _SOME_FAIL
     is_coarse = pass_or_fail or fleet.count_lanes(hit.flagged) == 1
@@ -141,7 +164,7 @@ def _disputed_unless_coarse(fleet: Fleet, hit: Hit) -> Effect:
 
 
 def _is_spike(fleet: Fleet, hit: Hit) -> bool:
-    """On a fine scale, work of several kinds does not come to share one exact grade."""
+    """Whether work in several categories shares one exact grade, though grades usually vary."""
     rows, value = hit.flagged, fleet.base[hit.flagged[0]]
     beside = (np.abs(fleet.base[hit.span] - value) <= _NEARBY / 2).sum() - len(rows)
     return bool(
@@ -185,7 +208,7 @@ CHECKS = (
             Rule(_owes_grade, Jumps(_lacks_grade, against=("before", "elsewhere")),
                 "{tally} came without a usable grade, against {usual}.",
                 "Check that their transcripts are linked and readable, and that the grader runs.",
-                # Where Trimtab's own grades stand in, they may be showing a real fall.
+                # Only dispute grades that Trimtab filled in, as they may show a real fall.
                 lambda f, hit: Effect.DISPUTE if f.graded[hit.flagged].any() else Effect.WITHHOLD),
             Rule(_owes_score, Jumps(_lacks_score, by=BACKENDS, ceiling=0.5),
                 "{tally} have no usable score from the judge, against {usual}.{why}",

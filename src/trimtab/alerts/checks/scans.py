@@ -1,4 +1,8 @@
-"""Sessions that looked, found nothing to do and stopped, graded as if they had failed."""
+"""Checks for scans that are graded as if they had failed.
+
+A scan is a session that looks for something to do. It is clean if it finds nothing and stops
+without errors. In names here, a lane is a category.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,13 +18,16 @@ from trimtab.core.text import plural
 
 _PENALISED = (0.25, 0.9)
 _ONE_RULE = 0.8
-"""Poor work spreads over the low grades. A rule for no output puts this share on one."""
+"""If this share of sessions has the same grade, a fixed rule for no output probably gave it.
+
+Work that is really poor spreads over the low grades.
+"""
 _FEWEST_ELSEWHERE, _TAINTS_LANE_FROM, _TAINTING_SHARE = 20, 20, 0.15
 _WORK_FELL = 0.1
 
 
 def _quiet(fleet: Fleet) -> Mask:
-    """Ran briefly, met no trouble and made nothing."""
+    """The sessions that ran briefly, had no errors and produced nothing."""
     untroubled = fleet.restraint | ~(fleet.column("tool_failures") > 0)
     empty = fleet.has("kind", "restraint", "fruitless", None) & ~fleet.shipped & (fleet.calls != 0)
     return np.asarray(
@@ -29,7 +36,10 @@ def _quiet(fleet: Fleet) -> Mask:
 
 
 def _scans(fleet: Fleet) -> Mask:
-    """Clean scans. A long one, or one outside the lanes for scans, needs more evidence."""
+    """The clean scans that have a recorded grade.
+
+    A session needs more evidence if it was long, or is outside `restraint_categories`.
+    """
     seconds, noop, looked = fleet.duration, fleet.has("recorded_outcome", NOOP), fleet.calls > 0
     brief = (seconds > 0) & (seconds < fleet.limits.scan_seconds)
     clean_noop = noop & ((fleet.column("exit_code") == 0) | fleet.has("category", "monitoring"))
@@ -40,7 +50,8 @@ def _scans(fleet: Fleet) -> Mask:
 
 
 def _penalised(fleet: Fleet) -> Mask:
-    # The user's own lane may be one that should ship, and there no output earns `fruitless`.
+    # A custom category may be meant to produce output. The `fruitless` grade is then fair, so only
+    # a grade at the floor counts as a penalty.
     low = fleet.base <= np.where(fleet.may_rest, fleet.grading.fruitless, fleet.limits.floor)
     return low & ~(fleet.witness <= fleet.grading.fruitless)
 
@@ -53,7 +64,8 @@ def _lane(fleet: Fleet, hit: Hit) -> Mask:
 
 def _are_scans(fleet: Fleet, hit: Hit) -> bool:
     rows, brief = hit.flagged, ~(fleet.duration >= fleet.limits.scan_seconds)
-    # A bare record could be a dead launch, but those are as common in lanes that should ship.
+    # A record with no details could be a failed launch instead of a scan. But failed launches would
+    # be just as common in the categories that should produce output, so compare with those.
     alike = _quiet(fleet) & _penalised(fleet)
     others = alike[fleet.has("category", *CATEGORIES) & ~fleet.may_rest & fleet.graded]
     return mean(fleet.calls[rows] > 0) >= 0.5 or (
@@ -66,7 +78,7 @@ def _are_scans(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
-    """Scans that were marked down along with the work around them may be part of a real fall."""
+    """Whether grades for work with output held up. If they fell too, the fall may be real."""
     work = np.where(fleet.shipped, fleet.base, np.nan)
     before, since = np.arange(hit.span[0]), fleet.during(hit.span)
     return len(before) < fleet.settings.steering.lane_window or not any(
@@ -76,7 +88,11 @@ def _fell_alone(fleet: Fleet, hit: Hit) -> bool:
 
 
 def _rest_of_lane(fleet: Fleet, hit: Hit) -> Rows:
-    """If a grader misreads much of a lane, withhold its unconfirmed low grades there too."""
+    """The category's other sessions whose grades should be withheld along with the scans.
+
+    There are none unless the grader misread much of the category, and nothing confirms that the
+    other low grades are deserved.
+    """
     lane, drag = _lane(fleet, hit), fleet.settings.steering.drag_floor
     rest = lane & fleet.recorded & ~fleet.restraint & ~fleet.mask(hit.span)
     rows, failures = np.flatnonzero(rest), np.flatnonzero(rest & fleet.failed)

@@ -1,4 +1,7 @@
-"""The work got worse, or its blend changed. Nothing here is withheld: all of it must steer."""
+"""Checks for work that got worse, or for a change in the mix of work.
+
+These changes are real, so no grade is withheld: all of them count towards the advice.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +18,7 @@ from trimtab.core.text import one_line
 
 _MIX_WINDOWS = (30, 100, 300, 1000)
 _OUTPUT_FALL = 0.3
-"""In log deliverables: about a quarter fewer."""
+"""A fall in the logarithm of the number of deliverables: about a quarter fewer."""
 _FEWEST, _MOSTLY_FAILS = 5, 0.5
 _WHAT_CHANGED = "Look for what changed then: the model's version, the harness, a prompt or a tool."
 
@@ -51,7 +54,7 @@ def _mix_shifts(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
         return
     grades = fleet.grade[rows]
     grades = grades - _means_by(fleet.strata(("scale",))[rows], grades) + grades.mean()
-    # Each session at its kind's overall mean: only the blend can move this series.
+    # Replace each grade by the average for similar work, so only the mix can move this series.
     usual = _means_by(fleet.strata(LIKE_WORK)[rows], grades)
     evidence, size = max((difference_evidence(usual[-n:], usual[:-n]), n) for n in windows)
     was, now = usual[:-size].mean(), usual[-size:].mean()
@@ -87,7 +90,7 @@ CHECKS = (
     WarningCheck("quality_fall",
         "Alerts if similar work, by the same model, is graded lower than before.",
         Layer.WORK, fewest=20, rules=(
-            # Failures are counted apart: among the rest, they would drown a small fall.
+            # The next rule covers failures. Included here, they would hide a small fall.
             Rule(lambda f: _work(f) & f.may_have_shipped, Shifts(lambda f: f.grade, eager=True),
                 "Grades for similar work fell from {was:.2f} to {now:.2f} over {span}.{signs}",
                 _WHAT_CHANGED + "{doubt}", concerns=span, facts=_other_signs, kind="quality"),
@@ -97,7 +100,7 @@ CHECKS = (
                 "{grades.was:.2f} to {grades.now:.2f}.", _WHAT_CHANGED,
                 only_if=lambda f, hit: change(f, f.grade, hit).fall >= f.limits.min_shift,
                 concerns=span, kind="quality"),
-            # Output can halve while grades barely move, and then it shows the fall much sooner.
+            # Output can halve while grades barely move, so output may reveal a fall much sooner.
             Rule(lambda f: f.recorded & f.shipped,
                 Shifts(lambda f: np.log1p(f.deliverables), _OUTPUT_FALL, by=WORKERS),
                 "Grades for similar work fell from {grades.was:.2f} to {grades.now:.2f} over "

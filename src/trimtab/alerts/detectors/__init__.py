@@ -1,1 +1,1 @@
-"""The few ways of finding where, and since when, a measure has moved."""
+"""Detectors, which find the group of sessions in which a measure changed, and when it began."""

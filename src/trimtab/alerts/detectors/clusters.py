@@ -1,4 +1,9 @@
-"""Finds where and when flagged sessions gather, and the slice that explains them best."""
+"""Detectors that find periods in which unusually many sessions are flagged.
+
+A flag is any yes-or-no test, such as "the session failed". A slice is a group of sessions, named by
+a subject such as `{"model": "opus"}`. Evidence is a log-likelihood ratio, which a CUSUM (cumulative
+sum) adds up session by session.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,31 +16,31 @@ from trimtab.alerts.fleet import WORK, Fleet, Grouping, Slice
 from trimtab.alerts.statistics import Mask, Values, commonest, episodes, excess_evidence, flag_steps
 
 NARROWING_COST = 2.0
-"""The further evidence that each dimension of a subject must bring."""
+"""The extra evidence needed for each key in a subject, so that broader groups are preferred."""
 MOST_SLICES = 8
-"""A rule names at most this many."""
+"""The most groups of sessions that one rule reports."""
 
 Rates = tuple[float, float]
-"""How often a session is flagged in a sound fleet, and under the fault."""
+"""The share of sessions that are flagged in a healthy fleet, and the share during a fault."""
 
 _RAREST, _LEAST_JUMP, _JUMP_SOUGHT = 0.03, 0.2, 0.4
 _OPENING, _OPENING_LUCK = 20, 0.15
 _SELECTION_CAUTION = 1.3
-"""A cluster was picked for being extreme, which also flatters what it leaves out."""
+"""Evidence is divided by this, as picking the most extreme period exaggerates the contrast."""
 _FAVOURITE, _STUCK = 0.55, 0.97
 _TRIED_VALUES, _MANY_SLICES = 3, 3
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """Flags that come faster than in any sound fleet: a CUSUM over each slice."""
+    """Finds periods with more flags than a healthy fleet has, by a CUSUM over each group."""
 
     flags: Predicate
     rates: Sequence[Rates] = ()
     by: Sequence[Grouping] = WORK
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> list[Hit]:
-        """Take the slice with the most evidence, then look again at what it leaves."""
+        """Take the group with the most evidence, then repeat on the sessions that remain."""
         flags, left = self.flags(fleet) & among, among.copy()
         candidates = fleet.slices(self.by, among) if flags.any() else []
         found, everywhere = list[Hit](), list[Hit]()
@@ -57,7 +62,7 @@ class Clusters:
                 found.append(hit)
             parts = {id(part): part for _, part, _ in scanned}.values()
             candidates = [Slice(part.subject, part.rows[left[part.rows]]) for part in parts]
-        # What shows in many slices at once has one cause.
+        # Hits in many groups at once have one cause, so replace them with the fleet-wide hit.
         for whole in everywhere:
             inside = [np.isin(hit.flagged, whole.flagged).mean() > 0.5 for hit in found]
             if sum(inside) >= _MANY_SLICES:
@@ -76,7 +81,8 @@ class Clusters:
         steps, threshold = flag_steps(flags[part.rows], *rates), fleet.limits.evidence
         evidence, hits = 0.0, list[Hit]()
         for number, episode in enumerate(episodes(steps, threshold)):
-            # A sound start or end counts only once there is enough of it to show.
+            # Extend the episode to the group's first or last session, unless there are enough
+            # healthy sessions before or after it.
             from_outset = not number and steps[: episode.start].sum() > -threshold / 2
             start, stop = 0 if from_outset else episode.start, episode.stop
             span = part.rows[start : None if episode.ongoing else stop]
@@ -85,7 +91,7 @@ class Clusters:
             if not (hit := self._contrasted(fleet, flags, among, found)) or not confirm(hit):
                 continue
             evidence += episode.evidence
-            # A fault that comes and goes is one fault.
+            # Merge episodes that are close together, since they are one intermittent fault.
             if hits and rows[0] - hits[-1].span[-1] <= fleet.settings.steering.lane_window:
                 last = hits.pop()
                 both = np.r_[last.flagged, rows], np.r_[last.span, hit.span]
@@ -96,11 +102,11 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Jumps(Clusters):
-    """A share far above what the slice had before, or what the rest of the fleet has."""
+    """Finds a share of flags far above the group's earlier share, or the rest of the fleet's."""
 
     against: tuple[str, ...] = ("before",)
     ceiling: float = 0.7
-    """A usual share above this is no baseline."""
+    """The highest share of flags that can serve as a baseline."""
     fewest: int = 8
 
     def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
@@ -130,7 +136,7 @@ class Jumps(Clusters):
 
 @dataclass(frozen=True)
 class Runs(Clusters):
-    """Nearly every session is flagged, for longer than the slice's own habit explains."""
+    """Finds runs in which nearly every session is flagged, beyond what is usual for the group."""
 
     def _rates(self, fleet: Fleet, flags: Mask, among: Mask, part: Slice) -> Sequence[Rates]:
         habit = flags[part.rows[: len(part.rows) // 2]].mean()
@@ -139,7 +145,10 @@ class Runs(Clusters):
 
 @dataclass(frozen=True)
 class Bunches:
-    """Flagged sessions that each matter, split wherever a lane window passes without one."""
+    """Reports flagged sessions with no statistical test, for faults in which each one matters.
+
+    A gap of more than `lane_window` sessions starts a new hit.
+    """
 
     flags: Predicate
     fewest: int = 1

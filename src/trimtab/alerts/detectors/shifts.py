@@ -1,4 +1,11 @@
-"""Lasting shifts in a mean, like for like: each session is compared with its own kind."""
+"""Detects lasting shifts in the average of a measure, comparing only similar sessions.
+
+- A stratum is a set of similar sessions: by default, the same category, harness, model and agent.
+- A slice is a group in which a shift is sought, such as one model's sessions.
+- A surprise is a session's value minus the earlier average of its stratum.
+- Evidence is a log-likelihood ratio, which a CUSUM (cumulative sum) adds up session by session.
+- Luck is the ordinary variation between good and bad days.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -25,20 +32,26 @@ from trimtab.alerts.statistics import (
 _SLIDE, _COLLAPSE = 0.4, 1.5
 """The two sizes of shift that are looked for, in standard deviations."""
 _COLLAPSE_CAUTION = 1.2
-"""A short unlucky run has many chances to appear, and a real collapse needs one more session."""
+"""A collapse needs this many times the usual evidence.
+
+Short unlucky runs are common, and the extra delays a real alert by only about one session.
+"""
 _OUTLIER = 2.5
 _FEWEST, _TAIL_KNOWN_FROM = 10, 50
 _BEYOND_LUCK, _FOR_EACH_DIMENSION = 3.7, 0.45
-"""The evidence that must remain once good and bad days are allowed for."""
+"""The evidence needed after allowing for luck, and the extra for each key in the subject."""
 _LASTING_FROM, _LASTING_SHARE = 100, 0.8
 """A lasting shift needs this many sessions on each side of its onset. Its evidence already allows
 for good and bad days, so it needs only this share of a CUSUM's."""
 _DAILY_DOUBT, _MOST_DAILY = 1.5, 0.12
-"""Variance between days, as a share of that between sessions: what is added while few days are
-known, and the most that is allowed for. Beyond that, the past held faults and not just bad days."""
+"""Two variances between days, each as a share of the variance between sessions.
+
+The first is added to the estimate while few days are known. The second caps the estimate, because
+more variance than that means past faults and not just bad days.
+"""
 _LOCAL_SPREAD_CAP = 1.5
 _WIDER_FROM = 1 / 3
-"""The rest of the fleet shares a slice's shift if it moved by this much of it."""
+"""A group's shift is fleet-wide if the rest of the fleet moved by this share of it."""
 
 
 class _Shift(NamedTuple):
@@ -67,7 +80,7 @@ class _Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Shifts:
-    """The latest falls, or rises, each under the slice that explains it best."""
+    """Finds the latest falls (or rises), and reports each for the group that explains it best."""
 
     measure: Callable[[Fleet], Values]
     least: float = 0.0
@@ -76,7 +89,10 @@ class Shifts:
     alike: Grouping = LIKE_WORK
     even_if_over: bool = False
     eager: bool = False
-    """Every agent is one test, so it needs only `fleet_fall_evidence`, however shallow."""
+    """Whether to look harder for a fleet-wide shift, including a shallow but lasting one.
+
+    The whole fleet is one test instead of many, so it needs only `fleet_fall_evidence`.
+    """
 
     def __call__(self, fleet: Fleet, among: Mask, confirm: Confirm) -> Iterator[Hit]:
         sign, limits = -1 if self.rises else 1, fleet.limits
@@ -95,7 +111,7 @@ class Shifts:
                 shifts = [s for test in tests for s in _shifts_in(part, series, *test)]
                 lasting = _lasting_shift(part, series, slide) if is_eager else None
                 if lasting and lasting.size >= limits.min_shift:
-                    # A dip inside it only seemed to end.
+                    # Drop dips that seemed to end during the lasting shift: they are part of it.
                     onset = lasting.hit.span[0]
                     shifts = [lasting, *(s for s in shifts if s.ongoing or s.hit.span[-1] < onset)]
                 found += [(part, shift) for shift in shifts if shift.size >= limits.min_shift]
@@ -109,7 +125,8 @@ class Shifts:
                 and confirm(best.hit)
             ):
                 yield best.hit
-            # One that is over explains its echo in a small slice, but nothing that came later.
+            # Remove the sessions that this shift explains, so that no smaller group reports it
+            # again. If the shift has ended, later sessions stay.
             rest = ~(
                 fleet.matching(best.hit.subject) & (fleet.during(best.hit.span) | best.ongoing)
             )
@@ -118,7 +135,7 @@ class Shifts:
 
 
 def since_accepted(fleet: Fleet) -> Mask:
-    """Sessions from before an accepted change are no baseline for later ones."""
+    """A mask without the sessions that precede an accepted change, and so are no baseline."""
     mask = np.ones(fleet.size, dtype=bool)
     for acceptance in fleet.accepted:
         if acceptance.moves_grades:
@@ -128,7 +145,7 @@ def since_accepted(fleet: Fleet) -> Mask:
 
 
 def _is_wider(fleet: Fleet, series: _Series, hit: Hit, best: _Shift) -> bool:
-    """Whether the whole fleet moved, and `best` is only the slice that had the worst luck."""
+    """Whether `hit` shows that the whole fleet moved, and `best` is just its unluckiest group."""
     rest = hit.span[~fleet.matching(best.hit.subject)[hit.span]]
     if hit.subject or len(rest) < _FEWEST:
         return False
@@ -158,23 +175,24 @@ def _measured(part: Slice, series: _Series, dip: _Dip) -> _Shift | None:
     after, scores = past.later, past.scores(past.later)
     if len(past.rows) < _FEWEST / 2 or not (after <= bottom).any():
         return None
-    # Scanned again at its own depth, a shift is over once values are nearer their old level.
+    # Scan again for a shift of the measured size, so that it ends once values are nearer their old
+    # level than their new one.
     depth = float(np.clip(-scores[after <= bottom].mean(), sought, _OUTLIER))
     held = [e for e in episodes(_steps(scores, depth), needed) if after[e.start] <= bottom]
     if held:
         ongoing = held[-1].ongoing
         after = after[held[-1].start : None if ongoing else held[-1].stop]
-    # Its strongest moment counts, so that an alert does not flicker.
+    # Use the peak of the evidence, so that an alert does not turn on and off between runs.
     if past.evidence(after).max() < _BEYOND_LUCK + _FOR_EACH_DIMENSION * len(part.subject):
         return None
     return past.shift(after, ongoing)
 
 
 def _lasting_shift(part: Slice, series: _Series, needed: float) -> _Shift | None:
-    """All that follows the likeliest onset, against all that came before it.
+    """Find a shift by comparing all sessions since the likeliest onset with all before it.
 
-    A CUSUM loses a shallow shift: one good day passes for a recovery, and the days before that
-    then join the baseline.
+    A CUSUM loses track of a shallow shift: one good day looks like a recovery, and the low days
+    before it then become part of the baseline.
     """
     rows = part.rows[~np.isnan(series.surprises[part.rows])]
     if len(rows) < 2 * _LASTING_FROM:
@@ -199,7 +217,10 @@ def _lasting_shift(part: Slice, series: _Series, needed: float) -> _Shift | None
 
 
 class _Past:
-    """A slice before an onset. It is held still, since a running mean would accept the shift."""
+    """A group's sessions before a shift began, used as a fixed baseline.
+
+    A running average would move towards the new level and hide the shift.
+    """
 
     def __init__(self, part: Slice, series: _Series, onset: int, spread: float) -> None:
         self.subject, self.series, self.onset, self.spread = part.subject, series, onset, spread
@@ -207,7 +228,7 @@ class _Past:
         self.counts = np.bincount(strata[self.rows], minlength=strata.max() + 1)
         self.usual = group_means(series.values[self.rows], strata[self.rows], len(self.counts))
         self.later = part.rows[(part.rows >= onset) & (self.counts[strata[part.rows]] > 0)]
-        """The sessions from the onset on that have earlier ones of their kind."""
+        """The sessions from the onset on whose stratum also has sessions before the onset."""
 
     @cached_property
     def daily(self) -> float:
@@ -230,7 +251,7 @@ class _Past:
         facts = {"was": sign * was, "now": sign * now, "size": was - now}
         scores = self.scores(rows)
         hit = Hit(self.subject, rows[scores <= scores.mean() + 1e-9], rows, self.rows, facts)
-        # Slices compete on one scale, whatever their own spreads.
+        # Rescale to the fleet's spread, so that groups with different spreads can be ranked.
         scale = (self.spread / _spread(known(surprises))) ** 2
         merit = self._shortfall(rows)[-1] / self._variance(rows)[-1] * scale
         return _Shift(hit, was - now, merit - NARROWING_COST * len(self.subject), ongoing)
@@ -239,18 +260,21 @@ class _Past:
         return np.asarray(np.maximum(-np.cumsum(self.scores(rows)), 0) ** 2 / 2)
 
     def _variance(self, rows: Rows) -> Values:
-        """An error in the baseline is shared by every session that is compared with it."""
+        """After each of `rows`, the variance of the sum of the scores so far.
+
+        It includes the baseline's error, which is shared by every session compared with it.
+        """
         strata = self.series.strata[rows]
         return np.cumsum(1 + (2 * _earlier(strata) + 1) / self.counts[strata])
 
 
 def _shared(days: Rows) -> Rows:
-    """After each session, how many ordered pairs so far have one day's luck in common."""
+    """After each session, the number of ordered pairs of sessions so far that share a day."""
     return np.cumsum(2 * _earlier(days) + 1)
 
 
 def _earlier(codes: Rows) -> Rows:
-    """How many before each have the same code."""
+    """For each item, the number of earlier items with the same code."""
     order = np.argsort(codes, kind="stable")
     earlier = np.empty(len(codes), dtype=np.intp)
     earlier[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
@@ -258,7 +282,7 @@ def _earlier(codes: Rows) -> Rows:
 
 
 def _surprises(values: Values, strata: Rows, rows: Rows) -> Values:
-    """Each value less the mean of the earlier ones in its stratum, scaled to equal variance.
+    """Each value minus the mean of the earlier ones in its stratum, scaled to equal variance.
 
     These recursive residuals are uncorrelated, so a CUSUM of them needs no training period.
     """
@@ -273,14 +297,20 @@ def _surprises(values: Values, strata: Rows, rows: Rows) -> Values:
 
 
 def _spread(surprises: Values) -> float:
-    """A collapse must not hide in the spread that it adds. It adds little between neighbours."""
+    """The standard deviation of the surprises, capped by how much neighbouring ones differ.
+
+    A collapse inflates the overall spread, which could hide it, but barely affects neighbours.
+    """
     jumps = np.diff(surprises)
     overall, local = surprises @ surprises / len(surprises), jumps @ jumps / len(jumps) / 2
     return max(math.sqrt(min(overall, _LOCAL_SPREAD_CAP * local)), LEAST_SPREAD)
 
 
 def _daily_variance(surprises: Values, days: Rows) -> float:
-    """How much whole days differ beyond chance. Until enough are known, they are assumed to."""
+    """The variance between days beyond chance, as a share of the variance within a day.
+
+    While few days are known, the estimate is deliberately high.
+    """
     days, surprises = days[~np.isnan(surprises)], known(surprises)
     _, day, counts = np.unique(days, return_inverse=True, return_counts=True)
     if not 1 < len(counts) <= len(days) / 2:
@@ -297,9 +327,9 @@ def _steps(scores: Values, sought: float) -> Values:
 
 
 def _tail_allowance(earlier_steps: Values, sought: float) -> float:
-    """What to take off each step where very low values were always commoner than a bell curve has.
+    """The amount to subtract from each CUSUM step if the group's past has a heavy low tail.
 
-    Steps are honest evidence only if their exponentials average 1 or less in sound times.
+    Steps are valid evidence only if their exponentials average 1 or less in healthy periods.
     """
     if len(earlier_steps) < _TAIL_KNOWN_FROM:
         return 0.0

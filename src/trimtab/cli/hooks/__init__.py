@@ -1,1 +1,1 @@
-"""The hooks that give a session its pick as it starts, and refresh the advice as it ends."""
+"""The hooks that tell a session what to work on as it starts, and refresh the advice as it ends."""

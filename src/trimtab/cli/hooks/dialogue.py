@@ -18,7 +18,10 @@ HARNESS_CHOICE = click.Choice([*HARNESSES, "all"])
 def install_hooks(
     workspace: Path, state: StateDir, asked: Sequence[str], quiet: bool
 ) -> dict[str, Any]:
-    """With none asked for, those that are there are upgraded, and a terminal is offered others."""
+    """Install hooks for the harnesses in `asked`.
+
+    If it is empty, upgrade the installed hooks and, in a terminal, offer to install others.
+    """
     names = _chosen(asked) or harnesses_hooked(workspace)
     if not asked and not quiet and sys.stdin.isatty() and sys.stdout.isatty():
         offered = [name for name in harnesses_in_use(workspace) if name not in names]

@@ -58,13 +58,13 @@ class Invocation:
         return cls(shlex.join(words), shlex.quote(str(state_dir)) if state_dir else "")
 
     def keeping_state_of(self, commands: Iterable[str]) -> Self:
-        """An upgrade keeps the state folder that the installed hook names."""
+        """A copy that uses the state folder named in the installed `commands`, if it has none."""
         found = (_STATE_DIR.search(command) for command in commands if calls_trimtab(command))
         named = next((each[1] for each in found if each), "")
         return replace(self, state_word=self.state_word or named)
 
     def hook(self, name: str, options: str) -> str:
-        """`|| true`: a session must start and end even after Trimtab is uninstalled."""
+        """The hook's shell command. With `|| true`, sessions still work if Trimtab is removed."""
         state = f" --state-dir {self.state_word}" if self.state_word else ""
         return f"{self.program} {name}{state} {options} || true"
 
@@ -74,12 +74,15 @@ def calls_trimtab(text: str) -> bool:
 
 
 def is_generated(command: str) -> bool:
-    """Whether it is as some release of `trimtab init` wrote it."""
+    """Whether `command` is unedited since some release of `trimtab init` wrote it."""
     return calls_trimtab(command) and bool(_GENERATED.fullmatch(command))
 
 
 def refuse_link(workspace: Path, file: str) -> None:
-    """`save` writes through links, and a clone's could lead to any of the user's files."""
+    """Raise if `file` links to a place that this workspace is not trusted to reach.
+
+    `save` follows links, and a link in a cloned repository could point at any of the user's files.
+    """
     try:
         read_trust(workspace).reach().check(workspace / file)
     except InputError as error:
@@ -129,7 +132,7 @@ def write_toml(path: Path, earlier: str, document: Any) -> bool:
 
 
 def set_keys(path: Path, table: str, values: Mapping[str, object]) -> None:
-    """In one table of a TOML file, whose comments and other keys stay as they are."""
+    """Set `values` in one table of a TOML file, keeping the file's comments and other keys."""
     import tomlkit  # Slow to import.
 
     document = tomlkit.parse(read_config(path))

@@ -1,4 +1,4 @@
-"""Which session is calling a hook."""
+"""Works out which agent session is calling a hook."""
 
 import io
 import json
@@ -15,17 +15,20 @@ from trimtab.core.text import one_line
 from trimtab.inputs.hooked_sessions import HookedSession
 
 INPUT_WAIT_SECONDS = 0.25
-"""A harness has written its event before Python has started. Others may never write one."""
+"""How long to wait for the event on stdin.
+
+A harness writes it before Python has started, and other callers may never write one.
+"""
 _LONGEST_NAME = 4096
 
 
 def is_judges_run() -> bool:
-    """An agent CLI that is asked for a verdict is no session of the fleet."""
+    """Whether Trimtab started this agent program as its judge, so that it is not a real session."""
     return bool(os.environ.get("TRIMTAB_JUDGING"))
 
 
 def session_on_stdin() -> HookedSession | None:
-    """Claude Code, Codex and Gemini CLI all send these fields."""
+    """The session named in the hook's JSON input, as Claude Code, Codex and Gemini CLI send it."""
     with suppress(OSError, ValueError, RecursionError):
         match _read_event():
             case {"session_id": str(name), **event} if name := one_line(name, _LONGEST_NAME):
@@ -42,12 +45,12 @@ def gptme_session() -> HookedSession | None:
 
 
 def gptme_claimant(agent: Process | None) -> str | None:
-    """gptme tells `context_cmd` no session id, so its process stands for the session."""
+    """An id for a gptme session, made from its process id, as `context_cmd` gets no session id."""
     return f"gptme-{agent.pid}" if agent else None
 
 
 def _read_event() -> object:
-    """Returns once the JSON is whole, as the writer may leave the pipe open."""
+    """The JSON on stdin, or None. It does not wait for EOF, as the pipe may be left open."""
     if sys.stdin is None or sys.stdin.isatty():
         return None
     try:

@@ -1,6 +1,7 @@
-"""gptme, which takes one `context_cmd`. A script runs ours, then the one that was there.
+"""Installs and removes the hooks for gptme.
 
-It has to be a script: some runners call the command without a shell.
+gptme allows only one `context_cmd`, so that is set to a script that runs Trimtab's command and then
+the user's earlier one. It has to be a script: some runners call the command without a shell.
 """
 
 import re
@@ -106,7 +107,7 @@ def config_path(workspace: Path) -> Path:
 
 
 def _table_of_command(document: tomlkit.TOMLDocument) -> MutableMapping[str, object]:
-    """gptme reads `[prompt]` where that is a table, and the top level otherwise."""
+    """The table for `context_cmd`: `[prompt]` if that is a table, and otherwise the top level."""
     if not _FLAT_KEYS & document.keys():
         document["prompt"] = tomlkit.table()
     prompt = document.get("prompt")
@@ -137,17 +138,20 @@ def _set_end_hook(document: tomlkit.TOMLDocument, command: str, path: Path) -> N
 
 
 def _script(start: str, earlier: str) -> str:
-    # Ours comes first, as gptme cuts long context at its end.
+    # Trimtab's command comes first, because gptme truncates long context at the end.
     script = f"{_HEADER}{start}\n"
     if not earlier:
         return script
-    # A runner appends the workspace's path, which only a plain command can be handed.
+    # A runner adds the workspace's path as an argument. Only a simple command can be passed it.
     run = f'{earlier} "$@"' if _PLAIN_WORDS.fullmatch(earlier) else f"sh -c {shlex.quote(earlier)}"
     return f"{script}{_BEFORE_EARLIER}{run}\n"
 
 
 def _wrapped_command(script: str) -> str | None:
-    """What `_script` was given, from the script less our line. None if it has been edited."""
+    """The user's earlier `context_cmd`, recovered from the script without Trimtab's line.
+
+    It is empty if there was none, and None if the user has edited the script.
+    """
     run = script.removeprefix(_HEADER).removeprefix(_BEFORE_EARLIER).strip()
     quoted = run.removeprefix("sh -c ")[1:-1].replace("'\"'\"'", "'")
     candidates = (run.removesuffix(' "$@"'), quoted)

@@ -23,15 +23,15 @@ class Installer(Protocol):
 class HookTarget(NamedTuple):
     installer: Installer
     signs: tuple[str, ...]
-    """Files that show a workspace to use it."""
+    """Files or folders whose presence shows that a workspace uses this harness."""
 
     @property
     def files(self) -> tuple[str, ...]:
-        """Those that its installer may edit."""
+        """The files that this harness's installer may edit."""
         return (self.installer.file,) if isinstance(self.installer, JsonHooks) else gptme.FILES
 
 
-# A fork is left out: it already has its parent's advice, and should not be given another pick.
+# A forked session is left out: it has its parent's advice, and should not be given other work.
 _STARTS = {"matcher": "startup|resume|clear|compact"}
 _TRUST = (
     "Start Codex here and trust the project, then trust both hooks under /hooks: "
@@ -46,7 +46,7 @@ HARNESSES = {
     "codex": HookTarget(
         JsonHooks(".codex/hooks.json", None, _STARTS, next_step=_TRUST), (".codex", "AGENTS.md")
     ),
-    # Its matchers are exact strings, and it runs hooks in the project's folder.
+    # Gemini CLI's matchers are exact strings, and it runs hooks in the project's folder.
     "gemini-cli": HookTarget(
         JsonHooks(".gemini/settings.json", ".", timeout_unit=1000), (".gemini", "GEMINI.md")
     ),
@@ -76,7 +76,7 @@ def harnesses_hooked(workspace: Path) -> list[str]:
 def edit_each(
     workspace: Path, names: Iterable[str], edit: Callable[[Installer], Edited]
 ) -> tuple[dict[str, Edited], list[str]]:
-    """The edits and the errors. One file that cannot be edited does not stop the others."""
+    """Apply `edit` for each harness, and return the edits and errors. An error stops no others."""
     edits, errors = {}, []
     for name in dict.fromkeys(names):
         try:

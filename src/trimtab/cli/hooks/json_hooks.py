@@ -1,4 +1,4 @@
-"""Claude Code, Codex and Gemini CLI, whose hooks are declared in the same JSON."""
+"""Installs and removes hooks for Claude Code, Codex and Gemini CLI, which share a JSON format."""
 
 import shlex
 from collections.abc import Iterator
@@ -18,17 +18,17 @@ from trimtab.cli.hooks.editing import (
 )
 
 _START_SECONDS = 10
-_END_SECONDS = 3  # Codex warns of more.
+_END_SECONDS = 3  # Codex warns about a longer timeout.
 
 
 @dataclass(frozen=True)
 class JsonHooks:
     file: str
     project_word: str | None
-    """The project's folder, in the shell. None if a hook may start in a sub-folder."""
+    """A shell expression for the project's folder. None if a hook may start in a sub-folder."""
     start_group: dict[str, str] = field(default_factory=dict)
     timeout_unit: int = 1
-    """How many of the harness's units make a second."""
+    """The number of the harness's timeout units in a second, such as 1000 for milliseconds."""
     next_step: str = ""
 
     def install(self, workspace: Path, trimtab: Invocation) -> Edited:
@@ -64,7 +64,7 @@ class JsonHooks:
         return calls_trimtab(read_config(workspace / self.file))
 
     def _set(self, groups: list[Any], group: dict[str, str], command: str, seconds: int) -> None:
-        """A command that the user has rewritten stays theirs."""
+        """Add Trimtab's hook to `groups`, or update its command unless the user has edited it."""
         if not (handlers := list(_ours(groups))):
             timeout = seconds * self.timeout_unit
             groups.append(
