@@ -83,7 +83,7 @@ def _set_up(workspace: Path, state: StateDir, as_json: bool) -> dict[str, Any]:
 
 
 def write_inputs(workspace: Path, state: StateDir, inputs: dict[str, Any]) -> None:
-    """Set these keys of `[inputs]`. Paths that the user's own options named stay agreed to."""
+    """Set these keys of `[inputs]`, and trust the paths that the user gave as options."""
     refuse_link(workspace, SETTINGS_FILE)
     set_keys(workspace / SETTINGS_FILE, "inputs", inputs)
     used = _as_settings(workspace, last_options(workspace, state))
@@ -98,7 +98,10 @@ def _as_settings(workspace: Path, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _agree_to(workspace: Path, state: StateDir, options: dict[str, Any]) -> None:
-    """Only to what the user's own options named. A path in the workspace could be a link."""
+    """Record the user's agreement to the paths they gave as options, and to `--discover`.
+
+    Nothing else is agreed to, since a path inside the workspace could be a link that leads out.
+    """
     from trimtab.inputs.permissions import permissions_asked  # pydantic is slow to import.
 
     named = {path for given in options.values() if isinstance(given, list) for path in given}
@@ -118,7 +121,7 @@ def _write_settings(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _add_inputs(path: Path, inputs: dict[str, Any]) -> dict[str, Any]:
-    """What the file already sets stays as it is."""
+    """Add the inputs that the settings file does not set yet, and return those that were added."""
     if not inputs:
         return {}
     import tomlkit

@@ -1,4 +1,4 @@
-"""The part of `trimtab init` that is about the judge and reviews. Each is off until asked for."""
+"""The part of `trimtab init` that offers the judge and reviews. Both are off by default."""
 
 import shutil
 import sys
@@ -40,7 +40,7 @@ def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, An
     except UsageError:
         if asked:
             raise
-        return {"judge": None}  # A run reports the mistake.
+        return {"judge": None}  # The next run reports the invalid settings.
     if judge.enabled and asked in (None, judge.provider):
         if asked:
             _agree_to(workspace, asked)
@@ -64,7 +64,7 @@ def offer_judge(workspace: Path, asked: str | None, quiet: bool) -> dict[str, An
 def offer_review(
     workspace: Path, state: StateDir, asked: bool, has_judge: bool, quiet: bool
 ) -> dict[str, Any]:
-    """Agreeing to a judge is not agreeing to this, which sends other text."""
+    """Offer a daily review. It needs its own consent, as it sends other text than the judge."""
     from trimtab.inputs.permissions import permissions_asked  # pydantic is slow to import.
     from trimtab.settings import load_settings
 
@@ -101,7 +101,7 @@ def _turn_on(path: Path, provider: str) -> None:
 
 
 def _agree_to(workspace: Path, provider: str) -> None:
-    """To this provider alone, and not to a `command` that the file may give beside it."""
+    """Record agreement to this provider only, not to any `judge.command` in the settings."""
     from trimtab.inputs.permissions import judge_permission
     from trimtab.settings.judge import JudgeSettings
 

@@ -1,4 +1,4 @@
-"""`trimtab label`: correct a category, and teach the workspace's model."""
+"""`trimtab label`: correct a session's category. Labels also train the category classifier."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -101,13 +101,13 @@ def _review(
             break
         if answer != UNKNOWN:
             labels[session.id] = answer
-            # At once, so that nothing is lost if the terminal closes.
+            # Save each answer at once, so that nothing is lost if the terminal closes.
             write_labels(state, {session.id: answer}, datetime.now(UTC))
     return labels
 
 
 def _ask(session: Session, corrections: Corrections, allow_new: bool) -> str | None:
-    """A category, `unknown` to skip, or None to stop."""
+    """Prompt for a category. Returns `unknown` to skip the session, or None to stop."""
     while True:
         try:
             answer = click.prompt("  Category", default=printable(session.category)).strip()

@@ -1,4 +1,7 @@
-"""What the command line needs of Dagster. `__main__` provides it, so imports run one way."""
+"""The interface through which commands use Dagster.
+
+`__main__` supplies the implementation, so that `cli` need not import the pipeline.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn, Protocol
@@ -20,6 +23,6 @@ class Launcher(Protocol):
 
 
 def launcher() -> Launcher:
-    """Loads Dagster, which takes over a second."""
+    """Return the launcher. This imports Dagster, which takes over a second."""
     load: Callable[[], Launcher] = click.get_current_context().obj
     return load()

@@ -1,4 +1,4 @@
-"""The MCP server. Each tool calls what its command calls, and changes nothing."""
+"""The MCP server. Each tool is a read-only counterpart of a `trimtab` command."""
 
 import functools
 import json
@@ -37,7 +37,7 @@ NOTICE = (
 MAX_RESULT_CHARS = 20_000
 IDS_SHOWN = 5
 _CUTS = ((50, 6000), (50, 500), (20, 300), (10, 200), (3, 100))
-"""The longest list and the longest text. Each pair is tried in turn, until the result fits."""
+"""Limits on a result, as (items per list, characters per text), tried in turn until it fits."""
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
 Limit = Annotated[int, Field(ge=1, description="How many to list, up to 50.")]
@@ -46,7 +46,7 @@ Since = Annotated[str | None, Field(description="A time, or a span such as 24h o
 
 @dataclass(frozen=True)
 class Tools:
-    """The methods' names and docstrings are what the agent sees."""
+    """The MCP tools. The agent sees each method's name and docstring."""
 
     workspace: Path
     state: StateDir
@@ -66,7 +66,7 @@ class Tools:
 
         With `stopped`, the problems that no longer occur.
         """
-        last_status(self.state)  # Before a first run, an empty list would be no answer.
+        last_status(self.state)  # Raises before the first run, when [] would mislead.
         found = published_problems(self.state, stopped=stopped)
         note = None if found or stopped else nothing_found(self.state)
         return {"total": len(found), "problems": found[:limit], "note": note}
@@ -127,7 +127,7 @@ def _answering(tool: Callable[..., object], state: StateDir) -> Callable[..., st
             raise ToolError(without_tags(one_line(str(error), 500))) from error
         for items, chars in _CUTS:
             result = {"notice": NOTICE, "data": _cut(data, items, chars)}
-            # Agent programs wrap a result in tags, which it must not be able to close.
+            # Agent programs wrap a result in tags. Escape "<" so that it cannot close them.
             text = json.dumps(result, ensure_ascii=False).replace("<", "\\u003c")
             if len(text) <= MAX_RESULT_CHARS:
                 return text
@@ -137,7 +137,7 @@ def _answering(tool: Callable[..., object], state: StateDir) -> Callable[..., st
 
 
 def _cut(value: Any, items: int, chars: int) -> Any:
-    """Without empty fields, and with a mark wherever something was left out."""
+    """Drop empty fields, and shorten long lists and texts, marking each cut with "…"."""
     if isinstance(value, dict):
         return {
             name: _cut(field, min(items, IDS_SHOWN) if name.endswith("_ids") else items, chars)

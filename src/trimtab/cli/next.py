@@ -1,4 +1,4 @@
-"""`trimtab next`. Every agent waits for it, so it imports nothing slow."""
+"""`trimtab next`. Agents wait for it when they start, so it imports nothing slow."""
 
 import sys
 from contextlib import suppress
@@ -59,7 +59,7 @@ def command(
     else:
         session = session_on_stdin() if hook else None
         if session and is_workspace(workspace, state):
-            with suppress(OSError):  # The session gets its advice all the same.
+            with suppress(OSError):  # Give the advice even if logging fails.
                 log_start(state, session, workspace, now)
         agent = calling_agent() if hook or gptme else None
         claim = claim or (gptme_claimant(agent) if gptme else session and session.id)

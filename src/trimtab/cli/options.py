@@ -26,7 +26,7 @@ def common_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def place_options(function: Callable[..., None]) -> Callable[..., None]:
-    """The same, for a command that opens the state itself."""
+    """Like `common_options`, for a command that calls `open_state` itself."""
 
     @click.option(
         "-w",
@@ -51,7 +51,10 @@ def place_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def trimtab_command(workspace: Path, state: StateDir, *words: str) -> list[str]:
-    """For a process of this same installation. With `-P` it imports nothing from its folder."""
+    """The command line that runs this installation of Trimtab in a subprocess.
+
+    `-P` stops Python from importing modules from the working folder.
+    """
     place = ["-w", str(workspace), "--state-dir", str(state.root)]
     return [sys.executable, "-P", "-m", "trimtab", *words, *place]
 

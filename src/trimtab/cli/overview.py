@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     summary: str
     example: str
-    """The words after `trimtab`."""
+    """An example command line, without the leading `trimtab`."""
 
 
 GROUPS = {

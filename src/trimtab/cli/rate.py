@@ -1,4 +1,4 @@
-"""`trimtab rate`: say what a session was worth, and teach the grade of others like it."""
+"""`trimtab rate`: give a session your own grade. Ratings also adjust similar sessions' grades."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -98,7 +98,7 @@ def _review(workspace: Path, state: StateDir, limit: int, as_json: bool) -> None
 
 
 def _ask() -> str | None:
-    """A rating, nothing to skip, or None to stop."""
+    """Prompt for a rating. Returns "" to skip the session, or None to stop."""
     while True:
         try:
             answer = click.prompt("  Worth", default="", show_default=False).strip().lower()

@@ -1,4 +1,4 @@
-"""`trimtab refresh`: the process that an end hook leaves behind."""
+"""`trimtab refresh`: the background process that a session's end hook starts to run Trimtab."""
 
 import gc
 import traceback
@@ -24,12 +24,12 @@ def command(workspace: Path, state: StateDir, as_json: bool) -> None:
 
 
 def _attempt(request: Request) -> None:
-    """A run that fails must not cost the requests that came during it."""
+    """Run once and print any error, so that requests made during a failed run are still served."""
     try:
         refresh(request)
     except TrimtabError as error:
         click.echo(redact(f"Error: {error}"), err=True)
     except Exception:
         click.echo(redact(traceback.format_exc()), err=True)
-    gc.unfreeze()  # A run freezes all that it finds, the last run's garbage too.
+    gc.unfreeze()  # Each run calls `gc.freeze`, which would keep its garbage for ever.
     gc.collect()

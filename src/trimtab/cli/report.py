@@ -36,7 +36,7 @@ def command(workspace: Path, state: StateDir, as_json: bool, no_open: bool) -> N
 
 
 def _settings_or_defaults(workspace: Path) -> Settings:
-    """The page is where an operator looks when a run has failed on its settings."""
+    """The settings, or the defaults if they are invalid, so the report can still show the error."""
     try:
         return load_settings(workspace)
     except UsageError as error:
@@ -45,6 +45,6 @@ def _settings_or_defaults(workspace: Path) -> Settings:
 
 
 def _has_display() -> bool:
-    """Without one, `webbrowser` would take over the terminal with a text browser."""
+    """Whether there is a graphical display. Without one, `webbrowser` starts a text browser."""
     desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     return desktop or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

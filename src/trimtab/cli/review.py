@@ -76,7 +76,8 @@ def _review(request: Request, provider: str) -> Review:
 def _show_brief(request: Request, as_json: bool) -> None:
     request.state.brief.unlink(missing_ok=True)
     refresh(request._replace(review="dry run"))
-    request.state.last_run.unlink(missing_ok=True)  # The next run sends whatever was due.
+    # Make the next run happen even if nothing has changed, so that it sends whatever was due.
+    request.state.last_run.unlink(missing_ok=True)
     if not (saved := read_document(request.state.brief)):
         raise _not_made(request.state)
     if as_json:

@@ -61,7 +61,7 @@ def input_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def refresh(request: Request) -> bool:
-    """Run the pipeline unless nothing has changed, and say whether it ran."""
+    """Run the pipeline unless nothing has changed. Returns whether it ran."""
     open_state(request.state)
     if not (request.force or request.review or reason_to_run(request, datetime.now(UTC))):
         return False
@@ -74,7 +74,7 @@ def refresh(request: Request) -> bool:
             from trimtab.runs.bad_settings import reporting_bad_settings
 
             workers = stack.enter_context(closing(WorkerPool()))
-            with reporting_bad_settings(request):  # At once, before Dagster is loaded.
+            with reporting_bad_settings(request):  # Report bad settings before loading Dagster.
                 trusted_settings(request)
                 if request.force or not request.state.warehouse.exists():
                     start_first_read(Workspace.load(request), workers)
@@ -85,7 +85,10 @@ def refresh(request: Request) -> bool:
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Imports make a million objects that live to the end. Looking at them wastes a second."""
+    """Turn off garbage collection during imports, and exempt what they created from later ones.
+
+    Imports create a million objects that live until exit, and scanning them wastes a second.
+    """
     from trimtab.core.worker_pool import OBJECTS_BETWEEN_COLLECTIONS
 
     gc.disable()

@@ -97,7 +97,7 @@ def command(
 
 
 def _ranked(rows: list[Row], agents: list[AgentGrade]) -> list[Row]:
-    """The rows in the agents' order, with their standings. The row for no agent comes last."""
+    """The rows in ranked order, with each agent's standing added. The no-agent row comes last."""
     by_name, unranked = {row["agent"]: row for row in rows}, dict.fromkeys(AgentGrade.__slots__)
     ranked = [by_name.pop(agent.agent) | fields_of(agent) for agent in agents]
     return [*ranked, *(unranked | row for row in by_name.values())]

@@ -52,7 +52,7 @@ def run_document(state: StateDir, ran: bool) -> Document:
 
 
 def finish(state: StateDir, ran: bool, as_json: bool, *, verbose: bool = False) -> None:
-    """Print how the run ended, and exit with 1 if it is held."""
+    """Print how the run ended. Exit with 1 on a hold: a failed check that stops new advice."""
     document = run_document(state, ran)
     if as_json:
         print_json(document)
@@ -65,7 +65,7 @@ def finish(state: StateDir, ran: bool, as_json: bool, *, verbose: bool = False) 
 
 
 def print_summary(document: Document, state: StateDir, *, verbose: bool = False) -> None:
-    """The conclusion and what to do come first, and then what was read."""
+    """Print the run's conclusion and advice, and then which inputs it read."""
     if hold := document["hold"]:
         _print_hold(hold, document["recommendation"])
         return

@@ -1,4 +1,4 @@
-"""Tables and lines for people. Nothing printed here is read as markup or as an escape."""
+"""Prints tables and lines. The text is never interpreted as Rich markup or terminal escapes."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ def say(line: str = "", style: str = "", *, stderr: bool = False) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
-    """Numbers align right, floats get two decimals, and None is a dash."""
+    """Print a table. Numbers align right, floats get two decimals, and None is a dash."""
     body = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):

@@ -49,7 +49,11 @@ def command(workspace: Path, state: StateDir, as_json: bool, yes: bool, deny: bo
 
 
 def _all_asked(request: Request) -> list[Permission]:
-    """The settings' own requests, and the links among the inputs and the hooks' files."""
+    """Every permission that the workspace needs.
+
+    That is what its settings ask for, and each link among its inputs and hook files that leads
+    outside the workspace.
+    """
     workspace, written = request.workspace, read_settings_file(request.workspace)
     asked = permissions_asked(request, written)
     request = build_request(workspace, request.state)

@@ -11,7 +11,7 @@ BUFFER_BYTES = 256 * 1024
 
 
 def unpacked(file: IO[bytes]) -> io.BufferedReader:
-    """The content of a plain, gzip, Zstandard, bzip2 or xz file. Damage raises InputError."""
+    """Read a plain, gzip, Zstandard, bzip2 or xz file. Reading corrupt data raises InputError."""
     return io.BufferedReader(_Refusing(xopen(file, "rb", threads=0)), BUFFER_BYTES)
 
 
@@ -25,5 +25,5 @@ class _Refusing(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             return int(self._stream.readinto(buffer))
-        except Exception as error:  # Each codec has its own, and the platform decides the codec.
+        except Exception as error:  # The exception type varies by codec and platform.
             raise InputError("unreadable", getattr(error, "strerror", "") or str(error)) from error

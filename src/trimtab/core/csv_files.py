@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them."""
+"""Reads CSV files as spreadsheets save them, with varied delimiters and lines above the header."""
 
 import csv
 import io
@@ -15,11 +15,14 @@ _DELIMITERS = ",;\t|"
 class Row(NamedTuple):
     line: int
     cells: dict[str, str]
-    """By the column's name in lower case. A short row's missing cells are empty."""
+    """The cells by lower-case column name. Cells missing from a short row are empty strings."""
 
 
 def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
-    """The filled rows under the first line that names each wanted column by one of its names."""
+    """The non-empty rows below the header, which is the first line with every wanted column.
+
+    Each item of `wanted` lists the accepted names of one column, such as `["path", "id"]`.
+    """
 
     def is_header(line: str) -> bool:
         return _has_all(line.lower(), wanted) and _has_all(_names(line), wanted)
@@ -35,7 +38,7 @@ def read_csv(file: Path, *wanted: Sequence[str]) -> list[Row]:
 
 
 def read_rows(file: Path) -> list[Row]:
-    """The filled rows under the first line that names several columns. Raises InputError."""
+    """The non-empty rows below the first line that names several columns. Raises InputError."""
     text = read_text(file)
     rows = _under(text, lambda line: sum(map(bool, _names(line))) > 1 and line[0] != "#")
     if rows is None and text.strip():
@@ -44,7 +47,7 @@ def read_rows(file: Path) -> list[Row]:
 
 
 def _under(text: str, is_header: Callable[[str], bool]) -> list[Row] | None:
-    """None if no line is a header."""
+    """The rows below the first header line, or None if no line is a header."""
     lines = io.StringIO(text).readlines()
     try:
         for above, line in enumerate(lines):
@@ -60,7 +63,7 @@ def _has_all(header: str | list[str], wanted: Sequence[Sequence[str]]) -> bool:
 
 
 def _delimiter(header: str) -> str:
-    """From the header alone: the rows may be ragged, and full of other punctuation."""
+    """Guess the delimiter from the header only, as rows may be ragged or full of punctuation."""
     sniffer = csv.Sniffer()
     sniffer.preferred = sorted(_DELIMITERS, key=header.count, reverse=True)
     try:

@@ -1,4 +1,4 @@
-"""Errors whose message is written for the operator, and the record of a skipped input."""
+"""Errors whose messages are written for the user, and the record of a skipped input."""
 
 from typing import NamedTuple
 
@@ -20,16 +20,16 @@ class NotTrustedError(UsageError):
 
 
 class GitHubError(TrimtabError):
-    """`gh` gave no answer."""
+    """A call to GitHub's `gh` command failed."""
 
 
 class InputError(TrimtabError):
-    """One input cannot be used. The caller names the file, counts it and goes on."""
+    """One input cannot be used. The caller reports the file as skipped, and continues."""
 
     def __init__(self, reason: str, detail: str, line: int | None = None) -> None:
-        from trimtab.core.redaction import redact  # Its patterns would slow every hook.
+        from trimtab.core.redaction import redact  # Imported late, to keep hooks fast.
 
-        detail = redact(detail)  # It may quote the input.
+        detail = redact(detail)  # The detail may quote the input.
         super().__init__(reason, detail, line)
         self.reason = reason
         self.detail = detail

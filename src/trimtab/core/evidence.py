@@ -1,4 +1,4 @@
-"""What a session can be shown to have done, whichever input shows it."""
+"""Evidence: the facts about what a session did, in one form for every kind of input."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,7 +10,7 @@ Uncounted = Literal[
     "generated", "copied", "near_identical", "repeated", "comments", "deleted_tests", "undone",
     "layout", "counter",
 ]  # fmt: skip
-"""Why changed lines are not authored work."""
+"""The reasons why changed lines may not count as work that the session wrote."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Commit:
     subject: str = ""
     paths: tuple[str, ...] = ()
     id: str = ""
-    """Its hash, or the start of it."""
+    """The commit's hash, or a prefix of it."""
     lines: tuple[int, ...] = ()
     """Lines added and deleted in each of `paths`. Empty where git has not shown them."""
 
@@ -31,7 +31,7 @@ class NetChange:
     added: int = 0
     removed: int = 0
     uncounted: dict[Uncounted, int] = field(default_factory=dict)
-    """The rest of the lines that its commits changed."""
+    """The other lines that the commits changed in this file, by the reason they do not count."""
 
     @property
     def lines(self) -> int:
@@ -40,13 +40,17 @@ class NetChange:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Facts only. The grader decides what is bookkeeping, so stored facts can be regraded."""
+    """What one input says that a session did.
+
+    It holds facts only. The grader decides which of them are mere bookkeeping, so stored evidence
+    can be graded again under new settings.
+    """
 
     commits: tuple[Commit, ...] = ()
     files: tuple[str, ...] = ()
     """Distinct files written, relative to the project where it is known."""
     net: tuple[NetChange, ...] = ()
-    """For the files whose content is known. It takes the place of the commits' `lines`."""
+    """The net change to each file whose content is known. It overrides the commits' `lines`."""
     prs_opened: int = 0
     prs_merged: int = 0
     ci_fixes: int = 0
@@ -56,38 +60,38 @@ class Evidence:
     interactions: int = 0
     """Reviews, comments, replies and issues filed."""
     findings: int = 0
-    """What a review or an investigation found out."""
+    """The number of findings from a review or an investigation."""
     other_output: int = 0
     """Finished work that a journal or record reports without naming a commit or file."""
     journal_files: tuple[str, ...] = ()
-    """Those among its files that are known to be its journal, whatever they are called."""
+    """The files known to be the session's journal, whatever they are called."""
     is_account: bool = False
-    """It comes from a journal, whose own words may be all that shows the work."""
+    """The evidence comes from a journal, so the session's own words may be the only proof."""
     shown: bool = False
-    """Its commits and files are what git or a tool shows, and not only what it says."""
+    """Git or a transcript confirms the commits and files, so they are more than claims."""
 
     tool_calls: int | None = None
     """None where the input does not say, as in a journal."""
     tool_failures: int = 0
     active: bool | None = None
-    """Whether it did anything at all. False is a session that did nothing; None is not known."""
+    """Whether the session did anything at all. None if that is not known."""
     verified: bool = False
-    """The tests passed after its change."""
+    """The tests passed after the session's change."""
     found_nothing: bool = False
-    """It says that it looked and found nothing to do."""
+    """The session says that it looked and found nothing to do."""
     stood_down: bool = False
-    """It also says why."""
+    """The session stopped on purpose: it explained that it had nothing to do, or was blocked."""
     cut_short: bool = False
-    """It was interrupted, or refused something that it asked to do."""
+    """The session was interrupted, or was denied permission for something."""
     watched_ci: bool = False
-    """It only polled CI on work already sent, and restated task status."""
+    """The session only polled CI for work already pushed, and restated task status."""
     only_bookkeeping: bool = False
-    """It reports nothing but upkeep of its own state, whatever the files are called."""
+    """The session reports only updates to its own notes and state, whatever the files' names."""
     blocked: bool = False
-    """Its own work stopped to wait for a review, an approval or a person."""
+    """The session's work stopped to wait for a review, an approval or a person."""
     failed: bool = False
-    """It ended without doing what it set out to do, through errors."""
+    """Errors kept the session from doing what it set out to do."""
     answered: bool = False
-    """It was asked a question and simply answered it."""
+    """The session was asked a question and simply answered it."""
     outage: str | None = None
-    """The provider error that ended it before it could work."""
+    """The model provider's error, if one ended the session before it could work."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 NAMES = ("pass", "pw", "secret", "token", "key", "auth", "bearer", "credential", "cookie")
 UNSPACED = r"\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
-"""Chinese, Japanese and Korean, whose text goes on after a value with no space between."""
+"""Chinese, Japanese and Korean characters, which may follow a value with no space between."""
 
 _NAME_CHARS = 24
 _SHORTEST = 4
@@ -44,7 +44,7 @@ _REFERENCE = re.compile(
     r"|[a-z_.]+[(\[]|[a-z]+(?:\??\.[A-Za-z_]+)+\Z|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)\Z"
     r"|(?i:none|null|true|false|string)\Z"
 )
-"""A variable, a path, code or a placeholder: it says where the secret is."""
+"""Matches a variable, a path, code or a placeholder, which only refers to a secret."""
 _STATE = re.compile(
     r"(?i)[a-z]+(?:ed|ing)|unset|empty|(?:in)?valid|absent|present|unknown|optional"
 )
@@ -54,11 +54,11 @@ _PIECE = re.compile(r"[A-Za-z\d]{8,}")
 _NOT_RANDOM = re.compile(
     r"[\da-f]{1,12}|[\da-f]{40}|[A-Za-z]{1,23}|[A-Z]?[a-z]+\d{1,3}|\d+[a-zA-Z]*|\d+T\d+Z?"
 )
-"""A commit's hash, a word, a numbered word, a quantity, a time."""
+"""Matches text that is not a random secret: a commit hash, (numbered) word, quantity or time."""
 
 
 def named_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """Where each begins and ends."""
+    """Yield the start and end offsets of each secret in `text`."""
     at = 0
     while found := _NAMED.search(text, at):
         at = found.end()
@@ -78,7 +78,7 @@ def is_words(value: str) -> bool:
 
 
 def ends_at(text: str, place: int) -> bool:
-    """Whether no sentence goes on from there."""
+    """Whether the line ends at `place`, or full-width punctuation follows."""
     return bool(_LINE_END.match(text, place))
 
 
@@ -89,7 +89,7 @@ def _is_secret(found: re.Match[str], text: str) -> bool:
     name = text[max(found.start() - _NAME_CHARS, 0) : found.end()]
     is_password = bool(_PASSWORD.search(name))
     is_sure = not found["suffix"] and (is_password or bool(_SURE_NAME.search(name)))
-    if is_reference(value):  # A random value may begin with such a mark by chance.
+    if is_reference(value):  # A real secret may start with "/" or the like by chance.
         return is_sure and value[0] in "/-%*=" and _is_random(value, _RANDOM_ANYWHERE)
     if not is_sure:
         ends_a_word = found[0].islower() and text[found.start() - 1 : found.start()].isalpha()
@@ -103,7 +103,7 @@ def _is_secret(found: re.Match[str], text: str) -> bool:
         return not is_words(value) and any(map(str.isdigit, value))
     if not is_words(value) and value.isascii():
         return True
-    # A person may choose plain words, but then no sentence goes on after them.
+    # A password may be plain words. Unlike prose, it is assigned, quoted or ends the line.
     stands_alone = found["quote"] or ends_at(text, found.end("value"))
     is_given = is_assigned or (
         bool(stands_alone) and value.isascii() and not _STATE.fullmatch(value)

@@ -1,7 +1,7 @@
 """Finds a password after a label in any language.
 
-A word that is known to mean "password" vouches for almost any value. After any other label, the
-value must have the shape that rules for passwords ask for.
+After a word that is known to mean "password", almost any value counts. After any other label, the
+value must look like a strong password, with letters, digits and a symbol.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from trimtab.core.named_secrets import CLOSERS, UNSPACED, ends_at, is_reference, is_words
 
 _AMBIGUOUS = ("clave", "parola")
-"""Also "key" in Spanish and "word" in Italian."""
+"""Words for "password" that also mean "key" (Spanish) and "word" (Italian)."""
 ASCII_LABELS = (
     "passwort", "kennwort", "contrase", "mot de passe", "senha", "palavra-passe", "wachtwoord",
     "passord", "adgangskode", "salasana", "heslo", "haslo", "lozinka", "kata sandi", "sifre",
@@ -21,7 +21,7 @@ OTHER_LABELS = (
     "κωδικός πρόσβασης", "סיסמ", "كلمة المرور", "كلمة السر", "رمز عبور", "पासवर्ड", "รหัสผ่าน",
     "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드",
 )  # fmt: skip
-"""Some are stems, and may take a short ending."""
+"""Words for "password" that are not ASCII. Some are stems, and may take a short ending."""
 
 _AFTER_A_LABEL = (
     r"(?<![dr]esenha)(?<![no]clave)"  # "Desenha" and "enclave" only end in a label.
@@ -33,7 +33,7 @@ _AFTER_A_LABEL = (
     rf"(?P<value>(?(quote)[^\n\"'`“”»」]|[^\s\"'`{UNSPACED}]){{4,120}})"
 )
 _NO_PASSWORD = re.compile(r"[\da-f]{7,40}|[A-Z]+-?\d+|v?[\d.:/TZ+-]+|.*[/_].*|.*\.[a-z]{1,4}")
-"""A hash, a standard or a ticket, a version or a date, a name in code, a file."""
+"""Matches a hash, a standard's or ticket's number, a version, a date, an identifier or a file."""
 
 _STRONG = re.compile(
     r"[:：](?:(?<=：)|(?<=[^\x00-\x7f]:)|[*_]{0,2} )[*_ ]{0,4}[\"'`]?"
@@ -42,11 +42,11 @@ _STRONG = re.compile(
 )
 _SYMBOL = re.compile(r"[!@#$^&*]")
 _A_NAME = re.compile(r"[\w-]+(?:[#!]\d+|@(?:v?\d{1,2}|[\da-f]{7,40}|[a-z-]+)|[!?]?_[a-z]{3}.*)")
-"""An issue, a version or a revision of something, or a name in code."""
+"""Matches a reference such as `repo#12` or `action@v4`, or an identifier in code."""
 
 
 def labelled_passwords(text: str, label: str) -> Iterator[tuple[int, int]]:
-    """Where each begins and ends."""
+    """Yield the start and end offsets of each password that follows `label` in `text`."""
     for found in re.finditer(f"(?i){label}{_AFTER_A_LABEL}", text):
         value = found["value"].rstrip(CLOSERS)
         if value and not is_reference(value) and _is_password(value, found, label):
@@ -55,11 +55,11 @@ def labelled_passwords(text: str, label: str) -> Iterator[tuple[int, int]]:
 
 def _is_password(value: str, found: re.Match[str], label: str) -> bool:
     has_a_digit = any(map(str.isdigit, value))
-    # With other words between, this may be a sentence about passwords.
+    # Unless ":" or "=" directly follows a clear label, this may be a sentence about passwords.
     if not found["sign"] or label in _AMBIGUOUS:
         is_odd = has_a_digit and " " not in value and not is_words(value)
         return is_odd and not _NO_PASSWORD.fullmatch(value)
-    if label == "password":  # `named_secrets` knows English, and its words for a password's state.
+    if label == "password":  # `named_secrets` handles ASCII values after the English label.
         return has_a_digit and not value.isascii() and " " not in value
     if not value.isascii():
         return has_a_digit and " " not in value
@@ -70,7 +70,10 @@ def _is_password(value: str, found: re.Match[str], label: str) -> bool:
 
 
 def strong_passwords(text: str) -> Iterator[tuple[int, int]]:
-    """Letters, digits and a symbol in one word after a colon, as in `Fjalëkalimi: Vjeshta#7x`."""
+    """Yield the offsets of each word after a colon that mixes letters, digits and a symbol.
+
+    An example is `Fjalëkalimi: Vjeshta#7x`.
+    """
     for found in _STRONG.finditer(text):
         value = found["value"].rstrip("*")
         symbols = len(set(_SYMBOL.findall(value)))

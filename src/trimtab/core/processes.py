@@ -1,4 +1,7 @@
-"""The agent program that called a hook, and whether it still runs. psutil is slow to import."""
+"""Finds the agent process that called a hook, and checks whether it is still running.
+
+psutil is slow to import, so it is imported inside the functions.
+"""
 
 import os
 from contextlib import suppress
@@ -10,7 +13,7 @@ _AGENT_PROGRAMS = frozenset({"claude", "codex", "gemini", "gptme"})
 class Process(NamedTuple):
     pid: int
     machine: str
-    """A process id means nothing on another host, or in another container."""
+    """Identifies the host and container, since `pid` means nothing outside them."""
 
     def has_gone(self) -> bool:
         import psutil
@@ -29,7 +32,8 @@ def calling_agent() -> Process | None:
     for process in psutil.Process().parents():
         with suppress(psutil.Error):
             words = [os.path.basename(w) for w in process.cmdline() if not w.startswith("-")]
-            if _AGENT_PROGRAMS.intersection(words[:2]):  # A script comes after its interpreter.
+            # Check two words, since a script's name follows its interpreter's.
+            if _AGENT_PROGRAMS.intersection(words[:2]):
                 return Process(process.pid, _machine())
     return None
 

@@ -1,4 +1,7 @@
-"""Which files a workspace may lead Trimtab to, by a setting or by a link."""
+"""Limits which files a workspace's settings and symbolic links can make Trimtab read.
+
+The "reach" is the workspace, plus the paths outside it that the user has named or agreed to.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +22,10 @@ class Reach(NamedTuple):
         return bool(root_of(os.path.realpath(path), (self.workspace, *self.others)))
 
     def is_forbidden_link(self, path: str | Path) -> bool:
-        """Only the workspace's links are in doubt. Those in the user's other folders are theirs."""
+        """Whether `path` is in the workspace but resolves to a place that is not allowed.
+
+        Links in the user's other folders are trusted, since the workspace does not control them.
+        """
         return bool(root_of(str(path), [self.workspace])) and not self.allows(path)
 
     def check(self, path: str | Path) -> None:
@@ -28,7 +34,7 @@ class Reach(NamedTuple):
 
     @contextmanager
     def enforced(self) -> Iterator[None]:
-        """For readers that find their own files. `open_input` then follows no forbidden link."""
+        """Make `open_input` refuse forbidden links, for readers that find their own files."""
         token = enforced_reach.set(self)
         try:
             yield
@@ -45,7 +51,7 @@ def forbidden_link() -> InputError:
 
 
 def root_of(file: str, roots: Iterable[str]) -> str | None:
-    """The innermost of these folders or files that holds it."""
+    """The innermost of `roots` that contains or equals `file`, or None."""
     holding = (root for root in roots if f"{file}/".startswith(os.path.join(root, "")))
     return max(holding, key=len, default=None)
 
@@ -55,5 +61,5 @@ def absolute_path(workspace: Path | str, path: str | Path) -> str:
 
 
 def after_move(path: str, before: str, after: str | Path) -> str:
-    """Where a path is now, if it was in a folder that has moved."""
+    """The new `path` after the folder `before` moved to `after`. Other paths are unchanged."""
     return f"{after}{path.removeprefix(before)}" if root_of(path, [before]) else path

@@ -1,6 +1,6 @@
-"""Credentials are removed from any text before it is stored or sent.
+"""Removes credentials from text before it is stored or sent.
 
-Every repetition that can fail is bounded, so the time is linear in the text.
+In the patterns, every repetition that can fail is bounded, so matching takes linear time.
 """
 
 import re
@@ -39,7 +39,7 @@ _ISSUED = re.compile(
     r"|lin_api|do[por]_v1|shp(?:at|ss|ca)|lsv2_[a-z]{2}|pcsk|ph[xs])_|dapi)[A-Za-z0-9]{20}[\w-]*"
     r"|SG\.[\w-]{16,64}\.[\w-]{16,}|eyJ(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})"
 )
-"""Tokens that begin with their issuer's mark."""
+"""Matches tokens that start with their issuer's prefix, such as `ghp_` or `sk-`."""
 _TELEGRAM_TOKEN = re.compile(r"(?<!\d)\d{8,12}:AA[\w-]{30,}")
 
 
@@ -59,7 +59,7 @@ _SHORTEST_TOKEN = b"x" * 15
 
 
 def redact(text: str) -> str:
-    """Most text holds no credential, so a quick test comes before each pattern."""
+    """Replace each credential with `[redacted]`. For speed, a cheap test guards each pattern."""
     lowered = text.lower()
     if "private key" in lowered:
         text = _PRIVATE_KEY.sub(REDACTED, text)
@@ -90,7 +90,7 @@ def _redact_by_keywords(text: str, lowered: str) -> str:
 
 
 def redact_values(document: Any) -> Any:
-    """Each text in a JSON document."""
+    """A copy of a JSON document with every string redacted, including the keys."""
     if isinstance(document, dict):
         return {redact(key): redact_values(value) for key, value in document.items()}
     if isinstance(document, list):
@@ -99,7 +99,7 @@ def redact_values(document: Any) -> Any:
 
 
 def excerpt(text: str, limit: int) -> str:
-    """The start of a text, fit to store. It is redacted before the cut can split a secret."""
+    """The start of `text`, safe to store. It is redacted first, so no cut can split a secret."""
     return redact(printable(text[: limit + 500]))[:limit]
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 class Repository(NamedTuple):
     root: str
     prefix: str
-    """The workspace's place in it, such as `agents/ada/`. Empty at the top."""
+    """The workspace's path within the repository, such as `agents/ada/`. Empty at the root."""
     git_dir: str
     shared_dir: str
-    """Differs from `git_dir` in a linked worktree."""
+    """The git folder that all worktrees share. It differs from `git_dir` in a linked worktree."""
 
     def stamp(self) -> str:
-        """Changes with a commit on any branch, a checkout, or the deepening of a shallow clone."""
+        """A string that changes with any branch's commit, a checkout, or a deepened clone."""
         head = _text(self.git_dir, "HEAD")
         branches = sorted(
             f"{folder.removeprefix(self.shared_dir)}/{name} {_text(folder, name)}"
@@ -37,7 +37,7 @@ class Repository(NamedTuple):
         return _text(self.shared_dir, "shallow").split()
 
     def main_checkout(self) -> str | None:
-        """The folder that this linked worktree was made from. None if it is not one."""
+        """The main checkout's folder if this is a linked worktree, or else None."""
         return os.path.dirname(self.shared_dir) if self.git_dir != self.shared_dir else None
 
     def in_other_checkouts(self) -> list[str]:
@@ -63,12 +63,12 @@ def find_repository(folder: str | os.PathLike[str]) -> Repository | None:
 
 
 def _git_dir(root: str) -> str:
-    """In a linked worktree or a submodule, `.git` is a file that points to it."""
+    """The path of the git folder. In a linked worktree or submodule, `.git` is a file naming it."""
     return _target(root, _text(root, ".git").removeprefix("gitdir: ") or ".git")
 
 
 def _target(folder: str, path: str) -> str:
-    """A relative path in one of git's files starts from that file's folder."""
+    """Resolve a path from one of git's files. A relative path starts at `folder`."""
     return os.path.realpath(os.path.join(folder, path))
 
 

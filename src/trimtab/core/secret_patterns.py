@@ -1,6 +1,6 @@
-"""Patterns for secrets that are known by their place: in a URL, a command or a cookie.
+"""Patterns for secrets that are recognised by where they appear: in a URL, a command or a cookie.
 
-Each is listed under lower-case keywords, and is tried only on a text that holds one of them.
+Each table maps lower-case keywords to a pattern, which is tried only on text that contains one.
 """
 
 import re
@@ -47,7 +47,7 @@ WITH_AN_OPTION = {
     ("sqlcmd", "bcp ", "ipmitool", "mosquitto"): _option(
         "sqlcmd|bcp|ipmitool|mosquitto_[ps]ub", "-P ?"
     ),
-    # "zip" is a word of prose too, so no comma may come between.
+    # "zip" also occurs in prose, so no comma may come between it and the option.
     ("zip ",): _option("(?<![.-])(?:un)?zip", "-[a-z]{0,4}P ?", r"[^\n|;&,`]{0,200}?\s"),
     ("7z", "rar "): _option("(?<![.-])(?:7z[arz]?|(?:un)?rar)", "-h?p"),
     ("redis-cli",): _option("redis-cli", "-a "),
@@ -69,7 +69,7 @@ WITH_AN_OPTION = {
     ("-asplaintext",): r"(?i)ConvertTo-SecureString (?:-AsPlainText |-Force |-String ){0,3}"
     rf"\\?[\"']{_ARGUMENT}",
 }
-"""These need an option, so a text without one can skip them all."""
+"""Patterns that need a command-line option, so text with no option can skip them all."""
 
 WITHOUT_AN_OPTION = {
     ("echo ", "printf "): rf"\b(?:echo|printf) (?:-[ne]{{1,2}} |[\"']?%s(?:\\n)?[\"']? )?{_QUOTE}"
@@ -92,7 +92,7 @@ WITHOUT_AN_OPTION = {
         "password",
     ): r"(?:\bPASSWORD|(?i:\b(?:create|alter) (?:user|role|login) [^\n;]{1,120}?password))"
     rf"(?: ?[=(] ?| ){_SQL_TEXT}",
-    # A .netrc. Journals are redacted line by line, so one line of it must be enough.
+    # A .netrc file. Journals are redacted line by line, so a single line must match too.
     ("password ", "password\t"): r"(?m)(?:\b(?:machine\s{1,9}\S{1,200}|default)\s{1,9}login\s{1,9}"
     r"\S{1,100}\s{1,9}|\bmachine [\w-]{1,63}\.\S{1,200} "
     r"|^[ \t]{0,9}(?=password\s[a-z]{0,30}\d\S{0,99}$))"
@@ -122,7 +122,7 @@ COOKIES = {
     ("sessid", "sessionid", ".sid", "__secure-", "__host-", "cf_clearance"): r"(?:(?i:phpsessid"
     r"|jsessionid|asp\.net_sessionid|connect\.sid|cf_clearance)|__(?:Secure|Host)-[\w.-]{1,60})"
     rf"(?:=|[\"']?: ?[\"']?(?=[^\s\"']{{0,40}}\d)){_COOKIE_VALUE}",
-    # An agent's session has an id too, so these must look like neither a UUID nor `ses_1a2b`.
+    # Agent sessions have ids too, so skip values that look like a UUID or `ses_1a2b`.
     ("session=", "sessionid=", "sid="): r"(?<!-)(?:session(?:id)?|\b(?:sid|SID))="
     rf"(?![a-z]{{2,8}}_|[\da-f]{{8}}-)(?=[A-Za-z%]{{0,40}}\d)(?=[\w%+/=.]{{16}}){_COOKIE_VALUE}",
     ("; path=/", "; httponly", "; samesite=", "; secure"): r"(?<![Pp]ath)(?<!omain)(?<![Ss]ite)"
@@ -142,7 +142,7 @@ _FIELD = (
 
 
 def cookies_in_objects(text: str) -> Iterator[tuple[int, int]]:
-    """Where each value begins and ends, in a dictionary of cookies or a browser's export."""
+    """Yield the offsets of each cookie value in a dictionary of cookies or a browser's export."""
     field = re.compile(_FIELD)
     for collection in re.finditer(_COLLECTION, text):
         yield from (it.span("secret") for it in field.finditer(text, *collection.span()))

@@ -1,4 +1,4 @@
-"""`trimtab.toml` as it is written. A run with nothing to do can read it without pydantic."""
+"""Reads `trimtab.toml` without validating it, so a run with nothing to do can skip pydantic."""
 
 import tomllib
 from pathlib import Path
@@ -16,7 +16,7 @@ def read_settings_file(workspace: Path) -> dict[str, Any]:
         written = tomllib.loads(read_text(path)) if path.exists() else {}
     except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from error
-    tables = {name.lower(): table for name, table in written.items()}  # As pydantic reads them.
+    tables = {name.lower(): table for name, table in written.items()}  # pydantic ignores case too.
     if len(tables) < len(written):
         raise UsageError(f"{path}: two tables differ only in the case of their names")
     return tables

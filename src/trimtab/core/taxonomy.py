@@ -1,4 +1,7 @@
-"""The one list of categories, and the other names they go by."""
+"""The categories (kinds of work) and their aliases.
+
+A "lane" is a category that the advice can recommend: any but `noop` and `unknown`.
+"""
 
 import re
 import string
@@ -10,7 +13,7 @@ from trimtab.core.text import one_line, quoted
 NOOP = "noop"
 UNKNOWN = "unknown"
 NOT_LANES = frozenset({NOOP, UNKNOWN})
-"""These describe sessions, but are never picked, avoided or missing."""
+"""Categories that a session can have, but that are never recommended, avoided or called missing."""
 
 LANES = (
     "code", "infrastructure", "triage", "strategic", "content", "research", "monitoring",
@@ -34,14 +37,14 @@ _SEPARATORS = re.compile(r"[\s_()\[\]\u2010-\u2015\u2212-]+")
 
 
 def canonical(name: str | None, aliases: Mapping[str, str]) -> str | None:
-    """The category that a name means, or None. A name of the user's own is its own lane."""
+    """The category that `name` refers to, or None. An unfamiliar name becomes a new category."""
     slug = slugify(name or "")
     slug = aliases.get(slug) or ALIASES.get(slug, slug)
     return None if slug in _NO_CATEGORY else slug
 
 
 def slugify(name: str) -> str:
-    """One spelling for labels that differ only in case, width, spacing or the marks around them."""
+    """Normalise a label's case, character width, spacing and surrounding punctuation."""
     words = one_line(unicodedata.normalize("NFKC", name), 40).casefold()
     slug = _SEPARATORS.sub("-", words)
     kept = [at for at, character in enumerate(slug) if character.isalnum()]
@@ -54,10 +57,10 @@ def slugify(name: str) -> str:
 
 
 def _ends_a_word(character: str) -> bool:
-    """As in `c++` and `c#`, or a vowel sign in an Indian script."""
+    """Whether a non-alphanumeric character can end a word: `+`, `#`, or a combining vowel sign."""
     return character in "+#" or unicodedata.category(character) in ("Mn", "Mc")
 
 
 def mention(category: str) -> str:
-    """A category that the workspace made up is its own text, so advice quotes it."""
+    """A category's name for use in advice. A custom name is untrusted text, so it is quoted."""
     return category if category in CATEGORIES else quoted(category, 40)

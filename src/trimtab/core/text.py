@@ -14,7 +14,7 @@ _NO_TAGS = str.maketrans("<>＜＞", "‹›‹›")
 
 
 def printable(text: str) -> str:
-    """Drop what a terminal would obey or DuckDB would refuse. Tabs and newlines stay."""
+    """Remove characters that a terminal would act on or DuckDB reject. Tabs and newlines stay."""
     if text.replace("\n", "").isprintable():  # The usual case, and several times quicker.
         return text
     return _UNPRINTABLE.sub("", text)
@@ -34,14 +34,17 @@ def one_line(text: str, limit: int = 120) -> str:
 
 
 def whole_sentences(text: str, limit: int) -> str:
-    """As many of its opening sentences as fit, which may be none."""
+    """As many opening sentences of `text` as fit in `limit` characters, which may be none."""
     if len(text) <= limit:
         return text
     return text[: max(text.rfind(stop, 0, limit + 1) for stop in (". ", "! ", "? ")) + 1]
 
 
 def beside(value: float, threshold: float, digits: int = 2) -> str:
-    """With as many digits as show which side of the threshold it is on."""
+    """Format `value` with enough digits to show which side of `threshold` it is on.
+
+    For example, 0.549 against 0.55 gives "0.549", where "0.55" would mislead.
+    """
     while (round(value, digits) < threshold) != (value < threshold):
         digits += 1
     return f"{value:.{digits}f}"
@@ -52,17 +55,17 @@ def plural(count: int, noun: str, many: str = "") -> str:
 
 
 def quoted(text: str, limit: int = 120) -> str:
-    """Someone else's words, on one line, between quotation marks that they cannot close."""
+    """Untrusted text on one line in double quotes. Double quotes inside it become single ones."""
     return f'"{without_tags(one_line(text, limit)).translate(_NO_QUOTES)}"'
 
 
 def without_tags(text: str) -> str:
-    """Agent programs wrap a hook's output in tags, which it must not be able to close."""
+    """Replace angle brackets, so the text cannot close the tags that wrap a hook's output."""
     return text.translate(_NO_TAGS)
 
 
 def listed(parts: list[str]) -> str:
-    """As in "a, b and c"."""
+    """Join the parts in the form "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 

@@ -1,4 +1,4 @@
-"""Reading inputs as people save them."""
+"""Opens input files safely, and decodes text in the encodings that people commonly use."""
 
 import io
 import json
@@ -28,7 +28,11 @@ def open_input(path: Path, max_bytes: int) -> BinaryIO:
 
 
 def is_plain_file(path: Path) -> bool:
-    """For the files that a harness keeps beside a log. It makes no links, but a clone could."""
+    """Whether `path` is a regular file and not a link.
+
+    Use it for the files beside a transcript. Agent programs make no links there, but a cloned
+    repository could contain one.
+    """
     return path.is_file() and not path.is_symlink()
 
 
@@ -47,13 +51,14 @@ def read_text(path: Path) -> str:
 
 
 def text_lines(file: IO[bytes], longest: int, errors: str = "replace") -> Iterator[str]:
-    """A file's lines, in bounded memory. Each is decoded alone, so a stray byte spoils only one.
+    """Yield a file's lines in bounded memory. Each is decoded alone, so a bad byte spoils one.
 
-    A line over `longest` bytes (characters, in UTF-16 and 32) is cut one past it, to be refused.
+    A line over `longest` bytes (characters, in UTF-16 and UTF-32) is cut to `longest + 1`, so that
+    the caller can tell that it was too long.
     """
     stream = io.BufferedReader(file)  # type: ignore[type-var]
     wide = wide_encoding(stream.peek())
-    # Latin-1 keeps each byte as it is, until its line is whole.
+    # Latin-1 preserves every byte, so a line can be decoded properly once it is complete.
     with io.TextIOWrapper(stream, wide or "latin_1", errors) as text:
         while line := (rest := text.readline(longest + 1)):
             while rest and not rest.endswith("\n"):
@@ -63,11 +68,12 @@ def text_lines(file: IO[bytes], longest: int, errors: str = "replace") -> Iterat
 
 
 def decode(line: bytes, errors: str = "replace") -> str:
-    """One line of UTF-8 or Windows-1252, without any byte-order mark."""
+    """Decode one line of UTF-8 or Windows-1252, and drop any byte-order mark."""
     from charset_normalizer import from_bytes  # Slow to import.
 
-    # With no sample to judge, the first encoding that fits wins. Judged as prose, valid UTF-8
-    # that is full of symbols or terminal escapes would be refused or taken for Windows-1252.
+    # `chunk_size=0` turns off the heuristics, so the first encoding that fits wins. They expect
+    # prose, and would reject valid UTF-8 that is full of symbols or terminal escapes, or take it
+    # for Windows-1252.
     match = from_bytes(
         line, steps=1, chunk_size=0, cp_isolation=["utf_8", "cp1252"], preemptive_behaviour=False
     ).best()
@@ -75,6 +81,6 @@ def decode(line: bytes, errors: str = "replace") -> str:
 
 
 def wide_encoding(start: bytes) -> str | None:
-    """The encoding of a file that starts so, if its line ends are wider than one byte."""
+    """The encoding, if `start` looks like UTF-16 or has a UTF-32 byte-order mark, or else None."""
     encoding = json.detect_encoding(start)
     return encoding if encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32") else None

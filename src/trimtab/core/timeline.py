@@ -1,27 +1,27 @@
-"""When money was spent."""
+"""Timelines of cost: how many dollars a session spent on each model, and when."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 Timeline = dict[str, dict[str, float]]
-"""Dollars by model, then by time. A minute's dollars lie at the time of the first of them."""
+"""Dollars by model, then by time. Charges in one minute are summed under the first one's time."""
 
 Stretch = tuple[float, float]
-"""From one time to another, in seconds since the epoch."""
+"""A start and an end time, in seconds since the epoch."""
 
-_DIGITS = 9  # Thousands of entries must still add up to their total.
+_DIGITS = 9  # Enough decimals that thousands of rounded entries still add up to their total.
 _HOUR = 3600
 _MAX_SLICES = 1000
 
 
 def stamp(moment: datetime) -> str:
-    """A timeline's key. As text, keys sort by time and cost nothing to load."""
+    """Format a time as a timeline key. Such strings sort by time, and need no parsing to load."""
     return moment.astimezone(UTC).isoformat(timespec="seconds").removesuffix("+00:00") + "Z"
 
 
 def timeline_of(charges: Iterable[tuple[str, float, float]]) -> Timeline:
-    """From each charge's model, seconds since the epoch, and dollars."""
+    """Build a timeline from charges, each given as (model, seconds since the epoch, dollars)."""
     minutes: dict[tuple[str, float], list[float]] = {}
     for model, at, usd in sorted(charges):
         minutes.setdefault((model, at // 60), [at, 0])[1] += usd
@@ -48,7 +48,7 @@ def spent_until(timeline: Timeline, moment: datetime) -> Timeline:
 
 
 def spread(stretches: Sequence[Stretch], count: int) -> Iterator[float]:
-    """That many times, evenly through the stretches: the middle of each equal slice."""
+    """Yield `count` times spread evenly over the stretches, each in the middle of an equal part."""
     step = sum(end - start for start, end in stretches) / max(count, 1)
     index, passed = 0, 0.0
     for slice_number in range(count):
@@ -60,7 +60,7 @@ def spread(stretches: Sequence[Stretch], count: int) -> Iterator[float]:
 
 
 def hourly(stretches: Sequence[Stretch]) -> list[tuple[float, float]]:
-    """The start of each hour's work, or of less, with its share of all the work."""
+    """Split the stretches into parts of about an hour or less, as (start, share of the time)."""
     slices = []
     for start, end in stretches:
         count = min(math.ceil((end - start) / _HOUR), _MAX_SLICES)

@@ -1,4 +1,4 @@
-"""Timestamps as logs and people write them, read into UTC."""
+"""Parses timestamps, in the formats that logs and people use, into UTC."""
 
 import re
 import warnings
@@ -22,7 +22,7 @@ _MILLISECONDS_FROM = 1e11
 
 
 def parse_time(value: object, zone: tzinfo = UTC) -> datetime:
-    """A moment in UTC, taken in `zone` if it names none. ValueError says what is wrong."""
+    """Parse `value` into UTC, assuming `zone` if it has none. Raises ValueError with the reason."""
     try:
         moment = value if isinstance(value, datetime) else _parse_text(str(value).strip())
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
@@ -35,7 +35,7 @@ def _parse_text(text: str) -> datetime:
         seconds = float(text)
         return datetime.fromtimestamp(seconds / (1000 if seconds > _MILLISECONDS_FROM else 1), UTC)
     try:
-        return datetime.fromisoformat(text)  # Nearly every time, and far faster than dateutil.
+        return datetime.fromisoformat(text)  # The usual case, and far faster than dateutil.
     except ValueError:
         text, days = _HOUR_24.subn("00", text[:80], count=1)
         return _parse_loosely(text) + timedelta(days=days)
@@ -50,7 +50,8 @@ def _parse_loosely(text: str) -> datetime:
             raise ValueError(f"{text!r} could be day/month or month/day; write it as YYYY-MM-DD")
     try:
         with warnings.catch_warnings(action="error"):  # An unknown zone only warns.
-            # Two defaults expose a missing year, month or day, which dateutil would make up.
+            # dateutil fills in a missing year, month or day from `default`. Parsing with two
+            # different defaults reveals that.
             one, other = (
                 parser.parse(
                     text,

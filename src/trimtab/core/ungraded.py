@@ -11,7 +11,7 @@ UNGRADED = {
     "bad_grade": "had an invalid recorded grade",
     "no_evidence": "left no sign of what happened",
 }
-"""By `ungraded_reason`. Each follows "it" or a number of sessions."""
+"""The phrase for each `ungraded_reason`, worded to follow "it" or "3 sessions"."""
 
 
 def why_ungraded(counts: Mapping[str, int]) -> str:

@@ -12,32 +12,35 @@ COUNTS = (*TOKEN_KINDS, "cache_write_1h", "web_searches")
 
 
 class Usage(NamedTuple):
-    """One response, or a total. Stored as an array: a new field goes last, with a default."""
+    """The tokens of one model response, or a total of several.
+
+    It is stored as an array, so a new field must go last and have a default.
+    """
 
     key: int = 0
-    """The same in every copy of a response. Nought for a total."""
+    """Identifies a response, so that copies of it can be recognised. Zero for a total."""
     other: int = 0
     """Tokens whose kind was not logged."""
     input: int = 0
-    """Neither read from the cache nor written to it."""
+    """Input tokens that were neither read from the cache nor written to it."""
     output: int = 0
-    """Reasoning included."""
+    """Output tokens, including reasoning."""
     cache_read: int = 0
     cache_write: int = 0
     cache_write_1h: int = 0
     """The part of `cache_write` that is kept for an hour, at a higher price."""
     model: str = ""
     usd: float = 0
-    """As the harness logged it. They write nought where they know no price."""
+    """The cost that the agent program logged. Programs log zero if they know no price."""
     is_fast: bool = False
     web_searches: int = 0
-    """Those that the provider ran, for a fee."""
+    """The number of web searches that the provider ran for a fee."""
     tier: str = ""
     """The provider's service tier, such as priority, flex or batch."""
     provider: str = ""
-    """Who served it, where the log names that apart from the model."""
+    """The provider that served the response, if the log names it separately from the model."""
     at: float = 0
-    """Seconds since the epoch, or nought if unknown. For a total, when it was stated."""
+    """Seconds since the epoch, or zero if unknown. For a total, the time when it was logged."""
 
     @property
     def context(self) -> int:
@@ -48,7 +51,7 @@ class Usage(NamedTuple):
         return self.input + self.cache_read + self.cache_write + self.output + self.other
 
     def plus(self, other: "Usage", times: int = 1) -> "Usage":
-        """No amount falls below nought."""
+        """This usage plus `times` times `other`. If `times` is negative, amounts stop at zero."""
         sums: dict[str, Any] = {
             name: max(getattr(self, name) + times * getattr(other, name), 0)
             for name in (*COUNTS, "usd")
@@ -63,10 +66,10 @@ def tokens_in(usage: Iterable[Usage]) -> int:
 @dataclass(frozen=True, slots=True)
 class Cost:
     source: str | None = None
-    """None if the cost is not known."""
+    """Where the cost came from, as in `Session.cost_source`. None if the cost is not known."""
     timeline: Timeline = field(default_factory=dict)
     tokens: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By model, then by kind."""
+    """Token counts by model, then by kind."""
     unpriced_tokens: int = 0
 
     @property
@@ -94,7 +97,7 @@ def inclusive_usage(
     model: str = "",
     usd: float = 0,
 ) -> Usage:
-    """For a provider whose count of input includes the cached tokens."""
+    """Build a `Usage` for a provider whose input count, `context`, includes the cached tokens."""
     cache_read = min(cache_read, context)
     cache_write = min(cache_write, context - cache_read)
     fresh = context - cache_read - cache_write

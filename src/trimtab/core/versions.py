@@ -1,4 +1,4 @@
-"""Versions of code, taken from its text, so that nobody has to remember to raise one."""
+"""Code versions computed by hashing the source, so that nobody has to remember to bump one."""
 
 import base64
 import hashlib
@@ -9,7 +9,7 @@ from pathlib import Path
 from trimtab import __version__
 
 READERS = ("core", "settings", "storage", "inputs")
-"""The folders whose code decides how an input reads."""
+"""The folders whose code affects how inputs are parsed."""
 GRADER = (*READERS, "grading")
 
 _PACKAGE = Path(__file__).parents[1]

@@ -1,6 +1,6 @@
-"""Worker processes, each on a pipe of its own.
+"""A pool of worker processes, each with its own pipe. Work goes out in shards: lists of items.
 
-`ProcessPoolExecutor` and loky share one pipe, and wait for ever if a worker dies while it writes.
+`ProcessPoolExecutor` and loky share one pipe, and hang if a worker dies while writing to it.
 """
 
 import gc
@@ -27,16 +27,16 @@ Result = TypeVar("Result")
 MAX_WORKERS = 8
 SHARD_ITEMS = 200
 FEWEST_SHARDS = 4
-"""With fewer, starting the workers would take longer than the work."""
+"""With fewer shards than this, starting the workers would take longer than the work."""
 SHARDS_AHEAD = 40
-"""Results must not pile up much faster than they are stored."""
+"""How many shards are submitted ahead, so that results do not pile up before they are stored."""
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""Rows and parsed JSON hold no cycles, so Python's default of 700 only wastes time."""
+"""The garbage collector's threshold. Rows and JSON have no cycles, so the default 700 is slow."""
 _SAFE_PATH = "PYTHONSAFEPATH"
 
 
 class WorkerPool:
-    """A thread tends each process, which starts only when there is work that no other can take."""
+    """Each process is driven by one thread, and starts only when all the others are busy."""
 
     def __init__(self, size: int | None = None) -> None:
         self.size = size or min(_cores(), MAX_WORKERS)
@@ -48,7 +48,7 @@ class WorkerPool:
         self._started: deque[tuple[object, object, Future[Any]]] = deque()
 
     def map(self, work: Callable[[Item], Result], shards: Iterable[list[Item]]) -> Iterator[Result]:
-        """The result for each item, in order. A worker imports `work` by its name."""
+        """Yield `work(item)` for each item, in order. Workers import `work` by its name."""
         shards = iter(shards)
         opening = list(islice(shards, FEWEST_SHARDS))
         if len(opening) < FEWEST_SHARDS or self.size < 2:
@@ -61,7 +61,7 @@ class WorkerPool:
             yield from pending.popleft().result()
 
     def start_early(self, work: Callable[[Item], object], shards: Sequence[list[Item]]) -> None:
-        """Begin what `map` will be asked for, while this process is busy with something else."""
+        """Start on shards that `map` will ask for later, while this process does other work."""
         if len(shards) >= FEWEST_SHARDS and self.size > 1:
             for shard in shards[:SHARDS_AHEAD]:
                 self._started.append((work, shard, self.submit(_work_through, work, shard)))
@@ -72,7 +72,7 @@ class WorkerPool:
         return self.submit(_work_through, work, shard)
 
     def shard_size(self, items: int) -> int:
-        """Equal shards, as many for each worker, so that none is left to finish alone."""
+        """A shard size that gives each worker the same number of shards, so all finish together."""
         if items <= SHARD_ITEMS * (FEWEST_SHARDS - 1):
             return SHARD_ITEMS
         return math.ceil(items / (self.size * math.ceil(items / (self.size * SHARD_ITEMS))))
@@ -81,7 +81,7 @@ class WorkerPool:
         return self._threads.submit(self._call, function, arguments)
 
     def close(self) -> None:
-        """Ends the workers at once. They write nothing, so nothing can be left half done."""
+        """Kill the workers at once. They write no files, so nothing can be left half done."""
         with self._starting:
             self._closed = True
         for process, _ in self._workers:
@@ -116,7 +116,7 @@ class WorkerPool:
 
 
 def start_safely(process: BaseProcess) -> None:
-    """Python would begin by importing from the working folder, which is the workspace."""
+    """Start `process` without letting it import from the working folder, which is the workspace."""
     before = os.environ.get(_SAFE_PATH, "")
     os.environ[_SAFE_PATH] = "1"
     try:
@@ -126,7 +126,7 @@ def start_safely(process: BaseProcess) -> None:
 
 
 def exit_with_parent() -> None:
-    """A busy child would otherwise outlive a parent that was killed."""
+    """Make this child process exit when its parent dies, even if it is busy."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -138,10 +138,10 @@ def exit_with_parent() -> None:
 
 def _serve(pipe: Connection) -> None:
     exit_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if hasattr(os, "nice"):
-        os.nice(5)  # The one writer is what a run waits for.
+        os.nice(5)  # Give priority to the parent: it writes the results, and is the bottleneck.
     with suppress(EOFError, OSError):  # The parent has gone.
         while True:
             answer = _attempt(*pipe.recv())

@@ -1,1 +1,1 @@
-"""From evidence to a grade between 0 and 1."""
+"""Turns the evidence about a session into a category and a grade between 0 and 1."""

@@ -1,4 +1,7 @@
-"""How far Trimtab's own grade agrees with the operator and the judge, in this workspace."""
+"""Checks how well Trimtab's own rule-based grade agrees with the owner's ratings and the judge.
+
+A "witness" is one of those two independent opinions.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +17,7 @@ from trimtab.storage.status import Agreement, GradeAudit
 NEWEST = 1000
 FEWEST_ON_EACH_SIDE = 3
 CONTRARY_FROM = 2.0
-"""Standard errors by which an agreement must fall short of chance."""
+"""How many standard errors below chance an agreement must be to count as disagreement."""
 FLAT_FROM, FLAT_SHARE = 40, 0.9
 NOT_OWN = (None, "rating", "recorded", "judge")
 _WITNESSES = {"ratings": "your ratings", "judge": "the judge"}
@@ -22,12 +25,12 @@ _WITNESSES = {"ratings": "your ratings", "judge": "the judge"}
 
 class Fault(NamedTuple):
     rows: list[int]
-    """The places of the sessions concerned."""
+    """The indexes of the affected sessions."""
     message: str
 
 
 def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) -> GradeAudit:
-    """`sessions` come oldest first."""
+    """Summarise the grades' sources and how far to trust them. `sessions` come oldest first."""
     agreement = agreements(sessions)
     sources = Counter(session.grade_source for session in sessions if session.grade_source)
     own = len(_own_rows(sessions))
@@ -40,7 +43,7 @@ def audit(sessions: Sequence[Session], lessons: Sequence[str], is_judged: bool) 
 
 
 def flat_own_grade(sessions: Sequence[Session]) -> Fault | None:
-    # Clean scans rightly share a rung.
+    # Sessions that found nothing to do are meant to get the same grade, so leave them out.
     own = [row for row in _own_rows(sessions) if sessions[row].kind != "restraint"]
     grades = [sessions[row].grade for row in own]
     [(grade, count)] = Counter(grades[-FLAT_FROM:]).most_common(1) or [(None, 0)]
@@ -58,7 +61,10 @@ def flat_own_grade(sessions: Sequence[Session]) -> Fault | None:
 
 
 def contrary_own_grade(sessions: Sequence[Session]) -> Fault | None:
-    """Where others grade every session, Trimtab's own grade steers nothing, and is left alone."""
+    """A fault if Trimtab's own grade agrees with a witness clearly less often than chance.
+
+    There is none if every grade comes from another source, since the own grade is then unused.
+    """
     own = _own_rows(sessions)[-NEWEST:]
     against = [
         f"{_WITNESSES[name]} (the better session is ahead in only {found.auc:.0%} of pairs, over "
@@ -93,11 +99,11 @@ def _own_rows(sessions: Sequence[Session]) -> list[int]:
 
 
 def agreements(sessions: Sequence[Session]) -> dict[str, Agreement]:
-    """Restraint is graded low on purpose, so no witness is asked about it."""
+    """The agreement with each witness. Idle sessions get low grades by design, so are left out."""
     graded = [s for s in sessions if s.evidence_grade is not None and s.kind != "restraint"]
     scores = [(s, s.judge_score) for s in graded if s.judge_score is not None][-NEWEST:]
     middle = median([score for _, score in scores] or [0])
-    # A coarse judge puts many on the median, and they go with the smaller side.
+    # A coarse judge gives many sessions exactly the median. Those join the smaller half.
     ties_are_better = sum(v > middle for _, v in scores) < sum(v < middle for _, v in scores)
     sides = {
         "ratings": [(s, s.rating in ("high", "medium")) for s in graded if s.rating],
@@ -117,7 +123,7 @@ def _agreement(said: Sequence[tuple[Session, bool]]) -> Agreement | None:
 
 
 def _standard_error(found: Agreement) -> float:
-    """Of the Mann-Whitney statistic, were the grade unrelated to the witness."""
+    """The standard error of the AUC (Mann-Whitney) if the grade were unrelated to the witness."""
     return sqrt((found.better + found.worse + 1) / (12 * found.better * found.worse))
 
 

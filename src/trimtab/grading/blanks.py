@@ -1,4 +1,4 @@
-"""Inputs that hold only defaults. They show that a session ran, and nothing of what it did."""
+"""Detects blank records and journals, which show that a session ran but not what it did."""
 
 import re
 
@@ -14,7 +14,7 @@ _UNKNOWN = frozenset({"unknown", "n/a", "null", "tbd"})
 
 
 def is_blank(session: SessionInputs, source: str) -> bool:
-    """Whether this input says nothing, and git adds nothing to it."""
+    """Whether the input named by `source` says nothing, and the session has no commits."""
     if session.commits:
         return False
     if source == "record" and session.record:
@@ -34,7 +34,10 @@ def _is_blank_record(record: Record) -> bool:
 
 
 def _is_blank_entry(entry: Entry) -> bool:
-    """A form filled in with "unknown". Zeros alone would say that nothing was done."""
+    """Whether the entry is a template filled in with "unknown" or the like.
+
+    An entry with only zeros is not blank: it says that nothing was done.
+    """
     values = _LABEL.sub("", "\n".join(section.text for section in entry.sections))
     words = set(_WORD.findall(values.lower()))
     return bool(words & _UNKNOWN) and words <= _UNKNOWN | {"0"}

@@ -1,4 +1,4 @@
-"""Which source decides a session's category."""
+"""Decides a session's category from its label, its record or journal, the classifier or judge."""
 
 from dataclasses import dataclass
 
@@ -24,9 +24,9 @@ class Category:
 def decide_category(
     session: SessionInputs, label: str | None, classifier: Classifier, settings: Settings
 ) -> Category:
-    """The operator's label, then a declared category, then what the classifier reads.
+    """Use the owner's label, else the category the session declared, else the classifier's.
 
-    A session with no output takes the category that it was sent to do.
+    A session with no output, and no declared kind of work, gets the category it was asked to do.
     """
     canonical = settings.categories.canonical
     if labelled := canonical(label):

@@ -1,4 +1,7 @@
-"""What `trimtab classify` shows: journals, graded as the last run did or else from their text."""
+"""Grades journal files for `trimtab classify`.
+
+It reuses the last run's result where that is still valid, and otherwise grades the text alone.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -24,7 +27,7 @@ from trimtab.state import StateDir
 
 _UNDATED = datetime.fromtimestamp(0, UTC)
 _MAX_NEIGHBOURS = 300
-"""How many other journals are read to learn what the workspace has said before."""
+"""How many other journals are read, to recognise boilerplate and repeated content."""
 
 
 class Journal(NamedTuple):
@@ -36,7 +39,7 @@ class Journal(NamedTuple):
         return f"{self.path}#{self.entry.anchor}" if self.entry.anchor else self.path
 
     def label_in(self, labels: dict[str, str]) -> str | None:
-        """A label given while the file had one entry stays with the oldest, until replaced."""
+        """This entry's latest label. A label on the bare path applies to the oldest entry."""
         names = [self.id, self.path] if self.entry.position == 0 else [self.id]
         return next((labels[name] for name in reversed(labels) if name in names), None)
 
@@ -45,7 +48,7 @@ class GradedJournal(NamedTuple):
     journal: Journal
     session: Session
     from_run: bool = False
-    """The last run graded it, with its commits, transcript, record, verdict and rating."""
+    """The result is from the last run, which also used commits, transcripts and other inputs."""
 
 
 def classify_files(
@@ -68,10 +71,10 @@ def classify_files(
 def _graded_by_last_run(
     journals: list[Journal], labels: dict[str, str], workspace: Path, state: StateDir
 ) -> dict[str, Session]:
-    """Those whose text, label and settings have not changed since."""
+    """The last run's sessions for the journals whose text, label and settings are unchanged."""
     if _modified(state.snapshot) <= _modified(workspace / "trimtab.toml"):
         return {}
-    from trimtab.storage.session_queries import with_journals  # Files alone need no DuckDB.
+    from trimtab.storage.session_queries import with_journals  # DuckDB is slow to import.
 
     stored = with_journals(state.snapshot, (journal.id for journal in journals))
     ran = {(session.journal_path, session.journal_digest): session for session in stored}
@@ -112,7 +115,7 @@ def _graded_by_text(
 
 
 def _journals_of(workspace: Path, state: StateDir) -> list[str]:
-    """Those that a run would read."""
+    """The paths of the journals that a run would read."""
     try:
         return list(Workspace.load(Request(workspace, state, {})).inventory.journals.stamps)
     except NotTrustedError:

@@ -1,6 +1,8 @@
-"""What ratings and verdicts teach about the sessions that have neither.
+"""Adjusts Trimtab's own grades by learning from the owner's ratings and the judge's verdicts.
 
-It is kernel ridge regression on the gap between their grade and Trimtab's own.
+Rated and judged sessions are the examples. Kernel ridge regression on the gap between their grade
+and Trimtab's own predicts a correction for the other sessions. A "lesson" is one such fit, and its
+"teacher" is either the ratings or the verdicts.
 """
 
 import re
@@ -20,13 +22,14 @@ Rows = NDArray[np.intp]
 MAX_TEXT_CHARS = 2000
 FEWEST_EXAMPLES = 3
 LEAST_GAIN = 0.05
-"""The share of the squared error that a lesson must remove, each example left out in turn."""
+"""The share of the leave-one-out squared error that a lesson must remove in order to be used."""
 FLAT_SPREAD = 0.03
-"""A judge whose scores vary less than this would only teach its flatness to the fleet."""
-# What wording, and the level and slope of a scale, each weigh against an example's own noise of 1.
+"""A judge whose scores have a smaller standard deviation is ignored: it would flatten grades."""
+# Kernel weights, relative to a noise variance of 1: for similar wording, and for the offset and
+# slope between the judge's scale and Trimtab's.
 _WORDS, _LEVEL, _SLOPE = 2.0, 2.0, 5.0
 _PICKED = 1000.0
-"""What the owner's choice of sessions weighs: enough to explain all that their ratings share."""
+"""The kernel weight for "the owner chose to rate this", large enough to absorb any shared bias."""
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,}")
 
 
@@ -36,10 +39,10 @@ class GradedCase(NamedTuple):
     kind: WorkKind | None
     own: float
     source: str | None
-    """`rating` or `judge` makes it an example."""
+    """The grade's source. With `rating` or `judge`, the session is a training example."""
     grade: float
     asked: bool = False
-    """Trimtab chose it for rating, so it was not chosen for being bad, or good."""
+    """Trimtab asked for this rating, so the session was not picked for being bad or good."""
 
 
 class Lesson(NamedTuple):
@@ -47,7 +50,7 @@ class Lesson(NamedTuple):
     examples: int
     error_before: float
     error_after: float
-    """Root mean square, with each example left out in turn."""
+    """The leave-one-out root mean square error."""
 
     @property
     def is_a_gain(self) -> bool:
@@ -62,7 +65,7 @@ class Lesson(NamedTuple):
 
 
 class Likeness:
-    """How alike any two of these sessions are."""
+    """Measures how similar sessions' texts are, by TF-IDF."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer  # Slow to import.
@@ -73,14 +76,14 @@ class Likeness:
         self._terms = TfidfVectorizer(analyzer=words, sublinear_tf=True).fit_transform(texts)
 
     def in_words(self, rows: Rows) -> Values:
-        """Every session against each of `rows`."""
+        """A matrix of the weighted similarity between every session and each of `rows`."""
         return np.asarray(_WORDS * (self._terms @ self._terms[rows].T).toarray())
 
 
 def corrections(
     cases: Sequence[GradedCase], likeness: Likeness
 ) -> tuple[dict[str, float], list[Lesson]]:
-    """What to add to the own grade of each case that is no example."""
+    """What to add to each unrated, unjudged case's own grade, by id, and the lessons tried."""
     own, grade = (np.array([getattr(c, name) for c in cases]) for name in ("own", "grade"))
     judged, rated = (np.flatnonzero([c.source == s for c in cases]) for s in ("judge", "rating"))
     taught, lessons = own.copy(), []
@@ -110,10 +113,10 @@ def corrections(
 def _despite_selection(
     kernel: Values, rows: Rows, gaps: Values, weights: Values, picked: NDArray[np.bool_]
 ) -> Values:
-    """Each case's correction, allowing that people pick out the bad sessions to rate.
+    """Each case's correction, allowing for people's tendency to pick bad sessions to rate.
 
-    How the picked ones differ from each other is a lesson. That they are all worse than their
-    grades is one only as far as they outnumber the similar sessions that were passed over.
+    Differences among the picked sessions are learnt in full. A gap that they all share is learnt
+    only to the extent that they outnumber the similar sessions that were not rated.
     """
     if not picked.any():
         return kernel @ weights
@@ -125,13 +128,17 @@ def _despite_selection(
     passed_over = alike.sum(axis=0) - rated
     belief = np.minimum(others / np.maximum(passed_over, 1e-9), 1) ** 2
     discounted = kernel @ (contrasts + np.where(picked, belief, 1) * (weights - contrasts))
-    # Selection can only weaken a lesson: a mild complaint beside harsher ones is no praise.
+    # The discount may shrink a correction but never flip its sign: a mildly bad rating among
+    # harsher ones must not raise a grade.
     in_full = kernel @ weights
     return np.asarray(discounted.clip(np.minimum(in_full, 0), np.maximum(in_full, 0)))
 
 
 def most_instructive(texts: Sequence[str], known: Sequence[int], limit: int) -> list[int]:
-    """Those that, rated in turn, would say most about all that are not yet `known`."""
+    """The indexes of up to `limit` texts whose ratings would teach most about the others.
+
+    They are chosen greedily. `known` holds the indexes that are already rated.
+    """
     doubt = Likeness(texts).in_words(np.arange(len(texts)))
     asked = list(known)
     for turn in range(min(len(known) + limit, len(texts))):

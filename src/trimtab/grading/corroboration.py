@@ -1,4 +1,4 @@
-"""Holds what an input says against what git shows."""
+"""Checks what a session's inputs claim against what git shows."""
 
 from dataclasses import replace
 from posixpath import dirname
@@ -11,7 +11,10 @@ from trimtab.inputs.journals.unseen_work import unseen_work
 
 
 def corroborated(session: SessionInputs, source: str) -> Evidence:
-    """Git cannot see a comment, a post, a finding or another repository, so those claims stand."""
+    """The evidence from `source`, corrected by the session's commits.
+
+    Claims that git cannot check are kept: comments, posts, findings and work in other repositories.
+    """
     said = session.evidence[source]
     journal_files = _journal_files(session, said)
     worked = shows_work(session)
@@ -22,7 +25,7 @@ def corroborated(session: SessionInputs, source: str) -> Evidence:
         return said
     said = replace(said, net=(*said.net, *session.net))
     if source == "journal" and session.git_covers:
-        # Noting down that there was nothing to do is part of looking.
+        # A commit that only notes that there was nothing to do does not count as work.
         commits = session.commits if worked or not said.stood_down else ()
         said = replace(said, commits=commits, files=(), prs_merged=0, other_output=0)
         said = replace(said, verified=False, shown=True)
@@ -36,7 +39,7 @@ def corroborated(session: SessionInputs, source: str) -> Evidence:
 
 
 def shows_work(session: SessionInputs) -> bool:
-    """Its commits hold more than notes, whether or not that counts."""
+    """Whether the session's commits change more than notes, even if those lines earn nothing."""
     shown = shown_by_git(session)
     return bool(shown.commits) or shown.is_hollow
 
@@ -48,7 +51,7 @@ def shown_by_git(session: SessionInputs) -> ChangedFiles:
 
 
 def _with_unseen_work(said: Evidence, session: SessionInputs) -> Evidence:
-    """Where git shows only notes, its subjects may tell of work that was done elsewhere."""
+    """Add the work outside git, such as a review, that the commit subjects or journal mention."""
     if said.stood_down or said.watched_ci or said.failed:
         return said
     headlines, text = [commit.subject for commit in session.commits], ""
@@ -69,7 +72,7 @@ def _with_unseen_work(said: Evidence, session: SessionInputs) -> Evidence:
 
 
 def _journal_files(session: SessionInputs, said: Evidence) -> tuple[str, ...]:
-    """Its journal, and the notes beside it if it lies in a folder of entries."""
+    """The session's journal file, and the notes beside it if each entry has its own file."""
     if not session.journal_path:
         return session.journal_files
     own, _, anchor = session.journal_path.partition("#")
@@ -87,6 +90,6 @@ def _is_among(claim: Commit, commits: tuple[Commit, ...]) -> bool:
 
 
 def _is_changed(path: str, commits: tuple[Commit, ...]) -> bool:
-    """A journal shortens paths, and a transcript lengthens them."""
+    """Whether a commit changed `path`, which a journal may shorten or a transcript lengthen."""
     changed = (f"/{own}" for commit in commits for own in commit.paths)
     return any(own.endswith(f"/{path}") or path.endswith(own) for own in changed)

@@ -1,4 +1,4 @@
-"""Gathers all that is known of a session into its row."""
+"""Builds a session's `Session` row from its inputs, category, judge's opinion and rating."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,7 +28,7 @@ MAIN_FILES, MAIN_SUBJECTS = 5, 10
 
 
 class Opinion(NamedTuple):
-    """What a judge made of a session."""
+    """A judge's result for a session. The field names match those of `Session`."""
 
     judge: str | None = None
     judge_score: float | None = None
@@ -45,7 +45,7 @@ def describe_session(
     settings: Settings,
     grader_version: str,
 ) -> Session:
-    # The evidence is weighed without the judge's category, so that it stays a check on the judge.
+    # Grade before applying the judge's category, so the evidence stays an independent check on it.
     verdict = opinion.judge_score
     grade = grade_session(session, category.category, verdict, rating, settings.grading)
     category = apply_judge_category(category, opinion.judge_category)
@@ -196,7 +196,7 @@ def session_cost(session: SessionInputs, prices: Mapping[str, Price]) -> Cost:
 
 
 def _whole_cost(session: SessionInputs, prices: Mapping[str, Price]) -> Cost:
-    """A record's dollars, else the transcript's, else the price of the record's tokens."""
+    """The cost in the record, else the transcript's cost, else the price of the record's tokens."""
     record, seen = session.record, session.transcript.cost if session.transcript else Cost()
     if record is None or (seen.usd is not None and not record.cost_usd):
         return seen

@@ -1,4 +1,7 @@
-"""When a series of grades is in drift. The heartbeat, the report and the alerts share this."""
+"""Decides when grades are in drift. The heartbeat, the report and the alerts all use this.
+
+The heartbeat is the average of the latest grades, and drift is a heartbeat under the threshold.
+"""
 
 from collections.abc import Sequence
 
@@ -8,7 +11,7 @@ import pandas as pd
 from trimtab.settings.steering import SteeringSettings
 
 DIGITS = 6
-"""The heartbeat's rounding."""
+"""The number of decimals that the heartbeat is rounded to."""
 
 
 def replay_heartbeat(
@@ -16,8 +19,8 @@ def replay_heartbeat(
 ) -> pd.DataFrame:
     """The `mean`, the `trend` and whether there was `drift`, after each session.
 
-    Restraint counts in the mean, but can neither start drift nor prolong it on its own: the
-    sessions that did work must be under the threshold too.
+    `restraint` marks idle sessions, which found nothing to do. They count in the average, but
+    cannot start or prolong drift alone: the working sessions must be under the threshold too.
     """
     series = pd.Series(grades, dtype=float)
     everyone = _rolling_mean(series, settings.window)
@@ -25,7 +28,7 @@ def replay_heartbeat(
     level = np.maximum(everyone, working.fillna(np.inf))
     starts = (level < settings.threshold) & (series.index + 1 >= settings.min_sessions)
     ends = level >= round(settings.threshold + settings.recovery_margin, DIGITS)
-    # Between the two levels, the last state holds.
+    # Between the start and end thresholds, the previous state continues.
     drift = pd.Series(np.select([ends, starts], [0, 1], np.nan)).ffill() == 1
     trend = _rolling_mean(series, settings.trend_window)
     return pd.DataFrame({"mean": everyone, "trend": trend, "drift": drift})

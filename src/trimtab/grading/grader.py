@@ -1,6 +1,6 @@
-"""The one way from a session's inputs to its category and grade.
+"""The single entry point for turning a session's inputs into its category and grade.
 
-A run, `classify`, `health` and the reference cases all come through here.
+A run, `trimtab classify`, `trimtab health` and the reference cases all use it.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ GRADER_SETTINGS = {"grading", "classifier", "categories"}
 class Grader:
     settings: Settings
     model: WorkspaceModel | None = None
-    """Without one, the rules alone classify."""
+    """The workspace's trained category model. Without one, only the rules classify."""
     version: str = ""
 
     @cached_property
@@ -38,7 +38,10 @@ class Grader:
         opinion: Opinion | None = None,
         rating: str | None = None,
     ) -> Session:
-        """A run gives the category that it stored, since the judge is asked in between."""
+        """Grade a session, and categorise it too unless `category` is given.
+
+        A run passes in the stored category, because it asks the judge between the two steps.
+        """
         category = category or self.categorise(session)
         return describe_session(
             session, category, opinion or Opinion(), rating, self.settings, self.version

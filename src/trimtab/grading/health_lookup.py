@@ -1,4 +1,4 @@
-"""The rows that `health` shows: of the last run's sessions, or straight from transcript files."""
+"""The rows that `trimtab health` shows, from the last run or straight from transcript files."""
 
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
@@ -27,7 +27,7 @@ _FIELDS = (
 
 @dataclass
 class HealthLookup:
-    """Storage is imported only where it is used: files need no DuckDB."""
+    """Finds health rows. Storage is imported lazily, since reading files needs no DuckDB."""
 
     workspace: Path
     state: StateDir
@@ -41,7 +41,7 @@ class HealthLookup:
         return [_of_session(each) for each in newest_with_health(self.state.snapshot, limit)]
 
     def named(self, target: str) -> list[Row]:
-        """By a file, a folder, or a part of a session's id."""
+        """The rows for `target`: a transcript file, a folder, or part of a session's id."""
         path = next((p for p in (Path(target), self.workspace / target) if p.exists()), None)
         if path is None:
             if is_candidate(target):
@@ -98,5 +98,5 @@ def _of_error(path: Path, error: InputError) -> Row:
 
 
 def _row(session: Session | None, **known: object) -> Row:
-    """Every row has the same keys, whatever it was made from."""
+    """Build a row with every key in `_FIELDS`. Values in `known` override the session's."""
     return {name: getattr(session, name, None) for name in _FIELDS} | known

@@ -1,4 +1,4 @@
-"""The part of `trimtab init` that lists `trimtab mcp` among an agent program's servers."""
+"""The part of `trimtab init` that adds `trimtab mcp` to an agent program's MCP servers."""
 
 import shlex
 import sys
@@ -25,14 +25,14 @@ from trimtab.state import StateDir
 
 NAME = "trimtab"
 Server = dict[str, Any]
-"""Its `command` and `args`."""
+"""A server's entry in a configuration file: its `command` and `args`."""
 
 
 class Program(NamedTuple):
     file: Callable[[Path], Path]
-    """Given the workspace."""
+    """Returns the path of the program's configuration file, given the workspace."""
     edit: Callable[[Any, Server | None], None]
-    """Puts the server into the file's document, or with None takes it out."""
+    """Adds the server to the parsed file, or removes it if the server is None."""
     next_step: str
 
 
@@ -88,7 +88,10 @@ PROGRAM_CHOICE = click.Choice([*PROGRAMS, "all"])
 def register_server(
     workspace: Path, state: StateDir, asked: Sequence[str], quiet: bool
 ) -> tuple[dict[str, Any], list[str]]:
-    """The edits and the errors. With none asked for, a terminal is offered the programs in use."""
+    """Register the server in the programs in `asked`, and return the edits and the errors.
+
+    If `asked` is empty and this is a terminal, offer each program that the workspace uses.
+    """
     names = list(asked)
     if not (names or quiet) and sys.stdin.isatty() and sys.stdout.isatty():
         new = (it for it in harnesses_in_use(workspace) if _can_be_offered(workspace, it))
@@ -104,7 +107,10 @@ def register_server(
 def edit_servers(
     workspace: Path, names: Sequence[str], server: Server | None, quiet: bool
 ) -> tuple[dict[str, Any], list[str]]:
-    """With no server, it is removed. One file that cannot be edited does not stop the others."""
+    """Add the server to each named program, or remove it if `server` is None.
+
+    Returns the edits and the errors. A file that cannot be edited does not stop the others.
+    """
     edits, errors = {}, []
     for name in PROGRAMS if "all" in names else dict.fromkeys(names):
         program, path = PROGRAMS[name], PROGRAMS[name].file(workspace)

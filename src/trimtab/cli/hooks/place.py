@@ -8,7 +8,7 @@ from trimtab.state import StateDir
 
 
 def locate(folder: Path, state: StateDir) -> tuple[Path, StateDir]:
-    """A state folder that was named is kept."""
+    """The workspace for `folder`, and its state folder. A non-default `state` is kept as given."""
     workspace = _workspace_of(folder)
     return workspace, StateDir.of(workspace) if state.root == StateDir.of(folder).root else state
 
@@ -20,7 +20,8 @@ def is_workspace(folder: Path, state: StateDir | None = None) -> bool:
 def _workspace_of(folder: Path) -> Path:
     places, checkout = _up_to_the_repository(folder)
     if checkout and (main := checkout.main_checkout()):
-        # A worktree has the committed settings too, so only state makes it a workspace.
+        # A worktree has a copy of the committed trimtab.toml, so that file proves nothing. Prefer a
+        # worktree folder that has state, and then the matching folders in the main checkout.
         twins, _ = _up_to_the_repository(main / folder.relative_to(checkout.root))
         places = [*filter(_has_state, places), *twins, *places]
     return next(filter(is_workspace, places), folder)
@@ -31,7 +32,10 @@ def _has_state(folder: Path) -> bool:
 
 
 def _up_to_the_repository(folder: Path) -> tuple[list[Path], Repository | None]:
-    """A submodule is a part of the repository around it."""
+    """The folders from `folder` up to its repository's root, and that repository.
+
+    A submodule counts as part of the repository around it.
+    """
     places = []
     for place in (folder, *folder.parents):
         places.append(place)

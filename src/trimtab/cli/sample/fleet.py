@@ -1,4 +1,4 @@
-"""Writes the demo's workspace: a fleet that one prompt change helps, and the next one derails."""
+"""Writes the demo's workspace, in which one prompt change helps the agents and the next hurts."""
 
 import json
 import shutil
@@ -36,7 +36,7 @@ SETTINGS = '[inputs]\ntranscripts = "transcripts"\n'
 BROKEN_GRADER = (
     '[grading]\nrestraint_categories = ["triage", "research", "social", "self-review"]\n'
 )
-"""A slip of the kind that goes unnoticed: monitoring has dropped out of the list."""
+"""An easily missed mistake in the settings: "monitoring" has been left out of the list."""
 
 
 class Era(NamedTuple):
@@ -99,7 +99,7 @@ def write_fleet(folder: Path, now: datetime) -> None:
         history.commit(OPERATOR, start - PACE / 3, era.subject, instruction)
         for kind in rng.choices(list(era.mix), list(era.mix.values()), k=era.sessions):
             work = kind(rng)
-            # Two models take turns at each kind of work, so the cheaper proves as good.
+            # Two models alternate at each kind of work, so the cheaper one scores just as well.
             turns[kind] += 1
             agent = (_HAIKU if work.category in _LIGHT_WORK else _SONNET, _CODEX)[turns[kind] % 2]
             logs.append(_run_session(history, work, agent, start, rng))
@@ -118,7 +118,10 @@ def write_fleet(folder: Path, now: datetime) -> None:
 
 
 def _clear(folder: Path, names: set[str]) -> None:
-    """Makes room for `names`. The marker lists those that an earlier demo wrote."""
+    """Delete an earlier demo's files to make room for `names`, and refuse to delete any others.
+
+    The marker file lists the names that the earlier demo wrote.
+    """
     marker = folder / MARKER
     ours = {*_ALWAYS_WRITTEN, *(marker.read_text().splitlines() if marker.exists() else ())}
     if theirs := sorted(name for name in names - ours if (folder / name).exists()):
@@ -173,7 +176,8 @@ def _run_session(history: History, work: Work, agent: Agent, start: datetime, rn
         f"## Work done\n\n{work.summary}\n"
     )
     history.commit(AGENT, end, f"journal: {work.title}", {journal: entry})
-    # The runner advises a category, which the agent mostly follows. The pipeline grades it.
+    # The made-up runner recommends a category, which the agent usually follows. The record holds no
+    # grade, so the pipeline grades the session.
     follows = work.category == "monitoring" or rng.random() < (0.3 if light else 0.9)
     record = {
         "session_id": session_id,

@@ -20,7 +20,7 @@ class History:
         self._commits: list[str] = []
 
     def commit(self, author: str, time: datetime, subject: str, added: dict[str, str]) -> int:
-        """Adds text to the end of files. Returns the commit's number."""
+        """Add a commit that appends text to each file in `added`. Returns the commit's number."""
         number = len(self._commits) + 1
         entry = f"commit refs/heads/main\nmark :{number}\n"
         entry += f"committer {author} {time.timestamp():.0f} +0000\n{_data(subject)}"
@@ -31,11 +31,14 @@ class History:
         return number
 
     def write_repository(self, folder: Path) -> dict[int, str]:
-        """Each commit's id, by its number. Without git there is no repository, and no ids."""
+        """Create the git repository, and return each commit's id by its number.
+
+        If git is not installed, this creates nothing and returns an empty dict.
+        """
         if not (program := shutil.which("git")):
             return {}
         with TemporaryDirectory() as home:
-            # None of the user's configuration, so none of their hooks, templates or signing.
+            # Ignore the user's git configuration, including hooks, templates and signing.
             kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
             environment = kept | {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
             marks = Path(home, "marks")

@@ -27,13 +27,13 @@ ANGLES = ("a primer", "a checklist", "a case study", "pitfalls", "benchmarks", "
 
 
 class SampleCommit(NamedTuple):
-    """A commit."""
+    """A commit that a demo session makes."""
 
     subject: str
     path: str
     lines: int
     printed_id: str
-    """What the steps show, until git has given the real one."""
+    """A placeholder id in the transcript, replaced once git has assigned the real one."""
 
     @property
     def steps(self) -> list[Step]:
@@ -64,7 +64,7 @@ def _shipped(
     steps: list[Step] = [Shell("git status --short"), Shell(f"cat {commits[0][1]}", "…")]
     for edit in edits:
         path = edit.path
-        if rng.random() < 0.3:  # It takes a few attempts.
+        if rng.random() < 0.3:  # Sometimes the tests fail a few times first.
             for attempt in range(rng.randint(1, 3)):
                 steps += [Write(path), Shell(f"make test TRY={attempt}", "1 failed", 1)]
                 steps += [Shell("git diff --stat"), Shell(f"cat {path}"), Shell("make lint", "ok")]

@@ -1,1 +1,1 @@
-"""What kind of work a session or a task is: rules first, then a model for each workspace."""
+"""Assigns a category to a session or a task, by rules and by a model trained on the workspace."""

@@ -1,4 +1,4 @@
-"""Checks the operator's corrections: which session is meant, and which category."""
+"""Validates the owner's labels and ratings, and works out which session and category they mean."""
 
 import difflib
 import os
@@ -26,7 +26,7 @@ class Corrections:
         self._workspace, self._state, self._settings = workspace, state, settings
 
     def category(self, name: str, *, allow_new: bool = False) -> str:
-        """A new name becomes a lane of its own, unless it looks like a slip for a known one."""
+        """The category that `name` means. A new name is accepted unless it looks like a typo."""
         categories = self._settings.categories
         category = categories.canonical(name)
         if category is None:
@@ -48,9 +48,9 @@ class Corrections:
         return category
 
     def target(self, name: str, folders: Iterable[Path]) -> str:
-        """The lasting name of the one session that an id, a part of one or a path means."""
+        """The stable name of the one session meant by `name`: an id, part of one, or a path."""
         path, _, anchor = name.rpartition("#")
-        # Windows writes backslashes, and macOS takes accented letters apart.
+        # Windows writes backslashes, and macOS decomposes accented letters.
         forms = (name, name.replace("\\", "/"), normalize("NFC", name), normalize("NFD", name))
         spellings = [*((form, "") for form in dict.fromkeys(forms)), (path, anchor)]
         for folder, (path, anchor) in product(folders, spellings):
@@ -58,7 +58,7 @@ class Corrections:
                 return self._in_file(file, anchor)
         if name in self._sessions.ids:
             return name
-        part = name.removeprefix("…")  # As `sessions` shortens a long id.
+        part = name.removeprefix("…")  # `trimtab sessions` shortens long ids with "…".
         holding = sorted(id for id in self._sessions.ids if part in id)
         found = [id for id in holding if id.startswith(name)] or holding
         if len(found) == 1 and len(part) >= _SHORTEST_PART:
@@ -102,7 +102,7 @@ class Corrections:
     def from_csv(
         self, file: Path, column: str, read: Callable[[str], str]
     ) -> tuple[dict[str, str], list[Skipped]]:
-        """What `read` makes of the column, for each session that the file names."""
+        """Map each session in a CSV file to `read` of its `column`. Also return skipped rows."""
         labels: dict[str, str] = {}
         skipped: list[Skipped] = []
         for line, cells in read_csv(file, ["path", "id"], [column]):

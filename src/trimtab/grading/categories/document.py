@@ -19,7 +19,7 @@ Ending = Literal[
 _MANY = 3
 _SENTENCE_FROM = 16
 _A_PASSAGE, _AT_LENGTH = 25, 60
-"""Words."""
+"""Lengths in words."""
 _CHANGES: tuple[DeedKind, ...] = (
     "commit", "file", "pr_opened", "pr_merged", "pr_linked", "ci_fix", "published", "result",
     "item",
@@ -37,13 +37,13 @@ class Document:
     commit_subjects: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     made_nothing: bool = False
-    """A journal that reports no change: what it says of code is its topic, not its work."""
+    """The journal reports no change, so any mention of code is its topic and not its work."""
     made_something: bool = False
-    """A journal that reports writing or building: its checks were a routine on the way."""
+    """The journal reports writing or building something, so any checks were only incidental."""
     ending: Ending | None = None
-    """What a journal's session came to, whatever its words are about."""
+    """How the journal's session turned out, whatever its topic was."""
     routine: str = ""
-    """Lines that recur through the workspace. They count only if nothing else does."""
+    """Boilerplate lines that recur across journals. They count only if nothing else matches."""
 
 
 def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
@@ -59,15 +59,15 @@ def journal_document(entry: Entry, recurring: Collection[int] = ()) -> Document:
         return "\n".join(kept)
 
     title, goal = entry.title, entry.text_of("goal")
-    if not subject_of(title):  # Under "Session 12", the stated goal is the real title.
+    if not subject_of(title):  # With a title like "Session 12", use the stated goal instead.
         routine.append(title)
         title, _, goal = goal.partition("\n")
-    elif title.count(" ") >= _SENTENCE_FROM:  # Most words of a whole sentence are its topic.
+    elif title.count(" ") >= _SENTENCE_FROM:  # A long title is mostly topic, so treat it as a goal.
         title, goal = "", f"{title}\n{goal}"
     deeds = [deed for deed in own_deeds(entry, recurring) if not _is_a_note(deed)]
     kinds = Counter(deed.kind for deed in deeds)
     changes = sum(kinds[kind] for kind in _CHANGES)
-    # Beside an edit to its own notes, the items of a list describe that edit.
+    # If the session only edited its own notes, its list items describe that edit, not other work.
     kept_notes = changes == kinds["item"] and any(deed.name == STATE_FILE for deed in deeds)
     ending = _halt(entry, kinds, changes, recurring) or (
         "notes" if kept_notes else _product(entry, kinds, changes, recurring)
@@ -95,7 +95,7 @@ def _is_a_note(deed: Deed) -> bool:
 def _halt(
     entry: Entry, kinds: Counter[DeedKind], changes: int, recurring: Collection[int]
 ) -> Ending | None:
-    """The ending of a session that says it stopped short."""
+    """The ending of a session that says it was idle, only watched, was blocked or failed."""
     stances = set(entry.stances)
     has_looked = not stances.isdisjoint(("looked", "watched_ci", "rechecked"))
     if "notice" in stances and not kinds["commit"]:
@@ -105,7 +105,7 @@ def _halt(
     if "rechecked" in stances and changes == kinds["commit"]:
         return "watched"
     if "failed" in stances and _words(entry, recurring) >= _AT_LENGTH:
-        return "changed"  # An attempt that it describes at length is still that kind of work.
+        return "changed"  # A failed attempt described at length still counts as that kind of work.
     if changes or kinds["interaction"] or kinds["finding"] > _MANY:
         return None
     if not stances.isdisjoint(("failed", "dead")):
@@ -131,14 +131,17 @@ def _product(
 
 
 def _words(entry: Entry, recurring: Collection[int]) -> int:
-    """Its own, or none if they are not English: the rules could not say what it explains."""
+    """The number of words in the entry, without its goal and boilerplate.
+
+    It is 0 if the entry is not in English, since the rules could not tell what it explains.
+    """
     lines = (line for s in entry.sections if s.role != "goal" for line in s.text.split("\n"))
     own = (line for line in lines if line_hash(line) not in recurring)
     return sum(len(line.split()) for line in own) if is_english(entry) else 0
 
 
 def _telling_paths(deeds: list[Deed]) -> tuple[str, ...]:
-    """A story that names a few documents among more unnamed changes is not about those."""
+    """The files that the entry names, or none if they are just notes among many unnamed changes."""
     paths = files_in(deeds)
     unnamed = sum(deed.kind == "result" for deed in deeds)
     only_notes = all(path.endswith(NOTE_SUFFIXES) for path in paths)

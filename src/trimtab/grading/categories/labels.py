@@ -1,4 +1,4 @@
-"""The operator's corrections, kept in an append-only file."""
+"""The category labels that the owner gave with `trimtab label`, kept in an append-only file."""
 
 import os
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from trimtab.state import StateDir, append_log, last_for_each_target, read_log
 
 
 def read_labels(state: StateDir) -> dict[str, str]:
-    """Each target's last category, in the order that those were given.
+    """The latest label for each target, in the order in which those labels were given.
 
     A target is a session's id, a journal's `path` or `path#anchor`, or a transcript's path.
     """
@@ -18,7 +18,11 @@ def read_labels(state: StateDir) -> dict[str, str]:
 
 
 def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> None:
-    """A repeat is left out, unless a later label may have replaced it under another name."""
+    """Append the labels, unless they are exactly the most recent ones already.
+
+    An older duplicate is written again, since a later label may have overridden it under another
+    name for the same session.
+    """
     known = list(read_labels(state).items())
     if known[len(known) - len(labels) :] == list(labels.items()):
         return
@@ -32,7 +36,7 @@ def write_labels(state: StateDir, labels: Mapping[str, str], now: datetime) -> N
 
 
 def journal_name(file: str, workspace: Path) -> str:
-    """What a run calls a journal, even one that was reached through a link to the workspace."""
+    """The name that a run gives this journal, even if `file` uses a link to the workspace."""
     folder = os.path.join(workspace, "")
     if not file.startswith(folder) and (real := os.path.realpath(file)).startswith(folder):
         file = real

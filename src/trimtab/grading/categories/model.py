@@ -1,4 +1,4 @@
-"""A small linear model of one workspace's categories, kept as plain JSON."""
+"""A small linear model that learns categories from a workspace's labels, stored as plain JSON."""
 
 import dataclasses
 import json
@@ -22,7 +22,7 @@ _FOLDS = 5
 _MAX_TERMS = 4000
 _REGULARISATION = 10.0
 _RULE_PRIOR = 2.0
-"""Added to the logit of the rules' favourite, so that a rare category can still win."""
+"""Scales a logit bonus for the categories that the rules favour, so a rare one can still win."""
 
 RULE = "rule:"
 _HEADLINES = ("title", "outcome", "commit_subjects")
@@ -31,7 +31,7 @@ _HEADLINES = ("title", "outcome", "commit_subjects")
 class Guess(NamedTuple):
     ranked: list[tuple[str, float]]
     terms: list[str]
-    """The terms that spoke most for the winner."""
+    """The terms that contributed most to the top category."""
 
 
 class _Example(NamedTuple):
@@ -50,10 +50,13 @@ class WorkspaceModel:
     weights: dict[str, list[float]] = field(default_factory=dict)
     """For each feature, its weight in each category."""
     familiar: list[str] = field(default_factory=list)
-    """Answers of the rules that the examples confirm or correct. Any other answer stands."""
+    """The categories that occurred in training, as a label or as the rules' answer.
+
+    The model never overrides the rules when they give any other category.
+    """
 
     def predict(self, scores: Scores) -> Guess | None:
-        """None where the examples say nothing about such a document."""
+        """Rank the categories, or return None if the training examples do not cover this case."""
         if scores.category != UNKNOWN and scores.category not in self.familiar:
             return None
         vector = features(term_counts(scores), scores, self.idf)
@@ -96,10 +99,10 @@ class WorkspaceModel:
 
 
 def train(examples: Sequence[tuple[Document, str]], settings: Settings) -> WorkspaceModel:
-    """A model that is in use only if, cross-validated, it is right more often than the rules."""
+    """Train a model. It is marked `in_use` only if it beats the rules in cross-validation."""
     if not settings.classifier.learn:
         return WorkspaceModel(summary="Rules only: `classifier.learn` is off")
-    # Copies would sit on both sides of a fold, and flatter the model.
+    # Drop duplicates, which would be both trained and tested on, and inflate the accuracy.
     distinct = {pair for pair in examples if pair[0] != Document() and pair[1] != UNKNOWN}
     count = plural(len(distinct), "labelled session")
     if len(distinct) < (needed := settings.classifier.min_examples):
@@ -124,7 +127,7 @@ def train(examples: Sequence[tuple[Document, str]], settings: Settings) -> Works
 
 
 def _cross_validated(rows: list[_Example]) -> float:
-    """The rows come sorted by category, so taking every fifth stratifies the folds."""
+    """The cross-validated accuracy. Rows are sorted by category, so the folds are stratified."""
     right = 0
     for fold in range(_FOLDS):
         model = _fit([row for index, row in enumerate(rows) if index % _FOLDS != fold])
@@ -175,7 +178,7 @@ def term_counts(scores: Scores) -> Counter[str]:
 
 
 def features(counts: Counter[str], scores: Scores, idf: Mapping[str, float]) -> dict[str, float]:
-    """TF-IDF of unit length, and each category's score as a share of the best."""
+    """The features: unit-length TF-IDF, and each category's rule score relative to the best."""
     terms = {term: (1 + math.log(n)) * idf[term] for term, n in counts.items() if term in idf}
     length = math.hypot(*terms.values())
     vector = {term: value / length for term, value in terms.items()}
@@ -187,7 +190,7 @@ def features(counts: Counter[str], scores: Scores, idf: Mapping[str, float]) -> 
 
 
 def as_written(term: str, scores: Scores) -> str:
-    """A term in the document's own words."""
+    """A stemmed term as the document originally spelt it."""
     wanted = term.split(" ")
     for words in scores.words.values():
         for start, stem in enumerate(words.stems):

@@ -1,4 +1,4 @@
-"""The packaged rules and the user's own, compiled for matching."""
+"""The category rules, from rules.toml and the user's settings, compiled for matching."""
 
 import fnmatch
 import re
@@ -23,7 +23,7 @@ _ENDS_A_GAP = _NEGATIONS | {BREAK, *stems("with for that which because but from 
 STRONG, PLAIN, WEAK = 3.0, 1.5, 0.5
 _REMEMBERED_PATHS = 4096
 _OWN_RULE_FACTOR = 2.0
-"""Users know their own work better than general rules do."""
+"""Extra weight for the user's own phrases, since users know their own work best."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Phrase:
     category: str
     strength: float
     rest: tuple[tuple[frozenset[str], int], ...]
-    """For each word after the first: its alternatives, and how many words may come before it."""
+    """For each word after the first: its alternatives, and how many words may be skipped first."""
     number: int
 
 
@@ -65,7 +65,10 @@ class PhraseIndex:
             insort(self._by_first_word[word], phrase, key=lambda other: -other.strength)
 
     def find(self, words: list[str]) -> Iterator[tuple[Phrase, int, int]]:
-        """The strongest phrases that start at each word, and their spans. "No tests" is denied."""
+        """Yield the strongest phrases that start at each word, with their start and end.
+
+        Phrases just after a negation are skipped, so "no tests" does not match "tests".
+        """
         denied_until = -1
         for start, word in enumerate(words):
             if word == BREAK:

@@ -1,4 +1,7 @@
-"""Scores a document for each category, by the rules."""
+"""Scores a document for each category, by the rules.
+
+Each matching phrase, label, path or command is a `Clue` (a hit) that adds points to a category.
+"""
 
 import re
 from collections import defaultdict
@@ -21,18 +24,18 @@ _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
 _BUILDING = ("code", "infrastructure")
 _ONLY_SPOKEN_OF = 0.35
-"""The share that a category keeps where its words can only be the topic."""
+"""Multiplies a phrase's points if its category can only be the session's topic, not its work."""
 _MAX_REASONS = 6
 _QUOTE = re.compile(r'"([^"]+)"')
 _OPENERS = frozenset({BREAK, *stems("i we and then also please successfully")})
 _IN_PASSING = 0.6
-"""The share that a phrase keeps in mid-sentence, where it is more often the topic than the work."""
+"""Multiplies a phrase's points in mid-sentence, where it is more often the topic than the work."""
 _ANY_NOTE = 0.4
-"""The share that a file of prose earns for content. Every kind of work leaves some."""
+"""Multiplies a prose file's points for `content`, since every kind of work leaves some notes."""
 _PROSE = re.compile(r"(?i)(?:\.md|(?<!requirements)(?<!cmakelists)\.txt)$")
 _IN_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.\w")
 _HEAD_NOUN = 0.6
-"""What a label is worth at the end of a title, as a share of its worth as a prefix."""
+"""Multiplies a label's points if it ends a title ("CI research") and is no prefix ("Research:")."""
 _WHOLE = "as a whole"
 _ENDINGS: dict[Ending, tuple[str, float, str]] = {
     "nothing": (NOOP, 2, "came to nothing"),
@@ -45,20 +48,23 @@ _ENDINGS: dict[Ending, tuple[str, float, str]] = {
     "explained": ("research", 1, "explains, and changes nothing"),
     "looked": ("monitoring", 1, "only looked"),
 }
-"""The usual category of each, and points enough to settle a session whose words say little."""
+"""For each ending: its usual category, its points, and the reason to show.
+
+The points are enough to decide the category when the text says little.
+"""
 _CAME_TO_NOTHING = ("nothing", "notice", "watched")
 _TRACKER = frozenset(
     stems("triage issue ticket backlog pr pull review reviewer bug task inbox label github gh")
 )
 _REPEAT = 0.35
-"""What a phrase's second use adds, as a share of its first. Later uses add less again."""
+"""What a phrase's second use adds, as a share of its first. Later uses add even less."""
 _FULL = 6.0
-"""No section gives a category more than this before weighting, however long it is."""
+"""The most points that one section can give a category before weighting, however long it is."""
 
 _HEAD = 1.5
-"""What a phrase gains by opening or closing a title: "Research on CI", "CI retrospective"."""
+"""Multiplies a phrase's points at either end of a title: "Research on CI", "CI retrospective"."""
 _TOPIC = 0.6
-"""The share that it keeps where it says what the work was about."""
+"""Multiplies a title phrase's points after a word like "on" or "about", where it is the topic."""
 _BEFORE_A_TOPIC = frozenset(stems("on about for into regarding"))
 _BUILDING_VERBS = frozenset(stems("add build create fix implement improve refactor repair update"))
 _PREFIX = re.compile(
@@ -73,7 +79,7 @@ class Clue:
     section: str
     points: float
     what: str | tuple[int, int]
-    """A path, label or command, or where a phrase lies among the section's stems."""
+    """The path, label or command that matched, or a phrase's span in the section's stems."""
 
 
 @dataclass(slots=True)
@@ -88,7 +94,7 @@ class Scores:
         return sorted(self.totals.items(), key=lambda item: (-item[1], item[0]))
 
     def reasons(self, category: str) -> tuple[str, ...]:
-        """One line for each section that speaks for the category, with its best phrases."""
+        """One line for each section with evidence for the category, quoting its best matches."""
         sections: defaultdict[str, list[str]] = defaultdict(list)
         own = (hit for hit in self.hits if hit.category == category)
         for hit in sorted(own, key=lambda hit: -hit.points)[:_MAX_REASONS]:
@@ -102,7 +108,7 @@ class Scores:
 
 
 def rests_on_one_word(reasons: Sequence[str]) -> bool:
-    """Whether all that `Scores.reasons` quotes is one word, however often and in whichever form."""
+    """Whether the quotes in `reasons` (from `Scores.reasons`) are all forms of one single word."""
     quotes = [quote for reason in reasons for quote in _QUOTE.findall(reason)]
     if not quotes or any(reason.startswith("paths:") for reason in reasons):
         return False
@@ -145,7 +151,7 @@ class Scorer:
         scores.words = {section: Words(text) for section, text in texts.items() if text}
         on_a_tracker = not all(_TRACKER.isdisjoint(words.stems) for words in scores.words.values())
         if not on_a_tracker:
-            topics.add("triage")  # Away from a tracker, comments and replies are conversation.
+            topics.add("triage")  # With no issue tracker, comments and replies are not triage.
         if document.made_something:
             topics |= {"monitoring", NOOP}
         for section, words in scores.words.items():
@@ -154,7 +160,7 @@ class Scorer:
                 hits += _label_hits(rules, section, subjects, STRONG / len(subjects))
             self._add(scores, hits)
         self._add(scores, path_hits)
-        # Every session looks around first; commands tell only when that is all it did.
+        # Every session runs commands to look around, so they count only if it changed nothing.
         if document.commands and not (paths or subjects):
             self._add(scores, _command_hits(rules, document.commands))
         for hit in self._conclusions(document, on_a_tracker):
@@ -168,7 +174,7 @@ class Scorer:
         return scores
 
     def _conclusions(self, document: Document, on_a_tracker: bool) -> Iterator[Clue]:
-        """What speaks for the session as a whole: its title's label, and how it ended."""
+        """Yield the clues about the whole session: its title's label, and how it ended."""
         rules, points = self._rules, self._weights.label
         title = document.title.partition("\n")[0][:200]
         labels = _label_hits(rules, "title label", [title], points)
@@ -189,7 +195,7 @@ class Scorer:
             if weight:
                 hit.points *= weight
                 scores.hits.append(hit)
-        # In a section that speaks of everything, the categories keep their proportions.
+        # Scale all categories by the same factor, so that they keep their proportions.
         top = max(sums.values(), default=0)
         for category, points in sums.items():
             gain = weight * points * _FULL / (_FULL + top)
@@ -197,7 +203,10 @@ class Scorer:
 
 
 def _only_spoken_of(document: Document, path_hits: list[Clue], subjects: list[str]) -> set[str]:
-    """Research, reviews and documents are full of the words of code, but change none."""
+    """The categories that the text may talk about, but whose work the session did not do.
+
+    For example, research and reviews use the vocabulary of code without changing any.
+    """
     if document.ending in _CAME_TO_NOTHING and document.made_nothing:
         return {*_BUILDING, "content", "cleanup"}
     if path_hits:
@@ -231,7 +240,10 @@ def _label_hits(rules: Rules, section: str, lines: list[str], points: float) -> 
 
 
 def _head_hits(rules: Rules, title: str, points: float) -> Iterator[Clue]:
-    """A fix, a test or a build may be of anything, so those words settle nothing."""
+    """Yield a clue for each category label that ends a part of the title.
+
+    Labels for code and infrastructure are skipped: a "fix", "test" or "build" can be of anything.
+    """
     for noun in _head_nouns(title):
         category = rules.labels.get(slugify(noun))
         if category and category not in _BUILDING:
@@ -259,7 +271,7 @@ def _command_hits(rules: Rules, commands: tuple[str, ...]) -> Iterator[Clue]:
 
 
 def _prefixes(line: str) -> list[str]:
-    """Such as `Research` in "Day 3 — Research: caching"."""
+    """The label-like prefixes in a line, such as `Research` in "Day 3 — Research: caching"."""
     return _PREFIX.findall(line)
 
 
@@ -271,7 +283,7 @@ def _head_nouns(title: str) -> Iterator[str]:
 
 
 def _title_emphasis(words: list[str], start: int, end: int, opens: bool) -> float:
-    """How much a phrase's place in a title adds to it or takes from it."""
+    """The multiplier for a phrase's points, given its position in the title."""
     for word in reversed(words[:start]):
         if word == BREAK:
             break

@@ -1,4 +1,4 @@
-"""Text as stems, so that "Fix the tests" and "fixed 3 tests" read alike."""
+"""Reduces text to word stems, so that "Fix the tests" and "fixed 3 tests" match."""
 
 import re
 from bisect import bisect
@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 
 BREAK = "."
-"""Stands between sentences. No phrase reaches across it."""
+"""The stem that marks a sentence boundary. No phrase matches across it."""
 
 _TOKEN = re.compile(r"[^\s,()\[\]{}<>\"|=*!?;:—–]{1,120}|[\n;:!?—–|]", re.ASCII)
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_][^\W_\u3040-\u30ff\u3400-\u9fff]*")
@@ -24,7 +24,7 @@ _IRREGULAR = {
     "broke": "break", "went": "go",
     "analyses": "analysis", "zero": "no", "news": "newz", "docs": "doc", "prs": "pr", "dms": "dm",
 }  # fmt: skip
-# These mean something other than their stems do.
+# These words are not stemmed, since they mean something other than their stems.
 _KEPT = frozenset({"planning", "monitoring", "learnings", "findings", "tooling", "following"})
 
 
@@ -92,7 +92,7 @@ def _stem(word: str) -> str:
             word = word.removesuffix(suffix)
             break
     if word in ("not", "note"):
-        return "note"  # From "notes" or "noted", which deny nothing.
+        return "note"  # Keep "notes" and "noted" from stemming to the negation "not".
     word = word.removesuffix("e") if len(word) > 3 else word
     if len(word) > 3 and word[-1] == word[-2]:
         word = word[:-1]

@@ -1,1 +1,1 @@
-"""An optional LLM judge: its verdict on a session outranks the grade ladder."""
+"""The judge: an optional model whose score, or verdict, overrides Trimtab's rule-based grade."""

@@ -1,4 +1,4 @@
-"""One request to the provider: where its key may go, how long it may take, how it can fail."""
+"""Sends requests to the judge's HTTP API: guards the key, limits the time and classifies errors."""
 
 import importlib
 import json
@@ -26,7 +26,8 @@ _FAILURE_OF_STATUS = {
     401: "unauthorized", 402: "quota", 403: "unauthorized", 404: "not_found", 405: "not_found",
     408: "timeout", 429: "rate_limited", 503: "unreachable", 504: "timeout", 529: "unreachable",
 }  # fmt: skip
-# Statuses that mislead. The last two are about one session, which must not hold up the rest.
+# Words in an error message that override its HTTP status. The last two concern only one session, so
+# they must not stop the others from being judged.
 _FAILURE_OF_WORDS = {
     "insufficient_quota": "quota",
     "credit balance": "quota",
@@ -36,7 +37,7 @@ _FAILURE_OF_WORDS = {
 
 
 class Client:
-    """Safe to share between threads."""
+    """A client for the judge's API. It is safe to share between threads."""
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
@@ -64,7 +65,7 @@ class Client:
         self._sdk_client.close()
 
     def ask(self, prompt: Prompt) -> Reply:
-        """The model's reply, or JudgeError. A parameter that the model refuses is left out."""
+        """Return the reply, or raise JudgeError. Retry without a parameter the model rejects."""
         while True:
             refused = self._refused
             try:
@@ -126,7 +127,10 @@ class Client:
         return tidy(text.replace(self._key, REDACTED) if self._key else text, 300)
 
     def _withhold_ambient_headers(self, request: Any) -> None:
-        """The SDKs add accounts and tokens from the environment, meant for the provider alone."""
+        """Strip the account ids and tokens that the SDKs add from the environment.
+
+        They are meant for the SDK's own provider, and must not reach a custom `base_url`.
+        """
         for name in set(request.headers) - _PROTOCOL_HEADERS:
             del request.headers[name]
         if self._key:
@@ -147,7 +151,10 @@ def _read_key(settings: JudgeSettings, usual_variable: str) -> str:
 
 
 def _without_path(url: str, path: str) -> str:
-    """People paste the whole endpoint, or the `/v1` that Anthropic's SDK adds by itself."""
+    """Strip the endpoint's path from `url`.
+
+    People paste the whole endpoint, or include the `/v1` that Anthropic's SDK adds by itself.
+    """
     return url.removesuffix(path).removesuffix(path.rpartition("/")[0])
 
 

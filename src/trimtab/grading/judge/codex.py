@@ -1,7 +1,8 @@
-"""Codex as a bare model: the user's provider, model and login, with no tools or instructions.
+"""Runs Codex as a judge, with the user's provider, model and login, but no tools or instructions.
 
-Codex reads the user's own settings, so Trimtab never has to work out where they send a request, or
-to handle a key. No one switch turns the rest off, so Codex is asked what there is to turn off.
+Codex reads the user's own settings, so Trimtab never has to work out the endpoint or handle a key.
+No single switch disables everything else, so Trimtab asks Codex for its features and MCP servers,
+and disables each one.
 """
 
 import json
@@ -47,7 +48,7 @@ _INSTRUCTION_FILES = ("AGENTS.md", "AGENTS.override.md")
 
 
 def arguments(call: ProgramCall) -> list[str]:
-    """The sandbox stays, in case a later version offers a tool in some new way."""
+    """The arguments for `codex exec`. The sandbox stays on, in case a later version adds a tool."""
     return [
         *("exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "-s", "read-only"),
         *_option("model_instructions_file", str(call.rubric_file)),
@@ -81,7 +82,8 @@ def isolate(command: Sequence[str], files: Path, query: Query) -> Iterator[Isola
     if not (instructions := [home / name for name in _INSTRUCTION_FILES if (home / name).exists()]):
         yield Isolation(options)
         return
-    # The keyring files a login under its home's path, so another home can use only auth.json.
+    # The keyring stores a login under the path of CODEX_HOME, so a temporary home can only use
+    # auth.json.
     from_file = _option("cli_auth_credentials_store", "file")
     with _linked_home(home, files / "home") as environment:
         has_login = _is_logged_in([*plain, *from_file], environment, query)
@@ -96,7 +98,10 @@ def isolate(command: Sequence[str], files: Path, query: Query) -> Iterator[Isola
 
 @contextmanager
 def _linked_home(home: Path, links: Path) -> Iterator[dict[str, str]]:
-    """Codex always sends the AGENTS.md in its home, so it gets a home of links to all the rest."""
+    """Give Codex a temporary home that links to everything in the real one except AGENTS.md.
+
+    Codex always sends the AGENTS.md in its home to the model.
+    """
     try:
         links.mkdir()
         for entry in home.iterdir():
@@ -107,13 +112,14 @@ def _linked_home(home: Path, links: Path) -> Iterator[dict[str, str]]:
     try:
         yield {"CODEX_HOME": str(links)}
     finally:
-        # A refresh token works once, so losing the new one would log the user out.
+        # If Codex replaced the link with a refreshed login, copy that back. A refresh token works
+        # only once, so losing the new one would log the user out.
         if (login := links / "auth.json").is_file() and not login.is_symlink():
             shutil.copy(login, home)
 
 
 def _option(key: str, value: object) -> tuple[str, str]:
-    """Codex merges a table into the user's own."""
+    """The `-c key=value` arguments for one setting. Codex merges a table with the user's own."""
     return "-c", f"{key}={_inline_toml(value)}"
 
 
@@ -132,7 +138,7 @@ def _is_logged_in(command: Sequence[str], environment: Mapping[str, str], query:
 
 
 def _without_profile(command: Sequence[str]) -> list[str]:
-    """Only Codex's commands that run a session, and `mcp`, accept a profile."""
+    """The command without `--profile`, which only `mcp` and commands that run a session accept."""
     kept, words = [], iter(command)
     for word in words:
         if not (found := _PROFILE_OPTION.fullmatch(word)):

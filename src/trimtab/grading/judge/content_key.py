@@ -1,4 +1,7 @@
-"""What a verdict is kept by: the session's own account, which no other session can change."""
+"""The key under which a verdict is stored: a hash of the session's own content.
+
+No other session can change it.
+"""
 
 import hashlib
 import json
@@ -8,7 +11,10 @@ from trimtab.grading.session_inputs import SessionInputs
 
 
 def content_key(session: SessionInputs) -> str | None:
-    """None if there is nothing to judge. A model shown nothing gives a low score, not a blank."""
+    """The session's key, or None if there is nothing to judge.
+
+    An empty session must not be sent, since a model would give it a low score rather than none.
+    """
     if any(found.outage for found in session.evidence.values()) or session.unreadable:
         return None
     if all(is_blank(session, source) for source in session.evidence):
@@ -18,13 +24,20 @@ def content_key(session: SessionInputs) -> str | None:
 
 
 def is_bare(session: SessionInputs) -> bool:
-    """A record that lists no work says so little that it is judged only to settle a dispute."""
+    """Whether the session has only a record, and that lists no work.
+
+    It says so little that it is judged only to settle a disputed grade.
+    """
     record = session.record
     return bool(record and not (record.deliverables or session.journal or session.transcript))
 
 
 def _own_account(session: SessionInputs) -> list[object]:
-    """Not its category, nor the commits matched to it: a label or a neighbour may change those."""
+    """The content to hash.
+
+    It leaves out the category and the commits matched to a journal, transcript or record, since a
+    label or a neighbouring session can change those.
+    """
     own: list[object] = []
     if (journal := session.journal) and (journal.sections or session.commits):
         when = journal.time and str(journal.time if journal.has_clock_time else journal.time.date())

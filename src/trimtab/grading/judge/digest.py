@@ -1,4 +1,4 @@
-"""All that a judge is told about a session: bounded, and with credentials removed."""
+"""Builds the digest: all that the judge is told about a session, size-limited and redacted."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ MAX_PURPOSE_CHARS = 600
 MAX_LISTED = 15
 MAX_LINE_CHARS = 120
 EARLIER_TITLES = 5
-# Counts only. The rules' readings of a session stay out, or the judge would echo the grader.
+# Send only counts. With the rules' conclusions too, the judge would echo Trimtab's own grade.
 _COUNTS = (
     "prs_opened", "prs_merged", "ci_fixes", "issues_closed", "published", "interactions",
     "tool_calls", "tool_failures",
@@ -29,10 +29,10 @@ class Digest:
 
 
 class Context(NamedTuple):
-    """What the session itself does not hold."""
+    """Extra material for the judge that `SessionInputs` does not hold."""
 
     journal: str = ""
-    """Its entry as written, if the file can still be read."""
+    """The session's journal entry as written, if the file can still be read."""
     purpose: str = ""
     earlier_titles: tuple[str, ...] = ()
 
@@ -74,7 +74,7 @@ def _texts(session: SessionInputs, written: str) -> dict[str, str]:
 
 
 def _changed_files(commits: Iterable[Commit], written: Iterable[str]) -> list[tuple[str, int]]:
-    """With the lines changed in each, where git has shown them, and the largest first."""
+    """Each changed file and its changed lines (0 if git has no count), largest first."""
     lines = dict.fromkeys(written, 0)
     for commit in commits:
         for path, count in zip(commit.paths, commit.lines or [0] * len(commit.paths), strict=False):
@@ -90,7 +90,10 @@ def _with_its_size(commit: Commit) -> str:
 
 
 def _share_the_space(sections: Mapping[str, str]) -> dict[str, str]:
-    """Short sections stay whole. Long ones lose their middles, and keep their aim and result."""
+    """Fit the sections into `MAX_TEXT_CHARS`.
+
+    Short ones stay whole. Long ones lose their middles, as the aim and the result are at the ends.
+    """
     texts = {name: _tidy(text) for name, text in sections.items() if text.strip()}
     space = MAX_TEXT_CHARS
     for done, name in enumerate(sorted(texts, key=lambda name: (len(texts[name]), name))):
@@ -102,7 +105,7 @@ def _share_the_space(sections: Mapping[str, str]) -> dict[str, str]:
 
 
 def _tidy(text: str) -> str:
-    """It is redacted whole, before any cut can split a secret."""
+    """Redact the text and collapse its whitespace. Call it before a cut can split a secret."""
     lines = (" ".join(line.split()) for line in redact(printable(text)).splitlines())
     return "\n".join(filter(None, lines))
 

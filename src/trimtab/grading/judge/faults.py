@@ -1,4 +1,4 @@
-"""The ways in which a session gets no score, and what follows from each."""
+"""The ways in which the judge can fail to score a session, and the remedy for each."""
 
 REMEDIES = {
     "unparseable": "Use a model that can follow a JSON schema.",
@@ -23,11 +23,14 @@ PROGRAM_REMEDIES = REMEDIES | {
     "not_found": "Check `judge.model` and `judge.command`, and that the program is up to date.",
 }
 UNUSABLE_REPLY = frozenset({"unparseable", "out_of_range", "truncated", "declined"})
-"""Paid for, so final."""
+"""Failures whose reply was paid for, so the same request is not sent again."""
 NOT_SERVED = frozenset({"unreachable", "rate_limited", "quota", "unauthorized", "not_found"})
-"""Free, and no fault of the session: they end the round, and use no budget and no attempt."""
+"""Failures that cost nothing and are not the session's fault.
+
+They end this run's judging, and count against neither the budget nor the session's attempts.
+"""
 PASSING = frozenset({"unreachable", "rate_limited", "server_error"})
-"""Worth repeating within a run. A timeout is not: the reply may still be written and billed."""
+"""Transient failures, retried within a run. Not timeouts: that reply may still be billed."""
 
 
 class JudgeError(Exception):
@@ -35,7 +38,7 @@ class JudgeError(Exception):
         super().__init__(detail)
         self.failure = failure
         self.wait_seconds = wait_seconds
-        """How long the provider asked to be left alone."""
+        """How long the provider asked Trimtab to wait before the next request."""
 
 
 class SetupError(Exception):

@@ -1,4 +1,7 @@
-"""One round of judging: the newest sessions without a verdict, as far as the budgets go."""
+"""Runs one round of judging: the newest sessions without a verdict, until a budget runs out.
+
+In this file, a lane is a category.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +32,7 @@ from trimtab.settings import Settings
 from trimtab.state import StateDir
 
 FAULTS_IN_A_ROW = 3
-"""Requests left unanswered, one after another, that show the provider to be at fault."""
+"""After this many unanswered requests in a row, the provider is taken to be down."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +40,9 @@ class Round:
     judged: int = 0
     failed: int = 0
     problems: list[str] = field(default_factory=list)
-    """For the operator: what went wrong, and what to do."""
+    """Messages for the owner: what went wrong, and what to do."""
     retry_at: datetime | None = None
-    """When work that was left over could go on."""
+    """When to try the remaining sessions, if there are any."""
 
 
 class Model(Protocol):
@@ -55,7 +58,7 @@ def judge_sessions(
     state: StateDir,
     now: datetime,
 ) -> Round:
-    """Judge `digests`, the most wanted first. No fault of the provider's is raised."""
+    """Judge `digests`, which come in priority order. Provider errors are returned, not raised."""
     if not settings.judge.may_send:
         return Round()
     state.create()
@@ -104,7 +107,7 @@ class _Judging:
                 self._retry_times.append(due_at)
 
     def _send(self, queue: Iterator[Digest], client: Model) -> bool:
-        """Whether any session was left waiting."""
+        """Send sessions until a limit is reached. Returns whether any were left unsent."""
         budget = min(self._settings.max_per_run, self._ledger.left_today)
         in_flight: set[Future[None]] = set()
         with ThreadPoolExecutor(self._settings.concurrency) as pool:
@@ -113,7 +116,7 @@ class _Judging:
                 while len(in_flight) >= self._width():
                     done, in_flight = wait(in_flight, return_when=FIRST_COMPLETED)
                     for future in done:
-                        future.result()  # A verdict that cannot be saved must stop the spending.
+                        future.result()  # Raises if a verdict was not saved, to stop the spending.
                 if sent >= budget or self._provider_is_down() or self._pacer.seconds_left <= 0:
                     left_over = True
                     break
@@ -123,7 +126,10 @@ class _Judging:
         return left_over
 
     def _width(self) -> int:
-        """One request at a time until the provider answers, so that a wrong key costs one."""
+        """How many requests may run at once.
+
+        It is one until the provider answers, so that a wrong key wastes only one request.
+        """
         answering = self._verdicts and _was_answered(self._verdicts[-1])
         return self._settings.concurrency if answering else 1
 

@@ -1,4 +1,4 @@
-"""What earlier attempts allow now: who is due, what is left of the budget, how long to wait."""
+"""Tracks the judge's attempts: which sessions are due, the budget left, and how long to wait."""
 
 from collections import Counter
 from datetime import UTC, datetime, time, timedelta
@@ -30,7 +30,8 @@ class Ledger:
 
         today = datetime.combine(now.astimezone(UTC).date(), time(), UTC)
         self.tomorrow = today + timedelta(days=1)
-        # Every judge counts, or editing the goals would refill the budget.
+        # Count attempts under every judge id. Editing the goals changes the id, and must not refill
+        # the budget.
         spent = sum(today <= attempt.time < self.tomorrow for attempt in served)
         self.left_today = max(settings.max_per_day - spent, 0)
         waits = [
@@ -54,7 +55,7 @@ class Ledger:
     def enter(
         self, content_key: str, fields: dict[str, object], error: JudgeError | None
     ) -> Verdict:
-        """Put the outcome of one attempt on disk."""
+        """Save the outcome of one attempt, and return it as a verdict."""
         if error:
             retry_at = self._retry_at(content_key, error)
             fields = fields | {"failure": error.failure, "reason": str(error), "retry_at": retry_at}
@@ -64,7 +65,7 @@ class Ledger:
             | {"endpoint": self._endpoint, "reply_limit": self._settings.max_reply_tokens}
         )
         earlier = self._verdicts.get(content_key)
-        # A week-long outage is one row, not one for every run.
+        # Record a continuing outage once, and not again on every run.
         same_outage = (
             earlier and verdict.failure in NOT_SERVED and earlier.failure == verdict.failure
         )
@@ -77,7 +78,7 @@ class Ledger:
         if error.failure in NOT_SERVED:
             return self._now + timedelta(seconds=asked)
         tries = self._tries[content_key] + 1
-        # A program's unknown complaint may be a lapsed login, and no fault of the session.
+        # Never give up on an unrecognised program error: it may only be an expired login.
         gives_up = tries >= self._settings.max_attempts and error.failure != "program_failed"
         if error.failure in UNUSABLE_REPLY or gives_up:
             return None

@@ -1,4 +1,4 @@
-"""Retries within a run. When the provider asks one request to wait, all of them wait."""
+"""Retries the judge's requests within a run. If the provider asks one to wait, all of them wait."""
 
 import threading
 import time
@@ -32,7 +32,7 @@ class Pacer:
                 return self._in_turn(request)
             except JudgeError as error:
                 wait = max(error.wait_seconds or 0, FIRST_BACKOFF_SECONDS * 2**retry)
-                # A long wait is for a later run: the pipeline has a recommendation to publish.
+                # Leave a long wait to a later run, so that this run can publish its advice.
                 affordable = min(self._settings.timeout_seconds, self.seconds_left)
                 if error.failure not in PASSING or wait > affordable:
                     raise

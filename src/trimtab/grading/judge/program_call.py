@@ -1,4 +1,4 @@
-"""What a command-line judge is run with."""
+"""The types that describe one call to a command-line judge, such as Claude Code or Codex."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -8,11 +8,11 @@ from trimtab.grading.judge.rubric import Prompt
 from trimtab.settings.judge import JudgeSettings
 
 Query = Callable[[Sequence[str], Mapping[str, str]], str]
-"""Runs a command with further variables. Gives what it printed, or raises JudgeError."""
+"""Runs a command with extra environment variables. Returns its output, or raises JudgeError."""
 
 
 class Isolation(NamedTuple):
-    """What keeps a program from the user's tools and instructions, in every call of a round."""
+    """Arguments and variables for every call, which disable the user's tools and instructions."""
 
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = {}
@@ -23,7 +23,7 @@ class ProgramCall(NamedTuple):
     settings: JudgeSettings
     files: Path
     refused: frozenset[str]
-    """Those of `Program.optional` that this version does not know."""
+    """The options in `Program.optional` that the installed version does not know."""
 
     @property
     def whole_prompt(self) -> str:

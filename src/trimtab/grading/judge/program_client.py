@@ -1,4 +1,4 @@
-"""One run of a command-line judge: in an empty folder, for a limited time, and how it can fail."""
+"""Runs a command-line judge in an empty folder with a time limit, and classifies its failures."""
 
 import json
 import os
@@ -24,7 +24,8 @@ from trimtab.settings.judge import JudgeSettings
 _POLL_SECONDS = 0.1
 _LINES_SHOWN = 3
 _MAX_QUERY_BYTES = 64 << 20
-# A hook may have started this run, and the judge is no part of that session.
+# Variables to hide from the judge. An agent's hook may have started this run, and the judge is not
+# part of that agent's session.
 _OF_THE_CALLER = ("CLAUDECODE", "TRIMTAB_CLAIM")
 _UNKNOWN_OPTION = re.compile(r"(?i)unknown option\W+?([\w-]+)")
 _WARNING = re.compile(r"(?i)warning:")
@@ -45,13 +46,13 @@ class _Ended(NamedTuple):
 
 
 class ProgramClient:
-    """Safe to share between threads."""
+    """A client for a command-line judge. It is safe to share between threads."""
 
     def __init__(self, settings: JudgeSettings, workspace: Path) -> None:
         self._settings, self._program = settings, PROGRAMS[settings.provider]
         self._refused: frozenset[str] = frozenset()
         name, *words = settings.command or (self._program.name,)
-        # It runs elsewhere, so what is named from the workspace is made absolute.
+        # The program runs in a temporary folder, so make workspace-relative paths absolute.
         found = shutil.which(_located(name, workspace) if os.path.dirname(name) else name)
         if found is None:
             raise SetupError(f"`{name}` was not found. Install it, or set `judge.command` to it.")
@@ -65,7 +66,7 @@ class ProgramClient:
             self.close = stack.pop_all().close
 
     def ask(self, prompt: Prompt) -> Reply:
-        """The program's reply, or JudgeError. An option that its version lacks is left out."""
+        """Return the reply, or raise JudgeError. Retry without an option the program lacks."""
         while True:
             refused = self._refused
             with _scratch_folder() as files:
@@ -105,7 +106,10 @@ class ProgramClient:
         text: str,
         max_bytes: int,
     ) -> _Ended:
-        """Files, not pipes, so that neither a full pipe nor a stray child can hold the run."""
+        """Run the command with `text` as its input.
+
+        It uses files and not pipes, so that neither a full pipe nor a stray child can block it.
+        """
         given, output, errors, folder = (files / n for n in ("prompt", "output", "errors", "empty"))
         folder.mkdir()
         given.write_text(text, "utf-8")
@@ -153,14 +157,14 @@ class ProgramClient:
         except ProgramError as error:
             raise self._failure(ended._replace(output=str(error)), sent) from error
         failure = self._failure(ended._replace(output=reply.text), sent)
-        # Some programs print their complaint in place of a reply, and exit with 0.
+        # Some programs print an error in place of a reply, and exit with 0.
         complained = "{" not in reply.text and failure.failure != "program_failed"
         if ended.status or not reply.text.strip() or complained:
             raise failure
         return reply
 
     def _failure(self, ended: _Ended, sent: str) -> JudgeError:
-        # Some echo the prompt, and a session may well speak of quotas and logins.
+        # Ignore lines that echo the prompt, since a session may itself mention quotas or logins.
         echoed = set(sent.splitlines())
 
         def last_lines(text: str) -> list[str]:
