@@ -1,4 +1,4 @@
-"""`last-run.json`: what the last whole run saw, so that an idle refresh costs only an inventory."""
+"""`last-run.json` records what the last full run saw, so that a needless run can be skipped."""
 
 import json
 import os
@@ -55,7 +55,7 @@ def reason_to_run(request: Request, now: datetime) -> str | None:
 
 
 def _digest_of(request: Request) -> str:
-    """With all else besides files that could change the result."""
+    """A hash of the request and everything else, except files, that could change the result."""
     from_environment = sorted(
         f"{name}={value}"
         for name, value in os.environ.items()

@@ -19,39 +19,39 @@ class Published(BaseModel):
 class Heartbeat(Published):
     status: Status
     mean: float | None = Field(ge=0, le=1)
-    """Mean grade of the sessions in the window."""
+    """The average grade of the sessions in the window (the last 20 graded, by default)."""
     n: int
     w7: float | None = Field(ge=0, le=1)
-    """Mean grade of the last seven."""
+    """The average of the newest grades (seven, by default)."""
     low: int
     high: int
     threshold: float
     low_in_a_row: int = 0
-    """How many of the newest grades in the window are all under the threshold."""
+    """How many of the newest grades in a row are under the threshold."""
     stale: bool = False
-    """No recent session: the figures describe the past, and do not steer."""
+    """True if no session is recent. The figures are then old, and do not affect the advice."""
     idle: bool = False
-    """The newest sessions all did nothing, whatever `status` makes of their grades."""
+    """True if the newest sessions all did nothing, whatever `status` says."""
     last_session: datetime | None = None
     session_ids: list[str] = []
-    """The window's members, oldest first."""
+    """The sessions in the window, oldest first."""
     disputed: bool = False
-    """Some of these grades may be a grader's fault. They steer until that is settled."""
+    """True if a faulty grader may explain some of the grades. They count until that is settled."""
     mean_without_disputed: float | None = Field(None, ge=0, le=1)
-    """The mean if they were set aside."""
+    """The average grade without the disputed sessions."""
     incomplete: str | None = None
-    """Set if much recent work is in no session, so there is no verdict. It gives the remedy."""
+    """Set if too much recent work is in no session to give a status. It says how to fix that."""
 
 
 class Lane(Published):
     n: int
-    """Graded sessions in the window, restraint aside."""
+    """The number of this category's graded sessions in the window, except idle ones."""
     mean: float | None = Field(ge=0, le=1)
     w7: float | None = Field(ge=0, le=1)
     state: LaneState
     recovering: bool
     total_drag: float
-    """n × (threshold − mean). Negative for a lane that lifts the fleet."""
+    """n × (threshold − mean). Negative if the category averages above the threshold."""
     weight: float = 1.0
     low: int = 0
     standard_error: float | None = None
@@ -59,15 +59,15 @@ class Lane(Published):
     """Sessions that looked, found nothing to do and stopped."""
     idle_rate: float = Field(0.0, ge=0, le=1)
     no_output: int = 0
-    """Those of its `n` sessions that changed nothing but notes and status files."""
+    """How many of the `n` sessions changed nothing but notes and status files."""
     falling: bool = False
-    """Its mean is no drag, but `w7` is. It is not preferred, whatever its `state`."""
+    """True if `w7` has fallen to the `drag` level but `mean` has not. It is then not preferred."""
     unsure: bool = False
-    """It is a drag mainly by sessions whose category rests on one word, so it is not avoided."""
+    """True if the `drag` state depends on sessions categorised by one word. It is not avoided."""
 
     @property
     def level(self) -> float | None:
-        """How it grades now: `w7` if it is recovering or falling, else `mean`."""
+        """The category's current grade: `w7` if it is recovering or falling, else `mean`."""
         return self.w7 if self.recovering or self.falling else self.mean
 
 
@@ -81,15 +81,15 @@ class Blocker(Published):
     """The sessions that it stopped, oldest first."""
     last_seen: datetime
     until: datetime
-    """When the work is offered again at the latest."""
+    """The latest time at which the blocked work is offered again."""
     categories: list[str] = []
-    """Lanes that are neither preferred nor offered without a task."""
+    """The blocked categories. They are not preferred, and not offered without a task."""
     tasks: list[str] = []
     """Ready tasks that are not offered."""
 
 
 class OwnerTask(Published):
-    """Work that waits on a person: an approval, a key, a decision. It is never a pick."""
+    """Work that waits on a person, such as an approval, a key or a decision. It is never picked."""
 
     id: str
     title: str
@@ -108,22 +108,22 @@ class Diversity(Published):
     missing: list[str] = []
     streak: Streak | None = None
     counts: dict[str, int] = {}
-    """Appearances in the window, secondary categories included."""
+    """How many sessions in the window had each category, as their main or a secondary one."""
     window: int = 0
 
 
 class Friction(Published):
-    """Shares of recent sessions, from 0 to 1."""
+    """The shares of recent sessions that did nothing, were blocked or failed, each from 0 to 1."""
 
     noop_rate: float = Field(0.0, ge=0, le=1)
     blocked_rate: float = Field(0.0, ge=0, le=1)
     failure_rate: float = Field(0.0, ge=0, le=1)
     idle_rate: float = Field(0.0, ge=0, le=1)
-    """Sessions that looked and rightly did nothing. They are never counted as noops."""
+    """The share of sessions that looked and rightly found nothing to do. They are not noops."""
     n: int = 0
-    """Sessions behind the noop, blocked and failure rates, which leave monitoring out."""
+    """How many sessions the noop, blocked and failure rates cover. Monitoring is left out."""
     failures: dict[str, int] = {}
-    """Those that failed, by category."""
+    """The number of failed sessions in each category."""
     warnings: list[str] = []
 
 
@@ -132,35 +132,35 @@ class PrQueue(Published):
     open: int | None = None
     """Open pull requests."""
     stale: int | None = None
-    """Those that have been open for long, where the source gives their dates."""
+    """How many pull requests have been open for a long time. Null if their dates are unknown."""
     repositories: dict[str, int] = {}
     reason: str | None = None
     """Why a configured queue could not be read."""
 
 
 class Estimate(Published):
-    """What the selector expects of a lane. It is derived from the sessions on every run."""
+    """The grade that Trimtab expects of a category. Every run derives it from the sessions."""
 
     mean: float | None = Field(ge=0, le=1)
-    """The posterior mean grade of a session that finds work. None without a grade."""
+    """The expected (posterior mean) grade of a session that finds work. Null with no grades."""
     observed_mean: float | None = Field(ge=0, le=1)
-    """The plain mean of the same grades."""
+    """The unweighted average of the `n` grades."""
     n: int
-    """Grades in use: the lane's newest, since its last change of level, restraint aside."""
+    """How many grades are used: recent ones since the last sudden change, except idle ones."""
     effective_n: float
-    """What they weigh, once the older ones are discounted."""
+    """The total weight of the `n` grades, with older grades counting for less."""
     previous_mean: float | None = Field(None, ge=0, le=1)
-    """The level before a sudden change, if one was found."""
+    """The average grade before the last sudden change, if there was one."""
     age_sessions: int | None = None
-    """Sessions since the newest of those grades."""
+    """How many sessions have run since the newest of the `n` grades."""
     last_graded: datetime | None = None
     last_grade: float | None = None
     stale: bool = False
-    """The evidence is old. It still stands: age never improves a lane."""
+    """True if the newest grade is old. The estimate still applies: it never improves with age."""
     idle_rate: float = Field(0.0, ge=0, le=1)
-    """The share of visits that found nothing to do, weighted to the newest."""
+    """The share of the category's sessions that found nothing to do. Newer ones count for more."""
     empty_visits: int = 0
-    """How many of its latest visits in a row produced nothing."""
+    """How many of the category's latest sessions in a row produced nothing."""
 
 
 class Wait(Published):
@@ -169,12 +169,15 @@ class Wait(Published):
 
 
 class FollowThrough(Published):
-    """An observation, not an effect: agents choose when to follow advice."""
+    """How often sessions followed the advice, and how they were graded.
+
+    This does not measure the advice's effect, because agents choose when to follow it.
+    """
 
     advised: int = 0
-    """Sessions of a known category that started under advice."""
+    """How many sessions with a known category started while there was advice."""
     followed: int = 0
-    """Those that worked in the advised category."""
+    """How many of the advised sessions worked in the advised category."""
     follow_rate: float | None = Field(None, ge=0, le=1)
     mean_grade_followed: float | None = Field(None, ge=0, le=1)
     mean_grade_not_followed: float | None = Field(None, ge=0, le=1)
@@ -182,28 +185,28 @@ class FollowThrough(Published):
 
 class Pick(Published):
     tier: Literal[1, 2, 3]
-    """1 an active task, 2 a ready backlog task, 3 a standing lane."""
+    """1 for an active task, 2 for a ready backlog task, 3 for a category with no task."""
     task: str | None
     category: str
     score: float
     probe: bool = False
-    """A deliberate visit to an avoided or neglected lane, to see whether it has recovered."""
+    """True if this pick retries an avoided or neglected category, to see if it has recovered."""
     reasons: list[str]
     title: str = ""
     """The task's title, or the kind of work: one line of plain text."""
     terms: dict[str, float] = {}
     """The points that add up to `score`."""
     override: str | None = None
-    """Why it is offered although its lane is avoided or overused."""
+    """Why this pick is offered although its category is avoided or overused."""
     model: str | None = None
-    """The cheapest model in use that is about as good at this work. Null without grounds."""
+    """The cheapest model in use that is about as good as the best at this work. Null if unknown."""
     harness: str | None = None
     """The harness that runs that model."""
     file: str | None = None
     """Where the task is written, relative to the workspace if it is inside."""
     line: int | None = None
     spread: float = 0.0
-    """The standard deviation, in points, of each claim's own draw. 0 if claims make none."""
+    """The standard deviation of the random points drawn for each claim. 0 if claims draw none."""
     found_by: Literal["rule", "model"] = "rule"
     """`model` if the task comes from a review, and so its title is a model's words."""
 
@@ -212,7 +215,7 @@ class Alert(Published):
     kind: AlertKind
     check: str
     subject: dict[str, str] = {}
-    """The slice, by category, harness, model, agent, duration or judge. Empty for the fleet."""
+    """The category, harness, model, agent, duration or judge concerned. Empty for the fleet."""
     message: Annotated[str, AfterValidator(redact)]
     """What is suspect, and the evidence."""
     action: str = ""
@@ -220,13 +223,13 @@ class Alert(Published):
     session_ids: list[str] = []
     """The sessions concerned, oldest first: the newest 1,000 at most."""
     session_count: int = 0
-    """How many there are in all."""
+    """The total number of sessions concerned."""
     first_seen: datetime | None = None
     last_seen: datetime | None = None
     set_aside: bool = False
-    """Whether these sessions are kept out of the heartbeat and the lanes."""
+    """Whether these sessions are left out of the heartbeat and the categories' averages."""
     disputed: bool = False
-    """Both a broken grader and a real change fit, so the grades steer until that is settled."""
+    """True if the cause may be a broken grader or a real change. The grades count until settled."""
 
 
 class Coverage(Published):
@@ -236,15 +239,18 @@ class Coverage(Published):
     skipped: dict[str, int] = {}
     """Input files and lines left out, by reason."""
     not_steering: dict[str, int] = {}
-    """Sessions that are listed but do not steer, by reason."""
+    """Sessions that are listed but do not count towards the advice, by reason."""
     set_aside: int = 0
-    """Graded sessions that an alert keeps out of the heartbeat and the lanes."""
+    """Graded sessions that an alert leaves out of the heartbeat and the categories' averages."""
     unknown_events: dict[str, dict[str, int]] = {}
-    """By harness, transcript event types that its reader does not know."""
+    """For each harness, counts of the transcript event types that Trimtab does not recognise."""
     recent_commits: int = 0
-    """Those of the last 7 days, on any branch."""
+    """The number of commits in the last 7 days, on any branch."""
     recent_commits_left_out: dict[str, int] = {}
-    """Those in no session: merge, empty, duplicate, automatic, person, doubtful or unexplained."""
+    """Recent commits that are in no session, by reason.
+
+    The reasons are merge, empty, duplicate, automatic, person, doubtful and unexplained.
+    """
 
 
 class Recommendation(Published):
@@ -253,7 +259,7 @@ class Recommendation(Published):
     valid_until: datetime
     heartbeat: Heartbeat
     categories: dict[str, Lane]
-    """Lanes, by total drag, the heaviest first."""
+    """The figures for each category, the highest `total_drag` first."""
     avoid: list[str]
     prefer: list[str]
     diversity: Diversity
@@ -262,7 +268,7 @@ class Recommendation(Published):
     alerts: list[Alert]
     coverage: Coverage
     blockers: list[Blocker] = []
-    """What keeps work out of the picks, the worst first."""
+    """The recurring problems that keep work out of the picks, worst first."""
     wait: Wait | None = None
     """Set when nothing is worth running now."""
     fallback_picks: list[Pick] = []
@@ -272,9 +278,9 @@ class Recommendation(Published):
     tasks: dict[str, int] = {}
     """How many tasks are `ready`, `blocked` and `closed`."""
     waiting_on_owner: list[OwnerTask] = []
-    """The first 100."""
+    """The first 100 tasks that wait on a person."""
     next_task_wakes: datetime | None = None
-    """When the first task that only waits for the clock becomes ready."""
+    """The earliest time at which a task that is only waiting for a set time becomes ready."""
     notes: list[str] = []
     """What the ranking leaves out, and reasons to trust it less."""
     follow_through: FollowThrough = FollowThrough()

@@ -14,18 +14,18 @@ class Request(NamedTuple):
     workspace: Path
     state: StateDir
     inputs: dict[str, Any]
-    """Laid over the `[inputs]` table."""
+    """Overrides for the `[inputs]` table of the settings."""
     as_of: str | None = None
     force: bool = False
     """Read and grade everything again."""
     review: str = ""
-    """`now` asks the model for a review. `dry run` makes its brief, and asks no model anything."""
+    """`now` asks the model for a review. `dry run` only writes the text that would be sent."""
     reviewer: str = ""
     """An agent's CLI to ask for that review, in place of the judge."""
 
     @classmethod
     def repeating(cls, options: dict[str, Any], state: StateDir) -> "Request | None":
-        """The request behind the `options` that `status.json` keeps, if they name a workspace."""
+        """Rebuild a request from the `options` saved in `status.json`. None with no workspace."""
         if "workspace" not in options:
             return None
         return cls(Path(options["workspace"]), state, options["inputs"], options["as_of"])
@@ -34,7 +34,10 @@ class Request(NamedTuple):
         return {"workspace": str(self.workspace), "inputs": self.inputs, "as_of": self.as_of}
 
     def command(self, name: str, *arguments: str) -> str:
-        """A command line that works from any folder. A run keeps the options that it lacks."""
+        """A `trimtab` command line for this workspace that works from any folder.
+
+        `run` and `up` also get this request's options, unless `arguments` already sets them.
+        """
         words = ["trimtab", name, *arguments, "-w", str(self.workspace)]
         if self.state.root != StateDir.of(self.workspace).root:
             words += ["--state-dir", str(self.state.root)]
@@ -43,7 +46,7 @@ class Request(NamedTuple):
         return shlex.join(words + option_words(missing))
 
     def expand_commands(self, text: str) -> str:
-        """The text, with each short command that it quotes made whole."""
+        """The text, with each `trimtab ...` in backticks expanded to work from any folder."""
 
         def whole(found: re.Match[str]) -> str:
             words = found[1].split()

@@ -1,4 +1,4 @@
-"""The workspace as one run sees it: its settings, its inputs and the time. It does not change."""
+"""An immutable view of the workspace for one run: its settings, its inputs and the time."""
 
 import os
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Workspace:
     settings: Settings
     own_cases: list[OwnCase]
     search: Search
-    """What was found unaided. `settings.inputs` includes it."""
+    """The inputs that Trimtab found by searching. `settings.inputs` already includes them."""
     inventory: Inventory
     now: datetime
 
@@ -40,7 +40,7 @@ class Workspace:
         search = search_workspace(request.workspace, request.state, settings)
         settings = with_found(settings, search)
         inventory = Inventory(sources_of(request, settings, reach, search.lists))
-        # Noted before they are read, so that a change in between shows.
+        # Record the state of these inputs before reading them, so that a later change is detected.
         _ = inventory.others, inventory.head
         now = datetime.fromisoformat(request.as_of) if request.as_of else datetime.now(UTC)
         return cls(request, settings, own_cases, search, inventory, now)
@@ -55,13 +55,13 @@ class Workspace:
 
     @cached_property
     def readers_version(self) -> str:
-        """When this changes, every input is read again."""
+        """A hash of the readers' code and settings. When it changes, every input is read again."""
         inputs = self.settings.inputs
         return digest(code_version(*READERS), str(self.root), inputs.timezone, str(inputs.git))
 
     @cached_property
     def version(self) -> str:
-        """When this changes, all that follows from the inputs is computed again."""
+        """A hash of all code and settings. When it changes, all derived data is computed again."""
         return digest(code_version(), str(self.root), self.settings.model_dump_json())
 
     def looked_in(self) -> list[str]:

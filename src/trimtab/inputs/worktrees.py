@@ -1,9 +1,10 @@
-"""A worktree belongs to the project that it was made from."""
+"""Finds which project a folder belongs to. A git worktree belongs to its original project."""
 
 import re
 from pathlib import PurePosixPath
 
-# Where harnesses and editors put them. Most are gone by the time that their log is read.
+# Where harnesses and editors put worktrees. Only the path is used, because most worktrees have been
+# deleted by the time their session's log is read.
 _LAYOUTS = (
     re.compile(r"/\.codex/worktrees/[^/]+/([^/]+)"),
     re.compile(r"/(?:\.cursor/worktrees|\.claude-worktrees|conductor/workspaces)/([^/]+)/."),

@@ -1,4 +1,7 @@
-"""The work that a recurring problem is stopping now, so that no session is sent to it."""
+"""Finds the work that a recurring problem is blocking, so that no session is sent to it.
+
+A *lane* is a category of work.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -26,7 +29,10 @@ def find_blocked_work(
     now: datetime,
     accepted: Sequence[Acceptance] = (),
 ) -> list[Blocker]:
-    """`problems` are the current ones, worst first. `sessions` are oldest first."""
+    """A `Blocker` for each problem that is blocking some category or task now.
+
+    `problems` are the current ones, worst first. `sessions` are oldest first.
+    """
     history = list(newest_first(sessions))
     cleared = [answer.until for answer in accepted if answer.check == BLOCKED_WORK]
     since = {s.id for s in history if all(s.time > time for time in cleared)}
@@ -58,7 +64,11 @@ def _blocker(
     tasks: Sequence[Task],
     settings: SelectorSettings,
 ) -> Blocker | None:
-    """A kind of work, known by lane or by title, is stopped if its newest sessions all were."""
+    """The categories and tasks that the problem blocks, or None.
+
+    Work is grouped by category or by title. A group is blocked if its newest sessions all hit the
+    problem (their ids are in `met`) and produced nothing.
+    """
     fewest = settings.blocked_after
     stopped = [s for s in history if s.id in met and had_no_output(s)]
     if len(stopped) < fewest:
@@ -66,7 +76,7 @@ def _blocker(
     said = (text for session in stopped[:fewest] for text in (session.title, *session.blockers))
     named = {*problem.tasks, *TaskNames(tasks).called_blocked(list(said))}
     if named and problem.kind == "blocker":
-        return None  # `hold_blocked_tasks` holds those tasks, and frees them.
+        return None  # `hold_blocked_tasks` blocks and unblocks those tasks instead.
     ids = {session.id for session in stopped}
 
     def is_stopped(work: Sequence[Session]) -> bool:
@@ -75,7 +85,7 @@ def _blocker(
     lanes = [
         lane
         for lane in sorted({session.category for session in stopped} - NOT_LANES)
-        # What stops sessions on particular tasks says nothing of the rest of their lane.
+        # A problem with particular tasks is no evidence that their whole category is blocked.
         if not named and is_stopped([session for session in history if session.category == lane])
     ]
     subject = _subject(stopped[:fewest], [s for s in history if s.id not in ids])
@@ -85,7 +95,7 @@ def _blocker(
     def would_stop(task: Task) -> bool:
         words = wording(task.title)
         if len(words & wording(problem.title) - subject) >= SHARED_WORDS:
-            return False  # It is about the problem itself, and may be the cure.
+            return False  # The task is about the problem itself, and may be the fix.
         in_lane = task.category in lanes and not task.category_assumed
         if not subject:
             return in_lane
@@ -106,7 +116,10 @@ def _blocker(
 
 
 def _subject(stopped: Sequence[Session], others: Sequence[Session]) -> frozenset[str]:
-    """The words that these titles share, less those of most titles and of work done meanwhile."""
+    """The words that all the stopped sessions' titles share, and that set them apart.
+
+    A word is dropped if half the other titles have it, or a productive session has used it since.
+    """
     shared = frozenset.intersection(*(wording(session.title) for session in stopped))
     meanwhile = (s for s in others if s.time >= stopped[-1].time and not had_no_output(s))
     shared = shared.difference(*(wording(session.title) for session in meanwhile))

@@ -1,4 +1,4 @@
-"""A change to how the fleet is run, and how changes of model are found."""
+"""A change to the fleet's instructions or model, and the detection of changes of model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,10 @@ from trimtab.state import StateDir, read_document, write_document
 CLOSE = 30
 """Changes with fewer graded sessions between them cannot be told apart, and form a group."""
 FEW_CHANGES = 3
-"""What follows a larger group cannot be pinned on any of its changes."""
+"""In a group with more changes than this, an effect cannot be attributed to any one of them."""
 STRETCH = 20
 STRAYS = 3
-"""Sessions of a stretch that may be on the wrong side of the change."""
+"""How many of the `STRETCH` sessions on each side of a change of model may be exceptions."""
 
 
 class FileChange(BaseModel):
@@ -25,10 +25,10 @@ class FileChange(BaseModel):
     status: Literal["created", "edited", "deleted"]
     sentences_added: int | None = None
     sentences_removed: int | None = None
-    """Both are None if the text could not be read."""
+    """Both counts are None if the file's text could not be read."""
     added: list[str] = []
     removed: list[str] = []
-    """The first few of those sentences, redacted and cut short."""
+    """`added` and `removed` have the first few such sentences, redacted and shortened."""
 
     @property
     def summary(self) -> str:
@@ -43,24 +43,24 @@ class FileChange(BaseModel):
 
 
 class ProblemOutcome(BaseModel):
-    """A problem that stopped after a change, or went on after one that was about it."""
+    """A problem that stopped after a change, or continued despite a change that addressed it."""
 
     id: str
     title: str
     stopped: bool
     sessions_before: int
     sessions_after: int
-    """Those that could have met it, counted from the first that did."""
+    """Both counts cover the sessions that could have hit the problem, since it first occurred."""
     occurrences_before: int
     occurrences_after: int
     mention: str | None = None
-    """The sentence of the change that is about it. None if only the timing links them."""
+    """The added or removed sentence that is about the problem. None if only timing links them."""
     observation: str
 
 
 class Change(BaseModel):
     title: str
-    """A commit's subject, or the models."""
+    """The commit's subject, or the names of the old and the new model."""
     time: datetime
     kind: Literal["instructions", "model"]
     commit: str | None = None
@@ -68,15 +68,15 @@ class Change(BaseModel):
     files: list[FileChange] = []
     """What happened to each of `paths`."""
     file_count: int = 0
-    """All the instruction files that it changed, of which `paths` has the first ten."""
+    """How many instruction files it changed. `paths` has the first ten."""
     subject: dict[str, str] = {}
     """The harness or category that it concerns. Empty for the whole fleet."""
     verdict: Literal["better", "worse", "unclear"] = "unclear"
     effect: float | None = None
-    """The mean grade after the change minus that before it, for similar sessions."""
+    """The average grade after the change minus the average before it, for similar sessions."""
     interval: tuple[float, float] | None = None
     cost_effect: float | None = None
-    """The same in dollars a session."""
+    """The average cost of a session after the change minus the average before it, in dollars."""
     cost_interval: tuple[float, float] | None = None
     sessions_before: int = 0
     sessions_after: int = 0
@@ -98,15 +98,15 @@ def publish_changes(state: StateDir, changes: list[Change]) -> None:
 
 
 def published_changes(state: StateDir) -> list[Change]:
-    """The newest first."""
+    """The changes that the last run published, newest first."""
     rows = (read_document(state.changes) or {}).get("changes", [])
     return [Change.model_validate(row) for row in rows]
 
 
 def model_changes(sessions: Sequence[Session]) -> list[Change]:
-    """Where one model took over from another: in the whole fleet, else a harness, else a lane.
+    """The points at which one model replaced another. Models that alternate do not count.
 
-    Models that take turns are not a change.
+    The whole fleet is checked first, then each harness, then each category.
     """
     named = [session for session in sessions if session.model]
     if len({session.model for session in named}) < 2:

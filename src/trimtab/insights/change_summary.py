@@ -1,4 +1,4 @@
-"""What the command and the report both say of a list of changes."""
+"""Summarises a list of changes, for both `trimtab changes` and the report."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,9 +7,10 @@ from trimtab.insights.change import CLOSE, FEW_CHANGES, Change
 
 
 def entries_of(changes: Sequence[Change], most: int | None = None) -> list[list[Change]]:
-    """Changes that were compared as one make one entry. Any other stands alone. Newest first.
+    """Group the changes into entries to show, newest first.
 
-    With `most`, the latest entry is kept, then those with a finding, then the next newest.
+    Changes that were assessed together share an entry. `most` limits the entries: the latest is
+    kept first, then those with a finding, then the next newest.
     """
     entries: list[list[Change]] = []
     for _, members in groupby(changes, lambda change: change.group):
@@ -29,7 +30,7 @@ def has_finding(entry: Sequence[Change]) -> bool:
 
 
 def why_not_compared(changes: Sequence[Change]) -> list[str]:
-    """Each reason once, with how many changes it covers."""
+    """A sentence for each reason that changes have no result, with how many it applies to."""
 
     def some(count: int) -> str:
         if len(changes) == 1:

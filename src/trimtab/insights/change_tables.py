@@ -48,11 +48,14 @@ _TOUCHED = """
 class _Touch(NamedTuple):
     path: str
     blobs: tuple[str | None, str | None]
-    """Old and new. Empty for no file, and None in a commit that an earlier release stored."""
+    """The old and the new git blob id.
+
+    An id is empty if there was no file, and None if an earlier Trimtab release stored the commit.
+    """
 
 
 def list_changes(warehouse: Warehouse, workspace: Workspace) -> list[Change]:
-    """The newest first."""
+    """The changes of instructions or model, with their effects, newest first."""
     sessions = trusted_sessions(warehouse, workspace.settings)
     commits, touches = _instruction_changes(warehouse, workspace)
     changes = assess_changes(commits + model_changes(sessions), sessions)[:MAX_CHANGES]
@@ -97,7 +100,7 @@ def _instruction_changes(
 def _edits(
     warehouse: Warehouse, workspace: Workspace, touches: Sequence[_Touch]
 ) -> dict[tuple[str | None, str | None], Edit]:
-    """They are kept, so that only a new commit's are read."""
+    """The edit for each (old, new) pair of blobs. Edits are stored, so git reads only new pairs."""
     version = int(workspace.readers_version, 16)
     pairs = {(old, new) for _, (old, new) in touches if old is not None and new is not None}
     if repository := workspace.inventory.repository:
@@ -127,7 +130,10 @@ def _file_change(touch: _Touch, edit: Edit | None) -> FileChange:
 
 
 def _sessions_since(warehouse: Warehouse, problems: Sequence[Problem]) -> list[Session]:
-    """Those that do not steer are included, since problems are found in them too."""
+    """The sessions since the earliest of the problems began, oldest first.
+
+    Sessions that do not count towards the advice are included, since they show problems too.
+    """
     if not problems:
         return []
     began = min(problem.first_seen for problem in problems)

@@ -1,8 +1,8 @@
-"""The like-for-like difference between two stretches of sessions.
+"""Estimates the difference between sessions before and after a change, for similar work.
 
-It is a regression on the kind of work, with a random effect for each day: sessions of one day rise
-and fall together, so a hundred of them say less than a hundred spread over a month. The alerts'
-thresholds are tuned to the simpler `alerts.statistics.compare`, which has no effect for days.
+It is a regression on the kind of work, with a random effect for each day. Sessions of one day rise
+and fall together, so a hundred of them are weaker evidence than a hundred spread over a month. The
+alerts' thresholds are tuned to the simpler `alerts.statistics.compare`, which ignores days.
 """
 
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from trimtab.alerts.statistics import Rows, Values, group_means
 FEWEST_ON_A_SIDE = 15
 CONFIDENCE = 0.97
 USUAL_DAY_SPREAD = 0.2
-"""How much days differ, as a share of how much sessions do, until the days themselves show it."""
+"""The prior for the standard deviation between days, as a share of that within a day."""
 USUAL_DAY_WEIGHT = 12
-"""How many days of evidence that assumption is worth."""
+"""How many days of evidence the `USUAL_DAY_SPREAD` prior is worth."""
 
 
 class Difference(NamedTuple):
@@ -25,14 +25,14 @@ class Difference(NamedTuple):
     low: float
     high: float
     before: float
-    """The mean of the sessions that were compared."""
+    """The average value of the compared sessions from before the change."""
     counts: tuple[int, int]
 
 
 def compare(sessions: pd.DataFrame) -> Difference | None:
-    """From the columns `value`, `kind`, `day` and `is_after`.
+    """Estimate the change in `value`, using the columns `kind`, `day` and `is_after`.
 
-    Returns None if too little of the same kinds of work was done on both sides.
+    Returns None if too few sessions did the same kinds of work both before and after.
     """
     known = sessions.dropna(subset="value")
     shared = known[known.groupby("kind", sort=False)["is_after"].transform("nunique") == 2]
@@ -48,7 +48,7 @@ def compare(sessions: pd.DataFrame) -> Difference | None:
 
     residuals = values - design @ np.linalg.lstsq(design, values)[0]
     within, between, freedom = _variances(residuals, days, design.shape[1])
-    # Taking this share off each day's mean leaves errors that are independent.
+    # Subtracting this share of each day's mean makes the errors independent.
     share = (1 - np.sqrt(within / (within + np.bincount(days) * between)))[days]
     design = design - share[:, None] * np.column_stack(
         [group_means(c, days)[days] for c in design.T]
@@ -61,11 +61,11 @@ def compare(sessions: pd.DataFrame) -> Difference | None:
 
 
 def _variances(residuals: Values, days: Rows, fitted: int) -> tuple[float, float, int]:
-    """Within a day, between days, and the degrees of freedom behind the second."""
+    """The variance within a day, the variance between days, and the latter's degrees of freedom."""
     sizes, means = np.bincount(days), group_means(residuals, days)
     total = max(float(residuals @ residuals) / (len(residuals) - fitted), 1e-12)
     within, spare = total, len(residuals) - len(sizes) - (fitted - 2)
-    if spare >= FEWEST_ON_A_SIDE:  # A fleet that runs once a day has no variance within one.
+    if spare >= FEWEST_ON_A_SIDE:  # One session a day gives no variance within a day.
         within = max(float(np.sum((residuals - means[days]) ** 2)) / spare, total / 100)
     freedom = len(sizes) - 2
     seen = max(float(sizes @ means**2) - freedom * within, 0) / float(sizes.mean())

@@ -24,12 +24,12 @@ class Dismissal(BaseModel):
     title: str
     time: AwareDatetime
     file: str = ""
-    """A task's, relative to the workspace."""
+    """For a task, the file that it is written in, relative to the workspace."""
     is_undone: bool = False
 
 
 def read_dismissals(state: StateDir, kind: Kind | None = None) -> list[Dismissal]:
-    """Those in force, oldest first."""
+    """The dismissals that have not been undone, oldest first."""
     latest = {(it.kind, it.id): it for it in read_log_as(Dismissal, state.dismissals)}
     return [it for it in latest.values() if not it.is_undone and kind in (None, it.kind)]
 
@@ -39,7 +39,10 @@ def record_dismissals(state: StateDir, dismissals: Iterable[Dismissal]) -> None:
 
 
 def dismissed_problems(problems: Sequence[Problem], dismissals: Sequence[Dismissal]) -> set[str]:
-    """Their ids. A title quotes the usual wording, which can shift, and the id shifts with it."""
+    """The ids of the dismissed problems, and of any problem with very similar wording.
+
+    A problem's id depends on its title, which quotes wording that can change from run to run.
+    """
 
     def quoted_in(title: str) -> Wording:
         return wording(title.partition(": ")[2])
@@ -54,7 +57,10 @@ def dismissed_problems(problems: Sequence[Problem], dismissals: Sequence[Dismiss
 
 
 def close_dismissed(tasks: Sequence[Task], dismissals: Sequence[Dismissal]) -> list[Task]:
-    """Another list may use an id again, and a task may come back under a new one."""
+    """The tasks, with the dismissed ones cancelled.
+
+    An id alone is not enough: another list may reuse it, and a task may return under a new id.
+    """
     by_id, ids = {task.id: task for task in tasks}, set()
     titles: Titles[Task] = Titles((task.title, task) for task in tasks if dismissals)
     for dismissal in dismissals:

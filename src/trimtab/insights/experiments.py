@@ -1,4 +1,4 @@
-"""Treats each change as an experiment: the sessions before it against those after."""
+"""Treats each change as an experiment, comparing the sessions before it with those after."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -16,11 +16,11 @@ from trimtab.recommendation import Alert
 LONGEST_SIDE = 400
 SMALLEST_EFFECT = 0.03
 ONSET_SLACK = 10
-"""By how many sessions an alert's first may precede the real start of a fall."""
+"""How many sessions before the real start of a fall in grades an alert may say that it began."""
 
 
 def assess_changes(changes: Sequence[Change], sessions: Sequence[Session]) -> list[Change]:
-    """The newest first. `sessions` are oldest first."""
+    """The changes with their verdicts filled in, newest first. `sessions` are oldest first."""
     graded = [s for s in sessions if s.grade is not None and s.kind != "restraint"]
     times = [session.time for session in graded]
     groups = _groups(changes, times)
@@ -38,7 +38,10 @@ def assess_changes(changes: Sequence[Change], sessions: Sequence[Session]) -> li
 def name_what_changed(
     alert: Alert, changes: Sequence[Change], sessions: Sequence[Session]
 ) -> Alert:
-    """A fall, with the changes that came just before it. `changes` are newest first."""
+    """Add to an alert about falling grades the changes that came just before the fall.
+
+    Other alerts are returned unchanged. `changes` are newest first.
+    """
     if (
         not (alert.kind in ("quality", "mix") or alert.disputed)
         or not alert.first_seen

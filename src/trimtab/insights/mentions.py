@@ -1,4 +1,4 @@
-"""Whether a sentence of the instructions is about a problem, by the unusual words they share."""
+"""Decides whether a sentence of the instructions is about a problem, by shared unusual words."""
 
 import re
 from collections import Counter
@@ -8,20 +8,20 @@ from functools import cache
 from trimtab.insights.problem import Problem
 
 PHRASE_WORDS = 4
-"""Scattered words are shared by chance, so two must lie within this many words of the sentence."""
+"""Two shared words must fall in a phrase this long, since scattered words match by chance."""
 LEAST_SHARE = 0.5
-"""Of the problem's unusual words."""
+"""The share of the problem's unusual words that a sentence must contain."""
 MOST_NEEDED = 6
-"""A long error has more words than a sentence about it would repeat."""
+"""A problem counts as having at most this many words, since no sentence repeats a long error."""
 USUAL_SHARE, USUAL_FROM = 0.03, 10
-"""A word in this share of the workspace's sentences, and in at least this many, says nothing."""
+"""A word is usual (too common to count) if it is in this share of sentences, and this many."""
 
 _STEM = 6
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Chinese and Japanese have no spaces, so each pair of characters stands for a word.
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W\d_{_UNSPACED}]{{3,}})")
-# A workspace with little text cannot show that these are usual.
+# Common words that are always ignored. A workspace may have too little text to show they are usual.
 _FILLER = frozenset(
     """after all and any are been before but can did does each for from had has have into its not
     session sessions that the then this was were when will with you your""".split()  # noqa: SIM905
@@ -52,7 +52,10 @@ class Mentions:
         return closest if closeness(closest) >= LEAST_SHARE else None
 
     def _share(self, topic: frozenset[str], words: Sequence[str]) -> float:
-        """Of the topic's unusual words. Usual ones count only if the whole topic is there."""
+        """The share of the topic's unusual words that are in `words`.
+
+        Usual words count too if the whole topic is present. It is 0 unless two matches are close.
+        """
         unusual = topic - self._usual
         telling = topic if unusual and topic.issubset(words) else unusual
         phrases = (words[at : at + PHRASE_WORDS] for at, it in enumerate(words) if it in telling)

@@ -1,4 +1,4 @@
-"""Something that keeps going wrong, session after session."""
+"""The model of a recurring problem, and the state file in which problems are published."""
 
 from datetime import datetime
 from typing import Literal
@@ -22,7 +22,7 @@ ProblemKind = Literal[
     "review",
 ]
 OBSTACLES = ("failure", "blocker")
-"""The kinds that stand in the way of work, where the others waste it."""
+"""The kinds of problem that block work. The other kinds waste work."""
 
 
 class Quote(BaseModel):
@@ -34,17 +34,17 @@ class Quote(BaseModel):
 
 class Problem(BaseModel):
     id: str = ""
-    """Short, and the same from run to run."""
+    """A short id that stays the same from run to run."""
     kind: ProblemKind
     title: str
     session_count: int
-    """0 if it is seen only in commits or files."""
+    """How many sessions show the problem. 0 if it is seen only in commits or files."""
     times_by_scripts: int = 0
     """How many commits outside any session show it."""
     session_ids: list[str]
-    """Oldest first."""
+    """The sessions that show the problem, oldest first."""
     cost_usd: float | None = None
-    """All that those sessions cost, not only what the problem wasted. None if none has a cost."""
+    """Those sessions' whole cost, not only what the problem wasted. None if no cost is known."""
     first_seen: datetime
     last_seen: datetime
     example: str
@@ -52,9 +52,9 @@ class Problem(BaseModel):
     action: str
     """What to try."""
     needs: Literal["owner", "agent"] = "agent"
-    """Who can put it right."""
+    """Who can fix the problem."""
     quotes: list[Quote] = []
-    """What shows it, the most usual wording first."""
+    """Quotations that show the problem, the most common wording first."""
     tasks: list[str] = []
     """The ids of the tasks that it concerns."""
     categories: list[str] = []
@@ -62,9 +62,9 @@ class Problem(BaseModel):
     found_by: Literal["rule", "model"] = "rule"
     """With `model`, the title and the fix are a model's words."""
     model_says: list[str] = []
-    """What a review made of a problem that a rule had found."""
+    """What a model's review said about this problem, if a rule found it first."""
     unconfirmed: bool = False
-    """The last review was shown it, and did not list it among the real problems."""
+    """True if the last review was shown this problem, and did not list it as a real one."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -84,7 +84,7 @@ class Problem(BaseModel):
 
     @property
     def best_advice(self) -> str:
-        """A review has read the cause, where a rule knows only the kind of problem."""
+        """The review's advice if there is any, or else the rule's generic fix for this kind."""
         said = self.model_says
         return f"A model's review says: {said[0]}" if said else f"Fix: {self.action}"
 
@@ -109,6 +109,6 @@ def nothing_found(state: StateDir) -> str:
 
 
 def published_problems(state: StateDir, *, stopped: bool = False) -> list[Problem]:
-    """The worst first."""
+    """The current (or the stopped) problems that the last run published, worst first."""
     rows = (read_document(state.problems) or {}).get("stopped" if stopped else "problems", [])
     return [Problem.model_validate(row) for row in rows]

@@ -1,4 +1,8 @@
-"""Did a problem stop after a change, or go on after one that was about it?"""
+"""Finds problems that stopped after a change, or continued despite one that addressed them.
+
+A session is *quiet* if it could have hit the problem but did not, and a *silence* is a run of quiet
+sessions. A *lane* is a category of work.
+"""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -17,13 +21,13 @@ from trimtab.steering.selector.friction import newest_first
 FEWEST_OCCURRENCES = 3
 FEWEST_QUIET = 10
 CHANCE_OF_SILENCE = 0.01
-"""The silence after a change must be less likely than this, had the problem gone on."""
+"""A problem has stopped if the silence after a change is less likely than this by chance."""
 CHANCE_OF_PAUSE = 0.1
-"""If the silence before it was less likely than this, the problem had stopped already."""
+"""If the silence just before a change is less likely than this, the problem had already stopped."""
 
 
 class _Split(NamedTuple):
-    """Whether each session that could meet a problem did, from the first that did."""
+    """For each session before and after a change, whether it hit the problem. See `_exposed`."""
 
     before: list[bool]
     after: list[bool]
@@ -58,7 +62,7 @@ def with_problem_outcomes(
     stopped: Sequence[Problem],
     sessions: Sequence[Session],
 ) -> list[Change]:
-    """Each problem is named under one change at most.
+    """The changes with their `problems` filled in. Each problem goes under one change at most.
 
     `changes` are assessed and newest first, `sentences` are what each commit added or removed, and
     `sessions` are oldest first.
@@ -95,13 +99,14 @@ def with_problem_outcomes(
 
 
 def _exposed(problem: Problem, sessions: Sequence[Session]) -> list[Session]:
-    """The sessions that could have shown the problem. The silence of others means nothing."""
+    """The sessions that could have hit the problem, starting with the first that did."""
     ids = set(problem.session_ids)
     met = [session for session in sessions if session.id in ids]
     if not met:
         return []
     workers, lanes = {(s.project, s.agent) for s in met}, {s.category for s in met}
-    # An obstacle is met only by trying the work. Needless work is cured by no longer doing it.
+    # Only sessions that try the same category of work can hit an obstacle. Wasteful work can be
+    # fixed by doing something else, so there every category counts.
     in_any_lane = problem.kind not in OBSTACLES or not lanes.isdisjoint(NOT_LANES)
     needs_journal = all(session.journal_path for session in met)
     needs_transcript = all(session.transcript_path for session in met)
@@ -129,9 +134,9 @@ def _split(change: Change, exposed: Sequence[Session], met: set[str]) -> _Split:
 
 
 def _chance_of_silence(met: int, sessions: int, quiet: int) -> float:
-    """That `met` occurrences, spread at random, all miss the `quiet` sessions after `sessions`.
+    """The chance that `met` random occurrences all miss the `quiet` sessions after `sessions`.
 
-    The first occurrence only starts the count.
+    The first occurrence is not random, because the sessions are counted from it.
     """
     return comb(sessions - 1, met - 1) / comb(sessions - 1 + quiet, met - 1)
 

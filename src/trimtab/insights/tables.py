@@ -27,7 +27,7 @@ COMMITS_READ = 1500
 SHORTEST_PERIOD = timedelta(days=7)
 """Scripts' commits are read this far back, even if the sessions began later."""
 FEWEST_REWRITTEN = 5
-"""In lines. A file that holds one value is replaced whole by any change."""
+"""The fewest replaced lines that count as a rewrite. Any edit replaces all of a one-line file."""
 MAX_PROBLEMS = 50
 OWN_SESSIONS = "grades WHERE not_steering IS DISTINCT FROM 'other_project'"
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS_READ}"
@@ -39,7 +39,8 @@ _RECENT_COMMITS = f"""
         OR reason IN ('automatic', 'empty') AND time BETWEEN ? AND ?)
     ORDER BY time DESC, depth DESC, id LIMIT {COMMITS_READ}"""
 
-# A file's length is summed from its history, so it is known only where that goes back to its start.
+# For each recent commit, the files in which it replaced at least half of the lines. A file's length
+# is summed from its commits, so it is known only if the history includes the file's creation.
 _REWRITTEN = f"""
     WITH edits AS (
         SELECT id, depth, unnest(paths) AS path, unnest(lines) AS lines,
@@ -60,7 +61,7 @@ _REWRITTEN = f"""
 def list_problems(
     warehouse: Warehouse, workspace: Workspace
 ) -> tuple[list[Problem], list[Problem]]:
-    """The worst of those that go on, and of those that have stopped."""
+    """The worst current problems, and the worst problems that have stopped."""
     current, stopped = find_problems(recent_history(warehouse, workspace))
     for problem in (*current, *stopped):
         problem.action = workspace.request.expand_commands(problem.action)

@@ -1,4 +1,4 @@
-"""Which agent is weakest, and whether chance could explain that."""
+"""Ranks agents by average grade, and tests whether the gaps between them could be chance."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -23,11 +23,12 @@ AGENTS_NOTE = (
 RETIRED_AFTER = timedelta(days=14)
 """An agent that has not run for this long, while others have, is not named as the weakest."""
 _CHANCE = 0.05
-"""How often any of a fleet of equal agents may be called weaker."""
+"""The accepted chance of calling some agent weaker when all agents are really equal."""
 _USUAL_SPREAD, _USUAL_WEIGHT = 0.15, 4
-"""A few grades can be alike by luck, so their spread is blended with a usual one."""
+"""A prior standard deviation of grades, and its weight, since a few grades can agree by luck."""
 
-# As in the lanes, idle sessions are left out: a job that rightly finds nothing to do is not weak.
+# Idle sessions are left out, as in the categories' averages: a job that rightly finds nothing to do
+# is not weak.
 _TALLIES = """
     SELECT agent, count(*) AS sessions, count(*) FILTER (kind = 'restraint') AS idle,
            count(work) AS n, avg(work) AS mean, coalesce(var_pop(work), 0) AS variance,
@@ -46,14 +47,14 @@ class AgentGrade:
     idle: int
     last_session: datetime
     work_sessions: int
-    """Those that are graded, and neither idle nor set aside."""
+    """How many of its sessions are graded, not idle, and not set aside by an alert."""
     work_grade: float | None
     margin: float | None
     """Two standard errors of `work_grade`."""
     others_grade: float | None
-    """The mean over the work of all other agents."""
+    """The average grade of all other agents' work sessions."""
     standing: Standing
-    """Against those others."""
+    """How this agent compares with all the others together."""
 
 
 def rank_agents(
@@ -63,7 +64,7 @@ def rank_agents(
     settings: SteeringSettings,
     by: Literal["agent", "category"] = "agent",
 ) -> list[AgentGrade]:
-    """The lowest mean comes first, and those with too few sessions to rank come last."""
+    """Each agent's (or category's) grades, lowest average first. Those with too few come last."""
     withheld = orjson.dumps(list(set_aside)).decode()
     query = _TALLIES.format(by=by, where=chosen.where)
     rows = fetch_dicts(snapshot, query, withheld, *chosen.parameters)

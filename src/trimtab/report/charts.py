@@ -14,7 +14,7 @@ from trimtab.report.figures import Figures, Row
 from trimtab.report.history import Beat, Mark, drift_periods
 from trimtab.report.wording import day, grade, period
 
-# The style sheet thins these out on a phone.
+# The most labels on a chart's x-axis. The style sheet hides some of them on a phone.
 FULL_WIDTH_LABELS, HALF_WIDTH_LABELS = 7, 5
 _OPTIONS = {
     "width": 600, "height": 250, "margin": 0, "css": [], "js": [], "show_legend": False,
@@ -62,11 +62,11 @@ def _pin(mark: Mark, x: str) -> Element:
 
 
 def trend_chart(figures: Figures, measure: str, threshold: float | None = None) -> Markup:
-    """The mean `grade`, or health `score`, of each period that has one."""
+    """A chart of the average `grade`, or health `score`, in each period that has one."""
     periods = [row for row in figures.periods if row[measure] is not None]
     labels, values = period_labels(figures, periods), [row[measure] for row in periods]
     ticks = {labels[index]: index for index in _ticks(len(labels))}
-    # An axis that hugged the values would make a cliff of a point or two.
+    # Keep reference values in view, or a drop of a point or two would look huge.
     top, digits, in_view = (100, 0, [75, 100]) if threshold is None else (1, 2, [threshold])
     chart = _lines(ticks, values + in_view, top)
     if threshold is not None:
@@ -102,7 +102,7 @@ def period_labels(figures: Figures, periods: Sequence[Row]) -> list[str]:
 
 
 def _lines(ticks: dict[str, int], in_view: Sequence[float], top: float) -> Any:
-    """Axes for values from 0 to `top`, cut to the tenths of it that are in view."""
+    """An empty line chart whose y-axis covers `in_view`, rounded outwards to tenths of `top`."""
     low = max(math.floor(10 * min(in_view) / top - 0.1), 0)
     high = min(math.ceil(10 * max(in_view) / top + 0.1), 10)
     chart = XY(range=(low * top / 10, high * top / 10), **_OPTIONS)
@@ -113,7 +113,7 @@ def _lines(ticks: dict[str, int], in_view: Sequence[float], top: float) -> Any:
 
 
 def _ticks(count: int) -> range:
-    """Evenly spaced positions, of which the newest is always one."""
+    """Evenly spaced positions for labels, always including the last."""
     stride = max(math.ceil((count - 1) / (HALF_WIDTH_LABELS - 1)), 1)
     return range((count - 1) % stride, count, stride)
 

@@ -18,7 +18,7 @@ def shares_text(by_model: Mapping[str, float]) -> str:
 
 
 def session_cost_text(session: Mapping[str, Any]) -> str:
-    """From a session's fields."""
+    """Describe a session's cost and where the figure came from, given the session's fields."""
     usd, unpriced = session["cost_usd"], session["unpriced_tokens"]
     why = "with no price in the list or `cost.prices`"
     if (session.get("tokens_by_kind") or {}).get("other") == unpriced:

@@ -12,8 +12,8 @@ from trimtab.core.errors import TrimtabError, UsageError
 from trimtab.storage.files import replacing
 from trimtab.storage.rows import Connection
 
-# What a spreadsheet would run: at the start of a cell, or where a locale that splits on
-# semicolons or tabs would start one.
+# Matches what a spreadsheet would run as a formula: at the start of a cell, or after a semicolon,
+# tab or line break, where some locales start a new cell.
 _FORMULA = r"((?:^|[;\t\r\n])[\s\x22]*)([=+\-@＝＋－＠])"
 
 

@@ -1,4 +1,4 @@
-"""Aggregates over every session. DuckDB does the counting, so their cost barely grows."""
+"""The report's aggregates over all sessions. DuckDB computes them, so they stay fast at scale."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +23,7 @@ _HEALTH = """
 
 @dataclass(frozen=True, slots=True)
 class Matrix:
-    """Mean grades by category and one other column. A key of None is the total."""
+    """Average grades by category and one other column. A key of None is the total."""
 
     rows: list[str]
     columns: list[str]
@@ -44,16 +44,17 @@ class Figures:
     totals: Row
     unit: str
     periods: list[Row]
-    """Those with a session, oldest first."""
+    """One row for each period (one `unit` long) that has a session, oldest first."""
     mix: dict[str, list[int]]
-    """For each category, the commonest first, its sessions in each period."""
+    """Each category's number of sessions in each period. The commonest category comes first."""
     by_model: Matrix
     by_duration: Matrix
     health: HealthFigures | None
 
 
 def measure(connection: Connection, threshold: float) -> Figures | None:
-    # Read the file once. Counting hours spares each row a time zone conversion.
+    # Read the snapshot once. Rounding to the hour by arithmetic avoids a time zone conversion per
+    # row.
     connection.execute(
         """
         CREATE TEMP TABLE facts AS
@@ -83,7 +84,7 @@ def measure(connection: Connection, threshold: float) -> Figures | None:
         unit=unit,
         periods=periods,
         mix=_mix(connection, unit, periods),
-        # As in the lanes, or a model that is given the quiet scans would look weak.
+        # Leave out idle sessions, or a model that is given the routine checks would look weak.
         by_model=_matrix(connection, "model", 7, among="worked"),
         by_duration=_matrix(connection, "duration_bucket", len(DURATION_BUCKETS)),
         health=_health(connection),

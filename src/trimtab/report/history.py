@@ -1,4 +1,4 @@
-"""The heartbeat after each recent session, and where each change falls on it."""
+"""Data for the heartbeat chart: its value after each recent session, and a mark for each change."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
@@ -38,7 +38,7 @@ class Beat:
 def read_graded(
     connection: Connection, set_aside: Collection[str], settings: Settings
 ) -> list[Graded]:
-    """The sessions whose grades steer, oldest first."""
+    """The graded sessions that count towards the advice, oldest first."""
     newest = connection.execute(
         """
         SELECT id, strftime(time, '%Y-%m-%d %H:%M'), grade, category,
@@ -52,7 +52,10 @@ def read_graded(
 
 
 def replay_beats(graded: Sequence[Graded], settings: Settings) -> list[Beat]:
-    """The replay starts further back than the chart, so both ends are right."""
+    """The heartbeat after each session on the chart.
+
+    The replay starts before the chart does, so that the first points have a full window too.
+    """
     grades, idle = [s.grade for s in graded], [s.is_idle for s in graded]
     shown = settings.report.heartbeat_sessions
     replay = replay_heartbeat(grades, idle, settings.steering).tail(shown)
@@ -72,10 +75,10 @@ def drift_periods(beats: Sequence[Beat]) -> list[tuple[int, int]]:
 
 class Mark(NamedTuple):
     position: int
-    """That of the first session after it."""
+    """The index, on the chart, of the first session after the change."""
     change: Change
     number: int | None
-    """That of its experiment in the list, on the newest of its changes."""
+    """Its entry's number in the page's list of changes. Only an entry's newest change has one."""
 
 
 def experiments_of(changes: Sequence[Change]) -> list[list[Change]]:

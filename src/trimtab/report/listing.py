@@ -1,4 +1,7 @@
-"""The sessions that the page can list: the newest, and older ones that it links to."""
+"""The sessions that the report lists: the newest, and older ones that the page links to.
+
+A *lane* is a category of work.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -40,19 +43,19 @@ _FIELDS = f"""
     health_grade, penalties, basis"""
 
 Selections = dict[str, list[str]]
-"""Session ids for each link on the page, such as `lane=code`."""
+"""The ids of the sessions that each link on the page selects, keyed by names like `lane=code`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
     json: str = "[]"
-    """Newest first, and safe inside a script element."""
+    """The sessions as JSON, newest first, escaped for use inside a script element."""
     passages: str = ""
-    """What a search reads: a line of JSON for each of them, deflated and in base64."""
+    """The text for the page's search: a line of JSON for each session, deflated and in base64."""
     newest: int = 0
     back_to: str = ""
     cited: int = 0
-    """Older sessions, listed because the page links to them."""
+    """How many older sessions are listed because the page links to them."""
     sizes: Counter[str] = field(default_factory=Counter)
     """How many sessions of each selection are listed."""
 
@@ -117,7 +120,10 @@ def list_sessions(
 
 
 def _worth_listing(selections: Selections, lane_window: int) -> set[str]:
-    """Even if they are not among the newest. The digest's mostly are, so it gets only a few."""
+    """The ids of linked sessions that should be listed even if they are not among the newest.
+
+    The digest's sessions are mostly recent anyway, so each of its links adds only a few.
+    """
     each = max(MAX_CITED // max(len(selections), 1), lane_window)
     return {
         session_id
@@ -127,7 +133,10 @@ def _worth_listing(selections: Selections, lane_window: int) -> set[str]:
 
 
 def link_name(cause: Alert | Problem | Item) -> str:
-    """By what it is and not by its place, so that a saved link never leads to something else."""
+    """A short name for the link to an alert, a problem or a digest item.
+
+    It depends on content, not position, so that a saved link never leads to something else.
+    """
     if isinstance(cause, Alert):
         return digest_of(cause.check, *cause.subject.values())[:6]
     if isinstance(cause, Problem):
@@ -150,13 +159,14 @@ def cited_sessions(
 
 
 def lane_sessions(graded: Sequence[Graded], advice: Recommendation, window: int) -> Selections:
-    """Those behind each lane's mean, and its idle ones."""
+    """For each category, the sessions that make up its average, and its idle sessions."""
     newest = advice.heartbeat.session_ids[-1:]
     end = next((n + 1 for n, session in enumerate(graded) if session.id in newest), 0)
     found = defaultdict(list)
     for session in graded[:end][-window:]:
         found[f"{'idle' if session.is_idle else 'lane'}={session.category}"].append(session.id)
-    # During a hold the lanes are older than the sessions, which may no longer add up to them.
+    # During a hold the advice is older than the sessions, so keep only lists whose sizes still
+    # match.
     return {
         name: found[name]
         for category, lane in advice.categories.items()

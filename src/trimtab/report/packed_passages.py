@@ -12,7 +12,7 @@ from trimtab.search.index import Passage, SearchIndex
 
 
 class PackedPassages:
-    """A line of JSON for what is outside the sessions, then one for each session that is added."""
+    """Compressed JSON Lines: one line for text outside any session, then one for each session."""
 
     def __init__(self, index: SearchIndex | None, problems: Sequence[Problem]) -> None:
         self._index, self._compressor, self._packed = index, zlib.compressobj(4), bytearray()
@@ -20,7 +20,7 @@ class PackedPassages:
 
     @property
     def size(self) -> int:
-        """In the page, so far."""
+        """The bytes that the passages so far will take in the page, as base64."""
         return len(self._packed) * 4 // 3
 
     def add(self, session_id: str) -> None:

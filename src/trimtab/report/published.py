@@ -50,7 +50,7 @@ class Published:
         return self.status.hold if self.status else None
 
     def problem_to_fix_first(self) -> Problem | None:
-        """One that an agent can fix, if no task is ready or it keeps stopping the work."""
+        """The worst problem an agent can fix, if it keeps blocking work or no task is ready."""
         if not (advice := self.advice):
             return None
         has_a_task = any(pick.task for pick in advice.picks)
@@ -64,7 +64,7 @@ class Published:
     def set_aside(self) -> set[str]:
         if self.status and self.status.state != "failed":
             return set(self.status.set_aside)
-        # A run that failed knows of none, and the last good heartbeat still leaves these out.
+        # A failed run records no set-aside sessions, so take them from the last published alerts.
         alerts = self.advice.alerts if self.advice else []
         return {id for alert in alerts if alert.set_aside for id in alert.session_ids}
 

@@ -68,11 +68,11 @@ MAX_ALERTS = 100
 MAX_PROBLEMS = 8
 MAX_AGENTS = 15
 _SCRIPTS = ("search.js", "panel.js", "list.js", "page.js")
-"""They run as one module, in this order."""
+"""The page's scripts. They are joined in this order, and run as one module."""
 
 
 def write_report(state: StateDir, settings: Settings, now: datetime) -> Path:
-    """Any of the files may be missing or damaged: the page shows what there is, and says so."""
+    """Write the report and return its path. It shows what it can if a state file is unreadable."""
     published = Published.read(state)
     advice, status, problems = published.advice, published.status, published.problems
     request = Request.repeating(status.request, state) if status else None

@@ -1,4 +1,7 @@
-"""What sessions cost, and what the money bought. An unknown cost is left out, never taken as 0."""
+"""What sessions cost, and what the money bought. An unknown cost is left out, never taken as 0.
+
+A session's *use* is what came of it, such as useful work or a failure. A *lane* is a category.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,7 +25,7 @@ USES = {
     "idle": "idle sessions",
     "ungraded": "ungraded sessions",
 }
-"""Each session counts under one."""
+"""The label of each use. Every session counts under exactly one."""
 WASTE = ("churn", "failed", "idle")
 EVERY_SESSION = SessionFilter("true", [])
 
@@ -70,14 +73,14 @@ def use_sql(settings: Settings) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Spending:
-    """Dollars are None where no session has a price."""
+    """What a group of sessions cost. The dollar amounts are None if no session has a price."""
 
     cost_usd: float | None
     priced: int
     unpriced: int
     partly_priced: int
     usd_per_useful: float | None
-    """All that the priced sessions cost, over the useful ones among them."""
+    """The total cost of the priced sessions, divided by the number of them that were useful."""
     wasted_usd: float | None
     usd_by_use: dict[str, float | None]
 
@@ -110,13 +113,19 @@ class SpendingQueries:
         return Spending(**self._select(f"SELECT {_FIGURES} FROM {self._costs('NULL')}")[0])
 
     def by(self, grouping: str) -> dict[str | None, Spending]:
-        """By one of `GROUPINGS`. A session's model is its main one, and a day is when it paid."""
+        """The spending of each group, for one of `GROUPINGS`.
+
+        A session counts under its main model. By day, money counts on the day that it was spent.
+        """
         costs = self._costs(_DAY if grouping == "day" else GROUPINGS[grouping])
         rows = self._select(f"SELECT name, {_FIGURES} FROM {costs} GROUP BY 1 ORDER BY 1")
         return {row.pop("name"): Spending(**row) for row in rows}
 
     def table(self, grouping: str) -> list[dict[str, Any]]:
-        """Each group's counts and means, with its spending. It may have only one of the two."""
+        """A row for each group, with its counts, averages and spending.
+
+        A group may have sessions but no spending, or spending but no sessions.
+        """
         spent = self.by(grouping)
         rows = {row[grouping]: row for row in self.chosen.totals_by(self.snapshot, grouping)}
         for name in spent:
@@ -125,7 +134,7 @@ class SpendingQueries:
         return [rows[name] | fields_of(spent.get(name, _NO_SPENDING)) for name in names]
 
     def by_model_called(self) -> dict[str, float]:
-        """Sub-agents' dollars go to their own models. The dearest comes first."""
+        """Dollars by model, highest first. A sub-agent's spending counts under its own model."""
         rows = self._select(
             "SELECT called, round(sum(usd), 6) AS usd FROM charges WHERE called IS NOT NULL "
             "GROUP BY 1 ORDER BY 2 DESC, 1"
@@ -133,13 +142,13 @@ class SpendingQueries:
         return {row["called"]: row["usd"] for row in rows}
 
     def sessions_by_use(self) -> dict[str, list[str]]:
-        """Their ids, oldest first."""
+        """The ids of the sessions with each use, oldest first."""
         query = f"""SELECT {use_sql(self.settings)}, list(id ORDER BY time, id) FROM sessions
                     WHERE {self.chosen.where} GROUP BY 1"""
         return dict(self.snapshot.execute(query, self.chosen.parameters).fetchall())
 
     def _costs(self, group: str) -> str:
-        """A row for each session in each group, with what it paid there."""
+        """SQL for one row for each session and group, with what the session spent in that group."""
         if self.chosen.since or group == _DAY:
             columns = f"{group} AS name, id, use, cost_source, sum(usd) AS cost_usd"
             return f"(SELECT {columns} FROM charges GROUP BY ALL)"
@@ -163,14 +172,14 @@ class SpendingQueries:
 class Costs:
     total: Spending
     tables: dict[str, list[tuple[str, Spending]]]
-    """By lane, model and project: the dearest first, and the cheapest pooled."""
+    """Spending by category, model and project, highest first. The cheapest share one row."""
     days: dict[str, Spending]
-    """The newest that have a cost, oldest first."""
+    """Spending on the most recent days that have any, oldest first."""
     by_model_called: dict[str, float]
 
 
 def measure_costs(snapshot: Connection, settings: Settings) -> Costs | None:
-    """None if no session has a price."""
+    """The report's cost figures, or None if no session has a price."""
     queries = SpendingQueries(snapshot, settings)
     if not (total := queries.total()).priced:
         return None

@@ -16,7 +16,7 @@ def fixed(value: float | None, digits: int = 2) -> str:
 
 
 def grade(value: float | None, digits: int = 2, *, threshold: float) -> str:
-    """Never rounded to the other side of the threshold."""
+    """Format a grade, without ever rounding it to the other side of the threshold."""
     return MISSING if value is None else beside(round(value, DIGITS), threshold, digits)
 
 
@@ -29,7 +29,7 @@ def signed(value: float) -> str:
 
 
 def percent(share: float | None) -> str:
-    """A share that is neither nothing nor everything is never rounded to either."""
+    """Format a share as a percentage. Only exactly 0 and 1 are shown as 0% and 100%."""
     if share is None:
         return MISSING
     if 0 < share < 0.005:
@@ -47,7 +47,7 @@ def date(time: datetime) -> str:
 
 
 def day(time: datetime, first: datetime, last: datetime) -> str:
-    """With its year only where the chart, from `first` to `last`, spans more than one."""
+    """Format a day for a chart, with the year only if `first` and `last` are in different years."""
     return f"{time.day} {time:%b}" + ("" if first.year == last.year else f" ’{time:%y}")
 
 
@@ -61,7 +61,7 @@ def period(start: datetime, unit: str, first: datetime, last: datetime) -> str:
 
 
 def prose(message: str) -> Markup:
-    """A message as text, with what it puts in backticks set as code."""
+    """The message as escaped HTML, with text in backticks set as code."""
     parts = message.split("`")
     if len(parts) % 2 == 0:
         return escape(message)

@@ -1,4 +1,8 @@
-"""The brief: what Trimtab knows, and as much of the workspace's own text as the limit allows."""
+"""Builds the brief, which is the text that a model is given to review.
+
+It has what Trimtab already knows, and as much of the workspace's own text as the token limit
+allows. A session's *account* is its own text: its journal, transcript excerpts and record.
+"""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -21,7 +25,7 @@ Key = TypeVar("Key", bound=Hashable)
 BYTES_PER_TOKEN = 3.5
 FEWEST_REPEATS = 3
 SUBJECT_WORDS = 4
-"""Subjects that begin with the same words are one group."""
+"""Subjects are grouped together if this many of their first words are the same."""
 LINE_CHARS = 220
 SHORTEST_LINE_BYTES = 20
 SESSION_CHARS = 1100
@@ -29,23 +33,23 @@ FILE_CHARS = 2600
 SAMPLE_CHARS = 600
 LINES_IN_AN_ENTRY = 8
 OWN_NOTES_WEIGHT = 3
-"""An agent's own notes and state say more of how it is doing than the product's documents do."""
+"""Extra weight for an agent's notes and state, which say more about it than product docs do."""
 _RESERVED_BYTES = 700
-"""For the fence, the headings and the line that says what was read."""
+"""Space kept for the delimiters around the brief, its headings, and the line on what was read."""
 
 
 class Entry(NamedTuple):
     text: str
     passages: Sequence[Passage] = ()
-    """What it is drawn from, for the account of what was read."""
+    """The passages that the entry comes from, used to count what the model was shown."""
 
 
 class Part(NamedTuple):
     heading: str
     share: int
-    """Of the space, against the other parts' shares."""
+    """This part's weight when the brief's space is divided among the parts."""
     entries: Iterable[Entry]
-    """The most wanted first."""
+    """The part's entries, the most important first."""
 
 
 def known(heading: str, share: int, lines: Iterable[str]) -> Part:
@@ -56,7 +60,10 @@ def known(heading: str, share: int, lines: Iterable[str]) -> Part:
 def make_brief(
     material: Material, facts: Sequence[Part], lists: Sequence[str], read: WhatWasRead, tokens: int
 ) -> tuple[str, WhatWasRead]:
-    """`lists` are the files that hold tasks. `read` has the totals, and comes back filled in."""
+    """The brief, in about `tokens` tokens at most, and a copy of `read` with what it includes.
+
+    `lists` are the files that contain tasks. `read` comes in with only the totals set.
+    """
     kept_up = dict.fromkeys(_in_turn(_kept_up(material), lists))
     samples = (path for path in _samples(material) if path not in kept_up)
     on_top = (it for it in material.files if "/" not in it and material_of(it) == "prose")
@@ -98,7 +105,10 @@ def estimate_tokens(text: str) -> int:
 
 
 def _share_the_space(parts: Sequence[Part], room: int) -> list[list[Entry]]:
-    """The part that has least of its share goes next, so what one leaves goes to the others."""
+    """Choose the entries of each part that fit in `room` bytes.
+
+    The part that has used least of its share goes next, so unused space passes to the others.
+    """
     chosen: list[list[Entry]] = [[] for _ in parts]
     used = [0] * len(parts)
     waiting = {place: iter(part.entries) for place, part in enumerate(parts)}
@@ -116,7 +126,10 @@ def _share_the_space(parts: Sequence[Part], room: int) -> list[list[Entry]]:
 
 
 def _safe(entry: str) -> str:
-    """Redacted once more, as paths and authors' names have not been. Only its marks stay `>`."""
+    """Redact an entry again, as paths and authors' names have not been, and neutralise its tags.
+
+    The only `>` characters that are kept are those that start a quoted line.
+    """
     return without_tags(redact(printable(entry))).replace("\n› ", "\n> ")
 
 
@@ -149,7 +162,7 @@ def _groups_of(passages: Iterable[Passage]) -> list[list[Passage]]:
 def _commit_groups(material: Material) -> Iterator[Entry]:
     for group in _groups_of(material.commits):
         if len(group) >= FEWEST_REPEATS:
-            # The commonest wordings, each by its newest commit.
+            # Show the commonest wordings, using the newest commit of each as the example.
             wordings = _grouped(group, lambda commit: shape(_subject(commit))).values()
             examples = sorted(wordings, key=len, reverse=True)[: 1 + len(str(len(group)))]
             heading = f"{plural(len(group), 'commit')}, {_span(group)}"
@@ -170,7 +183,7 @@ def _by_day(passages: Sequence[Passage]) -> Iterator[Entry]:
 
 
 def _recurring_lines(material: Material) -> Iterator[Entry]:
-    """Failed calls, blockers, and entries that are added again and again all show up here."""
+    """Entries for lines that recur, such as failed calls, blockers and repeated log entries."""
     places: dict[str, list[tuple[Passage, str]]] = defaultdict(list)
     for passage in material.passages:
         is_code = passage.kind == "file" and material_of(passage.source) == "source"
@@ -199,7 +212,7 @@ def _sessions(material: Material) -> Iterator[Entry]:
     commits = _grouped(reversed(material.commits), lambda commit: commit.session_id)
     newest = [it for it in material.sessions if it.id not in material.withheld]
     lowest = sorted((it for it in newest if it.grade is not None), key=lambda it: it.grade or 0)
-    # Reading each place's binary digits backwards halves the gaps again and again.
+    # Sorting by bit-reversed index gives an order in which any first few are spread evenly.
     spread = [newest[n] for n in sorted(range(len(newest)), key=lambda n: f"{n:016b}"[::-1])]
     seen: set[str] = set()
     for session in _in_turn(newest, lowest, spread):
@@ -239,7 +252,7 @@ def _blockers(material: Material) -> Iterator[Entry]:
 
 
 def _openings(material: Material) -> Iterator[Entry]:
-    """A journal's title is its shortest summary, so many sessions fit in little space."""
+    """The first line of each session's account. Titles are short, so many sessions fit."""
     accounts = (account[0] for account in material.accounts.values())
     titled = (it for it in accounts if len(shape(_subject(it)).split()) > SUBJECT_WORDS)
     return _by_day(
@@ -258,7 +271,10 @@ def _readme(material: Material) -> Iterator[Entry]:
 
 
 def _kept_up(material: Material) -> list[str]:
-    """Notes and data that change again and again. Each makes the next in its folder count less."""
+    """The notes and data files that change often, the most important first.
+
+    A file's score is divided by its rank in its folder, so that one folder does not dominate.
+    """
     notes = (it for it in material.most_changed if material_of(it) != "source")
     often = (path for path in notes if len(material.changes[path]) >= FEWEST_REPEATS)
     folders = _grouped(often, _folder_of)
@@ -271,7 +287,7 @@ def _kept_up(material: Material) -> list[str]:
 
 
 def _samples(material: Material) -> Iterator[str]:
-    """The newest from each folder that keeps gaining files, the most prolific first."""
+    """New files to sample, newest first, taken in turn from the folders that gain the most."""
     new = (path for path in material.changes if path in material.added)
     folders = sorted(_grouped(new, _folder_of).values(), key=len, reverse=True)
     return _in_turn(*(paths for paths in folders if len(paths) >= FEWEST_REPEATS))
@@ -287,7 +303,7 @@ def _files(material: Material, paths: Iterable[str], chars: int) -> Iterator[Ent
 
 
 def _ends(text: str, chars: int) -> str:
-    """A log has its newest entries at one end or the other, so the middle is what is cut."""
+    """Shorten text by cutting out the middle, since a log's newest entries are at one end."""
     lines = (one_line(line, 2 * LINE_CHARS) for line in text.splitlines())
     text = "\n".join(line for line in lines if any(map(str.isalnum, line)))
     return text if len(text) <= chars else f"{text[: chars // 2]}…\n…{text[-chars // 2 :]}"
@@ -302,7 +318,7 @@ def _span(passages: Sequence[Passage]) -> str:
 
 
 def _folder_of(path: str) -> str:
-    """Dated and numbered folders count as one, and each file at the top as its own."""
+    """A key for the file's folder, ignoring dates and numbers. A top-level file has its own."""
     return shape(posixpath.dirname(path) or path)
 
 

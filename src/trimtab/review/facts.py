@@ -1,4 +1,4 @@
-"""What Trimtab already knows, as the opening parts of a brief."""
+"""What Trimtab already knows, as the opening parts of the brief that a reviewing model reads."""
 
 import os
 from collections import Counter
@@ -35,7 +35,10 @@ def known_facts(
     tasks: Sequence[Task],
     findings: Sequence[Finding],
 ) -> list[Part]:
-    """`problems` and `tasks` are those that rules found, and `findings` are of earlier reviews."""
+    """The brief's parts on the fleet's figures, known problems, open work and earlier reviews.
+
+    `problems` and `tasks` are those that rules found. `findings` come from earlier reviews.
+    """
     dismissed = {dismissal.id for dismissal in read_dismissals(workspace.state)}
 
     def listed(id: str, about: str, title: str) -> str:

@@ -18,7 +18,7 @@ from trimtab.inputs.names import relative_to
 from trimtab.inputs.workspace import Workspace
 
 END_CHARS = 48_000
-"""Of a longer file, this much of each end is read."""
+"""How many characters are kept from each end of a long file."""
 _HOLDS_SECRETS = re.compile(
     r"(?i)\.env(\..*)?|.*\.(env|pem|key|p12|pfx|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|trimtab\.toml"
     r"|\.(netrc|npmrc|pypirc|htpasswd)|\.?(secrets?|credentials?)(\.\w+)?"
@@ -26,7 +26,10 @@ _HOLDS_SECRETS = re.compile(
 
 
 class ReviewableFiles:
-    """Paths are relative to the workspace if they are in it. Raises InputError if git fails."""
+    """The files that a review may read. Creating it raises InputError if git fails.
+
+    Paths inside the workspace are relative to it.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._root, self._state = str(workspace.root), str(workspace.state.root)
@@ -43,11 +46,14 @@ class ReviewableFiles:
         self._known = {*self.tracked, *(relative_to(self._root, file) for file in named)}
 
     def allows(self, path: str) -> bool:
-        """Git tracks it or the inputs name it, and it is not private."""
+        """Whether the file may be read: it is tracked by git or is an input, and is not private."""
         return path in self._known and not self.is_private(path)
 
     def is_private(self, path: str) -> bool:
-        """Git ignores it, its name suggests secrets, or a link could lead from it to anything."""
+        """Whether git ignores the file, its name suggests secrets, or its path has a symlink.
+
+        Trimtab's own state, and anything in a folder of `NEVER_ENTERED`, is private too.
+        """
         file, parts = os.path.join(self._root, path), path.split("/")
         if root_of(file, [self._state]) or _HOLDS_SECRETS.fullmatch(parts[-1]):
             return True
@@ -58,7 +64,7 @@ class ReviewableFiles:
         return is_ignored or os.path.realpath(file) != file
 
     def text_of(self, path: str) -> str:
-        """Redacted, with its line numbers kept. Empty if it may not or cannot be read."""
+        """The file's redacted text, with line numbers kept. Empty if not allowed or unreadable."""
         try:
             text = _read(Path(self._root, path)) if self.allows(path) else ""
         except (InputError, OSError):
@@ -81,7 +87,7 @@ def _listed(repository: Repository | None, *options: str) -> list[str]:
 
 
 def _read(file: Path) -> str:
-    """Plain UTF-8 is tried first, as `read_text` weighs each line's encoding."""
+    """The file's text. Plain UTF-8 is tried first, as `read_text` checks each line's encoding."""
     with open_input(file, MAX_TEXT_FILE_BYTES) as opened:
         data = opened.read()
     with suppress(UnicodeError):

@@ -1,4 +1,8 @@
-"""Checks a model's claims against the workspace, and follows them from review to review."""
+"""Checks a model's claims against the workspace, and tracks them from review to review.
+
+A claim becomes a *finding* if one of its quotations is found in the workspace. A finding *lapses*
+when it no longer applies.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +19,14 @@ from trimtab.review.quotations import Hit, find, says_the_same
 from trimtab.review.reply import Claim
 
 MAX_FOLLOWED = 200
-"""Of problems and open work together, the most lately reported."""
+"""How many problems and open work items are tracked in all. The most recently reported are kept."""
 LONGEST_QUIET = {"problems": timedelta(days=14), "open_work": timedelta(days=7)}
 OMISSIONS_TO_LAPSE = {"problems": 2, "open_work": 1}
-"""Two reviews of one workspace differ, so a problem outlasts one that misses it. Work does not,
-since no pick is better than an untrue one."""
+"""How many reviews in a row must omit a finding before it lapses.
+
+Reviews vary, so a problem survives one omission. Open work does not, since recommending nothing is
+better than recommending a task that is not real.
+"""
 _TICKED = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[[xX-]\]")
 
 
@@ -30,7 +37,7 @@ class Checked(NamedTuple):
 
 
 def check_claims(claims: Sequence[Claim], material: Material, earlier: Sequence[Review]) -> Checked:
-    """A claim stands on the quotations that are found. With none, it is dropped."""
+    """Turn each claim into a finding if any of its quotations is found, and drop the others."""
     findings: list[Finding] = []
     dropped, quotes_found = [], 0
     for claim in claims:
@@ -59,13 +66,13 @@ def followed(reviews: Sequence[Review]) -> list[Finding]:
 
 
 def work_done(reviews: Sequence[Review]) -> list[Finding]:
-    """What every review found done, each once, with its sessions as they were then named."""
+    """The finished work from all reviews, each item once, with the session ids it had then."""
     done = (it for review in reviews for it in review.findings if it.section == "done")
     return list({finding.id: finding for finding in done}.values())
 
 
 def as_it_stands(finding: Finding, material: Material) -> Finding:
-    """With its evidence looked for again, so it lapses or reopens without a new review."""
+    """The finding with its quotations looked up again, to lapse or reopen it between reviews."""
     if finding.lapsed:
         return finding
     hits = [found for quote in finding.quotes if (found := find(quote.text, material))]
@@ -81,13 +88,13 @@ def as_it_stands(finding: Finding, material: Material) -> Finding:
 
 
 def _evidence(section: Section, hits: Sequence[list[Hit]], material: Material) -> dict[str, Any]:
-    """`hits` has the places of each quotation."""
+    """A finding's fields that come from its quotations. `hits` has each quotation's matches."""
     best = [max(places, key=lambda hit: (hit.is_in_a_file, hit.time)) for places in hits]
     quotes = {hit.quote.text: hit.quote for hit in sorted(best, key=lambda hit: hit.time)[::-1]}
     seen = [hit for places in hits for hit in places]
-    if section == "problems":  # A problem recurs under other numbers. A piece of work does not.
+    if section == "problems":  # A problem, unlike a task, can recur with different numbers.
         seen += (hit for text in quotes for hit in find(text, material, any_figures=True))
-    if section == "done":  # Later sessions only repeat the news.
+    if section == "done":  # Keep the first report, since later sessions only repeat it.
         seen = [min(places, key=partial(_first_hand, material.end)) for places in hits]
     seen.sort(key=lambda hit: hit.time)
     in_files = (hit.quote.source.rpartition(":") for hit in best if hit.is_in_a_file)
@@ -103,12 +110,16 @@ def _evidence(section: Section, hits: Sequence[list[Hit]], material: Material) -
 
 
 def _first_hand(end: datetime, hit: Hit) -> tuple[bool, bool, bool, datetime]:
-    """The first in the last week. A shared file may be committed later, so it is less sure."""
+    """A sort key that puts the original report of finished work first.
+
+    It prefers a hit that has a session, then one in the last week, then one that is not in a file
+    (a shared file may be committed later), then the earliest.
+    """
     return not hit.session_id, end - hit.time > timedelta(days=7), hit.is_in_a_file, hit.time
 
 
 def _shares_a_quotation(one: Finding, other: Finding) -> bool:
-    """Two pieces of work may differ in nothing but a number."""
+    """Whether two findings share a quotation. Numbers are ignored only for problems."""
     same = says_the_same if one.section == "problems" else is_same_work
     return any(same(ours.text, theirs.text) for ours in one.quotes for theirs in other.quotes)
 
@@ -118,11 +129,11 @@ _LIKENESSES: tuple[Callable[[Finding, Finding], bool], ...] = (
     lambda new, old: is_same_work(new.title, old.title),
     _shares_a_quotation,
 )
-"""The surest matches are made first."""
+"""Tests for whether a new finding is the same as an earlier one, the most reliable first."""
 
 
 def _could_be(new: Finding, old: Finding) -> bool:
-    """Work that is done each week has the same words each week, but in other sessions."""
+    """Whether `new` may be the same finding as `old`. Work that is done again later is new."""
     is_done_again = new.section == "done" and new.first_seen > old.last_seen
     return new.section == old.section and not is_done_again
 
@@ -141,6 +152,6 @@ def _give_ids(findings: Sequence[Finding], earlier: Sequence[Finding]) -> None:
 
 
 def _new_ids(finding: Finding) -> Iterator[str]:
-    """An id reaches commands and alerts, so none of the model's words are in it."""
+    """Candidate ids for a finding. Hashing keeps a model's words out of commands and alerts."""
     prefix = "review-" if finding.section == "open_work" else ""
     return (prefix + digest(finding.section, finding.title, str(n))[:6] for n in count())

@@ -1,4 +1,7 @@
-"""Puts a review's findings among the problems and tasks that rules found, each only once."""
+"""Merges a review's findings with the problems and tasks that rules found, without duplicates.
+
+A finding's *twin* is the same problem or task as found by a rule.
+"""
 
 import os
 from collections import Counter
@@ -24,7 +27,7 @@ from trimtab.storage.warehouse import Warehouse
 
 SAME_SESSIONS = 0.7
 SAME_WORDS = 0.5
-"""The share of a rule's title that a finding in the same sessions must have, to be its twin."""
+"""A finding in the same sessions is a problem's twin if it has this share of its title's words."""
 MAX_STOPPED = 20
 EXAMPLE_CHARS = 200
 
@@ -39,7 +42,10 @@ def join_problems(
     current: Sequence[Problem],
     stopped: Sequence[Problem],
 ) -> tuple[list[Problem], list[Problem]]:
-    """The current problems and the stopped ones, less those dismissed under either of their ids."""
+    """The current and the stopped problems, with the review's findings merged in.
+
+    A problem is left out if it was dismissed under either the rule's id or the review's id.
+    """
     findings = stored_findings(warehouse, "problems")
     dismissed = dismissed_problems(
         [*current, *stopped], read_dismissals(workspace.state, "problem")
@@ -53,7 +59,8 @@ def join_problems(
         known_as = {it.id for it in stopped if _is_same_problem(finding, it)} | {finding.same_as}
         if not known_as.isdisjoint(dismissed):
             continue
-        # Where the model tells two causes apart that a rule did not, the second stands alone.
+        # A rule's problem takes only one finding. If the model found a second cause, it is listed
+        # separately.
         twins = [
             place
             for place, it in enumerate(by_rule)
@@ -76,7 +83,8 @@ def join_problems(
         problem.unconfirmed = problem.id in shown and not problem.model_says
     confirmed = [it for it in by_rule if it.model_says]
     confirmed += (_problem(warehouse, finding) for finding in by_model)
-    # Rules and the model have no common scale, so what the review has not seen takes turns with it.
+    # Rules and the model rank on different scales, so alternate between the problems that the
+    # review has not seen and those that it reported.
     unseen = (it for it in by_rule if not (it.model_says or it.unconfirmed))
     turns = zip_longest(unseen, sorted(confirmed, key=lambda it: places[it.id]))
     ranked = [*filter(None, chain(*turns)), *(it for it in by_rule if it.unconfirmed)]
@@ -95,9 +103,10 @@ def join_tasks(
     reader: TaskReader,
     activity: Activity,
 ) -> list[Task]:
-    """Where rules know a task, even as closed, theirs stands.
+    """The tasks, with the review's open work merged in. A twin, even closed, replaces a finding.
 
-    If a review names a written task, its order comes first. Otherwise its work comes last.
+    If the review names any written task, the review's items come first, in its order. Otherwise
+    they come last.
     """
     findings, root = stored_findings(warehouse, "open_work"), workspace.root
     titles: Titles[Task] = Titles((task.title, task) for task in tasks if findings)
@@ -118,7 +127,7 @@ def join_tasks(
     written = sorted((it for it in tasks if it.position), key=lambda it: it.position)
     others = [task for task in written if task.id not in reviewed]
     leads = len(others) < len(written)
-    # What the workspace itself asks of its owner is surer than what a model would ask.
+    # Requests to the owner that are written in the workspace stay ahead of the model's.
     first = [task for task in others if not leads or task.needs == "owner"]
     last = [task for task in others if leads and task.needs != "owner"]
     ordered = [*first, *reviewed.values(), *last]
@@ -179,7 +188,7 @@ def _problem(warehouse: Warehouse, finding: Finding) -> Problem:
 
 
 def _places(tasks: Sequence[Task], root: Path) -> Iterator[tuple[str, Task]]:
-    """Each task's line, or its file if it has that to itself."""
+    """Each task with its location: `path:line`, and `path` too if the task is the whole file."""
     sharing = Counter(task.file for task in tasks)
     for task in tasks:
         if (path := task.path_in(root)) and task.line:

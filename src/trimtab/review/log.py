@@ -15,7 +15,7 @@ Section = Literal["problems", "open_work", "done"]
 
 
 class Finding(BaseModel):
-    """An item of a reply that the workspace bears out. Only its words are the model's."""
+    """An item of a model's reply that the workspace confirms. Only its wording is the model's."""
 
     id: str
     section: Section
@@ -23,12 +23,12 @@ class Finding(BaseModel):
     fix: str = ""
     needs: Literal["owner", "agent"] = "agent"
     same_as: str = ""
-    """The id of a problem or task that the model took it for."""
+    """The id of a known problem or task that the model says is the same as this one."""
     quotes: list[Quote]
-    """The newest first."""
+    """The quotations that were found in the workspace, newest first."""
     file: str | None = None
     line: int | None = None
-    """Where a quotation stands, if one is from a file."""
+    """`file` and `line` locate a quotation, if one comes from a file."""
     session_ids: list[str]
     """Oldest first."""
     first_seen: datetime
@@ -36,7 +36,7 @@ class Finding(BaseModel):
     reported: datetime
     """The time of the newest work that its review saw."""
     lapsed: str | None = None
-    """Why it no longer stands."""
+    """Why the finding no longer applies. None while it does."""
 
 
 class Proposal(BaseModel):
@@ -49,7 +49,7 @@ class Proposal(BaseModel):
 
 class WhatWasRead(BaseModel):
     tokens: int = 0
-    """An estimate, with the instructions."""
+    """The estimated size of the prompt, including the instructions."""
     sessions: int = 0
     all_sessions: int = 0
     commits: int = 0
@@ -57,7 +57,7 @@ class WhatWasRead(BaseModel):
     files: list[str] = []
     withheld_sessions: int = 0
     problems: list[str] = []
-    """The ids of those that rules had found."""
+    """The ids of the problems found by rules that the model was shown."""
 
     def __str__(self) -> str:
         text = (
@@ -73,7 +73,7 @@ class Review(BaseModel):
     """One attempt. If it has a `failure`, it has no findings and counts for nothing."""
 
     time: AwareDatetime
-    """By the run's clock."""
+    """When the review was made, by the run's clock (which `--as-of` can set)."""
     until: AwareDatetime
     """The time of the newest work that it saw."""
     judge: str
@@ -97,7 +97,7 @@ def read_attempts(state: StateDir) -> list[Review]:
 
 
 def read_reviews(state: StateDir) -> list[Review]:
-    """Those that did not fail, oldest first."""
+    """The reviews that did not fail, oldest first."""
     return [attempt for attempt in read_attempts(state) if not attempt.failure]
 
 

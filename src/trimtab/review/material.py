@@ -1,6 +1,6 @@
-"""The workspace's own words: what a brief is cut from, and where quotations are looked for.
+"""The workspace's own text, from which a review's brief is built and its quotations are checked.
 
-Nothing that Trimtab wrote is among them, so a model cannot support a finding by quoting Trimtab.
+It includes nothing that Trimtab wrote, so a model cannot support a finding by quoting Trimtab.
 """
 
 from collections import defaultdict
@@ -30,12 +30,12 @@ from trimtab.storage.warehouse import Warehouse
 SESSIONS = 300
 COMMITS = 1000
 FILES = 150
-"""Of the most changed, and again of the newest."""
+"""How many of the most changed files are read, and also how many of the most recently changed."""
 OTHER_NOTES = 30
 MAX_FILE_CHARS_IN_ALL = 6_000_000
 MAX_FILES_BLAMED = 30
 HALF_LIFE_COMMITS = 200
-"""A change this far back counts half in a file's churn."""
+"""A change this many commits ago counts half as much in a file's `churn`."""
 _RECENT = f"{OWN_SESSIONS} ORDER BY time DESC, id DESC LIMIT {SESSIONS}"
 _COMMITS = f"""
     SELECT id, time, subject, paths, list_concat(added, moved_to) AS added, session FROM commits
@@ -57,9 +57,9 @@ class Passage:
     """A path, a short hash or a session's id."""
     text: str
     time: datetime
-    """For a file, that of its last change."""
+    """When it was written. For a file, the time of its last change."""
     session_id: str | None = None
-    """None where no one session wrote all of it."""
+    """The session that wrote the passage. None if no single session wrote all of it."""
 
     @cached_property
     def lowered(self) -> str:
@@ -67,7 +67,7 @@ class Passage:
 
 
 class Material:
-    """Lists and dictionaries run from the newest to the oldest."""
+    """The recent sessions, commits and files that a review can use. The newest come first."""
 
     def __init__(self, warehouse: Warehouse, workspace: Workspace, paths: Iterable[str]) -> None:
         """`paths` are read even if they have not changed lately. Raises InputError if git fails."""
@@ -143,7 +143,7 @@ class Material:
         if any(map(self.reviewable.is_private, paths)):
             self.withheld.add(session.id)
             return
-        # In its own file, a quotation has a line number.
+        # If the journal is a whole file, read it as a file, so that quotations get line numbers.
         is_whole_file = paths == [session.journal_path] and not inputs.journal_files
         if page := self.reviewable.text_of(paths[0]) if is_whole_file else "":
             yield Passage("file", paths[0], page, session.time, session.id)
@@ -181,7 +181,10 @@ class Material:
 
 
 def last_work(warehouse: Warehouse, workspace: Workspace) -> datetime:
-    """The time of the newest session or commit. Nothing ages while the agents rest."""
+    """The time of the newest session or commit.
+
+    Findings age against this time, not the clock, so they do not lapse while the agents are paused.
+    """
     times = f"SELECT time FROM {OWN_SESSIONS} UNION ALL SELECT time FROM commits"
     newest = warehouse.value(f"SELECT max(time) FROM ({times}) WHERE time <= ?", workspace.now)
     return newest or workspace.now

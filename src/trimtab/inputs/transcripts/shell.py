@@ -1,4 +1,4 @@
-"""Splits a shell line into the commands that it runs, so that quoted text is never one."""
+"""Splits a shell line into its commands, without mistaking quoted text for a command."""
 
 import re
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ _OPTIONS_BEFORE_A_VERB = frozenset({"-C", "-c", "-R", "--repo", "--git-dir", "--
 _IF_DEPTH = {"then": 1, "elif": -1, "fi": -1}
 _AND_THEN = ("&&", "\n")
 AND_THEN = "\n&& "
-"""Joins lines that were run apart, so that one clean exit speaks for them all."""
+"""Joins separately run commands into one line, so that exit code 0 means they all succeeded."""
 SHELLS = frozenset({"bash", "sh", "zsh", "pwsh", "powershell"})
 
 
@@ -37,12 +37,12 @@ class Command:
     targets: list[str] = field(default_factory=list)
     """Files that its standard output goes to."""
     hides_errors: bool = False
-    """Its standard error goes to a file, or nowhere."""
+    """Whether its standard error is redirected to a file or discarded."""
     heredoc: str = ""
     then: str = ""
     """The operator that joins it to the next command."""
     is_conditional: bool = False
-    """It stands inside an `if`, and so may never have run."""
+    """Whether it is inside a branch of an `if`, and so may never have run."""
 
     def verb(self, length: int) -> str:
         """The program with its first subcommands: `git commit`, `gh pr create`."""
@@ -111,7 +111,10 @@ def _comes_before_a_program(word: str) -> bool:
 
 
 def _unwrapped(command: Command, nested: bool) -> list[Command]:
-    """The commands inside `bash -c`; or this one, less the options before its subcommand."""
+    """The commands inside `bash -c`, or else the command itself.
+
+    For `git` and `gh`, the options before the subcommand are removed.
+    """
     arguments = command.arguments
     if command.program in ("git", "gh"):
         skip = 0
@@ -133,7 +136,7 @@ def _unquoted(token: str) -> str:
 
 
 def _without_heredocs(line: str) -> tuple[str, list[str]]:
-    """The line with each here-document cut out and marked `<<N`, and their bodies."""
+    """The line with each here-document replaced by a marker `<<N`, and the list of their bodies."""
     kept: list[str] = []
     bodies: list[str] = []
     position = 0

@@ -1,4 +1,8 @@
-"""What a shell line's result proves that it did."""
+"""Works out what a shell line did, counting only what its exit code or output proves.
+
+A *deed* is an action on a code host or a registry, such as opening a pull request. A *receipt* is
+output that confirms a deed, such as the new pull request's URL.
+"""
 
 import re
 
@@ -32,7 +36,7 @@ _NOT_YET = ("--dry-run", "--help", "-h", "--web", "--auto", "--disable-auto")
 _TEXT_WRITERS = frozenset({"", "awk", "cat", "echo", "envsubst", "jq", "printf", "sed"})
 _SILENT = frozenset({"cd", "export", "set", "sleep", "true"})
 _LEFTOVERS = (".log", ".tmp", ".out", ".bak", ".pid", ".orig")
-# Most lines hold none of these, and need not be parsed.
+# Most lines contain none of these keywords, and need not be parsed.
 _KEYWORDS = (
     "gh ", "glab ", "commit", " add ", "cherry-pick", "revert", "gptodo", "leep ", "publish",
     "upload", "deploy", "tee ", "cp ", "mv ", "perl ", "sed -i", " -i ", " -i.", " -Ei",
@@ -64,7 +68,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
     committers: list[tuple[Command, bool]] = []
     has_ended = result.exit_code is not None and not result.running
     exited_well = has_ended and not (result.failed or result.exit_code)
-    # The exit code speaks only for the final `&&` chain; for the rest, the output must.
+    # The exit code covers only the final `&&` chain. Earlier commands are judged by the output.
     joints = [each.then for each in commands[:-1]] + ["&" if commands[-1].then == "&" else "&&"]
     last_loose = max((i for i, joint in enumerate(joints) if joint != "&&"), default=-1)
     pipelines = sum(each.then != "|" and each.program not in _SILENT for each in commands)
@@ -73,7 +77,7 @@ def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> 
             folder = within(folder, command.arguments[-1])
         elif command.verb(1) == "git add":
             staged += commits.named_paths(command)
-        # What follows `||` may never have run, so only a receipt proves it.
+        # A command after `||` or inside an `if` may never have run, so only a receipt proves it.
         surely_ran = not (command.is_conditional or (index and commands[index - 1].then == "||"))
         ran_well = exited_well and surely_ran and command.then != "&"
         is_vouched_for = index > last_loose
@@ -156,7 +160,7 @@ def _commits(committers: list[tuple[Command, bool]], result: Result) -> tuple[Ma
 
 
 def _would_complain(command: Command, output: str) -> bool:
-    """Whether a commit that left neither a report nor an exit code would have shown a failure."""
+    """Whether the output would show a failure of this commit, whose own exit code is unknown."""
     return not command.hides_errors and ("changed" in output or commits.is_quiet(command))
 
 

@@ -1,4 +1,4 @@
-"""The JSON records in a file: a line each, one document or a database, compressed or not."""
+"""Reads JSON records from JSON Lines or a JSON document (either may be compressed), or SQLite."""
 
 import io
 import json
@@ -27,13 +27,13 @@ DatabaseQuery = Callable[[sqlite3.Connection], Iterator[Any]]
 
 
 class Damage(str):
-    """Stands for a line that is not JSON, and holds the start of it."""
+    """A placeholder for input that is not valid JSON. Its value is the start of that input."""
 
     __slots__ = ()
 
 
 def records_in(file: IO[bytes]) -> Iterator[tuple[int, Any]]:
-    """Each record with its line number. A half-written last line is left out in silence."""
+    """Yield each record with its line number. A half-written last line is silently skipped."""
     stream = unpacked(file)
     head = stream.peek()[:4096]
     if encoding := wide_encoding(head):  # PowerShell's `>` saves UTF-16.
@@ -101,7 +101,7 @@ def _text(data: bytes) -> str:
 
 
 def _salvage(text: str) -> list[Any]:
-    """What strict JSON refuses but harnesses write: half an emoji, NaN, two records on a line."""
+    """Parse the invalid JSON that harnesses write: half an emoji, NaN, two records on a line."""
     values, position = [], 0
     try:
         while (gap := _BETWEEN_RECORDS.match(text, position)) and gap.end() < len(text):
@@ -127,11 +127,11 @@ def database_records(path: Path, queries: Mapping[str, DatabaseQuery]) -> Iterat
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")
-            database.execute("BEGIN")  # One view of rows that change in place.
+            database.execute("BEGIN")  # Read one consistent snapshot, as rows may change.
             tables = {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
             table = next((name for name in queries if name in tables), None)
             if table is None:
                 raise InputError("not_a_transcript", "a database, but of no known harness")
             yield from enumerate(queries[table](database), start=1)
-    except (sqlite3.Error, IndexError) as error:  # The second is a missing column.
+    except (sqlite3.Error, IndexError) as error:  # IndexError means a missing column.
         raise InputError("unreadable", f"the database cannot be read: {error}") from error

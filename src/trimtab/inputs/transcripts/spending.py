@@ -1,4 +1,8 @@
-"""What a session and its sub-agents spent, and when: from responses, totals, or both."""
+"""Works out what a session and its sub-agents spent, and when.
+
+A log may give the usage of each model response, totals stated by the harness, or both. A *running
+total* is the usage so far. A *team* is the main agent (the *lead*), then its sub-agents.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -25,10 +29,11 @@ class StatedUsage(NamedTuple):
 
 
 def own_share(agent: Part, earlier: Iterable[RunningTotal], copied: Set[int]) -> StatedUsage:
-    """What running totals add. `earlier` are those of the logs whose responses it `copied`.
+    """The usage that this agent's running totals add, without what it inherited from other logs.
 
-    A total may continue the one before it, through a resume or a fork, or start again with a new
-    process. It may rise either way, so the responses between the two decide.
+    `copied` has the keys of responses copied from other logs, and `earlier` has those logs' totals.
+    A total may continue the previous one (a resume or a fork) or restart from zero (a new process).
+    It can be higher in both cases, so the responses between the two totals decide which it is.
     """
     keys = [each.key for each in agent.usage]
     ends = {key: index + 1 for index, key in enumerate(keys)}
@@ -41,7 +46,7 @@ def own_share(agent: Part, earlier: Iterable[RunningTotal], copied: Set[int]) ->
     for total in sorted(totals, key=lambda total: ends.get(total.last, 0)):
         end = ends.get(total.last, 0)
         turns = {ends[key] - 1 for key in total.turns if reached < ends.get(key, 0) <= end}
-        # For each response at which the process may have begun, the input logged since then.
+        # Map each response at which the process may have started to the input tokens since then.
         shown = {start: sums[end] - sums[start] + total.delegated for start in {reached, *turns}}
         if not _continues(total, before, shown.values()):
             before = _NOTHING
@@ -78,7 +83,11 @@ def _increase(total: RunningTotal, before: RunningTotal) -> list[Usage]:
 def team_cost(
     team: list[Part], stated: StatedUsage, model: str, prices: Mapping[str, Price]
 ) -> Cost:
-    """The harness's totals hold as far as they reach, since they include what no log shows."""
+    """The cost of a session and its sub-agents.
+
+    The harness's totals are preferred for the responses that they cover, since they include usage
+    that no log shows.
+    """
     lead, left_out = team[0], _left_out(team, stated)
     responses = _named((each for agent in team for each in _dated(agent)), model)
     covered = [each for each in responses if each.key not in left_out]
@@ -86,7 +95,7 @@ def team_cost(
     beyond = tokens_in(totals) - tokens_in(covered)
     if beyond > 0 or (beyond == 0 and any(each.usd for each in totals)):
         covered = list(_divided(totals, covered, _at_work(lead)))
-    # A session that went on after its total was stated has outgrown it.
+    # Ignore the stated dollars if the session kept running after they were stated.
     if stated.usd and (beyond >= 0 or lead.finished or stated.covered is not None):
         covered = covered or [Usage(model=model, at=lead.start.timestamp())]
         covered = share_out(stated.usd, covered, prices)
@@ -95,7 +104,10 @@ def team_cost(
 
 
 def _left_out(team: list[Part], stated: StatedUsage) -> set[int]:
-    """The responses that no total includes. A sub-agent's go with the lead's last before them."""
+    """The keys of the responses that no total includes.
+
+    A sub-agent's response is left out if the lead's last response before it is.
+    """
     if stated.covered is None:
         return set()
     lead, *others = team
@@ -117,7 +129,7 @@ def _at_work(agent: Part) -> list[Stretch]:
 
 
 def _dated(agent: Part) -> Sequence[Usage]:
-    """Responses with no time of their own are spread, in order, over the time at work."""
+    """The agent's responses, with any missing times spread in order over its working time."""
     if all(each.at for each in agent.usage):
         return agent.usage
     times = spread(_at_work(agent), len(agent.usage))
@@ -125,7 +137,7 @@ def _dated(agent: Part) -> Sequence[Usage]:
 
 
 def _divided(totals: list[Usage], responses: list[Usage], work: list[Stretch]) -> Iterator[Usage]:
-    """Each total goes to the times of its model's responses since the total before it."""
+    """Spread each total over the times of its model's responses since the previous total."""
     times = sorted({0, *(total.at for total in totals)})
     previous = {at: before for before, at in pairwise(times)}
     responses = sorted(responses, key=lambda each: each.at)
@@ -139,7 +151,7 @@ def _divided(totals: list[Usage], responses: list[Usage], work: list[Stretch]) -
 
 
 def _split(total: Usage, shares: list[tuple[float, float]]) -> Iterator[Usage]:
-    """The parts add up to the total exactly."""
+    """Split a total by `shares`, which are (time, weight) pairs. The parts add up to it exactly."""
     if total.context < len(shares) * len(shares):  # A part without input would have no price.
         shares = [max(shares, key=lambda share: share[1])]
     edges = [0.0, *accumulate(share for _, share in shares)]

@@ -1,4 +1,4 @@
-"""One session, as all of its transcripts show it."""
+"""One session, combined from all of its transcript files."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,17 +17,17 @@ class Transcript:
     harness: str
     path: str
     paths: tuple[str, ...]
-    """Every file that holds some of it, sub-agents and copies included."""
+    """Every file that contains part of the session, including sub-agents' logs and copies."""
     start: datetime
     end: datetime
     duration_seconds: float | None = None
-    """Its waits for the next turn are left out."""
+    """The session's length, without the time spent waiting for the next turn."""
     at_work: list[Stretch] = field(default_factory=list)
-    """When it was not waiting. Empty if the log has no times."""
+    """The periods in which the agent was working, not waiting. Empty if the log has no times."""
     model: str | None = None
     cwd: str | None = None
     tokens: int | None = None
-    """Input, cached or not, and output."""
+    """The total of input tokens (cached or not) and output tokens."""
     cost: Cost = field(default_factory=Cost)
     finished: bool = False
     """The log shows an explicit end."""
@@ -38,7 +38,7 @@ class Transcript:
     last_message: str = ""
     commands: tuple[str, ...] = ()
     failures: tuple[FailedCall, ...] = ()
-    """A few examples, the most repeated first."""
+    """A few of the failed tool calls, the most repeated first."""
     evidence: Evidence = field(default_factory=Evidence)
     signals: Signals = field(default_factory=Signals)
     unknown_events: dict[str, int] = field(default_factory=dict)

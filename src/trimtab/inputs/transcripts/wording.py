@@ -1,4 +1,4 @@
-"""What the words of a prompt or a closing message say. Only short excerpts are searched."""
+"""Classifies prompts, closing messages and errors by their wording, in short excerpts only."""
 
 import re
 
@@ -62,7 +62,7 @@ _GAVE_UP = re.compile(
 
 
 def without_preamble(prompt: str) -> str:
-    """A prompt less the context that a harness or editor put in front of it."""
+    """The prompt without the context that a harness or editor put in front of it."""
     prompt = prompt.lstrip()
     for _ in range(_MAX_PREAMBLES):
         if not prompt.startswith(_PREAMBLE_STARTS):
@@ -76,7 +76,7 @@ def is_automatic(prompt: str) -> bool:
 
 
 def is_question(prompt: str) -> bool:
-    """Whether it asks for an answer rather than for work."""
+    """Whether the prompt asks for an answer rather than for work."""
     opening = prompt.partition("\n\n")[0].lower()
     if len(opening) > _MAX_QUESTION_CHARS:
         return False
@@ -90,12 +90,12 @@ def says_found_nothing(message: str) -> bool:
 
 
 def gives_a_reason(message: str) -> bool:
-    """Whether it says more than that there was nothing to do."""
+    """Whether the message says more than that there was nothing to do."""
     return len(_FOUND_NOTHING.sub("", message.lower(), count=1).split()) >= _WORDS_OF_A_REASON
 
 
 def reports_a_finding(prompt: str, message: str) -> bool:
-    """Whether it was asked to look into something, and points at a fault or a place."""
+    """Whether the prompt asks for an investigation, and the message cites a fault or a line."""
     return _says(_ASKS_FOR_A_LOOK, prompt) and _says(_FINDING, message)
 
 
@@ -112,12 +112,15 @@ def says_denied(output: str) -> bool:
 
 
 def says_overflowed(error: str) -> bool:
-    """Whether the provider refused a request for its size, which is no outage."""
+    """Whether the provider refused a request for being too large. That is not an outage."""
     return _says(_OVERFLOW, error[:500])
 
 
 def _says(pattern: re.Pattern[str], message: str, *signs: str) -> bool:
-    """Every match holds one of the `signs`, if any are given. They are far quicker to look for."""
+    """Whether the pattern occurs in the message, ignoring case.
+
+    `signs` are an optional fast pre-check: every possible match must contain one of them.
+    """
     text = message.lower().replace("’", "'")
     may_match = not signs or any(map(text.__contains__, signs))
     return may_match and pattern.search(text) is not None

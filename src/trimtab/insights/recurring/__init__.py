@@ -1,1 +1,1 @@
-"""Finds what keeps going wrong. Each kind of problem has a file."""
+"""Finds recurring problems. Each kind has its own module, and `ranking` runs them all."""

@@ -19,12 +19,12 @@ from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 MAX_FILES = 30
-"""Of one commit, those with the fewest changed lines."""
+"""The most files that are read from one commit. Those with the fewest changed lines come first."""
 MAX_LINES = 200
-"""Of one file. The middle is left out, since notes end with what is next."""
+"""The most added lines kept for one file. The middle is cut, since notes end with next steps."""
 MAX_LINE_CHARS = 400
 MAX_JSON_BYTES = 256 * 1024
-"""Larger files are data, which is slow to compare and says little."""
+"""Larger JSON files are skipped: they are data, which is slow to compare and says little."""
 
 _WRAP = re.compile(rb"\r?\n(?<=[^\n]{50}[^\n.:|]\n) *(?=[a-z(`])(?![\w -]{1,30}: )")
 _EDITS = """
@@ -38,7 +38,7 @@ class AddedLine(NamedTuple):
     path: str
     text: str
     heading: str = ""
-    """The one that it stands under."""
+    """The heading that the line is under."""
 
 
 class _Edit(NamedTuple):
@@ -50,7 +50,7 @@ class _Edit(NamedTuple):
 def read_added_lines(
     warehouse: Warehouse, repository: Repository, commits: str, version: str
 ) -> dict[str, list[AddedLine]]:
-    """By commit, for those in the table `commits`. Each commit is read from git only once."""
+    """The lines added by each commit in the table `commits`. Each is read from git only once."""
 
     def read(stale: pd.DataFrame) -> Iterator[Row]:
         warehouse.as_view("unread", id=stale["id"])
@@ -102,7 +102,7 @@ def _added_text(edit: _Edit, texts: Mapping[str, bytes]) -> str:
             gained[line] -= 1
             added += [*heading, line[: 4 * MAX_LINE_CHARS]]
             heading = []
-    # Redacted whole, since a private key spans lines.
+    # Redact all the lines together, since a private key spans several.
     lines = redact(printable(b"\n".join(added).decode(errors="replace"))).split("\n")
     if len(lines) > MAX_LINES:
         lines[MAX_LINES // 2 : -MAX_LINES // 2] = ["#"]
@@ -110,7 +110,7 @@ def _added_text(edit: _Edit, texts: Mapping[str, bytes]) -> str:
 
 
 def _unwrapped(path: str, text: bytes) -> list[bytes]:
-    """Its lines as they read: a wrapped sentence is one line, and spacing does not count."""
+    """The file's lines, with wrapped sentences rejoined and whitespace normalised."""
     lines = (_WRAP.sub(b" ", text) if material_of(path) == "prose" else text).splitlines()
     return [b" ".join(line.split()) for line in lines]
 

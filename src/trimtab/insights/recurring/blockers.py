@@ -1,4 +1,4 @@
-"""The same thing, reported as holding work up by session after session."""
+"""Finds blockers that session after session reports."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ class _Report(NamedTuple):
 
     @property
     def words(self) -> Wording:
-        """Two pull requests that fail in the same words are two blockers."""
+        """The words to group reports by: any numbers such as `#12`, or else the cause's words.
+
+        Two pull requests that fail with the same message are then separate blockers.
+        """
         return frozenset(_NUMBERED.findall(self.cause)) or subject_of(self.cause) - _NO_CAUSE
 
 
@@ -48,7 +51,8 @@ def wait(occurrences: Sequence[Occurrence], topic: Wording, history: History) ->
         f"Keeps waiting: {in_typical_words(occurrences)}",
         occurrences,
         _CLEAR_IT,
-        # A task that is called blocked this often is held, unless it has been freed since.
+        # A task that is reported blocked this often stops being ready. So if it is ready now, it
+        # has been unblocked since.
         resolved=recurs(freed) and 2 * len(freed) > len(occurrences),
         needs_owner=is_for_the_owner(text for it in occurrences for text in (it.text, it.heading)),
         topic=topic,

@@ -1,4 +1,4 @@
-"""New files of work that are nearly the same as each other."""
+"""Finds new files, other than notes, that are nearly identical to each other."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, recurs
 
 FEWEST_FILES = 8
 LEAST_SHARE, MANY_FILES = 0.25, 24
-"""Among many new files, a few are bound to follow one pattern."""
+"""A group needs this share of the new files, or this many, since a few are alike by chance."""
 SAME_FILE = 0.85
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+Z?)?")
 _ACTION = (
@@ -40,7 +40,7 @@ def find_copies(history: History) -> Iterator[Recurrence]:
 
 
 def _is_a_record(path: str) -> bool:
-    """Data, or a dated page: a job's runs are meant to leave the same kind each time."""
+    """Whether the file is data or a dated page. A job is meant to write similar ones each run."""
     material = material_of(path)
     return material == "data" or (material == "prose" and _DATE.search(path) is not None)
 
@@ -53,6 +53,7 @@ def _new_files(history: History) -> Iterator[_NewFile]:
             if line.path in new and not _is_a_record(line.path):
                 lines[line.path].append(line.text)
         for path, own in lines.items():
-            # Figures count, as a daily report differs in little else. Dates and its name do not.
+            # Numbers are compared, since daily reports differ in little else. Dates and the words
+            # of the file's path are not.
             words = terms(_DATE.sub("", "\n".join(own))) - terms(path)
             yield _NewFile(Occurrence.in_commit(commit, AddedLine(path, max(own, key=len))), words)

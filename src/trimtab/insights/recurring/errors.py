@@ -1,4 +1,4 @@
-"""The same error, or the same failing command, in transcript after transcript."""
+"""Finds errors and failing commands that recur across sessions."""
 
 import re
 from collections import defaultdict
@@ -50,7 +50,7 @@ def find_errors(history: History) -> Iterator[Recurrence]:
 def failure(
     title: str, occurrences: Sequence[Occurrence], topic: Wording = frozenset()
 ) -> Recurrence:
-    """With the advice that the newest occurrence's words call for."""
+    """A recurring failure, with advice chosen by the text of its newest occurrence."""
     sign = next((sign for sign in _ADVICE if sign.search(occurrences[-1].text)), None)
     advice = _ADVICE[sign] if sign else _OTHERWISE
     needs_owner = sign in (_MISSING, _REFUSED, _UNREACHABLE)
@@ -58,7 +58,10 @@ def failure(
 
 
 def _logged_failures(history: Sequence[SessionEvidence]) -> list[tuple[str, list[Occurrence]]]:
-    """By error. What is left over may still be one command, failing in different ways."""
+    """The failures as (title, occurrences) pairs, grouped by error.
+
+    Those whose error does not recur are also grouped by command, which may fail in different ways.
+    """
     by_error: dict[str, list[Occurrence]] = defaultdict(list)
     by_command: dict[str, list[Occurrence]] = defaultdict(list)
     calls: list[tuple[str, str, Occurrence]] = []
@@ -83,7 +86,10 @@ def _logged_failures(history: Sequence[SessionEvidence]) -> list[tuple[str, list
 
 
 def _was_part_of_the_work(failure: FailedCall, evidence: SessionEvidence) -> bool:
-    """A test that fails and then passes is. Having to install a tool each time is not."""
+    """Whether the failure was a normal step, such as a test that failed and later passed.
+
+    A missing tool never is, even if the session then installed it.
+    """
     if _MISSING.search(failure.error):
         return False
     is_test = _TESTS.search(failure.call) and not _UNREACHABLE.search(failure.error)

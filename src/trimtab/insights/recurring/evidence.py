@@ -1,4 +1,8 @@
-"""The recent sessions, commits and tasks in which problems are sought."""
+"""The recent sessions, commits and tasks that are searched for recurring problems.
+
+A *ledger* is a prose or data file that many recent sessions wrote to, such as a running log. A
+*work file* is a file of real output, not a note or a ledger.
+"""
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
@@ -25,15 +29,15 @@ _LONGEST_SENTENCE = 400
 class SessionEvidence:
     session: Session
     sentences: tuple[str, ...] = ()
-    """Its own words: the journal, the closing message and the record's reason for failing."""
+    """The sentences of the session's journal, closing message and recorded failure reason."""
     failures: tuple[FailedCall, ...] = ()
     failure_reason: str | None = None
     verified: bool = False
     """The tests passed after its change."""
     files: frozenset[str] = frozenset()
-    """The files of work that it changed: neither notes nor ledgers."""
+    """The work files that the session changed."""
     ledgers: frozenset[str] = frozenset()
-    """The files that it changed as most sessions do, whatever they are called."""
+    """The ledgers that the session changed."""
     phrases: frozenset[str] = frozenset()
     claimed_task: str | None = None
 
@@ -48,10 +52,10 @@ class CommitEvidence:
     time: datetime
     subject: str
     by: SessionEvidence | None = None
-    """None for a script's commit."""
+    """The session that made the commit. None if a script made it."""
     paths: Sequence[str] = ()
     work: Sequence[str] = ()
-    """Those of its paths that are no notes, and whose content it changed."""
+    """The work files whose content the commit changed."""
     added: Sequence[str] = ()
     appended: Sequence[str] = ()
     """The files in which it deleted next to nothing."""
@@ -62,20 +66,20 @@ class CommitEvidence:
 
     @property
     def noted(self) -> list[AddedLine]:
-        """The lines that it added to notes and logs. Those of its work may be about anything."""
+        """The lines added to notes and logs. Work files are left out: they can say anything."""
         return [line for line in self.lines if line.path not in self.work]
 
 
 @dataclass(frozen=True)
 class History:
-    """Oldest first. People's commits are left out."""
+    """Recent sessions and commits, oldest first, and the tasks. People's commits are left out."""
 
     sessions: Sequence[SessionEvidence] = ()
     commits: Sequence[CommitEvidence] = ()
     tasks: Sequence[Task] = ()
 
     def without(self, sessions: Container[str], is_private: Callable[[str], bool]) -> "History":
-        """With nothing that those sessions said, and nothing of those files."""
+        """A copy without the given sessions, and without the content of private files."""
 
         def shown(paths: Sequence[str]) -> list[str]:
             return [path for path in paths if not is_private(path)]
@@ -99,7 +103,7 @@ class History:
 
     @property
     def beyond_chance(self) -> int:
-        """How often words must recur to mean something. Many sessions share some by chance."""
+        """How often a wording must recur to count. More sessions give more repeats by chance."""
         return FEWEST_TIMES + len(self.sessions) // SESSIONS_PER_COINCIDENCE
 
 

@@ -1,4 +1,4 @@
-"""An agent or job whose sessions keep failing."""
+"""Finds agents or jobs whose sessions keep failing."""
 
 from collections import defaultdict
 from collections.abc import Iterator

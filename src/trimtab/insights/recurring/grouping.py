@@ -1,4 +1,4 @@
-"""Groups texts that say the same thing, in any language."""
+"""Groups texts that say the same thing, in any language. A text's *wording* is its set of words."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,9 +13,9 @@ from trimtab.inputs.tasks.written.likeness import terms
 
 ALIKE = 0.6
 SHARED_WORDS = 2
-"""Two texts may share one word by chance."""
+"""How many words two texts must share to be related. One may be shared by chance."""
 MOST_WORDINGS = 4000
-"""Each is compared with every other, so beyond this only the commonest and newest are."""
+"""Every pair of wordings is compared, so only this many are used: the commonest, then newest."""
 
 Wording = frozenset[str]
 T = TypeVar("T")
@@ -48,12 +48,12 @@ def masked(text: str) -> str:
 
 @lru_cache(maxsize=65536)
 def wording(text: str) -> Wording:
-    """Its words, less those that hold a figure."""
+    """The text's set of words, without filler words and words that contain a digit."""
     return terms(_FIGURE.sub(" ", text)) - _FILLER
 
 
 def usual_words(wordings: Sequence[Wording]) -> Wording:
-    """Those that at least half of them have."""
+    """The words that occur in at least half of the wordings."""
     counts = Counter(word for words in wordings for word in words)
     return frozenset(word for word, count in counts.items() if 2 * count >= len(wordings))
 
@@ -66,9 +66,10 @@ def similarity(one: frozenset[str], other: frozenset[str]) -> float:
 def group_similar(
     items: Iterable[T], words_of: Callable[[T], Wording], alike: float = ALIKE
 ) -> list[list[T]]:
-    """The largest group first, each in the order given. Items with no words are left out.
+    """Group items with similar words, the largest group first. Items with no words are left out.
 
-    All of a group are like one item at its centre, so that groups cannot grow by chaining.
+    Each group keeps the given order. Every member is similar to one central item, so a group cannot
+    grow through a chain of matches.
     """
     listed = list(items)
     places: dict[Wording, list[int]] = defaultdict(list)
@@ -91,7 +92,7 @@ def group_similar(
 
 
 def _neighbours(wordings: Sequence[Wording], alike: float) -> csr_matrix:
-    """Which are at least that similar to which."""
+    """A matrix with a 1 for each pair of wordings whose similarity is at least `alike`."""
     numbers: dict[str, int] = {}
     columns = [numbers.setdefault(word, len(numbers)) for words in wordings for word in words]
     sizes = np.array([len(words) for words in wordings])

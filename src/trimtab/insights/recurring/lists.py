@@ -1,4 +1,4 @@
-"""What is written into lists again and again: the same next step, or the same entry in a queue."""
+"""Finds what is added to lists again and again: the same next step, or the same queue entry."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ FEWEST_WORDS = 3
 SAME_ENTRY = 0.8
 FEWEST_ENTRIES = 8
 _STATUS_NOTE = re.compile(r"(?i)\. |\b(?:nothing|still|don't)\b|(?:\S+ ){16}")
-"""It says how things stand, and is not one thing to do."""
+"""Matches a title that is a status note, and not a single thing to do."""
 _QUEUE = words(r"queue|approvals?|requests?|inbox|outbox|pending|escalations?|alerts?", "队列|承認")
 _DO_OR_DROP = "Make it the next session's only task, split it, or take it off the list."
 _ANSWER_IT = "Do it or say no, so that sessions stop asking."
@@ -29,7 +29,10 @@ _STOP_THE_SOURCE = (
 
 
 def find_carried_items(history: History) -> Iterator[Recurrence]:
-    """Only open tasks count, since the reader of tasks has told those from routine."""
+    """Find next steps that sessions keep listing and never do.
+
+    Only open tasks count, since the task reader has already told real work from routine lines.
+    """
     planned = [
         Occurrence.in_commit(commit, line)
         for commit in history.commits
@@ -42,14 +45,14 @@ def find_carried_items(history: History) -> Iterator[Recurrence]:
             continue
         if is_for_later([task.title, task.heading], history.sessions[-1].session.time):
             continue
-        # With its figures, since a line whose figures keep changing reports progress.
+        # Match numbers too, since a line whose numbers keep changing reports progress.
         named, longest = terms(name_of(task.title)), 3 * len(wording(task.title))
         occurrences = [
             each
             for each in planned
             if covers(terms(each.text), named) and len(each.words) <= longest
         ]
-        # Sessions that are about it are working through it, and may rightly take several turns.
+        # Sessions titled after the task are working on it, which may well take several sessions.
         titles = (each.by.session.title for each in occurrences if each.by)
         worked_on = sum(2 * len(name & wording(title)) >= len(name) for title in titles)
         if recurs(occurrences, history.beyond_chance) and 2 * worked_on < len(occurrences):
@@ -72,13 +75,16 @@ def _is_left_for_later(line: AddedLine) -> bool:
 
 
 def _is_an_entry(text: str) -> bool:
-    """A link or a field with a figure is only part of one."""
+    """Whether the line has enough words to be a whole entry, not just a link or a numeric field."""
     has_several_words = len(wording(masked(text))) > FEWEST_WORDS
     return has_several_words and (text.count(" ") >= FEWEST_WORDS or not text.isascii())
 
 
 def find_repeated_entries(history: History) -> Iterator[Recurrence]:
-    """A log may well repeat itself, so there only entries that tell of doing nothing count."""
+    """Find entries that keep being appended to a queue or a log.
+
+    Logs normally repeat themselves, so there only entries that report doing nothing count.
+    """
     by_file: dict[str, list[Occurrence]] = defaultdict(list)
     for commit in history.commits:
         for line in commit.lines:

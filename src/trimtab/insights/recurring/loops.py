@@ -1,4 +1,4 @@
-"""Families of sessions, or of a script's commits, that repeat and produce little."""
+"""Finds loops: groups of similar sessions, or of a script's commits, that produce little."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -57,7 +57,10 @@ def _subjects(evidence: SessionEvidence) -> str:
 
 
 def _near_identical(family: Sequence[SessionEvidence]) -> list[SessionEvidence]:
-    """A template can report different work in the same words, so the files must match too."""
+    """The largest group of sessions that changed the same files and reported in the same words.
+
+    The files must match because a template can report different work in the same words.
+    """
     [(files, _)] = Counter(each.files for each in family).most_common(1)
     reported = (it for it in family if it.files == files and len(it.phrases) >= FEWEST_PHRASES)
     alike = SAME_REPORT if files else SAME_REPORT_WITHOUT_FILES
@@ -65,14 +68,17 @@ def _near_identical(family: Sequence[SessionEvidence]) -> list[SessionEvidence]:
 
 
 def _is_a_quiet_watch(evidence: SessionEvidence) -> bool:
-    """A monitoring session that finds nothing wrong is meant to be the same each time."""
+    """Whether this is a monitoring session that found nothing wrong. Those are meant to repeat."""
     session = evidence.session
     is_a_watch = session.category == "monitoring" and session.kind == "restraint"
     return is_a_watch and not has_sign_of_trouble(session.title)
 
 
 def _is_a_job(family: Sequence[SessionEvidence], by_agent: Counter[str | None]) -> bool:
-    """One job among others that does nothing else, such as keeping notes, is meant to do that."""
+    """Whether these sessions are the normal routine of one agent among several.
+
+    They are if they are most of what it does, such as keeping notes, and few mention trouble.
+    """
     [(agent, count)] = Counter(each.session.agent for each in family).most_common(1)
     troubled = sum(has_sign_of_trouble(each.session.title) for each in family)
     is_all_it_does = agent and len(by_agent) > 1 and count >= MOSTLY * by_agent[agent]
@@ -80,7 +86,7 @@ def _is_a_job(family: Sequence[SessionEvidence], by_agent: Counter[str | None]) 
 
 
 def _occurrence(evidence: SessionEvidence, text: str) -> Occurrence:
-    """A commit's subject is cited to that commit."""
+    """An occurrence for the text. If the text is a commit's subject, its source is that commit."""
     session, occurrence = evidence.session, Occurrence.in_session(evidence, text)
     if len(session.commit_ids) == len(session.commit_subjects):
         for commit, subject in zip(session.commit_ids, session.commit_subjects, strict=True):

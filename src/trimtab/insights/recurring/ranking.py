@@ -1,4 +1,7 @@
-"""Runs each finder, leaves one problem for each cause, and puts the worst first."""
+"""Runs each problem finder, merges results with the same cause, and puts the worst first.
+
+A *lane* is a category of work.
+"""
 
 from bisect import bisect_right
 from collections import Counter
@@ -41,16 +44,22 @@ FINDERS: Sequence[Callable[[History], Iterable[Recurrence]]] = (
     find_failing_agents,
     find_loops,
 )
-"""Causes come before their symptoms, and so give the title where two find the same problem."""
+"""Finders of causes come before finders of symptoms, as a merged problem keeps the first title."""
 
 FEWEST_QUIET = 8
 MOST_QUIET = 100
 QUIET_GAPS = 4
-"""It has stopped once this many of its usual gaps have passed, within those two counts."""
+"""A problem has stopped after this many times its usual gap, in sessions, with no occurrence.
+
+The number of sessions needed is kept between `FEWEST_QUIET` and `MOST_QUIET`.
+"""
 LONGEST_QUIET = timedelta(days=14)
-"""Or once sessions have gone on this long without it."""
+"""A problem has also stopped once sessions have continued for this long without it."""
 SAME_CAUSE = 0.4
-"""The share of sessions in common. It is low, since each finder misses other wordings."""
+"""The share of sessions that two results must have in common to be merged.
+
+It is low because each finder misses the occurrences that are worded differently.
+"""
 KNOWN_SHARE = 0.05
 _SYMPTOMS = ("stuck_task", "failing_agent", "loop")
 USUAL_SHARE = 0.25
@@ -70,7 +79,7 @@ def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
         for recurrence in sorted(find(history), key=lambda each: -len(each.events)):
             kept = stopped if _has_stopped(recurrence, history.sessions) else current
             merge_into(kept, recurrence, _is_same_problem)
-    # One that goes on in other words has not stopped.
+    # A problem that continues under a different wording has not stopped.
     going_on = len(current)
     for recurrence in stopped:
         merge_into(current, recurrence, _goes_on_as)
@@ -79,7 +88,10 @@ def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
 
 
 def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> bool:
-    """Time is counted in the sessions that could have shown it, so a pause ends no problem."""
+    """Whether the problem is resolved, or has not occurred for long enough.
+
+    Time is measured by sessions, not by the clock, so pausing the fleet does not end a problem.
+    """
     affected = [evidence.session for evidence in recurrence.sessions]
     projects, agents = {it.project for it in affected}, {it.agent for it in affected}
     is_anyones = len(agents) > 1 or None in agents
@@ -100,7 +112,7 @@ def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> 
 
 
 def _share_a_topic(one: Recurrence, other: Recurrence) -> bool:
-    """Reports of one problem are worded differently, but share a few words."""
+    """Whether two topics share enough words to be one problem that is worded differently."""
     shared, fewest = len(one.topic & other.topic), min(len(one.topic), len(other.topic))
     return shared > 0 and shared >= max(min(SHARED_WORDS, fewest), fewest / 2)
 
@@ -113,7 +125,7 @@ def _is_same_problem(cause: Recurrence, other: Recurrence) -> bool:
     were_stopped = sum(map(_was_stopped, other.sessions)) >= SAME_CAUSE * len(other.events)
     is_a_symptom = other.kind in _SYMPTOMS and (were_stopped or cause.kind in ("failure", "loop"))
     is_most_of_it = 3 * len(cause.events & other.events) >= len(other.events)
-    # Two unrelated errors can occur in the same sessions, so their words must meet too.
+    # Two unrelated errors can occur in the same sessions, so their words must overlap too.
     return is_most_of_it and (is_a_symptom or _uses_its_words(cause, other))
 
 
@@ -179,15 +191,18 @@ def _problem(recurrence: Recurrence) -> Problem:
 
 
 def _id(recurrence: Recurrence) -> str:
-    """Figures vary from one occurrence to the next, except those that name a task or an issue."""
+    """A stable id for the problem. It ignores numbers, except those of a task or an issue."""
     named = recurrence.tasks[:1] if recurrence.kind == "stuck_task" else ()
     words = sorted({*wording(recurrence.title), *named, *(w for w in recurrence.topic if "#" in w)})
     return sha256(" ".join([recurrence.kind, *words]).encode()).hexdigest()[:6]
 
 
 def _quotes(occurrences: Sequence[Occurrence]) -> list[Quote]:
-    """The newest of each of the commonest wordings, and then others, each from its own session."""
-    # A session's sentences have lost their markup and quotations, and git's lines are exact.
+    """Choose quotations: the newest for each common wording, then others if there are too few.
+
+    Each comes from a different session or commit.
+    """
+    # Prefer lines from git, which are exact. A session's sentences have lost markup and quotations.
     best_first = sorted(occurrences, key=lambda it: (it.source != it.event, it.time), reverse=True)
     chosen: list[Occurrence] = []
 

@@ -1,4 +1,4 @@
-"""One thing that was seen again and again, and each time that it was."""
+"""A `Recurrence` is something seen repeatedly, and an `Occurrence` is one time that it was seen."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -25,7 +25,7 @@ class Occurrence(NamedTuple):
     time: datetime
     by: SessionEvidence | None
     event: str
-    """The session, or else the commit. However often it says a thing, that counts once."""
+    """The id of the session, or else of the commit. Repeats within one event count once."""
     file: str = ""
     heading: str = ""
 
@@ -35,7 +35,7 @@ class Occurrence(NamedTuple):
 
     @classmethod
     def in_commit(cls, commit: CommitEvidence, line: AddedLine | None = None) -> Self:
-        """With no line, it is the commit's subject."""
+        """An occurrence for a line that the commit added or, with no line, for its subject."""
         path, text, heading = line or AddedLine("", commit.subject)
         source = f"{commit.id[:7]}:{path}".removesuffix(":")
         session = commit.by.session if commit.by else commit
@@ -54,10 +54,10 @@ class Recurrence:
     action: str
     tasks: tuple[str, ...] = ()
     resolved: bool = False
-    """Something later shows that it is over."""
+    """True if later evidence shows that the problem is over."""
     needs_owner: bool = False
     topic: Wording = frozenset()
-    """For a problem found in the workspace's own words, what most of them are about."""
+    """The words that most occurrences share, if the problem was found in the workspace's text."""
 
     @property
     def events(self) -> frozenset[str]:
@@ -65,7 +65,7 @@ class Recurrence:
 
     @property
     def sessions(self) -> list[SessionEvidence]:
-        """Oldest first."""
+        """The sessions in which it occurred, oldest first."""
         found = {each.event: each.by for each in self.occurrences if each.by}
         return sorted(found.values(), key=lambda each: each.session.time)
 
@@ -77,7 +77,7 @@ class Recurrence:
 def merge_into(
     kept: list[Recurrence], new: Recurrence, is_same: Callable[[Recurrence, Recurrence], bool]
 ) -> None:
-    """Add it to the first that is the same problem, which keeps its title, or else to the end."""
+    """Merge `new` into the first match in `kept`, which keeps its title, or else append it."""
     for place, old in enumerate(kept):
         if is_same(old, new):
             kept[place] = replace(
@@ -96,7 +96,7 @@ def recurs(occurrences: Iterable[Occurrence], fewest: int = FEWEST_TIMES) -> boo
 
 
 def in_typical_words(occurrences: Sequence[Occurrence]) -> str:
-    """For a title: the newest of those that are most like the rest."""
+    """The text of the most typical occurrence, shortened for a title. The newest wins a tie."""
     usual = usual_words([each.words for each in occurrences])
 
     def telling(words: Wording) -> float:

@@ -1,4 +1,4 @@
-"""The same trouble, written down again and again in journals, notes, logs and commit subjects."""
+"""Finds failures and waits that are reported repeatedly in journals, notes, logs and commits."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ ALIKE = 0.55
 TOGETHER = 0.6
 REPORTS_PER_COINCIDENCE, MOST_BY_CHANCE = 150, 6
 LONG_SENTENCE = 12
-"""In words. One that comes back letter for letter was copied."""
+"""A sentence with at least this many words that recurs exactly is taken to be a copy."""
 _WHEN = re.compile(r"(?i)\d{4}-\d\d-\d\d[T ]?[\d:]*|\b(?:day|cycle|session|run) #?\d+")
 
 
@@ -56,7 +56,7 @@ def _recurrence(group: Sequence[Occurrence], history: History) -> Recurrence:
 
 
 def _is_a_detail(whole: Recurrence, part: Recurrence) -> bool:
-    """A report often takes several lines, and those that always come together are one."""
+    """Whether `part` is just another line of the same report as `whole`, as they occur together."""
     if len(whole.events & part.events) < TOGETHER * len(part.events):
         return False
     ours, theirs = (usual_words([it.words for it in each.occurrences]) for each in (whole, part))
@@ -67,7 +67,7 @@ def _is_a_detail(whole: Recurrence, part: Recurrence) -> bool:
 def _reports(history: History) -> Iterator[Occurrence]:
     for evidence in history.sessions:
         session = evidence.session
-        # A transcript shows the errors themselves.
+        # Skip sessions with a transcript of their tool calls: `errors` reads their failures there.
         if not (session.tool_calls and session.transcript_path):
             for text in _troubles_in((*evidence.sentences, *session.blockers)):
                 if text != evidence.failure_reason:
@@ -86,7 +86,7 @@ def _troubles_in(sentences: Iterable[str]) -> Iterator[str]:
 
 
 def _first_tellings(group: Sequence[Occurrence]) -> Iterator[Occurrence]:
-    """A failure that is told again, with its date or word for word, is still one failure."""
+    """The first report of each failure. One with the same date, or a copy of it, is a repeat."""
     told: set[object] = set()
     for each in group:
         went_badly = each.by.produced_nothing if each.by else material_of(each.file) != "prose"

@@ -1,4 +1,4 @@
-"""The same thing repaired, reverted or rewritten in session after session."""
+"""Finds things that are repaired, reverted or rewritten in session after session."""
 
 import re
 from collections import Counter, defaultdict
@@ -73,5 +73,5 @@ def _reverted(commits: Sequence[CommitEvidence]) -> list[CommitEvidence]:
 
 
 def _rewritten(commits: Sequence[CommitEvidence], path: str) -> list[CommitEvidence]:
-    """Only source files count. Prose that is replaced whole is usually a regenerated report."""
+    """The commits that rewrote this source file. Rewritten prose is usually a generated report."""
     return [it for it in commits if path in it.rewritten and material_of(path) == "source"]

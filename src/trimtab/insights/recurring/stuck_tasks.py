@@ -1,4 +1,4 @@
-"""A task or issue that sessions take up again and again, and that does not advance."""
+"""Finds tasks and issues that sessions attempt again and again without progress."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, recurs
 from trimtab.steering.selector.blocked_tasks import TaskNames
 
 _ACTION = "Split it, say what the last attempts lacked, or take it off the agent's list."
-# A bare number is as often a session's, a post's or a place in a list.
+# A bare `#12` is not matched: it is as likely to number a session, a post or a list item.
 _NUMBERED = re.compile(r"(?i)\b(?:issue|pr|pull request|ticket|bug)s? ?#(\d+)\b|[(\[]#(\d\d+)\b")
 _KEYED = re.compile(
     r"(?<![\w-])(?!UTF|SHA|ISO|RFC|CVE|CWE|GPT|ADR)(?:[A-Z]{2,10}-){1,2}\d+(?![\w-])"
@@ -61,7 +61,7 @@ def find_stuck_tasks(history: History) -> Iterator[Recurrence]:
 def _progress(
     evidence: SessionEvidence, names_in: Callable[[str], set[str]]
 ) -> tuple[dict[str, str], set[str]]:
-    """The tasks that it got nowhere with, each with its words for that, and those it advanced."""
+    """The session's stalled tasks, each with the sentence that says so, and those it advanced."""
     title = evidence.session.title
     setbacks: dict[str, str] = {}
     advances: set[str] = set()
@@ -69,7 +69,7 @@ def _progress(
         names: set[str] = set()
         for clause in _CLAUSE_END.split(sentence) if names_in(sentence) else ():
             named = names_in(clause)
-            names = named or names  # A clause that names none goes on about the last.
+            names = named or names  # If a clause names no task, keep the previous one.
             if named and _DONE.search(clause) and not _NOT.search(clause):
                 advances |= named
             elif _SETBACK.search(clause.lower()):

@@ -1,4 +1,7 @@
-"""Work that sessions leave uncommitted, and files that a script puts aside."""
+"""Finds work that sessions leave uncommitted, and files moved to folders such as `failed/`.
+
+A *sweep* is a later commit that picks up leftover work, such as "auto-commit uncommitted changes".
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +16,7 @@ from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typ
 
 SAME_SUBJECT = 0.8
 LARGEST_SHARE = 0.3
-"""Of the commits of work. A script that makes more of them is simply how this fleet commits."""
+"""If sweeps exceed this share of work commits, they are just how this fleet commits."""
 _SWEEPS = words(
     r"uncommitted|left.?over|rescu\w+|salvag\w+|orphan\w*|auto.?(?:commit|save)\w*|wrap.?up|wip",
     "未提交|自动提交|未コミット|自動コミット",
@@ -29,7 +32,7 @@ def find_sweeps(history: History) -> Iterator[Recurrence]:
     of_work = [commit for commit in history.commits if commit.work]
     sweeps = [commit for commit in history.commits if _SWEEPS.search(commit.subject)]
     for family in group_similar(sweeps, lambda commit: wording(commit.subject), SAME_SUBJECT):
-        # A file that most of them change is what the commit is for, and was not left behind.
+        # A file that most of these commits change is their purpose, and was not left behind.
         counts = Counter(path for commit in family for path in commit.paths)
         own = {path for path, count in counts.items() if 2 * count > len(family)}
         occurrences = [Occurrence.in_commit(it) for it in family if _swept_up(it) - own]
@@ -42,7 +45,7 @@ def find_sweeps(history: History) -> Iterator[Recurrence]:
 
 
 def _swept_up(commit: CommitEvidence) -> set[str]:
-    """Plans and reports are often left for the end on purpose, and code and new files are not."""
+    """The commit's source files and new files. Plans and reports are often left last on purpose."""
     return {path for path in commit.work if material_of(path) == "source" or path in commit.added}
 
 

@@ -1,4 +1,4 @@
-"""The few words by which a line that repeats is known to be about something going wrong."""
+"""Keywords that show whether a line reports trouble: a failure, a wait, or doing nothing."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from trimtab.inputs.tasks.written.labels import words
 from trimtab.insights.recurring.grouping import Wording, wording
 
 OPENING_CHARS = 160
-"""A sentence that comes to its trouble later than this is about something else."""
+"""Only this much of a sentence is searched. If trouble comes later, it is not the main point."""
 
 WENT_WRONG = words(
     r"""
@@ -40,7 +40,8 @@ DID_NOTHING = words(
 _PERSON = words("owner|human|operator|maintainer|creator|approvals?", "人工|人間|承認|审批")
 _SIGNS = (WENT_WRONG, HELD_UP, DID_NOTHING)
 
-# A count of none, a figure in a table, a rule, or a wait that has only begun.
+# Text that reports no trouble despite a keyword: a count of zero ("0 failed"), a number in a table,
+# a rule ("must"), or a wait that has only just begun.
 _NO_REPORT = words(
     r"""
     (?:(?<![\d:.])0|no|none|zero|nothing|not|without) (?:\w+ ){0,3}(?:fail|block|stuck|err|wait)\w*
@@ -59,7 +60,8 @@ _IS_OVER = words(
     """,
     "已修复|已解决|修正|解消|✅|✓|✔",
 )
-# Before the word for trouble, these make it a supposition, a memory, or what the work was about.
+# Before a trouble keyword, these words make it hypothetical ("if"), past ("yesterday"), or the
+# subject of the work ("fix").
 _LEADS_AWAY = words(
     r"""
     if|when|unless|rather than|instead of|never|avoid|prevents?|handl(?:e[sd]?|ing)
@@ -72,7 +74,10 @@ _KEY = re.compile(r"""(?i)^\W*(?:status|state|result|outcome|reason|details?)\W*
 
 
 def reports_trouble(text: str, then: str = "") -> bool:
-    """`then` is what follows it, which may say that it was put right."""
+    """Whether the text reports an unresolved failure or wait.
+
+    `then` is the text that follows, which may say that the failure was fixed.
+    """
     opening = text[:OPENING_CHARS]
     if not (sign := WENT_WRONG.search(opening) or HELD_UP.search(opening)):
         return False
@@ -81,7 +86,7 @@ def reports_trouble(text: str, then: str = "") -> bool:
 
 
 def is_for_the_owner(texts: Iterable[str]) -> bool:
-    """Of a wait, which is for a person if it names one."""
+    """Whether any of these texts about a wait shows that it is waiting for a person."""
     return any(_PERSON.search(text) or waits_on_owner([text]) for text in texts)
 
 
@@ -90,7 +95,7 @@ def has_sign_of_trouble(text: str) -> bool:
 
 
 def subject_of(text: str) -> Wording:
-    """Its words, less those that only say that something is wrong."""
+    """The text's words, without those that only say that something is wrong."""
     text = _KEY.sub("", text)
     for sign in _SIGNS:
         text = sign.sub(" ", text)

@@ -20,7 +20,7 @@ from trimtab.report.published import Published
 from trimtab.report.wording import percent
 
 SHOWN = 3
-"""Of each kind of item."""
+"""How many items of each kind the digest shows."""
 _WASTED_HOW = {
     "churn": "changed only notes, or had nothing to show",
     "failed": "failed, or never got to work",
@@ -67,7 +67,10 @@ def needs_owner(period: Period, published: Published) -> Iterator[Item]:
 
 
 def left_out(period: Period, published: Published) -> Iterator[Item]:
-    """A run counts these for its own last 7 days alone."""
+    """An item on the commits that are in no session, if the period is the last run's 7 days.
+
+    A run counts such commits for those 7 days only.
+    """
     if (advice := published.advice) and (advice.as_of, timedelta(days=7)) == (
         period.until,
         period.until - period.since,
@@ -97,7 +100,10 @@ def wasted(period: Period, published: Published) -> Iterator[Item]:
 
 
 def best_and_worst(period: Period) -> tuple[str | None, str | None, list[Item]]:
-    """The two agents' names, and what to say. With under two, kinds of work are compared."""
+    """The best agent's name, the worst agent's name, and the items that describe them.
+
+    With fewer than two agents, categories are compared instead, and both names are None.
+    """
     if len(agents := _comparable(period.agents)) > 1:
         best, worst = agents[-1], agents[0]
         items = [_standing("Best agent", best, period), _standing("Worst agent", worst, period)]
@@ -138,7 +144,7 @@ def changed(period: Period, before: Totals, published: Published) -> Iterator[It
             details=[f"The latest: “{one_line(last.title, TITLE_CHARS)}”. {effect}"],
             command="trimtab changes",
         )
-    # A run of like sessions also ends when their wording changes, so its end proves nothing.
+    # A loop of similar sessions also seems to stop when their wording changes, so it is left out.
     over = (it for it in published.stopped if it.last_seen >= period.since and it.kind != "loop")
     for problem in islice(over, 1):
         text = f"This problem has stopped: “{problem.title}”."
@@ -197,7 +203,7 @@ def _what_they_were(sessions: Sequence[Session], name_agent: bool) -> Iterator[s
 
 
 def _comparable(ranked: Sequence[AgentGrade]) -> list[AgentGrade]:
-    """Those with enough work to rank, if there are two, or else all that have any."""
+    """The agents with enough work to rank, lowest first. If under two, all with graded work."""
     graded = sorted((it for it in ranked if it.work_sessions), key=lambda it: it.work_grade or 0)
     enough = [it for it in graded if it.standing != "too_few"]
     return enough if enough[1:] else graded

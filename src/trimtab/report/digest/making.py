@@ -23,13 +23,16 @@ WEEK = timedelta(days=7)
 THEMES = 5
 MOST_REVIEWED_THEMES = 8
 FEWEST_OWN_THEMES = 1
-"""A review may be days old, and lists only some of the work."""
+"""Themes found by rule get at least this many places, since a review may be old or partial."""
 
 
 def read_digest(
     state: StateDir, settings: Settings, since: str | None = None, until: str | None = None
 ) -> Digest:
-    """By default, of the 7 days up to the last run's clock. Either end may be a time or a span."""
+    """Build the digest, by default for the 7 days up to the last run's `as_of` time.
+
+    `since` and `until` may each be a time or a span of time.
+    """
     clock, zone = datetime.fromisoformat(last_status(state)["as_of"]), settings.inputs.zone
     end = time_or_span(until, clock, zone, "--until") if until else clock
     start = time_or_span(since, end, zone) if since else end - WEEK
@@ -42,7 +45,7 @@ def read_digest(
 def last_active_week(
     state: StateDir, published: Published, snapshot: Connection, settings: Settings, clock: datetime
 ) -> Digest | None:
-    """The 7 days up to `clock`, or up to the last session if that was before them."""
+    """The digest of the 7 days up to `clock` or, if no session ran then, up to the last session."""
     if not (last := newest_session(snapshot, clock)):
         return None
     until = clock if last >= clock - WEEK else last
@@ -86,7 +89,7 @@ def _make_digest(
 
 
 def _reviewed_work(state: StateDir, period: Period) -> list[Finding]:
-    """What the latest review that saw some of the period found done."""
+    """The finished work in this period, according to the latest review that found any."""
     for review in reversed(read_reviews(state)):
         done = [it for it in review.findings if it.section == "done"]
         if within := [it for it in done if not period.by_id.keys().isdisjoint(it.session_ids)]:

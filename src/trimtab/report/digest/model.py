@@ -1,4 +1,4 @@
-"""What a digest holds."""
+"""The data model of a digest. A *theme* is a group of related sessions that got something done."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -19,23 +19,23 @@ class Item(BaseModel):
     text: str
     details: list[str] = []
     source: str | None = None
-    """Where it is written, as `path` or `path:line`."""
+    """Where the item is written in the workspace, as `path` or `path:line`."""
     command: str | None = None
-    """What shows more, or settles it."""
+    """A command that shows more about the item, or resolves it."""
     session_ids: list[str] = []
 
 
 class Theme(BaseModel):
     title: str
-    """A review's words, or else those of its best commit or session."""
+    """A title from a model's review, or else from the theme's best commit or session."""
     also: list[str] = []
-    """Its next best commits or sessions."""
+    """The titles of the theme's next best commits or sessions."""
     session_ids: list[str]
-    """The best first."""
+    """The theme's sessions, best first."""
     files: list[str] = []
-    """Those that its sessions changed most."""
+    """The files that the theme's sessions changed most."""
     worth: float
-    """Its sessions' grades above 0.5, summed so that each further one adds less."""
+    """A score for ranking: the sum of each grade's excess over 0.5, with diminishing returns."""
     found_by: Literal["rule", "model"] = "rule"
 
     def as_item(self) -> Item:
@@ -53,7 +53,7 @@ class Totals(BaseModel):
     sessions: int
     useful: int
     wasted: int
-    """Those that changed only their notes, had nothing to show, failed, or were idle."""
+    """How many sessions changed only their notes, had nothing to show, failed, or were idle."""
     mean_grade: float | None
     cost_usd: float | None
     wasted_usd: float | None
@@ -73,12 +73,12 @@ class Digest(BaseModel):
     """How the newest sessions are doing, whatever the period."""
     totals: Totals
     totals_before: Totals
-    """Of the period of the same length before it."""
+    """The totals of the previous period of the same length."""
     last_session: datetime | None
-    """The newest up to `until`, even if that was before `since`."""
+    """The time of the newest session up to `until`, even if that was before `since`."""
     needs_owner: list[Item]
     done: list[Theme]
-    """The most valuable first."""
+    """The themes of the finished work, the most valuable first."""
     other_done: list[Item]
     """The useful sessions that are in no theme, and what was not counted."""
     wasted: list[Item]

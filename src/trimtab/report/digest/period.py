@@ -26,7 +26,7 @@ class Period:
     until: datetime
     totals: Totals
     counts: dict[str, int]
-    """Sessions, by what came of them: one of `spending.USES`."""
+    """The number of sessions with each outcome. The keys are those of `spending.USES`."""
     spending: Spending
     by_use: defaultdict[str, list[Session]]
     by_id: dict[str, Session]
@@ -39,7 +39,7 @@ class Period:
         return plural(hours, "hour") if hours < 48 else plural(round(hours / 24), "day")
 
     def earlier_totals(self, snapshot: Connection, settings: Settings) -> Totals:
-        """Of the period of the same length before it."""
+        """The totals of the previous period of the same length."""
         length = min(self.until - self.since, max(self.since - _EARLIEST, timedelta(0)))
         before = SessionFilter("time < ?", [self.since], self.since - length, self.since)
         queries = SpendingQueries(snapshot, settings, before.of_this_project())

@@ -8,7 +8,8 @@ from trimtab.report.digest.model import Digest, Item
 
 IDS_SHOWN = 3
 _LONGEST = 1000
-# What Markdown would format, and what a forge or a chat would make a link, a mention or an emoji.
+# `_MARKUP` matches what Markdown would format. `_REFERENCE` matches where a code host or a chat app
+# would see a link or a mention.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[-+=#]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 _REFERENCE = re.compile(
     r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=GH)(?=-\d)", re.IGNORECASE
@@ -37,7 +38,7 @@ def as_text(digest: Digest) -> str:
 
 
 def as_markdown(digest: Digest) -> str:
-    """The workspace's words stay plain text: they format nothing, link nowhere and ping nobody."""
+    """The digest as Markdown, with its text escaped so that it cannot format, link or notify."""
     lines = [f"**{_escaped(digest.summary)}**", "", _escaped(digest.state)]
     for section in digest.sections():
         lines += ["", f"### {section.heading}", ""]

@@ -1,4 +1,7 @@
-"""Groups what was done into a few themes, by shared words and files, in any language."""
+"""Groups finished work into a few themes, by shared words and files, in any language.
+
+What is grouped are *pieces*: sessions' titles and their commits' subjects.
+"""
 
 import re
 from collections import Counter
@@ -15,14 +18,14 @@ from trimtab.insights.recurring.grouping import similarity, wording
 from trimtab.report.digest.model import Theme
 
 ALIKE = 0.2
-"""The cosine from which a piece of work joins a theme."""
+"""The cosine similarity that a piece needs to join a theme."""
 GROWTH_STEPS = 3
 MOST_PIECES = 2000
-"""Each is compared with every other, so beyond this only the best are."""
+"""Every pair of pieces is compared, so only this many of the best are used."""
 WORTHLESS = 0.5
-"""Worth is the grade above this, so that a 0.8 outweighs two of 0.6."""
+"""A session's worth is its grade minus this, so that one 0.8 outweighs two of 0.6."""
 TELLING_WORDS = 6
-"""A line with fewer rare words, such as "Clean up", says little about the work."""
+"""A piece with fewer rare words than this, such as "Clean up", says little and is worth less."""
 EXAMPLES, EXAMPLES_IF_LARGE, LARGE_FROM = 2, 4, 10
 _REPEATS = 0.7
 _FILE_NAME = re.compile(r"(?<![\w/.-])[\w/.-]+\.[a-z]{1,5}\b", re.ASCII)
@@ -58,7 +61,7 @@ def theme_of(title: str, sessions: Iterable[Session], **fields: object) -> Theme
 
 
 def find_themes(sessions: Sequence[Session], most: int) -> list[Theme]:
-    """The best first. A session with several commits may be in several."""
+    """Up to `most` themes, best first. A session with several commits may be in several."""
     pieces = sorted(_pieces(sessions), key=lambda it: -it.worth)[:MOST_PIECES]
     if not pieces:
         return []
@@ -90,7 +93,7 @@ def _worth(session: Session) -> float:
 
 
 def _diminishing_sum(descending: Iterable[float]) -> float:
-    """So that thirty routine posts do not outweigh a few large features."""
+    """Sum each value divided by its rank, so many small jobs do not outweigh a few large ones."""
     return sum(worth / rank for rank, worth in enumerate(descending, 1))
 
 
@@ -111,16 +114,17 @@ def _pieces(sessions: Sequence[Session]) -> Iterator[_Piece]:
 
 
 def _own_words(text: str) -> frozenset[str]:
-    """A runner's subject may only list the files."""
+    """The text's words without file names, since a script's commit subject may only list files."""
     return wording(_FILE_NAME.sub(" ", text))
 
 
 def _cosines(pieces: Sequence[_Piece]) -> np.ndarray:
-    """Between the pieces' words and their sessions' main files. The rarer ones weigh more."""
+    """The cosine similarity of each pair of pieces, by words and files. Rarer ones weigh more."""
     features = [sorted({*it.words, *_places(it.session)}) for it in pieces]
     uses = Counter(name for names in features for name in names)
     numbers = {name: number for number, name in enumerate(uses)}
-    # What only one piece has can match nothing, and would drown out what it shares.
+    # A feature that only one piece has cannot match, so it weighs less, or it would hide real
+    # matches.
     weight = {name: log(1 + len(pieces) / n) * (1 if n > 1 else 0.4) for name, n in uses.items()}
     weights = [[weight[name] for name in names] for names in features]
     data = [w / sqrt(sum(x * x for x in own)) for own in weights for w in own]
@@ -135,7 +139,7 @@ def _places(session: Session) -> list[str]:
 
 
 def _distinct(pieces: Sequence[_Piece]) -> list[str]:
-    """The best, and then those that add something to it."""
+    """The text of the best piece, then of a few informative ones that do not repeat each other."""
     shown, most = [pieces[0]], EXAMPLES_IF_LARGE if len(pieces) >= LARGE_FROM else EXAMPLES
     for piece in pieces[1:]:
         if len(shown) <= most and piece.is_telling and not any(map(piece.repeats, shown)):
