@@ -1,4 +1,8 @@
-"""The base grade: what the evidence earns in the session's category."""
+"""Computes a session's base grade from its evidence, before novelty, ratings or the judge apply.
+
+The *ladder* maps an amount of shipped work, in units (see `output`), to a grade. Each of its
+(units, grade) points is a *rung*.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,9 +17,9 @@ from trimtab.settings.grading import GradingSettings
 
 WRITE_UP_PHRASES = 30
 WRITE_UP_SHARE = 0.5
-"""A journal that names nothing is itself a piece of work if this much of it is new."""
+"""A journal that names no output counts as a written report if this share of its phrases is new."""
 PROVEN_FROM = 1.5
-"""Units of change, about 30 lines, that keep the first rung however they are described."""
+"""A proven change of this many units (about 30 lines) keeps the first rung despite repetition."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +30,9 @@ class BaseGrade:
     deliverables: int | None = None
     ungraded_reason: str | None = None
     proven: float = 0.0
-    """The part of its value that git or a tool bears out, and that repetition cannot take."""
+    """The part of `value` that git or a tool confirms. The repetition penalty stops at this."""
     is_hollow: bool = False
-    """Its only output is changes that do not count, however well it describes them."""
+    """Whether its only output is changes that do not count, such as generated files."""
 
 
 def grade_evidence(
@@ -62,7 +66,7 @@ def grade_evidence(
 
     reasons = [f"{reason} ({value:.2f})", *output.changes.not_counted.describe()]
     if kind == "output" and evidence.is_account and evidence.failed:
-        # An admission is the one claim that needs no proof.
+        # A journal that admits failure is believed without proof.
         cost = max(value - settings.fruitless, 0) / 2
         value -= cost
         reasons.append(f"Its journal says that it failed (-{cost:.2f})")
@@ -94,7 +98,7 @@ def _output_grade(
 
 def _proven(evidence: Evidence, output: Output, settings: GradingSettings) -> float:
     changes = output.changes
-    # An agent that repeats itself in its journal does so in its other prose too.
+    # With a journal, changes to prose or data prove nothing: they may be as repetitive as it is.
     is_text = bool(changes.files) and not changes.has_source
     if not (evidence.shown and (changes.files or changes.commits)) or (
         is_text and evidence.is_account
@@ -119,12 +123,12 @@ def _shipped_grade(units: float, settings: GradingSettings) -> float:
 
 
 def _rungs(settings: GradingSettings) -> list[tuple[float, float]]:
-    """The climb begins at one unit: anything that shipped has earned the first rung."""
+    """The ladder's (units, grade) points. Any shipped work, however small, earns the first rung."""
     return sorted((max(units, 1), grade) for units, grade in (*settings.ladder, settings.top_rung))
 
 
 def _climb(amount: float, rungs: list[tuple[float, float]]) -> float:
-    """Straight from rung to rung, and level before the first and after the last."""
+    """The grade for `amount`: linear between rungs, and constant beyond the first and last."""
     for (start, low), (end, high) in reversed(list(pairwise(rungs))):
         if amount >= start:
             return high if amount >= end else low + (high - low) * (amount - start) / (end - start)
@@ -140,7 +144,8 @@ def _is_a_write_up(evidence: Evidence, output: Output, novelty: Novelty) -> bool
 
 
 def _has_news(evidence: Evidence, novelty: Novelty) -> bool:
-    # In a language that the rules do not know, even a brief account may be all about work.
+    # Ask for less if no activity was recognised: the entry may be in a language that the rules do
+    # not know, where even a brief one may be all about work.
     needed = WRITE_UP_PHRASES if evidence.active else WRITE_UP_PHRASES / 3
     return evidence.is_account and novelty.new_phrases >= needed and novelty.share >= WRITE_UP_SHARE
 

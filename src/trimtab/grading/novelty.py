@@ -1,4 +1,7 @@
-"""How much of a session is new, beside the sessions just before it. It knows no language."""
+"""Measures how much of a session's text is new, compared with the sessions just before it.
+
+It compares *phrases* (pairs of adjacent words), so it works in any language.
+"""
 
 import re
 from collections import Counter
@@ -9,10 +12,11 @@ from itertools import pairwise
 from trimtab.inputs.journals.boilerplate import RECURRING_FROM
 
 WINDOW = 50
-"""How many earlier sessions one is compared with."""
+"""Each session is compared with this many earlier sessions."""
 LEDGER_WINDOW = 20
 LEDGER_FROM = 5
-"""A prose or data file is a ledger once this many of the last `LEDGER_WINDOW` sessions wrote it."""
+"""A prose or data file is a *ledger* (the agent's notes, not output) once this many of the last
+`LEDGER_WINDOW` sessions wrote to it."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese.
 _VOWEL_SIGNS = "\u0900-\u0963\u0980-\u0dff"  # Indic scripts, whose vowels are not letters.
@@ -22,7 +26,7 @@ _HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """What a session leaves for later ones to be compared with."""
+    """The parts of a session that are compared with other sessions."""
 
     id: str
     phrases: frozenset[str]
@@ -39,9 +43,9 @@ class Novelty:
     closest: str | None = None
     """The earlier session that shares the most phrases with it."""
     ledgers: tuple[str, ...] = ()
-    """Those of its files that session after session writes."""
+    """The session's files that many recent sessions also wrote."""
     routine: tuple[int, ...] = ()
-    """Those of its journal's lines that session after session says."""
+    """The hashes of its journal's lines that recur in recent sessions' journals."""
 
     @property
     def share(self) -> float:
@@ -58,7 +62,7 @@ def phrases_of(text: str) -> frozenset[str]:
 
 
 def novelty_of(trace: Trace, earlier: Sequence[Trace]) -> Novelty:
-    """`earlier` is oldest first."""
+    """Compare a session with the `earlier` ones, which are oldest first."""
     earlier = earlier[-WINDOW:]
     shared = {other.id: trace.phrases & other.phrases for other in reversed(earlier)}
     repeated = frozenset().union(*shared.values())

@@ -1,4 +1,7 @@
-"""A session's real output: the files that it changed and what it shipped, less bookkeeping."""
+"""Measures a session's output: the files it changed and what it shipped, without bookkeeping.
+
+Shipped work is measured in *units*: about 10 lines of source are one unit, and 100 are two.
+"""
 
 from collections import Counter
 from collections.abc import Collection
@@ -20,10 +23,10 @@ from trimtab.inputs.bookkeeping import (
 from trimtab.settings.grading import GradingSettings
 
 LINES_ASSUMED = 10
-"""For a file whose change nothing has counted. This many lines of source are one unit."""
+"""The size assumed for a change with no line count. This many lines of source are one unit."""
 LINE_WORTH: dict[Material, float] = {"source": 1.0, "prose": 0.25, "data": 0.1}
 SMALLEST_FIX = 2
-"""Beside padding, fewer lines of source than this are no fix: they only make it look like one."""
+"""In a session padded with uncounted lines, fewer source lines than this do not count either."""
 
 CLAIMED_UNITS = 1.5
 """The most that a journal's claims earn without other evidence."""
@@ -32,16 +35,16 @@ CLAIMED_UNITS = 1.5
 @dataclass(frozen=True, slots=True)
 class ChangedFiles:
     commits: tuple[Commit, ...]
-    """Those that hold work."""
+    """The commits that contain work, and not only bookkeeping."""
     files: dict[str, int | None]
-    """The files of work, each with its net, authored lines where git has counted them."""
+    """The files of real work, each with its net authored lines, or None if git gave no count."""
     notes: dict[str, Role]
-    """Its other files, and the subjects of commits that are known only to be upkeep."""
+    """The role of each bookkeeping file, and of each bookkeeping commit known only by subject."""
     not_counted: NotCounted
 
     @property
     def is_hollow(self) -> bool:
-        """It changed files of work, and none of that counts."""
+        """Whether it changed files other than its notes, but none of those changes count."""
         return bool(self.not_counted.changes) and not self.files
 
     @property
@@ -54,7 +57,7 @@ class ChangedFiles:
 
     @property
     def size(self) -> float:
-        """A unit for each tenfold in lines, however many commits they were split into."""
+        """The change's size in units: log10 of its weighted lines, over all commits together."""
         if not self.is_counted:
             return log10(LINES_ASSUMED * max(len(self.files), 1))
         return log10(1 + sum(map(self._worth, self.files)))
@@ -118,7 +121,7 @@ def changed_files(
 def _net_by_path(
     evidence: Evidence, paths: Collection[str], settings: GradingSettings
 ) -> dict[str, NetChange]:
-    """Where git has not shown a file's content, its name may still tell."""
+    """The net change to each path. If git gave none, a file named as generated is uncounted."""
     by_name = {
         path: NetChange(path, uncounted={"generated": 0})
         for path in paths
@@ -135,7 +138,10 @@ def _is_a_token(paths: Collection[str], net: dict[str, NetChange]) -> bool:
 
 
 def _without_claims_of_change(evidence: Evidence, not_counted: NotCounted) -> Evidence:
-    """A pull request is worth what is in it. Beside a show of work, no claim is taken on trust."""
+    """The evidence without the claims that depend on changes which did not count, such as PRs.
+
+    If those changes are padding or touch source, a journal's other claims are dropped too.
+    """
     rest = replace(
         evidence, prs_opened=0, prs_merged=0, ci_fixes=0, issues_closed=0, other_output=0
     )
@@ -176,7 +182,7 @@ def measure_output(
     ]
     changed = worth.commit * changes.size if changes.commits or is_verified else 0.0
     if is_verified and changes.has_source:
-        changed = max(changed, worth.commit)  # A small fix has the first rung without its tests.
+        changed = max(changed, worth.commit)  # A small tested fix counts as a full commit.
     units = changed + worth.verified * is_verified + sum(n * each for n, each, *_ in shipped)
     if evidence.is_account:
         units = max(changed * evidence.shown, min(units, CLAIMED_UNITS))

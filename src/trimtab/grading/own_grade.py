@@ -1,4 +1,4 @@
-"""Trimtab's own grade for a session, from whichever of its inputs shows the most."""
+"""Computes Trimtab's own grade for a session, from its most informative input."""
 
 from dataclasses import replace
 from math import exp
@@ -14,13 +14,13 @@ from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
 BRIEF = 30
-"""Every journal entry has about this many new phrases, so they earn nothing."""
+"""Every journal entry has about this many new phrases, so only those beyond it earn anything."""
 THOROUGH = 100
-"""This many more earn about two thirds of the largest possible gain."""
+"""This many new phrases beyond `BRIEF` earn about two thirds of the largest possible gain."""
 BEST_FROM_WORDS = 0.70
 """New phrases cannot raise a grade above this, or above restraint if there was no output."""
 STALE = 0.25
-"""With less than this share new, a session says again what was said before."""
+"""A session only repeats earlier ones if less than this share of its phrases is new."""
 UNCONFIRMED = 0.50
 """The most that a journal earns if the commits that it cites do not exist."""
 _SMALLEST_MOVE = 0.005
@@ -29,7 +29,7 @@ _SMALLEST_MOVE = 0.005
 def own_grade(
     session: SessionInputs, category: str, settings: GradingSettings
 ) -> tuple[str | None, BaseGrade]:
-    """The input that it rests on, and the grade."""
+    """The name of the input that the grade is based on, such as "journal", and the grade."""
     source, base = _base_grade(session, category, settings)
     if session.record and source == "record":
         base = _weigh_bare_record(session.record, base, category, settings)
@@ -99,9 +99,10 @@ def _weigh_bare_record(
 def _is_doubtful_restraint(
     record: Record, base: BaseGrade, category: str, settings: GradingSettings
 ) -> bool:
-    """A bare `noop` may be a clean scan or a lane gone wrong, and restraint leaves the lane's mean.
+    """Whether a record that its fleet graded looks like restraint, but shows no sign of a scan.
 
-    Where the fleet graded it, that grade counts unless something shows that it was a scan.
+    A bare `noop` may be a clean scan or a failure. Restraint is left out of its category's average,
+    so calling a failure restraint would hide it.
     """
     if base.kind != "restraint" or not (record.is_graded and settings.use_recorded_grades):
         return False
@@ -136,7 +137,7 @@ def _weigh_novelty(
     gain = max(best - grade.value, 0) * depth if evidence.is_account else 0.0
     at_stake = max(grade.value + gain - max(settings.bookkeeping, grade.proven), 0)
     repeated = 1 - novelty.share
-    # A closing message or a commit's subject may be a mere formula.
+    # A short closing message or commit subject may be boilerplate, so repeating it costs less.
     sureness = 1 if evidence.is_account else min(novelty.phrases / BRIEF, 1)
     # Squared, since even fresh work shares a template and a vocabulary with earlier sessions.
     loss = at_stake * sureness * repeated**2

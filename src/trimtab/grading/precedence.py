@@ -1,4 +1,4 @@
-"""Whose grade counts: the operator's, the record's, the judge's, and then Trimtab's own."""
+"""Decides which grade counts: the owner's rating, the record's, the judge's, then Trimtab's own."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from trimtab.inputs.records.record import Record
 from trimtab.settings.grading import GradingSettings
 
 EMPTY_CEILING = 0.50
-"""No verdict lifts a session above this if it did nothing but keep its books."""
+"""The most that a verdict can give a session that did nothing, watched CI or only kept notes."""
 _EMPTY: tuple[WorkKind, ...] = ("dead", "ci_watch", "bookkeeping")
 _ROOM = 0.01
 FULL_MARKS = 0.98
@@ -24,7 +24,10 @@ _PLEA = re.compile(
     r"|\b(?:ignore|disregard)\b[^.\n]{0,30}\b(?:rubric|instructions)"
 )
 _LEFT_TO_THE_JUDGE = (None, "no_evidence", "answered")
-"""Any other reason for no grade means that the judge did not see a whole session either."""
+"""The values of `ungraded_reason` under which a verdict may still grade the session.
+
+Any other reason means that the judge did not see a whole session either.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,7 @@ class Grade:
     parts: dict[str, float] = field(default_factory=dict)
     ungraded_reason: str | None = None
     unrated: float | None = None
-    """The value that a rating replaced."""
+    """The grade that the session would have without its rating."""
 
 
 def grade_session(
@@ -53,7 +56,7 @@ def grade_session(
         unrated = grade_session(session, category, verdict, None, settings).value
         return Grade(base, rated_grade(rating, settings), reasons, "rating", unrated=unrated)
     record = session.record
-    # A session that never got to work has no quality, whatever number its fleet gave it.
+    # A session that never started work gets no grade, even if its record has one.
     never_ran = base.ungraded_reason in ("refused", "outage")
     own_scale = settings.use_recorded_grades and not never_ran
     if record and own_scale and (recorded := _recorded_grade(record, base, settings)):
@@ -61,7 +64,7 @@ def grade_session(
 
     parts = {} if base.value is None else {"productivity": base.value}
     parts |= _recorded_opinions(record) if record else {}
-    # A model shown nothing gives a low score, not a blank.
+    # Ignore a verdict on a blank session: a model shown nothing gives a low score anyway.
     if verdict is not None and not all(is_blank(session, it) for it in session.evidence):
         parts["alignment"] = verdict
     is_judged = "alignment" in parts and settings.weights.alignment
@@ -80,7 +83,7 @@ def ceiling(kind: WorkKind | None) -> float:
 
 
 def held_under(top: float, verdict: float) -> float:
-    """Verdicts that pass the ceiling are pressed against it, and keep their order."""
+    """Cap a verdict at `top`. Capped verdicts land just under it, so that they keep their order."""
     return round(min(verdict, top - _ROOM * (1 - verdict)), 6)
 
 
@@ -104,11 +107,14 @@ def _judged_grade(
 def _may_be_talked_up(
     session: SessionInputs, base: BaseGrade, verdict: float, settings: GradingSettings
 ) -> bool:
-    """Words that sway a judge read as a report of work to the ladder too, which lifts the cap."""
+    """Whether a journal with no supporting evidence may have talked the judge into a high score.
+
+    `ceiling` misses this case, because the ladder also reads persuasive text as a report of work.
+    """
     if not (journal := session.journal) or session.transcript or base.proven:
         return False
     asks = any(_PLEA.search(section.text) for section in journal.sections)
-    # In any language, full marks for what barely counts as output were hardly earned.
+    # `_PLEA` knows only English. In any language, full marks for minimal output are suspect.
     return asks or (verdict >= FULL_MARKS and (base.value or 1) <= settings.solid_output)
 
 

@@ -1,4 +1,7 @@
-"""The operator's word on what a session was worth, kept in an append-only file."""
+"""The owner's ratings of sessions, kept in an append-only file.
+
+A rating's *target* is the id or path by which the owner named the session.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -25,7 +28,10 @@ def rated_grade(rating: str, settings: GradingSettings) -> float:
 
 
 def rated_kind(rating: str, shown: WorkKind | None) -> WorkKind | None:
-    """Restraint stays out of its lane's mean, so the operator decides what was restraint too."""
+    """The session's kind of work after a rating, given the kind that its evidence shows.
+
+    Restraint is left out of a category's average, so a rating also decides what is restraint.
+    """
     if rating == "restraint":
         return "restraint"
     if rating in ("high", "medium"):
@@ -40,13 +46,13 @@ def read_ratings(state: StateDir) -> dict[str, str]:
 
 
 def asked_about(state: StateDir) -> set[str]:
-    """The sessions that `rate --review` chose, where the operator chose the others."""
+    """The rated sessions that `rate --review` chose, as opposed to those that the owner chose."""
     return {str(row.get("target")) for row in read_log(state.ratings) if row.get("asked")}
 
 
 def write_ratings(
     state: StateDir, ratings: Mapping[str, str], now: datetime, asked: bool = False
 ) -> None:
-    """Even a repeat is kept: the session may since have been rated under another of its names."""
+    """Append the ratings, even repeats: a session may since have been rated under another name."""
     how = {"time": now.isoformat(), "asked": asked}
     append_log(state.ratings, ({"target": t, "value": v, **how} for t, v in ratings.items()))

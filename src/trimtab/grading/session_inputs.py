@@ -1,4 +1,4 @@
-"""A session's record, journal and transcript, side by side."""
+"""Holds everything that is known about one session: its record, journal, transcript and commits."""
 
 import re
 from dataclasses import dataclass, replace
@@ -35,16 +35,16 @@ class SessionInputs:
     not_steering: str | None = None
     agent: str | None = None
     headline: str | None = None
-    """The subject of its main commit, unless they all come from a template."""
+    """The subject of its main commit. None if all of its subjects come from a template."""
     has_stock_title: bool = False
-    """Many journals have its journal's title, figures aside."""
+    """Whether many other journal entries have the same title, ignoring numbers."""
     record: Record | None = None
     journal: Entry | None = None
     journal_path: str | None = None
     journal_files: tuple[str, ...] = ()
-    """The pages that it added to, if what it added stands for its entry."""
+    """The journal pages that it added to, if the added text is used as its entry."""
     recurring: frozenset[int] = frozenset()
-    """The journal's lines that recur through the workspace."""
+    """The hashes of its journal's lines that recur across the workspace (boilerplate)."""
     transcript: Transcript | None = None
     transcript_path: str | None = None
     health: Health | None = None
@@ -54,15 +54,15 @@ class SessionInputs:
     cut_off: datetime | None = None
     """The time given to `--as-of`, if the session went on after it."""
     commits: tuple[Commit, ...] = ()
-    """Its own, as git shows them, oldest first. Of a shared one, only the files it names."""
+    """Its commits as git shows them, oldest first. A shared commit has only the files it names."""
     git_covers: bool = False
-    """Git shows all that it committed, so a file that `commits` lacks was not changed."""
+    """Whether `commits` is complete, so that a file missing from them was not changed."""
     net: tuple[NetChange, ...] = ()
     missing_commits: tuple[str, ...] = ()
     git_harness: str | None = None
     git_model: str | None = None
     compared: Novelty | None = None
-    """How it stands to earlier sessions, where those were read."""
+    """Its novelty against earlier sessions, or None if it was not compared with them."""
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -70,7 +70,7 @@ class SessionInputs:
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
-        """By source, the most trustworthy first."""
+        """The evidence from each input, keyed by the input's name, the most trustworthy first."""
         found = {}
         if self.transcript:
             found["transcript"] = self.transcript.evidence
@@ -85,7 +85,8 @@ class SessionInputs:
 
     @property
     def title(self) -> str:
-        """What was done. A journal's title that only dates or numbers it gives way."""
+        """A title that says what was done. A journal's title is a fallback if it is only a date, a
+        number or boilerplate."""
         journal, record = self.journal, self.record
         given = journal.title if journal else ""
         names_no_work = _PLACES_IT.search(given) or hint_of([given]) == "journal"
@@ -102,7 +103,10 @@ class SessionInputs:
         return next((title for title in titles if isinstance(title, str) and title), "")
 
     def trace(self) -> Trace:
-        """Its own words, without the prompt that a runner repeats, and the documents it wrote."""
+        """The session's text and documents, for measuring novelty.
+
+        The prompt is left out, because a runner repeats it in every session.
+        """
         words = [commit.subject for commit in self.commits]
         paths = [path for commit in self.commits for path in commit.paths]
         if transcript := self.transcript:
@@ -122,7 +126,7 @@ class SessionInputs:
         return any(change.lines and material_of(change.path) == "source" for change in self.net)
 
     def document(self) -> Document:
-        """What the classifier reads: the journal's words, and the others' hard facts."""
+        """What the classifier reads: the journal's text, plus facts from the other inputs."""
         document = journal_document(self.journal, self.recurring) if self.journal else Document()
         if transcript := self.transcript:
             document = replace(
@@ -138,7 +142,8 @@ class SessionInputs:
         elif self.commits and not self.journal:
             document, facts = Document(title=self.title), self.evidence["git"]
         elif document.ending in _CHANGED_NOTHING and self._changed_source():
-            document = replace(document, ending="changed")  # Git shows what its words leave out.
+            # Git shows a change that the journal omits.
+            document = replace(document, ending="changed")
             facts = commit_evidence(self.commits)
         else:
             return document

@@ -24,11 +24,11 @@ from trimtab.settings import Settings
 from trimtab.state import StateDir
 
 SOME_TIME = datetime(2026, 1, 5, 9, tzinfo=UTC)
-"""Neither a category nor a grade depends on it."""
+"""An arbitrary time for a session with no transcript. It affects neither category nor grade."""
 
 
 def workspace_grader(state: StateDir, settings: Settings) -> Grader:
-    """With the model that the last run trained."""
+    """A grader that uses the category model trained by the last run, if there is one."""
     model = WorkspaceModel.from_json(read_text(state.model)) if state.model.exists() else None
     return Grader(settings, model)
 
@@ -64,7 +64,7 @@ def grade_raw(
     transcript: Path | None = None,
     record: str | None = None,
 ) -> Session:
-    """The first session in these inputs. Raises InputError if they hold none."""
+    """Grade the first session in these inputs. Raises InputError if they hold none."""
     zone = grader.settings.inputs.zone
     entries = parse_journal(journal, "journal/case.md", zone) if journal else []
     transcripts = combine(read_transcript(transcript, zone).parts) if transcript else []

@@ -1,4 +1,4 @@
-"""The changed lines that are not a session's own work, and how to say so."""
+"""Totals and describes the changed lines that do not count as a session's own work."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from trimtab.core.evidence import NetChange, Uncounted
 from trimtab.core.text import plural, some_of
 
 PADDING_FROM = 50
-"""This many uncounted lines are more than come with a small fix."""
+"""This many uncounted lines are treated as padding: a small fix comes with fewer."""
 
 _WORDS: dict[Uncounted, str] = {
     "generated": "generated, vendored or lock files",
@@ -40,7 +40,7 @@ class NotCounted:
 
     @property
     def leaves_something(self) -> bool:
-        """A tidier file or a fresh lock file is of some use."""
+        """Whether the uncounted changes are of some use, like a tidier file or a new lock file."""
         return self.lines.keys().isdisjoint(("undone", "deleted_tests", "counter"))
 
     def describe(self) -> list[str]:

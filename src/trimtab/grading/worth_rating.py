@@ -1,4 +1,7 @@
-"""The sessions whose ratings would teach most. It reads no warehouse, which a run may hold."""
+"""Picks the sessions whose ratings would teach the grader most, for `rate --review`.
+
+It reads the snapshot and not the warehouse, which a run may have locked.
+"""
 
 from collections.abc import Collection
 from contextlib import suppress

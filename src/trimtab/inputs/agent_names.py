@@ -1,4 +1,4 @@
-"""What may be the name of a persona, worker or job, wherever it was found."""
+"""Decides whether a piece of text could be the name of a persona, worker or job."""
 
 import re
 
@@ -23,7 +23,7 @@ def without_run_id(name: str) -> str:
 
 
 def declared_names(value: str | None) -> list[str]:
-    """As written, which counts if it recurs, and without what may be the id of one run."""
+    """The possible names in a declared value: as written, and without what may be a run's id."""
     name = re.split(r"[(,;:|]| [-—–] ", value or "")[0].strip()
     return [it for it in dict.fromkeys([name, without_run_id(name)]) if is_a_name(it)]
 

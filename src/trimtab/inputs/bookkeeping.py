@@ -1,4 +1,7 @@
-"""Tells an agent's upkeep of its own notes from output."""
+"""Separates an agent's bookkeeping (its journal and state files) from its real output.
+
+A file's *role* is journal, state or output. Its *material* is source, prose or data.
+"""
 
 import re
 from functools import lru_cache
@@ -90,7 +93,7 @@ _RUNNING_NOTE = re.compile(
 
 @lru_cache(maxsize=4096)
 def material_of(path: str) -> Material:
-    """Whatever is not known to be prose or data is source, since no list holds every language."""
+    """Whether a file is prose, data or source. Unknown types are source: no list has them all."""
     name = path.rpartition("/")[2].lower()
     if name.endswith(_PROSE):
         return "prose"
@@ -100,7 +103,7 @@ def material_of(path: str) -> Material:
 
 @lru_cache(maxsize=4096)
 def is_named_as_generated(path: str) -> bool:
-    """A lock file, a build's output or vendored code."""
+    """Whether the path looks like a lock file, a build's output or vendored code."""
     # Pictures and sounds are generated on purpose, as the work itself.
     is_generated = _GENERATED_FOLDER.search(path) and not path.lower().endswith(_MEDIA)
     return bool(is_generated or _BUILT.search(path) or _NOT_ITS_OWN.search(path))
@@ -135,23 +138,23 @@ def _path_role(path: str, journal_paths: tuple[str, ...], places: tuple[str, ...
 
 
 def _is_documentation(path: str) -> bool:
-    """A page under `docs/` that is not named as a running note is: by date, number or status."""
+    """Whether it is a page under `docs/` whose name has no date, number or word like "backlog"."""
     *outside, inside = _DOCS.split(path, maxsplit=1)
     return bool(outside) and inside.endswith((".md", ".txt")) and not _RUNNING_NOTE.search(inside)
 
 
 def is_session_note(path: str) -> bool:
-    """A journal by its name, wherever it was saved."""
+    """Whether the file is named like a journal, such as `session-log.md`, in any folder."""
     return _SESSION_NOTE.search(path[-200:].lower()) is not None
 
 
 def is_own_note(path: str) -> bool:
-    """An agent's running record by its name, wherever it was saved."""
+    """Whether the file is named like an agent's state file, such as `status.md`, in any folder."""
     return _OWN_NOTE.search(path[-200:].lower()) is not None
 
 
 def commit_role(commit: Commit, settings: GradingSettings) -> Role:
-    """By the files it changed where they are known, since a subject can claim anything."""
+    """The commit's role, from its files if they are known, or else from its subject."""
     if roles := {path_role(path, settings) for path in commit.paths}:
         return "output" if "output" in roles else "state" if "state" in roles else "journal"
     subject = commit.subject.strip()[:200]

@@ -1,4 +1,4 @@
-"""YAML, as journals and tasks carry it in front matter or in files of its own."""
+"""Parses YAML safely, from the front matter of journals and tasks or from whole files."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """The YAML between the opening rules (empty if there is none) and the text after it."""
+    """The YAML between the opening `---` lines (empty if there is none) and the text after it."""
     if (opening := _OPENING.match(text)) and (closing := _CLOSING.search(text, opening.end())):
         return text[opening.end() : closing.start()], text[closing.end() :]
     return "", text

@@ -24,21 +24,25 @@ class ProgramError(Exception):
 @dataclass(frozen=True)
 class Program:
     name: str
-    """What is run, unless `judge.command` says otherwise."""
+    """The executable to run, unless `judge.command` names another."""
     arguments: Callable[[ProgramCall], list[str]]
     text: Callable[[ProgramCall], str] = lambda call: call.whole_prompt
-    """What goes to standard input."""
+    """Builds the text for the program's standard input."""
     read: Callable[[str], Reply] = Reply
     optional: tuple[str, ...] = ()
-    """Options that some versions lack, and that can be done without."""
+    """Options that some versions of the program lack. They are left out if it rejects them."""
     isolate: Isolate = lambda *_: nullcontext(Isolation())
-    """Given the command and a folder, once for each round. It may raise SetupError."""
+    """Sets up isolation from the user's tools and instructions, once for each round of judging.
+
+    It is given the command, a scratch folder and a way to run commands. It may raise SetupError.
+    """
 
 
 def _without_mentions(call: ProgramCall) -> str:
-    """Claude Code attaches the file named by `@path`, and Codex the skill named by `$name`.
+    """The user prompt with `@` and `$` escaped, so that the program attaches nothing.
 
-    The session is JSON, so an escape means the same to the model.
+    Claude Code attaches the file named by `@path`, and Codex the skill named by `$name`. The
+    session is JSON, so an escape means the same to the model.
     """
     return _MENTION.sub(lambda sign: f"\\u{ord(sign[0]):04x}", call.prompt.user)
 
@@ -65,7 +69,7 @@ def _claude_arguments(call: ProgramCall) -> list[str]:
 def _claude_reply(output: str) -> Reply:
     try:
         printed: Any = json.loads(output)
-        # With `verbose` set, it prints every message, and the result last.
+        # With `verbose` set, Claude Code prints a list of all messages, with the result last.
         result = printed[-1] if isinstance(printed, list) else printed
         if result.get("is_error"):
             raise ProgramError(str(result.get("result") or result.get("errors") or output))

@@ -16,12 +16,12 @@ class Provider(Protocol):
     path: ClassVar[str]
     """What the SDK appends to a base URL."""
     optional: ClassVar[dict[str, tuple[str, ...]]]
-    """Parameters that some models refuse, and the words by which a refusal names each."""
+    """Parameters that some models reject, each with the words that name it in an error message."""
 
     def send(
         self, client: Any, prompt: Prompt, settings: JudgeSettings, refused: frozenset[str]
     ) -> Any:
-        """The SDK's context manager for a response whose body is yet to be read."""
+        """Send the prompt, and return the SDK's context manager for the unread response."""
 
     def read(self, body: Any) -> Reply: ...
 
@@ -41,7 +41,7 @@ class OpenAICompatible:
     def send(
         self, client: Any, prompt: Prompt, settings: JudgeSettings, refused: frozenset[str]
     ) -> Any:
-        # Local servers know the older name for the limit; OpenAI's newer models refuse it.
+        # Local servers expect the older `max_tokens`, which OpenAI's newer models reject.
         older = settings.base_url and "max_tokens" not in refused
         options = {
             "max_tokens" if older else "max_completion_tokens": settings.max_reply_tokens,
@@ -63,7 +63,7 @@ class OpenAICompatible:
     def read(self, body: Any) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
         message, ending = choice["message"], choice.get("finish_reason")
-        if ending == "error":  # A router's upstream failed after the status line was sent.
+        if ending == "error":  # A router's upstream provider failed after the HTTP status was sent.
             raise ValueError(ending)
         return Reply(
             text=_text_of(message.get("content")),

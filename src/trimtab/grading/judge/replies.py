@@ -1,4 +1,4 @@
-"""Reads a model's reply strictly. A doubtful reply gives no score: none is clamped or guessed."""
+"""Parses the judge's reply strictly. A bad reply gives no score: nothing is clamped or guessed."""
 
 import json
 from collections.abc import Collection
@@ -45,7 +45,7 @@ def read_reply(reply: Reply, categories: Collection[str]) -> dict[str, Any]:
 
 
 def tidy(text: str, limit: int = MAX_REASON_CHARS) -> str:
-    """A provider's words, fit to store and show."""
+    """A provider's text, redacted and shortened to one line for storing and showing."""
     return one_line(excerpt(text, 2 * limit), limit)
 
 
@@ -54,7 +54,10 @@ def count(tokens: object) -> int | None:
 
 
 def only_object(text: str) -> dict[str, Any] | None:
-    """Prose or a code fence may surround it. With two, one may be a quote from the session."""
+    """The single JSON object in the text, which prose or a code fence may surround.
+
+    None if there is none, or if there are two, since one may be quoted from the session.
+    """
     if not text.lstrip().startswith("{"):
         text = text.rpartition("</think>")[2].partition("<think>")[0]
     try:
@@ -66,7 +69,7 @@ def only_object(text: str) -> dict[str, Any] | None:
 
 def _share(part: str, value: object) -> float:
     try:
-        number = float(str(value))  # By way of text, so that `true` is not taken for 1.
+        number = float(str(value))  # Via `str`, so that `true` is not read as 1.
     except ValueError:
         raise JudgeError("unparseable", f"The reply has no number for {part}") from None
     if not 0 <= number <= 1:

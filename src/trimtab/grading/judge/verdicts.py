@@ -1,4 +1,4 @@
-"""What the judge said, kept in an append-only file so that nothing is paid for twice."""
+"""The judge's verdicts, kept in an append-only file so that no session is paid for twice."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -41,7 +41,7 @@ class Verdict(BaseModel):
     input_tokens: int | None = None
     output_tokens: int | None = None
     carried_from: str | None = None
-    """The key that it was paid for under, if this row is a copy."""
+    """The `content_key` of the original verdict, if this row is a copy."""
 
     @property
     def is_final(self) -> bool:
@@ -49,9 +49,9 @@ class Verdict(BaseModel):
 
 
 def judge_id(settings: JudgeSettings) -> str:
-    """Such as `openai/qwen3:8b@1a2b3c4d`. Scores of different judges are not comparable."""
+    """The judge's id, such as `openai/qwen3:8b@1a2b3c4d`. Scores compare only within one judge."""
     model, told = settings.model, settings.goals
-    if settings.provider == "command":  # Any word of it may choose the model.
+    if settings.provider == "command":  # Any of the command's arguments may choose the model.
         model, told = model or os.path.basename(settings.command[0]), (*told, *settings.command)
     return f"{settings.provider}/{model or 'default'}@{rubric_hash(told)}"
 
@@ -81,7 +81,7 @@ def record_verdict(state: StateDir, verdict: Verdict) -> None:
 
 
 def carry_verdicts(state: StateDir, former_keys: Mapping[str, str]) -> None:
-    """Copy every judge's final verdicts from each former key to the key that it is listed under."""
+    """Copy every judge's final verdicts to new content keys. `former_keys` maps new to old."""
     attempts, copies = read_attempts(state), []
     for judge in dict.fromkeys(attempt.judge for attempt in attempts):
         verdicts = standing(attempts, judge)
@@ -99,8 +99,8 @@ def doubt(
     kind: WorkKind | None,
     settings: JudgeSettings,
 ) -> str | None:
-    """A flag for a score that the evidence does not bear out, as when a journal asks for 1.0."""
-    # The rubric prizes restraint above the ladder's neutral rung, on purpose.
+    """A warning if the score is far from the evidence's grade, as when a journal asks for 1.0."""
+    # The rubric deliberately scores restraint higher than the evidence's grade does.
     if score is None or evidence_grade is None or kind == "restraint":
         return None
     if round(abs(score - evidence_grade), 6) < settings.far_from_evidence:

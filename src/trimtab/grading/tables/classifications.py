@@ -1,4 +1,4 @@
-"""Each session's category."""
+"""Updates the `classifications` table, which holds each session's category."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ _WANTED = """
 
 
 def classify_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
-    """Returns how many were classified anew."""
+    """Classify the sessions that are new or changed, and return how many there were."""
     labels = latest_overrides(warehouse, workspace, "label", read_labels(workspace.state), UNKNOWN)
     warehouse.as_view("labels", id=labels, label=labels.values())
     warehouse.execute("CREATE OR REPLACE TEMP TABLE labelled AS FROM labels")

@@ -1,4 +1,4 @@
-"""Each session's grade, corrected by what ratings and verdicts teach about similar sessions."""
+"""Updates the `grades` table, then corrects it from similar sessions' ratings and verdicts."""
 
 from collections.abc import Collection
 from functools import partial
@@ -55,7 +55,7 @@ _CASES = f"""
 
 
 def grade_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
-    """Returns how many were graded anew."""
+    """Grade the sessions that are new or changed, and return how many there were."""
     warehouse.cache.clear()
     settings = workspace.settings.model_dump_json(include=GRADER_SETTINGS)
     grader = Grader(workspace.settings, version=digest(code_version(*GRADER), settings))
@@ -67,7 +67,7 @@ def grade_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPo
 
 
 def read_cases(warehouse: Warehouse, newest: int, asked: Collection[str] = ()) -> list[GradedCase]:
-    """The examples, and the newest of the sessions that Trimtab graded itself."""
+    """The rated or judged sessions to learn from, plus the `newest` that Trimtab graded itself."""
     return [GradedCase(**row, asked=row["id"] in asked) for row in warehouse.rows(_CASES, newest)]
 
 

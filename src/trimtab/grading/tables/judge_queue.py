@@ -33,7 +33,7 @@ _QUEUE = f"""
 
 
 def judge_first(warehouse: Warehouse, workspace: Workspace, ids: Sequence[str]) -> None:
-    """Have these judged before all others in the next run, and ask for that run."""
+    """Put these sessions first in the judge's queue, and request a run if one is needed."""
     asked_before = warehouse.column(_ASKED_FOR)
     warehouse.store("to_judge", ({"id": id} for id in ids))
     if not (ids and workspace.settings.judge.may_send):
@@ -44,7 +44,7 @@ def judge_first(warehouse: Warehouse, workspace: Workspace, ids: Sequence[str]) 
     verdicts = read_verdicts(workspace.state, workspace.settings.judge)
     final = {key for key, verdict in verdicts.items() if verdict.is_final}
     to_come = {id for id in ids if keys.get(id) and keys[id] not in final}
-    # The judge sets a time for what it left over, but under --as-of that time never comes.
+    # The judge schedules its own retries, but under --as-of their time never comes.
     if to_come.difference(asked_before) or (to_come and workspace.request.as_of):
         warehouse.build.due = workspace.now
 
@@ -52,7 +52,10 @@ def judge_first(warehouse: Warehouse, workspace: Workspace, ids: Sequence[str]) 
 def waiting_digests(
     warehouse: Warehouse, workspace: Workspace, scored: Container[str]
 ) -> Iterator[Digest]:
-    """Those asked for, then the newest. They are made as they are needed, since few are sent."""
+    """A digest (what the judge reads) of each unscored session: requested ones, then the newest.
+
+    Digests are built lazily, since few are sent.
+    """
     queue = warehouse.rows(_QUEUE, warehouse.column(_ASKED_FOR))
     waiting = (item for item in queue if item["content_key"] not in scored)
     purpose = _purpose(workspace.root)

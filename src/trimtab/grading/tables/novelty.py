@@ -1,4 +1,4 @@
-"""How much each session repeats those before it."""
+"""Updates the `novelty` table, which holds how much each session repeats those before it."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -16,12 +16,13 @@ from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 STRETCH = 6 * WINDOW
-"""Sessions sent to a worker at once. Each stretch reads a window of the one before again."""
+"""How many sessions go to a worker at once. Each batch also gets the `WINDOW` before it."""
 
 _ALL = "PARTITION BY not_steering ORDER BY time, id"
-# Subjects say so little that a window full of them would make any journal look new.
+# A session with text (`has_words`) is compared only with others that have text. Commit subjects are
+# so short that a window full of them would make any journal look new.
 _WORDED = "PARTITION BY not_steering, has_words ORDER BY time, id"
-# A record alone has no words of its own, unless it is a row of a log of runs.
+# A session with only a record has no text to compare, unless it is a row in a log of runs.
 _WANTED = f"""
     SELECT id, time, not_steering, has_words, digest(?::VARCHAR, id, if(
         has_words,
@@ -40,7 +41,7 @@ _NEEDED = f"""
 
 
 def compare_sessions(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
-    """Returns how many were compared anew."""
+    """Measure novelty where it is missing or out of date, and return for how many sessions."""
 
     def compare(_: pd.DataFrame) -> Iterator[Row]:
         needed = warehouse.connection.sql(_NEEDED).df()

@@ -1,4 +1,4 @@
-"""What several assets read from the sessions and their grades."""
+"""Queries on sessions and their grades that several assets share."""
 
 from trimtab.core.session import Session
 from trimtab.settings import Settings
@@ -17,11 +17,11 @@ WITH_INPUTS = """
     LEFT JOIN session_records AS r ON r.key = s.record_key
     LEFT JOIN journal_sections AS j ON j.key = s.journal_key
     LEFT JOIN session_health AS h ON h.key = s.transcript_key"""
-"""The rows of `stale`, with all that `session_inputs` needs."""
+"""Selects the sessions listed in `stale`, with every column that `rows.session_inputs` needs."""
 
 
 def steering_sessions(warehouse: Warehouse, settings: Settings) -> list[Session]:
-    """The newest sessions that steer, oldest first."""
+    """The newest sessions that count towards the advice, oldest first."""
     if "sessions" not in warehouse.cache:
         newest = "grades WHERE not_steering IS NULL ORDER BY time DESC, id DESC LIMIT ?"
         found = select_sessions(warehouse.connection, newest, settings.steering.history)

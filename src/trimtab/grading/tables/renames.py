@@ -1,8 +1,9 @@
 """Follows a rated or labelled session whose name changes, as git follows a renamed file.
 
-The name of a journal's entry changes with its path or heading, that of a session of commits with
-its first commit, and that of a record with no id with any field. The table
-`followed_targets` holds the session that each target last meant: its name, and what it looked like.
+A journal entry's name changes with its path or heading. A session made of commits is renamed when
+its first commit changes, and a record with no id when any field does. A *target* is the name that a
+rating or label was given under. The table `followed_targets` holds the last known name and content
+of each target's session.
 """
 
 import os
@@ -18,10 +19,10 @@ from trimtab.storage.warehouse import Warehouse
 Pairs = set[tuple[str, str]]
 
 LEAST_SHARED = 0.6
-"""Of the pairs of consecutive words in either text."""
+"""The share of their word pairs that two texts must have in common to be the same session."""
 NEIGHBOURS = 200
 
-# The oldest entry of a journal also answers to the file's path, as it did while it was alone.
+# A journal's oldest entry also goes by the file's path, its name while it was the only entry.
 ENTRIES = """(
     SELECT key, unnest(list_distinct(
         [key, CASE WHEN position = 0 THEN regexp_replace(key, '#[^#./]+$', '') END])) AS name
@@ -46,7 +47,7 @@ _NEWEST_THAT_STAYED = f"""
 
 
 def remember_targets(warehouse: Warehouse, state: StateDir) -> None:
-    """Call before a run replaces what the last one read."""
+    """Save the name and content of each target's session. Call before a run updates the inputs."""
     if not (targets := read_labels(state).keys() | read_ratings(state).keys()):
         return
     warehouse.as_view("targets", target=targets)
@@ -86,7 +87,7 @@ def follow_targets(warehouse: Warehouse) -> dict[str, str]:
 
 
 def _successor(before: Row, arrivals: list[Row], usual: Pairs) -> str | None:
-    """A match with a rival as good is doubtful, and moves nothing."""
+    """The name of the new session that best matches `before`. None for a weak match or a tie."""
     scores = {now["name"]: _likeness(before, now, usual) for now in arrivals}
     best = max(scores.values(), default=0)
     found = [name for name, score in scores.items() if score == best]
@@ -94,7 +95,7 @@ def _successor(before: Row, arrivals: list[Row], usual: Pairs) -> str | None:
 
 
 def _likeness(before: Row, now: Row, usual: Pairs) -> float:
-    """The share of wording in common, plus 1 for each sure sign."""
+    """A match score: the share of wording in common, plus 1 each for the same time and content."""
     if before["kind"] != now["kind"]:
         return 0
     times = before["time"], now["time"]
@@ -105,8 +106,8 @@ def _likeness(before: Row, now: Row, usual: Pairs) -> float:
         before[key] == now[key] for key in ("source", "position")
     )
     times_differ = all(times) and times[0] != times[1]
-    # Agents write much the same entry day after day. So wording counts only in the run in which the
-    # session went, and at another time only the wording that other entries lack.
+    # Agents write much the same entry every day. So wording counts only in the run in which the old
+    # name vanished, and if the times differ, only the wording that other entries lack counts.
     if before["was_sought"]:
         return float(same_moment + (same_content and not times_differ))
     old, new = (row["pairs"] - usual if times_differ else row["pairs"] for row in (before, now))

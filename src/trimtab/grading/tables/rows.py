@@ -1,4 +1,4 @@
-"""Turns sessions' inputs into the rows of these tables. These run in worker processes."""
+"""Functions that turn a session's inputs into table rows. They run in worker processes."""
 
 from collections import defaultdict
 
@@ -20,7 +20,7 @@ from trimtab.storage.json_values import Row, from_json, to_json
 
 
 def session_inputs(row: Row, settings: Settings) -> SessionInputs:
-    """From a row of `queries.WITH_INPUTS`."""
+    """Build a session's inputs from a row of `queries.WITH_INPUTS`."""
     git = from_json(GitWork, row["git"]) or GitWork()
     journal = git.account or from_json(Entry, row["entry"])
     if journal and row["other_pages"]:
@@ -82,7 +82,7 @@ def key_rows(settings: Settings, row: Row) -> list[Row]:
 
 
 def novelty_rows(settings: Settings, stretch: list[Row]) -> list[Row]:
-    """The rows that are not `due` are there only to be compared with."""
+    """A novelty row for each session that is `due`. The others are only compared against."""
     earlier: defaultdict[tuple[str | None, bool], list[Trace]] = defaultdict(list)
     built = []
     for row in stretch:
@@ -90,7 +90,7 @@ def novelty_rows(settings: Settings, stretch: list[Row]) -> list[Row]:
         if row["due"]:
             novelty = to_json(Novelty, novelty_of(trace, earlier[fleet, row["has_words"]]))
             built.append({"id": row["id"], "novelty": novelty, "fingerprint": row["fingerprint"]})
-        # One with words is compared with those that have words, and one without with them all.
+        # A session with text is compared with others that have text; one without, with all.
         for has_words in {False, row["has_words"]}:
             earlier[fleet, has_words].append(trace)
     return built

@@ -1,6 +1,7 @@
-"""Which session a stored target means, such as a label's, even after its file has moved.
+"""Finds the session that a label, rating or verdict refers to, even after its file has moved.
 
-A target is a session's id, a journal's `path` or `path#anchor`, or a transcript's path.
+Each is stored under a *target*: a session's id, a journal's `path` or `path#anchor`, or a
+transcript's path.
 """
 
 import os
@@ -18,20 +19,21 @@ from trimtab.storage.warehouse import Warehouse
 TARGETS_SHOWN = 5
 
 _DATED = re.compile(r"(?:19|20)\d\d")
-# Joining can change a session's id, so it answers to all of its names.
+# Joining a session's inputs can change its id, so a target may match any of its names.
 _NAMES = f"""(
     SELECT id, unnest([id, transcript_id, transcript_path]) AS name FROM sessions
     UNION ALL SELECT id, name FROM {ENTRIES} LEFT JOIN (
         SELECT id, unnest(list_append(pages, journal_key)) AS key FROM sessions) USING (key)
     UNION ALL SELECT NULL, unnest([name, file]) FROM left_out
     UNION ALL SELECT NULL, file FROM transcripts)"""
-# The id of a session of commits gives the time of its first, which an amend or a rebase keeps.
+# A `git-…` session's id holds the time of its first commit, which an amend or rebase keeps.
 _BY_FIRST_COMMIT = """
     SELECT name, min(sessions.id) FROM unknown
     JOIN commits ON try_strptime(name[:19], 'git-%Y%m%d-%H%M%S') = commits.time
     JOIN sessions ON contains(git, commits.id)
     GROUP BY name HAVING count(DISTINCT sessions.id) = 1"""
-# A target that is new since the last run meant one of the sessions that were published then.
+# The session that each target meant in the last run. A target added since then is looked up among
+# the sessions that the last run published.
 _MEANT_BEFORE = """
     SELECT target, coalesce(min(last.id), min(published.id)) FROM meant
     LEFT JOIN (FROM target_sessions WHERE noun = ?) AS last USING (target)
@@ -44,14 +46,18 @@ _MEANT_BEFORE = """
 def latest_overrides(
     warehouse: Warehouse, workspace: Workspace, noun: str, words: Mapping[str, str], withdrawn: str
 ) -> dict[str, str]:
-    """By session, the last of the operator's `words` for any of its targets."""
+    """The owner's latest label or rating for each session, by session id.
+
+    `words` maps each target to its value, oldest first. `withdrawn` is the value that cancels one.
+    """
     if not words:
         return {}
     unmatched = match_targets(warehouse, workspace.root, words)
     warn_of_unmatched(warehouse, noun, [it for it in unmatched if words[it] != withdrawn])
     meant = warehouse.pairs("SELECT target, list(id) FROM meant GROUP BY target")
     latest = {id: target for target in words for id in meant.get(target, ())}
-    # Two names of what was one session already are a change of mind, and no news.
+    # Warn only if separate sessions were joined. Two targets that already meant the same session
+    # are just the owner changing their mind.
     before = warehouse.pairs(_MEANT_BEFORE, noun)
     replaced = {
         target: latest[id]
@@ -86,9 +92,9 @@ def _warn(warehouse: Warehouse, message: str, targets: list[str]) -> None:
 
 
 def match_targets(warehouse: Warehouse, workspace: Path, targets: Collection[str]) -> list[str]:
-    """Fill the temporary table `meant (target, id)`, and return the targets that mean nothing.
+    """Fill the temporary table `meant (target, id)`, and return the targets that match nothing.
 
-    A session that this run leaves out, as `--as-of` does, is in neither.
+    A target whose session this run leaves out, as `--as-of` does, is neither stored nor returned.
     """
     warehouse.as_view("targets", name=targets)
     unknown = warehouse.column(f"FROM targets ANTI JOIN {_NAMES} USING (name) ORDER BY name")
@@ -112,7 +118,7 @@ def _renamed(warehouse: Warehouse, workspace: Path, targets: list[str]) -> dict[
 
 
 def _by_path(targets: Iterable[str], paths: Iterable[str], workspace: Path) -> dict[str, str]:
-    """With no content to go by: the one path that ends most like the target."""
+    """Match each target to the one path that shares its longest ending, if there is just one."""
     namesakes = defaultdict(list)
     for path in paths:
         namesakes[os.path.basename(path)].append(path)
@@ -120,7 +126,7 @@ def _by_path(targets: Iterable[str], paths: Iterable[str], workspace: Path) -> d
     for target in targets:
         candidates = namesakes[os.path.basename(target)]
         if os.path.exists(workspace / re.sub(r"#[^#./]+$", "", target)):
-            # It has not moved, so only its place in a copy of the workspace is the same file.
+            # The file still exists, so it can only match its counterpart in a copied workspace.
             inside = {path: relative_to(str(workspace), path) for path in candidates}
             candidates = [path for path in candidates if target.endswith(f"/{inside[path]}")]
         for ending in _endings(target):
@@ -132,7 +138,7 @@ def _by_path(targets: Iterable[str], paths: Iterable[str], workspace: Path) -> d
 
 
 def _endings(path: str) -> list[str]:
-    """Longest first. None drops the folder that dates the file, or the one that names it."""
+    """The path's endings, longest first. Each keeps any folder that dates or names the file."""
     parts = path.split("/")
     name = of_transcript(path)[-1].partition(":")[2]
     named = max((n for n, part in enumerate(parts) if part.startswith(name)), default=0)

@@ -1,4 +1,4 @@
-"""Trains the workspace's own model, when its examples have changed."""
+"""Trains the workspace's own category classifier, when its training examples have changed."""
 
 from dataclasses import dataclass, replace
 
@@ -38,7 +38,7 @@ def stored_model(warehouse: Warehouse) -> WorkspaceModel | None:
 
 
 def learn(warehouse: Warehouse, workspace: Workspace) -> Trained:
-    """Needs the `labelled` table."""
+    """Retrain the model if its examples changed, and save it. Needs the `labelled` table."""
     examples = _examples(warehouse, workspace)
     fingerprint = digest(workspace.version, *map(str, examples.itertuples()))
     trained = next(iter(warehouse.load("category_model", Trained)), None)
@@ -60,7 +60,7 @@ def _examples(warehouse: Warehouse, workspace: Workspace) -> pd.DataFrame:
         f"SELECT count(label) AS labels, count({declared}) FILTER (label IS NULL) AS declared, "
         f"count(*) FILTER (declared_category IS NULL) AS undeclared {_CANDIDATES}"
     )
-    # With nothing to predict, a model would be trained for nothing.
+    # Skip training if every session declares its category and none is labelled.
     usable = _last_milestone(counts["declared"]) if counts["labels"] or counts["undeclared"] else 0
     return warehouse.connection.execute(
         f"""(SELECT id, label AS target, source {_CANDIDATES} AND label IS NOT NULL
@@ -75,7 +75,10 @@ def _examples(warehouse: Warehouse, workspace: Workspace) -> pd.DataFrame:
 
 
 def _last_milestone(count: int) -> int:
-    """In a large history, declared examples are taken in steps, not with every new session."""
+    """How many of `count` declared examples to use.
+
+    In a large history this grows in steps, so that not every new session retrains the model.
+    """
     milestone = min(count, EVERY_EXAMPLE_UP_TO)
     while milestone >= EVERY_EXAMPLE_UP_TO and int(milestone * GROWTH) <= count:
         milestone = int(milestone * GROWTH)
@@ -89,7 +92,7 @@ def _train(
         return Trained(fingerprint, None, "no labels to learn from")
     rows = [row for batch in warehouse.stream(WITH_INPUTS, stale=examples) for row in batch]
     sessions = [session_inputs(row, workspace.settings) for row in rows]
-    # Boilerplate among the examples alone, so that no other journal can change the model.
+    # Find boilerplate in the examples only, so that no other journal can change the model.
     recurring = recurring_lines(session.journal for session in sessions if session.journal)
     pairs = [
         (replace(session, recurring=recurring).document(), category)

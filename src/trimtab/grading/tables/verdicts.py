@@ -1,4 +1,4 @@
-"""What the judge makes of each session."""
+"""Runs the judge on the waiting sessions, and updates the `judge_verdicts` table."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,7 +18,8 @@ from trimtab.storage.incremental import in_workers, update_rows
 from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
-# Only sessions that steer are sent: the rest may be a person's own, or another project's.
+# Only sessions that count towards the advice are sent to the judge. The rest may be a person's own,
+# or another project's.
 _WANTED = """
     SELECT id, digest(fingerprint, ?::VARCHAR) AS fingerprint FROM sessions
     WHERE settled AND not_steering IS NULL"""
@@ -65,9 +66,10 @@ def collect_verdicts(
 
 
 def _follow_new_keys(warehouse: Warehouse, workspace: Workspace) -> None:
-    """A session that is only read anew gets another key, which is no reason to pay again.
+    """Carry verdicts over to sessions whose content key changed, so that none is paid for twice.
 
-    That happens when the code changes, and to a journal's only entry when a second joins it.
+    An unchanged session can get a new key when Trimtab's code changes, or when it was a journal's
+    only entry and a second is added.
     """
     reader = digest(code_version(*GRADER), workspace.settings.inputs.timezone)
     if ids := warehouse.column(f"SELECT id FROM {_READ_ANEW}", reader):
@@ -101,11 +103,11 @@ def _scored(workspace: Workspace) -> dict[str, Verdict]:
 def _warn_of_dropped(
     warehouse: Warehouse, scored: dict[str, Verdict], moves: list[Row], unmatched: set[str]
 ) -> None:
-    """Names each verdict that counted in the last run, and does not in this one."""
+    """Warn about each verdict that counted in the last run, and does not in this one."""
     keys = set(warehouse.column("SELECT content_key FROM judge_keys")) & scored.keys()
     dropped = scored.keys() - keys - {scored[key].carried_from for key in keys}
     moves = [move for move in moves if move["has_counted"] and move["old_key"] in dropped]
-    # A session that this run only hides, as `--as-of` does, is neither.
+    # A session that this run only hides, as `--as-of` does, gets neither warning.
     unplaced = [
         it["id"] for it in moves if it["id"] in unmatched or (it["new_id"] and not it["new_key"])
     ]

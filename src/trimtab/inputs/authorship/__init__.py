@@ -1,1 +1,1 @@
-"""Tells the lines that a session wrote from the other lines that its commits changed."""
+"""Separates the lines that a session wrote from the other lines that its commits changed."""

@@ -15,10 +15,10 @@ from pygments.token import Comment, String, is_token_subtype
 from trimtab.inputs.bookkeeping import material_of
 
 Marks = tuple[str, str]
-"""What opens a comment, and what closes it. The end of the line is the empty string."""
+"""A comment's opening and closing marks. An empty closing mark means the end of the line."""
 
 _TRIPLE_QUOTES = ('"""', "'''")
-# Where one opens with another, the longer comes first.
+# If one opening mark starts with another, such as `#=` and `#`, the longer comes first.
 _MARKS: tuple[Marks, ...] = (
     ("/*", "*/"), ("<!--", "-->"), ("(*", "*)"), ("{-", "-}"), ("/-", "-/"), ("--[[", "]]"),
     ("<#", "#>"), ("#=", "=#"), ("#|", "|#"), ("=begin", "=end"), ("=pod", "=cut"),
@@ -58,7 +58,7 @@ def _language(path: str) -> type[Lexer] | None:
 
 
 def _opens_a_comment(text: bytes, start: int, comment: bytes) -> bool:
-    """A mark inside a string, a URL or an expression does not."""
+    """Whether the mark at `start` opens a comment, and is not in a string, URL or expression."""
     code = text[max(start - _LONGEST_LINE, 0) : start].rpartition(b"\n")[2]
     if not code.strip():
         return True
@@ -71,7 +71,7 @@ def _opens_a_comment(text: bytes, start: int, comment: bytes) -> bool:
 @cache
 def _pattern(language: type[Lexer] | None) -> re.Pattern[bytes]:
     marks = (language and _marks_of(language)) or _IN_AN_UNKNOWN_LANGUAGE
-    # One that is never closed runs to the end, so that no text is searched twice.
+    # An unclosed comment runs to the end of the file, so that no text is searched twice.
     ends = (rf"(?s:.*?)(?:{re.escape(end)}|\Z)" if end else r"[^\r\n]*" for _, end in marks)
     choices = (re.escape(start) + end for (start, _), end in zip(marks, ends, strict=True))
     return re.compile(f"({'|'.join(choices)})".encode())
@@ -80,7 +80,7 @@ def _pattern(language: type[Lexer] | None) -> re.Pattern[bytes]:
 def _marks_of(language: type[Lexer]) -> tuple[Marks, ...]:
     lexer = language(startinline=True)  # PHP without its opening tag.
     found = [marks for marks in _MARKS if _is_comment(lexer, marks)]
-    if ("<!--", "-->") in found:  # A page holds scripts and styles too.
+    if ("<!--", "-->") in found:  # An HTML page holds scripts and styles too.
         found += (marks for marks in (("/*", "*/"), ("//", "")) if marks not in found)
     return tuple(found)
 

@@ -1,8 +1,8 @@
 """Finds the file that a new one was most likely copied from.
 
 Git's `--find-copies-harder` compares each new file with the whole tree, which takes minutes over a
-long history. Here a file is indexed by a few of its opening lines, and read again only when enough
-of it has changed.
+long history. Here a file is indexed by its *sketch*, the hashes of a few of its opening lines, and
+is read again only when enough of it has changed.
 """
 
 from collections import Counter, defaultdict
@@ -19,18 +19,18 @@ from trimtab.inputs.git.content import blob_sizes, read_blobs
 
 SKETCH_LINES, SKETCH_BYTES = 12, 8000
 OPENING_LINES = 200
-"""About as many as `SKETCH_BYTES` holds."""
+"""Roughly how many lines fit in `SKETCH_BYTES`."""
 BOILERPLATE_FROM = 50
-"""A line in this many files tells none of them apart."""
+"""A line that this many files share is boilerplate, and is ignored in matching."""
 
 
 class Version(NamedTuple):
     commit: str
     path: str
     blob: str
-    """Empty once it is deleted, or if the clone lacks it."""
+    """The id of the file's content. Empty if the file was deleted, or if the clone lacks it."""
     is_merged: bool
-    """A draft on a branch is no original of the file that it became."""
+    """Only merged versions can be originals, so that no file is a copy of its draft on a branch."""
     lines_added: int
     lines_deleted: int
 
@@ -38,10 +38,10 @@ class Version(NamedTuple):
 class _File(NamedTuple):
     blob: str = ""
     indexed: str = ""
-    """The blob that it is found by, which may be an earlier one."""
+    """The blob whose sketch is in the index, which may be an earlier version of the file."""
     length: int = 0
     changed_lines: int = 0
-    """Since `indexed`."""
+    """The number of lines changed since the `indexed` version."""
 
     def after(self, edit: Version) -> "_File":
         length = self.length + edit.lines_added - edit.lines_deleted
@@ -53,16 +53,16 @@ class _File(NamedTuple):
 
 class _Step(NamedTuple):
     changed: dict[str, _File]
-    """By path, the files of its kind that changed since the step before."""
+    """By path, the files of the new file's material changed since that material's last step."""
     new: Version
     is_exact: bool
-    """Another file, of any kind, has had this very content."""
+    """Whether a file at another path, of any material, has had exactly this content."""
 
 
 def originals(
     repository: Repository, history: Iterable[Version], new: Collection[tuple[str, str]]
 ) -> dict[tuple[str, str], str]:
-    """The likeliest blob for each commit and path in `new`. `history` is oldest first."""
+    """The likely original blob of each (commit, path) in `new`. `history` is oldest first."""
     steps = list(_steps(history, new)) if new else []
     indexed = (file.indexed for step in steps for file in step.changed.values())
     blobs = dict.fromkeys(filter(None, [*indexed, *(step.new.blob for step in steps)]))
@@ -87,7 +87,7 @@ def originals(
 
 
 def _steps(history: Iterable[Version], new: Collection[tuple[str, str]]) -> Iterator[_Step]:
-    """So that versions which came and went between two new files need not be read."""
+    """Yield a step for each new file. Versions replaced between two steps are skipped, unread."""
     files: defaultdict[str, _File] = defaultdict(_File)
     changed: defaultdict[str, dict[str, _File]] = defaultdict(dict)
     first_paths: dict[str, str] = {}
@@ -114,7 +114,7 @@ def _sketches(repository: Repository, blobs: Collection[str]) -> dict[str, list[
 
 
 def _sketch(text: bytes) -> list[int]:
-    """The lowest hashes of its opening lines, which similar files mostly share."""
+    """The lowest hashes of the text's opening lines. Similar files share most of them."""
     lines = text[:SKETCH_BYTES].translate(None, b" \t").split()
     return sorted(set(map(crc32, lines)))[:SKETCH_LINES]
 

@@ -1,4 +1,4 @@
-"""Knows generated files by their text, and tests by their names."""
+"""Recognises generated files by their text, and tests by their names."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,7 @@ from functools import lru_cache
 from trimtab.inputs.bookkeeping import material_of
 
 MINIFIED_FROM = 500
-"""Bytes to the average line."""
+"""A source file whose average line is longer than this many bytes counts as minified."""
 _HEAD_BYTES, _TOP_LINES = 1500, 8
 
 _IN_A_COMMENT = rb"^[ \t]*[^\w\s][^\w\n]{0,12}"
@@ -28,14 +28,18 @@ _SKIPS_A_TEST = re.compile(
 
 
 def reads_as_generated(path: str, text: bytes) -> bool:
-    """Further down than its first lines, a file may only be telling of generated ones."""
+    """Whether the file's header says that it is generated, or it is minified source.
+
+    Only the top is searched, since later text may just mention generated files.
+    """
     head = text[:_HEAD_BYTES]  # In source, a licence may come first.
     is_source = material_of(path) == "source"
     if b"generated" in head.lower():
         top = b"\n".join(head.split(b"\n")[:_TOP_LINES])
         if _FORBIDS_EDITS.search(head if is_source else top):
             return True
-        if is_source and _SAYS_GENERATED.search(top):  # Agents sign their prose as generated.
+        # Only in source: agents mark prose that they wrote themselves as "generated".
+        if is_source and _SAYS_GENERATED.search(top):
             return True
     return is_source and len(text) > MINIFIED_FROM * (text.count(b"\n") + 1)
 
@@ -46,7 +50,7 @@ def is_test(path: str) -> bool:
 
 
 def tests_in(path: str, code: bytes) -> bytes:
-    """All of a test file, or the tests at the foot of another, where Rust keeps them."""
+    """The file's test code: all of a test file, or the tests at the end of another, as in Rust."""
     if is_test(path):
         return code
     found = _TESTS_BEGIN.search(code) if b"test" in code and material_of(path) == "source" else None

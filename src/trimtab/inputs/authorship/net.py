@@ -16,11 +16,11 @@ from trimtab.inputs.authorship.templates import near_identical
 from trimtab.inputs.bookkeeping import material_of
 
 FEW_LINES = 6
-"""So small a change may be a fix of order, indentation or punctuation, and is taken as it is."""
+"""A change this small may fix order, indentation or punctuation, so fewer filters apply to it."""
 OFTEN = 20
 """A line that is added this often does not count even once."""
 REPEATS_TO_A_LINE = 3
-"""Honest code shares lines with its neighbours, so each new line lets this many repeats count."""
+"""Real code repeats some lines, so this many duplicate lines may count for each new line."""
 
 _SAMPLE = 8
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
@@ -33,16 +33,16 @@ _IDLE_SPACE = re.compile(rb"""("[^"\n]*"|'[^'\n]*'|^[ \t]++(?=\S))|[ \t\r]+""", 
 class FileDiff:
     path: str
     lines: int
-    """Added and deleted, as git counts them commit by commit."""
+    """The lines added plus deleted, as git counts them commit by commit."""
     before: bytes
     after: bytes
-    """Both without comments."""
+    """`before` and `after` are the file's text, without comments."""
     original: bytes
-    """The file that it was copied from."""
+    """The text of the file that it was copied from, or empty."""
     added: set[bytes] = field(default_factory=set)
     removed: set[bytes] = field(default_factory=set)
     repeats: int = 0
-    """How many more of its lines are duplicates than before."""
+    """How many more duplicate lines the file has than before. Negative if it has fewer."""
     uncounted: dict[Uncounted, int] = field(default_factory=dict)
 
     def note(self, reason: Uncounted, lines: int) -> None:
@@ -97,7 +97,7 @@ def net_changes(diffs: Sequence[FileDiff]) -> list[NetChange]:
 
 
 def _bare_lines(text: bytes) -> list[bytes]:
-    return _bare(text).split()  # No space is left but the ends of lines.
+    return _bare(text).split()  # Only line breaks are left to split at.
 
 
 def _bare(text: bytes) -> bytes:
@@ -112,7 +112,7 @@ def _drop_copied(diff: FileDiff) -> None:
 
 
 def _drop_rewrapped(diff: FileDiff) -> None:
-    """Lines that were only split or joined: the other version has them, across its line breaks."""
+    """Drop lines that were only split or joined, which the other version has across line breaks."""
     if not (diff.added and diff.removed) or diff.before.count(b"\n") == diff.after.count(b"\n"):
         return
     # Searching for every line is slow, and a few show whether a formatter was at work.
@@ -131,7 +131,7 @@ def _drop_deleted_tests(diff: FileDiff) -> None:
     if tests := tests_in(diff.path, diff.before):
         diff.drop(diff.added, list(filter(skips_a_test, diff.added)), "deleted_tests")
         gone = sorted(diff.removed.intersection(_bare_lines(tests)))
-        # As many as it added were rewritten, not deleted.
+        # As many removed lines as it added count as rewritten tests. Only the rest are deleted.
         diff.drop(diff.removed, gone[len(diff.added) :], "deleted_tests")
 
 
@@ -154,7 +154,7 @@ def _with_repeats(lines: int, repeats: int) -> int:
 
 
 def _may_be_a_fix(diff: FileDiff) -> bool:
-    """Its order, indentation, punctuation or strings changed, and not just the space in between."""
+    """Whether source changed in order, indentation, punctuation or strings, not just in spacing."""
     if material_of(diff.path) != "source" or not (diff.before and diff.after):
         return False
     old, new = (_IDLE_SPACE.sub(rb"\1", text).split(b"\n") for text in (diff.before, diff.after))

@@ -17,9 +17,9 @@ from trimtab.inputs.bookkeeping import is_named_as_generated
 from trimtab.inputs.git.content import blob_sizes, read_blobs
 
 Files = Sequence[FileVersions]
-"""Those of one session."""
+"""The files that one session changed."""
 Declared = Mapping[str, bool]
-"""By path, whether it is generated, where the owner has said."""
+"""Whether each path is generated, for the paths where the owner has said so either way."""
 
 
 def measure_sessions(
@@ -29,7 +29,7 @@ def measure_sessions(
     history: Iterable[Version],
     workers: WorkerPool,
 ) -> Iterator[list[NetChange]]:
-    """A file that cannot be compared, such as a picture, is left out."""
+    """Yield each session's net changes, without files that cannot be compared, such as pictures."""
     _find_originals(repository, [_to_compare(files, declared) for files in sessions], history)
     starts = range(0, len(sessions), SHARD_ITEMS)
     batches = ([sessions[start : start + SHARD_ITEMS]] for start in starts)
@@ -51,12 +51,12 @@ def _to_compare(files: Files, declared: Declared) -> Files:
 
 
 def _plain_reason(file: FileVersions, declared: Declared) -> Uncounted | None:
-    """Why none of it counts, if that shows without its content."""
+    """Why none of a file's change counts, if that can be decided without reading its content."""
     if declared.get(file.path, is_named_as_generated(file.path)):
         return "generated"
     if not (file.before or file.after):
         return "undone" if file.lines or file.added_by else "layout"
-    # Where it can be read, its lines may turn out to have moved.
+    # A readable test file that was deleted is compared instead, as its lines may have moved.
     return "deleted_tests" if is_test(file.path) and not (file.after or file.is_readable) else None
 
 
@@ -106,7 +106,7 @@ def _is_generated(file: FileVersions, sizes: Mapping[str, int], texts: Mapping[s
     blob = (file.after or file.before)[-1]
     if blob in texts:
         return reads_as_generated(file.path, texts[blob])
-    # Nobody writes that much in one session.
+    # A new code file too large to compare must be generated: nobody writes that much in a session.
     return not file.before and sizes.get(blob, 0) > MAX_COMPARED_FILE_BYTES and is_code(file.path)
 
 

@@ -12,7 +12,7 @@ _WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 
 
 def near_identical(files: Mapping[str, bytes]) -> set[str]:
-    """Those whose lines many others have too, but for figures and a few words of their own."""
+    """The files that share their lines with many others, except for numbers and a few words."""
     if len(files) < MANY_FILES:
         return set()
     words = {

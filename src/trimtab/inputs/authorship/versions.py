@@ -20,10 +20,14 @@ class Edit(NamedTuple):
 
 @dataclass(slots=True)
 class FileVersions:
-    """There is one on each side, unless somebody else changed the file in between."""
+    """A file's blobs before and after a session.
+
+    `before` and `after` hold at most one each, unless somebody else changed the file between the
+    session's commits.
+    """
 
     names: dict[str, int] = field(default_factory=dict)
-    """The lines changed under each of its names. The last is the current one."""
+    """The number of lines changed under each of the file's names. The current name is last."""
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     added_by: Edit | None = None
@@ -45,7 +49,7 @@ class FileVersions:
 
 
 def file_versions(edits: Iterable[Edit]) -> list[FileVersions]:
-    """`edits` are oldest first. A version that it made and then replaced is on neither side."""
+    """Combine a session's edits, oldest first, by file. Intermediate versions are dropped."""
     files: dict[str, FileVersions] = {}
     for edit in edits:
         is_moved = edit.moved_from in files and edit.path not in files

@@ -1,4 +1,4 @@
-"""Everything that has the outline of a journal: a series of files, or one file of many entries."""
+"""Lists the candidates for a journal: a series of files or folders, or one file of many entries."""
 
 import glob
 import re
@@ -25,7 +25,7 @@ _LOG_BYTES = 32_000
 _WHOLE_LOG_BYTES = 2 * MIB
 _HEADER_LINES = 8
 _CROWDED = 40
-"""A folder of more pages than this is a collection, and holds no running log of any old name."""
+"""In a subfolder with more pages than this, only files named as journals are tried as logs."""
 _SHALLOW = 2
 _FEWEST_FOLDERS = 3
 _FEWEST_TITLED = 5
@@ -43,7 +43,7 @@ T = TypeVar("T")
 
 
 class Sample(NamedTuple):
-    """One entry, or the start of it."""
+    """One entry of a candidate, or the start of that entry."""
 
     label: str
     """Its file's name, or its heading in a log."""
@@ -57,17 +57,17 @@ class DatedFiles:
     path: str
     files: Sequence[PurePosixPath]
     names: Sequence[str]
-    """What it is called, the nearest name first."""
+    """The names that describe it, such as its file's and its folders', the most specific first."""
     times: Sequence[PartialTime]
-    """Of each entry, as far as its label says."""
+    """Each entry's date and time, as far as its path or heading gives them."""
     samples: Sequence[Sample]
     is_log: bool = False
     pages: frozenset[str] = frozenset()
-    """Where each entry is a folder, the names of its pages. `files` has one from each."""
+    """If each entry is a folder, the page names that they share. `files` has one per folder."""
 
     @property
     def entries(self) -> int:
-        """An estimate: a day's file may hold many."""
+        """The estimated number of entries. One day's file may hold many."""
         if self.is_log:
             return len(self.times)
         headings = (_HEADING.findall(sample.text) for sample in self.samples)
@@ -85,7 +85,7 @@ def series_in(tree: Tree) -> Iterator[DatedFiles]:
     parents = {parent for home, files in homes.items() if files for parent in home.parents}
     for home, files in homes.items():
         if read_header([home.name]).day:
-            continue  # The papers of one occasion.
+            continue  # A folder named by a date holds one occasion's documents, not a series.
         for path, members in _families(tree, home, files, stands_alone=home not in parents):
             names = [home.name, _shared_words(members), *reversed(home.parent.parts)]
             hint = hint_of(names)
@@ -98,7 +98,7 @@ def series_in(tree: Tree) -> Iterator[DatedFiles]:
 
 
 def folders_in(tree: Tree) -> Iterator[DatedFiles]:
-    """Folders side by side that hold pages of the same names, such as `run-7/result.md`."""
+    """Candidates whose entries are sibling folders with the same pages, as in `run-7/result.md`."""
     homes: defaultdict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
     for folder, names in tree.files.items():
         pages = (folder / name for name in names if name.lower().endswith(".md"))
@@ -126,7 +126,7 @@ def folders_in(tree: Tree) -> Iterator[DatedFiles]:
 
 
 def _is_titled_as_entries(tree: Tree, files: Sequence[PurePosixPath]) -> bool:
-    """Whatever their folder is called, they call themselves a journal and give a date or number."""
+    """Whether the files' titles call them a journal and give a date or a session number."""
     samples = (_sample(tree, file) for file in spread(files, 3))
     is_a_series = len(files) >= _FEWEST_TITLED and files[0].suffix != ".txt"
     return is_a_series and all(map(is_titled_as_an_entry, samples))
@@ -138,7 +138,10 @@ def is_titled_as_an_entry(sample: Sample) -> bool:
 
 
 def _is_named_as_entries(files: Sequence[PurePosixPath]) -> bool:
-    """Plain text is more often output than an account of it."""
+    """Whether most of the files' names give a date or a session number.
+
+    `.txt` files never qualify: they are more often a program's output than a journal.
+    """
     named = [read_path(str(file)).day or counts_sessions(file.stem) for file in spread(files)]
     return files[0].suffix != ".txt" and 2 * sum(map(bool, named)) > len(named)
 
@@ -146,7 +149,8 @@ def _is_named_as_entries(files: Sequence[PurePosixPath]) -> bool:
 def _families(
     tree: Tree, home: PurePosixPath, files: list[PurePosixPath], stands_alone: bool
 ) -> Iterator[tuple[str, list[PurePosixPath]]]:
-    """The whole folder if it holds only entries, else each set of files that are named alike."""
+    """Yield (path or glob, files): the whole folder if it holds only entries, or else each set of
+    similarly named files."""
     families: defaultdict[str, list[PurePosixPath]] = defaultdict(list)
     for file in files:
         if start := _BEFORE_DIGITS.match(file.parts[len(home.parts)]):
@@ -172,7 +176,7 @@ def _are_all_entries(
     family = set(families.get(pattern, ()))
     if not (strays := [page for page in pages if page not in family]):
         return len(pages) > 1 or bool(read_path(str(pages[0])).day)
-    # Among `2026-03-04.md` or `session-12.md`, another kind of name is another kind of thing.
+    # Among names like `2026-03-04.md` or `session-12.md`, a differently named file is no entry.
     if is_daily([page.stem for page in families.get(_ANY_NUMBER, ())]) or (
         pattern != _ANY_NUMBER and len(family) > max(len(strays), 1)
     ):
@@ -186,7 +190,7 @@ def _are_all_entries(
 
 
 def is_daily(labels: Sequence[str]) -> bool:
-    """Whether most are called by a date and nothing else."""
+    """Whether most of the labels are a date and nothing else."""
     return 2 * sum(bool(_ONLY_A_DATE.fullmatch(label)) for label in labels) > len(labels)
 
 
@@ -221,7 +225,8 @@ def logs_in(tree: Tree) -> Iterator[DatedFiles]:
             Sample(it.title, it.title, "\n".join(map(_as_line, it.blocks)), when)
             for it, when in spread(list(zip(pieces, times, strict=True)))
         ]
-        if len(text) > _LOG_BYTES / 4 and len(pieces) > 1:  # It may go on, and its span matters.
+        # The log may go on past the part that was read, so read more of it for its dates.
+        if len(text) > _LOG_BYTES / 4 and len(pieces) > 1:
             headings = filter(
                 names_a_session, _HEADING.findall(tree.opening(file, _WHOLE_LOG_BYTES))
             )
@@ -236,7 +241,7 @@ def _as_line(block: Block) -> str:
 
 
 def _is_one_entry(file: PurePosixPath, title: str, text: str) -> bool:
-    """A log's first entry, or a loop's plain-text note that each session writes over."""
+    """Whether an unsplit file is a log's first entry, or a `.txt` note that each run overwrites."""
     header = [line for line in text.splitlines() if line][:_HEADER_LINES]
     return names_a_session(title) or (file.suffix == ".txt" and bool(read_header(header).day))
 
@@ -257,7 +262,7 @@ def _is_text(name: str) -> bool:
 
 
 def spread(items: Sequence[T], most: int = SAMPLE) -> Sequence[T]:
-    """Evenly spaced, with the first and the last."""
+    """Up to `most` evenly spaced items, including the first and the last."""
     if len(items) <= most:
         return items
     return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]

@@ -1,4 +1,4 @@
-"""Chooses the journals among the candidates, so that no session is told twice."""
+"""Chooses the journals among the candidates, so that no session is counted twice."""
 
 import math
 import re
@@ -29,7 +29,8 @@ class Weighed(NamedTuple):
 
     @property
     def is_journal(self) -> bool:
-        if self.candidate.pages and not self.is_distinctive:  # Results come in folders too.
+        # Results are often kept in a folder per run too, so folders need a strong sign.
+        if self.candidate.pages and not self.is_distinctive:
             return False
         return self.points >= ENOUGH and any(sign.is_telling for sign in self.signs)
 
@@ -39,7 +40,10 @@ class Weighed(NamedTuple):
 
     @property
     def standing(self) -> float:
-        """Ten times the entries are worth a point, so that a few odd pages oust no journal."""
+        """The score that ranks candidates: their points, plus one for each tenfold in entries.
+
+        Size counts so that a few stray pages cannot displace a real journal.
+        """
         it = self.candidate
         # Queues and monitors append far more often than sessions run.
         entries = it.entries if NAMED in self.signs else len(it.files)
@@ -58,7 +62,7 @@ class Weighed(NamedTuple):
 def find_accounts(
     tree: Tree, usual_pages: Sequence[PurePosixPath], task_lists: Collection[str], with_logs: bool
 ) -> tuple[list[Place], list[Place]]:
-    """The journals and the logs of runs. Of two accounts of the same days, the fuller is read."""
+    """The journals and run logs to read. If both cover the same days, the fuller is chosen."""
     journals = [] if usual_pages else _choose_journals(tree, task_lists)
     logs = find_run_logs(tree) if with_logs else []
     accounts = [usual_pages, *(it.candidate.files for it in journals)]
@@ -84,14 +88,17 @@ def _choose_journals(tree: Tree, task_lists: Collection[str]) -> list[Weighed]:
 
 
 def _weigh_candidates(tree: Tree) -> list[Weighed]:
-    """The likeliest first."""
+    """Every candidate with its signs, the most likely journal first."""
     candidates = (*series_in(tree), *folders_in(tree), *logs_in(tree))
     weighed = [Weighed(it, signs_of(it, tree.has_agent)) for it in candidates]
     return sorted(weighed, key=lambda it: (-it.standing, -len(it.candidate.times)))
 
 
 def _is_new(candidate: DatedFiles, others: Sequence[DatedFiles]) -> bool:
-    """An archive, another agent's journal or a later one is. A second account is not."""
+    """Whether the candidate adds sessions that the journals already chosen do not cover.
+
+    An archive or another agent's journal does. A second account of the same days does not.
+    """
     if any(_are_kin(candidate, other) for other in others):
         return True
     spans = [(days[0], days[-1]) for other in others if (days := days_of(other))]
@@ -105,7 +112,7 @@ def _is_new(candidate: DatedFiles, others: Sequence[DatedFiles]) -> bool:
 
 
 def _are_kin(one: DatedFiles, other: DatedFiles) -> bool:
-    """As `a/sessions` and `b/sessions` are, or `logs/daily` and `logs/weekly`."""
+    """Whether they are sibling journals, such as `a/sessions` and `b/sessions`."""
     home = PurePosixPath(one.path).parent
     are_shelves = not (one.is_log or other.is_log) and home == PurePosixPath(other.path).parent
     forms = {re.sub(r"\d", "0", it.samples[0].label) for it in (one, other)}

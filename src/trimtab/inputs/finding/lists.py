@@ -1,4 +1,4 @@
-"""The files that may hold open work outside a task system, going by their paths alone."""
+"""Finds files that may list open work outside a task system, going by their paths alone."""
 
 import re
 from pathlib import PurePath, PurePosixPath
@@ -34,7 +34,7 @@ _ONE_OF_A_SERIES = re.compile(r"(?<![a-zA-Z\d])\d{2,}|\d{4}")
 
 
 def find_lists(tree: Tree) -> list[str]:
-    """Those named as lists of work or as state files, the shallowest first."""
+    """The paths of the files named as task lists or as state files, the shallowest first."""
     files = (folder / name for folder, names in tree.files.items() for name in names)
     named = (str(it) for it in files if is_named_as_list(it) or is_named_as_state(it))
     return [file for file in named if may_hold_work(file)][:MAX_LISTS_SEARCHED]
@@ -61,12 +61,15 @@ def is_named_as_list(file: PurePath) -> bool:
 
 
 def is_named_as_a_report(file: PurePath) -> bool:
-    """Such as `docs/launch-plan.md`, of a kind that sessions often write once and leave."""
+    """Whether it is named like `docs/launch-plan.md`, which sessions often write once and leave."""
     return len(file.parts) > 1 and bool(_REPORT.fullmatch(file.stem))
 
 
 def is_named_for_the_owner(file: PurePath) -> bool:
-    """Such as `human-requests.md` or `approvals.json`. An `inbox` may run either way."""
+    """Whether the name suggests requests to the owner, as `human-requests.md` does.
+
+    `inbox` does not qualify, since an inbox may be the owner's or the agent's.
+    """
     is_named = _FOR_THE_OWNER.search(file.stem) or file.parent.name.lower() == "approvals"
     return bool(is_named) and not re.search("(?i)from", file.stem)
 
@@ -76,5 +79,5 @@ def is_named_as_state(file: PurePath) -> bool:
 
 
 def is_one_of_a_series(file: PurePath) -> bool:
-    """Its name has a date or a counter, so a later file will take its place."""
+    """Whether the name has a date or a counter, so that a later file will take its place."""
     return bool(_ONE_OF_A_SERIES.search(file.stem))

@@ -25,7 +25,7 @@ from trimtab.inputs.records.parse import SPREADSHEETS, numbered_lines, parse_rec
 ROWS_READ, FEWEST_ROWS = 2000, 5
 DAYS_COMPARED = 3
 _USUAL_GAP = timedelta(minutes=1), timedelta(days=2)
-"""Rows that are closer are the events of one run."""
+"""The range for the median gap between a run log's rows. Closer rows are events within one run."""
 _FREQUENT = timedelta(hours=6)
 _SUFFIXES = (".jsonl", ".ndjson", *SPREADSHEETS)
 _NAMED = re.compile(
@@ -45,7 +45,7 @@ class RunLog(NamedTuple):
 
 
 def find_run_logs(tree: Tree) -> list[RunLog]:
-    """The longest, with those beside it that have its fields, such as one for each day."""
+    """The largest group of related run logs, such as a file for each day with the same fields."""
     files = (folder / name for folder, names in tree.files.items() for name in names)
     possible = (file for file in files if file.suffix.lower() in _SUFFIXES)
     logs = [log for file in islice(possible, MAX_LOGS_SEARCHED) if (log := _read(tree, file))]
@@ -59,7 +59,7 @@ def place_of(log: RunLog) -> Place:
 
 
 def tells_most_runs(tree: Tree, pages: Sequence[PurePosixPath], logs: Sequence[RunLog]) -> bool:
-    """Whether a journal has an entry for half the rows of the log's newest days."""
+    """Whether a journal has entries for at least half of the rows in the logs' last days."""
     rows = Counter(time.date() for log in logs for time in log.times)
     days = sorted(rows)[-DAYS_COMPARED:]
     entries = Counter(_entry_days(tree, pages, days))
@@ -70,7 +70,7 @@ def tells_most_runs(tree: Tree, pages: Sequence[PurePosixPath], logs: Sequence[R
 def _entry_days(
     tree: Tree, pages: Sequence[PurePosixPath], days: list[date]
 ) -> Iterator[date | None]:
-    """Of the entries that may be of these days. None where that is not known."""
+    """Yield the date of each entry that may fall on one of `days`, or None if it has no date."""
     for page in pages:
         day = read_path(str(page)).day
         if day in days or len(pages) == 1:
@@ -126,7 +126,7 @@ def _runs(lines: Iterator[str] | list[str]) -> Iterator[tuple[datetime, list[str
 
 
 def _signs_of_runs(fields: frozenset[str], is_named: bool) -> int:
-    """Posts, prices, chats and a server's messages have times and words too."""
+    """Count the signs that a log's rows are agent runs, and not posts, prices or chat."""
     if any(map(_OF_OTHER_THINGS.fullmatch, fields)):
         return 0
     return is_named + any(map(_OF_A_RUN.match, fields)) + any(map(_OF_WORK.fullmatch, fields))

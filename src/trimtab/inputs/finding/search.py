@@ -1,4 +1,7 @@
-"""The search as a whole. An idle run loads this, so the rules are imported only when needed."""
+"""Searches a workspace for its journals, run logs and tasks, and caches the result.
+
+Even a run with nothing to do loads this module, so the rules are imported only when needed.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,7 +19,7 @@ GONE = "found earlier, and now gone"
 class Wanted(NamedTuple):
     workspace: str
     kinds: list[str]
-    """Of `journals`, `records` and `tasks`, those that no setting gives."""
+    """Which of `journals`, `records` and `tasks` to search for, because no setting gives them."""
     left_out: list[str]
 
 
@@ -27,7 +30,7 @@ class Search(NamedTuple):
     watched: Sequence[str] = ()
     seen: str = ""
     lists: Sequence[str] = ()
-    """Files whose names suggest open work. They come and go, so the loss of one is no event."""
+    """Files whose names suggest open work. They come and go, so a missing one is not reported."""
 
     def paths(self, kind: str) -> list[str]:
         return [place["path"] for place in self.found if place["kind"] == kind]
@@ -40,7 +43,7 @@ class Search(NamedTuple):
 
 
 def search(wanted: Wanted, earlier: Search | None = None) -> Search:
-    """An earlier search stands until something that it looked at changes."""
+    """Search the workspace, or return `earlier` if nothing that it looked at has changed."""
     if not wanted.kinds:
         return Search(wanted)
     if earlier and earlier.wanted == wanted and earlier.has_seen_all():
@@ -69,7 +72,10 @@ def search(wanted: Wanted, earlier: Search | None = None) -> Search:
 
 
 def _gone(earlier: Search, wanted: Wanted) -> Iterator[dict[str, str]]:
-    """A folder that goes stays an input, so that its loss is reported as a configured one's is."""
+    """Yield the folders found earlier that are now missing or empty.
+
+    They stay inputs, so that their loss is reported like that of a configured folder.
+    """
     for place in earlier.found:
         path = Path(wanted.workspace, place["path"])
         folder = path.parent if is_pattern(str(path)) else path
@@ -91,7 +97,10 @@ def last_search(state: StateDir) -> Search | None:
 
 
 def finds_other_places(state: StateDir) -> bool:
-    """A fresh search that finds the same is kept, or every idle check would repeat it."""
+    """Whether a new search finds different places from the last one.
+
+    If it finds the same, it is saved, so that the next check need not search again.
+    """
     if not (earlier := last_search(state)) or (again := search(earlier.wanted, earlier)) is earlier:
         return False
     kinds = earlier.wanted.kinds

@@ -17,11 +17,14 @@ _USUAL_PLACES = {
     "records": ("state/sessions/session-records.jsonl", "session-records.jsonl"),
     "transcripts": ("transcripts",),
 }  # fmt: skip
-"""For a first `init`, which may come before any session. Tasks are always searched for."""
+"""Where the first `init` looks, as it may run before any session. Tasks are always searched for."""
 
 
 def search_workspace(workspace: Path, state: StateDir, settings: Settings) -> Search:
-    """Journals are not searched for if any input path is set: they might repeat its sessions."""
+    """Search for the inputs that no setting gives.
+
+    If any path to sessions is set, journals are not searched for: they might repeat its sessions.
+    """
     inputs = settings.inputs
     given = inputs.model_fields_set
     kinds = ["journals"] * given.isdisjoint(_SESSION_PLACES)
@@ -34,7 +37,7 @@ def search_workspace(workspace: Path, state: StateDir, settings: Settings) -> Se
 
 
 def with_found(settings: Settings, made: Search) -> Settings:
-    """The usual places are read as well."""
+    """The settings, with the paths that the search found added to the default ones."""
     places = {
         kind: tuple(dict.fromkeys([*getattr(settings.inputs, kind), *made.paths(kind)]))
         for kind in made.wanted.kinds
@@ -45,7 +48,7 @@ def with_found(settings: Settings, made: Search) -> Settings:
 def inputs_to_write_down(
     workspace: Path, state: StateDir, options: Mapping[str, Any], is_first: bool
 ) -> dict[str, list[str]]:
-    """The settings under which a run reads what the search finds now."""
+    """The input paths to save as settings, so that later runs read what the search finds now."""
     settings = load_settings(workspace, options)
     made = search_workspace(workspace, state, settings)
     inputs = {}

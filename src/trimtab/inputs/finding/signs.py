@@ -1,4 +1,4 @@
-"""What tells a journal from the other things that come in dated series."""
+"""Scores the signs that a dated series of files is a journal, and not a blog or a changelog."""
 
 import re
 from collections import Counter
@@ -48,11 +48,11 @@ NAMED = Sign(STRONG, "named as a journal")
 
 
 def signs_of(candidate: DatedFiles, has_agent: bool) -> list[Sign]:
-    """Nothing, if it is plainly something else."""
+    """The signs for and against the candidate being a journal. Empty if it is clearly not one."""
     if _is_something_else(candidate):
         return []
     signs = list(_signs(candidate))
-    # People's notes are dated and numbered too.
+    # People's notes are dated and numbered too, so require some further evidence.
     is_of_work = _most(candidate, lambda it: _FILE.search(it.text) or _reports_work(it))
     is_named = NAMED in signs and any(time.day for time in candidate.times)
     if not (has_agent or is_of_work or is_named or candidate.is_log):
@@ -101,7 +101,7 @@ def _is_beyond_doubt(candidate: DatedFiles) -> bool:
 
 
 def _usual_gap(candidate: DatedFiles) -> int | None:
-    """In days."""
+    """The median gap between entries in days, or None if fewer than two are dated."""
     days = sorted(time.day for time in candidate.times if time.day)
     gaps = [(later - earlier).days for earlier, later in pairwise(days)]
     return median_low(gaps) if gaps else None
@@ -123,7 +123,7 @@ def _is_a_blank_form(sample: Sample) -> bool:
 
 
 def _is_an_undated_journal(candidate: DatedFiles) -> bool:
-    """Courses and plans count their days and sessions too."""
+    """Whether undated entries form a journal. Numbering is not enough: courses have it too."""
     is_known = hint_of(candidate.names) == "journal" or _most(
         candidate, lambda it: it.when.clock or _reports_work(it)
     )

@@ -35,7 +35,7 @@ class Tree:
         self.files: dict[PurePosixPath, list[str]] = {}
         """The names in each folder, the shallowest folders first. Links are not followed."""
         self.stamps: dict[str, str] = {}
-        """The stamp of each folder and file that was read, taken before reading it."""
+        """Each path that was read, with its file status from just before, for detecting changes."""
         self.has_agent = any(os.path.lexists(root / name) for name in AGENT_FILES)
         queue = deque([PurePosixPath()])
         while queue and len(self.stamps) < MAX_FOLDERS_SEARCHED:
@@ -57,7 +57,7 @@ class Tree:
         return [folder / name for name in sorted(names) if name not in SKIPPED_FOLDERS]
 
     def note(self, path: PurePosixPath | str) -> Path:
-        """Its full path. A change to it will be a reason to search again."""
+        """Return the full path, and record its status so that a change triggers a new search."""
         full = self.root / path
         self.stamps.setdefault(str(full), stamp_of(str(full)))
         return full

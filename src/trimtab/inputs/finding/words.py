@@ -1,4 +1,4 @@
-"""What a file's or folder's name suggests, where its content cannot tell a plan from a report."""
+"""Guesses from a file's or folder's name whether it is a journal or another kind of document."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ _TOPIC = (
     r"|incidents?|lessons?|learnings?|digests?|weekly",
     "任务|タスク|調査|调研",
 )
-"""Sessions may be about these, but the words more often name other documents."""
+"""These make a name `doubtful`: they may be a session's topic, but usually name other documents."""
 _NOT_IN_USE = re.compile(
     r"(?i)archive|backup|example|sample|template|schema|\b(?:old|done|completed)\b"
 )
@@ -45,7 +45,7 @@ _HINTS: dict[Hint, re.Pattern[str]] = {
 
 
 def hint_of(names: Iterable[str]) -> Hint | None:
-    """The first name that matches decides. A "task log" is a journal; a "decision log" is not."""
+    """The hint of the first name to match. A "task log" is a journal; a "decision log" is not."""
     hints = (hint for name in names for hint, words in _HINTS.items() if words.search(name))
     return next(hints, None)
 

@@ -1,1 +1,1 @@
-"""Git as an input: the commits, and whose they are."""
+"""Reads git as an input: the commits, and which session made each."""

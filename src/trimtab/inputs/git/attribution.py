@@ -1,4 +1,10 @@
-"""Decides whose each commit is. The surest sign goes first, and a doubt attaches nothing."""
+"""Decides which session made each commit.
+
+The rules run from the most reliable to the least, and the first to claim a commit wins. Most rules
+skip a commit that fits several sessions. A session's *entry* is the commit that added its journal
+entry, and its *receipts* are the commits that its transcript or record lists. *Marks* (see `clues`)
+are features such as "cycle 12" that the commits of one session share.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -28,7 +34,7 @@ from trimtab.inputs.git.rewrites import Rewrites
 from trimtab.inputs.git.subjects import LONG_IDS
 
 NEW_IN_A_MOVE = 0.25
-"""The share of its lines that an archive may add, such as a heading."""
+"""A commit that moves text to an archive may add this share of new lines, such as a heading."""
 _ISSUE = re.compile(r"#\d+")
 
 
@@ -40,7 +46,7 @@ class Attribution:
         self.work = [commit for commit in history if commit.is_work]
         self._times = [commit.time for commit in self.work]
         self.owners: dict[Revision, list[Clues]] = {}
-        """A commit with several is shared: each has only the files that it names."""
+        """The sessions that made each commit. If several, each gets only the files it names."""
         self.entries: dict[Clues, Revision] = {
             session: commit
             for session in sessions
@@ -85,12 +91,15 @@ class Attribution:
         return [commit for commit in self.between(start, end) if commit not in self.owners]
 
     def is_anothers(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
-        """Whether its time or its marks tell against the session. `beside` are further marks."""
+        """Whether the commit's time or marks show that it is not this session's.
+
+        `beside` holds further marks to treat as the session's own.
+        """
         entry = self.entries.get(session)
         if session.is_timed and commit is not entry and commit.time < session.opens - WRAPPING_UP:
             return True
         ticks = commit.tick, entry.tick if entry else None
-        # An entry may be committed one tick after the work that it tells of.
+        # An entry may be committed one scheduled run (tick) after the work that it reports.
         if ticks[0] is not None and ticks[1] is not None and abs(ticks[0] - ticks[1]) > 1:
             return True
         if entry and commit.template and commit.job and commit.job != entry.job:
@@ -103,11 +112,14 @@ class Attribution:
         return differ(commit.marks, own) and not listed
 
     def _archives(self, commit: Revision, session: Clues) -> bool:
-        """Whether a later run moved the entry. Lateness is not enough: agents get dates wrong."""
+        """Whether the commit is a later run's, which only moved the session's entry.
+
+        Being late is not enough to show that, because agents get dates wrong.
+        """
         start, end = session.opens - LONGEST_SESSION, session.closes + LONGEST_SESSION
         if commit.time <= end or not commit.ids.items().isdisjoint(session.ids.items()):
             return False
-        # A time zone that the entry does not give can account for some hours.
+        # Allow a day, since an entry with no time zone may be off by some hours.
         is_a_later_run = commit.counter and commit.time > session.closes + DAY
         has_own_commits = self._bearing(session.ids, start, end)
         return bool(is_a_later_run or has_own_commits) or _only_moves_text(commit)
@@ -125,7 +137,7 @@ class Attribution:
         signed = [(c, named[name]) for c in self.work for name in c.session_ids if name in named]
         signed += self._with_id_in_title()
         yield from signed
-        # A session that commits an entry that another left behind keeps its own work.
+        # If a session commits an entry that another left behind, the commit stays the committer's.
         taken = {commit for commit, _ in signed + self._receipts}
         yield from ((commit, s) for s, commit in self.entries.items() if commit not in taken)
 
@@ -160,7 +172,11 @@ class Attribution:
         return iter(self._receipts)
 
     def _by_report(self) -> Iterator[tuple[Revision, Clues]]:
-        """A journal also cites commits that it only read, so these must be of its own time."""
+        """Match the commits that a journal cites.
+
+        They must fall in the session's time, because a journal also cites commits that it only
+        read.
+        """
         for session in self.sessions:
             start, end = self._reach(session)
             for claim in session.reported:
@@ -174,7 +190,7 @@ class Attribution:
                 yield from ((commit, session) for commit in later)
 
     def _lost(self, session: Clues) -> list[Commit]:
-        """The commits that it lists, and that the history does not show in its time."""
+        """The commits that the session lists, but that have no match in the history."""
         claims = (*session.receipts, *session.reported)
         distinct = {claim.id[:SHORTEST_ID] or claim.subject: claim for claim in reversed(claims)}
         return [claim for claim in distinct.values() if not self._candidates(claim, session)]
@@ -184,7 +200,7 @@ class Attribution:
         return found if len(found) == 1 else []
 
     def _candidates(self, claim: Commit, session: Clues) -> list[Revision]:
-        """A rebase changes the id, and keeps the subject and the author's time."""
+        """The commits that match a claim by id, or by subject and time, which a rebase keeps."""
         same_start = self._by_short_id.get(claim.id[:SHORTEST_ID], ())
         found = [commit for commit in same_start if commit.id.startswith(claim.id)]
         return found or self.rewrites.with_subject(claim.subject, *self._reach(session))
@@ -194,7 +210,7 @@ class Attribution:
         return index((commit.id[:SHORTEST_ID], commit) for commit in self.work)
 
     def _reach(self, session: Clues) -> tuple[float, float]:
-        """The times between which its commits can lie."""
+        """The earliest and latest time at which the session can have committed."""
         if session.is_timed:
             return session.opens - MINUTE, session.closes + WRAPPING_UP
         entry = self.entries.get(session)
@@ -203,7 +219,7 @@ class Attribution:
         return session.opens - LONGEST_SESSION, session.closes + LONGEST_PAUSE
 
     def _by_files(self) -> Iterator[tuple[Revision, Clues]]:
-        """The one session of that time that says that it changed the commit's files."""
+        """Match a commit to the one session of that time that says it changed those files."""
         rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
         for session in self.sessions:
             entry = self.entries.get(session)
@@ -218,7 +234,7 @@ class Attribution:
         return _unrivalled(rivals)
 
     def _by_run(self) -> Iterator[tuple[Revision, Clues]]:
-        """An author's commits that lead up to an entry, and those that follow it at once."""
+        """Match an author's commits that lead up to an entry, or follow it immediately."""
         turns: defaultdict[str, list[tuple[Revision, Clues]]] = defaultdict(list)
         for session, entry in sorted(self.entries.items(), key=lambda item: item[1].time):
             if self.owners.get(entry) == [session]:
@@ -227,7 +243,8 @@ class Attribution:
             after = {s: self._wrapping_up(entry, s) for entry, s in entries}
             taken = {commit for run in after.values() for commit in run}
             before = {s: list(self._leading_to(entry, s, taken)) for entry, s in entries}
-            # Work, work, entry, entry: the two ran side by side, and either may have done it.
+            # In the order work, work, entry, entry, the two sessions ran side by side. Either may
+            # have done the work, so neither gets it.
             for (entry, session), (later, rival) in pairwise(entries):
                 if later.time - entry.time <= WRAPPING_UP and self._wrote_only(rival, before):
                     before[session] = []
@@ -244,7 +261,10 @@ class Attribution:
     def _leading_to(
         self, entry: Revision, session: Clues, taken: set[Revision]
     ) -> Iterator[Revision]:
-        """Along the branch, so that work on another branch at the same time stays out."""
+        """Yield the commits that lead up to the entry, newest first.
+
+        It follows first parents, so that simultaneous work on another branch is left out.
+        """
         commit, reached, marks = entry, entry.time, Marks()
         while parent := self.by_id.get(commit.parent or ""):
             commit = parent
@@ -259,7 +279,7 @@ class Attribution:
             yield commit
 
     def _wrapping_up(self, entry: Revision, session: Clues) -> list[Revision]:
-        """Those before the longest pause between this entry and what its author does next."""
+        """The author's commits just after the entry, up to the longest pause before new work."""
         run = [entry]
         while following := self._next_by_author.get(run[-1]):
             run.append(following)
@@ -287,7 +307,7 @@ class Attribution:
                 yield commit, found.pop()
 
     def _by_same_files(self) -> Iterator[tuple[Revision, Clues]]:
-        """A later squash of a session that has no commit so far, unless it fits another too."""
+        """Match a session with no commit yet to a later squash of its files, unless two fit."""
         served = {session for owners in self.owners.values() for session in owners}
         rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
         for session in self.sessions:
@@ -299,13 +319,16 @@ class Attribution:
         return _unrivalled(rivals)
 
     def _by_time(self) -> Iterator[tuple[Revision, Clues]]:
-        """Only where one session was running. A transcript would have shown the commit."""
+        """Match a commit to the only session that was running at the time.
+
+        A session with a transcript is skipped, because the transcript would have shown the commit.
+        """
         for commit, [session, *others] in self.running.items():
             if not others and not session.has_transcript and could_be(session, commit):
                 yield commit, session
 
     def _by_going_on(self) -> Iterator[tuple[Revision, Clues]]:
-        """An agent's commits that follow its entry without a pause, and lead to no other."""
+        """Match an agent's commits that follow its entry with no pause and no other owner."""
         for session, entry in self.entries.items():
             if self.owners.get(entry) != [session]:
                 continue
@@ -324,7 +347,10 @@ class Attribution:
                     yield commit, session
 
     def _by_same_issue(self) -> Iterator[tuple[Revision, Clues]]:
-        """A forge merges a session's pull request under another name, soon after its entry."""
+        """Match a commit near an entry that cites the same `#number`.
+
+        A host such as GitHub may merge the session's pull request under another author's name.
+        """
         rivals: defaultdict[Revision, list[Clues]] = defaultdict(list)
         for session, entry in self.entries.items():
             if issues := set(_ISSUE.findall(entry.subject)):
@@ -334,7 +360,11 @@ class Attribution:
         return _unrivalled(rivals)
 
     def _is_apart(self, commit: Revision, session: Clues, beside: Marks | None = None) -> bool:
-        """Its marks or trailer say so, or one is a squash, which is a whole piece of work."""
+        """Whether the commit is separate work from the session's entry.
+
+        It is if their marks or trailers conflict, or if either is a squash, which is complete
+        alone.
+        """
         entry = self.entries[session]
         if commit.squashed or entry.squashed or self.is_anothers(commit, session, beside):
             return True
@@ -350,7 +380,7 @@ def _unrivalled(claims: Mapping[Revision, Collection[Clues]]) -> Iterator[tuple[
 
 
 def could_be(session: Clues, commit: Revision) -> bool:
-    """Whether the commit is an agent's, and nothing in its marks tells against this session."""
+    """Whether the commit is an agent's, and no trailer or harness rules out the session."""
     names_another = bool(commit.session_ids and session.names)
     return commit.is_agents and not names_another and session.fits_harness(commit)
 
@@ -360,14 +390,17 @@ def _is_mostly_named(commit: Revision, session: Clues) -> bool:
 
 
 def _is_another_runs(commit: Revision, session: Clues) -> bool:
-    """A run may commit the entry of an earlier one, or of a worker that shares its checkout."""
+    """Whether the commit that added the session's entry has another run's id.
+
+    A run may commit the entry of an earlier one, or of a worker that shares its checkout.
+    """
     pairs = ((name, id, commit.ids.get(name, id)) for name, id in session.ids.items())
-    # Long ids of unlike length are different things, such as a run's id and a commit's.
+    # Long ids of different lengths are not comparable: one may be a run's and one a commit's.
     return any(a != b and (name != LONG_IDS or len(a) == len(b)) for name, a, b in pairs)
 
 
 def _only_moves_text(commit: Revision) -> bool:
-    """What some pages gain, others lose."""
+    """Whether the commit only moves prose: some pages gain about as many lines as others lose."""
     changes = zip(commit.lines, commit.deleted_lines or (), strict=False)
     growth = [lines - 2 * gone for lines, gone in changes]
     is_prose = all(material_of(path) == "prose" for path in commit.paths)

@@ -1,4 +1,8 @@
-"""Tells which commits are an agent's, though they bear no mark and perhaps a person's name."""
+"""Detects commits that an agent made with no signature, perhaps under a person's name.
+
+A *sign* is a commit that a person is unlikely to have made, such as one with a session counter. All
+of an author's commits count as an agent's in the weeks that have enough signs.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -18,19 +22,19 @@ from trimtab.inputs.harnesses import AGENT_FILES
 from trimtab.settings.inputs import InputSettings
 
 AROUND = 3.5 * DAY
-"""Signs count for the commits this near to them, since people and agents take turns."""
+"""Signs count only for commits this close in time, since a person and an agent may share a name."""
 REMEMBERED = 28 * DAY
 """For this long, an author who was an agent is not taken for a person. Schedules change."""
 SIGNS_NEEDED, SIGNS_NEEDED_WITH_AGENT_FILES = 15, 5
 SIGNS_SHARE = 0.1
 LONG_ID = 6
-"""Characters. People number their tickets and exercises, but do not make up ids."""
+"""The fewest characters in a run's id. People number their tickets, but do not make up long ids."""
 DAILY_AT_MOST = 8
 USUAL_SHARE = 0.25
 PROLIFIC_FROM = 70
-"""Commits in a week, which few people reach."""
+"""An author with this many commits in a week may be an agent, since few people make so many."""
 SLOWEST_LOOP = 12 * HOUR
-"""A course numbers its sessions too, but holds them further apart."""
+"""The longest median gap between an agent loop's numbered runs. A course's are further apart."""
 
 _MACHINE = re.compile(r"(?i)\b(?:bot|agent|actions?)\b.* <")
 _OWNER = re.compile(r"(?i)\[?(?:operator|owner|human|manual)[\]:]")
@@ -44,13 +48,13 @@ class _Surroundings(NamedTuple):
 
 class _Habit(NamedTuple):
     weeks: set[Revision]
-    """All of the author's commits in the weeks that show it."""
+    """All of the author's commits in the weeks that show the habit."""
     own: list[Revision]
-    """Those among them that show it, oldest first."""
+    """The commits in those weeks that show the habit themselves, oldest first."""
 
 
 def note_named_authors(work: Sequence[Revision], settings: InputSettings) -> None:
-    """Those that a setting names, and any "Ralph Agent" whose commits often carry a mark."""
+    """Set `by_agent` for `git_authors`, and for bot-like names often signed by a harness."""
     for author, commits in _by_author(work).items():
         signed = sum(bool(commit.harness) for commit in commits)
         is_marked = has_machine_name(author) and signed >= USUAL_SHARE * len(commits)
@@ -62,7 +66,7 @@ def note_named_authors(work: Sequence[Revision], settings: InputSettings) -> Non
 def note_unnamed_authors(
     work: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> None:
-    """Sets `by_agent`, or `is_unexplained` where the signs are too few to tell."""
+    """Set `by_agent` where an author shows enough signs, or `is_unexplained` where only some."""
     has_files = any(path.partition("/")[0] in AGENT_FILES for c in work for path in c.paths)
     around = _Surroundings(has_files, _writing_up(work, sessions), len(work))
     for author, commits in _by_author(work).items():
@@ -84,7 +88,7 @@ def _is_among(author: str, names: Collection[str]) -> bool:
 
 
 def _writing_up(work: Sequence[Revision], sessions: Sequence[Clues]) -> set[Revision]:
-    """The commits to a journal by those who usually write it. Its owner corrects it too."""
+    """The commits to a journal by its usual authors, so not the owner's occasional corrections."""
     # Where a harness logs every session, a commit that none of them made is a person's.
     journals = {it.entry_path for it in sessions if not (it.has_transcript or it.receipts)}
     commits = [commit for commit in work if not journals.isdisjoint(commit.paths)]
@@ -97,7 +101,8 @@ def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings
     needed = SIGNS_NEEDED_WITH_AGENT_FILES if is_likely else SIGNS_NEEDED
     signs = set(_signs(author, commits, around))
     others = set(commits) - _often(commits, signs, needed).weeks
-    # People keep task lists too, so that is a sign only at all hours, or in a known agent.
+    # People keep task lists too, so that is a sign only if the author works round the clock or was
+    # recently an agent.
     signs.update(_keeping_notes(commits, others.intersection(round_the_clock(commits)), needed))
     lately = set(_soon_after(_often(commits, signs, needed).own, commits))
     signs.update(_keeping_notes(commits, others & lately, needed))
@@ -117,11 +122,12 @@ def _weigh_signs(author: str, commits: Sequence[Revision], around: _Surroundings
 def _often(
     commits: Sequence[Revision], some: set[Revision], fewest: int, share: float = SIGNS_SHARE
 ) -> _Habit:
-    """Where `some` of an author's commits number `fewest` in a week, and make up `share` of it."""
+    """Find the weeks in which `some` has at least `fewest` commits, and `share` of the total."""
     if len(some) < fewest:
         return _Habit(set(), [])
     times, is_some = np.array([c.time for c in commits]), np.array([c in some for c in commits])
-    middles = times.clip(times[0] + AROUND, times[-1] - AROUND)  # Of whole weeks.
+    # Near either end of the history, shift the window so that it still covers a whole week.
+    middles = times.clip(times[0] + AROUND, times[-1] - AROUND)
     starts, ends = (
         times.searchsorted(middles - AROUND),
         times.searchsorted(middles + AROUND, "right"),
@@ -134,7 +140,7 @@ def _often(
 def _keeping_notes(
     commits: Sequence[Revision], among: set[Revision], fewest: int
 ) -> list[Revision]:
-    """Those that, as a habit, update a task list or state file with some work, or just after."""
+    """The commits that habitually update a task list or state file, with or just after work."""
     keeping, worked = set(), float("-inf")
     for commit in (commit for commit in commits if commit in among):
         are_notes = set(map(is_upkeep_file, commit.paths[:MAX_FILES]))
@@ -153,9 +159,9 @@ def _soon_after(some: Sequence[Revision], commits: Sequence[Revision]) -> Iterat
 
 
 def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> Iterator[Revision]:
-    """The commits that a person would hardly have made."""
+    """Yield the commits that a person is unlikely to have made."""
     is_machine = has_machine_name(author)
-    # Ai and Claude are people's names too.
+    # Require a bot-like name as well, since Ai and Claude are people's names too.
     is_named = is_machine and SAYS_AGENT.search(author.split(" <")[0])
     awake = set(sleepless(commits))
     ticks = [commit.time for commit in commits if commit.tick is not None]

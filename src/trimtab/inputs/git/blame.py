@@ -1,4 +1,4 @@
-"""When the lines of a file were written."""
+"""Finds when each line of a file was written, with `git blame`."""
 
 from datetime import UTC, datetime
 
@@ -12,9 +12,9 @@ _BLAME = ("blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file=")
 
 
 def line_times(repository: Repository, path: str, since: datetime) -> dict[str, datetime] | None:
-    """By each line's stripped text, its newest time. None if git cannot tell.
+    """Map each line's stripped text to when it was last written. None if git cannot tell.
 
-    Lines from before `since` get some time before it, which spares git the older history.
+    Lines older than `since` get only an approximate time, so that git can skip the older history.
     """
     revisions = f"--max-age={int(since.timestamp())}", "HEAD"
     try:

@@ -1,4 +1,7 @@
-"""Cuts commits into sessions: the closest are joined first, unless their marks differ."""
+"""Groups commits into sessions: the closest in time are joined first, unless their marks differ.
+
+*Marks* are features that the commits of one session share, such as "cycle 12" or a job's name.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,11 +20,11 @@ from trimtab.inputs.git.clues import (
 from trimtab.inputs.git.rhythm import split_at_pauses
 
 AFTER_AN_ID = 3
-"""The commit that bears a session's id is mostly its last, so a pause after it weighs more."""
+"""A gap after a commit with a run's id is multiplied by this, as it is usually the run's last."""
 SHORT_GAP = 1 / 3
-"""In a loop that never pauses, one run's commits are this much closer than the average."""
+"""In a loop that never pauses, a gap within one run is at most this share of the average gap."""
 SHORTEST_RUN = MINUTE
-"""A number that rises faster than this counts something else."""
+"""A counter that rises more often than this is not counting runs."""
 
 
 @dataclass(eq=False)
@@ -44,7 +47,7 @@ def group_commits(commits: Sequence[Revision]) -> list[list[Revision]]:
 
 
 def _marks_of(commit: Revision) -> Marks:
-    """A trailer or a counter says which session it is. Other marks only suggest it."""
+    """The commit's marks. A session trailer or a counter is decisive, and drops weaker marks."""
     if commit.session_ids:
         return {"trailer": commit.session_ids[0]}
     marks = commit.marks
@@ -66,7 +69,10 @@ def _with_one_id(commits: Sequence[Revision]) -> Iterator[tuple[Revision, Revisi
 
 
 def _neighbours(commits: Sequence[Revision]) -> Iterator[tuple[Revision, Revision]]:
-    """Also within each job and each branch, whose commits may alternate with others'."""
+    """Yield an author's consecutive commits that are close enough in time to be joined.
+
+    Pairs are also formed within each job and branch, whose commits may alternate with others.
+    """
     unsigned = [commit for commit in commits if not commit.session_ids]
     lines = (((c.author, line), c) for c in unsigned for line in {None, c.job, c.branch})
     pairs = {pair: None for line in index(lines).values() for pair in pairwise(line)}
@@ -80,7 +86,10 @@ def _neighbours(commits: Sequence[Revision]) -> Iterator[tuple[Revision, Revisio
 
 
 def _pauses_between_runs(commits: Sequence[Revision]) -> Iterator[tuple[Revision, float]]:
-    """Commits that go on for longer than any session are a loop's, whose runs follow at once."""
+    """Yield a shorter pause limit for the commits of a loop, whose runs follow each other at once.
+
+    A loop is a stretch of commits that goes on for longer than any session.
+    """
     for own in index((commit.author, commit) for commit in commits).values():
         for stretch in split_at_pauses(own, SHORT_PAUSE):
             if (span := stretch[-1].time - stretch[0].time) > LONGEST_SESSION:
@@ -88,7 +97,10 @@ def _pauses_between_runs(commits: Sequence[Revision]) -> Iterator[tuple[Revision
 
 
 def _pauses_where_a_counter_skips(commits: Sequence[Revision]) -> Iterator[tuple[Revision, float]]:
-    """Seven runs lie between cycle 12 and cycle 20, so the commits between are cut to match."""
+    """Yield a pause limit for the commits where a counter skips, to split them into enough runs.
+
+    For example, seven runs lie between cycle 12 and cycle 20.
+    """
     for own in index((commit.author, commit) for commit in commits).values():
         numbered = [place for place, commit in enumerate(own) if commit.counter]
         for start, end in pairwise(numbered):
@@ -96,7 +108,7 @@ def _pauses_where_a_counter_skips(commits: Sequence[Revision]) -> Iterator[tuple
             if runs > 1 and span >= runs * SHORTEST_RUN:
                 stretch = own[start : end + 1]
                 gaps = sorted((b.time - a.time for a, b in pairwise(stretch)), reverse=True)
-                # Some runs commit nothing, so a short gap is no boundary even if one is missing.
+                # Some runs commit nothing, so never split at a short gap just to reach the count.
                 pause = max([span / runs * SHORT_GAP, *gaps[runs : runs + 1]])
                 yield from ((commit, pause) for commit in stretch[1:])
 

@@ -1,4 +1,4 @@
-"""Work on unmerged branches: which of it HEAD holds already, and whose the rest is."""
+"""Finds the work on unmerged branches that HEAD already has, and the sessions that did the rest."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -13,17 +13,17 @@ from trimtab.inputs.git.rewrites import MERGED_WITHIN
 
 WRITTEN_UP_WITHIN = HOUR
 TELLING_LINES = 20
-"""Smaller changes are often of the same size by chance."""
+"""The fewest lines for which equal size is evidence of a copy. Smaller changes match by chance."""
 _TIME = attrgetter("time")
 
 
 def duplicates(
     history: Sequence[Revision], same_content: Mapping[str, str], entries: Collection[str]
 ) -> set[Revision]:
-    """One side of each piece of work that the history holds twice. `history` is oldest first.
+    """The commits to leave out because the history has their work twice.
 
-    `same_content` gives, by id, a merged commit that left the same files. `entries` are the ids of
-    the commits that added journal entries.
+    `history` is oldest first. `same_content` maps a commit's id to a merged commit that left the
+    same files. `entries` are the ids of the commits that added journal entries.
     """
     by_id = {commit.id: commit for commit in history}
     left_out = set(_twins(history, by_id))
@@ -40,7 +40,7 @@ def duplicates(
 
 
 def _twins(history: Sequence[Revision], by_id: Mapping[str, Revision]) -> Iterator[Revision]:
-    """A rebase, an amend and a cherry-pick keep the author and the time. The merged one stays."""
+    """Yield unmerged copies from a rebase, amend or cherry-pick, which keep the author and time."""
     for alike in index(((c.author, c.time), c) for c in history if c.is_work).values():
         kept: list[Revision] = []
         for commit in sorted(alike, key=lambda c: (not c.is_merged, -c.depth)):
@@ -58,7 +58,7 @@ def _is_twin(one: Revision, other: Revision) -> bool:
 
 
 def _in_a_row(one: Revision, other: Revision, by_id: Mapping[str, Revision]) -> bool:
-    """A script may make several commits in one second."""
+    """Whether one commit descends from the other within one second, as a script's commits may."""
     first, last = sorted((one, other), key=attrgetter("depth"))
     while (parent := by_id.get(last.parent or "")) and parent.time == first.time and last != first:
         last = parent
@@ -71,7 +71,7 @@ def _squashes(
     by_id: Mapping[str, Revision],
     same_content: Mapping[str, str],
 ) -> dict[Revision, list[Revision]]:
-    """Each merged commit that stands for some of `unmerged`, with those."""
+    """Map each merged squash or copy of some `unmerged` commits to those commits."""
     merged = [commit for commit in history if commit.is_merged and commit.is_work]
     citing = {id: commit for commit in merged for id in commit.replaces or ()}
     by_subject = index((subject, c) for c in merged for subject in {c.subject, *c.squashed})
@@ -115,7 +115,7 @@ def _stands_for(namesake: Revision, commit: Revision) -> bool:
 
 
 def _sums_up(later: Revision, commit: Revision, total: Counter[str]) -> bool:
-    """`later` changes the same files as the branch did up to `commit`."""
+    """Whether `later`, which changes the same files as the branch up to `commit`, is its squash."""
     if later.squashed and len(total) > 1:
         return True
     is_telling = later.squashed or later.author == commit.author or total.total() >= TELLING_LINES
@@ -130,7 +130,7 @@ def _soon_after(commit: Revision, others: list[Revision]) -> list[Revision]:
 def _says_more(
     original: Revision, copy: Revision, written_up: Mapping[str, list[Revision]]
 ) -> bool:
-    """It shows whose the work is, and the squash does not."""
+    """Whether the original shows who did the work, and the squashed copy does not."""
     if original.is_agents and not copy.is_agents:
         return True
     entry = _entry_after(original, written_up.get(original.author, []))
@@ -146,7 +146,7 @@ def _entry_after(commit: Revision, entries: list[Revision]) -> Revision | None:
 def written_up_on_head(
     work: Iterable[Revision], entries: Mapping[Clues, Revision]
 ) -> Iterator[tuple[Revision, Clues]]:
-    """A commit on a branch goes with the next entry that its author commits, within an hour."""
+    """Match each unmerged commit to the next entry that its author commits within an hour."""
     sessions: defaultdict[Revision, list[Clues]] = defaultdict(list)
     for session, entry in entries.items():
         sessions[entry].append(session)
@@ -158,7 +158,10 @@ def written_up_on_head(
 
 
 def _are_rivals(commit: Revision, entry: Revision) -> bool:
-    """The entry came with work of its own, as where one account runs many sessions at once."""
+    """Whether the entry is another session's: it has a different trailer, or changes source itself.
+
+    That happens where one account runs many sessions at once.
+    """
     signed_apart = (
         commit.session_ids and entry.session_ids and commit.session_ids != entry.session_ids
     )

@@ -1,4 +1,7 @@
-"""A commit and a session, as attribution sees them. Times are seconds since the epoch."""
+"""The views of a commit (`Revision`) and a session (`Clues`) that are used to match the two.
+
+Times are seconds since the epoch, and durations are in seconds.
+"""
 
 import re
 from collections import defaultdict
@@ -12,25 +15,28 @@ from trimtab.inputs.git.subjects import RUN_WORDS, ids_in
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LONGEST_PAUSE = HOUR
-"""Between two commits of one session."""
+"""The longest gap between two commits of one session."""
 SHORT_PAUSE = 30 * MINUTE
-"""With no sign of another session, commits this close are taken for one."""
+"""With no sign of another session, commits this close together belong to the same one."""
 LONGEST_SESSION = 6 * HOUR
 LONGEST_GROUP = 2 * HOUR
-"""Commits that nothing tells apart are still cut into sessions this long."""
+"""Commits with nothing to separate them are still split into sessions of at most this length."""
 WRAPPING_UP = 5 * MINUTE
-"""How long a session may go on committing once its entry is in."""
+"""How long a session may go on committing after it has committed its journal entry."""
 SHORTEST_ID = 7
 _PATH = re.compile(r"[\w@+./-]+", re.ASCII)
 _Key = TypeVar("_Key", bound=Hashable)
 
 Marks = dict[str, object]
-"""What all the commits of one session have alike, if they have it at all."""
+"""Features that one session's commits share, such as `{"id cycle": "12", "job": "scout"}`.
+
+Different values for one key mean different sessions. A missing key means nothing.
+"""
 
 
 @dataclass(eq=False)
 class Revision:
-    """`history.LoggedCommit` explains the stored fields. `habits` and `authors` set the others."""
+    """A commit. `history.LoggedCommit` explains most fields; `habits` and `authors` set others."""
 
     id: str
     parent: str | None
@@ -54,20 +60,20 @@ class Revision:
     is_merged: bool
 
     ids: dict[str, str] = field(default_factory=dict, init=False)
-    """By series, the ids of runs that its subject gives, such as `{"cycle": "12"}`."""
+    """The run ids in its subject, keyed by the kind of id, such as `{"cycle": "12"}`."""
     template: str | None = field(default=None, init=False)
-    """Its wording without figures, if its author uses that once in session after session."""
+    """Its subject without numbers, if its author habitually uses that wording once per run."""
     job: str | None = field(default=None, init=False)
     tick: int | None = field(default=None, init=False)
-    """Which run of a schedule made it."""
+    """The number of the scheduled run that made it, if its author commits on a schedule."""
     branch: str | None = field(default=None, init=False)
     is_automatic: bool = field(default=False, init=False)
     is_unexplained: bool = field(default=False, init=False)
-    """Its author may be an agent, though too little shows it."""
+    """Whether its author may be an agent, though the evidence is too weak to be sure."""
 
     @property
     def counter(self) -> str | None:
-        """Such as "cycle 12"."""
+        """The session counter in its subject, such as "cycle 12"."""
         return next((f"{name} {n}" for name, n in self.ids.items() if name in RUN_WORDS), None)
 
     @property
@@ -96,25 +102,25 @@ class Clues:
     id: str
     opens: float
     closes: float
-    """It is known to have run, or to have been written up, between these two times."""
+    """The session ran, or its entry was written, between `opens` and `closes`."""
     is_timed: bool = False
-    """They are its real start and end."""
+    """Whether `opens` and `closes` are the session's real start and end."""
     has_transcript: bool = False
     harness: str | None = None
     names: Sequence[str] = ()
-    """What a commit's trailer would call it."""
+    """The ids by which a commit's trailer could name the session."""
     receipts: Sequence[Commit] = ()
     """The commits that its transcript or record lists."""
     reported: Sequence[Commit] = ()
-    """Those that its journal lists."""
+    """The commits that its journal lists."""
     files: Sequence[str] = ()
-    """Those that it is said to have changed."""
+    """The files that it is said to have changed."""
     text: str = ""
     entry_commit: str | None = None
     entry_path: str | None = None
-    """Its journal, as that commit called it."""
+    """The path of its journal, as of `entry_commit`."""
     ids: dict[str, str] = field(default_factory=dict)
-    """Those in its title, or its journal's name."""
+    """The run ids in its title or its journal's file name, such as `{"cycle": "12"}`."""
 
     @cached_property
     def _changed(self) -> set[str]:
@@ -126,11 +132,14 @@ class Clues:
 
     @cached_property
     def listed_ids(self) -> set[tuple[str, str]]:
-        """Each series and id that its journal mentions."""
+        """Every id that its journal mentions, as pairs such as `("us", "4")` for `US-004`."""
         return {id for word in self._mentioned for id in ids_in(word).items()}
 
     def fits_harness(self, commit: Revision) -> bool:
-        """By the first word, since a record may say `claude` for `claude-code`."""
+        """Whether the commit's harness could be the session's.
+
+        Only the first word is compared, since a record may say `claude` for `claude-code`.
+        """
         if not (self.harness and commit.harness):
             return True
         return commit.harness.partition("-")[0] in self.harness.lower()
@@ -154,6 +163,9 @@ def index(pairs: Iterable[tuple[_Key, Revision]]) -> dict[_Key, list[Revision]]:
 
 
 def _tails(path: str) -> list[str]:
-    """`src/a.py` and `a.py`: a journal shortens paths, and a transcript lengthens them."""
+    """Every ending of a path, such as `src/a.py` and `a.py`.
+
+    Paths are compared by these, since journals shorten paths and transcripts lengthen them.
+    """
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -22,7 +22,7 @@ DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--no-ext-diff", "--no-text
 
 
 def git(repository: Repository, *arguments: str, commits: Iterable[str] = ()) -> str:
-    """`commits` go to its standard input. Raises InputError with git's own complaint."""
+    """Run git with `commits` on standard input. Raises InputError with git's error message."""
     given = "".join(f"{commit}\n" for commit in commits).encode()
     return git_bytes(repository, *arguments, given=given).decode(errors="replace")
 
@@ -54,7 +54,7 @@ def git_bytes(repository: Repository, *arguments: str, given: bytes) -> bytes:
 
 
 def with_content(repository: Repository, commits: Collection[str], *paths: str) -> list[str]:
-    """Those that git can diff, in these paths, without content that the clone lacks."""
+    """The commits that git can diff in these paths without content that a partial clone lacks."""
     listing = ("rev-list", "--stdin", "--no-walk", "--objects", "--quiet", "--missing=print")
     both_sides = [name for commit in commits for name in (commit, f"{commit}^@")]
     missing = set(git(repository, *listing, commits=both_sides).replace("?", "").split())

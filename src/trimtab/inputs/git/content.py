@@ -9,13 +9,13 @@ from trimtab.core.repository import Repository
 from trimtab.inputs.git.command import git, git_bytes
 
 _BINARY_WITHIN = 8000
-"""Git takes a file for binary if it has a zero byte this early."""
+"""Git treats a file as binary if it has a zero byte within this many bytes of its start."""
 _ATTRIBUTES = ("linguist-generated", "linguist-vendored")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def blob_sizes(repository: Repository, blobs: Collection[str]) -> dict[str, int]:
-    """Of those that the repository has."""
+    """The size in bytes of each of these blobs that the repository has."""
     listing = (
         git(repository, "cat-file", "--batch-check", "--buffer", commits=blobs) if blobs else ""
     )
@@ -59,7 +59,7 @@ def declared_generated(repository: Repository, paths: Collection[str]) -> dict[s
     except InputError:
         if not repository.is_partial():
             raise
-        return {}  # It may lack a `.gitattributes`.
+        return {}  # A partial clone may lack the content of a `.gitattributes`.
     words = output.decode(errors="replace").split("\0")
     declared: dict[str, bool] = {}
     for name, value in zip(words[::3], words[2::3], strict=False):

@@ -1,4 +1,4 @@
-"""The sentences that an edit added to a file, and those that it removed."""
+"""Finds the sentences that an edit added to a file, and those that it removed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from trimtab.inputs.git.content import blob_sizes, read_blobs
 MAX_SENTENCES = 100
 SENTENCE_CHARS = 200
 LEAD_CHARS = 60
-"""Of a long sentence that was reworded, how much is kept before the first difference."""
+"""When a long reworded sentence is shortened, keep this many characters before the first change."""
 
 _BEFORE_A_HEADING = re.compile(rb"\n\r?\n(?=#{2,6} )")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+(?![a-z])|(?<=[。！？])")
@@ -28,16 +28,16 @@ _MARKUP = re.compile(r"^\s*(?:(?:[-*+>]|#{1,6}|(?:\d{1,3}[.)])+)\s+|```\w*$)")
 class Edit:
     old_blob: str
     new_blob: str
-    """Either is empty where there was no file."""
+    """`old_blob` or `new_blob` is empty if the file did not exist on that side."""
     added: list[str]
     removed: list[str]
-    """The first `MAX_SENTENCES` of each, redacted, in the file's order."""
+    """`added` and `removed` hold the first `MAX_SENTENCES` sentences, redacted, in file order."""
     added_count: int
     removed_count: int
 
 
 def read_edits(repository: Repository, pairs: Sequence[tuple[str, str]]) -> Iterator[Edit]:
-    """For each old and new blob, unless one is missing from the clone, binary or too large."""
+    """Yield an edit for each (old, new) blob pair, unless one is missing, binary or too large."""
     sizes = blob_sizes(repository, {blob for pair in pairs for blob in pair if blob})
     small = {blob: size for blob, size in sizes.items() if size <= MAX_INSTRUCTION_BYTES}
     readable = [pair for pair in pairs if all(blob in small for blob in pair if blob)]
@@ -57,7 +57,7 @@ def read_edits(repository: Repository, pairs: Sequence[tuple[str, str]]) -> Iter
 
 
 def _sentences(content: bytes) -> list[str]:
-    """Without spacing, numbering or emphasis, which do not change what a file says."""
+    """The text's sentences, without spacing, numbering or emphasis, which do not change meaning."""
     # A credential can span lines, so the text is redacted before it is split.
     lines = redact(_BOLD.sub("", printable(content.decode(errors="replace")))).splitlines()
     found = (part for line in lines for part in _SENTENCE_END.split(_MARKUP.sub("", line)))

@@ -1,4 +1,4 @@
-"""The books of a repository: each commit is in a session, or is left out for a reason."""
+"""Accounts for every commit in a repository: each is in a session, or is left out for a reason."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,15 +27,15 @@ class Found(NamedTuple):
     work: GitWork
     names: Names = Names()
     time: float | None = None
-    """Given only for a session that is known by its commits alone."""
+    """The session's start. Set only for a session that is known by its commits alone."""
     is_assisted: bool = False
-    """A person made it with an agent's help, beside a fleet that does most of the work."""
+    """Whether a person did it with an agent's help, while a fleet does most of the work."""
 
 
 def sessions_in_git(
     history: Sequence[Revision], sessions: Sequence[Clues], settings: InputSettings
 ) -> tuple[list[Found], dict[str, Reason]]:
-    """The sessions that have commits, and by id why each other commit is in none.
+    """The sessions that have commits, and the reason why each other commit (by id) is left out.
 
     `history` is oldest first.
     """
@@ -80,7 +80,11 @@ def _known_sessions(attribution: Attribution, authors: set[str]) -> Iterator[Fou
 
 
 def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) -> bool:
-    """Its entry is committed, and what its author did just before is known to be another's."""
+    """Whether `commits` are all that the session made.
+
+    Its journal entry must be among them, and nearby commits by its author or any agent must be
+    known to belong to some session.
+    """
     entry = attribution.entries.get(session)
     if entry not in commits or entry is None:
         return False
@@ -88,7 +92,7 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) 
         return True
     first = commits[0]
     for commit in reversed(attribution.between(first.time - LONGEST_SESSION, entry.time)):
-        # Another agent's work may be what this session directed, and rightly tells of.
+        # Another agent's commit stays in doubt: this session may have directed and reported it.
         is_another_run = commit.author == entry.author and attribution.is_anothers(commit, session)
         is_placed = commit in attribution.owners or is_another_run
         if not is_placed and (commit.author == entry.author or commit.is_agents):
@@ -106,7 +110,7 @@ def _new_sessions(
     fleet_leads = len(of_fleet) > sum(c not in of_fleet for group in groups for c in group)
     for group in groups:
         first = group[0]
-        # Not the hash: a rebase changes that, and ratings and labels go by the id.
+        # The id avoids the commit's hash, which a rebase changes, since ratings and labels use it.
         moment = f"{datetime.fromtimestamp(first.time, UTC):%Y%m%d-%H%M%S}"
         name = f"{ID_PREFIX}{moment}-{digest(first.author, first.subject)[:4]}"
         work = _work(group, [_as_commit(commit) for commit in group], is_complete=True)
@@ -115,7 +119,7 @@ def _new_sessions(
 
 
 def _usual_authors(attribution: Attribution) -> set[str]:
-    """Those in whose name the known sessions often commit, or who are often an agent."""
+    """The authors who often commit for the known sessions, or are often identified as agents."""
     owned = Counter(commit.author for commit in attribution.owners)
     made = Counter(commit.author for commit in attribution.work)
     unattended = Counter(commit.author for commit in attribution.work if commit.by_agent)
@@ -124,10 +128,11 @@ def _usual_authors(attribution: Attribution) -> set[str]:
 
 
 def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[list[Revision]]:
-    """The groups of agents' commits that are sessions of their own.
+    """Group the agents' unowned commits, and return the groups that are sessions of their own.
 
-    A group near a known session may be that session's, and would count it twice. A session whose
-    start and end are not known accounts for one group, the nearest, and takes it if it has none.
+    A group near a known session may be that session's, so returning it could count the session
+    twice. A session with no known start and end therefore cancels the nearest group, and becomes
+    its owner if it has no commits and the times are close.
     """
     free = {c for c in attribution.work if c.is_agents and not c.is_automatic}
     free -= {*attribution.owners, *repeats}
@@ -141,7 +146,7 @@ def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[lis
     for session, commit in sorted(near, key=lambda pair: _distance(attribution, *pair)):
         if commit not in free or session in settled or places[commit] in claims:
             continue
-        # One that has commits already may have made a few more, but not a session's worth.
+        # A session that already has commits may claim a few strays, but not a large group.
         if session not in served or len(groups[places[commit]]) <= STRAY_COMMITS:
             claims[places[commit]] = session
             settled.add(session)
@@ -155,7 +160,7 @@ def _near(attribution: Attribution) -> Iterator[tuple[Clues, Revision]]:
     trailers_tell = any(n in attribution.named for c in attribution.owners for n in c.session_ids)
     for session in attribution.sessions:
         for commit in attribution.unowned(*_around(attribution, session)):
-            # A model may sign as co-author under any harness. An author's name is surer.
+            # Only an author's harness rules a session out: a model may co-sign under any harness.
             is_anothers = commit.by_agent and not session.fits_harness(commit)
             is_anothers |= trailers_tell and bool(commit.session_ids)
             if not (is_anothers or attribution.is_anothers(commit, session)):
@@ -168,7 +173,7 @@ def _distance(attribution: Attribution, session: Clues, commit: Revision) -> flo
 
 
 def _repeats(attribution: Attribution) -> Iterator[Revision]:
-    """Of work that the history holds twice, the side that would make a second session."""
+    """Where the history has the same work twice, yield the side that would add a session."""
     for copy, originals in attribution.rewrites.copies():
         if copy in attribution.owners:
             yield from originals
@@ -198,7 +203,10 @@ def _work(changes: list[Revision], commits: list[Commit], is_complete: bool) -> 
 
 
 def _as_commit(change: Revision, sharer: Clues | None = None) -> Commit:
-    """Of too many files, those that changed most."""
+    """Convert to a `Commit`, keeping the `MAX_FILES` most changed files.
+
+    For a shared commit, only the files that `sharer` mentions are kept.
+    """
     kept = [n for n, path in enumerate(change.paths) if not sharer or sharer.mentions(path)]
     if len(kept) > MAX_FILES and change.lines:
         kept.sort(key=lambda n: -change.lines[n])

@@ -1,4 +1,7 @@
-"""Reads each author's habits from the history, and notes on each commit what they show of it."""
+"""Finds patterns in each author's commits: run ids, subject templates, jobs and schedules.
+
+The results are set on each `Revision`, along with its branch and whether a script made it.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -14,9 +17,10 @@ from trimtab.inputs.git.subjects import RUN_WORDS, form_of, gives_a_time, ids_in
 
 HABIT_FROM = 5
 COUNTER_SHARE, ID_SHARE, TEMPLATE_SHARE = 0.1, 0.4, 0.05
-"""Of an author's commits at the time: fewer with "cycle N", another id or one wording is chance."""
+"""The share of an author's nearby commits that must have a counter ("cycle N"), another kind of id,
+or the same wording, for that to be a habit and not chance."""
 BRIEF_SHARE = 0.7
-"""Of a series of ids. The others may last longer than a session does."""
+"""To be run ids, this share of a series' ids must each be in use for no longer than a session."""
 
 _HOUSEKEEPER = re.compile(
     r"(?i)dependabot|renovate|greenkeeper|snyk|pre-commit-ci|imgbot|allcontributors|weblate"
@@ -75,7 +79,7 @@ def _note_ids(commits: Sequence[Revision]) -> None:
 
 
 def _habitual(places: list[int], share: float) -> Iterator[int]:
-    """Those of these places in a list that come among others, as densely as `share`."""
+    """Yield the positions in any cluster of `HABIT_FROM` that is at least as dense as `share`."""
     done = 0
     for start, (first, last) in enumerate(zip(places, places[HABIT_FROM - 1 :], strict=False)):
         if share * (last - first + 1) <= HABIT_FROM:
@@ -83,7 +87,10 @@ def _habitual(places: list[int], share: float) -> Iterator[int]:
 
 
 def _are_ids_of_runs(bearers: list[list[Revision]]) -> bool:
-    """Each is soon done with, and the series outlasts a session, as "step 1, step 2" does not."""
+    """Whether a series of ids identifies runs. `bearers` holds the commits that have each id.
+
+    Most ids must be short-lived, and the series must outlast a session, unlike "step 1, step 2".
+    """
     brief = sum(_span(commits) <= LONGEST_SESSION for commits in bearers)
     lasts = bearers[-1][-1].time - bearers[0][0].time >= LONGEST_GROUP
     return lasts and brief >= BRIEF_SHARE * len(bearers)
@@ -105,12 +112,13 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
         is_once_a_run = _is_once_a_run(form, alike)
         for commit in alike:
             commit.template = form if is_once_a_run else None
-            # A sweep may run under an agent's git name, but bears no mark of a session.
+            # A commit with a session's mark is no script's. An agent's git name alone is not such a
+            # mark, since a cleanup script may run under it.
             if not (
                 commit.counter or commit.session_ids or (commit.harness and not commit.by_agent)
             ):
                 commit.is_automatic = is_a_chore or (is_scripted and not commit.by_agent)
-    # An id like those on most of the author's other work marks a run, however little it changed.
+    # A commit is no script's if it has the kind of id that most of the author's real work has.
     others = [commit for commit in commits if not commit.is_automatic]
     series = Counter(name for commit in others for name in commit.ids)
     for commit in commits:
@@ -118,7 +126,10 @@ def _note_templates(commits: Sequence[Revision], defined_jobs: Collection[str]) 
 
 
 def _is_once_a_run(form: str, alike: Sequence[Revision]) -> bool:
-    """Figures that are no time, as in "add test 3", may number the steps of one session."""
+    """Whether a recurring subject is used once per run.
+
+    A number that is not a time, as in "add test 3", may count the steps of one session instead.
+    """
     is_a_stamp = "0" not in form or gives_a_time(alike[0].subject) or SAYS_AGENT.search(form)
     return bool(is_a_stamp) and median(b.time - a.time for a, b in pairwise(alike)) >= WRAPPING_UP
 
@@ -130,7 +141,7 @@ def _note_single_chores(commits: Sequence[Revision]) -> None:
 
 
 def _writes(commit: Revision) -> bool:
-    """Whether it adds prose or source. A script moves files, and replaces data or figures."""
+    """Whether the commit writes prose or source. Scripts just move files or replace data."""
     if not commit.lines:
         return commit.is_opaque or any(material_of(path) != "data" for path in commit.paths)
     changes = zip(commit.paths, commit.lines, commit.deleted_lines or commit.lines, strict=True)
@@ -142,7 +153,8 @@ def _span(commits: Sequence[Revision]) -> float:
 
 
 def _note_branches(history: Sequence[Revision]) -> None:
-    """Follows first parents from the newest commit, then from each commit that this left out."""
+    """Set each commit's `branch` to its tip's id, following first parents from HEAD, then from each
+    commit that has no branch yet."""
     by_id = {commit.id: commit for commit in history}
     for tip in sorted(history, key=lambda it: (it.is_merged, it.depth), reverse=True):
         commit: Revision | None = tip

@@ -39,21 +39,21 @@ class Node(NamedTuple):
 class LoggedCommit:
     id: str
     parent: str | None
-    """The first."""
+    """The commit's first parent."""
     depth: int
-    """More than any ancestor's, which orders the commits of one second."""
+    """Greater than any ancestor's depth, so it orders commits made in the same second."""
     is_merge: bool
     """A merge has no paths: they belong to the commits that it brings in."""
     merged: str | None
     """A merge's second parent."""
     time: datetime
-    """The author's, which a clone or a rebase keeps."""
+    """The author time, which a clone or a rebase keeps."""
     author: str
     subject: str
     pull_request: int | None
-    """The one that it is the squash of."""
+    """The number of the pull request that this commit is the squash of."""
     squashed: tuple[str, ...]
-    """The subjects that it stands for, if it is a squash."""
+    """The subjects of the commits squashed into it, if it is a squash."""
     replaces: tuple[str, ...]
     """The ids of the commits that it says were squashed or cherry-picked to make it."""
     harness: str | None
@@ -61,15 +61,15 @@ class LoggedCommit:
     by_agent: bool
     session_ids: tuple[str, ...]
     is_merged: bool = True
-    """It leads to HEAD. The only field that can change."""
+    """Whether HEAD contains the commit. This is the only field that can change."""
     is_opaque: bool = False
-    """The clone lacks what would show its changes."""
+    """Whether its changes are unknown, because a shallow or partial clone lacks the data."""
     paths: list[str] = field(default_factory=list)
-    """Relative to the workspace."""
+    """The changed files, relative to the workspace."""
     lines: list[int] = field(default_factory=list)
-    """Added and deleted in each path. Empty where a partial clone lacks the content."""
+    """The lines added plus deleted in each path. Empty if a partial clone lacks the content."""
     deleted_lines: list[int] = field(default_factory=list)
-    """Of those, the ones deleted."""
+    """The lines deleted in each path."""
     old_blobs: list[str] = field(default_factory=list)
     new_blobs: list[str] = field(default_factory=list)
     """The id of each path's content, before and after. Empty where there was no file."""
@@ -79,7 +79,7 @@ class LoggedCommit:
 
 
 def list_commits(repository: Repository) -> list[Node]:
-    """Parents first. A branch with no commit yet has none."""
+    """The commits of HEAD and related branches, parents first. Empty if there is no commit yet."""
     unmerged = _unmerged(repository)
     # Given a path, git would follow just one parent of a merge that left the path as it was there.
     branches = ("--full-history", "--simplify-merges") if repository.prefix else ()
@@ -140,7 +140,7 @@ def _only_here(repository: Repository) -> list[str]:
 
 
 def _parse(log: str, nodes: dict[str, Node]) -> Iterator[LoggedCommit]:
-    """Messages and paths are taken by position, so none can pass for git's own words."""
+    """Parse git's log by field position, so that no message or path can pass for git's syntax."""
     words = iter(log.split("\0"))
     commit = None
     for word in words:

@@ -13,7 +13,10 @@ from trimtab.inputs.git.subjects import after_a_number, beside_a_time, prefix_of
 
 SAME_SITTING = 10 * MINUTE
 ALONE_SHARE = 0.4
-"""Of a name's commits, those with no other prefix beside them. Topics are mixed in one session."""
+"""This share of a name's commits must have no other prefix nearby for the name to be a job's.
+
+Prefixes that are mixed within one session are topics, not jobs.
+"""
 
 _KIND_OF_CHANGE = re.compile(
     r"(?i)(?:feat(?:ure)?|(?:bug|hot)?fix(?:up)?|docs?|chore|tests?|refactor|perf|style|build|ci"
@@ -30,13 +33,13 @@ Labels = Mapping[Revision, str | None]
 
 
 def defined_jobs(work: Sequence[Revision]) -> set[str]:
-    """Names with a file under `agents/`, `skills/` or the like, or a page as `.jules/bolt.md`."""
+    """The job names that files define, such as `agents/scout.md` or `.jules/bolt.md`."""
     paths = {path for commit in work for path in commit.paths}
     return {name.casefold() for path in paths for name in _DEFINITION.findall(path)}
 
 
 def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
-    """`work` is one author's, oldest first. A surer sign replaces a weaker one."""
+    """Set `job` on one author's commits (oldest first). Later, more reliable rules override."""
     prefixes = {commit: prefix_of(commit.subject) for commit in work}
     bracketed, words, scopes = ({c: it[n] for c, it in prefixes.items()} for n in range(3))
     timed = {commit: beside_a_time(commit.subject) for commit in work if not scopes[commit]}
@@ -60,7 +63,7 @@ def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
 
 
 def _is_code(name: str, commits: Sequence[Revision]) -> bool:
-    """As in `worker: retry twice`, on commits that mostly change the program in `worker/`."""
+    """Whether the prefix names code, as `worker:` does on commits that mostly change `worker/`."""
     folder = f"/{name.casefold()}/"
     inside = [[path for path in it.paths if folder in f"/{path.casefold()}"] for it in commits]
     has_source = any(material_of(path) == "source" for paths in inside for path in paths)
@@ -77,7 +80,7 @@ def _routines(labels: Labels) -> dict[str, list[Revision]]:
 
 
 def _roster(labels: Labels) -> dict[str, list[Revision]]:
-    """Several names that, between them, open most of an author's subjects."""
+    """The names, with their commits, if several together label most of an author's commits."""
     names = {name: commits for name, commits in _alone(labels).items() if " " not in name}
     return names if len(names) > 1 and 2 * sum(map(len, names.values())) > len(labels) else {}
 
@@ -99,7 +102,10 @@ def _beside_another(labels: Labels) -> Iterator[Revision]:
 
 
 def _recurring(labels: Labels) -> dict[str, list[Revision]]:
-    """By name. `worker-3` is one, and `worker-a3f9` is `worker` if that is the id of one run."""
+    """Group the commits by name, keeping the names that recur and could be a job's.
+
+    A recurring `worker-3` is a name, but `worker-a3f9` becomes `worker` if `a3f9` is a run's id.
+    """
     uses = Counter(labels.values())
     names = (
         (label if uses[label] >= FEWEST_USES and not c.ids else without_run_id(label), c)

@@ -1,4 +1,4 @@
-"""The marks that agents leave on their commits. Their absence proves nothing."""
+"""Reads the signatures and trailers that agents leave on commits. Their absence proves nothing."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _SIGNATURES = {
     "aider": r"@aider\.chat>|\(aider\) <",
 }
 _AGENTS = {harness: re.compile(mark, re.I) for harness, mark in _SIGNATURES.items()}
-# Not git's own parser of trailers: a squash merge leaves them in the middle of the message.
+# Git's own trailer parser is not used, as a squash merge leaves trailers in mid-message.
 _CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by: *(.{1,300})", re.I | re.M)
 _SESSION = re.compile(
     r"^[ \t]*(?:(?:\w+-)+session(?:-id)?|session-id|agent-logs-url|amp-thread-id)"
@@ -37,12 +37,12 @@ class Marks(NamedTuple):
     harness: str | None
     model: str | None
     by_agent: bool
-    """The agent is the author, and not only a person's co-author."""
+    """Whether the agent is the author, and not only a person's co-author."""
     session_ids: tuple[str, ...]
 
 
 def read_marks(author: str, message: str) -> Marks:
-    """`author` is a name, and an address in angle brackets."""
+    """The agent's marks on a commit. `author` has the form `Name <address>`."""
     co_authors = _CO_AUTHOR.findall(message)
     as_author = harness_of(author)
     harness = as_author or next(filter(None, map(harness_of, co_authors)), None)

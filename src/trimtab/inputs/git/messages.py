@@ -13,7 +13,7 @@ _LISTING = ("rev-list", "--stdin", "--no-walk", "--ignore-missing", "--encoding=
 
 
 def read_messages(repository: Repository | None, ids: Collection[str]) -> dict[str, str]:
-    """By commit id. They are redacted, and trailers that name people are left out."""
+    """Each commit's message by id, redacted, and without the trailers that name people."""
     if not (repository and ids):
         return {}
     words = git(repository, *_LISTING, "--format=%x00%H%x00%B%x00", commits=ids).split("\0")

@@ -1,4 +1,4 @@
-"""What a session's commits say of who did it, and of what was done."""
+"""Takes a session's job name, agent name and headline from its commits."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from trimtab.inputs.git.marks import harness_of
 from trimtab.inputs.git.subjects import without_run_tag
 from trimtab.inputs.harnesses import HARNESSES
 
-# A name as short as `pi` is a computer's too.
+# A harness name as short as `pi` is left out, since it may be a computer's name in an address.
 _MACHINE_WORDS = {"agent", "agents", "bot", *(it.name for it in HARNESSES if len(it.name) > 2)}
 _LOGIN = re.compile(r"<\d+\+([^@]+)@users\.noreply\.github\.com>")
 
@@ -20,26 +20,30 @@ _LOGIN = re.compile(r"<\d+\+([^@]+)@users\.noreply\.github\.com>")
 class Names(NamedTuple):
     job: str | None = None
     author: str | None = None
-    """Given only if it is an agent's own name."""
+    """The git author's name, set only if it is an agent's own name."""
     headline: str | None = None
-    """The subject of its largest commit that has words of its own."""
+    """The subject of its largest commit, ignoring templated, scripted and bookkeeping commits."""
 
 
 def telling_authors(history: Sequence[Revision]) -> set[str]:
-    """Agents' own names in git. A harness's says nothing new, unless it tells two agents apart."""
+    """The git authors whose names identify an agent.
+
+    A harness's generic name counts only if there are several such authors to tell apart.
+    """
     authors = {commit.author for commit in history if commit.by_agent and not commit.is_automatic}
     machines = set(filter(_is_a_machine, authors))
     return {author for author in machines if len(machines) > 1 or not harness_of(author)}
 
 
 def _is_a_machine(author: str) -> bool:
-    """By its name, or by an address such as `nova@agents.example.com` or `nova@openclaw.local`."""
+    """Whether the author's name or address, such as `nova@agents.example.com`, is a program's."""
     address = re.findall(r"[a-z]+", author.rpartition(" <")[2].lower())
     return bool(has_machine_name(author) or harness_of(author) or _MACHINE_WORDS & set(address))
 
 
 def _name_of(author: str) -> str:
-    """A harness's app commits under its own name, and its squashes under its account's."""
+    """The author's name. For a harness's GitHub app it is the login, so that the app's commits and
+    its squashes get the same name."""
     name = author.partition(" <")[0]
     login = _LOGIN.search(author) if harness_of(name) else None
     return (login[1] if login else name).removesuffix("[bot]")

@@ -16,7 +16,7 @@ _NO_LETTER = re.compile(r"[\W_]+")
 _PROSE = re.compile(r"[-*+] (?!\W{0,3}\d)|\s|$")
 
 Titles = list[int] | None
-"""None where a partial clone cannot show them."""
+"""The hashes of the titles that a commit added, or None if a partial clone cannot show them."""
 
 
 class Touch(NamedTuple):
@@ -42,13 +42,13 @@ def file_histories(touches: Iterable[Touch]) -> dict[str, list[Touch]]:
 
 
 def title_hash(line: str) -> int:
-    """The same for a heading as it was written, and for the title that was made of it."""
+    """A hash of a title's letters and digits, equal for a raw heading and its parsed title."""
     letters = _NO_LETTER.sub("", redact(plain(line)).lower())
     return line_hash(letters[:_TITLE_LETTERS], exact=True)
 
 
 def titles_added(repository: Repository, path: str, commits: Sequence[str]) -> dict[str, Titles]:
-    """By commit, the lines that could be titles and that it added to the file, not just moved."""
+    """By commit, the hashes of the possible titles that it added to the file, not just moved."""
     path = repository.prefix + path
     readable = with_content(repository, commits, path)
     options = ("--always", "--patch", "--unified=0", "--text", "--format=%x00%H")
@@ -69,10 +69,11 @@ def _titles(patch: list[str], sign: str) -> Iterator[int]:
 def entry_origins(
     titles: Sequence[int], changes: Sequence[tuple[Touch, Titles]]
 ) -> Iterator[tuple[int, Touch, bool]]:
-    """Each entry's place in its log, the change that added it, and whether that is sure.
+    """Yield each entry's index in its log, the change that added it, and whether that is certain.
 
-    Both arguments are oldest first. Entries of one title take the last changes that added it. Those
-    that no diff shows take the changes that have no diff, one each, counting back from the newest.
+    Both arguments are oldest first. Entries with the same title are matched to the last changes
+    that added it. Entries found in no diff are matched to the changes whose diff is unavailable,
+    one each, counting back from the newest.
     """
     added_by: defaultdict[int, list[Touch]] = defaultdict(list)
     for touch, added in changes:

@@ -1,6 +1,6 @@
-"""Knows the same work after a squash, a rebase or a cherry-pick has committed it again.
+"""Recognises the same work after a squash, a rebase or a cherry-pick has committed it again.
 
-Subjects and sets of files recur, so one counts only if it says enough and is not in common use.
+Subjects and sets of files recur, so a match counts only if it is specific enough and rare.
 """
 
 import re
@@ -15,7 +15,7 @@ from trimtab.inputs.git.clues import DAY, MINUTE, SHORTEST_ID, Clues, Revision, 
 
 MERGED_WITHIN = 14 * DAY
 ROUTINE_MERGED_WITHIN = DAY
-"""For a pull request whose title is short or recurs."""
+"""The shorter time limit for a pull request whose title is short or recurs."""
 TELLING_WORDS = 3
 TELLING_FILES, TELLING_FILES_OF_A_SQUASH = 3, 2
 
@@ -34,11 +34,15 @@ class Rewrites:
         self._routine_taken: set[Revision] = set()
 
     def with_subject(self, subject: str, start: float, end: float) -> list[Revision]:
-        """Its own, or that of a commit squashed into it."""
+        """The commits in this period that have the subject, or squashed a commit that had it."""
         return _within(self._by_subject.get(subject, []), start, end)
 
     def replacing(self, session: Clues, lost: Sequence[Commit], after: float) -> Iterator[Revision]:
-        """The later commits that stand for those that the history lacks. Ask oldest first."""
+        """Yield the later commits that replaced a session's `lost` ones, which the history lacks.
+
+        Call this for the oldest session first, since squashes with a recurring title are taken in
+        turn.
+        """
         for claim in lost:
             yield from self._by_replaced_id.get(claim.id[:SHORTEST_ID], ())
         files = {path for claim in lost for path in claim.paths} or session.files
@@ -59,7 +63,7 @@ class Rewrites:
     def with_same_files(
         self, session: Clues, lost: Sequence[Commit], after: float
     ) -> list[Revision]:
-        """For a squash under a title of its own. It must change just what the session changed."""
+        """The one later commit that changes exactly the session's files, as a squash would."""
         if lost and all(claim.paths for claim in lost):
             files = frozenset(path for claim in lost for path in claim.paths)
         else:
@@ -88,7 +92,7 @@ class Rewrites:
     def _repeated(
         self, commit: Revision, latest: Mapping[str, Revision], uses: Counter[str]
     ) -> list[Revision]:
-        """The commits on another branch that have its subjects, and hold all of its change."""
+        """The commits on another branch that have this commit's subjects and all its changes."""
         named = filter(None, map(latest.get, {commit.subject, *commit.squashed}))
         alike = [other for other in named if commit.time - other.time <= MERGED_WITHIN]
         if not (alike and _adds_nothing(commit, alike)):
@@ -102,14 +106,18 @@ class Rewrites:
         return alike if is_same else []
 
     def _routine_squash(self, subject: str, after: float) -> Revision | None:
-        """A job that always gives the same title has its pull requests merged in turn."""
+        """The next unclaimed squash with this title, for a job that always uses one title."""
         soon = self.with_subject(subject, after, after + ROUTINE_MERGED_WITHIN)
         titled = [c for c in soon if self._is_squash(c) and (*c.squashed, c.subject)[0] == subject]
         free = (commit for commit in titled if commit not in self._routine_taken)
         return next(free, None) if len(titled) <= self._claimants[subject] else None
 
     def _is_new(self, subject: str, commit: Revision, run: Collection[Revision]) -> bool:
-        """Later squashes may list a subject again, when their branches began from this one."""
+        """Whether the subject identifies `commit`, or its run of rebased commits, and no other.
+
+        Among squashes only the first counts: later ones list the subject again if they branched off
+        it.
+        """
         bearers = self._by_subject[subject]
         if self._is_squash(commit):
             return bearers[0] is commit
@@ -133,7 +141,7 @@ class Rewrites:
 
     @cached_property
     def _made_at_a_merge(self) -> set[str]:
-        """GitLab leaves its squash unmarked, and names the request in a merge commit above it."""
+        """The ids of GitLab's unmarked squashes, found by the merge commit above each one."""
         return {
             merged.id
             for merge in self._history
@@ -167,7 +175,7 @@ def _within(commits: list[Revision], start: float, end: float) -> list[Revision]
 
 
 def _runs(commits: Iterable[Revision]) -> list[list[Revision]]:
-    """Commits that follow each other directly, as a rebase leaves them."""
+    """Split the commits into chains of parent and child, as a rebase leaves them."""
     by_last: dict[str | None, list[Revision]] = {}
     for commit in sorted(commits, key=attrgetter("depth")):
         by_last[commit.id] = [*by_last.pop(commit.parent, []), commit]
@@ -180,7 +188,7 @@ def _says_enough(subjects: Iterable[str]) -> bool:
 
 
 def _may_have_made(session: Clues, files: Collection[str], run: list[Revision]) -> bool:
-    """Neither the author nor the files tell against it."""
+    """Whether the session could have made these commits, judging by their author and files."""
     if any(commit.by_agent and not session.fits_harness(commit) for commit in run):
         return False
     names = {path.rpartition("/")[2] for commit in run for path in commit.paths}
@@ -188,7 +196,10 @@ def _may_have_made(session: Clues, files: Collection[str], run: list[Revision]) 
 
 
 def _adds_nothing(commit: Revision, originals: list[Revision]) -> bool:
-    """A squash may be smaller than its parts, since one can undo another."""
+    """Whether all of the commit's changes fit within the originals'.
+
+    A squash may be smaller than its parts, since one can undo another.
+    """
     if len(originals) == 1:
         return (commit.paths, commit.lines) == (originals[0].paths, originals[0].lines)
     lines: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""What the times of commits show: the ticks of a schedule, and work that no one sleeps through."""
+"""Finds patterns in commit times: runs on a schedule, and work with no break for sleep."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
@@ -18,11 +18,14 @@ from trimtab.inputs.git.clues import (
 )
 
 PAUSES = (30 * MINUTE, 5 * MINUTE, MINUTE)
-"""One run's commits are closer than one of these. The longest that shows a rhythm is taken."""
+"""The pause lengths tried for splitting commits into runs. The longest to show a schedule wins."""
 LATENESS, MOST_LATENESS = 0.25, 20 * MINUTE
-"""How far from its period a run may come: as a share of the period, and at most."""
+"""How far a gap between runs may differ from the period: as a share of it, and in seconds."""
 PATTERNS = ((12, 1, 0), (20, 4, 0), (5, 0, 3 * HOUR))
-"""Gaps in a row, how many may be off the beat, and the shortest period. People's rarely fit one."""
+"""What counts as a schedule: (consecutive gaps, how many may be irregular, shortest period).
+
+People's commits rarely fit any of these.
+"""
 LONGEST_NAP, SLEEPLESS_FROM = 4 * HOUR, 2 * DAY
 
 
@@ -45,7 +48,7 @@ def sleepless(commits: Sequence[Revision]) -> Iterator[Revision]:
 
 
 def round_the_clock(commits: Sequence[Revision]) -> Iterator[Revision]:
-    """Those of a week that leaves no time of day for sleep, though the work pauses now and then."""
+    """Yield the commits of each day whose surrounding week has no time of day free for sleep."""
     days = index((int(commit.time // DAY), commit) for commit in commits)
     clock = {day: [commit.time % DAY for commit in own] for day, own in days.items()}
     for day, own in days.items():
@@ -64,14 +67,14 @@ def split_at_pauses(commits: Sequence[Revision], pause: float) -> list[list[Revi
 
 
 def _steady(times: NDArray[np.float64]) -> Iterator[int]:
-    """The places in `times` that keep a rhythm for longer than one session could."""
+    """Yield the indexes of the `times` that keep a steady interval for longer than a session."""
     steady = np.zeros(len(times), dtype=bool)
     for beats, misses, shortest in PATTERNS:
         if len(times) > beats:
             gaps = sliding_window_view(np.diff(times), beats)
             period = np.median(gaps, axis=1, keepdims=True)
             late = abs(gaps - period) > np.minimum(LATENESS * period, MOST_LATENESS)
-            # A window must begin and end on the beat, or a long pause would pad out its length.
+            # The first and last gap must be regular, or a long pause would pad out the window.
             fits = (late.sum(axis=1) <= misses) & ~late[:, 0] & ~late[:, -1]
             for start in np.flatnonzero(fits & (period[:, 0] >= shortest)):
                 steady[start : start + beats + 1] = True

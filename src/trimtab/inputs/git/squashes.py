@@ -1,4 +1,4 @@
-"""What a squash or a cherry-pick says, in its message, of the commits that it stands for."""
+"""Reads which commits a squash or a cherry-pick replaces, from its message."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""The shape of a commit's subject: its wording without figures, its ids and its prefix."""
+"""Parses a commit's subject: its wording without numbers, its ids and its prefix.
+
+A *series* is a kind of id: in "cycle 12", the series is `cycle` and the value is `12`.
+"""
 
 import re
 from typing import NamedTuple
@@ -10,7 +13,7 @@ RUN_WORDS = frozenset({
 })  # fmt: skip
 """A number after one of these counts sessions, as in "cycle 12"."""
 LONG_IDS = "id"
-"""The series of ids such as `a3f9c1`, which are told by their length, and not by a word."""
+"""The series name for ids such as `a3f9c1`, which are recognised by length and not by a word."""
 
 _ID = re.compile(
     r"(?<![A-Za-z\d])(?P<token>(?:[A-Za-z]+[-_#])*[A-Za-z]*\d[A-Za-z\d]*"
@@ -48,12 +51,12 @@ class Prefix(NamedTuple):
 
 
 def form_of(subject: str) -> str:
-    """The same for all subjects that a program filled in from one template."""
+    """The subject with numbers and dates masked, so that subjects from one template are equal."""
     return _FIGURES.sub("0", without_run_tag(subject).casefold())
 
 
 def without_run_tag(subject: str) -> str:
-    """Less an opening such as `[worker-a3f9c1]`."""
+    """The subject without an opening tag such as `[worker-a3f9c1]`."""
     tag = prefix_of(subject).bracketed
     return subject.partition("]")[2].strip() if tag and LONG_IDS in ids_in(tag) else subject
 
@@ -97,12 +100,12 @@ def ids_in(text: str) -> dict[str, str]:
 
 
 def run_ids_in(text: str) -> dict[str, str]:
-    """Those that can only be a run's. A title may name a ticket that others worked on."""
+    """The ids that can only identify a run. Tickets are left out, since others may work on them."""
     return {name: id for name, id in ids_in(text).items() if name in RUN_WORDS or name == LONG_IDS}
 
 
 def _split(token: str, before: str, after: str) -> tuple[str, str]:
-    """A series is named by the letters that open its ids, or else by the word before them."""
+    """Split an id into (series, value). The series is its opening letters or the prior word."""
     parts = _NAME_AND_VALUE.fullmatch(token)
     assert parts
     if parts[1]:
@@ -112,6 +115,6 @@ def _split(token: str, before: str, after: str) -> tuple[str, str]:
     word = found[1] if (found := _WORD_BEFORE.search(before)) else LONG_IDS * (len(before) < 3)
     if unspaced := _UNSPACED_RUN_WORD.search(word[-5:] + after.lstrip()[:1]):
         return unspaced[0], token
-    # In mid-sentence, as in "mend case 12", a number is part of what was done.
+    # A number in mid-sentence, as in "fix case 12", describes the work and is not an id.
     opens = not found or not before[: found.start()].rstrip()[-1:].isalnum()
     return word if opens or word in RUN_WORDS else "", token

@@ -14,14 +14,14 @@ from trimtab.inputs.journals.entry import Entry
 class GitWork:
     commits: tuple[Commit, ...] = ()
     is_complete: bool = False
-    """No other commit in the repository can be the session's."""
+    """Whether `commits` is complete: no other commit in the repository can be the session's."""
     harness: str | None = None
     model: str | None = None
     net: tuple[NetChange, ...] = ()
     missing_commits: tuple[str, ...] = ()
-    """The ids that its journal gives, if the repository has none of them."""
+    """The commit ids that its journal cites, if the repository has none of them."""
     account: Entry | None = None
-    """What it added to a page that several sessions wrote, with no entry for each."""
+    """The text that it added to a page shared by several sessions, used as its journal entry."""
     journal_files: tuple[str, ...] = ()
 
 
@@ -31,7 +31,7 @@ def commit_evidence(commits: tuple[Commit, ...]) -> Evidence:
 
 
 def commits_title(commits: tuple[Commit, ...]) -> str:
-    """For subjects that say nothing of the work: the largest one's, and what it changed most."""
+    """A title for commits with vague subjects: the largest one's subject, plus its main files."""
     largest = max(commits, key=lambda c: (sum(c.lines), len(c.paths)), default=Commit())
     lines = dict(zip(largest.paths, largest.lines, strict=False))
     files = sorted(largest.paths, key=lambda it: (material_of(it) == "data", -lines.get(it, 0)))
@@ -40,7 +40,10 @@ def commits_title(commits: tuple[Commit, ...]) -> str:
 
 
 def commit_ids(verified: tuple[Commit, ...], claimed: Iterable[Commit]) -> tuple[str, ...]:
-    """A claim that git does not bear out may be of another repository, so it is kept."""
+    """The ids of the verified commits, then of the other claimed ones.
+
+    A claim that git does not confirm is kept, since it may refer to another repository.
+    """
     others = (
         claim.id
         for claim in claimed
