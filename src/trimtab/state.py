@@ -1,6 +1,6 @@
-"""Where state lives, and how its durable files are read and written.
+"""The state folder (`.trimtab`): the paths in it, and reading and writing its JSON files.
 
-`trimtab next` imports this module, so it uses only the quick parts of the standard library.
+`trimtab next` imports this module, so it avoids anything that is slow to import.
 """
 
 import json
@@ -44,7 +44,7 @@ class StateDir:
         self.acceptances = root / "accepted.jsonl"
         self.ends = root / "ends.jsonl"
         self.starts = root / "starts.jsonl"
-        # What the warehouse holds that no input could rebuild, as a file for each table.
+        # A Parquet copy of each warehouse table that cannot be rebuilt from the inputs.
         self.kept = root / "kept"
         # Working state.
         self.options = root / "options.json"
@@ -64,15 +64,15 @@ class StateDir:
 
     @classmethod
     def of(cls, workspace: Path, state_dir: Path | None = None) -> "StateDir":
-        """A `.trimtab` that is a link is not resolved, so that it can be seen to be one."""
+        """The workspace's state folder. A `.trimtab` symlink is left unresolved, to be detected."""
         return cls(state_dir.resolve() if state_dir else workspace.resolve() / STATE_FOLDER)
 
     @property
     def backup(self) -> Path | None:
-        """A folder under the git directory, where `git clean` does not reach."""
+        """The backup folder, under the git directory so that `git clean` cannot delete it."""
         if not (repository := find_repository(self.root.parent)):
             return None
-        # A linked worktree's own git directory goes when the worktree is removed.
+        # Use the shared git directory, since a linked worktree's own is deleted with the worktree.
         checkout = os.path.relpath(repository.git_dir, repository.shared_dir)
         name = digest(checkout, repository.prefix, self.root.name)
         return Path(repository.shared_dir, "trimtab", name)
@@ -81,11 +81,14 @@ class StateDir:
         return os.path.isdir(self.root) or bool(self.backup and os.path.isdir(self.backup))
 
     def is_private(self) -> bool:
-        """Git and zip files do not keep this mode, so a private folder was made on this machine."""
+        """Whether only the folder's owner can access it.
+
+        Git and zip files do not preserve that mode, so a private folder was made on this machine.
+        """
         return self.root.is_dir() and stat.S_IMODE(self.root.stat().st_mode) & 0o077 == 0
 
     def create(self) -> None:
-        """Make the folder, with whatever `git clean` has taken from it."""
+        """Create the folder, and restore from the backup any files that `git clean` deleted."""
         self.root.parent.mkdir(parents=True, exist_ok=True)
         self.root.mkdir(_PRIVATE, exist_ok=True)
         if not self.is_private():
@@ -98,7 +101,7 @@ class StateDir:
                     mirror(backup / name, self.root / name)
 
     def back_up(self) -> OSError | None:
-        """Returns what went wrong: a sandbox may keep the git directory read-only."""
+        """Update the backup. Errors are returned, not raised, as a sandbox may forbid the write."""
         try:
             if backup := self.backup:
                 backup.parent.mkdir(_PRIVATE, exist_ok=True)
@@ -115,7 +118,11 @@ class StateDir:
         ]  # fmt: skip
 
     def _take_over(self) -> None:
-        """An earlier release left it open, or a download brought it: its orders are dropped."""
+        """Make the folder private, and drop its saved options and its hold's message and command.
+
+        Those cannot be trusted, as the folder came from a download or an earlier release left it
+        open to other users.
+        """
         # The sticky bit marks a folder that is shared on purpose, such as /tmp.
         if not self.root.stat().st_mode & stat.S_ISVTX:
             with suppress(PermissionError):
@@ -126,7 +133,7 @@ class StateDir:
                 write_document(self.status, status | {"hold": hold | _UNCHECKED_HOLD})
 
     def _worth_keeping(self) -> list[Path]:
-        """What no run could write again, and the last good advice."""
+        """The files to back up: those that no run could recreate, and the last good advice."""
         advice = (self.recommendation, self.status, self.snapshot, self.last_published)
         files = (*self.logs(), *self.kept.glob("*.parquet"), self.options, self.found, *advice)
         return [file.relative_to(self.root) for file in files if file.exists()]
@@ -153,7 +160,7 @@ def write_document(path: Path, document: Mapping[str, Any]) -> None:
 
 
 def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
-    """The rows of an append-only file, oldest first. A line torn by a crash is passed over."""
+    """The rows of an append-only file, oldest first. A line cut short by a crash is skipped."""
     if not path.exists() and (backup := StateDir(path.parent).backup):
         path = backup / path.name  # An agent may clean the work tree in the middle of a run.
     try:
@@ -167,7 +174,7 @@ def read_log(path: Path, tail_bytes: int | None = None) -> list[dict[str, Any]]:
 
 
 def last_for_each_target(rows: Iterable[Mapping[str, Any]], field: str) -> dict[str, str]:
-    """Each target's last value of `field`, in the order that those were given."""
+    """The last value of `field` for each row's `target`, ordered by when it was written."""
     values: dict[str, str] = {}
     for row in rows:
         if isinstance(row.get("target"), str) and isinstance(row.get(field), str):
@@ -188,7 +195,7 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         if size := file.seek(0, os.SEEK_END):
             file.seek(size - 1)
             if file.read(1) != b"\n":
-                lines = "\n" + lines  # Never glue a row to a torn one.
+                lines = "\n" + lines  # A crash cut the last line short, so start a new one.
         file.write(lines.encode())
         file.flush()
         os.fsync(file.fileno())
@@ -196,7 +203,7 @@ def append_log(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def refuse_newer_files(state: StateDir) -> None:
-    """Call before writing anything, so that a newer release's state stays as it is."""
+    """Raise if a newer release wrote any state file. Call this before writing anything."""
     for path in (
         state.recommendation,
         state.status,
@@ -208,7 +215,7 @@ def refuse_newer_files(state: StateDir) -> None:
     ):
         read_document(path)
     for path in state.logs():
-        read_log(path, _LOG_TAIL_BYTES)  # Only an appended row can be newer than the rest.
+        read_log(path, _LOG_TAIL_BYTES)  # A newer release's rows would be at the end.
 
 
 def add_missing_files(state: StateDir) -> None:

@@ -1,7 +1,8 @@
-"""The warehouse's schema: the tables that each asset writes. The first is the asset's own.
+"""The warehouse's schema: the tables that each asset writes, with its main table first.
 
-A `fingerprint` covers all that a row was made from, so the row is made again only when it changes.
-A `source` covers only the content of the raw inputs.
+A `fingerprint` is a hash of everything a row was made from. The row is rebuilt when that changes.
+A `source` is a hash of only the raw inputs' content.
+A `retained` table cannot be rebuilt from the inputs, so it is never emptied to force a rebuild.
 """
 
 from trimtab.alerts.blocking.regrade import GraderVersion

@@ -1,4 +1,7 @@
-"""The user's answers to what a workspace asks for. They are kept where no clone can put them."""
+"""Stores which of a workspace's requests the user has allowed or denied (`trimtab trust`).
+
+The answers are kept in the user's own state directory, so a cloned repository cannot supply them.
+"""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +14,10 @@ from trimtab.state import read_document, write_document
 
 
 class Trust(NamedTuple):
-    """Each answer is to a real path, or to a digest of settings, which may hold a secret."""
+    """The user's answers for one workspace.
+
+    Each key is a resolved path, or a digest of settings (whose text may contain a secret).
+    """
 
     workspace: Path
     agreed: frozenset[str] = frozenset()
@@ -39,7 +45,7 @@ def trust_file(workspace: Path) -> Path:
 
 
 def read_trust(workspace: Path) -> Trust:
-    """A damaged file agrees to nothing."""
+    """The saved answers for a workspace. A missing or damaged file allows nothing."""
     match read_document(trust_file(workspace)):
         case {"workspace": place, "agreed": list(agreed), "denied": list(denied)}:
             if place == os.path.realpath(workspace):

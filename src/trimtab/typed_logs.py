@@ -1,4 +1,4 @@
-"""Reads an append-only file as models. It is apart from `state`, which must not import pydantic."""
+"""Reads an append-only log as pydantic models. Separate from `state`, which avoids pydantic."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_log_as(model: type[Model], path: Path) -> list[Model]:
-    """Oldest first. A damaged row costs only itself, not the run."""
+    """The log's rows, oldest first. Invalid rows are skipped."""
     rows = []
     for row in read_log(path):
         with suppress(ValidationError):

@@ -1,4 +1,7 @@
-"""Tries the inputs that a model says Trimtab has missed. Only the owner applies them."""
+"""Tries out *proposals*: inputs, such as a journal folder, that a review says Trimtab missed.
+
+A trial only reports what the input would add. The owner decides whether to change the settings.
+"""
 
 import glob
 import os
@@ -27,7 +30,7 @@ from trimtab.review.log import InputSetting, Proposal
 from trimtab.storage.warehouse import Warehouse
 
 MOST_TRIED = 500
-"""Files of a journal, or lines of records."""
+"""The most journal files, or lines of each records file, that one trial reads."""
 _NOUNS = {
     "journals": ("more journal entry", "more journal entries"),
     "records": ("more record",),
@@ -46,7 +49,7 @@ def try_proposals(
     workspace: Workspace,
     tasks: Sequence[Task],
 ) -> list[Proposal]:
-    """`tasks` are those that are read already."""
+    """Report what each proposed input would add. `tasks` are the tasks already known."""
     reviewable = ReviewableFiles(workspace)
     trials: dict[str, Callable[[str], Iterable[str]]] = {
         "journals": lambda path: _entries(path, workspace),
@@ -70,9 +73,9 @@ def try_proposals(
 
 
 def settings_with(proposals: Iterable[Proposal], workspace: Workspace) -> dict[str, list[str]]:
-    """The `[inputs]` under which a run reads what it does now, and what is proposed.
+    """The `[inputs]` values that add the usable proposals to what a run already reads.
 
-    A setting turns the search off, so what the search found is written down with it.
+    Setting an input turns off the automatic search, so the paths that it found are included.
     """
     reviewable, root, inputs = ReviewableFiles(workspace), workspace.root, workspace.settings.inputs
     added: dict[str, list[str]] = {}
@@ -103,7 +106,7 @@ def settings_with(proposals: Iterable[Proposal], workspace: Workspace) -> dict[s
 
 
 def _refusal(path: str, root: Path, reviewable: ReviewableFiles) -> str | None:
-    """Decided by the path alone, before anything there is opened."""
+    """Why the proposed path may not be read, or None if it may. No file there is opened."""
     if os.path.isabs(path) or path.startswith("~") or ".." in path.split("/"):
         return "it is not inside the workspace"
     if path == "." or glob.has_magic(path) or printable(path) != path:

@@ -1,7 +1,7 @@
-"""Finds a quotation in the workspace.
+"""Finds a model's quotation in the workspace's text, to check that it is real.
 
-Only words and figures are compared, since a model often drops Markdown, rewraps lines or changes
-quotation marks. What is then shown is the workspace's text, never the model's.
+Only words and *figures* (numbers and hashes) are compared, since a model often drops Markdown,
+rewraps lines or changes quotation marks. The workspace's text is shown, never the model's.
 """
 
 import re
@@ -33,16 +33,16 @@ _END = re.compile(r"[A-Za-z]{0,30}[^\w\s]{0,3}")
 class Hit(NamedTuple):
     quote: Quote
     line: str
-    """The whole line on which it starts."""
+    """The whole line on which the quotation starts."""
     time: datetime
     session_id: str | None
     is_in_a_file: bool
 
 
 def find(quotation: str, material: Material, *, any_figures: bool = False) -> list[Hit]:
-    """Each place that has it. With `any_figures`, "run 7 failed" also finds "run 8 failed".
+    """Every match of the quotation. With `any_figures`, "run 7 failed" also finds "run 8 failed".
 
-    A few common words would be found anywhere, so a short quotation must be a whole line.
+    A few common words would be found anywhere, so a short quotation must match a whole line.
     """
     piece = max(_ELLIPSIS.split(quotation), key=len)
     tokens = [it for it in _TOKEN.finditer(piece) if it.lastgroup and it.start() < MAX_QUOTE_CHARS]
@@ -52,7 +52,7 @@ def find(quotation: str, material: Material, *, any_figures: bool = False) -> li
         return []
     pattern = re.compile(_GAP.join(_pattern(token, any_figures) for token in tokens), re.I)
     longest = [word.lower() for word in sorted(words, key=len)[-3:]]
-    # The words that the model left out may be a "not", so they are shown.
+    # If the model cut words before this piece, show them: one of them may be a "not".
     with_lead = bool(quotation.partition(piece)[0].strip(" .…"))
     hits = (
         hit
@@ -65,12 +65,12 @@ def find(quotation: str, material: Material, *, any_figures: bool = False) -> li
 
 @lru_cache(maxsize=16384)
 def shape(text: str) -> str:
-    """Its words alone, so that lines that differ only in figures and punctuation are equal."""
+    """The text's words in lower case, so that lines compare without figures and punctuation."""
     return " ".join(it["word"] for it in _TOKEN.finditer(text.lower()) if it["word"])
 
 
 def says_the_same(one: str, other: str) -> bool:
-    """One quotation holds the other, whatever their figures."""
+    """Whether one quotation contains the other, ignoring figures and punctuation."""
     short, long = sorted((shape(one), shape(other)), key=len)
     return short in long and (len(terms(short)) >= FEWEST_TERMS or short == long != "")
 

@@ -1,4 +1,4 @@
-"""Reads the model's reply. Nothing in it is believed yet, and all of it is bounded."""
+"""Parses the model's reply to a review. It limits lengths and counts, but verifies no claim."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from trimtab.review.prompt import (
 TITLE_CHARS = 200
 FIX_CHARS = 400
 MAX_PROPOSALS = 5
-"""For each setting."""
+"""The most values that a reply may propose for each setting."""
 _TEXT_CHARS = 1000
 _SETTINGS: dict[str, InputSetting] = {
     "journals": "journals", "records": "records", "tasks": "tasks", "agents": "git_authors",
@@ -29,7 +29,7 @@ class Claim(NamedTuple):
     needs: Literal["owner", "agent"]
     quotes: list[str]
     same_as: str
-    """The id under which, the model says, the brief lists it."""
+    """The id of the same item in the brief (the text that the model was sent), if it gave one."""
 
 
 class Answer(NamedTuple):
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
 
 
 def read_answer(reply: Reply) -> Answer:
-    """Raises JudgeError unless the reply is a review."""
+    """Parse the reply into claims and proposals. Raises JudgeError if it is not a review."""
     if reply.declined:
         raise JudgeError("declined", "The model declined to review the brief")
     document = only_object(reply.text) or {}
@@ -74,7 +74,7 @@ def _claim(section: Section, item: dict[str, Any]) -> Claim:
 
 
 def _plain(value: object, limit: int) -> str:
-    """Trimtab completes and offers what stands in backticks as a command, so a model gets none."""
+    """Tidy a model's text. Backticks are removed, as Trimtab presents text in them as a command."""
     return tidy(value, limit).replace("`", "") if isinstance(value, str) else ""
 
 

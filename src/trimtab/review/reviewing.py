@@ -1,10 +1,12 @@
-"""One run's part in reviewing: ask the model if a review is due, and check what is on record.
+"""A run's review step: asks a model to review the workspace if due, and rechecks past findings.
 
-material    the workspace's own words, from the files that `files` allows
-facts       what Trimtab knows; `brief` fits the two into one bounded text, sent with `prompt`
-reply       what the model claims; `findings` keeps what `quotations` finds in the material
-log         every review, from which `joining` adds to the problems and tasks
-proposals   inputs that the model says were missed
+material    the workspace's text, from the files that `files` allows
+facts       what Trimtab already knows
+brief       fits the material and facts into one text of limited size, which is sent with `prompt`
+reply       parses the model's claims
+findings    keeps the claims whose quotations `quotations` can find in the material
+log         stores every review; `joining` adds its findings to the problems and tasks
+proposals   tries out the inputs that the model says Trimtab missed
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -59,7 +61,7 @@ QUOTES_CHECK_DESCRIPTION = (
     "Alerts if many of the last review's quotations cannot be found in the workspace."
 )
 RETRY_AFTER = timedelta(hours=1)
-"""After a failure that cost nothing. One that was paid for waits the whole period."""
+"""The wait after a failed review that cost nothing. After a paid one, it is `every_hours`."""
 _NOT_ASKED = "not_asked"
 _REMEDIES = {
     "truncated": "Raise `review.max_reply_tokens`.",
@@ -74,7 +76,7 @@ _REMEDIES = {
 
 
 def reviewer(settings: Settings, provider: str = "") -> JudgeSettings:
-    """The judge, with a review's limits. `provider` is an agent's CLI to ask in its place."""
+    """The judge's settings with a review's limits. `provider` names an agent CLI to use instead."""
     judge, review = settings.judge, settings.review
     if provider and provider != judge.provider:
         judge = JudgeSettings.model_validate({"provider": provider})
@@ -83,7 +85,10 @@ def reviewer(settings: Settings, provider: str = "") -> JudgeSettings:
 
 
 def update_review(warehouse: Warehouse, workspace: Workspace, ask: Ask | None) -> None:
-    """Fills the table `review`. With no `ask`, nothing is sent."""
+    """Run a review if one is due or requested, and fill the `review` table.
+
+    If `ask` is None, nothing is sent to a model.
+    """
     state, wanted = workspace.state, workspace.request.review
     judge = reviewer(workspace.settings, workspace.request.reviewer)
     if workspace.settings.review.every_hours and not judge.enabled:
@@ -110,7 +115,10 @@ def update_review(warehouse: Warehouse, workspace: Workspace, ask: Ask | None) -
 
 
 def check_quotes(workspace: Workspace) -> CheckResult:
-    """It only warns, since each finding stands or falls on its own quotations."""
+    """Check that enough of the last review's quotations were found in the workspace.
+
+    The check only warns, because a finding with no real quotation has already been dropped.
+    """
     result = CheckResult(
         name=QUOTES_CHECK,
         description=QUOTES_CHECK_DESCRIPTION,
@@ -133,7 +141,7 @@ def check_quotes(workspace: Workspace) -> CheckResult:
 
 @contextmanager
 def _warning_if_git_fails(warehouse: Warehouse) -> Iterator[None]:
-    """Without git, nothing shows which files are ignored, so none is read."""
+    """Turn a git failure into a warning. Files are not read unless git says which are ignored."""
     try:
         yield
     except InputError as error:
@@ -160,7 +168,7 @@ class _Reviewing:
         self._warehouse, self._workspace = warehouse, workspace
         self._earlier = read_reviews(workspace.state)
         self._findings = followed(self._earlier)
-        # The assets `tasks` and `problems` come after this one, so their rules are run here too.
+        # The `tasks` and `problems` assets run after the review, so it computes both itself.
         reader, activity = (
             reader_for(workspace, lambda *_: UNKNOWN),
             read_activity(warehouse, workspace),
@@ -174,9 +182,9 @@ class _Reviewing:
         self._material = Material(warehouse, workspace, [*quoted, *self._lists])
 
     def brief(self) -> tuple[Prompt, WhatWasRead]:
-        """It is also saved, so that the owner can see what was sent."""
+        """Build the prompt and a note of what it covers, and save both for the owner to inspect."""
         warehouse, workspace, material = self._warehouse, self._workspace, self._material
-        # A problem's title quotes the workspace, so it is sought only in what may be sent.
+        # A problem's title quotes the workspace, so find problems only in text that may be sent.
         is_private = cache(material.reviewable.is_private)
         history = replace(recent_history(warehouse, workspace), tasks=self._tasks)
         problems, _ = find_problems(history.without(material.withheld, is_private))

@@ -1,1 +1,1 @@
-"""Around a run: its options, its lock, opening the state, and telling how it ended."""
+"""The steps around a pipeline run: options, locking, opening the state and reporting the result."""

@@ -1,4 +1,4 @@
-"""A run that cannot begin. Under a daemon nobody sees its exit status, so the files say so."""
+"""Writes bad settings to `status.json` and the report, as nobody sees a daemon's exit status."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,4 +1,7 @@
-"""A clone can bring a `.trimtab` of its own, with false ratings or links to the user's files."""
+"""Refuses a `.trimtab` folder that came with a cloned repository.
+
+Such a folder could contain false ratings, or links to the user's files.
+"""
 
 import os
 from contextlib import suppress
@@ -13,10 +16,13 @@ _ELSEWHERE = "keep the state elsewhere with --state-dir"
 
 
 def open_state(state: StateDir) -> None:
-    """Call before reading any of it. It refuses a clone's, and restores what `git clean` took."""
+    """Refuse state that came with a clone, and restore what `git clean` deleted.
+
+    Call this before reading any state file.
+    """
     is_there = os.path.lexists(state.root)
     if is_there and state.root.name != STATE_FOLDER:
-        return  # The user named it, and it may hold other files.
+        return  # The user chose this folder, and it may contain other files.
     if is_there:
         _refuse_if_cloned(state)
     if not state.is_private() and state.exists():
@@ -35,7 +41,8 @@ def _refuse_if_cloned(state: StateDir) -> None:
     try:
         is_tracked = _is_tracked(root)
     except InputError as error:
-        if state.is_private():  # It was made here, and a hook's `PATH` may hold no git.
+        # A private folder was made on this machine, so accept it: a hook's `PATH` may lack git.
+        if state.is_private():
             return
         raise UsageError(
             f"{root} may have come with the repository, and git cannot say ({error}). "
@@ -50,7 +57,10 @@ def _refuse_if_cloned(state: StateDir) -> None:
 
 
 def _holds_a_link(state: StateDir) -> bool:
-    """Only git can add to a private folder, so the history of runs in it need not be searched."""
+    """Whether the state folder contains a symlink.
+
+    Only git could add one to a private folder, so the run history in its subfolders is skipped.
+    """
     return any(map(Path.is_symlink, state.root.glob("*" if state.is_private() else "**/*")))
 
 

@@ -1,4 +1,4 @@
-"""What was graded, and what was left out."""
+"""Measures coverage: how many sessions were graded, and which inputs were left out and why."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -54,7 +54,7 @@ def measure_coverage(warehouse: Warehouse, now: datetime) -> Coverage:
 
 
 def unexplained_activity(warehouse: Warehouse, now: datetime) -> str | None:
-    """A warning, if the last week's sessions may be the smaller part of what agents did."""
+    """A warning if the last week's unexplained commits outnumber the work found in sessions."""
     week, left_out = (now - RECENT, now), _recent_left_out(warehouse, now)
     if (unexplained := left_out.get("unexplained", 0)) < FEWEST_UNEXPLAINED:
         return None
@@ -75,7 +75,7 @@ def _recent_left_out(warehouse: Warehouse, now: datetime) -> dict[str, int]:
 
 
 def list_skipped(warehouse: Warehouse) -> list[Row]:
-    """Faults first, then the files that are simply no sessions."""
+    """The skipped files and lines: errors first, then files that simply are not sessions."""
     return warehouse.rows(f"""
         FROM (FROM {_SKIPPED} UNION ALL
               SELECT file, NULL, 'not_understood', unreadable FROM session_health

@@ -1,4 +1,4 @@
-"""What comes before a run's first asset and after its last. The caller holds the run lock."""
+"""Set-up before a run's first asset, and clean-up after its last. The caller holds the run lock."""
 
 import os
 from contextlib import suppress
@@ -28,7 +28,8 @@ REFRESH_AFTER = timedelta(hours=1)
 
 def begin_run(connection: Connection, workspace: Workspace, was_damaged: bool) -> Warehouse:
     state, warehouse = workspace.state, Warehouse(in_utc(connection), TABLES)
-    for leftover in state.root.glob(".*.partial"):  # A killed writer's, if no other could own it.
+    # Delete temporary files left by a killed run, except any that another process may be writing.
+    for leftover in state.root.glob(".*.partial"):
         if leftover.name.startswith((".recommendation", ".status", ".sessions", ".last-run")):
             leftover.unlink(missing_ok=True)
     add_missing_files(state)
@@ -49,8 +50,9 @@ def begin_run(connection: Connection, workspace: Workspace, was_damaged: bool) -
 def end_run(warehouse: Warehouse, workspace: Workspace, run_id: str) -> None:
     state = workspace.state
     if is_marked_damaged(state.warehouse):
-        return  # It must not replace the copy that the next run will start from.
-    state.create()  # An agent may have cleaned the work tree meanwhile.
+        # A damaged warehouse must not overwrite the copy that the next run will restore from.
+        return
+    state.create()  # An agent may have run `git clean` during this run.
     if failed := [result for result in check_results(warehouse) if not result.passed]:
         record_hold(warehouse, workspace, failed[0])
     keep_tables(warehouse, state.kept)
@@ -64,7 +66,7 @@ def end_run(warehouse: Warehouse, workspace: Workspace, run_id: str) -> None:
 
 
 def _lost_transcripts(warehouse: Warehouse, workspace: Workspace) -> dict[str, str]:
-    """The last snapshot remembers which sessions the old warehouse held."""
+    """Transcripts in the last snapshot that are gone from disk and warehouse, by session id."""
     kept = set(warehouse.column("SELECT file FROM transcripts"))
     with suppress(TrimtabError), open_snapshot(workspace.state.snapshot) as snapshot:
         known = snapshot.execute(

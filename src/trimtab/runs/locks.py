@@ -1,4 +1,7 @@
-"""One run at a time, whoever starts it, and one process to answer the end hooks."""
+"""Locks that allow one run at a time, and one process to serve refresh requests.
+
+A session's end hook requests a refresh (a new run) by creating the file `refresh.wanted`.
+"""
 
 import logging
 import shutil
@@ -18,7 +21,7 @@ progress = logging.getLogger("trimtab.progress")
 
 @contextmanager
 def run_lock(state: StateDir) -> Iterator[None]:
-    """Reentrant within a process. The system releases it if the process is killed."""
+    """Wait for the run lock and hold it. It is reentrant, and is freed if the process is killed."""
     refuse_newer_files(state)
     state.create()
     require_space(state)
@@ -48,9 +51,10 @@ def ask_for_refresh(state: StateDir) -> None:
 
 
 def answer_requests(state: StateDir, refresh: Callable[[], None]) -> None:
-    """Returns at once if another process is answering, as that one will see the request."""
+    """Call `refresh` until no request is left. Returns at once if another process is doing so."""
     with suppress(Timeout):
-        # Looked at again with the lock let go, for a request whose own process found it taken.
+        # Check again after releasing the lock: a process that found it taken may have left a
+        # request.
         while state.refresh_wanted.exists():
             with refresh_lock(state).acquire(blocking=False):
                 if state.refresh_wanted.exists():

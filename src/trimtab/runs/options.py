@@ -1,4 +1,7 @@
-"""Turns a command's options into the request for a run. An idle run loads this, so it is light."""
+"""Turns a command's options into a `Request` for a run.
+
+Even a run with nothing to do imports this module, so it avoids slow imports.
+"""
 
 import os
 from contextlib import suppress
@@ -23,7 +26,10 @@ def build_request(
     forget_options: bool = False,
     **given: Any,
 ) -> Request:
-    """The last run's options stand, or a plain run would publish from a part of the sessions."""
+    """Build a request from the given options, merged with those of the last run.
+
+    Without the earlier options, a plain `trimtab run` would publish from only some of the sessions.
+    """
     inputs = {name: value for name, value in given.items() if value}
     for name in ("journals", "records", "transcripts", "tasks"):
         if name in inputs:
@@ -43,12 +49,12 @@ def last_request(workspace: Path, state: StateDir) -> Request:
 
 
 def repeated_request(workspace: Path, state: StateDir) -> Request:
-    """The last run's inputs and clock, or a plain first run."""
+    """A request with the last run's inputs and `--as-of`, or the defaults if there was no run."""
     return build_request(workspace, state)._replace(as_of=_last_as_of(state))
 
 
 def reading_clock(state: StateDir) -> datetime:
-    """The present, unless the last run was given `--as-of`, and so saw nothing after that."""
+    """The time that read-only commands treat as now: the last run's `--as-of`, if it had one."""
     as_of = _last_as_of(state)
     return datetime.fromisoformat(as_of) if as_of else datetime.now(UTC)
 
@@ -59,9 +65,10 @@ def _last_as_of(state: StateDir) -> str | None:
 
 
 def standing_request(workspace: Path, state: StateDir) -> Request:
-    """The last run's inputs, at the present time."""
+    """A request with the last run's inputs, but without its `--as-of`."""
     options = (read_document(state.status) or {}).get("request", {})
-    # A state folder kept elsewhere knows its workspace. One inside it may have moved with it.
+    # With an external state folder, use the workspace that it recorded. A folder inside the
+    # workspace may have moved with it, so its recorded path is not used.
     if state.root != StateDir.of(workspace).root and os.path.isdir(options.get("workspace", "")):
         workspace = Path(options["workspace"])
     return Request(workspace, state, last_options(workspace, state))
@@ -87,13 +94,14 @@ def last_options(workspace: Path, state: StateDir) -> dict[str, Any]:
     options = {name: moved(value) for name, value in stored.get("inputs", {}).items()}
     if not is_foreign:
         return options
-    # Options need no agreement, so a status from elsewhere gives none that reach outside.
+    # Options bypass `trimtab trust`, so from another workspace's status file, accept only paths
+    # inside this workspace.
     paths = {name: given for name, given in options.items() if isinstance(given, list)}
     return {name: it for name, it in paths.items() if all(map(Reach(str(workspace)).allows, it))}
 
 
 def _replaced(given: dict[str, Any], workspace: Path) -> set[str]:
-    """The earlier options that give way: to new ones of their kind, and to the settings."""
+    """The names of earlier options that new options, settings or environment variables replace."""
     names = set(_SESSION_PLACES) if _SESSION_PLACES & given.keys() else set()
     if "discover" in given:
         names.add("project")
@@ -104,9 +112,9 @@ def _replaced(given: dict[str, Any], workspace: Path) -> set[str]:
 
 
 def _locate(path: str, option: str, workspace: Path, state: StateDir) -> str:
-    """A relative path is looked for here, then in the workspace."""
+    """Resolve a path option, against the current directory first and then the workspace."""
     places = [os.path.realpath(base / os.path.expanduser(path)) for base in (Path(), workspace)]
-    # An input that has gone since it was read still has its rows.
+    # Accept a missing path that an earlier run read, since the warehouse still has its rows.
     earlier = (read_document(state.status) or {}).get("looked_in", [])
     earlier += (read_document(state.last_published) or {}).get("options", {}).get(option, [])
     for place in places:

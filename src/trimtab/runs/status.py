@@ -1,4 +1,4 @@
-"""Tells how a run ended: in `status.json`, to the webhook, and in the report if it stopped."""
+"""Reports how a run ended: in `status.json`, to the webhook and, if it stopped, in the report."""
 
 from contextlib import suppress
 

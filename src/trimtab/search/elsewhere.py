@@ -1,4 +1,4 @@
-"""Where a subject can turn up outside the sessions: in other commits, and in problems."""
+"""Search results that are not sessions: recurring problems, and commits in no session."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ MOST_COMMITS = 1000
 
 
 def other_commits(warehouse: Warehouse) -> list[Passage]:
-    """The newest first."""
+    """The commits that are in no session, as passages, newest first."""
     rows = warehouse.rows(
         """SELECT id, time, subject FROM commits JOIN commits_left_out USING (id)
            WHERE reason NOT IN ('merge', 'empty', 'duplicate') ORDER BY time DESC, id LIMIT ?""",
@@ -25,7 +25,7 @@ def other_commits(warehouse: Warehouse) -> list[Passage]:
 
 
 def places_elsewhere(index: SearchIndex | None, problems: Sequence[Problem]) -> list[Passage]:
-    """The first line of each is what is shown."""
+    """The problems and the commits in no session. Results show only a passage's first line."""
     texts = ("\n".join([it.title, *(quote.text for quote in it.evidence)]) for it in problems)
     seen = (f"last seen {it.last_seen:%Y-%m-%d}" for it in problems)
     commits = index.passages(NO_SESSION) if index else []

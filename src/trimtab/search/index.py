@@ -1,4 +1,4 @@
-"""`search.sqlite`: the text of every session, readable while a run holds the warehouse."""
+"""`search.sqlite`, the full-text index of sessions. It can be read while a run is in progress."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,10 +16,10 @@ Kind = Literal[
     "error", "names", "problem",
 ]  # fmt: skip
 OF_ITS_WORK: tuple[Kind, ...] = ("commit", "title", "files")
-"""A match in these shows that a session worked on a subject. Elsewhere it may only mention it."""
+"""A match in these kinds shows that a session worked on a subject, not just mentioned it."""
 
 _WAIT_SECONDS = 30
-# `words` keeps no copy of the text, and `passages` is apart so that `sessions` stays small.
+# `words` stores no copy of the text. `passages` is a separate table to keep `sessions` small.
 _SCHEMA = """
     CREATE TABLE made_by (version TEXT);
     CREATE TABLE sessions (number INTEGER PRIMARY KEY, id TEXT UNIQUE, fingerprint TEXT);
@@ -71,7 +71,7 @@ class SearchIndex:
 
     def matching(self, terms: Iterable[Term], *, in_its_work: bool = False) -> str:
         """The ids of the sessions that have every term, as a JSON array."""
-        # Words have no signs, so none can end its quotation or pass for an operator.
+        # Terms contain no punctuation, so they cannot close the quotes or act as FTS5 operators.
         wanted = " ".join(f'"{term.words}"' + "*" * term.is_prefix for term in terms)
         query = """SELECT json_group_array(id) FROM sessions
                    WHERE number IN (SELECT rowid FROM words WHERE words MATCH ?)"""

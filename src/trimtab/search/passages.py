@@ -1,4 +1,4 @@
-"""The texts of a session that a search can find. This runs in worker processes."""
+"""Extracts a session's searchable texts (*passages*). This runs in worker processes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +31,7 @@ def passages_of(
 
 
 def _passages(session: SessionInputs, messages: Mapping[str, str]) -> Iterator[Passage]:
-    """In the order in which they make the best excerpt."""
+    """The session's passages, starting with the kinds that make the best excerpts."""
     journal, transcript, record = session.journal, session.transcript, session.record
 
     def passage(kind: Kind, source: str | None, *lines: str | None) -> Passage:
@@ -54,7 +54,7 @@ def _passages(session: SessionInputs, messages: Mapping[str, str]) -> Iterator[P
         yield passage("command", path, *transcript.commands)
         yield passage("error", path, *(f"{it.call}\n{it.error}" for it in transcript.failures))
     if journal:
-        # An entry whose file had gone before `text` was kept has only its sections.
+        # `text` is empty if the file was deleted before Trimtab began to store that field.
         text = journal.text or _joined(section.text for section in journal.sections)
         source = session.journal_path or next(iter(session.journal_files), session.id)
         yield Passage("journal", source, _joined([journal.title, text]))

@@ -33,17 +33,17 @@ class Results(NamedTuple):
     """The newest first."""
     total: int
     latest_work: Match | None
-    """The newest that has the words in its title, its commits' subjects or its files' names."""
+    """The newest match that has the words in its title, commit subjects or file names."""
     searched: int
     """How many sessions passed the filters."""
     elsewhere: list[Passage]
-    """The worst problem that matches, and the newest such commit that is in no session."""
+    """The worst matching problem, and the newest matching commit that is in no session."""
 
 
 def search(
     state: StateDir, query: str, chosen: SessionFilter, limit: int, problems: Sequence[Problem] = ()
 ) -> Results:
-    """A limit of 0 is none."""
+    """Search the sessions that pass the filter `chosen`. A `limit` of 0 means no limit."""
     terms = parse_query(query)
     with open_snapshot(state.snapshot) as snapshot, open_index(state.search_index) as index:
         rows, total = _newest(snapshot, chosen, index.matching(terms), limit)
@@ -73,7 +73,7 @@ def _newest(
 
 
 def _match(index: SearchIndex, terms: Sequence[Term], row: _Row) -> Match:
-    """The excerpt is from the first of the lines that have the most terms."""
+    """Build a result. Its excerpt is from the first line that has the most query terms."""
     best, most = Passage("title", row[0], row[1]), 0
     for passage in index.passages(row[0]):
         present = [term for term in terms if term.is_in(passage.text)]

@@ -19,14 +19,14 @@ from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
 
 def update_index(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
-    """Returns how many sessions were indexed."""
+    """Update or rebuild the index, and return how many sessions were indexed."""
     path, version = workspace.state.search_index, workspace.version
     if warehouse.made_from == version:
-        # One that is missing or damaged is written again.
+        # If the index is missing or damaged, fall through and rebuild it.
         with suppress(TrimtabError), open_index(path) as index:
             if index.version() == version:
                 return _catch_up(index, warehouse, workspace, workers)
-    # A new file holds no trace of what an earlier release failed to redact.
+    # Rebuild in a new file, so that nothing remains of secrets an earlier release did not redact.
     with replacing(path) as new:
         new.write_bytes(b"")
         with open_index(new) as index:
@@ -42,17 +42,18 @@ def _catch_up(
 ) -> int:
     wanted = warehouse.pairs("SELECT id, fingerprint::VARCHAR FROM sessions").items()
     indexed = index.fingerprints().items()
-    for session_id, _ in indexed - wanted:  # `NO_SESSION` is among them, and is written anew.
+    # This always includes `NO_SESSION`, which is added again below.
+    for session_id, _ in indexed - wanted:
         index.remove(session_id)
     index.add(NO_SESSION, "", other_commits(warehouse))
     if stale := sorted(wanted - indexed):
         keys = pd.DataFrame(stale, columns=["id", "fingerprint"])
         shards = warehouse.stream(WITH_INPUTS, workers.shard_size(len(stale)), stale=keys)
         read = partial(passages_of, workspace.settings, workspace.inventory.repository)
-        batches = workers.map(read, ([shard] for shard in shards))  # One call of git for each.
+        batches = workers.map(read, ([shard] for shard in shards))  # One git call per shard.
         for count, session in enumerate(chain.from_iterable(batches), 1):
             index.add(*session)
-            if count % BATCH_ROWS == 0:  # A search waits while a transaction is being written.
+            if count % BATCH_ROWS == 0:  # Commit often, as a write in progress blocks searches.
                 index.database.commit()
     index.database.commit()
     return len(stale)

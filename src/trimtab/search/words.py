@@ -9,9 +9,9 @@ from trimtab.core.errors import UsageError
 from trimtab.core.limits import MAX_QUERY_CHARS
 
 LINE_END = "¶"
-"""It stands between lines as a word that no query has, so that no phrase spans two lines."""
+"""Indexed between lines, as a word that no query contains, so that no phrase spans two lines."""
 SHORTEST_PREFIX = 3
-"""`deploy` finds `deployment`, but `CI` must not find `city`."""
+"""The shortest word that matches as a prefix: `deploy` finds `deployment`, but `CI` not `city`."""
 
 # In these scripts, spaces do not set a word apart from its neighbours or its particles: Hebrew,
 # Arabic, those of India and South-East Asia, Japanese, Chinese and Korean.
@@ -28,16 +28,16 @@ class Term(NamedTuple):
     """A word of a query, or a phrase."""
 
     words: str
-    """With a space between each two."""
+    """The normalised words, separated by single spaces."""
     is_prefix: bool
-    """Its last word may be the start of a longer one."""
+    """Whether the last word also matches longer words that start with it."""
 
     def is_in(self, text: str) -> bool:
         return f" {self.words}{'' if self.is_prefix else ' '}" in f" {words_of(text)} "
 
 
 def parse_query(query: str) -> list[Term]:
-    """Every term must match. No sign or word has a meaning of its own, except quotation marks."""
+    """Split a query into terms, which must all match. Quotation marks are the only syntax."""
     if len(query) > MAX_QUERY_CHARS:
         raise UsageError(f"A query may have {MAX_QUERY_CHARS:,} characters at most.")
     terms = [
@@ -55,13 +55,16 @@ def words_of(text: str) -> str:
 
 
 def simplified(text: str) -> str:
-    """Does for other characters what SQLite's `ascii` tokenizer does for its own."""
+    """Normalise non-ASCII characters, since SQLite's `ascii` tokenizer only handles ASCII."""
     return text if text.isascii() else _NOT_ASCII.sub(lambda run: _simplified_run(run[0]), text)
 
 
 @lru_cache(maxsize=4096)
 def _simplified_run(run: str) -> str:
-    """In lower case, with no accents or signs. Unspaced text becomes each pair of characters."""
+    """Lower the case, and remove accents and punctuation.
+
+    Text in a script without spaces is split into overlapping pairs of characters.
+    """
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", run)))
     return _PIECES.sub(r" \1\2 ", bare.lower().replace("ς", "σ"))
 

@@ -19,37 +19,44 @@ _CHAT_SCHEMES = ("slack", "discord", "ntfy", "ntfys")
 
 class AlertSettings(SettingsTable):
     webhook_format: Literal["json", "chat"] = "json"
-    """`chat` sends text through Apprise, as a `slack://`, `discord://` or `ntfy://` URL does."""
+    """`chat` sends plain text through Apprise. A `slack://`, `discord://` or `ntfy://` URL implies
+    it."""
     webhook_url: Annotated[str | None, Field(repr=False)] = None
     """Where to POST when an alert or hold starts and ends. Treat it as a secret."""
     webhook_timeout_seconds: PositiveFloat = 5
     """How long to wait for the webhook."""
     evidence: PositiveFloat = 10
-    """The log-likelihood ratio that raises an alert. Higher is quieter and slower."""
+    """The evidence (a log-likelihood ratio) needed for an alert. Higher means fewer, later
+    alerts."""
     fleet_fall_evidence: PositiveFloat = 6
-    """The same for a fleet-wide fall in quality, which is one test and not one for each slice."""
+    """The evidence needed for an alert that quality fell across all agents. It can be lower than
+    `evidence`, since this is one test and not one for each group of sessions."""
     min_shift: Share = 0.03
-    """The smallest change in a mean grade or score that is worth an alert."""
+    """The smallest change in an average grade or score that raises an alert."""
     floor: Share = 0.18
-    """A grade up to here says that the session did nothing."""
+    """A grade at or below this means that the session did nothing."""
     judge_gap: Share = 0.30
-    """A grade and a judge's score this far apart disagree."""
+    """A grade and the judge's score count as disagreeing when they are this far apart."""
     flat_share: Share = 0.90
-    """Grades or scores are flat when this share of them has one value."""
+    """Grades or scores count as flat when this share of them have the same value."""
     instant_seconds: PositiveFloat = 60
-    """A session that fails this quickly, or ends empty in a third of it, never got to work."""
+    """A session that fails within this time, or ends with no output within a third of it, counts as
+    never having started work."""
     scan_seconds: PositiveFloat = 60
-    """Without tool calls to go by, an empty session under this length is taken for a scan."""
+    """A session with no output that is shorter than this counts as a scan (a quick look for work),
+    even if no tool calls were recorded."""
     long_scan_seconds: PositiveFloat = 300
-    """The same, where an exit code of 0 or tool calls without failures show that it ran cleanly."""
+    """The longest that a session with no output can last and still count as a scan, if its exit
+    code or tool calls show that it ran cleanly."""
     grade_delay_hours: NonNegativeFloat = 24
-    """How long a fleet may take to grade a session before the grade counts as missing."""
+    """How long your own grader may take over a session before its grade counts as missing."""
     import_rows: PositiveInt = 300
-    """Records stamped at once that are an import even if they look complete."""
+    """This many records with almost the same time count as a bulk import, even if they look
+    complete."""
     silence_hours: PositiveFloat = 6
-    """The shortest absence of a harness that can count as silence."""
+    """The shortest time without a session from a harness that can raise a silence alert."""
     waste_share: Annotated[float, Field(gt=0, lt=1)] = 0.25
-    """The share of sessions with nothing but bookkeeping that is too much."""
+    """Alert when this share of sessions only update notes or status files, or watch CI."""
 
     @property
     def webhook_is_chat(self) -> bool:

@@ -8,6 +8,6 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class SettingsTable(BaseModel):
-    """A key's docstring describes it in the template."""
+    """A table of settings. Each field's docstring becomes its comment in `trimtab.toml`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -8,7 +8,7 @@ from trimtab.settings.base import SettingsTable
 
 class CategorySettings(SettingsTable):
     lanes: tuple[str, ...] = ()
-    """Lanes to steer towards even before a session has used them."""
+    """Categories that may be recommended even before any session has worked in them."""
     aliases: dict[str, str] = {}
     """Other names for a category, such as `{ docs = "content" }`."""
 

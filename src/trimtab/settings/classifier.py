@@ -11,36 +11,36 @@ class SectionWeights(SettingsTable):
     title: NonNegativeFloat = 3.0
     """Weight of a phrase in the title."""
     outcome: NonNegativeFloat = 2.0
-    """In the goal, outcome or summary."""
+    """Weight of a phrase in the goal, outcome or summary."""
     deliverables: NonNegativeFloat = 2.0
-    """In the list of deliverables."""
+    """Weight of a phrase in the list of deliverables."""
     execution: NonNegativeFloat = 1.5
-    """In the account of the work."""
+    """Weight of a phrase in the description of the work."""
     body: NonNegativeFloat = 1.0
-    """In text under no known heading."""
+    """Weight of a phrase in text under no known heading."""
     commit_subjects: NonNegativeFloat = 2.0
-    """In the subjects of commits."""
+    """Weight of a phrase in a commit's subject."""
     paths: NonNegativeFloat = 2.0
     """Weight of the files written."""
     commands: NonNegativeFloat = 1.5
     """Weight of the commands run."""
     label: NonNegativeFloat = 10.0
-    """Added where the title begins with the category's name, as in `Research: caching`."""
+    """Score added when the title begins with the category's name, as in `Research: caching`."""
 
 
 class CategoryRules(SettingsTable):
     strong: tuple[str, ...] = ()
-    """Phrases that nearly settle the category."""
+    """Phrases that are strong evidence for the category."""
     phrases: tuple[str, ...] = ()
-    """Phrases that point to it."""
+    """Phrases that are ordinary evidence for the category."""
     weak: tuple[str, ...] = ()
-    """Words that only lean towards it."""
+    """Words that are weak evidence for the category."""
     labels: tuple[str, ...] = ()
-    """Prefixes of a title or commit subject, besides the category's name."""
+    """Prefixes of a title or commit subject that mark the category, besides its own name."""
     paths: tuple[str, ...] = ()
-    """Globs of the files that such work writes."""
+    """Globs of the files that work in this category writes."""
     commands: tuple[str, ...] = ()
-    """Commands that such work runs."""
+    """Commands that work in this category runs."""
 
     @field_validator("strong", "phrases", "weak", "labels", "paths", "commands", mode="before")
     @classmethod
@@ -58,9 +58,9 @@ class CategoryRules(SettingsTable):
 
 class ClassifierSettings(SettingsTable):
     min_score: PositiveFloat = 1.0
-    """The score under which there is no evidence, and the category is `unknown`."""
+    """If no category scores this much, the session's category is `unknown`."""
     secondary_share: Share = 0.6
-    """The share of the top score that makes the runner-up a secondary category."""
+    """The runner-up becomes the secondary category if it has this share of the top score."""
     learn: bool = True
     """Train a model on labels and declared categories, and use it if it beats the rules."""
     min_examples: int = Field(default=20, ge=5)

@@ -16,13 +16,13 @@ INSTALL_HINT = "That needs the `distributed` extra: pip install '.[distributed]'
 
 class ClusterSettings(SettingsTable):
     shared_dir: str | None = None
-    """A folder that workers also see. Setting it sends transcripts to Celery workers."""
+    """A folder shared with Celery workers. Setting it sends transcripts to them for parsing."""
     from_megabytes: NonNegativeFloat = 500
-    """Fewer new transcripts than this are parsed on the spot, which is quicker."""
+    """New transcripts that total less than this are parsed locally, which is quicker."""
     shard_megabytes: PositiveFloat = 100
-    """The size of one worker's task."""
+    """The size of the batch of transcripts (a shard) that a worker gets at one time."""
     patience_seconds: PositiveFloat = 120
-    """If no shard is finished for this long, the rest are parsed on the spot."""
+    """If no worker finishes a shard for this long, the remaining shards are parsed locally."""
 
 
 def require_cluster() -> None:

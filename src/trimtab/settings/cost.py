@@ -6,7 +6,7 @@ from trimtab.settings.base import SettingsTable
 
 
 class Price(SettingsTable):
-    """Dollars for a million tokens. Cached ones cost as much as `input`, unless it says."""
+    """Dollars per million tokens. The cache prices default to the `input` price."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
@@ -16,5 +16,5 @@ class Price(SettingsTable):
 
 class CostSettings(SettingsTable):
     prices: dict[str, Price] = {}
-    """Dollars for a million tokens, by a model's name or part of it, in place of list prices:
-    `{ my-model = { input = 1, output = 4, cache_read = 0.1, cache_write = 1.25 } }`."""
+    """Prices that replace the list prices, in dollars per million tokens, by a model's name or part
+    of it: `{ my-model = { input = 1, output = 4, cache_read = 0.1, cache_write = 1.25 } }`."""

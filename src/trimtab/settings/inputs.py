@@ -14,31 +14,32 @@ Paths = Annotated[
 
 class InputSettings(SettingsTable):
     journals: Paths = ("journal",)
-    """Folders, files or patterns such as `memory/20*`, relative to the workspace. They are
-    searched for unless this, `records` or `transcripts` is set."""
+    """Journal folders, files or patterns such as `memory/20*`, relative to the workspace. Trimtab
+    searches for journals unless this, `records` or `transcripts` is set."""
     records: Paths = ("state/sessions/session-records.jsonl",)
     """Files of session records, one JSON object a line."""
     transcripts: Paths = ()
     """Folders or files of transcripts, of any supported harness."""
     tasks: Paths = ("tasks",)
-    """Files or folders of open work: a task system's, or checklists, boards and queues. They are
-    searched for unless set."""
+    """Files or folders of open work: a task system, checklists, boards or queues. Trimtab searches
+    for them unless this is set."""
     issues: Paths = ()
-    """GitHub repositories, as `owner/name`, whose open issues are tasks. `gh` is asked for them."""
+    """GitHub repositories, as `owner/name`, whose open issues are read as tasks, using `gh`."""
     issue_labels: Paths = ()
     """Take only the issues that have all of these labels."""
     git: bool = True
     """Read the commits of the repository that the workspace is in."""
     git_authors: Paths = ()
-    """Names or addresses of further agents that commit, besides those known by their marks."""
+    """Names or addresses of commit authors that are agents, besides those Trimtab recognises."""
     git_people: Paths = ()
-    """Names or addresses of people, whose unmarked commits are never taken for an agent's."""
+    """Names or addresses of commit authors that are people. Their commits count as an agent's only
+    if they carry an agent's mark."""
     discover: bool = False
-    """Also read each harness's own folder, outside the workspace."""
+    """Also read transcripts from each harness's own log folder, outside the workspace."""
     project: str | None = None
     """Keep only the discovered sessions that ran in this folder, or in a folder of this name."""
     timezone: str = "UTC"
-    """The zone of times that name none."""
+    """The time zone for times that are written without one."""
 
     @field_validator("timezone")
     @classmethod
@@ -56,4 +57,5 @@ class InputSettings(SettingsTable):
 
 class ChangeSettings(SettingsTable):
     instructions: Paths = ()
-    """Further files, folders or globs that instruct the agent. Each commit to one is a change."""
+    """More files, folders or globs that instruct the agent. `trimtab changes` tracks their
+    edits."""

@@ -25,25 +25,27 @@ class JudgeSettings(SettingsTable):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     model: str = ""
-    """The model that judges sessions. An API's judge is off until this is set."""
+    """The model that judges sessions. With an API provider, the judge is off until this is set."""
     provider: Literal["openai", "anthropic", "claude-code", "codex", "command"] = "openai"
-    """An API (`anthropic`, or `openai` for any compatible one), or a program, which turns it on."""
+    """An API (`anthropic`, or `openai` for any compatible one) or a program (`claude-code`, `codex`
+    or `command`). Choosing a program turns the judge on."""
     command: Annotated[tuple[str, ...], NoDecode] = ()
-    """The program and its arguments. It reads the prompt, and prints the reply."""
+    """The judge's program and its arguments. It reads the prompt, and prints the reply."""
     base_url: str = ""
     """An endpoint other than the provider's own, such as `http://localhost:11434/v1`."""
     api_key_env: str = ""
-    """The name of the variable that holds the key. A `base_url` gets no key without it."""
+    """The environment variable that holds the API key. Unless this is set, `base_url` gets no
+    key."""
     goals: tuple[str, ...] = ()
-    """What the fleet is for, in your own words. Changing them makes a new judge."""
+    """What you want from the agents, in your own words. Changing this counts as a new judge."""
     teach_classifier: bool = False
     """Let the workspace's classifier learn from the categories that the judge suggests."""
     max_per_run: NonNegativeInt = 25
-    """Sessions sent in one run."""
+    """The most sessions sent to the judge in one run."""
     max_per_day: NonNegativeInt = 200
-    """Sessions sent in one UTC day."""
+    """The most sessions sent to the judge in one UTC day."""
     max_reply_tokens: PositiveInt = 2000
-    """The longest reply that is paid for, reasoning included."""
+    """The most tokens that one reply may use, including reasoning."""
     concurrency: int = Field(4, ge=1, le=64)
     """Requests in flight at once."""
     timeout_seconds: Seconds = 60
@@ -51,13 +53,13 @@ class JudgeSettings(SettingsTable):
     run_seconds: Seconds = 300
     """A run starts no request after judging for this long."""
     retries: int = Field(2, ge=0, le=10)
-    """Repeats, within a run, of a request that met a rate limit or an outage."""
+    """How many times a run retries a request after a rate limit or an outage."""
     max_attempts: int = Field(3, ge=1, le=10)
-    """Runs in which a session may time out or be rejected before it is left unscored."""
+    """After a session times out or is rejected in this many runs, the judge leaves it unscored."""
     pause_seconds: Seconds = 900
-    """The wait before left-over work goes on. It doubles with each attempt at a session."""
+    """The wait before judging left-over sessions. It doubles each time that a session fails."""
     far_from_evidence: Share = 0.40
-    """A score this far from the grade that the evidence earns is flagged."""
+    """Flag a judge's score that is this far from Trimtab's own, evidence-based grade."""
 
     @property
     def is_program(self) -> bool:

@@ -1,4 +1,4 @@
-"""`trimtab-cases.toml`: the operator's own reference cases."""
+"""Reads `trimtab-cases.toml`: example sessions, with the grade or category the owner expects."""
 
 import tomllib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The whole of the settings, and errors that name the key."""
+"""The top-level `Settings` model, and loading it with error messages that name the bad key."""
 
 import difflib
 from collections.abc import Mapping
@@ -63,7 +63,7 @@ def settings_from(written: dict[str, Any], workspace: Path, inputs: Mapping[str,
     path = workspace / SETTINGS_FILE
     if inputs and isinstance(table := written.get("inputs", {}), dict):
         written = written | {"inputs": {**table, **inputs}}
-    # BaseSettings would take a key such as `_env_file` as an order.
+    # BaseSettings would treat a key such as `_env_file` as one of its own options.
     if reserved := [key for key in written if key.startswith("_")]:
         raise UsageError(f"{path}: unknown setting `{reserved[0]}`")
     try:

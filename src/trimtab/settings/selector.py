@@ -1,4 +1,4 @@
-"""The `[selector]` table."""
+"""The `[selector]` table, for choosing what to work on next. In names, a "lane" is a category."""
 
 import re
 from typing import Annotated, Self
@@ -35,57 +35,64 @@ class Points(SettingsTable):
     priority: NonNegativeFloat = 3.0
     """Points for each level of a task's priority, from low (1) to urgent (4)."""
     unblocks: NonNegativeFloat = 0.5
-    """For each task that waits on it, up to three."""
+    """Points for each task that is waiting on this task, up to three."""
     order: NonNegativeFloat = 0.5
-    """Taken from a listed task for each ready one that is listed above it."""
+    """Points that a task in a list loses for each ready task listed above it."""
     quality: NonNegativeFloat = 10.0
-    """Times the distance of the lane's expected grade from the drift threshold."""
+    """Points for a category's expected grade: this times (the grade - `steering.threshold`)."""
     weight: NonNegativeFloat = 4.0
-    """Times the distance of the lane's steering weight from 1."""
+    """Points for a preferred or avoided category: this times (its weight - 1)."""
     idle: NonNegativeFloat = 3.5
-    """Taken from a standing lane, times its idle rate."""
+    """Points that a pick with no task loses, times the share of its category's recent sessions that
+    found nothing to do."""
     overused: NonNegativeFloat = 3.5
-    """Taken from a lane that is overrepresented or on a streak."""
+    """Points that a category loses when it is overrepresented in recent sessions or on a streak."""
     crowding: NonNegativeFloat = 10.0
-    """The most taken from a standing lane, times its share of the last 20 sessions, squared."""
+    """The most points that a pick with no task loses for heavy recent use. It is multiplied by the
+    square of the category's share of the last 20 sessions."""
     rest: NonNegativeFloat = 1.0
-    """The most that a standing lane gains by going unvisited, after twice `probe_after`."""
+    """The most points that a pick with no task gains while its category goes unused. The most is
+    reached after twice `selector.probe_after` sessions."""
     missing: NonNegativeFloat = 0.2
-    """For a lane that is absent from the last few sessions."""
+    """Points for a category that is absent from the last few sessions."""
     target: NonNegativeFloat = 4.0
-    """Times the part of its target share that a lane lacks; taken away for an excess."""
+    """Points for a category below its target share, times the fraction of the target that it lacks.
+    A category above its target loses points in the same way."""
     yellow_queue: NonNegativeFloat = 1.5
-    """Taken from work that opens pull requests while the queue is yellow."""
+    """Points that work which opens pull requests loses while the review queue is yellow (long)."""
     red_queue: NonNegativeFloat = 5.0
-    """The same, while it is red."""
+    """Points that work which opens pull requests loses while the review queue is red (very
+    long)."""
     internal: NonNegativeFloat = 1.5
-    """For internal work while many sessions are blocked or do nothing."""
+    """Points for internal work (which waits on nobody) while many sessions are blocked or do
+    nothing."""
     failures: NonNegativeFloat = 2.0
-    """Taken from a lane while many sessions fail, times its share of the failures."""
+    """Points that a category loses while many sessions fail, times its share of the failures."""
 
 
 class BanditSettings(SettingsTable):
     sharpness: PositiveFloat = 80.0
-    """The higher, the closer each lane's random draw stays to its expected grade."""
+    """The higher this is, the closer each category's random draw stays to its expected grade."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.98
-    """What a grade's weight is multiplied by at each later session of the same lane."""
+    """A grade's weight is multiplied by this at each later session in the same category."""
     memory: PositiveInt = 60
-    """The newest grades of a lane that are looked at."""
+    """How many of a category's newest grades are used to estimate its expected grade."""
     change_z: PositiveFloat = 5.0
-    """Standard errors between earlier and later grades at which the earlier are dropped."""
+    """Drop a category's earlier grades when its later ones differ by this many standard errors."""
     idle_decay: Share = 0.5
-    """Like `decay`, for the idle rate. It is low because a supply of work changes fast."""
+    """Like `decay`, but for the share of sessions that found nothing to do. It is low because the
+    supply of work changes fast."""
 
 
 class FrictionSettings(SettingsTable):
     window: PositiveInt = 20
-    """Sessions in the friction rates."""
+    """How many recent sessions the no-op, blocked and failure rates are measured over."""
     noop: Share = 0.15
-    """Above this noop rate, internal work is favoured."""
+    """Favour internal work when more than this share of sessions do nothing."""
     blocked: Share = 0.30
-    """Above this blocked rate, internal work is favoured."""
+    """Favour internal work when more than this share of sessions are blocked."""
     failure: Share = 0.15
-    """Above this failure rate, the lanes that fail lose points."""
+    """When more than this share of sessions fail, the categories with failures lose points."""
 
 
 class SelectorSettings(SettingsTable):
@@ -94,60 +101,65 @@ class SelectorSettings(SettingsTable):
     pr_author: str | None = None
     """Count only this author's pull requests; `@me` is whoever `gh` is logged in as."""
     pr_queue_file: str | None = None
-    """A JSON file to read instead: a list of pull requests, or `{"open": 12}`."""
+    """A JSON file to read instead of asking `gh`: a list of pull requests, or `{"open": 12}`."""
     pr_yellow_from: PositiveInt = 16
-    """Open pull requests that make the queue yellow."""
+    """With this many open pull requests, the review queue is yellow (long)."""
     pr_red_from: PositiveInt = 24
-    """Open pull requests that make it red."""
+    """With this many open pull requests, the review queue is red (very long)."""
     pr_stale_days: PositiveInt = 7
     """Days after which an open pull request is stale."""
     gh_timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 10
-    """How long `gh` may take before the queue is unknown."""
+    """How long to wait for `gh` before reporting the review queue as unknown."""
     pr_lanes: tuple[LaneName, ...] = ("code", "cleanup", "content")
-    """Lanes whose work opens pull requests, unless the task is tagged `internal`."""
+    """Categories whose work opens pull requests, unless the task is tagged `internal`."""
     internal_lanes: tuple[LaneName, ...] = (
         "infrastructure",
         "strategic",
         "research",
         "self-review",
     )
-    """Lanes whose work waits on nobody."""
+    """Categories of internal work, which needs no review or outside help."""
     default_task_category: LaneName = "code"
-    """The lane of a task whose tags and words suggest none."""
+    """The category for a task whose tags and text suggest none."""
     issue_cache: bool = False
-    """Let a required URL block a task while gptodo's `state/issue-cache.json` has it open."""
+    """Block a task that requires a URL while gptodo's `state/issue-cache.json` lists it as open."""
     target_shares: dict[LaneName, Share] = {}
-    """Shares of sessions to aim for, such as `{ code = 0.4, content = 0.1 }`."""
+    """The share of sessions to aim for, by category, such as `{ code = 0.4, content = 0.1 }`."""
     target_window: PositiveInt = 40
-    """Sessions over which those shares are measured."""
+    """How many recent sessions are compared with `target_shares`."""
     probe_after: PositiveInt = 40
-    """Sessions without a visit after which a lane is probed; more for a poor one."""
+    """Suggest a trial (a probe) of a category that has gone unused for this many sessions. A
+    category with poor grades waits longer."""
     probe_unsettled_after: PositiveInt = 25
-    """The same, for a lane that is avoided or whose grades have just fallen."""
+    """Replaces `probe_after` for a category that is avoided or whose grades have just fallen."""
     probe_until: PositiveInt = 50
-    """Past this wait the agent is evidently declining, and the probe is offered less often."""
+    """If a category is still unused after this many sessions, the agent is assumed to be declining
+    the probe, which is then offered less often."""
     upkeep_lanes: tuple[LaneName, ...] = ("triage", "cleanup")
-    """Lanes that others depend on. Those in use are visited whatever their grades."""
+    """Maintenance categories that other work depends on. Those in use are suggested regularly,
+    whatever their grades."""
     upkeep_every: PositiveInt = 100
-    """The most sessions between such visits. Fewer, until upkeep is seen to help no other lane."""
+    """The most sessions between suggestions of each maintenance category. The interval is shorter
+    until the grades show that maintenance does not help other work."""
     model_margin: Share = 0.05
-    """How far under the best model's grade a cheaper one is still about as good."""
+    """Suggest a cheaper model if its grade is within this much of the best model's."""
     wait_after_idle: PositiveInt = 3
-    """Idle sessions in a row after which, with no task ready, the advice is to wait."""
+    """Advise waiting after this many sessions in a row did nothing, if no task is ready."""
     wait_minutes: Minutes = 60
-    """The first such wait. It doubles with each further idle session."""
+    """The first wait after `wait_after_idle` sessions. It doubles with each further idle
+    session."""
     max_wait_minutes: Minutes = 480
-    """The longest wait."""
+    """The longest wait that idle sessions can cause."""
     blocked_after: PositiveInt = 3
-    """Sessions that find a task or a kind of work blocked, after which it is held back."""
+    """Stop suggesting a task or category once this many sessions have found it blocked."""
     blocked_retry_days: Annotated[float, Field(gt=0, le=365)] = 7
-    """Days from the last such report until it is tried again."""
+    """Suggest blocked work again this many days after it was last reported as blocked."""
     daily_budget_usd: NonNegativeFloat | None = None
     """Once this much has been spent in the last 24 hours, the advice is to wait."""
     claim_minutes: Minutes = 60
     """How long a session's claim on a pick lasts."""
     max_task_picks: PositiveInt = 50
-    """Ready tasks that are published, and so can be claimed at one time."""
+    """The most ready tasks that are published as picks, and so can be claimed at one time."""
     points: Points = Points()
     bandit: BanditSettings = BanditSettings()
     friction: FrictionSettings = FrictionSettings()

@@ -9,43 +9,44 @@ from trimtab.settings.base import SettingsTable, Share
 
 class SteeringSettings(SettingsTable):
     window: PositiveInt = 20
-    """Graded sessions in the heartbeat."""
+    """How many of the newest grades the heartbeat averages."""
     trend_window: PositiveInt = 7
-    """Sessions in `w7`."""
+    """How many of the newest grades the short-term average, `w7`, covers."""
     min_sessions: PositiveInt = 5
-    """With fewer, the status is `insufficient_data`."""
+    """With fewer graded sessions than this, the heartbeat's status is `insufficient_data`."""
     threshold: Share = 0.55
-    """Drift starts below this mean, and a grade below it is low."""
+    """A grade below this counts as low, and drift starts when the heartbeat falls below it."""
     recovery_margin: Share = 0.02
-    """Drift ends this far above the threshold."""
+    """Drift ends when the heartbeat is this far above `threshold`."""
     high: Share = 0.70
-    """A grade from here up is high."""
+    """A grade at or above this counts as high."""
     lane_window: PositiveInt = 100
-    """Graded sessions over which lanes are measured."""
+    """How many of the newest graded sessions the categories are measured over."""
     lane_min_sessions: PositiveInt = 3
-    """A lane is judged from this many."""
+    """How many graded sessions a category needs before it is rated healthy or poor."""
     drag_floor: Share = 0.50
-    """A lane with a mean at or under this is a drag."""
+    """A category whose average is at or below this is poor (its state is `drag`)."""
     recovering_gain: Share = 0.05
-    """How far a lane's `w7` must be above its mean for it to be recovering."""
+    """How far a category's short-term average (`w7`) must be above its average to count as
+    recovering, or below it to count as falling."""
     avoid_weight: NonNegativeFloat = 0.4
-    """Weight of an avoided lane during drift."""
+    """Weight of an avoided category during drift. A weight of 1 is neutral."""
     prefer_weight: NonNegativeFloat = 1.25
-    """Weight of a preferred lane during drift."""
+    """Weight of a preferred category during drift. A weight of 1 is neutral."""
     diversity_window: PositiveInt = 5
-    """Sessions in which variety is judged."""
+    """How many of the newest sessions are checked for variety."""
     overrepresented_from: PositiveInt = 3
-    """Appearances in that window that are too many."""
+    """A category is overrepresented if it appears this often within `diversity_window`."""
     streak_from: PositiveInt = 3
-    """Sessions in a row that make a streak."""
+    """How many sessions in a row in one category count as a streak."""
     valid_hours: PositiveFloat = 24
-    """How long a recommendation steers."""
+    """How long a recommendation is valid. After that, the advice does not use grades."""
     stale_days: PositiveFloat = 14
     """Days without a session after which the figures are stale."""
     history: PositiveInt = 5000
-    """The newest sessions that steering and alerts look at."""
+    """How many of the newest sessions the advice and the alerts are based on."""
     include_interactive: bool = False
-    """Let sessions that a person drove turn by turn steer too."""
+    """Count interactive sessions, which a person drove turn by turn, towards the advice."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -36,13 +36,16 @@ _WIDTH = 100
 
 
 def settings_template(found: Mapping[str, Mapping[str, object]] = MappingProxyType({})) -> str:
-    """`found` maps a table's dotted name to the values that are written live."""
+    """The text of the file. Defaults are commented out, and values in `found` are not.
+
+    `found` maps a table's dotted name to its values: `{"inputs": {"journals": ["log"]}}`.
+    """
     common = "".join(f"##   {name:<22}{purpose}\n" for name, purpose in COMMON.items())
     return "\n".join([_PREAMBLE + common, *_table(Settings, "", found)]).rstrip() + "\n"
 
 
 def _place(setting: str) -> int:
-    """Common settings and their tables come first. The others keep their order."""
+    """A sort key that puts `COMMON` settings and their tables first. The rest keep their order."""
     names = [*COMMON, setting]
     return next(n for n, name in enumerate(names) if f"{name}.".startswith(f"{setting}."))
 

@@ -1,1 +1,4 @@
-"""From graded sessions, oldest first, to the heartbeat, lanes, weights and diversity."""
+"""Computes the heartbeat, category averages, weights and diversity from graded sessions.
+
+Sessions are always passed oldest first. In names, a "lane" is a category.
+"""

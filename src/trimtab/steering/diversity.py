@@ -1,4 +1,4 @@
-"""Is the agent stuck in one kind of work?"""
+"""Measures whether recent sessions are stuck in one category (a "lane" in the code)."""
 
 from collections import Counter
 from collections.abc import Sequence

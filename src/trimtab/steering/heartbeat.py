@@ -1,4 +1,4 @@
-"""The fleet's rolling mean grade, and whether it is in drift."""
+"""Computes the heartbeat (the average of the newest grades), and whether it is low (drift)."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -51,7 +51,10 @@ def checked_heartbeat(
     settings: SteeringSettings,
     now: datetime,
 ) -> Heartbeat:
-    """The heartbeat without the grades that are set aside, and in a dispute its second mean."""
+    """The heartbeat without the grades in `set_aside`.
+
+    If it includes any `disputed` grades, it also gives the average without those.
+    """
     trusted = withhold(sessions, set_aside)
     heartbeat = measure_heartbeat(trusted, settings, now)
     changes: dict[str, object] = {}
@@ -75,7 +78,7 @@ def too_few_are_trusted(
     recent = [
         session.id in ids
         for session in sessions
-        # Scans and failed launches that are set aside do not make the work between them stale.
+        # Skip set-aside idle sessions and failed launches: they do not make real work stale.
         if (session.grade is not None if session.id in ids else _stands_for_work(session))
     ]
     return sum(recent[-2 * settings.window :]) < settings.min_sessions

@@ -1,4 +1,7 @@
-"""Rolling means by category."""
+"""Measures each category's recent grades, and decides which categories are in use.
+
+In names, a "lane" is a category. A *drag* is a category whose average is at or below `drag_floor`.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -22,7 +25,7 @@ _ABANDONED_AFTER = 200
 
 
 def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> dict[str, Lane]:
-    """Each category in the window, the heaviest total drag first."""
+    """Statistics for each recent category, starting with the one that lowers the average most."""
     graded = [session for session in sessions if session.grade is not None]
     window = defaultdict(list)
     for session in graded[-settings.lane_window :]:
@@ -32,25 +35,25 @@ def measure_lanes(sessions: Sequence[Session], settings: SteeringSettings) -> di
 
 
 def lanes_in_use(sessions: Sequence[Session], settings: Settings) -> list[str]:
-    """Lanes that the workspace names or has shown to be its own. Only these are offered."""
+    """The categories that may be suggested without a task: named ones, and well-used ones."""
     return sorted(named_lanes(sessions, settings) | _established(sessions, settings.steering))
 
 
 def named_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
-    """The lanes in the settings, plus those that sessions declare once the fleet has output."""
+    """The categories in the settings and, once there is output, those that sessions declare."""
     targets = (name for name, share in settings.selector.target_shares.items() if share)
     names = set(map(settings.categories.canonical, (*settings.categories.lanes, *targets)))
     if len(sessions) >= settings.steering.min_sessions and any(map(_has_output, sessions)):
         declared = Counter(s.category for s in sessions if s.category_source not in _GUESSED)
         recent = {session.category for session in sessions[-_ABANDONED_AFTER:]}
-        # A name that a session or two used long ago was never a lane.
+        # Ignore a category that only a few sessions declared, long ago.
         fewest = settings.steering.min_sessions
         names |= {name for name, count in declared.items() if name in recent or count >= fewest}
     return {name for name in names if name and name not in NOT_LANES}
 
 
 def _established(sessions: Sequence[Session], settings: SteeringSettings) -> set[str]:
-    """Lanes with enough output that they are unlikely to be the classifier's mistake."""
+    """Recent categories with enough output that they are unlikely to be a classifier's mistake."""
     output = Counter(session.category for session in sessions if _has_output(session))
     share = min(_ESTABLISHED_SHARE * output.total(), _ALWAYS_ESTABLISHED_FROM)
     recent = {session.category for session in sessions[-_ABANDONED_AFTER:]} - NOT_LANES
@@ -99,7 +102,7 @@ def _surely_drags(sessions: Sequence[Session], settings: SteeringSettings) -> bo
         for session in sessions
         if session.category_source != "rules" or not rests_on_one_word(session.category_reasons)
     ]
-    # A lane that is mostly doubtful sessions may be some other job, which only shares a word.
+    # If one word classified most of the sessions, they may be other work that shares the word.
     fewest = max(settings.lane_min_sessions, len(sessions) / 2)
     return len(sure) >= fewest and mean(sure) <= settings.drag_floor
 

@@ -1,4 +1,4 @@
-"""Means that compare with a threshold the same way in any order of addition."""
+"""A rounded mean, so that floating-point error cannot change a comparison with a threshold."""
 
 import math
 from collections.abc import Sequence

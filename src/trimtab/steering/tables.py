@@ -1,4 +1,4 @@
-"""Reads and writes the warehouse's tables of means and weights."""
+"""Reads and writes the warehouse's tables of averages and weights by category ("lane")."""
 
 from trimtab.alerts.results import set_aside
 from trimtab.core.session import Session
@@ -11,7 +11,7 @@ from trimtab.storage.warehouse import Warehouse
 
 
 def trusted_sessions(warehouse: Warehouse, settings: Settings) -> list[Session]:
-    """The sessions that steer, without the grades that alerts have set aside."""
+    """The sessions that count towards the advice, without the grades that alerts have set aside."""
     return withhold(steering_sessions(warehouse, settings), set(set_aside(warehouse)))
 
 

@@ -45,7 +45,7 @@ def load_tasks(
     ask_github: Callable[[str], str],
     amend: Callable[[list[Task], TaskReader, Activity], list[Task]],
 ) -> None:
-    """`amend` adds to the tasks that were read, or closes some."""
+    """Read the tasks into the `tasks` table. `amend` may add tasks to those read, or close some."""
     classifier = Classifier(workspace.settings, stored_model(warehouse))
 
     def categorise(title: str, body: str, tags: Sequence[str]) -> str:
@@ -103,7 +103,7 @@ def _work_since(warehouse: Warehouse, workspace: Workspace, file: str) -> WorkSi
 
 
 def _edits(warehouse: Warehouse, workspace: Workspace, tasks: Sequence[Task]) -> list[TaskEdit]:
-    """By git, since a checkout resets every file's time."""
+    """The commits to each ready task's own file. Git is used, as a checkout resets file times."""
     sharing = Counter(task.file for task in tasks)
     alone = (task for task in tasks if task.ready and task.file and sharing[task.file] == 1)
     by_path = {os.path.relpath(task.file, workspace.root): task.id for task in alone}

@@ -1,4 +1,7 @@
-"""Which lanes to avoid and prefer. Only drift steers."""
+"""Decides which categories to avoid and prefer. That happens only in drift (a low heartbeat).
+
+In names, a "lane" is a category, and a *drag* is a category with a poor average.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +18,9 @@ class Steering:
     heartbeat: Heartbeat
     lanes: dict[str, Lane]
     avoid: list[str]
-    """The heaviest drag first."""
+    """Categories to avoid, starting with the one that lowers the average most."""
     prefer: list[str]
-    """The best mean first."""
+    """Categories to prefer, highest average first."""
     blockers: Sequence[Blocker] = ()
 
 
@@ -29,7 +32,11 @@ def steer(
     with_tasks: Collection[str] = (),
     blockers: Sequence[Blocker] = (),
 ) -> Steering:
-    """`standing` lanes (by default all) are offered without a task. `with_tasks` have one ready."""
+    """Choose the categories to avoid and prefer, and set their weights.
+
+    `standing` are the categories that can be suggested without a task (by default, all).
+    `with_tasks` are those that have a ready task.
+    """
     if heartbeat.status != "drift":
         return Steering(heartbeat, dict(lanes), [], [], blockers)
     steerable = {name: lane for name, lane in lanes.items() if name not in NOT_LANES}
@@ -69,10 +76,10 @@ def _drags(lane: Lane) -> bool:
 def _has_an_alternative(
     name: str, lanes: Mapping[str, Lane], open_lanes: Collection[str], with_tasks: Collection[str]
 ) -> bool:
-    """Whether a better lane has work.
+    """Whether a category with better grades has work to do.
 
-    The main lane is what the workspace is for. It gives way only to a lane that is no drag itself,
-    and its tasks only to other tasks.
+    The busiest category is the workspace's main work, so its alternative must not be a drag too. If
+    the busiest has a ready task, its alternative must also have one.
     """
     own = lanes[name]
     is_main = all(own.n > lane.n for other, lane in lanes.items() if other != name)

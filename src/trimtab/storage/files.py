@@ -1,4 +1,4 @@
-"""Writing so that a crash loses nothing."""
+"""Writes files atomically, so that a crash never leaves one half-written."""
 
 import filecmp
 import os
@@ -11,9 +11,9 @@ from threading import get_ident
 
 @contextmanager
 def replacing(path: Path, *writer: int) -> Iterator[Path]:
-    """Gives a file to write, which then becomes `path`. Readers never see a part of it.
+    """Yield a temporary path to write to, then rename it to `path` atomically.
 
-    `writer` keeps apart those who may write at once, without the run lock.
+    `writer` (such as a process id) makes the name unique, for callers without the run lock.
     """
     partial = path.with_name(".".join(["", path.name, *map(str, writer), "partial"]))
     try:
@@ -32,7 +32,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def mirror(source: Path, target: Path) -> None:
-    """Make `target` equal `source`. As a hard link it costs nothing, and shares later appends."""
+    """Make `target` equal `source`, by a hard link if possible, which also shares later appends."""
     if target.exists() and filecmp.cmp(source, target):
         return
     target.parent.mkdir(parents=True, exist_ok=True)

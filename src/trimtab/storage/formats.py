@@ -12,7 +12,7 @@ from trimtab.core.errors import TrimtabError
 Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 UPGRADES: dict[str, tuple[Upgrade, ...]] = {}
-"""By file name, in order: the first takes version 1 to 2. A file not listed is at version 1."""
+"""Upgrade steps by file name. The first takes version 1 to 2. An unlisted file is at version 1."""
 
 
 class NewerStateError(TrimtabError):

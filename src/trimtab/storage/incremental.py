@@ -24,10 +24,10 @@ def update_rows(
     key: str = "id",
     build: Builder,
 ) -> int:
-    """Drop the rows that are not `wanted`, build those that are missing, and count the latter.
+    """Delete unwanted rows, build the missing ones, and return how many were built.
 
-    The query `wanted` selects each `key` with its `fingerprint`. It stays, as a table of that name.
-    `build` is given those of its rows that the table lacks.
+    The query `wanted` selects each `key` with its `fingerprint`. Its result remains available as
+    the temporary table `wanted`. `build` is given the wanted rows that `table` lacks.
     """
     warehouse.execute(f"CREATE OR REPLACE TEMP TABLE wanted AS {wanted}", *parameters)
     keys = f"{key}, fingerprint"
@@ -47,7 +47,10 @@ def in_workers(
     make: Callable[[Row], Iterable[Row]],
     key: str = "id",
 ) -> Callable[[pd.DataFrame], Iterator[Row]]:
-    """The query `inputs` selects from `stale`, and `make` turns each of its results into rows."""
+    """Make a `build` function for `update_rows` that runs in worker processes.
+
+    The query `inputs` selects from `stale`, the rows to build. `make` turns each result into rows.
+    """
 
     def build(stale: pd.DataFrame) -> Iterator[Row]:
         shards = warehouse.stream(inputs, workers.shard_size(len(stale)), stale=stale)

@@ -1,4 +1,4 @@
-"""The warehouse's rows and JSON values, as workers see them: without loading DuckDB."""
+"""Converts the warehouse's rows and JSON values. Workers use it, so it does not import DuckDB."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -29,5 +29,5 @@ def as_type(shape: type[T], row: Row) -> T:
 
 
 def stamped(build: Callable[[Row], Iterable[Row]], key: str, row: Row) -> list[Row]:
-    """What `build` makes of a row, marked with the row's key and fingerprint."""
+    """The rows that `build` makes from `row`, each with that row's key and fingerprint added."""
     return [built | {key: row[key], "fingerprint": row["fingerprint"]} for built in build(row)]

@@ -1,4 +1,7 @@
-"""A Parquet copy of each retained table, from which a lost warehouse is made again."""
+"""Keeps Parquet copies of the *retained* tables, from which a lost warehouse is restored.
+
+A table is retained if it cannot be rebuilt from the inputs.
+"""
 
 import os
 from contextlib import suppress
@@ -13,12 +16,12 @@ from trimtab.storage.rows import unglobbed
 from trimtab.storage.warehouse import Warehouse
 
 _FILE = "read_parquet(?, hive_partitioning = false)"
-# A group is gathered in memory, and one of the usual size may not fit if its rows hold journals.
+# A row group is built in memory, and one of the default size may not fit if it holds journals.
 _FORMAT = "FORMAT parquet, ROW_GROUP_SIZE 2048"
 
 
 def keep_tables(warehouse: Warehouse, folder: Path) -> None:
-    """Only those that differ from their copy are written."""
+    """Copy each retained table to `folder`, unless its copy there is up to date."""
     folder.mkdir(exist_ok=True)
     for name in (*(name for name, table in warehouse.tables.items() if table.retained), "format"):
         file = folder / f"{name}.parquet"
@@ -30,12 +33,16 @@ def keep_tables(warehouse: Warehouse, folder: Path) -> None:
 
 
 def restore_tables(warehouse: Warehouse, folder: Path) -> bool:
-    """Fill a new warehouse, and say whether there was a whole copy. Migrations come after."""
+    """Fill a new warehouse from the copies, and return whether some exist and all could be read.
+
+    The caller runs the migrations afterwards.
+    """
     format_file = folder / "format.parquet"
     try:
         version = warehouse.value(f"FROM {_FILE}", unglobbed(format_file))
     except duckdb.Error:
-        version = warehouse_version()  # Better than to lose every table for this one.
+        # Assume the current version, so that one unreadable file does not lose every table.
+        version = warehouse_version()
     if version > warehouse_version():
         raise NewerStateError(format_file, version, warehouse_version())
     files = [file for file in folder.glob("*.parquet") if file.stem.isidentifier()]
@@ -47,7 +54,7 @@ def restore_tables(warehouse: Warehouse, folder: Path) -> bool:
             )
         except duckdb.Error:
             is_whole = False
-    if files:  # With this table it is no longer new, so it comes last.
+    if files:  # Create `format` last, since it marks the warehouse as no longer new.
         warehouse.execute("CREATE TABLE format AS SELECT ?::INT AS schema_version", version)
     return is_whole
 
@@ -57,7 +64,7 @@ def _checksum(warehouse: Warehouse, source: str, *parameters: object) -> object:
 
 
 def _checksum_of_copy(warehouse: Warehouse, file: Path) -> object:
-    """No copy is as good as an empty one, and a damaged one equals nothing."""
+    """The copy's checksum. A missing copy matches an empty table, and a damaged one no table."""
     with suppress(duckdb.Error):
         return _checksum(warehouse, _FILE, unglobbed(file)) if file.exists() else None
     return "damaged"

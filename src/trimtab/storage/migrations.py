@@ -1,6 +1,6 @@
-"""Brings a warehouse of any earlier version to the declared tables.
+"""Migrates a warehouse from any earlier version to the current schema.
 
-Each step is one transaction, so a run that is killed half-way leaves a whole version behind.
+Each step is one transaction, so a killed run always leaves the warehouse at a valid version.
 """
 
 from collections.abc import Callable, Mapping
@@ -25,14 +25,14 @@ CREATE OR REPLACE TEMP MACRO digest(
 
 
 def _forget_what_was_read(warehouse: Warehouse) -> None:
-    """Version 1 noted a read that failed as done, and counted a records file in characters."""
+    """Have inputs read again: version 1 marked failed reads done, and counted in characters."""
     warehouse.execute("DELETE FROM files_read")
     warehouse.execute("DELETE FROM skipped")
     warehouse.execute("DELETE FROM documents WHERE starts_with(name, 'text:')")
 
 
 def _keep_the_judges_keys(warehouse: Warehouse) -> None:
-    """They are the only link from a session to the verdict that an earlier release paid for."""
+    """Save the judge's old keys, the only link from a session to a verdict already paid for."""
     if "judge_digests" in _stored_columns(warehouse):
         warehouse.execute("""
             CREATE TABLE former_keys AS SELECT id, content_key FROM judge_digests;
@@ -40,18 +40,18 @@ def _keep_the_judges_keys(warehouse: Warehouse) -> None:
 
 
 def _redact_again(warehouse: Warehouse) -> None:
-    """The release before knew fewer kinds of credential."""
+    """Redact stored text again, as the previous release recognised fewer kinds of credential."""
     redact_retained(warehouse, _stored_columns(warehouse))
 
 
 def _forget_unstable_hashes(warehouse: Warehouse) -> None:
-    """Version 4 stored DuckDB's `hash()`. A row with no source is compared by its id alone."""
+    """Clear `source`, where version 4 stored DuckDB's `hash()`. Such rows match by id alone."""
     for table in _stored_columns(warehouse).keys() & {"accepted_grades", "published_sessions"}:
         warehouse.execute(f"UPDATE {table} SET source = NULL")
 
 
 def _keep_what_has_moved(warehouse: Warehouse) -> None:
-    """Version 4 knew a moved journal by its content, and only the last place of the workspace."""
+    """Convert version 4's records of moved journals and of the workspace's last location."""
     if "former_journals" in _stored_columns(warehouse):
         warehouse.execute("""
             CREATE TABLE followed_targets AS
@@ -67,7 +67,7 @@ def _keep_what_has_moved(warehouse: Warehouse) -> None:
 
 
 def _give_documents_tables(warehouse: Warehouse) -> None:
-    """Version 4 kept small results as JSON. These are the ones that no run could compute again."""
+    """Move results that no run could recompute from version 4's JSON documents into tables."""
     warehouse.execute("""
         CREATE OR REPLACE TABLE location AS
         SELECT body->>'$' AS folder FROM documents WHERE name = 'workspace';
@@ -95,7 +95,7 @@ def _give_documents_tables(warehouse: Warehouse) -> None:
 
 
 def _fill_added_columns(warehouse: Warehouse) -> None:
-    """Up to version 4, a retained row had null in a column that was added later."""
+    """Fill in defaults: up to version 4, retained rows had null in columns added later."""
     for name, stored in _stored_columns(warehouse).items():
         defaults = warehouse.tables[name].defaults if name in warehouse.tables else {}
         for column in stored.keys() & defaults.keys():
@@ -156,7 +156,10 @@ def _stored_columns(warehouse: Warehouse) -> dict[str, dict[str, str]]:
 
 
 def _conform(warehouse: Warehouse, name: str, tables: Mapping[str, dict[str, str]]) -> bool:
-    """A retained table only gains columns. Any other is made anew, and then this returns true."""
+    """Make a table match its declared columns, and return whether it was created empty.
+
+    A retained table (one that the inputs cannot rebuild) keeps its rows and only gains columns.
+    """
     table, stored = warehouse.tables[name], tables.get(name, {})
     declared = {column: _as_duckdb_spells(kind) for column, kind in table.columns.items()}
     if stored == declared:

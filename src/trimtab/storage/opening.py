@@ -1,4 +1,4 @@
-"""Before the warehouse is opened: a newer one is refused, and a damaged one set aside."""
+"""Checks the warehouse before it is opened: refuses a newer version, and moves a damaged file."""
 
 import re
 from datetime import datetime
@@ -26,14 +26,14 @@ def is_damage(error: BaseException) -> bool:
 
 
 def prepare_warehouse(path: Path, now: datetime) -> bool:
-    """Set it aside if it is damaged, and say so. The caller holds the run lock."""
+    """Rename the warehouse if it is damaged, and return whether it was. Needs the run lock."""
     if is_damaged := is_marked_damaged(path) or not examine_warehouse(path):
         _set_aside(path, now)
     return is_damaged
 
 
 def examine_warehouse(path: Path) -> bool:
-    """False if it is damaged. Raises, having written nothing, if it is newer or in use."""
+    """Return False if the warehouse is damaged. Raises if it is newer or in use. Never writes."""
     if not path.exists():
         return True
     try:
@@ -51,7 +51,7 @@ def examine_warehouse(path: Path) -> bool:
 
 
 def mark_damaged(path: Path) -> None:
-    """For damage that shows only in mid-run: the next run starts on a new warehouse."""
+    """Note damage that was found during a run, so that the next run starts a new warehouse."""
     _damage_mark(path).touch()
 
 

@@ -51,9 +51,10 @@ def column_defaults(row_type: type) -> dict[str, str]:
 
 
 def select_rows(rows: Iterable[object], columns: Mapping[str, str]) -> tuple[str, list[str]]:
-    """A query for these dataclasses or dicts, with exactly these columns, and its one parameter.
+    """A query that yields these dataclasses or dicts with exactly `columns`, and its parameter.
 
-    They travel as JSON, because pandas would guess the types of lists, maps and empty columns.
+    The rows are passed as JSON, because pandas would guess the types of lists, maps and empty
+    columns.
     """
     shape = duckdb.ConstantExpression(orjson.dumps(dict(columns)).decode())
     query = f"SELECT unnest(from_json(document, {shape})) FROM unnest(?::VARCHAR[]) AS _(document)"
@@ -67,7 +68,7 @@ def fetch_dicts(connection: Connection, query: str, *parameters: object) -> list
 
 
 def unglobbed(path: Path) -> str:
-    """DuckDB reads a path as a glob."""
+    """Escape the glob characters in a path, since DuckDB treats every path as a glob."""
     return "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
 
 

@@ -1,4 +1,4 @@
-"""What a table of the warehouse is, and the tables in which every asset keeps its accounts."""
+"""How a warehouse table is declared, and the bookkeeping tables that all assets share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,9 +16,9 @@ NUMBER, REAL, FLAG = "BIGINT", "DOUBLE", "BOOLEAN"
 class Table(NamedTuple):
     columns: Mapping[str, str]
     retained: bool = False
-    """No input could rebuild all of it, so neither `--force` nor an upgrade empties it."""
+    """True if the inputs cannot rebuild all of it. Neither `--force` nor an upgrade empties it."""
     defaults: Mapping[str, str] = {}
-    """SQL for what a retained row gets in a column that is added later."""
+    """By column, SQL for the value that existing retained rows get when the column is added."""
 
 
 def list_of(row_type: type, retained: bool = False) -> Table:
@@ -28,13 +28,13 @@ def list_of(row_type: type, retained: bool = False) -> Table:
 
 @dataclass
 class Build:
-    """The last time that an asset was computed, and what it had to say besides its rows."""
+    """A record of an asset's latest computation, with its warnings and alerts."""
 
     asset: str
     time: datetime
     run_id: str = ""
     version: str | None = None
-    """That of the code and settings. None if it failed, or anything upstream was out of date."""
+    """The version of the code and settings. None if it failed or anything upstream was outdated."""
     due: datetime | None = None
     """When it will be out of date even if no input changes."""
     warnings: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""What the reading commands ask of the snapshot."""
+"""Filters and queries on the sessions snapshot (`sessions.parquet`), for read-only commands."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,7 +24,7 @@ LIST_FILTERS: dict[str, tuple[str, ...]] = {
     "health_grade": ("a", "b", "c", "d", "f"),
     "outcome": ("completed", "abandoned", "errored", "unknown"),
 }
-"""Each column that takes a list, with its values where they are fixed."""
+"""The columns that can be filtered by a list, each with its allowed values. Empty allows any."""
 GROUPINGS = {name: name for name in ("category", "agent", "harness", "model", "project")} | {
     "duration": "duration_bucket",
     "day": "strftime(time, '%Y-%m-%d')",
@@ -74,12 +74,12 @@ class SessionFilter(NamedTuple):
         return cls(" AND ".join(conditions) or "true", list(conditions.values()), start)
 
     def of_this_project(self) -> "SessionFilter":
-        """`--discover` also lists sessions that ran elsewhere."""
+        """Exclude sessions that ran in other projects, which `--discover` also finds."""
         own = "not_steering IS DISTINCT FROM 'other_project'"
         return self._replace(conditions=f"{self.conditions} AND {own}")
 
     def newest(self, limit: int | None) -> tuple[str, list[object]]:
-        """A query and its parameters. A limit of 0 is none."""
+        """A query for the newest matching sessions, and its parameters. A limit of 0 means all."""
         query = f"SELECT * FROM sessions WHERE {self.where} ORDER BY time DESC, id DESC LIMIT ?"
         return query, [*self.parameters, limit or None]
 
@@ -119,7 +119,7 @@ def _values(name: str, given: Sequence[str], settings: Settings) -> list[str]:
 
 
 def time_or_span(since: str, now: datetime, zone: tzinfo, option: str = "--since") -> datetime:
-    """A span such as `7d` is counted back from `now`."""
+    """Parse a time, or a span such as `7d`, which is counted back from `now`."""
     if ago := _AGO.fullmatch(since):
         return now - timedelta(hours=int(ago[1]) * _HOURS[ago[2].lower()])
     try:
@@ -129,7 +129,7 @@ def time_or_span(since: str, now: datetime, zone: tzinfo, option: str = "--since
 
 
 def active_since(connection: Connection, table: str, since: datetime) -> list[Session]:
-    """This project's sessions that began or spent money since then, whoever drove them."""
+    """This project's sessions that began or spent money since `since`, even interactive ones."""
     source = f"""{table} WHERE not_steering IS DISTINCT FROM 'other_project'
         AND (time >= ? OR {_LAST_SPENT} >= ?) ORDER BY time, id"""
     return select_sessions(connection, source, since, stamp(since))

@@ -1,4 +1,4 @@
-"""`sessions.parquet`: every session, readable while a run holds the warehouse."""
+"""The snapshot, `sessions.parquet`: a copy of every session that can be read during a run."""
 
 import os
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from trimtab.storage.rows import (
 )
 
 SNAPSHOT_VERSION = 1
-"""A new column does not raise it: an older snapshot shows that column's default."""
+"""Adding a column needs no new version: an older snapshot is read with that column's default."""
 SESSION_COLUMNS = columns_of(Session)
 DURATION_BUCKET_SQL = "CASE {} END".format(
     " ".join(
@@ -30,7 +30,7 @@ DURATION_BUCKET_SQL = "CASE {} END".format(
         for name, top in DURATION_BUCKETS.items()
     )
 )
-_GROUP_ROWS = 16_384  # Quicker to write than the default, and readers can share the groups out.
+_GROUP_ROWS = 16_384  # Quicker to write than the default, and lets groups be read in parallel.
 _TUPLE_FIELDS = [name for name, kind in SESSION_COLUMNS.items() if kind.endswith("[]")]
 _FIELDS = ", ".join(f'"{name}"' for name in SESSION_COLUMNS)
 
@@ -54,7 +54,8 @@ def open_snapshot(path: Path) -> Iterator[Connection]:
     if not path.exists():
         raise TrimtabError(f"No run has left sessions in {path.parent} yet. Run `trimtab run`.")
     with path.open("rb") as file, in_utc(duckdb.connect(config=CONNECTION_CONFIG)) as connection:
-        # DuckDB opens a path several times in one query, and could mix two files' bytes.
+        # Read through the open descriptor. DuckDB reopens a path several times in one query, and
+        # could mix bytes from the old and new files.
         pinned = f"/dev/fd/{file.fileno()}"
         if not os.path.exists(pinned):  # As on Windows, where an open file cannot be replaced.
             pinned = unglobbed(path)
@@ -93,7 +94,7 @@ def _is_readable(pinned: str) -> bool:
 
 
 def find_session(connection: Connection, name: str) -> Session:
-    """By its id or path, or by a part of the id that no other session has."""
+    """Find a session by its id or path, or by a part of either that no other session has."""
     name = name.removeprefix("…")
     tests = (
         "id = $1",

@@ -18,14 +18,14 @@ class CheckResult(BaseModel):
     blocking: bool = True
     passed: bool
     applicable: bool = True
-    """False where it had nothing to examine. `passed` is then true, as it always was."""
+    """False if the check had nothing to examine. `passed` is then true."""
     message: Annotated[str, _REDACTED]
     command: str | None = None
-    """What ends the hold, if this check is blocking and failed."""
+    """The command that ends the hold, if this check is blocking and failed."""
     figures: dict[str, float] = {}
-    """What it measured, and against which limit."""
+    """The values that the check measured, and the limits that it applied."""
     offenders: list[str] = []
-    """The first of the cases, slices or sessions at fault."""
+    """The first few cases, groups of sessions or sessions that failed the check."""
 
 
 class Hold(BaseModel):
@@ -41,26 +41,27 @@ class SliceShift(BaseModel):
     before: float | None
     after: float | None
     shift: float
-    """Mean distance that a session's grade moved. A grade gained or lost moves by all of it."""
+    """The average distance that grades moved. Gaining or losing a grade counts its full value."""
     beyond_tolerance: bool
 
 
 class Agreement(BaseModel):
     auc: float
-    """The share of pairs in which the grade puts the witness's better session ahead."""
+    """How often Trimtab's grade ranks a better session above a worse one, with ratings or the judge
+    deciding which is better."""
     better: int
     worse: int
 
 
 class GradeAudit(BaseModel):
-    """Trimtab's own grade, over the sessions that steer."""
+    """An assessment of Trimtab's own grades, over the sessions that count towards the advice."""
 
     sources: dict[str, int] = {}
-    """Sessions, by `grade_source`."""
+    """The number of sessions with each `grade_source`."""
     agreement: dict[str, Agreement] = {}
-    """With `ratings` and `judge`, where each has enough to say."""
+    """Agreement with `ratings` and with the `judge`, for each that has enough data."""
     lessons: list[str] = []
-    """Whether verdicts and ratings correct the other grades, and why."""
+    """Sentences on whether verdicts and ratings are used to correct other grades, and why."""
     trust: str | None = None
     """How far to trust the grades, if there is no judge."""
 
@@ -73,7 +74,7 @@ class RunStatus(BaseModel):
     regrade: list[SliceShift] = []
     grader_change: dict[str, str] = {}
     skipped: Annotated[list[dict[str, Any]], _REDACTED] = []
-    """The first of the files and lines left out. `coverage` counts them all."""
+    """The first of the files and lines that were skipped. `coverage` counts them all."""
     warnings: Annotated[list[str], _REDACTED] = []
     looked_in: list[str] = []
     set_aside: list[str] = []

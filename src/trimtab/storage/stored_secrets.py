@@ -1,4 +1,4 @@
-"""Redacts what an earlier release stored. Where its input has gone, nothing else would."""
+"""Redacts secrets that an earlier release stored, even in rows whose input file is gone."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ _KEYS = frozenset({"id", "key", "file", "name", "path", "stage", "fingerprint"})
 
 
 def redact_retained(warehouse: Warehouse, stored: Mapping[str, Mapping[str, str]]) -> None:
-    """`stored` has each table's columns and their types."""
+    """Redact the text in tables that are never rebuilt. `stored` has each table's column types."""
     retained = {name for name, table in warehouse.tables.items() if table.retained}
     for name in stored.keys() & {*retained, "documents"}:
         for column, kind in stored[name].items():

@@ -1,4 +1,4 @@
-"""Queries and incremental writes on an open warehouse."""
+"""Queries and incremental writes on the warehouse, which is Trimtab's DuckDB database."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ BATCH_ROWS = 2048
 
 
 class Warehouse:
-    """Table names and SQL fragments come from the code. Values travel only as parameters."""
+    """An open warehouse. SQL text must come from the code, and values only from parameters."""
 
     build: Build
     """Set while an asset is being computed."""
@@ -32,7 +32,7 @@ class Warehouse:
         self.tables_by_asset = tables_by_asset
         self.tables = dict(ChainMap(SHARED_TABLES, *map(dict, tables_by_asset.values())))
         self.cache: dict[str, Any] = {}
-        """Results of slow queries. Whoever changes their tables clears it."""
+        """Results of slow queries. Code that changes the underlying tables must clear it."""
         self._in_transaction = False
 
     def execute(self, query: str, *parameters: object) -> None:
@@ -54,7 +54,7 @@ class Warehouse:
         return int(self.value(f"SELECT count(*) FROM {source}", *parameters))
 
     def as_view(self, name: str, /, **columns: Iterable[str]) -> None:
-        """Show columns of text to SQL as a view."""
+        """Expose columns of strings to SQL as a temporary view."""
         series = {key: pd.Series(list(values), dtype=object) for key, values in columns.items()}
         self.connection.register(f"{name}_frame", pd.DataFrame(series))
         self.execute(
@@ -63,7 +63,7 @@ class Warehouse:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """One inside another is a part of it."""
+        """Run the block in a transaction. A nested call joins the outer transaction."""
         if self._in_transaction:
             yield
             return
@@ -128,7 +128,7 @@ class Warehouse:
 
     @property
     def made_from(self) -> str | None:
-        """A digest of all that the asset's rows were made from, by which it skips needless work."""
+        """A digest of the current asset's inputs at its last build, used to skip needless work."""
         return cast(
             str | None,
             self.value("SELECT made_from FROM watermarks WHERE asset = ?", self.build.asset),
@@ -140,17 +140,17 @@ class Warehouse:
         self.execute("INSERT INTO watermarks VALUES (?, ?)", self.build.asset, digest)
 
     def builds(self) -> dict[str, Build]:
-        """By asset, in the order that the assets are declared."""
+        """Each asset's latest build, in the order that the assets are declared."""
         stored = {row["asset"]: as_type(Build, row) for row in self.rows("FROM builds")}
         return {asset: stored[asset] for asset in self.tables_by_asset if asset in stored}
 
     def outdated(self, assets: Iterable[str], version: str) -> list[str]:
-        """Those that were never built, or not wholly with this version of code and settings."""
+        """The assets that have no complete build with this version of the code and settings."""
         live = self.column("SELECT asset FROM builds WHERE version = ?", version)
         return [asset for asset in assets if asset not in live]
 
     def checksum(self, asset: str) -> str:
-        """Of the asset's tables. Only Dagster's UI compares these, so `hash()` is stable enough."""
+        """A checksum of the asset's tables, for Dagster's UI only, so `hash()` is stable enough."""
         sums = []
         for name, table in self.tables_by_asset[asset].items():
             # Where rows carry a hash of their text, hashing the text again would only cost time.
@@ -167,7 +167,7 @@ class Warehouse:
             self.insert("builds", [to_jsonable_python(build)])
 
     def discard(self, asset: str) -> None:
-        """Drop all that the asset can compute again. Until it has, nothing is published."""
+        """Delete the asset's rebuildable rows. Nothing is published until it is built again."""
         for name in ("builds", "files_read", "skipped", "watermarks"):
             self.execute(f"DELETE FROM {name} WHERE asset = ?", asset)
         for name, table in self.tables_by_asset[asset].items():

@@ -1,1 +1,4 @@
-"""CASCADE: from tasks, lanes, friction and the review queue to a ranked list of picks."""
+"""The selector (CASCADE): ranks what to work on next, as a list of *picks*.
+
+It uses the tasks, each category's grades, recent failures and the pull request queue.
+"""

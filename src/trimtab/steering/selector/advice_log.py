@@ -1,4 +1,4 @@
-"""The append-only record of what was advised. `trimtab next` writes claims to it."""
+"""The append-only log of advice: each run's first pick, and the picks that sessions claimed."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -9,7 +9,7 @@ from trimtab.state import StateDir, append_log, read_log
 if TYPE_CHECKING:
     from trimtab.recommendation import Recommendation
 
-_READ_BYTES = 1024 * 1024  # About 5,000 rows, as many as there are steering sessions.
+_READ_BYTES = 1024 * 1024  # About 5,000 rows, the default of `steering.history`.
 _LAST_ROWS_BYTES = 64 * 1024
 
 
@@ -20,9 +20,9 @@ class Advice(NamedTuple):
     """None where the advice was to wait, or there was nothing to pick."""
     task: str | None = None
     claim: str | None = None
-    """The session that it was handed to. None for advice published to all."""
+    """The session that claimed this pick. None for advice that was published to all."""
     transcript: str | None = None
-    """That session's transcript, by which it is known if a record gives it another id."""
+    """The claiming session's transcript, which identifies it if a record gives it another id."""
 
 
 def read_advice(state: StateDir) -> list[Advice]:
@@ -31,7 +31,7 @@ def read_advice(state: StateDir) -> list[Advice]:
 
 
 def log_advice(state: StateDir, recommendation: "Recommendation") -> None:
-    """Record the first pick, unless the same advice already stands."""
+    """Log the first pick, unless it repeats the last published advice and that is still valid."""
     first = recommendation.picks[0] if recommendation.picks and not recommendation.wait else None
     category, task = (first.category, first.task) if first else (None, None)
     published = [row for row in _tail(state, _LAST_ROWS_BYTES) if row.claim is None]
@@ -52,7 +52,7 @@ def append_advice(state: StateDir, advice: Advice) -> None:
 def _tail(state: StateDir, size: int) -> list[Advice]:
     rows = []
     for row in read_log(state.advice_log, size):
-        with suppress(ValueError, KeyError, TypeError):  # One odd row costs only itself.
+        with suppress(ValueError, KeyError, TypeError):  # Skip a malformed row.
             rows.append(_advice(row))
     return rows
 

@@ -1,4 +1,7 @@
-"""What `trimtab next` prints. It runs at each agent's start, so it is quick and never fails."""
+"""Builds and prints the output of `trimtab next`.
+
+It runs whenever an agent starts, so it must be quick and never fail.
+"""
 
 import json
 import math
@@ -30,7 +33,7 @@ def read_answer(
 ) -> CurrentAdvice:
     try:
         current = _with_problem(state, _read(state, now, claimant, session, agent, gated))
-        render(current)  # Damage shows only when the file is used.
+        render(current)  # Render now, so that a damaged file raises its error here.
     except TrimtabError as error:
         return no_advice(error)
     except _WRONG_SHAPE:
@@ -87,7 +90,7 @@ def _read(
 
 
 def _with_problem(state: StateDir, current: CurrentAdvice) -> CurrentAdvice:
-    """A damaged list of problems costs only its own line."""
+    """Add the most relevant recurring problem. A damaged problems file is ignored."""
     with suppress(TrimtabError, *_WRONG_SHAPE):
         problems = (read_document(state.problems) or {})["problems"]
         if problem := bearing_on(current.picks[0] if current.picks else None, problems):
@@ -96,7 +99,10 @@ def _with_problem(state: StateDir, current: CurrentAdvice) -> CurrentAdvice:
 
 
 def _without_finished(state: StateDir, current: CurrentAdvice, now: datetime) -> CurrentAdvice:
-    """In a loop, the next session starts before the last one's refresh has published."""
+    """Drop tasks whose session ended after the advice was made, unless no pick would remain.
+
+    In a loop, the next session starts before the run that the last one triggered has published.
+    """
     in_doubt = awaiting_refresh(state, datetime.fromisoformat(current.recommendation["as_of"]), now)
     others = [pick for pick in current.picks if pick["task"] not in in_doubt]
     return current._replace(picks=others or current.picks)

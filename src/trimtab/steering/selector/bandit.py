@@ -1,4 +1,8 @@
-"""What each lane is expected to grade. It keeps no state: all is derived from the sessions."""
+"""Estimates the grade that a session in each category (a "lane" in the code) can expect.
+
+The categories are the arms of a multi-armed bandit. All is derived from the sessions, with no
+stored state.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -12,8 +16,8 @@ from trimtab.settings import Settings
 from trimtab.steering.means import mean
 from trimtab.steering.selector.friction import came_up_empty
 
-# The prior is this many sessions at the drift threshold. It can pull a poor lane towards the
-# threshold, but never over it.
+# The prior is this many imaginary sessions graded at the drift threshold. It pulls a poor
+# category's estimate towards the threshold, but never over it.
 _PRIOR_SESSIONS = 1.0
 _WIDEST_SPREAD = 0.5
 _ALIKE_SHARE = 0.8
@@ -29,7 +33,7 @@ LEAST_NOISE = 0.12  # Grades come in steps, so a short run of equal ones underst
 def estimate_lanes(
     sessions: Sequence[Session], lanes: Sequence[str], settings: Settings, now: datetime
 ) -> dict[str, Estimate]:
-    """Each grade is credited to the lane that was worked in, whatever was advised."""
+    """Estimate each category from the sessions that worked in it, whatever they were advised."""
     visits: dict[str, list[int]] = {lane: [] for lane in lanes}
     for position, session in enumerate(sessions):
         if session.grade is not None and session.category in visits:
@@ -38,13 +42,13 @@ def estimate_lanes(
 
 
 def uncertainty(estimate: Estimate, settings: Settings) -> float:
-    """The standard deviation of the lane's draw, as a grade. The less is known, the wider."""
+    """The standard deviation of a category's random draw, in grades. More data narrows it."""
     strength = (estimate.effective_n + _PRIOR_SESSIONS) * settings.selector.bandit.sharpness
     return _WIDEST_SPREAD / math.sqrt(strength)
 
 
 def padded_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
-    """Lanes whose good grades come with far more pieces of output than other lanes need.
+    """Categories whose well-graded sessions have far more deliverables than other categories'.
 
     A fleet's own grader may count commits, and so reward splitting them. Trimtab's does not.
     """
@@ -66,7 +70,7 @@ def padded_lanes(sessions: Sequence[Session], settings: Settings) -> set[str]:
 def saturation_note(
     sessions: Sequence[Session], estimates: Mapping[str, Estimate], settings: Settings
 ) -> str | None:
-    """Pass-or-fail grades, or a grader stuck on one value, leave the bandit nothing to learn."""
+    """A note if the grades are too alike to rank categories, as when a grader is stuck."""
     window = sessions[-settings.steering.lane_window :]
     grades = [s.grade for s in window if s.grade is not None and s.kind != "restraint"]
     means = [e.observed_mean for e in estimates.values() if e.observed_mean is not None]
@@ -118,7 +122,7 @@ def _estimate(
 
 
 def _discounted(values: Sequence[float], decay: float) -> tuple[float, float]:
-    """A weighted sum and its weight. Only a lane's own sessions age its evidence."""
+    """The exponentially decayed sum of `values` (oldest first), and the sum of the weights."""
     total = weight = 0.0
     for value in values:
         total, weight = total * decay + value, weight * decay + 1
@@ -128,9 +132,10 @@ def _discounted(values: Sequence[float], decay: float) -> tuple[float, float]:
 def split_at_last_change(
     grades: Sequence[float], least_z: float
 ) -> tuple[Sequence[float], Sequence[float]]:
-    """The grades at the previous level (empty if there was none), and those at the present one.
+    """Split the grades where their level last changed: (previous level, current level).
 
-    A plain average would take dozens of sessions to show a collapse.
+    The first part is empty if there was no change. A plain average would take dozens of sessions to
+    show a collapse.
     """
     noise = _noise(grades)
     before: Sequence[float] = ()
@@ -140,7 +145,7 @@ def split_at_last_change(
 
 
 def _noise(grades: Sequence[float]) -> float:
-    """The standard deviation, from neighbouring grades, so that a step barely inflates it."""
+    """Estimate the standard deviation from successive differences, to discount changes of level."""
     steps = [(later - earlier) ** 2 for earlier, later in pairwise(grades)]
     return max(math.sqrt(sum(steps) / (2 * len(steps))) if steps else 0, LEAST_NOISE)
 
@@ -158,5 +163,5 @@ def _clearest_split(grades: Sequence[float], least_contrast: float) -> int | Non
 
 
 def _all_moved(grades: Sequence[float], before: float, after: float) -> bool:
-    """One extreme grade must not carry its ordinary neighbour over the line."""
+    """Whether every grade moved towards the new level, so that one outlier is not a change."""
     return all((grade - before) / (after - before) > _LEAST_PART_OF_THE_STEP for grade in grades)

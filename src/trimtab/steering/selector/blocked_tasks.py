@@ -1,4 +1,4 @@
-"""A task that sessions keep reporting as blocked is held back, whatever its own file says."""
+"""Stops suggesting a task that sessions keep reporting as blocked, whatever its file says."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ _SESSIONS_READ = 500
 
 
 class TaskEdit(NamedTuple):
-    """A commit to a file that holds this task alone."""
+    """A commit to a file that contains this task and no other."""
 
     task: str
     commit: str
@@ -38,11 +38,11 @@ def hold_blocked_tasks(
     now: datetime,
     edits: Sequence[TaskEdit] = (),
 ) -> tuple[list[Task], list[Alert]]:
-    """The same tasks, with those no longer ready, and an alert for each."""
+    """Return the tasks, with repeatedly blocked ones marked not ready, and an alert for each."""
     if not any(session.blockers or session.blocked for session in sessions):
         return list(tasks), []
     claimed = {row.claim: row.task for row in advice_log if row.claim and row.task}
-    # A session that notes its blocker in the task's file has not cleared it.
+    # A blocked session's edit to the task's file only notes the blocker, and does not clear it.
     notes = {commit for session in sessions if session.blockers for commit in session.commit_ids}
     names, held, alerts = TaskNames([task for task in tasks if task.ready]), {}, []
     for name, reports in _reports(names, sessions[-_SESSIONS_READ:], claimed).items():
@@ -60,7 +60,7 @@ def hold_blocked_tasks(
 def _reports(
     names: "TaskNames", sessions: Sequence[Session], claimed: Mapping[str, str]
 ) -> dict[str, list[Session]]:
-    """By task, the sessions that called it blocked since one last advanced it."""
+    """For each task, the sessions that reported it blocked since it last made progress."""
     ready = set(names.ids.values())
     reports: dict[str, list[Session]] = defaultdict(list)
     for session in sessions:
@@ -78,7 +78,10 @@ def _reports(
 
 
 def _said(session: Session) -> Sequence[str]:
-    """A session that did some work also names tasks that went well, so it is read by clause."""
+    """The session's statements about what is blocked.
+
+    One that did some work also mentions tasks that went well, so only its blocked clauses count.
+    """
     if session.blocked and came_up_empty(session):
         return session.blockers
     return [clause for text in session.blockers for clause in stopped_clauses(text)]
@@ -99,7 +102,7 @@ class TaskNames:
         return {self.ids[name] for name in self.pattern.findall(text.lower()) if name}
 
     def called_blocked(self, blockers: Sequence[str]) -> set[str]:
-        """In "A is blocked by B" this finds only A, because working on B would unblock it."""
+        """The tasks that the texts call blocked. In "A is blocked by B", that is A and not B."""
         return self.found_in("\n".join(map(without_cause, blockers)))
 
 

@@ -1,4 +1,4 @@
-"""The block that an agent reads at its start. It states facts, and gives no orders."""
+"""Renders the advice that an agent reads when it starts. The text states facts, not orders."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,7 +24,7 @@ from trimtab.steering.selector.wording import (
 MAX_CHARS = 1450
 ALTERNATIVES = 2
 BLOCKED_WORK = "blocked_work"
-"""The check whose alerts have a line of their own."""
+"""The check whose alerts appear on the "Blocked" line, and so not on the "Alert" line."""
 _LONGEST_LINE, _LONGEST_QUOTE = 420, 240
 _STANDING = {1: "under way", 2: "ready to start", 3: "no particular task"}
 
@@ -56,7 +56,7 @@ def render(current: CurrentAdvice) -> str:
 
 
 def _shortened(line: str, width: int) -> str:
-    """Cut it after a sentence if possible, and close any quotation that the cut leaves open."""
+    """Shorten a line, after a sentence if possible, and close any quotation left open."""
     cut = whole_sentences(line, width - 1) or one_line(line, width - 1)
     return cut + '"' * (cut.count('"') % 2)
 
@@ -97,7 +97,7 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
     first, *others = current.picks
     yield f"{'Pick, if a session runs anyway' if wait else 'Pick'}: {_name(first, 200)}"
     reasons = list(first["reasons"])
-    routing = reasons.pop() if first.get("model") else None  # It always comes last.
+    routing = reasons.pop() if first.get("model") else None  # The model's reason is always last.
     if file := first.get("file"):
         yield f"Where: {quoted(file, 200)}" + (f", line {first['line']}" if first["line"] else "")
     yield f"Why: {'. '.join(reasons)}."

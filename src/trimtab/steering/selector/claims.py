@@ -1,4 +1,8 @@
-"""Expiring claims, so that sessions that start together take different picks."""
+"""Expiring claims on picks, so that sessions that start together take different work.
+
+A *pick* is a suggested task, or a category (a "lane" in the code) with no task. A *probe* is a pick
+that retries a neglected category.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,14 +17,14 @@ from trimtab.steering.selector.advice_log import Advice, append_advice
 from trimtab.steering.selector.draw import PickDocument, redrawn
 
 Claims = dict[str, dict[str, Any]]
-"""By claimant: the `pick` as it was handed out, `until` when, its `session` and `process`,
-and if `released`."""
+"""Claims by claimant. Each has the `pick` that was handed out, its expiry (`until`), the `session`
+and `process` that hold it, and whether it was `released`."""
 
 SHARING_COST = 0.8
-"""Points that a lane loses for each session that is in it already."""
+"""Points that a category loses for each session that has already claimed it."""
 LOCK_WAIT_SECONDS = 3
 LAPSED_KEPT = 50
-"""Claims that have run out are remembered, for a session that compacts or resumes later."""
+"""How many expired claims are kept, in case their session compacts or resumes later."""
 REFRESH_ALLOWANCE = timedelta(minutes=2)
 
 
@@ -29,7 +33,7 @@ def held_claims(state: StateDir, now: datetime) -> Claims:
 
 
 def awaiting_refresh(state: StateDir, as_of: datetime, now: datetime) -> set[str]:
-    """Tasks whose session ended after this advice was made. They may well be finished."""
+    """Tasks whose session has just ended, later than `as_of`, and which may now be finished."""
     since = max(as_of, now - REFRESH_ALLOWANCE)
     return {
         claim["pick"]["task"]
@@ -41,9 +45,9 @@ def awaiting_refresh(state: StateDir, as_of: datetime, now: datetime) -> set[str
 def free_picks(
     picks: Sequence[PickDocument], claims: Claims, claimant: str | None = None
 ) -> list[PickDocument]:
-    """The picks on offer, best first. A task or a probe has one holder; a lane can be shared.
+    """The available picks, best first. A task or probe has one holder; a category can have many.
 
-    A `claimant` orders the lanes by a draw of its own.
+    With a `claimant`, the categories are reordered by a random draw seeded with that name.
     """
     holders = Counter(_key(claim["pick"]) for claim in claims.values())
 
@@ -53,7 +57,8 @@ def free_picks(
     shared = [redrawn(pick, claimant) if claimant else pick for pick in filter(is_shared, picks)]
     worth: dict[str, float] = {}
     for pick in shared:
-        # A lane with no draw may stand behind one that scores less. Only sharing brings it forward.
+        # A category with no random draw may rank behind one that scores less. Cap its score, so
+        # that only other sessions' claims can move it forward.
         ahead = () if pick.get("spread") else worth.values()
         worth[_key(pick)] = min([pick["score"], *ahead])
     shared.sort(key=lambda pick: SHARING_COST * holders[_key(pick)] - worth[_key(pick)])
@@ -71,9 +76,9 @@ def claim_pick(
     session: HookedSession | None = None,
     agent: Process | None = None,
 ) -> dict[str, Any] | None:
-    """Take the best free pick. Asking again renews the claim, while its pick is still offered.
+    """Claim the best free pick. Asking again renews the claim, while its pick is still offered.
 
-    The claim ends with the `agent` program, which fires no end hook if it is killed.
+    The claim also ends when the `agent` process does, since a killed agent fires no end hook.
     """
     with _locked(state, LOCK_WAIT_SECONDS):
         claims = _read_claims(state)
@@ -82,7 +87,7 @@ def claim_pick(
         kept = earlier and _kept(earlier, picks, others, now, bool(session and session.continues))
         if pick := kept or next(iter(free_picks(picks, others, claimant)), None):
             claim = {"pick": pick, "until": (now + timedelta(minutes=minutes)).isoformat()}
-            # Under a runner's claim, an agent may start further sessions. The first one owns it.
+            # Several sessions may start under one runner's claim. The first of them owns it.
             is_renewal = kept and not earlier.get("released")
             owner = earlier.get("session") if is_renewal else None
             claims[claimant] = claim | {
@@ -102,7 +107,7 @@ def release_claim(
     ended: HookedSession | None = None,
     wait_seconds: float = LOCK_WAIT_SECONDS,
 ) -> bool:
-    """Says whether the claim was still held."""
+    """Release a claim, and return whether it was still held."""
     if not state.claims.exists():
         return False
     with _locked(state, wait_seconds):
@@ -112,7 +117,7 @@ def release_claim(
             return False
         if ended and claim.get("session") not in (None, ended.id):
             return False
-        if ended and not claim.get("session"):  # gptme names its session only now.
+        if ended and not claim.get("session"):  # gptme gives its session id only at the end.
             _log(state, claim, claimant, ended, now)
         claims[claimant] = claim | {
             "until": now.isoformat(),
@@ -130,7 +135,10 @@ def _kept(
     now: datetime,
     continues: bool,
 ) -> PickDocument | None:
-    """A session in mid-work keeps its pick whatever has changed. One that had ended may lose it."""
+    """The pick that a returning claimant keeps, or None if it needs a new one.
+
+    A session that `continues` (resumes or compacts) always keeps a pick that it has not released.
+    """
     handed: PickDocument = earlier["pick"]
     offered = next((pick for pick in picks if _key(pick) == _key(handed)), None)
     if continues and not earlier.get("released"):
@@ -153,7 +161,7 @@ def _log(
 
 
 def _read_claims(state: StateDir) -> Claims:
-    """A damaged file holds none, and the next claim replaces it."""
+    """All stored claims, including expired ones. A damaged file is treated as empty."""
     try:
         stored = read_document(state.claims) or {}
         claims = stored.get("lapsed", {}) | stored["claims"]

@@ -16,10 +16,10 @@ class CurrentAdvice(NamedTuple):
     recommendation: Document = {}
     """Empty if none is published."""
     hold: Document | None = None
-    """Why the last run published nothing, and whether it was `held` or `failed`."""
+    """Why the last run published nothing, with a `state` of `held` or `failed`."""
     picks: list[PickDocument] = []
     stale: str | None = None
-    """Why there is no quality steering."""
+    """Why the advice is out of date, if it is. The picks then do not use grades."""
     wait: Document | None = None
     claim: Document | None = None
     """The `id` of the session that holds the first pick, and `until` when."""
@@ -27,11 +27,11 @@ class CurrentAdvice(NamedTuple):
     problem: str | None = None
     """What went wrong in reading or claiming."""
     recurring_problem: Document | None = None
-    """The one that bears most on the first pick."""
+    """The recurring problem that is most relevant to the first pick."""
 
     @property
     def should_run(self) -> bool:
-        """Without advice the answer is yes: a broken pipeline must not stop the agent."""
+        """Whether to start a session. True with no advice, so a broken pipeline stops no agent."""
         return self.wait is None and not self.all_claimed
 
     @property
@@ -63,7 +63,7 @@ def read_published(
 
 
 def short_time(iso: str) -> str:
-    """Published times are in UTC."""
+    """Format a published timestamp to the minute. It must already be in UTC."""
     return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M} UTC"
 
 

@@ -1,4 +1,7 @@
-"""Thompson sampling's draw. A run makes one for each lane, and each claim makes its own."""
+"""The random part of a category's score, for Thompson sampling.
+
+A run draws once for each category. Each session that claims a pick draws again.
+"""
 
 import random
 from collections.abc import Mapping

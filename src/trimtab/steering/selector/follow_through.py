@@ -1,4 +1,4 @@
-"""Did sessions do what was advised, and how did they fare? This never feeds the picks."""
+"""Measures whether sessions followed the advice, and how they graded. No pick depends on it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -42,7 +42,11 @@ class _History:
         self.by_transcript = {row.transcript: row for row in self.claims if row.transcript}
 
     def advised_to(self, session: Session) -> set[str | None]:
-        """By its own record, else its claim, else any claim then held, else the published pick."""
+        """The categories that this session was advised to work in.
+
+        The first of these that exists decides: its record, its own claim, all claims held when it
+        started, the published first pick.
+        """
         if session.recommended_category:
             return {session.recommended_category}
         if own := self.by_session.get(session.id) or self.by_transcript.get(

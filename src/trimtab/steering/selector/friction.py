@@ -1,4 +1,4 @@
-"""How often recent sessions did nothing, were blocked or failed."""
+"""Measures *friction*: how often recent sessions did nothing, were blocked or failed."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +16,7 @@ _NEVER_WORKED = frozenset({"unreadable", "unsettled", "outage", "refused"})
 def measure_friction(sessions: Sequence[Session], settings: Settings) -> Friction:
     limits = settings.selector.friction
     recent = list(islice(newest_first(sessions), limits.window))
-    # Frequent scans would both dilute these rates and pass for noops.
+    # Leave out monitoring sessions, which would dilute these rates and be counted as no-ops.
     work = (session for session in newest_first(sessions) if session.category != MONITORING)
     window = list(islice(work, limits.window))
     noop = _share(window, _is_noop)
@@ -44,7 +44,7 @@ def measure_friction(sessions: Sequence[Session], settings: Settings) -> Frictio
 
 
 def newest_first(sessions: Sequence[Session]) -> Iterable[Session]:
-    """The sessions that had a chance to work, and can be read."""
+    """The sessions, newest first, except those that are unreadable, unfinished or never started."""
     return (s for s in reversed(sessions) if s.ungraded_reason not in _NEVER_WORKED)
 
 
@@ -53,7 +53,7 @@ def has_failed(session: Session) -> bool:
 
 
 def came_up_empty(session: Session) -> bool:
-    """It produced nothing, rightly or not, and did not fail. Evidence outranks a label."""
+    """Whether the session produced nothing but did not fail. Evidence overrides a `noop` label."""
     if has_failed(session):
         return False
     if session.kind is not None:
@@ -66,7 +66,7 @@ def had_no_output(session: Session) -> bool:
 
 
 def _was_stopped(session: Session) -> bool:
-    """One that shipped was not, whatever it lists as standing in the way of the next."""
+    """Whether the session was blocked. One with output was not, even if it lists blockers."""
     return session.blocked and session.kind != "output"
 
 

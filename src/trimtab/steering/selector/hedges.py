@@ -1,6 +1,7 @@
-"""What a fleet's own history says of the costs that a lane's grades do not show.
+"""Estimates the chance of two hidden costs: overusing a category, and neglecting maintenance.
 
-Each cost either exists here or does not. Its chance starts at a prior, and moves with the grades.
+Each cost is assumed either to exist in this fleet or not. Its probability starts at a prior, and is
+updated from the grades. In names, a "lane" is a category and "upkeep" is maintenance.
 """
 
 import math
@@ -18,14 +19,15 @@ CROWDING_WINDOW = 20
 _HISTORY = 600
 _PRIOR_ODDS = 0.2
 _REPEATING_COSTS = 0.6
-"""Where work runs out: the grade that a lane would lose by having all of the last 20 sessions."""
+"""If overuse has a cost: how far a category's grade falls when it had all of the last 20
+sessions."""
 _NEGLECT_WINDOW = 40
 _NEGLECT_COSTS = 0.2
-"""Where upkeep matters: the grade that other lanes lose after 40 sessions without any."""
+"""If neglect has a cost: how far other categories' grades fall after 40 sessions of neglect."""
 
 
 def chance_that_repeating_costs(sessions: Sequence[Session]) -> float:
-    """Whether a lane grades lower, or finds nothing to do, after much recent use."""
+    """The probability that a category grades lower, or runs out of work, after heavy use."""
     recent = sessions[-_HISTORY:]
     lanes = _lane_numbers(recent)
     before = np.arange(len(recent))[:, None] - np.arange(1, CROWDING_WINDOW + 1)
@@ -35,7 +37,7 @@ def chance_that_repeating_costs(sessions: Sequence[Session]) -> float:
 
 
 def chance_that_neglect_costs(sessions: Sequence[Session], upkeep_lanes: Sequence[str]) -> float:
-    """Whether other lanes grade lower the longer it is since these lanes' last sessions."""
+    """The probability that other categories grade lower the longer `upkeep_lanes` go unused."""
     recent = sessions[-_HISTORY:]
     places = np.arange(len(recent))
     waits = [
@@ -54,9 +56,9 @@ def chance_that_neglect_costs(sessions: Sequence[Session], upkeep_lanes: Sequenc
 def _chance_of_a_loss(
     sessions: Sequence[Session], counted: Sequence[int], loss: NDArray[np.float64]
 ) -> float:
-    """By Bayes' rule, that each session lost `loss` from its grade, against that none did.
+    """The posterior probability that each session's grade fell by its `loss`, and not by zero.
 
-    Sessions are compared within their lane, so that the blend of work has no part.
+    Sessions are compared within their category, so the mix of categories has no effect.
     """
     log_odds = math.log(_PRIOR_ODDS)
     if graded := [at for at in counted if sessions[at].grade is not None]:

@@ -1,4 +1,4 @@
-"""The recurring problem that a starting agent is told of, from plain JSON to be quick."""
+"""Chooses the recurring problem to mention to a starting agent. It reads plain JSON for speed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,9 +14,10 @@ _EXAMPLE_CHARS = 140
 def bearing_on(
     pick: Mapping[str, Any] | None, problems: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any] | None:
-    """The worst that concerns its task, else its kind of work, else any.
+    """The problem most relevant to the pick. `problems` must be sorted worst first.
 
-    With no task, one that an agent can fix comes first.
+    Confirmed problems come first. Then the order is: those about the pick's task (with no task,
+    those that an agent can fix), those about its category, and the rest.
     """
     task, category = (pick["task"], pick["category"]) if pick else (None, None)
     own = [problem for problem in problems if task in problem["tasks"]]
@@ -31,7 +32,7 @@ def bearing_on(
 
 
 def problem_line(problem: Mapping[str, Any]) -> str:
-    """Sessions wrote these words, so they are quoted, and cannot close the quotation."""
+    """Describe the problem in one line. Sessions wrote its text, so that is safely quoted."""
     title, example = problem["title"], problem["example"]
     words = one_line(title, _TITLE_CHARS)
     if title in example:

@@ -1,4 +1,4 @@
-"""How many pull requests await review, by `gh` or from a file."""
+"""Counts the pull requests that await review, using `gh` or a JSON file."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ class UnknownQueueError(Exception):
 def check_pr_queue(
     settings: SelectorSettings, workspace: Path, now: datetime, ask_github: Callable[[str], str]
 ) -> PrQueue:
-    """Whatever goes wrong, the answer is a queue: `unknown`, with the reason.
+    """The state of the review queue. After an error it is `unknown`, and gives the reason.
 
     `ask_github` lists a repository's open pull requests as JSON.
     """

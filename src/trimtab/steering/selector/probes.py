@@ -1,4 +1,8 @@
-"""Which lane is due a visit. A lane that is never tried could never be seen to recover."""
+"""Decides when to *probe*: to suggest a category (a "lane" in the code) that has gone unused.
+
+A category that is never tried could never be seen to recover. Waits and intervals are counted in
+sessions.
+"""
 
 import random
 from collections.abc import Sequence
@@ -14,10 +18,11 @@ from trimtab.steering.selector.situation import Candidate, Situation
 _DECLINED_PROBE_CHANCE = 0.25
 _SECOND_LOOK_AFTER = 3
 _SETTLED_FROM = 8
-"""Grades since a fall, after which the lower level is taken to be the lane's own."""
+"""After this many grades since a fall, the lower level counts as the category's normal one."""
 _FAR_BEHIND = 0.1
 _FAR_BEHIND_WAITS, _SETTLED_FLEET_WAITS = 2, 6
-"""Intervals that such a lane waits: more, where time away is not seen to do a lane good."""
+"""The range of multipliers for the probe interval of a category that is far behind the best. The
+less evidence there is that a rest helps a category, the higher the multiplier."""
 _SHORTEST_INTERVAL = 7
 
 _LANES_NAMED = 3
@@ -31,7 +36,7 @@ class Probe(NamedTuple):
 
 
 def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | None:
-    """Of these candidates' lanes, the one that has waited longest, if that is long enough."""
+    """The probe to suggest now, if any: usually the due category that has waited longest."""
     selector = situation.settings.selector
     upkeep = _upkeep_interval(situation)
     probes = sorted({_probe(candidate, situation, upkeep) for candidate in candidates})
@@ -42,7 +47,7 @@ def due_probe(candidates: Sequence[Candidate], situation: Situation) -> Probe | 
         for probe in overdue
         if probe.wait <= max(probe.interval, selector.probe_after) + patience
     ]
-    # A lane that the agent cannot or will not take must not hold the first place for ever.
+    # A probe that the agent keeps ignoring is offered only sometimes, or it would always be first.
     chance = random.Random(f"{situation.seed}/probe")
     if not due and overdue and chance.random() < _DECLINED_PROBE_CHANCE:
         return chance.choice(overdue)
@@ -68,7 +73,8 @@ def _interval(candidate: Candidate, situation: Situation) -> int:
         return usual
     if was is not None and was > now:
         if latest > (was + now) / 2 and not estimate.empty_visits:
-            return _SECOND_LOOK_AFTER  # It fell, but its last visit was good: one more would tell.
+            # The category's grades fell, but its latest was good, so check again soon.
+            return _SECOND_LOOK_AFTER
         if estimate.n < _SETTLED_FROM:
             return selector.probe_unsettled_after
     if candidate.task or not _is_far_behind(estimate, situation):
@@ -84,7 +90,7 @@ def _is_far_behind(estimate: Estimate, situation: Situation) -> bool:
 
 
 def _upkeep_interval(situation: Situation) -> int:
-    """Sessions between visits to each upkeep lane, whose own grades cannot show its worth."""
+    """Sessions between probes of a maintenance category, whose benefit shows in other work."""
     selector = situation.settings.selector
     sessions = situation.sessions if situation.use_grades else ()
     chance = chance_that_neglect_costs(sessions, selector.upkeep_lanes)
@@ -93,7 +99,7 @@ def _upkeep_interval(situation: Situation) -> int:
 
 
 def starvation_note(picks: Sequence[Pick], situation: Situation) -> str | None:
-    """Tell the owner when pressing tasks crowd a lane out, because probes never pass them."""
+    """A note for the owner if tasks keep crowding out a category, which probes cannot prevent."""
     tasks = {candidate.task.id: candidate for candidate in situation.candidates if candidate.task}
     if not picks or picks[0].probe or not (first := tasks.get(picks[0].task or "")):
         return None

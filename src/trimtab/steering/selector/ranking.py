@@ -1,4 +1,8 @@
-"""The cascade: the first tier with work wins, and scores order each tier."""
+"""Ranks candidates into picks: by tier first, and by score within a tier.
+
+Tier 1 is tasks under way, tier 2 is ready tasks, and tier 3 is categories with no task. In names, a
+"lane" is a category. A *probe* moves a long-unused category forward, to try it again.
+"""
 
 import math
 from collections import defaultdict
@@ -32,7 +36,7 @@ class _Scored:
     terms: dict[str, Term]
     score: float
     probe: str | None = None
-    """Why it was moved forward."""
+    """If it was moved forward as a probe, the reason."""
 
 
 def rank_picks(situation: Situation) -> list[Pick]:
@@ -63,7 +67,7 @@ def _order(entry: _Scored, situation: Situation) -> tuple[float, float, int, flo
 
 
 def _band(candidate: Candidate, situation: Situation) -> float:
-    """Its tier, or the place further back that avoidance sends it to. No score crosses a band."""
+    """The main sort key: the candidate's tier, or a higher number if it is demoted."""
     is_avoided = situation.is_avoided(candidate)
     if candidate.task and candidate.task.has_open_parts:
         return _BEHIND_OTHER_TASKS
@@ -83,7 +87,7 @@ def _band(candidate: Candidate, situation: Situation) -> float:
 
 
 def _in_listed_order(scored: Sequence[_Scored]) -> Iterator[_Scored]:
-    """The tasks of an ordered list keep their places, but fill them in the list's order."""
+    """Rearrange an ordered list's tasks into list order, within the positions that they hold."""
     lists = defaultdict(list)
     for entry in sorted(scored, key=lambda entry: -entry.candidate.rank):
         if (task := entry.candidate.task) and task.rank:
@@ -94,7 +98,7 @@ def _in_listed_order(scored: Sequence[_Scored]) -> Iterator[_Scored]:
 
 
 def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
-    """Move a neglected lane of the leading tier forward, though never past pressing work."""
+    """Move a neglected category of the top tier forward, but never past a high-priority task."""
     if not scored:
         return scored
     tier = scored[0].candidate.tier
@@ -113,7 +117,7 @@ def _with_probe(scored: list[_Scored], situation: Situation) -> list[_Scored]:
     )
     others = [entry for entry in scored if entry is not probe]
     if scored[place] is probe and due.lane not in situation.avoid:
-        return scored  # It is there on merit.
+        return scored  # It already has that place without a probe.
     return [*others[:place], replace(probe, probe=due.reason), *others[place:]]
 
 
@@ -160,7 +164,7 @@ def _publish(entry: _Scored, situation: Situation, is_first: bool) -> Pick:
 
 
 def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iterator[str | None]:
-    """Where it stands, then what speaks for it, then what speaks against it."""
+    """The pick's reasons: its status, then the points in its favour, then those against."""
     candidate, task = entry.candidate, entry.candidate.task
     if task and not (override or "").endswith(_OVERRIDES[candidate.tier]):
         in_review = task.state == "ready_for_review"

@@ -1,4 +1,4 @@
-"""Puts the published recommendation together."""
+"""Assembles the recommendation that a run publishes. In names, a "lane" is a category."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -47,9 +47,10 @@ def recommend(
     spenders: Sequence[Session] = (),
     root: Path | None = None,
 ) -> Recommendation:
-    """The same inputs give the same answer.
+    """Build the recommendation. The same inputs always give the same result.
 
-    `sessions` are the steering sessions, oldest first. `spenders` count against the daily budget.
+    `sessions` are those that count towards the advice, oldest first. `spenders` are the sessions
+    whose cost counts against the daily budget.
     """
     heartbeat = steering.heartbeat.model_copy(update={"idle": is_idle(sessions, settings.steering)})
     targets = {
@@ -80,7 +81,7 @@ def recommend(
         use_grades=True,
         root=root,
     )
-    # Without grades, only the lanes that the workspace names are offered.
+    # Without grades, offer only ready tasks and the categories that the workspace names.
     asked_for = [*ready, *map(Candidate, sorted(named - stopped_lanes))]
     ungraded = replace(situation, candidates=asked_for, avoid=(), use_grades=False)
     if heartbeat.status == "insufficient_data" or heartbeat.stale:

@@ -1,4 +1,8 @@
-"""Which model should do a lane's work: the cheapest that is about as good as the best."""
+"""Chooses a model for each category: the cheapest that is about as good as the best.
+
+In names, a "lane" is a category, a *cell* is one model's sessions in one category, and a *knack* is
+a model's extra skill in one category.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,17 +19,17 @@ from trimtab.settings import Settings
 _IN_USE_WITHIN = 200
 _GRADES_KEPT = 60
 _LEAST_GRADES = 5
-"""Of a model in a lane, before it is compared there."""
+"""The grades that a model needs in a category before it is compared with others there."""
 _LEAST_NOISE = 0.1
-# How far grades are expected to differ by lane, by model, and by a model's knack for one lane.
+# Prior standard deviations of the effects of the category, the model and the knack on a grade.
 _LANE_SPREAD, _MODEL_SPREAD, _KNACK_SPREAD = 0.3, 0.1, 0.06
 _CAUTION = 0.5
 """Standard errors by which a cheaper model must clear the margin."""
 _CLEAR_LEAD = 1.5
-"""Standard errors by which the best must lead another, to be named for its grades alone."""
+"""Standard errors by which the best model must lead another to be chosen on grades alone."""
 
 Cells = Mapping[tuple[str, str], Sequence[Session]]
-"""Graded work by lane and model."""
+"""Graded sessions by (category, model)."""
 
 
 class Route(NamedTuple):
@@ -43,7 +47,7 @@ class _Option:
     sessions: Sequence[Session]
 
     def lead_over(self, other: "_Option", errors: float) -> float:
-        """The difference in grade, less so many of its standard errors."""
+        """This option's lead in grade over `other`, minus `errors` standard errors."""
         return self.grade - other.grade - errors * float(np.hypot(self.error, other.error))
 
     def __str__(self) -> str:
@@ -52,7 +56,7 @@ class _Option:
 
 
 def route_lanes(sessions: Sequence[Session], settings: Settings) -> dict[str, Route]:
-    """Only the lanes in which two models have been tried enough, and one has the advantage."""
+    """The model for each category in which two have been tried enough and one is preferable."""
     in_use = {session.model for session in sessions[-_IN_USE_WITHIN:] if session.model}
     if len(in_use) < 2:
         return {}
@@ -109,9 +113,10 @@ def _has_whole_cost(session: Session) -> bool:
 
 
 def _pool(cells: Cells) -> tuple[list[float], list[float]]:
-    """Each cell's expected grade as lane + model + knack, and the error of what is its own.
+    """Each cell's expected grade (category + model + knack), and the knack's standard error.
 
-    A thin cell leans on how its model does in other lanes, and no model gains from easy work.
+    A cell with few grades borrows from its model's results in other categories, and no model gains
+    from being given easy categories.
     """
     grades = [[session.grade or 0 for session in members] for members in cells.values()]
     means, counts = np.array(list(map(fmean, grades))), np.array(list(map(len, grades)))

@@ -1,4 +1,8 @@
-"""What the selector's terms can see, and what they answer."""
+"""`Situation`: the facts that the selector uses to score and rank candidates.
+
+In names, a "lane" is a category. A *term* is one part of a candidate's score. A *guess* is a
+category with no task that only the classifier names. A *probe* retries a long-unused category.
+"""
 
 from bisect import bisect_left
 from collections import Counter
@@ -28,7 +32,7 @@ _SATURATED_ABOVE = 1 / 3
 
 
 class Candidate(NamedTuple):
-    """A ready task or, without one, a standing lane."""
+    """Something to work on: a ready task, or a category with no particular task."""
 
     category: str
     task: Task | None = None
@@ -49,7 +53,7 @@ class Candidate(NamedTuple):
 
     @property
     def lane_is_known(self) -> bool:
-        """If not, how its lane has fared says nothing about it."""
+        """False if a task's category is only a default, whose history says nothing about it."""
         return not (self.task and self.task.category_assumed)
 
     @property
@@ -68,7 +72,7 @@ class Situation:
     sessions: Sequence[Session]
     candidates: Sequence[Candidate]
     named: Collection[str]
-    """The lanes that the workspace itself names. The others are the classifier's guesses."""
+    """The categories that settings or sessions name. The others are the classifier's guesses."""
     lanes: Mapping[str, Lane]
     avoid: Sequence[str]
     blockers: Sequence[Blocker]
@@ -79,7 +83,7 @@ class Situation:
     targets: Mapping[str, float]
     settings: Settings
     use_grades: bool
-    """False where the grades are too few or too old to steer by."""
+    """False if the grades are too few or too old to base advice on."""
     root: Path | None = None
     """The workspace."""
 
@@ -115,7 +119,7 @@ class Situation:
 
     @cached_property
     def main_lane(self) -> str | None:
-        """The lane that the workspace is evidently for. Much work there is no fault."""
+        """The category with two thirds of recent sessions, if any. Its heavy use is no fault."""
         recent = self.sessions[-self.settings.steering.lane_window :]
         return _busiest(_by_lane(recent), _MAIN_LANE_SHARE)
 
@@ -125,7 +129,7 @@ class Situation:
 
     @cached_property
     def current_lane(self) -> str | None:
-        """The busiest lane in `recent_output`, if it is healthy and a guessed lane rivals it."""
+        """The category with the most recent output, if it is healthy and competes with a guess."""
         lane = _busiest(self.recent_output, _CURRENT_LANE_SHARE)
         if lane is None or lane in self.avoid or Candidate(lane) not in self.candidates:
             return None
@@ -134,14 +138,14 @@ class Situation:
 
     @cached_property
     def waits(self) -> dict[str, int]:
-        """Sessions since each candidate's lane was last worked in."""
+        """For each candidate's category, how many sessions have run since it was last used."""
         last = {session.category: at for at, session in enumerate(self.sessions)}
         newest = len(self.sessions) - 1
         return {lane: newest - last.get(lane, -1) for lane, _ in self.candidates}
 
     @cached_property
     def overused(self) -> dict[str, str]:
-        """Each lane that the diversity tracker flags, and how."""
+        """Each overused category, with a description such as "3 sessions in a row"."""
         counts, window = self.diversity.counts, self.diversity.window
         flags = {
             n: f"{counts[n]} of the last {window} sessions" for n in self.diversity.overrepresented
@@ -152,7 +156,7 @@ class Situation:
 
     @cached_property
     def guard_is_saturated(self) -> bool:
-        """Whether the overuse flag is up so often that it says little."""
+        """Whether some category is overrepresented so often that the flag means little."""
         steering = self.settings.steering
         size = steering.diversity_window
         recent = self.sessions[-(_REPLAYED_WINDOWS + size) :]
@@ -161,7 +165,7 @@ class Situation:
         return len(windows) >= steering.window and fired > _SATURATED_ABOVE * len(windows)
 
     def wait_of(self, candidate: Candidate) -> int:
-        """A task has not been kept waiting for longer than it has existed."""
+        """Sessions since the category was last used, or since the task was created if fewer."""
         wait, sessions = self.waits[candidate.category], self.sessions
         if candidate.task and (created := candidate.task.created):
             return min(wait, len(sessions) - bisect_left(sessions, created, key=lambda s: s.time))
@@ -172,11 +176,11 @@ class Situation:
         return candidate.task is None and empty_visits >= _DRY_AFTER_VISITS
 
     def is_guess(self, candidate: Candidate) -> bool:
-        """Nobody asked for it: only the classifier says that there is such a lane."""
+        """Whether the candidate has no task, and only the classifier names its category."""
         return candidate.task is None and candidate.category not in self.named
 
     def follows_a_task_system(self, candidate: Candidate) -> bool:
-        """Work from a checklist or a note waits while a task system has something ready."""
+        """Whether this is a checklist or note item that ranks behind a task system's ready work."""
         return bool(candidate.task and candidate.task.position) and self._has_a_task_system
 
     @cached_property
@@ -187,12 +191,15 @@ class Situation:
         return candidate.lane_is_known and candidate.category in self.avoid
 
     def blocker_of(self, candidate: Candidate) -> Blocker | None:
-        """What has stopped its lane. A task that is still on offer is unlike the stopped work."""
+        """The problem that blocks the candidate's category, if any.
+
+        Tasks similar to the blocked work are not candidates, so this task may still be possible.
+        """
         found = (each for each in self.blockers if candidate.category in each.categories)
         return next(found, None) if candidate.lane_is_known else None
 
     def level_of(self, lane: str) -> float | None:
-        """As `heartbeat` shows it. For a lane that is not shown there, by its older grades."""
+        """The category's average as `trimtab heartbeat` shows it, or else from older grades."""
         level = self.lanes[lane].level if lane in self.lanes else None
         return self.estimates[lane].observed_mean if level is None else level
 
@@ -202,14 +209,17 @@ class Situation:
 
     @cached_property
     def has_a_fair_lane(self) -> bool:
-        """Whether a lane has work, and grades that are not poor."""
+        """Whether any candidate's category has work to do, and grades that are not poor."""
         return any(
             self.level_of(each.category) and not (self.is_poor(each) or self.has_run_dry(each))
             for each in self.candidates
         )
 
     def is_outclassed(self, candidate: Candidate) -> bool:
-        """A lane that grades low while a better one has work. A guessed one must be healthy."""
+        """Whether this category has no task or target, and grades low while a better one has work.
+
+        Low means poor or, for a guess, anything short of healthy.
+        """
         if candidate.task or self.targets.get(candidate.category):
             return False
         if self.is_poor(candidate) and self.has_a_fair_lane:
@@ -221,18 +231,18 @@ class Situation:
         return self.is_guess(candidate) and self.current_lane not in (None, candidate.category)
 
     def is_rare_detour(self, candidate: Candidate) -> bool:
-        """So few sessions are in its lane that they may be misclassified main work."""
+        """Whether this guess has so little output that it may be misclassified main work."""
         few = _RARE_BELOW * self.recent_output.total()
         return self.is_detour(candidate) and self.recent_output[candidate.category] < few
 
     def can_probe(self, candidate: Candidate) -> bool:
-        """A probe never jumps a list's order, nor tries work that is known to be stopped."""
+        """Whether it may be a probe. Listed tasks, detours and blocked categories may not."""
         is_listed = candidate.task and (candidate.task.rank or candidate.task.position)
         is_held = is_listed or self.is_detour(candidate) or self.blocker_of(candidate)
         return candidate.lane_is_known and not is_held
 
     def deserves_a_boost(self, candidate: Candidate) -> bool:
-        """No nudge leads into an avoided lane, or into one that keeps coming up empty."""
+        """Whether it may get bonus points: not if its category is avoided or out of work."""
         return not (self.is_avoided(candidate) or self.has_run_dry(candidate))
 
     def _is_healthy(self, candidate: Candidate) -> bool:

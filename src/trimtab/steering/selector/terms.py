@@ -1,4 +1,8 @@
-"""The terms of a pick's score. To add one, write its function and list it in `TERMS`."""
+"""The *terms* that add up to a pick's score. To add one, write a function and list it in `TERMS`.
+
+Each function returns points and a reason, or None if it does not apply. In names, a "lane" is a
+category.
+"""
 
 from collections.abc import Callable
 
@@ -25,7 +29,7 @@ _RESTED_FROM = 5
 def priority(candidate: Candidate, situation: Situation) -> Term | None:
     if not (level := candidate.priority):
         return None
-    # A listed task's position already allows for it, and for how well its list is kept up.
+    # A listed task's position already reflects its priority, and how well its list is maintained.
     points = 0 if candidate.task and candidate.task.position else level * situation.points.priority
     return Term(points, f"Its priority is {_PRIORITY_NAMES[level]}")
 
@@ -59,20 +63,20 @@ def expected_grade(candidate: Candidate, situation: Situation) -> Term | None:
 
 
 def spread_of(candidate: Candidate, situation: Situation) -> float:
-    """The standard deviation of its draw, in points."""
+    """The standard deviation of the candidate's random draw, in points."""
     estimate = situation.estimates[candidate.category]
     return situation.points.quality * uncertainty(estimate, situation.settings)
 
 
 def thompson_draw(candidate: Candidate, situation: Situation) -> Term | None:
-    """With `quality`, a sample of what the lane may be worth. Its tasks share one sample."""
+    """Random points that turn the `quality` term into a sample. A category's tasks share one."""
     if not situation.use_grades:
         return None
     return Term(draw(spread_of(candidate, situation), situation.seed, candidate.category), None)
 
 
 def padding(candidate: Candidate, situation: Situation) -> Term | None:
-    """A lane whose grades may be inflated is taken to be no better than the best of the others."""
+    """Cancel the lead of a category whose grades may be inflated over the best of the others."""
     if candidate.task or not situation.use_grades or candidate.category not in situation.padded:
         return None
     means = {lane: each.mean for lane, each in situation.estimates.items() if each.mean}
@@ -96,7 +100,7 @@ def steering_weight(candidate: Candidate, situation: Situation) -> Term | None:
 
 
 def _how_it_went(candidate: Candidate, situation: Situation) -> str:
-    """In the figures that `heartbeat` shows for the lane, if it shows any."""
+    """A sentence on the category's grades, using the same figures as `trimtab heartbeat`."""
     name, level = mention(candidate.category), situation.level_of(candidate.category)
     if level is None:
         return f"No {name} session has been graded yet"
@@ -119,7 +123,7 @@ def _how_it_went(candidate: Candidate, situation: Situation) -> str:
 
 
 def idle_discount(candidate: Candidate, situation: Situation) -> Term | None:
-    """Finding nothing to do is sound work, and a reason to look less often."""
+    """Penalise a category whose sessions often find nothing to do, so that it is tried less."""
     rate = situation.estimates[candidate.category].idle_rate
     if candidate.task or rate < _LEAST_IDLE_RATE:
         return None
@@ -180,7 +184,7 @@ def variety(candidate: Candidate, situation: Situation) -> Term | None:
     if lane == situation.main_lane:
         return None
     if how := situation.overused.get(lane):
-        # A flag that is nearly always up must not veto real tasks. Standing lanes still rotate.
+        # If overuse is nearly always flagged, soften the penalty, but only for real tasks.
         if candidate.task and situation.guard_is_saturated:
             return Term(
                 -points.overused * _SOFTENED,
@@ -197,7 +201,7 @@ def variety(candidate: Candidate, situation: Situation) -> Term | None:
 
 
 def crowding(candidate: Candidate, situation: Situation) -> Term | None:
-    """Penalise a busy lane: its best work may go first, or its grades may be inflated."""
+    """Penalise a busy category: its best work may be done already, or its grades inflated."""
     if candidate.task or candidate.category == situation.main_lane or not situation.use_grades:
         return None
     recent = situation.sessions[-CROWDING_WINDOW:]
@@ -213,7 +217,7 @@ def crowding(candidate: Candidate, situation: Situation) -> Term | None:
 
 
 def rest(candidate: Candidate, situation: Situation) -> Term | None:
-    """Favour a lane that was left alone: work may have built up there."""
+    """Favour a category that has gone unused, since work may have built up there."""
     wait = situation.waits[candidate.category]
     if candidate.task or wait < _RESTED_FROM or not situation.use_grades:
         return None
@@ -255,4 +259,4 @@ TERMS: dict[str, Callable[[Candidate, Situation], Term | None]] = {
     "target": target_share,
 }
 BY_LANE_HISTORY = frozenset({"quality", "draw", "weight", "failures", "diversity"})
-"""The terms that a task does not get if its lane is only assumed."""
+"""The terms that a task does not get if its category is only a default."""

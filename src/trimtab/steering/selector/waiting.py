@@ -1,4 +1,4 @@
-"""When no session should start: there is nothing to do, or the daily budget is spent."""
+"""Decides when to advise waiting: there is nothing to do, or the daily budget is spent."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ DAY = timedelta(days=1)
 
 
 def is_idle(sessions: Sequence[Session], settings: SteeringSettings) -> bool:
-    """Whether the newest sessions all did nothing. A good grade says that one did something."""
+    """Whether the newest sessions all did nothing. One with a useful grade did something."""
     recent = islice(newest_first(sessions), settings.min_sessions)
     empty = sum(came_up_empty(s) and (s.grade or 0) < settings.threshold for s in recent)
     return empty == settings.min_sessions
@@ -33,7 +33,10 @@ def advise_wait(
     settings: SelectorSettings,
     now: datetime,
 ) -> Wait | None:
-    """Back off from the last idle session, not from `now`, so that reruns cannot prolong it."""
+    """The wait to advise after several idle sessions in a row, if no task is ready.
+
+    It is timed from the last idle session, not from `now`, so that reruns cannot prolong it.
+    """
     idle = list(takewhile(came_up_empty, newest_first(sessions)))
     if len(idle) < settings.wait_after_idle or any(task.ready for task in tasks):
         return None
@@ -41,7 +44,7 @@ def advise_wait(
     minutes = min(settings.wait_minutes * 2**doublings, settings.max_wait_minutes)
     ends = [task.wait_until for task in tasks if task.wait_until]
     state = "idle"
-    # With nothing else to turn to, another session could only report the same.
+    # If sessions are blocked and there is no other pick, wait longer: another would be blocked too.
     if (
         ends
         and not has_picks
@@ -49,7 +52,7 @@ def advise_wait(
     ):
         state, minutes = "idle or blocked", settings.blocked_retry_days * 24 * 60
     ends.append(idle[0].time + timedelta(minutes=minutes))
-    # Scans on a timer of their own would otherwise keep every other lane waiting for ever.
+    # Cap the wait, or scheduled monitoring sessions would keep extending it for all other work.
     if other := next((s for s in newest_first(sessions) if s.category != MONITORING), None):
         ends.append(other.time + max(_SCANS_ALONE_HOLD_FOR, timedelta(minutes=minutes)))
     if (until := min(ends)) <= now:
@@ -64,8 +67,8 @@ def budget_wait(sessions: Sequence[Session], budget: float | None, now: datetime
         return None
     spent, until = 0.0, None
     for at, usd in sorted(_charges(sessions), reverse=True):
-        # A charge some hours ahead has a wrong time zone, and counts. One further ahead is
-        # ignored, or it would stop all work until then.
+        # A charge up to a day in the future probably has the wrong time zone, and counts. A later
+        # one is ignored, or it would stop all work until then.
         if abs(now - at) < DAY:
             spent = math.fsum((spent, usd))
             if until is None and budget and round(spent, 6) >= budget:

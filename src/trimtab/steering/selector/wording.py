@@ -1,4 +1,4 @@
-"""The heartbeat and the categories in words, the same wherever they are shown.
+"""Describes the heartbeat and the categories in words, so that all outputs use the same text.
 
 It reads the recommendation as plain JSON, so that `trimtab next` need not import pydantic.
 """
@@ -31,7 +31,7 @@ def present_state(recommendation: Document | None) -> str:
 
 
 def what_goes_well(recommendation: Document) -> str:
-    """A low average is often one poor kind of work beside good ones."""
+    """A sentence that contrasts the top avoided and preferred categories, if there are both."""
     if recommendation["heartbeat"]["stale"] or not all(
         map(recommendation.get, ("avoid", "prefer"))
     ):
@@ -97,7 +97,7 @@ def blocker_text(blocker: Document) -> str:
 
 
 def category_state(name: str, recommendation: Document) -> str:
-    """By its average grade, unless it is blocked or its grades have just fallen."""
+    """A label for the category's average grade, or else "blocked" or "falling"."""
     category = recommendation["categories"][name]
     if name in blocked_categories(recommendation):
         return "blocked"
@@ -113,7 +113,7 @@ def blocked_categories(recommendation: Document) -> list[str]:
 
 
 def neglected_categories(recommendation: Document) -> list[str]:
-    """Those with no recent session, leaving out any that it would be unwise to suggest."""
+    """The categories with no recent session, except those that are blocked, falling or poor."""
     unfit = blocked_categories(recommendation) + [
         name
         for name, it in recommendation["categories"].items()
