@@ -1,4 +1,4 @@
-"""Lists all that docs/reference.md calls public, one line for each name.
+"""Lists all that docs/reference/state.md calls public, one line for each name.
 
 `python -m tests.project.offer FOLDER` prints it. Each release's list is kept beside this file.
 """

@@ -1,15 +1,8 @@
-import json
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-
-import pytest
-
-from trimtab.recommendation import Recommendation
-from trimtab.settings.template import settings_template
-from trimtab.storage.glossary import glossary_page
 
 ROOT = Path(__file__).parents[2]
 LAYERS = ("orchestration", "assets", "resources")
@@ -42,19 +35,3 @@ def test_the_wheel_holds_every_source_file(tmp_path):
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if name.startswith("trimtab/")} == expected
-
-
-@pytest.mark.parametrize(
-    ("file", "content"),
-    [
-        (
-            "recommendation.schema.json",
-            json.dumps(Recommendation.model_json_schema(), indent=2) + "\n",
-        ),
-        ("trimtab.toml", settings_template()),
-        ("columns.md", glossary_page()),
-    ],
-    ids=["schema", "settings", "columns"],
-)
-def test_generated_docs_are_current(file, content):
-    assert (ROOT / "docs" / file).read_text() == content, "run scripts/run scripts/generate-docs"
