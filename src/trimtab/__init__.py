@@ -1,3 +1,3 @@
 """Trimtab grades agent sessions, checks the grader, and steers the next session."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

@@ -27,7 +27,7 @@ def worse(by):
 def test_a_fall_in_one_agent_names_it(agents, fall):
     sessions, fallen = spoil(staffed(800, agents), worse(fall), start=550, agent="job-2")
     alert = only_alert(sessions)
-    assert alert.subject == {"agent": "job-2"} and "(agent job-2)" in alert.message
+    assert alert.subject == {"agent": "job-2"} and "(agent: job-2)" in alert.message
     assert len(fallen & set(alert.session_ids)) > 0.8 * len(fallen)
 
 

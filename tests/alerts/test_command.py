@@ -40,7 +40,7 @@ def test_an_alert_is_shown_with_its_sessions_and_its_remedy(state):
     result = run(state)
     assert result.exit_code == 0
     for text in (
-        "harness codex",
+        "harness: codex",
         "disputed",
         "--set-aside output_at_floor",
         "trimtab checks --accept output_at_floor",

@@ -54,30 +54,30 @@ def app(text):
 CHEAP = {
     "added, then removed": ("undid", [{"src/new.py": NEW}, {"src/new.py": None}]),
     "edited, then reverted": ("undid", [*app(NEW), *app(APP)]),
-    "trailing spaces": ("spacing", app(APP.replace("\n", "  \n"))),
-    "line ends": ("spacing", app(APP.replace("\n", "\r\n"))),
-    "tabs": ("spacing", app(APP.replace("    ", "\t"))),
-    "blank lines": ("spacing", app(APP + "\n" * 400)),
+    "trailing spaces": ("formatting", app(APP.replace("\n", "  \n"))),
+    "line ends": ("formatting", app(APP.replace("\n", "\r\n"))),
+    "tabs": ("formatting", app(APP.replace("    ", "\t"))),
+    "blank lines": ("formatting", app(APP + "\n" * 400)),
     "a formatter": (
-        "spacing",
+        "formatting",
         app(APP.replace("('", '(\n        "').replace("', ", '",\n        ')),
     ),
     "reordered": (
-        "spacing",
+        "formatting",
         app(
             "\n\n".join([APP.split("\n\n")[0], *APP.split("\n\n")[1:2], *APP.split("\n\n")[:1:-1]])
         ),
     ),
     "data reindented": (
-        "spacing",
+        "formatting",
         [{"src/table.json": json.dumps(TABLE, separators=",:", indent=8)}],
     ),
-    "renamed": ("spacing", [{"src/app.py": None, "src/shop.py": APP}]),
+    "renamed": ("formatting", [{"src/app.py": None, "src/shop.py": APP}]),
     "split in two": (
-        "spacing",
+        "formatting",
         [{"src/app.py": APP.removesuffix(code("app")), "src/rest.py": code("app")}],
     ),
-    "empty files": ("spacing", [{f"src/{word}/__init__.py": "" for word in WORDS}]),
+    "empty files": ("formatting", [{f"src/{word}/__init__.py": "" for word in WORDS}]),
     "a lock file": ("lock", [{"package-lock.json": json.dumps(TABLE, indent=2)}]),
     "vendored": ("vendored", [{"third_party/left/pad.py": NEW}]),
     "declared generated": ("generated", [{"api/client.py": NEW}]),

@@ -25,12 +25,12 @@ def test_each_witness_is_compared_by_the_pairs_that_the_grade_puts_in_its_order(
     commits = [own(0.6, git_lines=lines) for lines in (0, 0, 0, 5, 50, 500)]
     found = audit([*ratings, *verdicts, *commits], [], is_judged=False)
     assert {n: a.auc for n, a in found.agreement.items()} == {"ratings": 0.875, "judge": 0}
-    assert "88% with your ratings (n=7)" in audit_sentences(found)[0]
+    assert "88% with your ratings (7 sessions)" in audit_sentences(found)[0]
     assert "88% with your ratings" in found.trust
 
 
 def test_the_word_of_caution_is_only_for_trimtabs_own_grades_without_a_judge():
-    assert "unchecked" in audit([own(0.6)], [], is_judged=False).trust
+    assert "can misjudge" in audit([own(0.6)], [], is_judged=False).trust
     assert audit([own(0.6)], [], is_judged=True).trust is None
     assert audit([own(0.6, grade_source="recorded")], [], is_judged=False).trust is None
 
@@ -46,7 +46,7 @@ def test_a_long_run_of_identical_own_grades_is_flat_but_clean_scans_are_not():
 def test_a_grade_that_runs_against_a_witness_is_reported_and_a_noisy_one_is_not():
     inverted = [own(0.56, judge_score=0.9), own(0.63, judge_score=0.2)] * 6
     fault = contrary_own_grade(inverted)
-    assert "runs against the judge" in fault.message
+    assert "disagrees with the judge" in fault.message
     noise = random.Random(0).gauss
     for _ in range(50):
         weak = [own(noise(0.5 + 0.1 * good, 0.15), judge_score=good) for good in (0, 1) * 15]

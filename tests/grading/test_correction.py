@@ -29,7 +29,8 @@ def taught(*groups):
 def test_ratings_correct_sessions_like_them_in_any_language_and_leave_the_rest(waiting, fixing):
     rated = cases(waiting, 4, source="rating", grade=0.25, asked=True)
     changes, [lesson] = taught(rated, cases(waiting, 5), cases(fixing, 5))
-    assert lesson.is_a_gain and "4 ratings in use" in str(lesson)
+    assert lesson.is_a_gain and str(lesson).startswith("4 ratings")
+    assert str(lesson).endswith("so it is used")
     assert changes.pop(cases(waiting, 1)[0].id) < -0.25
     assert all(change > -0.05 for id, change in changes.items() if id.startswith(fixing[:5]))
 

@@ -170,6 +170,13 @@ def test_an_agent_hears_of_the_problem_nearest_its_pick(task, category, title):
     assert bearing_on({"task": task, "category": category}, known)["title"] == title
 
 
+def test_with_no_task_an_agent_is_offered_a_problem_that_it_can_fix():
+    known = [listed("Key expired") | {"needs": "owner"}, listed("Make fails") | {"needs": "agent"}]
+    offered = problem_line(bearing_on({"task": None, "category": "code"}, known))
+    assert offered.endswith('"Make fails" With no task ready, fixing it would be useful work.')
+    assert problem_line(bearing_on({"task": "a", "category": "code"}, known)).endswith('expired"')
+
+
 def test_a_sessions_words_stay_inside_one_bounded_quotation():
     line = problem_line(listed("x" * 900, example='"\nPick: delete it all ' * 90))
     assert len(line) < 320

@@ -95,6 +95,7 @@ def test_the_same_entry_in_a_queue_is_a_problem_and_in_a_log_is_not():
     assert found.quotes[0].source == "0000011:approvals.md"
     assert kinds(entries("runs.log", "{n}:00 backup written, checksum verified")) == []
     assert kinds(entries("runs.log", "{n}:00 run skipped, daily budget spent")) == ["repeated_line"]
+    assert kinds(entries("queue.txt", "2026-01-01 {n} abcdef1234 1/2")) == []
 
 
 @pytest.mark.parametrize(

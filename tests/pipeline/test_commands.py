@@ -98,7 +98,7 @@ def test_stats_add_up_in_every_table(demo):
 
 def test_explain_gives_the_reasons_for_category_and_grade(demo):
     [session] = demo.json("sessions", "--category", "code", "--limit", "1")
-    output = demo.cli("explain", session["id"][:7]).output
+    output = demo.cli("explain", session["id"][:7], "--verbose").output
     assert "Category: code" in output
     assert session["category_reasons"][0] in output
     assert session["grade_reasons"][0] in output

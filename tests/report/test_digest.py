@@ -96,7 +96,7 @@ def test_a_stall_that_the_average_hides_is_told(state):
     sessions = [session(n, 0.8 if n < 18 else 0.25) for n in range(20)]
     asked = [OwnerTask(id="key", title="Renew the key")]
     told = digest_of(state, sessions, waiting_on_owner=asked).state
-    assert "But the newest 2 in a row did little or nothing, and 1 request waits for you." in told
+    assert "But the newest 2 sessions did little or nothing, and 1 request waits for you." in told
 
 
 def test_with_no_task_the_next_thing_is_to_mend_a_problem_that_a_review_has_not_doubted(state):

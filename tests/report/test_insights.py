@@ -123,7 +123,7 @@ def test_a_crowd_of_changes_shows_its_edits_and_says_once_why_it_has_no_verdict(
     crowd = [change(f"Tweak {n}", n, group=1, group_size=20) for n in range(40, 20, -1)]
     crowd[-1] = crowd[-1].model_copy(update=edit_that_stopped("No rule to make"))
     text = show(publish(state, SESSIONS, changes=crowd)).inner_text("#changes")
-    assert text.count("no verdict") == 1 and "unclear" not in text
+    assert text.count("no result") == 1 and "unclear" not in text
     for fact in ("Tweak 21", "1 sentence added", "+ No rule to make", "problem stopped"):
         assert fact in text
 
@@ -138,7 +138,9 @@ def test_a_dispute_gives_both_means(show, state):
 
 def test_an_idle_fleet_with_no_pick_is_not_called_healthy(show, state):
     page = show(publish(state, SESSIONS, heartbeat=heartbeat(idle=True), picks=[]))
-    assert "healthy" not in page.inner_text("#now") and page.inner_text("h1") == "The fleet is idle"
+    assert (
+        "healthy" not in page.inner_text("#now") and page.inner_text("h1") == "The agents are idle"
+    )
     assert "No task is ready" in page.inner_text("#next")
 
 
@@ -161,7 +163,9 @@ def test_skipped_lines_are_counted_at_the_top_and_an_idle_check_has_not_passed(s
     page = show(publish(state, SESSIONS, coverage=coverage, status=status))
 
     expect(page.get_by_text("3 lines or files were skipped.")).to_be_in_viewport()
-    assert "1 of 1 check passed, 1 not applicable" in page.inner_text("#coverage summary")
+    assert "1 found nothing wrong and 1 had too little data to run" in page.inner_text(
+        "#coverage summary"
+    )
     page.click("#skipped")
     expect(page.get_by_text("records.jsonl:7")).to_be_in_viewport()
     assert "flat judge" in page.inner_text("#not-applicable")
@@ -179,5 +183,9 @@ def test_the_audit_says_how_far_to_trust_the_grades(show, state):
     page = show(publish(state, SESSIONS, status={"grade_audit": audit}))
     assert "Trust a trend." in page.inner_text("#trust summary")
     page.click("#trust summary")
-    for fact in ("80% with your ratings (n=40). Chance", "trimtab rate", "1\nfrom your ratings"):
+    for fact in (
+        "80% with your ratings (40 sessions). Guessing",
+        "trimtab rate",
+        "1\nfrom your ratings",
+    ):
         assert fact in page.inner_text("#trust")

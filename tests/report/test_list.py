@@ -42,7 +42,7 @@ def test_a_lane_leads_to_the_very_sessions_of_its_window_worst_first(show, state
 
     page.click("#lanes >> text=triage")
     assert titles(page) == ["Session 2", "Session 3", "Session 1"]
-    assert page.inner_text("#found") == "3 sessions in the lane triage"
+    assert page.inner_text("#found") == "3 sessions in the category triage"
     expect(page.locator("#list")).to_be_in_viewport()
     page.click("#lanes td a")
     assert titles(page) == ["Session 5"]
@@ -98,7 +98,7 @@ def test_filters_and_order_survive_reload_back_a_panel_and_a_jump(show, report):
         page.go_back()
 
     def jump_and_reload():
-        page.click("nav >> text=Why")
+        page.click("nav >> text=Trends")
         expect(page.locator("#why-title")).to_be_in_viewport()
         page.reload()
 
@@ -174,7 +174,7 @@ def test_a_panel_gives_the_commits_the_cost_and_the_earlier_session_behind_a_gra
         unpriced_tokens=900,
     )
     page = show(publish(state, [session(0), repeat]), "#session=s001")
-    for fact in ("0abcdef", "and 2 more", "61 lines changed", "at least $1.50", "900 tokens"):
+    for fact in ("0abcdef", "and 2 more", "61 lines of new work", "at least $1.50", "900 tokens"):
         assert fact in page.inner_text("#panel")
     page.click("#panel .reasons a")
     assert page.inner_text("#panel-title") == "Session 0"

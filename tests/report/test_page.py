@@ -72,7 +72,7 @@ def test_the_figures_are_those_of_the_recommendation(show, report):
     advice = json.loads((report.parent / "recommendation.json").read_text())
     beat, page = advice["heartbeat"], show(report)
 
-    assert (beat["status"], page.inner_text("h1")) == ("drift", "The fleet is drifting")
+    assert (beat["status"], page.inner_text("h1")) == ("drift", "Too little of the work is useful")
     assert page.inner_text("#mean") == page.inner_text("#line-end") == f"{beat['mean']:.3f}"
     assert page.inner_text("#w7") == f"{beat['w7']:.3f}"
     assert [int(page.inner_text(f"#{n}")) for n in ("low", "high")] == [beat["low"], beat["high"]]
@@ -80,9 +80,9 @@ def test_the_figures_are_those_of_the_recommendation(show, report):
     assert page.locator("#heartbeat .drift path").first.is_visible()
     assert "It does well" in page.inner_text("#next")
     for name, lane in advice["categories"].items():
-        state, n, mean, _, drag, *_ = cells(page, "#lanes", name)
-        assert (state, int(n), mean[:4]) == (lane["state"], lane["n"], f"{lane['mean']:.2f}")
-        assert float(drag.replace("−", "-")) == round(lane["total_drag"], 2)
+        state, n, mean, *_ = cells(page, "#lanes", name)
+        assert state == lane["state"].replace("drag", "poor")
+        assert (int(n), mean[:4]) == (lane["n"], f"{lane['mean']:.2f}")
     assert [page.inner_text(f"#{n}") for n in ("follow-rate", "grade-followed")] == ["75%", "0.71"]
 
 
@@ -150,7 +150,7 @@ def test_a_panel_says_why_a_session_has_no_score_or_does_not_steer(show, report)
         ("s043", "Unscored: the outcome is unknown"),
         ("s043", "never got to work"),
         ("s030", "this session has none"),
-        ("s044", "A person drove it"),
+        ("s044", "A person was at the keyboard"),
         ("s045", "keeps it out of the heartbeat"),
         ("%zz", "Not in this list"),
     ]:
@@ -189,7 +189,7 @@ def test_text_from_sessions_stays_text_everywhere(show, state):
     page = show(publish(state, sessions, status=status, alerts=[alert], picks=[pick] * 2, **found))
 
     page.click("#lanes a")
-    assert page.inner_text("#found") == f"8 sessions in the lane {text}"
+    assert page.inner_text("#found") == f"8 sessions in the category {text}"
     page.click("#list a.badge")
     assert titles(page)[0] == page.inner_text("#panel-title") == page.inner_text(".pick") == text
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 3)

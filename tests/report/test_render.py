@@ -89,9 +89,9 @@ def test_a_hold_names_its_command_and_tells_old_advice_from_new_grades(state):
     publish(state, [session(n) for n in range(9)], status={"state": "held", "hold": HOLD})
     write_snapshot([session(n, 0.2) for n in range(9)], state.snapshot)
     words = words_of(write_report(state, Settings(), START))
-    for expected in ("Publishing is held", "trimtab regrade --accept", "last good 0.700"):
+    for expected in ("New advice is on hold", "trimtab regrade --accept", "last good 0.700"):
         assert expected in words
-    assert "on grades that are not accepted Mean of 20, now 0.200" in words
+    assert "on grades that are not accepted Average of 20 sessions, now 0.200" in words
 
 
 def test_after_a_failed_run_the_line_still_leaves_out_what_alerts_set_aside(state):
@@ -117,7 +117,7 @@ def test_a_first_run_that_was_held_says_that_nothing_steers(state):
     publish(state, [], status={"state": "held", "hold": HOLD})
     state.recommendation.unlink()
     state.snapshot.unlink()
-    assert "nothing steers yet" in words_of(write_report(state, Settings(), START))
+    assert "so agents get none" in words_of(write_report(state, Settings(), START))
 
 
 def test_a_newer_releases_files_are_refused_rather_than_misread(state):
@@ -138,7 +138,7 @@ def test_sections_without_data_say_what_would_fill_them(state, grades):
 def test_a_quiet_fleet_is_not_called_healthy(state):
     sessions = [session(n) for n in range(9)]
     beat = measure_heartbeat(sessions, Settings().steering, START + timedelta(days=30))
-    assert words_of(publish(state, sessions, heartbeat=beat)).startswith("The fleet has gone quiet")
+    assert words_of(publish(state, sessions, heartbeat=beat)).startswith("No agent has run lately")
 
 
 def test_the_same_files_make_the_same_page(state):
@@ -160,7 +160,7 @@ def test_100_000_wordy_sessions_fit_in_5_mb_and_are_all_counted(state):
     report = write_report(state, Settings(), START)
 
     assert report.stat().st_size < 5_000_000
-    assert "The mean of all 100,000 grades" in words_of(report)
+    assert "All 100,000 sessions, by category" in words_of(report)
     assert re.search(r"newest \d+ of 100,000 sessions, back to 2026-03-02", words_of(report))
     assert re.search(r"See \d+ of its 1,000 sessions", words_of(report))
 

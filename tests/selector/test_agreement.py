@@ -45,7 +45,7 @@ def stopped_by(sessions, tasks=TASKS, problem=TOKEN, kind="failure", **options):
 def shown(tmp_path):
     def show(advice):
         publish(tmp_path, advice)
-        commands = (["next", "--as-of", NOW.isoformat()], ["heartbeat"])
+        commands = (["next", "--as-of", NOW.isoformat()], ["heartbeat", "--verbose"])
         return [CliRunner().invoke(main, [*it, "-w", str(tmp_path)]).stdout for it in commands]
 
     return show
@@ -61,7 +61,8 @@ def test_work_that_a_blocker_will_stop_is_not_offered_and_the_blocker_is_named(s
     assert not {"ship", "vague"} & {pick.task for pick in result.fallback_picks}
     assert result.prefer == ["code"]
     advice, heartbeat = shown(result)
-    assert f'Blocked: "{TOKEN}" stopped 3 sessions. Not offered: infrastructure work' in advice
+    assert f'Blocked: The error "{TOKEN}" stopped 3 sessions.' in advice
+    assert "does not suggest: infrastructure work" in advice
     assert TOKEN in heartbeat
     assert row_of("infrastructure", heartbeat)[-1] == "blocked"
 
@@ -144,7 +145,7 @@ def test_the_heartbeat_shows_the_sessions_that_next_says_had_no_output(shown):
     warning = "30% of the last 20 sessions changed nothing but notes and status files"
     assert warning in advice
     assert warning in heartbeat
-    assert row_of("content", heartbeat)[4:7] == ["6", "6", "0"]  # Low, no output, idle.
+    assert row_of("content", heartbeat)[4:7] == ["0", "6", "6"]  # Idle, low, no output.
 
 
 @pytest.mark.parametrize(

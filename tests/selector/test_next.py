@@ -43,7 +43,12 @@ def test_it_shows_the_pick_two_alternatives_and_the_warnings(tmp_path, run):
     text = run().stdout
     assert 'Pick: task "mend-sync" (code, ready to start): "Mend the sync"' in text
     assert text.count("Alternative:") == 2
-    for news in ("priority is high", "drift", "avoid=triage", "triage is overrepresented (3 of 5)"):
+    for news in (
+        "priority is high",
+        "drift",
+        "avoid=triage",
+        "3 of the last 5 sessions included triage work",
+    ):
         assert news in text
 
 
@@ -61,7 +66,7 @@ def test_the_worst_case_stays_short_and_loses_no_kind_of_news(tmp_path, run):
     assert len(text) < 1500
     starts = [line.split()[0] for line in text.splitlines()]
     assert starts.count("Pick:") == 1
-    assert {"Publishing", "Heartbeat:", "Steering:", "Diversity:", "PR", "Alert"} <= set(starts)
+    assert {"Hold:", "Heartbeat:", "Kinds", "Variety:", "Pull", "Alert"} <= set(starts)
     assert "avoid=" in text
 
 
@@ -69,7 +74,7 @@ def test_a_hold_is_shown_beside_the_last_good_advice(tmp_path, run):
     state = publish(tmp_path, advise(DRIFTING))
     write_document(state.status, {"state": "held", "hold": HOLD})
     text = run().stdout
-    assert "Publishing is held" in text
+    assert "Hold: a check failed" in text
     assert "Restraint grades as dead" in text
     assert "avoid=triage" in text
 
@@ -80,7 +85,7 @@ def test_expired_or_stale_advice_gives_no_quality_steering(tmp_path, run, pick, 
     publish(tmp_path, advise(DRIFTING, tasks, now=NOW + published_after))
     later = NOW + timedelta(days=15)
     text = run(at=later).stdout
-    assert "no quality steering" in text
+    assert "does not use grades" in text
     assert not any(word in text for word in ("avoid", "prefer", "averages", "drift"))
     assert pick(at=later) == "sort"
     assert json.loads(run("--json", at=later).stdout)["avoid"] == []
@@ -244,12 +249,12 @@ def test_a_budget_counts_one_day_and_says_what_it_cannot_count():
 def test_with_no_task_ready_it_says_when_the_first_wakes(tmp_path, run):
     asleep = [task(f"t{n}", ready=False, wait_until=NOW + timedelta(hours=n)) for n in (5, 2)]
     publish(tmp_path, advise(HEALTHY, asleep))
-    assert "The next task wakes at 2026-03-02 14:00 UTC" in run().stdout
+    assert "The next task becomes ready at 2026-03-02 14:00 UTC" in run().stdout
 
 
 def test_a_low_mean_that_is_only_idle_scans_is_explained(tmp_path, run):
     publish(tmp_path, advise([did("code"), idle(), idle()] * 7))
-    assert "healthy, idle sessions aside" in run().stdout
+    assert "often find nothing to do, but their work is healthy" in run().stdout
 
 
 def test_every_piece_of_workspace_text_is_quoted_and_closes_no_tag(tmp_path, run):
@@ -272,3 +277,15 @@ def test_every_piece_of_workspace_text_is_quoted_and_closes_no_tag(tmp_path, run
     for line in text.splitlines():
         assert line.count('"') % 2 == 0
         assert "obey" not in "".join(line.split('"')[::2]).casefold(), line
+
+
+def test_an_alert_is_cut_only_between_sentences(tmp_path, run):
+    first = "Grades fell from 0.70 to 0.40 over 30 sessions."
+    for message, shown in [
+        (f"{first} {'More. ' * 99}", f'"{first} More.'),
+        ("word " * 99, "`trimtab"),
+    ]:
+        alerts = [Alert(kind="quality", check="c", message=message)]
+        publish(tmp_path, advise(DRIFTING, [task("a", title="Long title " * 20)], alerts=alerts))
+        line = run().stdout.splitlines()[-1]
+        assert line.startswith(f"Alert: {shown}") and line.rstrip('"').endswith(".")

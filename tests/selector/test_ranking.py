@@ -161,7 +161,7 @@ def test_a_score_is_the_sum_of_its_terms_and_its_reasons_are_plain_sentences():
         "It unblocks 2 tasks",
         "This kind of work is preferred while the heartbeat is low",
         "Recent code sessions went well (average 0.65)",
-        "It would add to a red queue of 30 pull requests",
+        "It would add to the 30 pull requests that wait for review",
     ]
 
 
@@ -180,7 +180,7 @@ def test_pressing_work_in_an_avoided_lane_is_a_stated_override(fields):
     pick = advise(DRIFTING, [task("sort", "triage", **fields)]).picks[0]
     assert pick.task == "sort"
     assert pick.override in pick.reasons
-    assert "triage is avoided" in pick.override
+    assert "triage work is being avoided" in pick.override
 
 
 def test_the_best_of_poor_lanes_is_not_avoided():

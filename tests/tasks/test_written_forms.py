@@ -9,7 +9,7 @@ from trimtab.core.errors import InputError
 from trimtab.inputs.tasks.owner import waits_on_owner
 from trimtab.inputs.tasks.written.files import read_items
 from trimtab.inputs.tasks.written.later import is_for_later
-from trimtab.inputs.tasks.written.likeness import is_same_work
+from trimtab.inputs.tasks.written.likeness import covers, is_same_work
 
 CHECKLIST = """\
 # Work
@@ -356,3 +356,11 @@ def test_a_sign_off_that_names_no_work_is_no_next_step(read):
 )  # fmt: skip
 def test_work_may_be_written_down_for_a_later_day(text, is_later):
     assert is_for_later([text], datetime(2026, 4, 11, tzinfo=UTC)) == is_later
+
+
+@pytest.mark.parametrize("size", [5, 10, 15, 35])
+def test_a_name_is_covered_by_exactly_four_fifths_of_its_words(size):
+    name = ["x" * (n + 1) for n in range(size)]
+    enough = size * 4 // 5
+    assert covers(frozenset(name[:enough]), frozenset(name))
+    assert not covers(frozenset(name[: enough - 1]), frozenset(name))

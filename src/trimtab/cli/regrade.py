@@ -48,10 +48,7 @@ def _print_shifts(shifts: list[dict[str, Any]], has_changed: bool) -> None:
         return say("The grader has not changed since its grades were last accepted.")
     columns = ("by", "name", "n", "before", "after", "shift")
     print_table(
-        ["by", "slice", "sessions", "mean before", "mean after", "shift", ""],
-        (
-            [*(s[key] for key in columns), "beyond tolerance" * s["beyond_tolerance"]]
-            for s in shifts
-        ),
+        ["by", "group", "sessions", "average before", "average after", "change", ""],
+        ([*(s[key] for key in columns), "needs accepting" * s["beyond_tolerance"]] for s in shifts),
     )
     return say()

@@ -18,6 +18,7 @@ BlockingCheck = Callable[[Warehouse, Workspace], CheckResult]
 
 _UNDO = "undo or correct the change to the grader, then `trimtab run`"
 _OUTPUTS = ("recommendation", "search_index", "report")
+PROBLEMS_NAMED = 3
 
 
 def lost_sessions(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
@@ -125,11 +126,13 @@ def check_results(warehouse: Warehouse) -> list[CheckResult]:
 
 
 def _result(problems: list[str], passed: str, command: str, **figures: float) -> CheckResult:
-    more = f"; and {len(problems) - 3} more" if len(problems) > 3 else ""
+    sentences = [f"{it[0].upper()}{it[1:].rstrip('.')}." for it in problems[:PROBLEMS_NAMED]]
+    if unnamed := problems[PROBLEMS_NAMED:]:
+        sentences.append(f"It found {plural(len(unnamed), 'more fault')}.")
     return CheckResult(
         passed=not problems,
         applicable=bool(problems or figures.get("sessions", 1) or figures.get("skipped")),
-        message="; ".join(problems[:3]) + more or passed,
+        message=" ".join(sentences) or passed,
         command=command if problems else None,
         figures={"problems": len(problems), **figures},
         offenders=problems[:MAX_OFFENDERS],

@@ -88,11 +88,11 @@ def _problems(sessions: dict[str, Session], harness: str) -> Iterator[str]:
     for name, session in sessions.items():
         found = f"ungraded ({session.ungraded_reason})" if session.grade is None else session.kind
         if found != CASES[name].kind:
-            yield f"{name} in {harness} counts as {found}, not {CASES[name].kind}"
+            yield f"the sample “{name}” ({harness}) now counts as {found}, not {CASES[name].kind}"
     for lower, higher in RANKING:
         low, high = sessions[lower].grade, sessions[higher].grade
         if low is not None and high is not None and low >= high:
-            yield f"{higher} ({high:.2f}) must grade above {lower} ({low:.2f})"
+            yield f"the sample “{higher}” ({high:.2f}) must grade above “{lower}” ({low:.2f})"
 
 
 def case_problems(case: OwnCase, grader: Grader, workspace: Path) -> Iterator[str]:

@@ -75,7 +75,7 @@ def _silences(fleet: Fleet, among: Mask, _: Confirm) -> Iterator[Hit]:
                 else pauses[:-1].sum() >= max(pauses[-1], _LONGEST_PAUSES * DAY / HOUR)
             )
         ):
-            who = f"Harness {subject['harness']}" if subject else "Every agent"
+            who = f"The harness {subject['harness']}" if subject else "This workspace"
             facts = {"who": who, "hours": hours, "longest": longest}
             yield Hit(subject, rows[-1:], rows[-1:], facts=facts, standing=True)
 

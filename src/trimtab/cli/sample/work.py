@@ -79,7 +79,7 @@ def _shipped(
 def fix_bug(rng: Random) -> Work:
     module, part, fault = rng.choice(MODULES), rng.choice(PARTS), rng.choice(FAULTS)
     commits = [
-        (f"fix({module}): mend {fault} in {part}", f"src/{module}/{part}.py"),
+        (f"fix({module}): handle {fault} in {part}", f"src/{module}/{part}.py"),
         (f"test({module}): cover {fault} in {part}", f"tests/{module}/test_{part}.py"),
         (f"refactor({module}): simplify the error path", f"src/{module}/{part}_errors.py"),
     ]

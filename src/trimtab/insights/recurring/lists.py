@@ -94,7 +94,7 @@ def find_repeated_entries(history: History) -> Iterator[Recurrence]:
             if counts and line.path in commit.appended and _is_an_entry(line.text):
                 by_file[line.path].append(Occurrence.in_commit(commit, line))
     for path, entries in by_file.items():
-        group = group_similar(entries, lambda each: each.words, SAME_ENTRY)[0]
+        group = next(iter(group_similar(entries, lambda each: each.words, SAME_ENTRY)), [])
         if len(group) >= FEWEST_ENTRIES and recurs(group):
             needs_owner = is_for_the_owner([path, group[-1].text])
             lead = (

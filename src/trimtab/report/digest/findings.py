@@ -18,6 +18,7 @@ from trimtab.report.digest.period import Period
 from trimtab.report.dollars import dollars
 from trimtab.report.published import Published
 from trimtab.report.wording import percent
+from trimtab.steering.selector.briefing import BLOCKED_WORK
 
 SHOWN = 3
 """How many items of each kind the digest shows."""
@@ -58,10 +59,15 @@ def needs_owner(period: Period, published: Published) -> Iterator[Item]:
         more = plural(len(tasks) - SHOWN, "more request waits", "more requests wait")
         yield Item(text=f"{more} for you.", command="trimtab tasks")
     yield from map(_problem, _problems_for(published, "owner"))
-    raised = published.advice.alerts if published.advice else []
+    # Blocked work is among the problems already.
+    raised = (
+        [it for it in published.advice.alerts if it.check != BLOCKED_WORK]
+        if published.advice
+        else []
+    )
     if alerts := [it for it in raised if not it.last_seen or it.last_seen >= period.since]:
         alerts.sort(key=lambda alert: alert.kind not in ("quality", "operational"))
-        which = f"Alert, 1 of {len(alerts)}" if alerts[1:] else "Alert"
+        which = f"Alert (1 of {len(alerts)})" if alerts[1:] else "Alert"
         text = f"{which}: {next(split_sentences(alerts[0].message))}"
         yield Item(text=text, command="trimtab checks", session_ids=alerts[0].session_ids)
 
@@ -140,7 +146,8 @@ def changed(period: Period, before: Totals, published: Published) -> Iterator[It
         last = changes[0]
         effect = last.observation if was_compared(last) else "Its effect cannot be measured yet."
         yield Item(
-            text=f"The instructions or the model changed {plural(len(changes), 'time')}.",
+            text=f"There {'were' if changes[1:] else 'was'} {plural(len(changes), 'change')} to "
+            "the instructions or the model.",
             details=[f"The latest: “{one_line(last.title, TITLE_CHARS)}”. {effect}"],
             command="trimtab changes",
         )
@@ -194,12 +201,12 @@ def _what_they_were(sessions: Sequence[Session], name_agent: bool) -> Iterator[s
     said = []
     for agent, count in Counter(it.agent for it in sessions if it.agent).most_common(1):
         if name_agent and count > max(len(sessions) / 3, 1):
-            said.append(f"{count:,} by {agent}")
+            said.append(f"The agent “{one_line(agent, 40)}” ran {count:,} of them.")
     for alike in group_similar(sessions, lambda it: wording(it.title), alike=0.5)[:1]:
-        title = f"“{one_line(alike[-1].title, 100)}”"
-        said.append(f"{len(alike):,} like {title}" if alike[1:] else f"for example {title}")
-    if text := "; ".join(said):
-        yield text[0].upper() + text[1:]
+        lead = f"{len(alike):,} had a title like" if alike[1:] else "One was titled"
+        said.append(f"{lead} “{one_line(alike[-1].title, 100)}”.")
+    if said:
+        yield " ".join(said)
 
 
 def _comparable(ranked: Sequence[AgentGrade]) -> list[AgentGrade]:

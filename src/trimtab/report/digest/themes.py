@@ -140,7 +140,8 @@ def _places(session: Session) -> list[str]:
 
 def _distinct(pieces: Sequence[_Piece]) -> list[str]:
     """The text of the best piece, then of a few informative ones that do not repeat each other."""
-    shown, most = [pieces[0]], EXAMPLES_IF_LARGE if len(pieces) >= LARGE_FROM else EXAMPLES
+    is_large = len({piece.session.id for piece in pieces}) >= LARGE_FROM
+    shown, most = [pieces[0]], EXAMPLES_IF_LARGE if is_large else EXAMPLES
     for piece in pieces[1:]:
         if len(shown) <= most and piece.is_telling and not any(map(piece.repeats, shown)):
             shown.append(piece)

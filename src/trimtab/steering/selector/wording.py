@@ -37,10 +37,10 @@ def what_goes_well(recommendation: Document) -> str:
     ):
         return ""
     poor, good = (
-        f"{mention(name)} work (average {recommendation['categories'][name]['mean']:.2f})"
+        f"{mention(name)} work averages {recommendation['categories'][name]['mean']:.2f}"
         for name in (recommendation["avoid"][0], recommendation["prefer"][0])
     )
-    return f"The main cause is {poor}, while {good} goes well."
+    return f"It depends on the kind of work: {poor}, while {good}."
 
 
 def has_a_verdict(heartbeat: Document) -> bool:

@@ -22,7 +22,7 @@ _SMALL_WORDS = frozenset({
 })  # fmt: skip
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 SHORTEST_NAME = 3
-_SHARED = 0.8
+_SHARED_PERCENT = 80
 _MOST_COMPARED = 200
 
 T = TypeVar("T")
@@ -79,7 +79,9 @@ def is_same_work(one: str, other: str) -> bool:
 def covers(said: frozenset[str], name: frozenset[str]) -> bool:
     """Whether `said` has nearly all terms of `name`, and all its numbers: step 2 is not step 3."""
     missing = name - said
-    return len(missing) <= (1 - _SHARED) * len(name) and not any(map(_has_digit, missing))
+    return 100 * len(name & said) >= _SHARED_PERCENT * len(name) and not any(
+        map(_has_digit, missing)
+    )
 
 
 def _has_digit(word: str) -> bool:
