@@ -17,6 +17,11 @@ def test_what_workers_run_loads_no_heavy_library():
     assert not {"dagster", "duckdb", "pandas", "sklearn"} & set(loaded.split())
 
 
+def test_a_search_does_not_wait_for_pandas():
+    probe = "import sys, trimtab.cli.search; print(*sys.modules)"
+    assert "pandas" not in subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+
+
 def test_the_wheel_holds_every_source_file(tmp_path):
     source = tmp_path / "source"
     leftovers = shutil.ignore_patterns("__pycache__", "*.egg-info")

@@ -56,7 +56,7 @@ def command(
     if as_json:
         return print_json([match._asdict() for match in results.matches])
     say(_conclusion(results), "bold")
-    for place in results.elsewhere:
+    for place in () if any(filters.values()) else results.elsewhere:  # Filters are for sessions.
         say(f"{_ELSEWHERE[place.kind]} ({place.source}): {place.text}")
     for match in results.matches:
         _show(match)

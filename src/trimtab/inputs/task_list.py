@@ -29,12 +29,23 @@ def write_task_list(workspace: Workspace, tasks: Iterable[Task], reader: TaskRea
 def task_list(root: Path, state: StateDir) -> TaskList:
     """The tasks that the last run stored. Before the first run, they are read from their files."""
     if stored := read_document(state.tasks):
-        return TaskList(stored["tasks"], stored.get("notes", []))
+        advice = read_document(state.recommendation) or {}
+        return TaskList(_as_advised(stored["tasks"], advice), stored.get("notes", []))
     workspace = Workspace.load(Request(root, state, {}))
     reader = reader_for(workspace, lambda *_: UNKNOWN)
     tasks = tasks_of(workspace, reader, Activity(workspace.now))
     reader.left_out = dict.fromkeys(reader.left_out, "`trimtab run` looks for those")
     return TaskList(_rows(tasks), _notes(reader))
+
+
+def _as_advised(rows: list[dict[str, Any]], advice: dict[str, Any]) -> list[dict[str, Any]]:
+    """Put the tasks that `trimtab next` suggests first, and mark those that it holds back."""
+    places = {pick["task"]: place for place, pick in enumerate(advice.get("picks", []))}
+    stopped = {task for blocker in advice.get("blockers", []) for task in blocker["tasks"]}
+    for row in rows:
+        if row["ready"] and row["id"] in stopped:
+            row["reason"] = "ready, but a recurring error stops such work"
+    return sorted(rows, key=lambda it: (not it["ready"], places.get(it["id"], len(places))))
 
 
 def _notes(reader: TaskReader) -> list[str]:

@@ -5,23 +5,9 @@ from collections.abc import Sequence
 from trimtab.insights.problem import Problem
 from trimtab.search.index import Passage, SearchIndex
 from trimtab.search.words import Term
-from trimtab.storage.warehouse import Warehouse
 
 NO_SESSION = ""
 """The id under which the index holds the commits that are in no session."""
-MOST_COMMITS = 1000
-
-
-def other_commits(warehouse: Warehouse) -> list[Passage]:
-    """The commits that are in no session, as passages, newest first."""
-    rows = warehouse.rows(
-        """SELECT id, time, subject FROM commits JOIN commits_left_out USING (id)
-           WHERE reason NOT IN ('merge', 'empty', 'duplicate') ORDER BY time DESC, id LIMIT ?""",
-        MOST_COMMITS,
-    )
-    return [
-        Passage("commit", f"{it['id'][:10]}, {it['time']:%Y-%m-%d}", it["subject"]) for it in rows
-    ]
 
 
 def places_elsewhere(index: SearchIndex | None, problems: Sequence[Problem]) -> list[Passage]:

@@ -11,11 +11,13 @@ from trimtab.core.errors import TrimtabError
 from trimtab.core.worker_pool import WorkerPool
 from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.inputs.workspace import Workspace
-from trimtab.search.elsewhere import NO_SESSION, other_commits
-from trimtab.search.index import SearchIndex, open_index
+from trimtab.search.elsewhere import NO_SESSION
+from trimtab.search.index import Passage, SearchIndex, open_index
 from trimtab.search.passages import passages_of
 from trimtab.storage.files import replacing
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
+
+MOST_OTHER_COMMITS = 1000
 
 
 def update_index(warehouse: Warehouse, workspace: Workspace, workers: WorkerPool) -> int:
@@ -45,7 +47,7 @@ def _catch_up(
     # This always includes `NO_SESSION`, which is added again below.
     for session_id, _ in indexed - wanted:
         index.remove(session_id)
-    index.add(NO_SESSION, "", other_commits(warehouse))
+    index.add(NO_SESSION, "", _other_commits(warehouse))
     if stale := sorted(wanted - indexed):
         keys = pd.DataFrame(stale, columns=["id", "fingerprint"])
         shards = warehouse.stream(WITH_INPUTS, workers.shard_size(len(stale)), stale=keys)
@@ -57,3 +59,15 @@ def _catch_up(
                 index.database.commit()
     index.database.commit()
     return len(stale)
+
+
+def _other_commits(warehouse: Warehouse) -> list[Passage]:
+    """The commits that are in no session, as passages, newest first."""
+    rows = warehouse.rows(
+        """SELECT id, time, subject FROM commits JOIN commits_left_out USING (id)
+           WHERE reason NOT IN ('merge', 'empty', 'duplicate') ORDER BY time DESC, id LIMIT ?""",
+        MOST_OTHER_COMMITS,
+    )
+    return [
+        Passage("commit", f"{it['id'][:10]}, {it['time']:%Y-%m-%d}", it["subject"]) for it in rows
+    ]
