@@ -84,7 +84,7 @@ def test_runs_that_only_say_the_same_again_grade_low_and_wordless_lines_are_no_r
     fleet.write(
         "logs/cycles.jsonl", jsonl([*lines, {"ts": "2026-03-02T09:30:00Z", "phase": "start"}])
     )
-    assert "logs/cycles.jsonl (a log of runs" in fleet.run()
+    assert "logs/cycles.jsonl (a log of runs" in fleet.run("--verbose")
     first, *skips = sorted(fleet.sessions.values(), key=lambda session: session["time"])
     assert first["grade"] > 0.55
     assert len(skips) == 8

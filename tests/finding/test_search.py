@@ -28,7 +28,8 @@ def test_a_bare_run_finds_a_loop_that_appears_later_and_says_why(fleet):
 
     fleet.write("loop/progress.txt", LOG)
     fleet.write("loop/prd.json", STORIES)
-    assert "loop/progress.txt (a running log: named as a journal" in fleet.run()
+    assert "loop/progress.txt (a running log: named as a journal" in fleet.run("--verbose")
+    assert "loop/progress.txt\n" in fleet.run()
     assert len(fleet.sessions) == 2
     assert fleet.published["picks"][0]["task"] == "US-3"
     listed = [(it["id"], it["ready"], it["reason"]) for it in fleet.json("tasks")]

@@ -138,5 +138,5 @@ def test_many_sessions_of_commits_do_not_make_a_repeated_journal_look_new(fleet,
             fleet.run()
     fleet.run()
     reasons = fleet.sessions["journal/2026-03-06.md"]["grade_reasons"]
-    assert any("above all journal/2026-03-01.md" in reason for reason in reasons)
+    assert any("most of all journal/2026-03-01.md" in reason for reason in reasons)
     assert fleet.result() == fleet.rebuilt_result(tmp_path / "rebuilt")

@@ -97,7 +97,7 @@ def test_a_run_leaves_the_ui_its_figures_columns_and_checks(fleet, request_):
     assert len(checks) == len(fleet.status["checks"]) > 30
     grades = build_definitions(request_).resolve_assets_def("grades").get_asset_spec()
     columns = {c.name: c.description for c in grades.metadata["dagster/column_schema"].columns}
-    assert columns["grade"] == "Its value, from 0 to 1."
+    assert columns["grade"].endswith("from 0 to 1.")
 
 
 @pytest.mark.dagster_history

@@ -116,7 +116,7 @@ def test_a_reader_before_any_run_says_what_to_do(fleet, command):
 
 
 def test_tasks_come_in_the_order_that_next_gives_and_say_what_holds_one_back(demo):
-    picked = [it["task"] for it in demo.recommendation()["picks"] if it["task"]]
+    picked = [it["task"] for it in demo.published["picks"] if it["task"]]
     ready = [it for it in demo.json("tasks") if it["ready"]]
     assert [it["id"] for it in ready] == [*picked, "deploy-metrics-from-ci"]
     assert "recurring error" in ready[-1]["reason"]

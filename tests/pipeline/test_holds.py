@@ -32,13 +32,13 @@ def good(fleet):
 
 def test_a_broken_grader_holds_and_the_last_good_file_survives(fleet, good):
     fleet.configure(BROKEN)
-    assert "a monitoring session that found nothing wrong (0.14) must grade above" in fleet.run(
+    assert "a monitoring session that found nothing wrong” (0.14) must grade above" in fleet.run(
         expect=1
     )
     assert fleet.state.recommendation.read_bytes() == good
     assert (fleet.status["state"], fleet.status["hold"]["check"]) == ("held", "reference_cases")
     assert "must grade above" in fleet.state.report.read_text()
-    assert "held" in fleet.cli("next", "--as-of", AS_OF).output
+    assert "Hold: a check failed" in fleet.cli("next", "--as-of", AS_OF).output
 
     fleet.cli("regrade", "--accept", expect=1)
     assert fleet.state.recommendation.read_bytes() == good
@@ -99,7 +99,7 @@ def test_a_shift_in_one_slice_holds_until_it_is_seen_and_accepted(fleet, good):
     assert {("harness", "claude-code"), ("duration", "<60s")} <= shown.keys()
     assert fleet.state.recommendation.read_bytes() == good
 
-    assert "beyond tolerance" in fleet.cli("regrade", "--accept").output
+    assert "needs accepting" in fleet.cli("regrade", "--accept").output
     assert fleet.published["heartbeat"]["mean"] == pytest.approx(0.495)
     fleet.configure()
     fleet.run(expect=1)  # Going back is a change too.
@@ -164,7 +164,7 @@ def test_a_classifier_that_reads_boilerplate_is_held(fleet, monkeypatch):
         lambda text, *rest: real(text.replace("Assessment", "Outcome"), *rest),
     )
     monkeypatch.setattr(session_inputs.SessionInputs, "document", _outcome_only)
-    assert "invariance: status boilerplate turns" in fleet.run(expect=1)
+    assert "Status boilerplate turns" in fleet.run(expect=1)
 
 
 def _outcome_only(session, document=session_inputs.SessionInputs.document):

@@ -33,7 +33,7 @@ def test_ratings_decide_teach_follow_a_move_and_never_hold_a_run(week, tmp_path)
     ] * 3
     assert after[other]["grade"] < before[other]["grade"] == after[other]["evidence_grade"]
     assert "similar sessions" in after[other]["grade_reasons"][-1]
-    assert "3 ratings in use" in week.cli("stats").output
+    assert "Learning from 3 ratings" in week.cli("stats").output
     assert week.result() == week.rebuilt_result(tmp_path / "rebuilt")
 
     moved = week.write(

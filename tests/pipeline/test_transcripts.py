@@ -152,7 +152,7 @@ def test_a_session_that_a_person_drove_steers_only_if_opted_in(fleet):
         "transcripts/chat.jsonl",
         "\n".join(json.dumps(line | {"sessionId": "chat"}) for line in lines),
     )
-    assert "a person drove them" in fleet.run()
+    assert "a person was at the keyboard" in fleet.run()
     assert fleet.published["heartbeat"]["n"] == 0
     fleet.configure("[steering]\ninclude_interactive = true")
     fleet.run()

@@ -37,7 +37,7 @@ def test_the_weakest_agent_is_named_first_and_neither_idling_nor_one_bad_session
         (None, None, None, 2),
     ]
     printed = fleet.cli("stats", "--by", "agent").output
-    assert 'The weakest agent is "scribe", at 0.35 over 10 sessions.' in printed
+    assert 'The weakest agent is "scribe", which averages 0.35 over 10 sessions.' in printed
     assert "No agent is known for 2 more sessions." in printed
 
 
@@ -56,7 +56,7 @@ def test_the_weakest_agent_is_named_first_and_neither_idling_nor_one_bad_session
         ),
         (
             [("a", [0.1, 0.1, 0.9]), ("b", [0.4] * 40), ("c", [0.8] * 40)],
-            'The weakest beyond chance is "b"',
+            'too large to be chance is "b"',
         ),
     ],
 )

@@ -68,7 +68,7 @@ def test_waste_agents_and_the_week_before_are_counted_from_this_project_alone(st
     assert digest.until - digest.since == timedelta(days=7)
     assert "5 of 9 sessions did useful work (4 produced nothing). They cost $8.00." in text
     assert "4 sessions changed only notes, or had nothing to show ($2.00)." in text
-    assert "4 by scribe; 4 like “Update the status notes”" in text
+    assert "“scribe” ran 4 of them. 4 had a title like “Update the status notes”" in text
     assert (digest.best_agent, digest.worst_agent) == ("ada", "scribe")
     assert "sessions 4 → 9, useful 0% → 56%, average grade 0.30 → 0.52, cost $4.00 → $8.00" in text
     assert "“Be brief”" in text and "secret" not in text

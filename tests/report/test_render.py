@@ -89,7 +89,11 @@ def test_a_hold_names_its_command_and_tells_old_advice_from_new_grades(state):
     publish(state, [session(n) for n in range(9)], status={"state": "held", "hold": HOLD})
     write_snapshot([session(n, 0.2) for n in range(9)], state.snapshot)
     words = words_of(write_report(state, Settings(), START))
-    for expected in ("New advice is on hold", "trimtab regrade --accept", "last good 0.700"):
+    for expected in (
+        "New advice is on hold",
+        "trimtab regrade --accept",
+        "Each bar is one session. 0.700",
+    ):
         assert expected in words
     assert "on grades that are not accepted Average of 20 sessions, now 0.200" in words
 

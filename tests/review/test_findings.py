@@ -28,7 +28,14 @@ def test_findings_join_the_problems_tasks_picks_and_report_with_computed_figures
     assert (pick["task"], pick["found_by"]) == (task["id"], "model")
 
     listed, page = fleet.cli("problems").output, fleet.state.report.read_text()
-    for text in (found["id"], found["title"], "3 sessions", REFUSED, harbour.page(3), "needs you"):
+    for text in (
+        found["id"],
+        found["title"],
+        "3 sessions",
+        REFUSED,
+        harbour.page(3),
+        "Only you can fix it",
+    ):
         assert text in listed and text in page
     assert "found by a model" in listed and "found by a model" in page
     assert "(found by a model)" in fleet.cli("tasks").output

@@ -93,7 +93,7 @@ def test_a_fleet_stuck_on_one_task_is_called_idle_and_stopped_until_its_owner_an
         assert "get-key needs its owner" in result.stdout
         assert "idle" in result.stdout
         assert "healthy" not in result.stdout
-    assert "The fleet is idle" in (fleet.state.root / "report.html").read_text()
+    assert "The agents are idle" in (fleet.state.root / "report.html").read_text()
 
     fleet.cli("checks", "--accept", "blocked_task")
     fleet.cli("run", *clock)

@@ -167,7 +167,7 @@ def test_neither_a_run_nor_an_end_acts_on_new_settings_and_the_last_advice_stand
         assert fleet.run(expect=2).count("\n") == 1
         assert not fleet.materialise().success
         assert (mark.exists(), server.requests, fleet.published) == (False, [], good)
-        assert "For the operator: `trimtab trust -w" in fleet.cli("next").output
+        assert "For the owner: `trimtab trust -w" in fleet.cli("next").output
 
         fleet.cli("trust", "--deny")
         fleet.run()

@@ -40,12 +40,17 @@ def task_list(root: Path, state: StateDir) -> TaskList:
 
 def _as_advised(rows: list[dict[str, Any]], advice: dict[str, Any]) -> list[dict[str, Any]]:
     """Put the tasks that `trimtab next` suggests first, and mark those that it holds back."""
-    places = {pick["task"]: place for place, pick in enumerate(advice.get("picks", []))}
+    picked = [pick["task"] for pick in advice.get("picks", []) if pick["task"]]
+    places = {task: place for place, task in enumerate(picked)}
     stopped = {task for blocker in advice.get("blockers", []) for task in blocker["tasks"]}
     for row in rows:
         if row["ready"] and row["id"] in stopped:
             row["reason"] = "ready, but a recurring error stops such work"
-    return sorted(rows, key=lambda it: (not it["ready"], places.get(it["id"], len(places))))
+    ready = sorted(
+        (row for row in rows if row["ready"]),
+        key=lambda row: (row["id"] in stopped, places.get(row["id"], len(places))),
+    )
+    return [*ready, *(row for row in rows if not row["ready"])]
 
 
 def _notes(reader: TaskReader) -> list[str]:
