@@ -55,7 +55,7 @@ def test_the_weakest_agent_is_named_first_and_neither_idling_nor_one_bad_session
             'No active agent is clearly the weakest. The lowest is "a"',
         ),
         (
-            [("a", [0.1, 0.1, 0.9]), ("b", [0.4] * 40), ("c", [0.8] * 40)],
+            [("b", [0.4] * 40), ("c", [0.8] * 40), ("a", [0.1, 0.1, 0.9])],
             'too large to be chance is "b"',
         ),
     ],
