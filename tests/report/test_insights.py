@@ -168,7 +168,7 @@ def test_skipped_lines_are_counted_at_the_top_and_an_idle_check_has_not_passed(s
     )
     page.click("#skipped")
     expect(page.get_by_text("records.jsonl:7")).to_be_in_viewport()
-    assert "flat judge" in page.inner_text("#not-applicable")
+    assert "too little data" in page.inner_text("#not-applicable")
 
 
 def test_the_audit_says_how_far_to_trust_the_grades(show, state):

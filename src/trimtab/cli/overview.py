@@ -34,12 +34,12 @@ GROUPS = {
         "rate": Entry("Give a session your own grade", "rate 7790c627 high"),
         "label": Entry("Change a session's category", "label 7790c627 code"),
         "dismiss": Entry("Remove a problem or a task", "dismiss 19556c"),
-        "regrade": Entry("Accept a change to the grading", "regrade --accept"),
+        "regrade": Entry("Apply your new grading settings", "regrade --accept"),
     },
     "Set it up": {
         "demo": Entry("Try it on made-up sessions", "demo --dir sample"),
         "init": Entry("Write settings, install hooks", "init --hook codex"),
-        "trust": Entry("Allow what the settings ask for", "trust"),
+        "trust": Entry("Let settings run programs, go online", "trust"),
         "up": Entry("Keep it running, with a web UI", "up --port 3001"),
     },
     "Called by other programs": {

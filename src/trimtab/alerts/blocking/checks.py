@@ -93,7 +93,7 @@ def regrade_shift(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
 
 
 def provenance(warehouse: Warehouse, workspace: Workspace) -> CheckResult:
-    """Holds new advice if an earlier step was built with older code or settings."""
+    """Holds new advice if some of the stored results were computed with older code or settings."""
     upstream = [name for name in warehouse.tables_by_asset if name not in _OUTPUTS]
     outdated = warehouse.outdated(upstream, workspace.version)
     problem = f"not built with the current code and settings: {', '.join(outdated)}"

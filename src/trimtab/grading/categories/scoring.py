@@ -36,7 +36,7 @@ _PROSE = re.compile(r"(?i)(?:\.md|(?<!requirements)(?<!cmakelists)\.txt)$")
 _IN_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.\w")
 _HEAD_NOUN = 0.6
 """Multiplies a label's points if it ends a title ("CI research") and is no prefix ("Research:")."""
-_WHOLE = "as a whole"
+_WHOLE = "overall, the session"
 _ENDINGS: dict[Ending, tuple[str, float, str]] = {
     "nothing": (NOOP, 2, "came to nothing"),
     "notice": ("monitoring", 6, "only gives notice of how things stand"),

@@ -67,7 +67,7 @@ def needs_owner(period: Period, published: Published) -> Iterator[Item]:
     )
     if alerts := [it for it in raised if not it.last_seen or it.last_seen >= period.since]:
         alerts.sort(key=lambda alert: alert.kind not in ("quality", "operational"))
-        which = f"Alert (1 of {len(alerts)})" if alerts[1:] else "Alert"
+        which = "One of several alerts" if alerts[1:] else "Alert"
         text = f"{which}: {next(split_sentences(alerts[0].message))}"
         yield Item(text=text, command="trimtab checks", session_ids=alerts[0].session_ids)
 

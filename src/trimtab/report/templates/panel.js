@@ -162,7 +162,7 @@ function categoryPart(session) {
       session.secondary && chip(`also ${session.secondary}`),
       element("span", { className: "note" }, how),
     ),
-    session.category_source === "rules" && note("These words, and where they were found, point to it:"),
+    session.category_source === "rules" && note("This is what points to that category:"),
     bullets(session.category_reasons),
     session.recommended_category && note(`It was advised to do ${session.recommended_category}.`),
   ];

@@ -185,7 +185,10 @@ def _reasons(entry: _Scored, situation: Situation, override: str | None) -> Iter
     if not task and situation.is_poor(candidate) and not situation.has_a_fair_lane:
         yield "No kind of work that is available is going well"
     if not candidate.lane_is_known:
-        yield f"Nothing shows its kind of work, so it is filed under {mention(candidate.category)}"
+        yield (
+            "Its title does not show what kind of work it is, so it counts as "
+            f"{mention(candidate.category)}"
+        )
 
 
 def _override(candidate: Candidate, situation: Situation, is_first: bool) -> str | None:

@@ -154,7 +154,7 @@ def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
     if friction.blocked_rate > selector.friction.blocked:
         why = f"{friction.blocked_rate:.0%} of recent sessions were blocked"
     elif friction.noop_rate > selector.friction.noop:
-        why = f"{friction.noop_rate:.0%} of recent sessions had no output"
+        why = f"{friction.noop_rate:.0%} of recent sessions produced nothing"
     else:
         return None
     return Term(

@@ -40,7 +40,7 @@ def what_goes_well(recommendation: Document) -> str:
         f"{mention(name)} work averages {recommendation['categories'][name]['mean']:.2f}"
         for name in (recommendation["avoid"][0], recommendation["prefer"][0])
     )
-    return f"It depends on the kind of work: {poor}, while {good}."
+    return f"Kinds of work differ: {poor}, while {good}."
 
 
 def has_a_verdict(heartbeat: Document) -> bool:
@@ -73,7 +73,7 @@ def _headline(heartbeat: Document) -> str:
         return "The recent work is useful on the whole (healthy)"
     if is_low:
         return "Too little of the recent work is useful (drift)"
-    return "The work is recovering from a poor stretch (drift is nearly over)"
+    return "The work is just back to useful after a poor stretch (drift)"
 
 
 def _dispute(heartbeat: Document) -> str:
@@ -104,7 +104,10 @@ def category_state(name: str, recommendation: Document) -> str:
     if category.get("falling"):
         return "falling"
     state = _STATES.get(category["state"], category["state"]) if category["n"] else "only idle"
-    notes = {"recovering": ", recovering", "unsure": ", may be misfiled"}
+    notes = {
+        "recovering": ", recovering",
+        "unsure": " (but these sessions' category is a weak guess)",
+    }
     return str(state) + "".join(note for flag, note in notes.items() if category.get(flag))
 
 

@@ -1,4 +1,4 @@
-"""Reads the state and priority that a heading, a status or a key gives to the work under it.
+"""Reads tasks' state and priority from a label, such as the heading "Done" or a JSON key `todo`.
 
 The result is a `Label`. For example, the heading "In progress" has the state `active`.
 """

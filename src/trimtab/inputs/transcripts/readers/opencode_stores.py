@@ -1,4 +1,4 @@
-"""Reads `opencode.db` and the older `storage/` folder, and gives both the shape of an export."""
+"""Reads `opencode.db` and the older `storage/` folder, into the JSON that `opencode export` writes."""
 
 import re
 import sqlite3
