@@ -297,3 +297,32 @@ def test_a_prefix_names_a_persona_that_has_a_page_of_its_own(repo):
     for n in range(12):
         repo.commit(n * 997, "⚡ Bolt: " * (n % 4 == 0) + words(n), code(n), AGENT)
     assert [it == "Bolt" for it in agents(repo)] == [True, False, False, False] * 3
+
+
+def test_a_squashed_pull_request_of_a_hosted_agent_is_not_a_persons_session(repo):
+    bot = "google-labs-jules[bot] <161369871+google-labs-jules[bot]@users.noreply.github.com>"
+    for n in range(8):
+        message = words(n) if n < 6 else f"{words(n)} (#{n})\n\nCo-authored-by: {bot}"
+        repo.commit(n * 997, message, code(n), bot if n < 6 else PERSON)
+    repo.read()
+    assert [commit["by_agent"] for commit in repo.commits] == [True] * 8
+
+
+@pytest.mark.parametrize(("subject", "sessions"), [("AI evolution", 6), ("Regenerate the API", 0)])
+def test_a_workflow_that_says_it_runs_an_agent_needs_no_steady_schedule(repo, subject, sessions):
+    workflow = "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>"
+    repo.commit(-9000, "Begin", "AGENTS.md", PERSON)
+    for n, minute in enumerate([0, 310, 1900, 2400, 5100, 7000]):
+        repo.commit(minute, f"{subject} - 2026-03-0{n + 2}", code(n), workflow)
+    assert len(repo.read()) == sessions
+
+
+def test_a_merged_branch_that_begins_with_a_personas_name_is_that_personas_work(repo):
+    repo.commit(-9000, "Begin", {".crew/bolt.md": "Be quick.\n"}, PERSON)
+    for n, branch in enumerate(["bolt/faster-sums", "feature/login"]):
+        repo.git("checkout", "-qb", branch)
+        repo.commit(n * 997, words(n), code(n), AGENT)
+        repo.git("checkout", "-q", "main")
+        merge = f"Merge pull request #{n + 1} from acme/{branch}"
+        repo.git("merge", "-q", "--no-ff", "-m", merge, branch, minute=n * 997 + 60)
+    assert [it == "bolt" for it in agents(repo)] == [True, False]

@@ -255,3 +255,13 @@ def test_work_that_is_planned_for_a_later_day_is_not_overdue():
     heading = f"Migration ({START + timedelta(days=20):%B %d})"
     assert kinds(aside, [Task("tides", title=title, ready=True)]) == ["stuck_task"]
     assert kinds(aside, [Task("tides", title=title, ready=True, heading=heading)]) == []
+
+
+def test_runs_that_mark_their_start_are_a_problem_only_if_no_work_follows():
+    start = committed("AI evolution started", by_script=True)
+    [found] = problems([*WORK, *[start] * 9])
+    assert (found.title, found.needs) == (
+        "Runs start, and then commit no work: AI evolution started",
+        "owner",
+    )
+    assert kinds([step for work in WORK for step in (start, work)]) == []

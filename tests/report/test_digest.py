@@ -5,12 +5,13 @@ from markdown_it import MarkdownIt
 
 from tests.report.builders import START, change, problem, publish, session
 from trimtab.core.errors import UsageError
-from trimtab.recommendation import OwnerTask, Pick
+from trimtab.recommendation import Coverage, OwnerTask, Pick
 from trimtab.report.digest.making import read_digest
 from trimtab.report.digest.rendering import as_markdown, as_text
 from trimtab.report.digest.themes import find_themes
 from trimtab.review.log import Finding, Review, record_review
 from trimtab.settings import Settings
+from trimtab.steering.heartbeat import measure_heartbeat
 
 BILLING = ["Add invoice export to CSV", "Fix rounding in invoice totals", "Send invoice reminders"]
 LOGIN = ["登录页面支持验证码", "修复登录页面的超时"]
@@ -96,7 +97,7 @@ def test_a_stall_that_the_average_hides_is_told(state):
     sessions = [session(n, 0.8 if n < 18 else 0.25) for n in range(20)]
     asked = [OwnerTask(id="key", title="Renew the key")]
     told = digest_of(state, sessions, waiting_on_owner=asked).state
-    assert "But the newest 2 sessions did little or nothing, and 1 request waits for you." in told
+    assert "But the newest 2 sessions were not useful, and 1 request waits for you." in told
 
 
 def test_with_no_task_the_next_thing_is_to_mend_a_problem_that_a_review_has_not_doubted(state):
@@ -157,3 +158,11 @@ def test_an_obstacle_in_session_after_session_comes_before_a_ready_task(state):
     first, second = digest_of(state, picks=picks, problems=[stuck]).next
     assert (first.text, second.text) == ("Fix this problem: Make fails.", "Add refunds")
     assert first.details == [f"A model's review says: {said}"]
+
+
+def test_a_quiet_spell_names_the_recent_commits_that_were_not_counted(state):
+    beat = measure_heartbeat(WEEK, Settings().steering, WEEK[-1].time + timedelta(days=20))
+    coverage = Coverage(sessions=10, recent_commits=8, recent_commits_left_out={"person": 8})
+    told = digest_of(state, heartbeat=beat, coverage=coverage).state
+    assert told.startswith("Trimtab has found no session since 2026-03-04")
+    assert "8 commits that it did not count" in told

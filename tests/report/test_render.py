@@ -142,7 +142,9 @@ def test_sections_without_data_say_what_would_fill_them(state, grades):
 def test_a_quiet_fleet_is_not_called_healthy(state):
     sessions = [session(n) for n in range(9)]
     beat = measure_heartbeat(sessions, Settings().steering, START + timedelta(days=30))
-    assert words_of(publish(state, sessions, heartbeat=beat)).startswith("No agent has run lately")
+    assert words_of(publish(state, sessions, heartbeat=beat)).startswith(
+        "No recent session was found"
+    )
 
 
 def test_the_same_files_make_the_same_page(state):

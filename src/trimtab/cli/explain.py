@@ -92,11 +92,16 @@ def _penalties(session: Session) -> Iterator[str]:
 
 def _circumstances(session: Session) -> list[str | None]:
     duration = session.duration_seconds
-    facts = (session.harness, session.model, session.project, duration and f"{duration:,.0f} s")
+    facts = {
+        "Program": session.harness,
+        "Model": session.model,
+        "Project": session.project,
+        "Duration": duration and f"{duration:,.0f} s",
+    }
     return [
         f"{session.id}, {session.time:%Y-%m-%d %H:%M} UTC",
         session.agent and f"Agent: {one_line(session.agent)}",
-        ", ".join(str(fact) for fact in facts if fact),
+        ". ".join(f"{name}: {fact}" for name, fact in facts.items() if fact),
         session.journal_path and f"Journal: {session.journal_path}",
         session.transcript_path and f"Transcript: {session.transcript_path}",
     ]

@@ -145,6 +145,7 @@ def _report_settings(path: Path, is_new: bool, inputs: dict[str, Any]) -> None:
         say("`trimtab run` now reads them and publishes advice.")
     elif is_new:
         say(
-            "No journals, records or transcripts were found, so `trimtab run` has only agents' "
-            "commits to go by. Name them under [inputs], or try `trimtab run --discover`."
+            "No journals or logs of sessions were found, so `trimtab run` will read only the "
+            "agents' commits. If you have some, name them under [inputs] in trimtab.toml, or try "
+            "`trimtab run --discover`."
         )

@@ -26,7 +26,7 @@ GROUPS = {
         "sessions": Entry("List or export sessions", "sessions --since 7d"),
         "explain": Entry("Why did a session get its grade?", "explain 7790c627"),
         "health": Entry("How smoothly did sessions run?", "health --limit 5"),
-        "checks": Entry("Show the alerts, and answer them", "checks --verbose"),
+        "checks": Entry("Show the alerts, and what to do", "checks --verbose"),
         "review": Entry("Have a model look for problems", "review --judge codex"),
         "classify": Entry("Grade journals without a run", "classify journal/"),
     },
@@ -39,13 +39,13 @@ GROUPS = {
     "Set it up": {
         "demo": Entry("Try it on made-up sessions", "demo --dir sample"),
         "init": Entry("Write settings, install hooks", "init --hook codex"),
-        "trust": Entry("Let settings run programs, go online", "trust"),
+        "trust": Entry("Permit network use by settings", "trust"),
         "up": Entry("Keep it running, with a web UI", "up --port 3001"),
     },
     "Called by other programs": {
         "end": Entry("Record that a session has ended", "end --claim worker-1"),
         "mcp": Entry("Answer an agent's questions", "mcp"),
-        "worker": Entry("Parse transcripts for a cluster", "worker"),
+        "worker": Entry("Help a run on another machine", "worker"),
     },
 }
 ENTRIES = {name: entry for group in GROUPS.values() for name, entry in group.items()}

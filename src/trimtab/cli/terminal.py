@@ -28,7 +28,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         numeric = any(isinstance(row[index], int | float) for row in body)
-        table.add_column(header, justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            header,
+            justify="right" if numeric else "left",
+            overflow="fold",
+            no_wrap=header == "where",  # A path and line number must stay in one piece.
+        )
     for row in body:
         table.add_row(*(Text(cell_text(cell)) for cell in row))
     if title:

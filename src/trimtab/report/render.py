@@ -55,9 +55,9 @@ from trimtab.state import StateDir
 from trimtab.steering.selector.wording import (
     QUEUE_SIZES,
     category_state,
+    caveat,
     neglected_categories,
     scale,
-    what_goes_well,
 )
 from trimtab.storage.files import write_atomically
 from trimtab.storage.formats import NewerStateError
@@ -215,7 +215,7 @@ def _environment() -> Environment:
         weakest_sentence=weakest_sentence,
         link_name=link_name,
         scale=scale,
-        what_goes_well=what_goes_well,
+        caveat=caveat,
         category_state=category_state,
         neglected_categories=neglected_categories,
         check_counts=check_counts,

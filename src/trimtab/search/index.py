@@ -12,8 +12,8 @@ from trimtab.core.errors import TrimtabError
 from trimtab.search.words import LINE_END, Term, simplified
 
 Kind = Literal[
-    "commit", "title", "files", "message", "request", "journal", "reply", "record", "command",
-    "error", "names", "problem",
+    "commit", "title", "files", "bulk edit", "message", "request", "journal", "reply", "record",
+    "command", "error", "names", "problem",
 ]  # fmt: skip
 OF_ITS_WORK: tuple[Kind, ...] = ("commit", "title", "files")
 """A match in these kinds shows that a session worked on a subject, not just mentioned it."""

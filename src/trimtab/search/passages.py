@@ -15,6 +15,8 @@ from trimtab.settings import Settings
 from trimtab.storage.json_values import Row
 
 HASH_CHARS = 10
+BULK_FROM = 100
+"""A commit that changes this many files is not taken to be about any one of them."""
 
 
 def passages_of(
@@ -42,7 +44,8 @@ def _passages(session: SessionInputs, messages: Mapping[str, str]) -> Iterator[P
         yield passage("commit", commit.id[:HASH_CHARS], commit.subject)
     yield passage("title", session.journal_path or session.transcript_path, session.title)
     for commit in reversed(commits):
-        yield passage("files", commit.id[:HASH_CHARS], *commit.paths)
+        kind: Kind = "files" if len(commit.paths) < BULK_FROM else "bulk edit"
+        yield passage(kind, commit.id[:HASH_CHARS], *commit.paths)
     for commit in reversed(commits):
         body = messages.get(commit.id, "").partition("\n")[2]
         yield Passage("message", commit.id[:HASH_CHARS], body.strip())

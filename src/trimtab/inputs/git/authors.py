@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trimtab.core.evidence import MAX_FILES
-from trimtab.inputs.bookkeeping import is_upkeep_file
+from trimtab.inputs.bookkeeping import is_upkeep_file, material_of
 from trimtab.inputs.git.clues import DAY, HOUR, WRAPPING_UP, Clues, Revision, index
 from trimtab.inputs.git.habits import HABIT_FROM, SAYS_AGENT
 from trimtab.inputs.git.rhythm import round_the_clock, sleepless
@@ -171,7 +171,12 @@ def _signs(author: str, commits: Sequence[Revision], around: _Surroundings) -> I
         is_unattended = (commit.tick is not None and bool(is_a_job)) or commit in awake
         if commit.template:  # A script keeps a schedule too.
             may_be_a_job = around.has_agent_files and not is_machine
-            is_unattended &= may_be_a_job or bool(SAYS_AGENT.search(commit.template))
+            says_agent = bool(SAYS_AGENT.search(commit.template))
+            is_unattended &= may_be_a_job or says_agent
+            # A workflow that says so, and writes source, runs an agent however irregularly.
+            is_unattended |= (
+                is_machine and says_agent and "source" in map(material_of, commit.paths)
+            )
         else:
             is_unattended |= is_machine and around.has_agent_files
         has_run_id = not commit.template and any(len(id) >= LONG_ID for id in commit.ids.values())

@@ -29,7 +29,7 @@ class Found(NamedTuple):
     time: float | None = None
     """The session's start. Set only for a session that is known by its commits alone."""
     is_assisted: bool = False
-    """Whether a person did it with an agent's help, while a fleet does most of the work."""
+    """Whether a person did it with an agent's help, in a repository that agents mostly write."""
 
 
 def sessions_in_git(
@@ -92,7 +92,8 @@ def _has_all(attribution: Attribution, session: Clues, commits: list[Revision]) 
         return True
     first = commits[0]
     for commit in reversed(attribution.between(first.time - LONGEST_SESSION, entry.time)):
-        # Another agent's commit stays in doubt: this session may have directed and reported it.
+        # A commit is accounted for if a session has it, or if it is from its author's other run.
+        # Any other agent's commit could be work that this session handed to a sub-agent.
         is_another_run = commit.author == entry.author and attribution.is_anothers(commit, session)
         is_placed = commit in attribution.owners or is_another_run
         if not is_placed and (commit.author == entry.author or commit.is_agents):
@@ -156,11 +157,13 @@ def _settle_doubts(attribution: Attribution, repeats: set[Revision]) -> list[lis
 
 
 def _near(attribution: Attribution) -> Iterator[tuple[Clues, Revision]]:
-    # Some trailers give the id that the records use, and some an id of their own.
+    # If this repository's `Session-Id:` trailers name known sessions, a commit whose trailer names
+    # none of them cannot belong to one.
     trailers_tell = any(n in attribution.named for c in attribution.owners for n in c.session_ids)
     for session in attribution.sessions:
         for commit in attribution.unowned(*_around(attribution, session)):
-            # Only an author's harness rules a session out: a model may co-sign under any harness.
+            # A commit by one agent program cannot belong to a session of another. A mere
+            # co-author line proves less, since it names the model, which any program can use.
             is_anothers = commit.by_agent and not session.fits_harness(commit)
             is_anothers |= trailers_tell and bool(commit.session_ids)
             if not (is_anothers or attribution.is_anothers(commit, session)):

@@ -11,7 +11,7 @@ from statistics import median
 
 from trimtab.inputs.bookkeeping import material_of
 from trimtab.inputs.git.clues import LONGEST_GROUP, LONGEST_SESSION, WRAPPING_UP, Revision, index
-from trimtab.inputs.git.jobs import defined_jobs, name_jobs
+from trimtab.inputs.git.jobs import defined_jobs, name_jobs, name_jobs_by_branch
 from trimtab.inputs.git.rhythm import scheduled_runs
 from trimtab.inputs.git.subjects import RUN_WORDS, form_of, gives_a_time, ids_in, prefix_of
 
@@ -55,6 +55,7 @@ def note_habits(history: Sequence[Revision]) -> None:
         for of_a_job in index((c.job, c) for c in own if c.job and c.tick is None).values():
             _note_ticks(of_a_job)
     _note_branches(history)
+    name_jobs_by_branch(history, defined)
 
 
 def _note_ticks(commits: Sequence[Revision]) -> None:

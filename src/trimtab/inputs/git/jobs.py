@@ -24,6 +24,7 @@ _KIND_OF_CHANGE = re.compile(
     r"|(?:update|add|remove|fix)\b.*"
 )
 _SAYS_JOB = re.compile(r"(?i)(?<![a-z])(?:agent|worker|bot|cron|job)(?![a-z])")
+_MERGED_FROM = re.compile(r"Merge (?:pull request #\d+ from [\w.-]+/|branch ')([^\W\d_]+)[/_-]")
 _DEFINITION = re.compile(
     r"(?:(?:^|[/.])(?:agents|personas|workers|roles|jobs|skills)/|^\.[\w-]+/(?=[\w-]+\.md$))"
     r"([\w-]+)"
@@ -60,6 +61,22 @@ def name_jobs(work: Sequence[Revision], defined: Collection[str]) -> None:
         for name, commits in jobs.items():
             for commit in commits:
                 commit.job = name.rpartition("/")[2]
+
+
+def name_jobs_by_branch(history: Sequence[Revision], defined: Collection[str]) -> None:
+    """Name the job of commits that were merged from a branch such as `bolt/faster-parser`.
+
+    The branch must begin with the name of a `defined` job. A name from the subject is kept.
+    """
+    spelling = {commit.job.casefold(): commit.job for commit in history if commit.job}
+    names = {
+        merge.merged: spelling.get(name, name)
+        for merge in history
+        if merge.merged and (found := _MERGED_FROM.match(merge.subject))
+        if (name := found[1].casefold()) in defined and not _KIND_OF_CHANGE.fullmatch(name)
+    }
+    for commit in history:
+        commit.job = commit.job or names.get(commit.branch or "")
 
 
 def _is_code(name: str, commits: Sequence[Revision]) -> bool:

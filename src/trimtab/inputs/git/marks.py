@@ -37,7 +37,7 @@ class Marks(NamedTuple):
     harness: str | None
     model: str | None
     by_agent: bool
-    """Whether the agent is the author, and not only a person's co-author."""
+    """Whether the agent made the commit by itself, and did not only help a person."""
     session_ids: tuple[str, ...]
 
 
@@ -49,7 +49,9 @@ def read_marks(author: str, message: str) -> Marks:
     models = filter(None, map(_MODEL.match, co_authors))
     model = next((m[2] or re.sub(r"[ .]", "-", m[1].lower()) for m in models), None)
     ids = (value.rstrip("/").rpartition("/")[2] for value in _SESSION.findall(message))
-    return Marks(harness, model, as_author is not None, tuple(dict.fromkeys(filter(None, ids))))
+    # A forge that squashes an agent's pull request names the agent's bot account as co-author.
+    by_agent = bool(as_author) or any("[bot]" in it and harness_of(it) for it in co_authors)
+    return Marks(harness, model, by_agent, tuple(dict.fromkeys(filter(None, ids))))
 
 
 def harness_of(signature: str) -> str | None:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 
 from trimtab.core.text import one_line
+from trimtab.inputs.git.habits import SAYS_AGENT
 from trimtab.insights.recurring.evidence import History, SessionEvidence
 from trimtab.insights.recurring.grouping import group_similar, usual_words, wording
 from trimtab.insights.recurring.recurrence import Occurrence, Recurrence, in_typical_words
@@ -14,10 +16,12 @@ MOSTLY = 0.65
 SAME_REPORT = 0.7
 SAME_REPORT_WITHOUT_FILES = 0.9
 FEWEST_PHRASES = 3
+LATELY = timedelta(days=7)
 _IDLE = (
     "Give these sessions new work, or start them less often. A scheduler can run `trimtab next "
     "--should-run` first, which fails if nothing is worth doing."
 )
+_FAILING = "Read the log of the latest run. Its model, key or script may be failing."
 _BUSY = (
     "Find out why each session repeats the last. Its prompt may ask for it, or a task may never "
     "have been closed."
@@ -46,6 +50,23 @@ def find_loops(history: History) -> Iterator[Recurrence]:
         if len(group) >= fewest:
             title = f"Runs that start and do nothing: {in_typical_words(group)}"
             yield Recurrence("loop", title, group, _IDLE, needs_owner=True)
+    yield from _empty_runs(history, fewest)
+
+
+def _empty_runs(history: History, fewest: int) -> Iterator[Recurrence]:
+    """Find empty commits that mark the start of an agent's run, where few sessions follow them."""
+    marks = [
+        it
+        for it in history.commits
+        if not (it.by or it.paths or DID_NOTHING.search(it.subject))
+        and SAYS_AGENT.search(it.subject)
+    ]
+    recent = (it for it in marks if marks[-1].time - it.time <= LATELY)
+    for group in group_similar(map(Occurrence.in_commit, recent), lambda each: each.words):
+        began = min(each.time for each in group)
+        if len(group) >= max(fewest, 2 * sum(it.session.time >= began for it in history.sessions)):
+            title = f"Runs start, and then commit no work: {in_typical_words(group)}"
+            yield Recurrence("loop", title, group, _FAILING, needs_owner=True)
 
 
 def _title(evidence: SessionEvidence) -> str:

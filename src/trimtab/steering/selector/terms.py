@@ -45,7 +45,9 @@ def listed_order(candidate: Candidate, situation: Situation) -> Term | None:
     if not (above := situation.places.get(candidate.task.id) if candidate.task else 0):
         return None
     points = -above * situation.points.order
-    return Term(points, f"It is listed below {plural(above, 'other task')}")
+    return Term(
+        points, f"It counts against it that your task lists put {plural(above, 'other task')} first"
+    )
 
 
 # Terms from grades

@@ -25,16 +25,26 @@ def present_state(recommendation: Document | None) -> str:
         waiting = f", and {plural(len(requests), 'request waits', 'requests wait')} for you"
         lead = "But the" if beat["status"] == "healthy" else "The"
         sentences.append(
-            f"{lead} newest {in_a_row} sessions did little or nothing{waiting * bool(requests)}."
+            f"{lead} newest {in_a_row} sessions were not useful{waiting * bool(requests)}."
         )
-    return " ".join(filter(None, [*sentences, what_goes_well(recommendation), scale(beat)]))
+    return " ".join(filter(None, [*sentences, caveat(recommendation), scale(beat)]))
 
 
-def what_goes_well(recommendation: Document) -> str:
+def caveat(recommendation: Document) -> str:
+    """One more sentence that the verdict needs, or nothing."""
+    if not recommendation["heartbeat"]["stale"]:
+        return _what_goes_well(recommendation)
+    if not (count := sum(recommendation["coverage"].get("recent_commits_left_out", {}).values())):
+        return ""
+    return (
+        f"But the last 7 days have {plural(count, 'commit')} that it did not count as work by an "
+        "agent. If an agent made them, list their author in the setting `inputs.git_authors`."
+    )
+
+
+def _what_goes_well(recommendation: Document) -> str:
     """A sentence that contrasts the top avoided and preferred categories, if there are both."""
-    if recommendation["heartbeat"]["stale"] or not all(
-        map(recommendation.get, ("avoid", "prefer"))
-    ):
+    if not (recommendation["avoid"] and recommendation["prefer"]):
         return ""
     poor, good = (
         f"{mention(name)} work averages {recommendation['categories'][name]['mean']:.2f}"
@@ -64,7 +74,7 @@ def scale(heartbeat: Document) -> str:
 def _headline(heartbeat: Document) -> str:
     is_low = heartbeat["mean"] < heartbeat["threshold"]
     if heartbeat["stale"]:
-        return f"No agent has run since {heartbeat['last_session'][:10]}"
+        return f"Trimtab has found no session since {heartbeat['last_session'][:10]}"
     if heartbeat.get("idle"):
         return f"The agents are idle{' (drift)' if heartbeat['status'] == 'drift' else ''}"
     if heartbeat["status"] != "drift":

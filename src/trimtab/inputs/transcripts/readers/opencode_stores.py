@@ -1,4 +1,4 @@
-"""Reads `opencode.db` and the older `storage/` folder, into the JSON that `opencode export` writes."""
+"""Reads `opencode.db` and the older `storage/` folder as the JSON that `opencode export` writes."""
 
 import re
 import sqlite3
