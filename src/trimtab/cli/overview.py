@@ -39,13 +39,13 @@ GROUPS = {
     "Set it up": {
         "demo": Entry("Try it on made-up sessions", "demo --dir sample"),
         "init": Entry("Write settings, install hooks", "init --hook codex"),
-        "trust": Entry("Permit network use by settings", "trust"),
+        "trust": Entry("Approve trimtab.toml's risky parts", "trust"),
         "up": Entry("Keep it running, with a web UI", "up --port 3001"),
     },
     "Called by other programs": {
         "end": Entry("Record that a session has ended", "end --claim worker-1"),
         "mcp": Entry("Answer an agent's questions", "mcp"),
-        "worker": Entry("Help a run on another machine", "worker"),
+        "worker": Entry("Read logs for a remote Trimtab", "worker"),
     },
 }
 ENTRIES = {name: entry for group in GROUPS.values() for name, entry in group.items()}

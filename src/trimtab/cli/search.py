@@ -14,6 +14,13 @@ from trimtab.search.results import Match, Results, search
 from trimtab.state import StateDir
 
 DEFAULT_LIMIT = 20
+_PLACES = {
+    "commit": "the subject of commit", "message": "the message of commit", "title": "its title",
+    "files": "a file name in", "bulk edit": "one of many file names in commit",
+    "request": "its prompt, in", "reply": "its last reply, in", "command": "a command, in",
+    "error": "an error, in", "journal": "its journal", "record": "its record",
+    "names": "its id, or the name of its agent or model",
+}  # fmt: skip
 _ELSEWHERE = {
     "problem": "It is part of a recurring problem",
     "commit": "It is in a commit that belongs to no session",
@@ -90,4 +97,4 @@ def _show(match: Match) -> None:
     if match.excerpt != match.title:
         say(f"  “{match.excerpt}”")
     source = f" {match.source}" * (match.source != match.id)
-    say(f"  Found in: {match.found_in}{source}. Id: {match.id}", "dim")
+    say(f"  Found in {_PLACES[match.found_in]}{source}. Session: {match.id}", "dim")

@@ -21,7 +21,7 @@ _WHY_NOT_STEERING = {
     "other_project": "they ran outside this workspace",
 }
 _WHY_LEFT_OUT = {
-    "merge": "merges",
+    "merge": "merging a branch",
     "empty": "empty",
     "duplicate": "duplicates",
     "automatic": "by scripts",

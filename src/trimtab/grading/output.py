@@ -178,7 +178,12 @@ def measure_output(
     unshipped = [
         (evidence.findings, 0.0, "finding", ""),
         (evidence.interactions, 0.0, "review or comment", "reviews or comments"),
-        (evidence.other_output, 0.0, "other reported result", ""),
+        (
+            evidence.other_output,
+            0.0,
+            "more piece of work that it says it finished",
+            "more pieces of work that it says it finished",
+        ),
     ]
     changed = worth.commit * changes.size if changes.commits or is_verified else 0.0
     if is_verified and changes.has_source:

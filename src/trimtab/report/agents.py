@@ -18,7 +18,8 @@ Standing = Literal["weaker", "stronger", "unclear", "too_few"]
 
 AGENTS_NOTE = (
     "Averages are grades from 0 to 1, and ± is the margin of error. They leave out idle sessions, "
-    "which found nothing to do. “Unclear” means that the gap to the other agents may be chance."
+    "which found nothing to do. An agent is called weaker or stronger only if the gap is too large "
+    "for chance."
 )
 RETIRED_AFTER = timedelta(days=14)
 """An agent that has not run for this long, while others have, is not named as the weakest."""

@@ -58,6 +58,9 @@ class JsonHooks:
                 del document["hooks"][event]
         if not document["hooks"]:
             del document["hooks"]
+        if not document and not path.is_symlink():  # The file held nothing but these hooks.
+            path.unlink()
+            return Edited(path, changed=True)
         return Edited(path, write_json(path, text, document))
 
     def is_installed(self, workspace: Path) -> bool:

@@ -90,7 +90,7 @@ def find_problems(history: History) -> tuple[list[Problem], list[Problem]]:
 def _has_stopped(recurrence: Recurrence, history: Sequence[SessionEvidence]) -> bool:
     """Whether the problem is resolved, or has not occurred for long enough.
 
-    Time is measured by sessions, not by the clock, so pausing the fleet does not end a problem.
+    Time is counted up to the newest session, so a problem does not end while no agent runs.
     """
     affected = [evidence.session for evidence in recurrence.sessions]
     projects, agents = {it.project for it in affected}, {it.agent for it in affected}
@@ -202,7 +202,7 @@ def _quotes(occurrences: Sequence[Occurrence]) -> list[Quote]:
 
     Each comes from a different session or commit.
     """
-    # Prefer lines from git, which are exact. A session's sentences have lost markup and quotations.
+    # Prefer lines from git, which are exact. Text from a journal has had its Markdown stripped.
     best_first = sorted(occurrences, key=lambda it: (it.source != it.event, it.time), reverse=True)
     chosen: list[Occurrence] = []
 

@@ -162,7 +162,7 @@ function categoryPart(session) {
       session.secondary && chip(`also ${session.secondary}`),
       element("span", { className: "note" }, how),
     ),
-    session.category_source === "rules" && note("This is what points to that category:"),
+    session.category_source === "rules" && note("Each line names a part of its journal, commits or files, and the words there that point to this category:"),
     bullets(session.category_reasons),
     session.recommended_category && note(`It was advised to do ${session.recommended_category}.`),
   ];
@@ -207,7 +207,6 @@ function panelOf(session, sessions) {
       Project: session.project,
       Cost: session.cost.replaceAll("`", ""),
       Tokens: session.tokens && count(session.tokens),
-      "Dated by": words(session.time_source),
       Journal: code(session.journal_path),
       Transcript: code(session.transcript_path),
     }),
