@@ -222,7 +222,10 @@ def test_a_runner_is_given_the_model_and_the_agent_is_told_why(tmp_path, run):
     publish(tmp_path, advise(work * 10))
     answer = json.loads(run("--json").stdout)
     assert (answer["pick"]["model"], answer["pick"]["harness"]) == ("little", "codex")
-    assert 'Model: "little", the cheapest model that is about as good here' in answer["text"]
+    assert (
+        'Model: "little", the cheapest that does this kind of work about as well as the best one'
+        in answer["text"]
+    )
 
 
 def test_a_spent_budget_stops_a_runner_until_enough_of_it_is_a_day_old(tmp_path, run):

@@ -39,7 +39,7 @@ GROUPS = {
     "Set it up": {
         "demo": Entry("Try it on made-up sessions", "demo --dir sample"),
         "init": Entry("Write settings, install hooks", "init --hook codex"),
-        "trust": Entry("Approve trimtab.toml's risky parts", "trust"),
+        "trust": Entry("Consent to settings that send data", "trust"),
         "up": Entry("Keep it running, with a web UI", "up --port 3001"),
     },
     "Called by other programs": {

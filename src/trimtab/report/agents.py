@@ -106,8 +106,9 @@ def weakest_sentence(agents: Sequence[AgentGrade], settings: SteeringSettings) -
     """The answer to "which agent is weakest?", for agents in the order of `rank_agents`."""
     if not agents:
         return (
-            "No agent is known for these sessions. Trimtab takes an agent's name from a journal's "
-            "folder or file name, a commit's prefix, or a session record. "
+            "No agent is known for these sessions. Trimtab looks for a name in journals' folder "
+            "and file names, in logs of runs, and at the start of commit subjects, as in `scout: "
+            "add leads`. "
             "`trimtab stats --by category` compares kinds of work instead."
         )
     if not (ranked := [agent for agent in agents if agent.standing != "too_few"]):

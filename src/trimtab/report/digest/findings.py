@@ -165,7 +165,8 @@ def next_work(published: Published) -> Iterator[Item]:
         until = f"{advice.wait.until:%Y-%m-%d %H:%M} UTC"
         yield Item(text=f"Nothing is worth running until {until}: {advice.wait.reason}.")
     picks = advice.fallback_picks if advice.heartbeat.stale else advice.picks
-    tasks = [pick for pick in picks if pick.task][:SHOWN]
+    wanted = (it for it in picks if it is picks[0] or it.category not in advice.avoid)
+    tasks = [pick for pick in wanted if pick.task][:SHOWN]
     if first := published.problem_to_fix_first():
         text = f"Fix this problem: {first.title.rstrip('.')}."
         yield Item(text=text, details=[first.best_advice], command="trimtab problems")

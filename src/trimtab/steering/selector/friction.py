@@ -53,7 +53,10 @@ def has_failed(session: Session) -> bool:
 
 
 def came_up_empty(session: Session) -> bool:
-    """Whether the session produced nothing but did not fail. Evidence overrides a `noop` label."""
+    """Whether the session produced nothing but did not fail.
+
+    `kind` says what its commits or logs show. A `noop` category is used only where that is unknown.
+    """
     if has_failed(session):
         return False
     if session.kind is not None:

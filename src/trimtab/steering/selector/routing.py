@@ -77,11 +77,15 @@ def _choose(options: Sequence[_Option], margin: float) -> Route | None:
     cheaper = [o for o in others if o.cost is not None and best.cost and o.cost < best.cost]
     if as_good := [o for o in cheaper if o.lead_over(best, _CAUTION) >= -margin]:
         cheapest = min(as_good, key=lambda option: option.cost or 0)
-        return _route(cheapest, best, "the cheapest model that is about as good here")
+        return _route(
+            cheapest, best, "the cheapest that does this kind of work about as well as the best one"
+        )
     if beaten := [o for o in others if best.lead_over(o, _CLEAR_LEAD) > 0]:
-        return _route(best, beaten[0], "the best model here")
+        return _route(best, beaten[0], "the best at this kind of work")
     if all(o.cost is not None and best.cost is not None and best.cost < o.cost for o in others):
-        return _route(best, others[0], "the cheapest model here, and no worse")
+        return _route(
+            best, others[0], "the cheapest for this kind of work, and no worse than the others"
+        )
     return None
 
 

@@ -105,7 +105,7 @@ def _how_it_went(candidate: Candidate, situation: Situation) -> str:
     """A sentence on the category's grades, using the same figures as `trimtab heartbeat`."""
     name, level = mention(candidate.category), situation.level_of(candidate.category)
     if level is None:
-        return f"No {name} session has been graded yet"
+        return f"No session of this kind of work ({name}) has been graded yet"
     threshold, lane = situation.settings.steering.threshold, situation.lanes.get(candidate.category)
     verdict = "went well" if level >= threshold else "graded a little low"
     verdict = "went poorly" if situation.is_poor(candidate) else verdict
@@ -160,7 +160,8 @@ def internal_work(candidate: Candidate, situation: Situation) -> Term | None:
     else:
         return None
     return Term(
-        situation.points.internal, f"It needs no review or outside help, which matters as {why}"
+        situation.points.internal,
+        f"{why}, so work of a kind that seldom waits on other people is favoured",
     )
 
 
