@@ -189,7 +189,7 @@ def test_each_file_is_named_with_what_was_added_and_removed(tmp_path):
     assert "AGENTS.md: 1 sentence added, 1 sentence removed\n    - Skip tests.\n" in output
     assert "SOUL.md: created; its text could not be read" in output
     assert "skills/09.md and 2 more" in output
-    assert output.count("no result") == 1 and "Unclear" not in output
+    assert output.count("no measured effect") == 1 and "Unclear" not in output
     assert "Begin" in output and "Begin" not in fleet.cli("changes").output
 
     shutil.rmtree(repo.root / ".git")

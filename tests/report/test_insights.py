@@ -123,7 +123,7 @@ def test_a_crowd_of_changes_shows_its_edits_and_says_once_why_it_has_no_verdict(
     crowd = [change(f"Tweak {n}", n, group=1, group_size=20) for n in range(40, 20, -1)]
     crowd[-1] = crowd[-1].model_copy(update=edit_that_stopped("No rule to make"))
     text = show(publish(state, SESSIONS, changes=crowd)).inner_text("#changes")
-    assert text.count("no result") == 1 and "unclear" not in text
+    assert text.count("no measured effect") == 1 and "unclear" not in text
     for fact in ("Tweak 21", "1 sentence added", "+ No rule to make", "problem stopped"):
         assert fact in text
 

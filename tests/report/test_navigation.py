@@ -102,4 +102,4 @@ def test_the_command_that_renews_expired_advice_has_no_old_clock(show, state, tm
 def test_a_quiet_fleet_is_shown_its_last_week_of_work(show, state):
     page = show(publish(state, SESSIONS, status={"as_of": START + timedelta(days=90)}))
     assert "7 days to 2026-03-12" in page.inner_text("#summary")
-    assert "That was their last week of work." in page.inner_text("#summary")
+    assert "That is the last week in which Trimtab found a session." in page.inner_text("#summary")

@@ -43,11 +43,13 @@ def why_not_compared(changes: Sequence[Change]) -> list[str]:
     reasons = []
     if crowded:
         reasons.append(
-            f"{some(crowded)} no result, because they came too close together to tell apart. "
+            f"{some(crowded)} no measured effect on grades, because they came too close together "
+            "to tell apart. "
             f"To test an edit, make no other for {CLOSE} sessions before it and {CLOSE} after."
         )
     if thin:
         reasons.append(
-            f"{some(thin)} no result, because too few similar sessions ran before or after."
+            f"{some(thin)} no measured effect on grades, because too few similar sessions ran "
+            "before or after."
         )
     return reasons

@@ -37,6 +37,8 @@ def problem_line(problem: Mapping[str, Any]) -> str:
     words = one_line(title, _TITLE_CHARS)
     if title in example:
         words = one_line(example, _TITLE_CHARS + _EXAMPLE_CHARS)
+    elif len(title) > _TITLE_CHARS:  # A whole title says more than half of one and an example.
+        words = one_line(title, _TITLE_CHARS + _EXAMPLE_CHARS)
     elif example.strip("-*. ") not in title:
         words += f"; for example: {one_line(example, _EXAMPLE_CHARS)}"
     source = f"{plural(problem['session_count'], 'session')} up to {problem['last_seen'][:10]}"
