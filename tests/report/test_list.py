@@ -166,7 +166,10 @@ def test_the_page_has_no_jargon_and_one_word_for_a_harness(show, report):
 def test_a_panel_gives_the_commits_the_cost_and_the_earlier_session_behind_a_grade(show, state):
     repeat = session(
         1,
-        grade_reasons=("80% of its text repeats earlier sessions, most of all s000 (-0.11)",),
+        grade_reasons=(
+            "80% of the wording of its notes and commit subjects repeats earlier sessions, most of "
+            "all s000 (-0.11)",
+        ),
         commit_ids=tuple(f"{n}abcdef0123" for n in range(10)),
         git_lines=61,
         cost_usd=1.5,

@@ -93,7 +93,7 @@ def _penalties(session: Session) -> Iterator[str]:
 def _circumstances(session: Session) -> list[str | None]:
     duration = session.duration_seconds
     facts = {
-        "Program": session.harness,
+        "Harness": session.harness,
         "Model": session.model,
         "Project": session.project,
         "Duration": duration and f"{duration:,.0f} s",

@@ -143,7 +143,8 @@ def _weigh_novelty(
     loss = at_stake * sureness * repeated**2
     moves = {
         "Its journal describes things that earlier sessions did not": gain,
-        f"{repeated:.0%} of its text repeats earlier sessions, most of all "
+        f"{repeated:.0%} of the wording of its notes and commit subjects repeats earlier sessions, "
+        "most of all "
         f"{novelty.closest}": -loss,
     }
     made = {why: move for why, move in moves.items() if abs(move) >= _SMALLEST_MOVE}

@@ -37,7 +37,8 @@ class JudgeSettings(SettingsTable):
     """The environment variable that holds the API key. Unless this is set, `base_url` gets no
     key."""
     goals: tuple[str, ...] = ()
-    """What you want from the agents, in your own words. Changing this counts as a new judge."""
+    """What you want from the agents, in your own words. If you change it, sessions are sent to
+    the model and scored again."""
     teach_classifier: bool = False
     """Let the workspace's classifier learn from the categories that the judge suggests."""
     max_per_run: NonNegativeInt = 25
@@ -57,7 +58,8 @@ class JudgeSettings(SettingsTable):
     max_attempts: int = Field(3, ge=1, le=10)
     """After a session times out or is rejected in this many runs, the judge leaves it unscored."""
     pause_seconds: Seconds = 900
-    """The wait before judging left-over sessions. It doubles each time that a session fails."""
+    """How long until a later run sends a session that this run could not get scored. The wait for
+    a session doubles each time that its request fails."""
     far_from_evidence: Share = 0.40
     """Flag a judge's score that is this far from Trimtab's own, evidence-based grade."""
 

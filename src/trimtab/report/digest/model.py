@@ -90,7 +90,7 @@ class Digest(BaseModel):
 
     def sections(self) -> list[Section]:
         done = [*(theme.as_item() for theme in self.done), *self.other_done]
-        nothing = Item(text="Trimtab found no request, alert or problem that waits for you.")
+        nothing = Item(text="Trimtab found no request or problem for you, and no new alert.")
         sections = [
             Section("needs_owner", "Needs you", self.needs_owner or [nothing]),
             Section("done", "What got done", done),
