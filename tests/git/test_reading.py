@@ -194,6 +194,7 @@ def test_a_new_commit_is_a_change_of_input(repo, packed):
         ("Cursor Agent <cursoragent@cursor.com>", "", "cursor", True),
         ("google-labs-jules[bot] <1+google-labs-jules[bot]@example.com>", "", "jules", True),
         (PERSON, "Co-authored-by: factory-droid[bot] <1+d@example.com>", "droid", False),
+        (PERSON, "Co-authored-by: copilot-swe-agent[bot] <1+c@example.com>", "copilot", True),
         (PERSON, "Co-Authored-By: Warp <agent@warp.dev>", "warp", False),
         ("Claude <claude@example.com>", "", None, False),
         ("dependabot[bot] <support@example.com>", "", None, False),

@@ -23,6 +23,8 @@ _SIGNATURES = {
     "aider": r"@aider\.chat>|\(aider\) <",
 }
 _AGENTS = {harness: re.compile(mark, re.I) for harness, mark in _SIGNATURES.items()}
+# These never work beside a person. They become co-authors when a pull request is squashed.
+_HOSTED_ONLY = frozenset({"copilot", "jules"})
 # Git's own trailer parser is not used, as a squash merge leaves trailers in mid-message.
 _CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by: *(.{1,300})", re.I | re.M)
 _SESSION = re.compile(
@@ -49,8 +51,7 @@ def read_marks(author: str, message: str) -> Marks:
     models = filter(None, map(_MODEL.match, co_authors))
     model = next((m[2] or re.sub(r"[ .]", "-", m[1].lower()) for m in models), None)
     ids = (value.rstrip("/").rpartition("/")[2] for value in _SESSION.findall(message))
-    # A forge that squashes an agent's pull request names the agent's bot account as co-author.
-    by_agent = bool(as_author) or any("[bot]" in it and harness_of(it) for it in co_authors)
+    by_agent = as_author is not None or harness in _HOSTED_ONLY
     return Marks(harness, model, by_agent, tuple(dict.fromkeys(filter(None, ids))))
 
 
