@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from trimtab.core.evidence import NetChange, Uncounted
 from trimtab.inputs.authorship.comments import split_comments
@@ -24,7 +23,6 @@ REPEATS_TO_A_LINE = 3
 """Real code repeats some lines, so this many duplicate lines may count for each new line."""
 
 _SAMPLE = 8
-_VERSIONS_KEPT = 64
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _WRAPPING = b'\r\n(){}\\"`'
 _ONLY_A_NUMBER = re.compile(rb"\d[\d\sTZ:+-]{0,40}")  # A count or a time, but not a version.
@@ -58,8 +56,10 @@ class FileDiff:
 
 
 def diff_of(path: str, lines: int, before: bytes, after: bytes, original: bytes) -> FileDiff:
-    before, old_comments, old, old_set = _parsed(path, before)
-    after, comments, new, new_set = _parsed(path, after)
+    before, old_comments = split_comments(path, before)
+    after, comments = split_comments(path, after)
+    old, new = _bare_lines(before), _bare_lines(after)
+    old_set, new_set = set(old), set(new)
     diff = FileDiff(path, lines, before, after, split_comments(path, original)[0])
     changed = len(set(comments).symmetric_difference(old_comments))
     diff.note("comments", max(changed, abs(len(comments) - len(old_comments))))
@@ -73,17 +73,6 @@ def diff_of(path: str, lines: int, before: bytes, after: bytes, original: bytes)
         longer, shorter, side = (new, old, diff.added) if repeats > 0 else (old, new, diff.removed)
         side.update(Counter(longer) - Counter(shorter))
     return diff
-
-
-@lru_cache(maxsize=_VERSIONS_KEPT)
-def _parsed(path: str, text: bytes) -> tuple[bytes, list[bytes], list[bytes], set[bytes]]:
-    """A file's code, its comments, and its lines of code as a list and as a set.
-
-    It is cached because one session often starts from the version that another left.
-    """
-    code, comments = split_comments(path, text)
-    lines = _bare_lines(code)
-    return code, comments, lines, set(lines)
 
 
 def net_changes(diffs: Sequence[FileDiff]) -> list[NetChange]:
