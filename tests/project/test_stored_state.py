@@ -120,6 +120,26 @@ def test_what_release_0_2_0_wrote_is_migrated_whole(fleet, monkeypatch):
     assert "sid=" in str(kept) and "Zq81kfLw02mzPq7" not in str(kept)
 
 
+def test_what_release_0_3_0_wrote_opens_whole_though_its_commits_are_split_anew(fleet, monkeypatch):
+    """It took six numbered cycles for one session. One of its transcripts has been deleted."""
+    unpacked("state-0.3.0.tar.gz", fleet)
+    monkeypatch.setenv("TRIMTAB_JUDGE__MAX_PER_RUN", "0")
+    before = fleet.sessions
+    logs = {log: read_log(log) for log in fleet.state.logs()}
+    assert sum(bool(session["rating"]) for session in before.values()) == 2
+
+    for _ in ("from the warehouse", "from the kept tables alone"):
+        fleet.run()
+        assert (fleet.status["state"], fleet.status["warnings"]) == ("published", [])
+        after = fleet.sessions
+        assert len(after) == len(before) + 5
+        for field in ("rating", "category", "judge_score", "tool_calls"):
+            assert {n: after[n][field] for n in before} == {n: s[field] for n, s in before.items()}
+        fleet.state.warehouse.unlink()
+    for log, rows in logs.items():
+        assert read_log(log)[: len(rows)] == rows
+
+
 def test_a_grader_that_was_changed_along_with_the_upgrade_is_held(fleet, monkeypatch):
     unpacked("state-0.2.0.tar.gz", fleet)
     monkeypatch.setenv("TRIMTAB_JUDGE__MAX_PER_RUN", "0")
