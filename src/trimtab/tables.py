@@ -29,7 +29,7 @@ _JOURNAL_ENTRIES = Table({
     "key": TEXT, "file": TEXT, "title": TEXT, "time": TIME, "time_source": TEXT,
     "has_clock_time": FLAG, "position": NUMBER, "warning": TEXT, "declared_category": TEXT,
     "names": TEXTS, "line_hashes": NUMBERS, "agent_hints": TEXTS, "shared_by_pages": TEXT,
-    "entry": TEXT, "source": HASH, "fingerprint": HASH,
+    "is_zone_assumed": FLAG, "entry": TEXT, "source": HASH, "fingerprint": HASH,
 }, retained=True)
 
 _RECORDS = Table({

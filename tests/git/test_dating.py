@@ -1,5 +1,7 @@
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
 
 from tests.git.builders import Repo, at, entry
 
@@ -59,6 +61,29 @@ def test_an_entry_cannot_be_newer_than_its_commit(repo):
     assert list(sessions) == sorted(sessions)
     assert max(session["time"] for session in sessions.values()) == at(9)
     assert min(session["time"] for session in sessions.values()) == at(0)
+
+
+def journal_in_a_zone(repo, commit_hours, written_hours, suffix=""):
+    """Three entries, each committed 20 minutes after the time that it gives."""
+    commits, written = (timezone(timedelta(hours=it)) for it in (commit_hours, written_hours))
+    for n in range(3):
+        title = f"{at(300 * n).astimezone(written):%Y-%m-%d %H:%M}{suffix} Work"
+        repo.commit(300 * n + 20, "Entry", {f"journal/part-{'abc'[n]}.md": f"# {title}\n\nDone.\n"})
+        date = at(300 * n + 20).astimezone(commits).isoformat()
+        repo.git("commit", "-q", "--amend", "--no-edit", f"--date={date}")
+
+
+@pytest.mark.parametrize("hours", [-7, -3.5, 1, 5.75])
+@pytest.mark.parametrize("is_local", [True, False])
+def test_times_with_no_zone_are_on_the_committers_clock_only_if_they_fit_it(repo, hours, is_local):
+    journal_in_a_zone(repo, hours, hours if is_local else 0)
+    assert times(repo) == [at(0), at(300), at(600)]
+
+
+@pytest.mark.parametrize(("suffix", "zone"), [(" UTC", "UTC"), ("", "Atlantic/Reykjavik")])
+def test_a_zone_that_is_given_is_believed_over_the_commits(repo, suffix, zone):
+    journal_in_a_zone(repo, -7, -7, suffix)
+    assert times(repo, timezone=zone) == [at(minute - 420) for minute in (0, 300, 600)]
 
 
 def test_a_journal_in_another_repository_is_dated_by_that_one(repo, tmp_path):

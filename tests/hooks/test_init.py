@@ -220,7 +220,7 @@ def test_removing_the_hooks_leaves_what_was_there(workspace, theirs):
     assert init(workspace, "--remove-hook", "all").stdout.count("Removed") == 4
     assert json.loads(path.read_text()) == before
     assert tomllib.loads(toml.read_text()) == tomllib.loads(text)
-    assert not (workspace / JSON_HOOKS["codex"]).exists()
+    assert not (workspace / JSON_HOOKS["codex"]).parent.exists()
 
 
 def test_init_does_not_deny_the_sessions_that_only_git_knows(workspace):

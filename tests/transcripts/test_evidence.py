@@ -146,6 +146,20 @@ def test_a_commit_after_reading_a_failed_run_is_a_ci_fix(evidence):
 
 
 @pytest.mark.parametrize(
+    ("option", "output", "fixes"),
+    [
+        ("--log", "test\tRun\t##[error]Process completed with exit code 1.", 1),
+        ("--log | tail", "2 failed, 40 passed", 1),
+        ("--log", "42 passed, 0 failed", 0),
+        ("--log-failed", "", 0),
+    ],
+)
+def test_the_log_of_a_run_that_passed_makes_no_commit_a_ci_fix(evidence, option, output, fixes):
+    log, commit = Run(f"gh run view 9 {option}", output), Run("git commit -m x", REPORT)
+    assert evidence(log, commit).ci_fixes == fixes
+
+
+@pytest.mark.parametrize(
     ("events", "category", "grade"),
     [
         ((*SCAN, Say("Nothing to do.")), "monitoring", 0.35),

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,8 @@ class JsonHooks:
             del document["hooks"]
         if not document and not path.is_symlink():  # The file held nothing but these hooks.
             path.unlink()
+            with suppress(OSError):  # The folder goes too, unless it holds something else.
+                path.parent.rmdir()
             return Edited(path, changed=True)
         return Edited(path, write_json(path, text, document))
 

@@ -17,7 +17,7 @@ MAX_SUBJECT = 200
 MAX_BRANCHES = 1000
 _LATEST_SECOND = 2**33
 _OPENS_A_COMMIT = "\x01"
-_FORMAT = ("--encoding=UTF-8", "--format=%x00%x01%H%x00%at%x00%an <%ae>%x00%B%x00")
+_FORMAT = ("--encoding=UTF-8", "--date=raw", "--format=%x00%x01%H%x00%ad%x00%an <%ae>%x00%B%x00")
 # Counting the lines of a file over a megabyte is slow, and says little: it counts as binary.
 _WITH_LINES = ("-c", "core.bigFileThreshold=1m", *DIFF_TREE, "--numstat", "-M90%", "-l200")
 _WITHOUT_CONTENT = (*DIFF_TREE, "-M100%")
@@ -60,6 +60,8 @@ class LoggedCommit:
     model: str | None
     by_agent: bool
     session_ids: tuple[str, ...]
+    zone_minutes: int = 0
+    """How far the author's clock was ahead of UTC."""
     is_merged: bool = True
     """Whether HEAD contains the commit. This is the only field that can change."""
     is_opaque: bool = False
@@ -173,11 +175,13 @@ def _note_change(commit: LoggedCommit, change: str, words: Iterator[str]) -> Non
     commit.paths.append(path)
 
 
-def _commit(node: Node, seconds: str, author: str, message: str) -> LoggedCommit:
+def _commit(node: Node, date: str, author: str, message: str) -> LoggedCommit:
     squash = read_squash(message)
+    seconds, zone = (date or "0 +0000").split()
     return LoggedCommit(
         **node._asdict(),
-        time=datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC),
+        time=datetime.fromtimestamp(min(int(seconds), _LATEST_SECOND), UTC),
+        zone_minutes=60 * int(zone[:-2]) + int(zone[0] + zone[-2:]),
         author=one_line(author, MAX_SUBJECT),
         subject=as_subject(message.strip().partition("\n")[0]),
         pull_request=squash.pull_request,

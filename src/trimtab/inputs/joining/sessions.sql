@@ -140,13 +140,24 @@ UPDATE t SET dropped = getvariable('beyond')
 WHERE dropped IS NULL AND started > getvariable('horizon')
   AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
+-- Times with no zone are on the committer's clock if, read that way, commits usually soon follow.
+CREATE OR REPLACE TEMP TABLE local_times AS
+SELECT key, s.time - to_minutes(zone_minutes) AS local_time
+FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
+WHERE is_sure AND is_zone_assumed AND zone_minutes <> 0
+QUALIFY median(epoch(c.time - local_time) / 60) OVER (PARTITION BY zone_minutes)
+    BETWEEN -5 AND abs(zone_minutes) / 2;
+
 -- The commit that added an entry dates it, if the entry gives no date, or only that commit's day.
 -- So does one that came before the time it gives, as agents make dates up, unless it is an import.
 CREATE OR REPLACE TEMP TABLE j AS
-WITH added AS (
+WITH entries AS NOT MATERIALIZED (
+    SELECT s.* REPLACE (coalesce(local_time, time) AS time)
+    FROM journal_sections AS s LEFT JOIN local_times USING (key)
+), added AS (
     SELECT key, id, position, if(time_source = 'mtime', NULL, s.time) AS stated,
            c.time AS committed
-    FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
+    FROM entry_commits JOIN commits AS c USING (id) JOIN entries AS s USING (key)
     QUALIFY time_source = 'mtime' OR is_sure AND NOT is_opaque AND CASE
         WHEN stated > committed THEN depth > 1 OR count(*) OVER (PARTITION BY id) = 1
         ELSE NOT has_clock_time AND committed - stated < INTERVAL 1 DAY END
@@ -161,7 +172,7 @@ SELECT
     if(committed IS NULL, s.time_source, 'git') AS time_source,
     CASE WHEN coalesce(committed, s.time) > getvariable('horizon') THEN getvariable('beyond') END
         AS dropped
-FROM journal_sections AS s LEFT JOIN in_order USING (key);
+FROM entries AS s LEFT JOIN in_order USING (key);
 
 CREATE OR REPLACE TEMP MACRO counter_in(text) AS
     nullif(regexp_extract(lower(text), '(?:session|cycle|run|iteration)[\W_]{0,2}0*(\d+)', 1), '');

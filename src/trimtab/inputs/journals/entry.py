@@ -70,6 +70,8 @@ class Entry:
     time_source: str | None = None
     """Where `time` came from: `name` (the file's), `folder` or `header`."""
     has_clock_time: bool = False
+    is_zone_assumed: bool = False
+    """Whether its time of day was read as UTC only because no zone was given."""
     position: int = 0
     """Its place in its file, oldest first, for ordering entries that have no date."""
     session_id: str | None = None

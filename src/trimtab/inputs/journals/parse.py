@@ -256,6 +256,7 @@ def _entry(title: str, content: Content, when: moments.PartialTime, zone: tzinfo
         time=when.moment(zone),
         time_source=when.source if when.day else None,
         has_clock_time=when.day is not None and when.clock is not None,
+        is_zone_assumed=bool(when.day and when.clock and not when.zone) and str(zone) == "UTC",
         session_id=fields.declared_id(content.fields, title),
         category=fields.declared_category(content.fields),
         agent=fields.first_of(content.fields, *AGENT_FIELDS),

@@ -108,6 +108,7 @@ def parse_journal_file(input_file: InputFile, known: Mapping[int, Entry] | None 
                 "warning": entry.warning,
                 "time_source": entry.time_source if entry.time else "mtime",
                 "has_clock_time": bool(entry.time and entry.has_clock_time),
+                "is_zone_assumed": entry.is_zone_assumed,
                 "declared_category": entry.category,
                 "names": sorted({*file_names, *names.by_id(entry.session_id)}),
                 "agent_hints": agent_hints(entry, path),

@@ -33,14 +33,14 @@ _FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
 _PASS = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b", re.MULTILINE)
 
 
-def purpose_of(commands: list[Command]) -> Purpose:
-    found = {_purpose(command) for command in commands}
+def purpose_of(commands: list[Command], result: Result) -> Purpose:
+    found = {_purpose(command, result.output) for command in commands}
     if "poll" in found and found & {"ci_check", "ci_list"}:
         found.add("ci_wait")
     return next((purpose for purpose in _BY_PRECEDENCE if purpose in found), "work")
 
 
-def _purpose(command: Command) -> Purpose:
+def _purpose(command: Command, output: str) -> Purpose:
     purpose = (
         _PURPOSES.get(command.verb(2))
         or _PURPOSES.get(command.verb(1))
@@ -49,7 +49,7 @@ def _purpose(command: Command) -> Purpose:
     if command.program != "gh":
         return purpose
     words = " ".join(command.arguments)
-    if purpose == "ci_check" and command.has("--log", "--log-failed"):
+    if purpose == "ci_check" and _shows_a_failed_run(command, output):
         return "ci_log"
     if purpose == "ci_check" and command.has("--watch"):
         return "ci_wait"
@@ -60,6 +60,12 @@ def _purpose(command: Command) -> Purpose:
             return "ci_check"
         return "survey" if "notifications" in words else "work"
     return purpose
+
+
+def _shows_a_failed_run(command: Command, output: str) -> bool:
+    if command.has("--log-failed"):  # It prints nothing for a run that passed.
+        return bool(output.strip())
+    return command.has("--log") and ("##[error]" in output or _shows_a_failure(edges(output)))
 
 
 def _shows_a_failure(text: str) -> bool:

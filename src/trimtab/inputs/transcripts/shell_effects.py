@@ -57,7 +57,7 @@ def shell_effects(
         effects = _effects(commands, result, folder, cwd)
         if effects != _NOTHING:
             return tested or "work", effects
-    return tested or purpose_of(commands), None
+    return tested or purpose_of(commands, result), None
 
 
 def _effects(commands: list[Command], result: Result, folder: str, cwd: str) -> Effects:
