@@ -80,6 +80,13 @@ def test_times_with_no_zone_are_on_the_committers_clock_only_if_they_fit_it(repo
     assert times(repo) == [at(0), at(300), at(600)]
 
 
+@pytest.mark.parametrize("written_hours", [-6, 0])
+def test_an_agent_that_commits_in_utc_may_write_in_its_owners_zone(repo, written_hours):
+    repo.git("commit", "-qm", "Begin", "--allow-empty", "--date=2026-02-01T09:00:00-06:00")
+    journal_in_a_zone(repo, 0, written_hours)
+    assert times(repo) == [at(0), at(300), at(600)]
+
+
 @pytest.mark.parametrize(("suffix", "zone"), [(" UTC", "UTC"), ("", "Atlantic/Reykjavik")])
 def test_a_zone_that_is_given_is_believed_over_the_commits(repo, suffix, zone):
     journal_in_a_zone(repo, -7, -7, suffix)

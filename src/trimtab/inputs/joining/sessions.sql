@@ -140,13 +140,22 @@ UPDATE t SET dropped = getvariable('beyond')
 WHERE dropped IS NULL AND started > getvariable('horizon')
   AND key NOT IN (SELECT transcript_key FROM r WHERE dropped IS NULL AND transcript_key IS NOT NULL);
 
--- Times with no zone are on the committer's clock if, read that way, commits usually soon follow.
+-- Times with no zone are local if, read that way, most of their commits soon follow. An agent may
+-- commit in UTC and write in its owner's zone, so every zone that is common in the history is tried.
 CREATE OR REPLACE TEMP TABLE local_times AS
-SELECT key, s.time - to_minutes(zone_minutes) AS local_time
-FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key)
-WHERE is_sure AND is_zone_assumed AND zone_minutes <> 0
-QUALIFY median(epoch(c.time - local_time) / 60) OVER (PARTITION BY zone_minutes)
-    BETWEEN -5 AND abs(zone_minutes) / 2;
+WITH zones AS (
+    SELECT zone_minutes AS zone FROM commits WHERE zone <> 0
+    GROUP BY 1 HAVING 10 * count(*) >= (SELECT count(*) FROM commits)
+), fitting AS (
+    SELECT key, zone, zone = zone_minutes AS is_own, s.time - to_minutes(zone) AS local_time,
+           epoch(c.time - local_time) / 60 AS minutes_to_commit
+    FROM entry_commits JOIN commits AS c USING (id) JOIN journal_sections AS s USING (key), zones
+    WHERE is_sure AND is_zone_assumed
+    WINDOW alike AS (PARTITION BY zone, zone_minutes)
+    QUALIFY quantile_disc(minutes_to_commit, 0.25) OVER alike >= -5
+        AND median(minutes_to_commit) OVER alike <= abs(zone) / 2
+)
+SELECT key, first(local_time ORDER BY is_own DESC, zone) AS local_time FROM fitting GROUP BY 1;
 
 -- The commit that added an entry dates it, if the entry gives no date, or only that commit's day.
 -- So does one that came before the time it gives, as agents make dates up, unless it is an import.
