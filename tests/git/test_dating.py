@@ -93,6 +93,27 @@ def test_a_zone_that_is_given_is_believed_over_the_commits(repo, suffix, zone):
     assert times(repo, timezone=zone) == [at(minute - 420) for minute in (0, 300, 600)]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "minutes_later", "sessions"),
+    [
+        ("09:00 Inbox", "09:00 Build", 5, 2),
+        ("09:00 Inbox", "09:01 Build", 5, 3),
+        ("09:00 Run 4", "09:00 Run 5", 5, 3),
+        ("09:00 Inbox\n\nAgent: scout", "09:00 Build\n\nAgent: smith", 5, 3),
+        ("09:00 Inbox", "09:00 Build", 3000, 3),
+    ],
+)
+def test_entries_of_one_minute_and_one_commit_are_one_session(
+    repo, first, second, minutes_later, sessions
+):
+    text = entry("2026-03-01 09:00 Begin")
+    repo.commit(-1440, "Entry", {LOG: text})
+    text += entry(f"2026-03-02 {first}", "No mail.")
+    text += entry(f"2026-03-02 {second}", "- Wrote the pager.", "- Tested it on long lists.")
+    repo.commit(minutes_later, "Entries", {LOG: text})
+    assert len(repo.read()) == sessions
+
+
 def test_a_journal_in_another_repository_is_dated_by_that_one(repo, tmp_path):
     other = Repo(tmp_path / "other")
     other.commit(7, "Entry", {"notes/a.md": entry("Work")})
