@@ -1,6 +1,6 @@
 """`recommendation.json`. These models are the source of its published JSON Schema."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -10,6 +10,9 @@ from trimtab.core.redaction import redact
 Status = Literal["healthy", "drift", "insufficient_data"]
 LaneState = Literal["healthy", "subcritical", "drag", "insufficient_data"]
 AlertKind = Literal["measurement", "quality", "mix", "operational", "waste"]
+
+RECENT = timedelta(days=7)
+"""The period whose commits `Coverage` accounts for."""
 
 
 class Published(BaseModel):

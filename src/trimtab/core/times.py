@@ -13,6 +13,8 @@ _ZONE_OFFSET_HOURS = {
 ZONE_ABBREVIATIONS = {
     name: timezone(timedelta(hours=hours)) for name, hours in _ZONE_OFFSET_HOURS.items()
 }
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+"""A pattern for a month's name, whole or shortened."""
 _EPOCH = re.compile(r"\d{9,13}(?:\.\d+)?")
 _YEAR_LAST = re.compile(r"(?<![\d/:-])(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
 _DOTTED = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}\b")

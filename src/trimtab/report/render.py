@@ -54,8 +54,10 @@ from trimtab.settings import Settings
 from trimtab.state import StateDir
 from trimtab.steering.selector.wording import (
     QUEUE_SIZES,
+    TIERS,
     category_state,
     caveat,
+    low_streak,
     neglected_categories,
     scale,
 )
@@ -216,11 +218,13 @@ def _environment() -> Environment:
         link_name=link_name,
         scale=scale,
         caveat=caveat,
+        low_streak=low_streak,
         category_state=category_state,
         neglected_categories=neglected_categories,
         check_counts=check_counts,
         why_ungraded=why_ungraded,
         QUEUE_SIZES=QUEUE_SIZES,
+        TIERS=TIERS,
         AGENTS_NOTE=AGENTS_NOTE,
         WEEK=WEEK,
         MAX_AGENTS=MAX_AGENTS,

@@ -1,15 +1,14 @@
 """Measures coverage: how many sessions were graded, and which inputs were left out and why."""
 
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from trimtab.inputs.joining.commits import busiest_authors
-from trimtab.recommendation import Coverage
+from trimtab.recommendation import RECENT, Coverage
 from trimtab.storage.json_values import Row
 from trimtab.storage.warehouse import Warehouse
 
 MAX_LISTED = 200
-RECENT = timedelta(days=7)
 FEWEST_UNEXPLAINED = 5
 
 _IS_RECENT = "time > ? AND time <= ?"

@@ -13,7 +13,7 @@ from trimtab.grading.tables.queries import WITH_INPUTS
 from trimtab.inputs.workspace import Workspace
 from trimtab.search.elsewhere import NO_SESSION
 from trimtab.search.index import Passage, SearchIndex, open_index
-from trimtab.search.passages import passages_of
+from trimtab.search.passages import HASH_CHARS, passages_of
 from trimtab.storage.files import replacing
 from trimtab.storage.warehouse import BATCH_ROWS, Warehouse
 
@@ -69,5 +69,6 @@ def _other_commits(warehouse: Warehouse) -> list[Passage]:
         MOST_OTHER_COMMITS,
     )
     return [
-        Passage("commit", f"{it['id'][:10]}, {it['time']:%Y-%m-%d}", it["subject"]) for it in rows
+        Passage("commit", f"{it['id'][:HASH_CHARS]}, {it['time']:%Y-%m-%d}", it["subject"])
+        for it in rows
     ]

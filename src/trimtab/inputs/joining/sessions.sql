@@ -206,13 +206,16 @@ QUALIFY key <> first_page AND count(*) OVER together <= getvariable('most_pages'
 -- So are the entries that a commit added to a log, if all give one time, shortly before it, and no
 -- id, counter or agent tells them apart. The longest stands for them all.
 INSERT INTO other_pages
+WITH added_together AS (
+    SELECT key, id, c.time - j.time AS wait
+    FROM j JOIN entry_commits USING (key) JOIN commits AS c USING (id)
+    WHERE dropped IS NULL AND is_sure AND has_clock_time
+    QUALIFY count(*) OVER (PARTITION BY id, file) BETWEEN 2 AND getvariable('most_pages')
+)
 SELECT key, first_value(key) OVER (together ORDER BY len(line_hashes) DESC, key) AS first_page
-FROM j JOIN journal_sections AS s USING (key)
-JOIN entry_commits USING (key) JOIN commits AS c USING (id)
-WHERE dropped IS NULL AND is_sure AND j.has_clock_time
-WINDOW together AS (PARTITION BY id, j.file)
-QUALIFY key <> first_page AND count(*) OVER together <= getvariable('most_pages')
-    AND c.time - j.time < INTERVAL 2 HOUR
+FROM added_together JOIN journal_sections AS s USING (key)
+WINDOW together AS (PARTITION BY id, file)
+QUALIFY key <> first_page AND wait < INTERVAL 2 HOUR
     AND count(DISTINCT (s.time, names, counter_in(title), entry->>'agent')) OVER together = 1;
 DELETE FROM j WHERE key IN (SELECT key FROM other_pages);
 

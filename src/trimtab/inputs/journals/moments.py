@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from trimtab.core.times import ZONE_ABBREVIATIONS, parse_time
+from trimtab.core.times import MONTH, ZONE_ABBREVIATIONS, parse_time
 
 _YEAR = r"((?:19|20)\d\d)"
 _YEAR_FIRST = re.compile(
@@ -17,10 +17,9 @@ _YEAR_FIRST = re.compile(
     rf"|(?<![\da-f]){_YEAR}(\d\d)(\d\d)(?=(?:\d{{4}}|\d{{6}})?(?![\da-f]))"
 )
 _MONTH_AND_DAY = re.compile(rf"(?<![^/]){_YEAR}/(\d\d)(\d\d)$")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _SPELT = re.compile(
-    rf"(?i)\b(?:{_MONTH}[ -]{_DAY},?[ -]\d{{4}}|{_DAY}[ -](?:of )?{_MONTH},?[ -]\d{{4}}"
+    rf"(?i)\b(?:{MONTH}[ -]{_DAY},?[ -]\d{{4}}|{_DAY}[ -](?:of )?{MONTH},?[ -]\d{{4}}"
     r"|\d\d?([-/.])\d\d?\1(?:19|20)\d\d|\d\d?/\d\d?/\d\d)\b"
 )
 _CLOCK = re.compile(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 
 from trimtab.core.session import Session
@@ -11,7 +11,7 @@ from trimtab.inputs.journals.wording import split_sentences
 from trimtab.insights.change_summary import was_compared
 from trimtab.insights.problem import Problem
 from trimtab.insights.recurring.grouping import group_similar, wording
-from trimtab.recommendation import OwnerTask, Pick
+from trimtab.recommendation import RECENT, OwnerTask, Pick
 from trimtab.report.agents import AgentGrade, are_level
 from trimtab.report.digest.model import TITLE_CHARS, Item, Totals
 from trimtab.report.digest.period import Period
@@ -77,10 +77,8 @@ def left_out(period: Period, published: Published) -> Iterator[Item]:
 
     A run counts such commits for those 7 days only.
     """
-    if (advice := published.advice) and (advice.as_of, timedelta(days=7)) == (
-        period.until,
-        period.until - period.since,
-    ):
+    advice = published.advice
+    if advice and (period.since, period.until) == (advice.as_of - RECENT, advice.as_of):
         counts = advice.coverage.recent_commits_left_out
         reasons = {
             "with no sign of an agent": counts.get("person", 0) + counts.get("unexplained", 0),

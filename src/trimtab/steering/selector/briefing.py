@@ -14,6 +14,7 @@ from trimtab.steering.selector.current_advice import (
 from trimtab.steering.selector.draw import PickDocument
 from trimtab.steering.selector.wording import (
     QUEUE_SIZES,
+    TIERS,
     blocker_text,
     has_a_verdict,
     neglected_categories,
@@ -26,7 +27,6 @@ ALTERNATIVES = 2
 BLOCKED_WORK = "blocked_work"
 """The check whose alerts appear on the "Blocked" line, and so not on the "Alert" line."""
 _LONGEST_LINE, _LONGEST_QUOTE = 420, 240
-_STANDING = {1: "under way", 2: "ready to start", 3: "no particular task"}
 
 
 def brief(recommendation: Document | None, status: Document | None, now: datetime) -> str:
@@ -111,7 +111,7 @@ def _advice(current: CurrentAdvice) -> Iterator[str]:
 
 def _name(pick: PickDocument, title_chars: int) -> str:
     title, category = pick.get("title", ""), mention(pick["category"])
-    notes = [_STANDING[pick["tier"]]]
+    notes = [TIERS[pick["tier"]]]
     if pick["probe"]:
         notes.append("a trial of neglected work")
     if pick.get("found_by") == "model":

@@ -10,6 +10,7 @@ from trimtab.steering.selector.current_advice import Document
 WORTH_TELLING = 2
 """This many poor sessions in a row are pointed out, since an average of twenty would hide them."""
 QUEUE_SIZES = {"yellow": "long", "red": "very long"}
+TIERS = {1: "under way", 2: "ready to start", 3: "no particular task"}
 _STATES = {"subcritical": "a little low", "drag": "poor", "insufficient_data": "too few sessions"}
 
 
@@ -17,17 +18,21 @@ def present_state(recommendation: Document | None) -> str:
     """The answer to "is my agent doing useful work now?"."""
     if not recommendation:
         return "No run has published its findings yet."
-    beat, requests = recommendation["heartbeat"], recommendation.get("waiting_on_owner", [])
+    beat = recommendation["heartbeat"]
     if not has_a_verdict(beat):
         return str(beat.get("incomplete") or verdict(beat))
-    sentences, in_a_row = [verdict(beat)], beat.get("low_in_a_row", 0)
-    if WORTH_TELLING <= in_a_row < beat["n"] and not (beat["stale"] or beat.get("idle")):
-        waiting = f", and {plural(len(requests), 'request waits', 'requests wait')} for you"
-        lead = "But the" if beat["status"] == "healthy" else "The"
-        sentences.append(
-            f"{lead} newest {in_a_row} sessions were not useful{waiting * bool(requests)}."
-        )
-    return " ".join(filter(None, [*sentences, caveat(recommendation), scale(beat)]))
+    streak = low_streak(recommendation, "But the" if beat["status"] == "healthy" else "The")
+    return " ".join(filter(None, [verdict(beat), streak, caveat(recommendation), scale(beat)]))
+
+
+def low_streak(recommendation: Document, lead: str = "The") -> str:
+    """A sentence that says the newest sessions were all poor, or nothing."""
+    beat, requests = recommendation["heartbeat"], recommendation.get("waiting_on_owner", [])
+    in_a_row = beat.get("low_in_a_row", 0)
+    if beat["stale"] or beat.get("idle") or not WORTH_TELLING <= in_a_row < beat["n"]:
+        return ""
+    waiting = f", and {plural(len(requests), 'request waits', 'requests wait')} for you"
+    return f"{lead} newest {in_a_row} sessions were not useful{waiting * bool(requests)}."
 
 
 def caveat(recommendation: Document) -> str:

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 
 from dateutil import parser
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+from trimtab.core.times import MONTH
+
 # The date must come straight after the bracket, since "(by April 20)" is a deadline.
-_PLANNED_FOR = re.compile(rf"(?i)[(（](\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?|\d\d? {_MONTH})(?![\w:])")
+_PLANNED_FOR = re.compile(rf"(?i)[(（](\d{{4}}-\d\d-\d\d|{MONTH} \d\d?|\d\d? {MONTH})(?![\w:])")
 _FURTHEST = timedelta(days=180)
 """Dates further ahead than this are ignored: with no year, they more likely mean last year."""
 
